@@ -1,0 +1,77 @@
+/*
+ * A command is one file, cli/commands/NAME.c, that defines `const struct command command_NAME`.
+ * The build lists them. Parsing, --help and suggestions all come from this description.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/vec.h"
+
+enum {
+	STATUS_OK = 0,
+	STATUS_FAILURE = 1,
+	STATUS_USAGE = 2,
+};
+
+struct option_spec {
+	const char *name;  /* without the dashes */
+	char letter;	   /* or 0 */
+	const char *value; /* the value's name in the help; NULL for a switch */
+	const char *help;
+};
+
+struct given_option {
+	const struct option_spec *spec;
+	const char *value; /* "" for a switch */
+};
+
+struct arguments {
+	const struct command *command;
+	VEC(struct given_option) options;
+	char **operands; /* NULL-terminated */
+	int operand_count;
+};
+
+struct command {
+	const char *name;
+	const char *summary;  /* one line */
+	const char *usage;    /* what follows "loadstone NAME" */
+	const char *details;  /* lines of at most 80 columns; may be NULL */
+	const char *examples; /* one a line */
+	/* Ends with an empty entry. */
+	const struct option_spec *options;
+	int most_operands;
+	bool runs_program; /* the first operand ends the options, and failures exit with 125 */
+	int (*run)(const struct arguments *arguments);
+};
+
+#define DEFAULT_CAPTURE "loadstone.db"
+#define OPTION_INPUT                                                                               \
+	{                                                                                          \
+		"input", 'i', "FILE", "the capture to read (default " DEFAULT_CAPTURE ")"          \
+	}
+
+/* Ends with NULL. */
+extern const struct command *const commands[];
+
+/* `argv` starts at the command's name. */
+MUST_CHECK struct error *arguments_parse(const struct command *command, int argc, char **argv,
+					 struct arguments *arguments);
+void arguments_clear(struct arguments *arguments);
+
+/* The last value given for an option, else `fallback`. */
+const char *arguments_value(const struct arguments *arguments, const char *name,
+			    const char *fallback);
+bool arguments_has(const struct arguments *arguments, const char *name);
+/* Every value of a repeatable option, in an array for the caller to free. */
+MUST_CHECK struct error *arguments_values(const struct arguments *arguments, const char *name,
+					  const char ***values, size_t *count);
+/* These leave *value alone if the option was not given. */
+MUST_CHECK struct error *arguments_integer(const struct arguments *arguments, const char *name,
+					   uint64_t least, uint64_t most, uint64_t *value);
+MUST_CHECK struct error *arguments_real(const struct arguments *arguments, const char *name,
+					double least, double most, double *value);

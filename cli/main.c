@@ -1,0 +1,77 @@
+#include <errno.h>
+#include <sqlite3.h>
+
+#include "base/number.h"
+#include "base/text.h"
+#include "cli/help.h"
+#include "cli/message.h"
+
+#define COMMAND(name) extern const struct command command_##name;
+#include "cli/commands.inc"
+#undef COMMAND
+
+const struct command *const commands[] = {
+#define COMMAND(name) &command_##name,
+#include "cli/commands.inc"
+	NULL,
+};
+
+static const struct command *find_command(const char *name)
+{
+	const char *names[COUNT_OF(commands)] = { 0 };
+	for (size_t i = 0; commands[i]; i++) {
+		if (text_equal(commands[i]->name, name))
+			return commands[i];
+		names[i] = commands[i]->name;
+	}
+	struct error *error = message_unknown("command", "", name, names);
+	message_print("%s (see 'loadstone --help')", error->message);
+	error_free(error);
+	return NULL;
+}
+
+static int run_command(const struct command *command, int argc, char **argv, bool help)
+{
+	CLEANUP(arguments_clear) struct arguments arguments;
+	struct error *error = arguments_parse(command, argc, argv, &arguments);
+	if (error)
+		return message_usage(&arguments, error);
+	if (help || arguments_has(&arguments, "help")) {
+		help_print_command(stdout, command);
+		return STATUS_OK;
+	}
+	return command->run(&arguments);
+}
+
+static int dispatch(int argc, char **argv)
+{
+	if (argc < 2) {
+		help_print_overview(stderr);
+		return STATUS_USAGE;
+	}
+	if (text_equal(argv[1], "--version") || text_equal(argv[1], "version")) {
+		puts("loadstone " LOADSTONE_VERSION);
+		return STATUS_OK;
+	}
+	bool help = text_equal(argv[1], "--help") || text_equal(argv[1], "-h") ||
+		    text_equal(argv[1], "help");
+	if (help && argc == 2) {
+		help_print_overview(stdout);
+		return STATUS_OK;
+	}
+	int first = help ? 2 : 1;
+	const struct command *command = find_command(argv[first]);
+	return command ? run_command(command, argc - first, argv + first, help) : STATUS_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+	/* SQLite's allocation statistics take a global lock. */
+	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+	int status = dispatch(argc, argv);
+	if ((fflush(stdout) || ferror(stdout)) && status == STATUS_OK) {
+		message_print("cannot write the output: %s", strerror(errno));
+		return STATUS_FAILURE;
+	}
+	return status;
+}

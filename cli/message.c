@@ -1,0 +1,98 @@
+#include "cli/message.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+
+#include "base/text.h"
+
+enum {
+	STATUS_RECORDER_FAILED = 125
+};
+
+static bool status_shown;
+
+void message_clear_status(void)
+{
+	if (status_shown)
+		fputs("\r\033[K", stderr);
+	status_shown = false;
+}
+
+void message_print(const char *format, ...)
+{
+	/* On the stack, so that running out of memory can be reported. */
+	char line[4096];
+	va_list args;
+	va_start(args, format);
+	vsnprintf(line, sizeof(line), format, args);
+	va_end(args);
+	text_make_printable(line);
+	message_clear_status();
+	fprintf(stderr, "loadstone: %s\n", line);
+}
+
+void message_notes(const struct notes *notes, size_t *shown)
+{
+	while (*shown < notes->lines.count)
+		message_print("%s", notes->lines.items[(*shown)++]);
+}
+
+void message_status(const char *format, ...)
+{
+	struct winsize size;
+	pid_t foreground = tcgetpgrp(STDERR_FILENO);
+	if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) || text_equal(getenv("TERM"), "dumb") ||
+	    (foreground > 0 && foreground != getpgrp()))
+		return;
+	char line[256];
+	va_list args;
+	va_start(args, format);
+	vsnprintf(line, sizeof(line), format, args);
+	va_end(args);
+	if (size.ws_col && size.ws_col <= sizeof(line))
+		line[size.ws_col - 1] = 0;
+	text_make_printable(line);
+	/* The cursor goes back, so that the program's own output overwrites the line. */
+	fprintf(stderr, "\r%s\033[K\r", line);
+	status_shown = true;
+}
+
+int message_failure(const struct arguments *arguments, struct error *error)
+{
+	if (!error)
+		return STATUS_OK;
+	message_print("%s", error->message);
+	error_free(error);
+	return arguments->command->runs_program ? STATUS_RECORDER_FAILED : STATUS_FAILURE;
+}
+
+int message_usage(const struct arguments *arguments, struct error *error)
+{
+	if (!error)
+		return STATUS_OK;
+	if (error == &error_no_memory)
+		return message_failure(arguments, error);
+	message_print("%s (see 'loadstone %s --help')", error->message, arguments->command->name);
+	error_free(error);
+	return arguments->command->runs_program ? STATUS_RECORDER_FAILED : STATUS_USAGE;
+}
+
+struct error *message_unknown(const char *kind, const char *prefix, const char *word,
+			      const char *const *known)
+{
+	const char *nearest = NULL;
+	size_t least = strlen(word) / 3 + 2;
+	for (; *known; known++) {
+		size_t distance =
+			*word && text_starts_with(*known, word) ? 1 : text_distance(word, *known);
+		if (distance < least) {
+			least = distance;
+			nearest = *known;
+		}
+	}
+	if (!nearest)
+		return error_new("unknown %s '%s%s'", kind, prefix, word);
+	return error_new("unknown %s '%s%s'; did you mean '%s%s'?", kind, prefix, word, prefix,
+			 nearest);
+}

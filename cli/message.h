@@ -1,0 +1,21 @@
+/* What the user reads on stderr. Control characters never reach the terminal. */
+#pragma once
+
+#include "base/notes.h"
+#include "cli/command.h"
+
+/* "loadstone: TEXT" on a line. */
+PRINTF_LIKE(1, 2) void message_print(const char *format, ...);
+/* Prints the notes from index *shown on, and advances it. */
+void message_notes(const struct notes *notes, size_t *shown);
+/* Replaces the status line, if stderr is a terminal. The next message erases it. */
+PRINTF_LIKE(1, 2) void message_status(const char *format, ...);
+void message_clear_status(void);
+
+/* These print and free the error, and return the command's exit status for it. NULL gives 0. */
+int message_failure(const struct arguments *arguments, struct error *error);
+int message_usage(const struct arguments *arguments, struct error *error);
+
+/* "unknown KIND 'WORD'", with the nearest of `known` (NULL-terminated) if one is near. */
+MAKES_ERROR struct error *message_unknown(const char *kind, const char *prefix, const char *word,
+					  const char *const *known);

@@ -1,0 +1,29 @@
+# Finds each library as an imported target, and names the package of any that is missing.
+
+find_package(Threads REQUIRED)
+
+function(loadstone_find target package)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "OPTIONAL" "HEADER" "LIBRARY;SUFFIXES")
+  find_path(${target}_INCLUDE_DIR ${arg_HEADER} PATH_SUFFIXES ${arg_SUFFIXES})
+  find_library(${target}_LIBRARY NAMES ${arg_LIBRARY})
+  if(${target}_INCLUDE_DIR AND ${target}_LIBRARY)
+    add_library(${target} UNKNOWN IMPORTED GLOBAL)
+    set_target_properties(${target} PROPERTIES
+      IMPORTED_LOCATION "${${target}_LIBRARY}"
+      INTERFACE_INCLUDE_DIRECTORIES "${${target}_INCLUDE_DIR}")
+  elseif(NOT arg_OPTIONAL)
+    message(FATAL_ERROR
+      "${target} was not found: install ${package}, or run contrib/setup.sh to install everything")
+  endif()
+endfunction()
+
+loadstone_find(Sqlite libsqlite3-dev HEADER sqlite3.h LIBRARY sqlite3)
+loadstone_find(Numa libnuma-dev HEADER numaif.h LIBRARY numa)
+loadstone_find(Elf libelf-dev HEADER libelf.h LIBRARY elf)
+loadstone_find(Dwarf libdwarf-dev HEADER libdwarf.h LIBRARY dwarf
+               SUFFIXES libdwarf-2 libdwarf-0 libdwarf)
+loadstone_find(Zydis libzydis-dev HEADER Zydis/Zydis.h LIBRARY Zydis)
+loadstone_find(Zstd libzstd-dev HEADER zstd.h LIBRARY zstd)
+loadstone_find(Iberty libiberty-dev HEADER libiberty/demangle.h LIBRARY iberty)
+loadstone_find(Jansson libjansson-dev HEADER jansson.h LIBRARY jansson)
+loadstone_find(Cmocka libcmocka-dev OPTIONAL HEADER cmocka.h LIBRARY cmocka)

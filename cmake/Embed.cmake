@@ -1,0 +1,36 @@
+# cmake -DINPUT=a/page.css -DOUTPUT=page.css.h -P Embed.cmake
+#
+# The header holds the file as the string `page_css`. A .sql file with lines "-- name: x" gives a
+# string `sql_x` for each such section instead.
+
+function(append_string name text)
+  string(HEX "${text}" hex)
+  string(REGEX REPLACE "(................................................)" "\\1\"\n\"" hex "${hex}")
+  string(REGEX REPLACE "([0-9a-f][0-9a-f])" "\\\\x\\1" hex "${hex}")
+  string(APPEND header "static const char ${name}[] __attribute__((unused)) =\n\"${hex}\";\n")
+  set(header "${header}" PARENT_SCOPE)
+endfunction()
+
+file(READ "${INPUT}" text)
+set(header "#pragma once\n")
+set(marker "\n-- name: ")
+string(FIND "\n${text}" "${marker}" at)
+if(at EQUAL -1 OR NOT INPUT MATCHES "\\.sql$")
+  get_filename_component(name "${INPUT}" NAME)
+  string(MAKE_C_IDENTIFIER "${name}" name)
+  append_string(${name} "${text}")
+else()
+  set(text "\n${text}")
+  string(LENGTH "${marker}" marker_length)
+  while(NOT at EQUAL -1)
+    math(EXPR at "${at} + ${marker_length}")
+    string(SUBSTRING "${text}" ${at} -1 text)
+    string(REGEX MATCH "^[a-z0-9_]+" name "${text}")
+    string(LENGTH "${name}\n" name_length)
+    string(SUBSTRING "${text}" ${name_length} -1 text)
+    string(FIND "${text}" "${marker}" at)
+    string(SUBSTRING "${text}" 0 ${at} section)
+    append_string(sql_${name} "${section}")
+  endwhile()
+endif()
+file(WRITE "${OUTPUT}" "${header}")

@@ -1,0 +1,76 @@
+/*
+ * The collector's side of the heap tracker: reads the events that the preloaded library leaves in
+ * shared memory, and knows which block was live at an address at a time.
+ *
+ * Times are on the sampling clock. The pipeline calls heap_advance with a record's time before it
+ * acts on that record, so heap events and perf records are seen in one order.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/notes.h"
+#include "collector/store/catalog.h"
+
+/* What the tracker needs from, and can tell, the address spaces. */
+struct heap_hooks {
+	void *context;
+	/* The sampling clock's reading now. */
+	uint64_t (*now_ns)(void *context);
+	/* Stores a stack of return addresses, innermost first, as `pid` had its code mapped then.
+	 */
+	struct error *(*store_stack)(void *context, pid_t pid, uint64_t time_ns,
+				     const uint64_t *addresses, size_t count, uint32_t *frame_id);
+	/* The kernel reports neither munmap (`new_size` 0) nor mremap. */
+	struct error *(*remapped)(void *context, pid_t pid, uint64_t time_ns, uint64_t old_start,
+				  uint64_t old_size, uint64_t new_start, uint64_t new_size);
+	/* A thread's fs base, for threads too short-lived to be asked. */
+	struct error *(*thread_pointer)(void *context, pid_t pid, pid_t tid, uint64_t pointer);
+};
+
+struct heap_options {
+	bool track_blocks; /* else only loadstone.h's ranges and regions of interest are followed */
+	const char *command; /* argv[0] of the program to be launched */
+};
+
+struct heap;
+
+/* Step one, before the program is forked. A missing library is a note, not an error. */
+MUST_CHECK struct error *heap_create(const struct heap_options *options, struct notes *notes,
+				     struct heap **heap);
+/* The whole environment to launch the program with. */
+char *const *heap_environment(const struct heap *heap);
+/* Step two, before the program runs. */
+MUST_CHECK struct error *heap_connect(struct heap *heap, struct catalog *catalog,
+				      const struct heap_hooks *hooks);
+void heap_free(struct heap *heap);
+
+/* Takes what the program has written so far. `busy` asks to be called again within 1 ms. */
+MUST_CHECK struct error *heap_poll(struct heap *heap, bool *busy);
+/* Applies the events up to `time_ns`. Cheap when there are none, or the time is not new. */
+MUST_CHECK struct error *heap_advance(struct heap *heap, uint64_t time_ns);
+
+/* From the kernel's records, for whole processes. */
+MUST_CHECK struct error *heap_process_forked(struct heap *heap, pid_t parent, pid_t child,
+					     uint64_t time_ns);
+MUST_CHECK struct error *heap_process_execed(struct heap *heap, pid_t pid, const char *comm,
+					     uint64_t time_ns);
+MUST_CHECK struct error *heap_process_exited(struct heap *heap, pid_t pid, uint64_t time_ns);
+
+struct heap_query {
+	pid_t pid;
+	uint32_t space_id;
+	uint64_t addr;
+	uint64_t time_ns; /* earlier than the last heap_advance if the sample came late */
+};
+
+/* The named range, else the block, that held the address then. Zeroes `placement` if unsure. */
+MUST_CHECK struct error *heap_locate(struct heap *heap, const struct heap_query *query,
+				     struct placement *placement);
+/* Whether the process was inside a region of interest, for --paused. */
+bool heap_in_region_of_interest(const struct heap *heap, pid_t pid, uint64_t time_ns);
+
+/* Writes the totals so far, for a capture that may never be finished. Called every second. */
+MUST_CHECK struct error *heap_checkpoint(struct heap *heap);
+/* Writes the final totals and notes. */
+MUST_CHECK struct error *heap_finish(struct heap *heap);

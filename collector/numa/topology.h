@@ -1,0 +1,31 @@
+/* A machine's nodes: their CPUs, distances and physical memory. From sysfs or a perf.data header.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/id_set.h"
+#include "schema/writer.h"
+
+struct topology;
+
+/* Empty: every question is answered with "unknown". */
+MUST_CHECK struct error *topology_create(struct topology **topology);
+/* This machine's, from under sysfs_root(). Missing files leave gaps; they are no error. */
+MUST_CHECK struct error *topology_read(struct topology **topology);
+void topology_free(struct topology *topology);
+DEFINE_AUTO(struct topology, topology_free);
+
+/* A negative `memory_bytes` is unknown. */
+MUST_CHECK struct error *topology_add_node(struct topology *topology, int node,
+					   const struct id_set *cpus, int64_t memory_bytes);
+/* Physical memory that two nodes claim belongs to neither. */
+MUST_CHECK struct error *topology_add_memory(struct topology *topology, int node, uint64_t start,
+					     uint64_t size);
+
+int topology_node_count(const struct topology *topology);
+/* These give -1 for unknown, and are fast enough to call for each sample. */
+int topology_cpu_node(const struct topology *topology, int cpu);
+int topology_memory_node(struct topology *topology, uint64_t phys_addr);
+
+MUST_CHECK struct error *topology_store(const struct topology *topology, struct writer *writer);

@@ -1,0 +1,43 @@
+/*
+ * Decides which events to open. Every attr in a plan has been accepted by the kernel in a trial
+ * open, with whatever it refused dropped and noted, so the session only has to repeat it.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/notes.h"
+#include "collector/source/event.h"
+
+struct plan_request {
+	const char *source;	   /* --source; NULL is auto */
+	const char *const *events; /* each -e */
+	size_t event_count;
+	uint64_t frequency_hz, period; /* 0: the source's default */
+	uint64_t ldlat_cycles;	       /* 0: the default */
+	bool call_chains;
+	bool first_touch;
+	bool watch; /* --watch was given; plan_add_watch supplies the address later */
+};
+
+struct plan {
+	/*
+	 * Leaders stand before their members; exactly one event is EVENT_SIDE_BAND. All have
+	 * sample_id_all, IDENTIFIER, TID, TIME and CPU, one clock, and a read_format of
+	 * PERF_FORMAT_LOST or 0. The session sets disabled, inherit, enable_on_exec and the wakeup.
+	 */
+	VEC(struct event) events;
+	enum source_kind source;
+	char *reason;	    /* why auto came to this source; NULL if it was asked for */
+	struct id_set cpus; /* online */
+	bool cpu_wide_only; /* the kernel refuses these events per task */
+	bool monotonic;	    /* times are CLOCK_MONOTONIC, else the default perf clock */
+};
+
+/* An explicit source never falls back: the error says why it cannot be had, and the fix. */
+MUST_CHECK struct error *plan_build(const struct plan_request *request, struct notes *notes,
+				    struct plan *plan);
+/* Completes a watch plan with as many breakpoints as the bytes need. */
+MUST_CHECK struct error *plan_add_watch(struct plan *plan, uint64_t address, uint64_t size,
+					bool reads_too, struct notes *notes);
+void plan_clear(struct plan *plan);

@@ -1,0 +1,151 @@
+#include "schema/db.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/text.h"
+
+enum {
+	BUSY_TIMEOUT_MS = 5000
+};
+
+struct cached_statement {
+	const char *sql;
+	sqlite3_stmt *statement;
+};
+
+struct error *db_open(const char *path, int flags, struct db **out)
+{
+	AUTO(db_close) struct db *db = calloc(1, sizeof(*db));
+	TRY_ALLOC(db);
+	db->statements = MAP_OF(struct cached_statement, sql);
+	db->path = strdup(path);
+	/* The prefix keeps "file:x" and ":memory:" ordinary file names. */
+	AUTO_FREE char *literal = text_format("%s%s", path[0] == '/' ? "" : "./", path);
+	TRY_ALLOC(db->path && literal);
+	if (sqlite3_open_v2(literal, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+		return db_error(db);
+	sqlite3_db_config(db->handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+	sqlite3_db_config(db->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+	sqlite3_db_config(db->handle, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+	sqlite3_db_config(db->handle, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL);
+	sqlite3_db_config(db->handle, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
+	sqlite3_busy_timeout(db->handle, BUSY_TIMEOUT_MS);
+	*out = TAKE(db);
+	return NULL;
+}
+
+void db_close(struct db *db)
+{
+	if (!db)
+		return;
+	MAP_FOREACH(struct cached_statement, cached, &db->statements)
+		sqlite3_finalize(cached->statement);
+	map_clear(&db->statements);
+	sqlite3_close_v2(db->handle);
+	free(db->path);
+	free(db);
+}
+
+struct error *db_error(struct db *db)
+{
+	int cause = sqlite3_system_errno(db->handle);
+	switch (sqlite3_errcode(db->handle) & 0xff) {
+	case SQLITE_NOMEM:
+		return &error_no_memory;
+	case SQLITE_FULL:
+		return error_code(ENOSPC, "%s: the disk is full; free some or write elsewhere",
+				  db->path);
+	case SQLITE_BUSY:
+		return error_code(EBUSY, "%s is in use by another program; try again when it ends",
+				  db->path);
+	case SQLITE_NOTADB:
+	case SQLITE_CORRUPT:
+		return error_code(EBADMSG, "%s is damaged (%s); copy or record it again", db->path,
+				  sqlite3_errmsg(db->handle));
+	case SQLITE_IOERR:
+	case SQLITE_CANTOPEN:
+		return error_errno(cause ? cause : EIO, "%s", db->path);
+	default:
+		return error_new("%s: %s", db->path, sqlite3_errmsg(db->handle));
+	}
+}
+
+struct error *db_exec(struct db *db, const char *script)
+{
+	return sqlite3_exec(db->handle, script, NULL, NULL, NULL) == SQLITE_OK ? NULL
+									       : db_error(db);
+}
+
+static int bind_value(sqlite3_stmt *statement, int index, const struct db_value *value)
+{
+	switch (value->type) {
+	case SQLITE_INTEGER:
+		return sqlite3_bind_int64(statement, index, value->integer);
+	case SQLITE_FLOAT:
+		return sqlite3_bind_double(statement, index, value->real);
+	case SQLITE_TEXT:
+		return sqlite3_bind_text(statement, index, value->text, -1, SQLITE_TRANSIENT);
+	default:
+		return sqlite3_bind_null(statement, index);
+	}
+}
+
+struct error *db_query_values(struct db *db, struct db_rows *rows, const char *sql,
+			      const struct db_value *values, size_t count)
+{
+	struct cached_statement *cached = map_insert(&db->statements, &sql, NULL);
+	TRY_ALLOC(cached);
+	/* A query nested in itself gets a statement of its own. */
+	*rows = (struct db_rows){ .db = db, .cached = !sqlite3_stmt_busy(cached->statement) };
+	sqlite3_stmt **statement = rows->cached ? &cached->statement : &rows->statement;
+	if (!*statement && sqlite3_prepare_v2(db->handle, sql, -1, statement, NULL) != SQLITE_OK)
+		return db_error(db);
+	rows->statement = *statement;
+	for (size_t i = 0; i < count; i++)
+		if (bind_value(rows->statement, (int)i + 1, &values[i]) != SQLITE_OK)
+			return db_error(db);
+	return NULL;
+}
+
+bool db_next(struct db_rows *rows)
+{
+	rows->status = sqlite3_step(rows->statement);
+	return rows->status == SQLITE_ROW;
+}
+
+struct error *db_rows_error(struct db_rows *rows)
+{
+	int status = rows->status;
+	return status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE
+		       ? NULL
+		       : db_error(rows->db);
+}
+
+void db_rows_close(struct db_rows *rows)
+{
+	if (rows->cached)
+		sqlite3_reset(rows->statement);
+	else
+		sqlite3_finalize(rows->statement);
+	rows->statement = NULL;
+}
+
+struct error *db_run_values(struct db *db, const char *sql, const struct db_value *values,
+			    size_t count)
+{
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query_values(db, &rows, sql, values, count));
+	while (db_next(&rows))
+		;
+	return db_rows_error(&rows);
+}
+
+struct error *db_integer_values(struct db *db, int64_t *result, const char *sql,
+				const struct db_value *values, size_t count)
+{
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query_values(db, &rows, sql, values, count));
+	*result = db_next(&rows) ? db_int(&rows, 0) : 0;
+	return db_rows_error(&rows);
+}

@@ -1,0 +1,127 @@
+-- What the analyzer writes. All of it can be made again from the recording and the binaries.
+
+-- What stood between a module and its names, with the fix.
+CREATE TABLE name_notes (
+    module_id INTEGER REFERENCES modules,
+    note TEXT NOT NULL
+);
+
+CREATE TABLE types (
+    id INTEGER PRIMARY KEY,
+    identity TEXT NOT NULL,                  -- equal for equal layouts, in any module or capture
+    name TEXT NOT NULL,
+    size INTEGER,
+    alignment INTEGER
+);
+
+-- The leaf members of a type, flattened. An array member is one row for each leaf of its element.
+CREATE TABLE fields (
+    id INTEGER PRIMARY KEY,
+    type_id INTEGER NOT NULL REFERENCES types,
+    name TEXT NOT NULL,                      -- hdr.flags
+    type_name TEXT,
+    offset INTEGER NOT NULL,
+    size INTEGER NOT NULL,
+    bit_offset INTEGER,                      -- bit fields: from `offset`
+    bit_size INTEGER,
+    -- The outermost member that holds it, which is what a programmer can move.
+    member TEXT NOT NULL,
+    member_type_name TEXT,
+    member_offset INTEGER NOT NULL,
+    member_size INTEGER NOT NULL,
+    member_alignment INTEGER,
+    movable INTEGER NOT NULL                 -- 0 for base classes, vtable pointers, flexible arrays
+);
+CREATE INDEX fields_by_type ON fields (type_id, offset);
+
+-- Offset x of an element is in a field if lo <= x < hi and (x - lo) % stride < width. Of several
+-- such rows the one with the largest lo holds.
+CREATE TABLE field_ranges (
+    type_id INTEGER NOT NULL REFERENCES types,
+    lo INTEGER NOT NULL,
+    hi INTEGER NOT NULL,
+    stride INTEGER NOT NULL,
+    width INTEGER NOT NULL,
+    field_id INTEGER NOT NULL REFERENCES fields,
+    PRIMARY KEY (type_id, lo)
+) WITHOUT ROWID;
+
+CREATE TABLE objects (
+    id INTEGER PRIMARY KEY,
+    identity TEXT NOT NULL,                  -- equal for one object of one build, in any capture
+    kind TEXT NOT NULL,                      -- global, heap, stack, tls, file, anon or kernel
+    name TEXT NOT NULL,
+    module TEXT,
+    function TEXT,                           -- where it is allocated or declared
+    file TEXT,
+    line INTEGER,
+    size INTEGER,                            -- bytes; for a heap site, the peak of live bytes
+    blocks INTEGER,                          -- heap sites: all that were allocated
+    bytes INTEGER,
+    frame_id INTEGER REFERENCES frames,      -- heap sites: the most sampled allocation stack
+    type_id INTEGER REFERENCES types,        -- of one element
+    type_source TEXT,                        -- declared or inferred
+    type_confidence REAL,                    -- 0 to 1
+    element_size INTEGER                     -- offsets fold by it; NULL if they do not fold
+);
+
+-- Offsets lo <= x < hi of an origin belong to an object that starts at offset `base`.
+CREATE TABLE spans (
+    origin_id INTEGER NOT NULL REFERENCES origins,
+    lo INTEGER NOT NULL,
+    hi INTEGER NOT NULL,
+    base INTEGER,
+    object_id INTEGER NOT NULL REFERENCES objects,
+    PRIMARY KEY (origin_id, lo)
+) WITHOUT ROWID;
+
+CREATE TABLE instruction_names (
+    instruction_id INTEGER PRIMARY KEY REFERENCES instructions,
+    function TEXT,                           -- the innermost, inlined or not
+    file TEXT,
+    line INTEGER,
+    -- What the instruction alone says of the data. A declared object's type overrides it.
+    type_id INTEGER REFERENCES types,
+    field_id INTEGER REFERENCES fields,
+    -- The local variable that it accesses, if the address is on a stack.
+    object_id INTEGER REFERENCES objects,
+    object_offset INTEGER
+);
+
+-- The functions that an instruction's function was inlined into, from depth 1 outwards.
+CREATE TABLE inlined_callers (
+    instruction_id INTEGER NOT NULL REFERENCES instructions,
+    depth INTEGER NOT NULL,
+    function TEXT,
+    file TEXT,
+    line INTEGER,
+    PRIMARY KEY (instruction_id, depth)
+) WITHOUT ROWID;
+
+-- The rollups under their names: what reports read. They equal named_rows, grouped.
+CREATE TABLE facts (
+    phase_id INTEGER NOT NULL REFERENCES phases,
+    access_id INTEGER NOT NULL REFERENCES accesses,
+    instruction_id INTEGER REFERENCES instructions,
+    object_id INTEGER REFERENCES objects,
+    type_id INTEGER REFERENCES types,
+    field_id INTEGER REFERENCES fields,
+    samples INTEGER NOT NULL,
+    period INTEGER NOT NULL,
+    latency REAL NOT NULL,
+    min_offset INTEGER,                      -- offsets are within the object
+    max_offset INTEGER,
+    stride INTEGER,
+    first_ns INTEGER,
+    last_ns INTEGER
+);
+
+CREATE TABLE slice_facts (
+    event_id INTEGER NOT NULL REFERENCES events,
+    object_id INTEGER REFERENCES objects,
+    start_ns INTEGER NOT NULL,
+    width_ns INTEGER NOT NULL,
+    samples INTEGER NOT NULL,
+    period INTEGER NOT NULL,
+    latency REAL NOT NULL
+);

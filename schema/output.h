@@ -1,0 +1,23 @@
+/* A new capture on its way to a path. What was there before is kept as PATH.old. */
+#pragma once
+
+#include "schema/db.h"
+
+enum output_mode {
+	OUTPUT_LIVE, /* at its path from the start, under WAL: survives a crash, can be read */
+	OUTPUT_BULK, /* unjournalled under a temporary name until it is committed */
+};
+
+struct output;
+
+/* The file has mode 0600 and the schema. Refuses symlinks and paths that are being recorded. */
+MUST_CHECK struct error *output_create(const char *path, enum output_mode mode,
+				       struct output **output);
+struct db *output_db(struct output *output);
+/* Leaves one plain file at the path. The connection is closed afterwards. */
+MUST_CHECK struct error *output_commit(struct output *output);
+/* For a live output that never got data: removes it and puts the previous capture back. */
+void output_withdraw(struct output *output);
+/* Without a commit, a bulk output is removed and a live one stays as it is. */
+void output_close(struct output *output);
+DEFINE_AUTO(struct output, output_close);

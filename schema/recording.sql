@@ -1,0 +1,194 @@
+-- What the collector writes. These tables are private: scripts use the views in views.sql.
+--
+-- Unknown is NULL. 64-bit values are stored as signed integers with the same bits. Times are
+-- nanoseconds since recordings.start_ns. Every id column names its table with REFERENCES, which is
+-- how `merge` knows what to renumber.
+
+-- One row for each run of `record` or `import`.
+CREATE TABLE recordings (
+    id INTEGER PRIMARY KEY,
+    mode TEXT NOT NULL,                      -- launch, attach or import
+    command TEXT,
+    host TEXT,
+    kernel TEXT,
+    arch TEXT,
+    cpu_model TEXT,
+    page_size INTEGER,
+    source TEXT,                             -- pebs, ibs, timer, faults, watch or other
+    source_reason TEXT,                      -- why `auto` chose it
+    started_at INTEGER,                      -- seconds since 1970
+    start_ns INTEGER,                        -- the sampling clock's reading at the start
+    duration_ns INTEGER,
+    samples INTEGER NOT NULL DEFAULT 0,
+    lost INTEGER NOT NULL DEFAULT 0,         -- samples that the kernel dropped
+    lost_other INTEGER NOT NULL DEFAULT 0,   -- dropped mapping, task and first-touch records
+    throttled INTEGER NOT NULL DEFAULT 0,    -- episodes
+    not_memory INTEGER NOT NULL DEFAULT 0,   -- live IBS ops that were no access
+    cpu_ns INTEGER,                          -- CPU time of all tasks, kernel time included
+    unsampled_cpu_ns INTEGER,                -- the part of it spent in tasks without a sample
+    complete INTEGER NOT NULL DEFAULT 0,
+    slice_ns INTEGER,                        -- the width of a time slice; NULL until the rollups
+                                             -- are written, which is done last
+    analysed INTEGER NOT NULL DEFAULT 0      -- the tables of names.sql are filled
+);
+
+-- What the reader should know about how the recording went, one sentence a row.
+CREATE TABLE recording_notes (
+    recording_id INTEGER NOT NULL REFERENCES recordings,
+    note TEXT NOT NULL
+);
+
+CREATE TABLE events (
+    id INTEGER PRIMARY KEY,
+    recording_id INTEGER NOT NULL REFERENCES recordings,
+    name TEXT,
+    source TEXT NOT NULL,
+    first_touch INTEGER NOT NULL,            -- faults gathered beside the source: not samples
+    period INTEGER,                          -- the fixed period, if it has one
+    frequency_hz INTEGER,                    -- else the rate asked for
+    weight_kind TEXT                         -- what weight measures; unlike kinds do not add up
+);
+
+-- The recording machine's topology.
+CREATE TABLE nodes (
+    recording_id INTEGER NOT NULL REFERENCES recordings,
+    node INTEGER NOT NULL,
+    cpus TEXT,                               -- as "0-3,8"; NULL for a node without CPUs
+    memory_bytes INTEGER,
+    PRIMARY KEY (recording_id, node)
+) WITHOUT ROWID;
+
+CREATE TABLE node_distances (
+    recording_id INTEGER NOT NULL REFERENCES recordings,
+    from_node INTEGER NOT NULL,
+    to_node INTEGER NOT NULL,
+    distance INTEGER NOT NULL,
+    PRIMARY KEY (recording_id, from_node, to_node)
+) WITHOUT ROWID;
+
+-- A mapped file, or a pseudo-file such as [vdso], with what is needed to recognise it later.
+CREATE TABLE modules (
+    id INTEGER PRIMARY KEY,
+    recording_id INTEGER NOT NULL REFERENCES recordings,
+    path TEXT NOT NULL,                      -- as the process saw it
+    build_id TEXT,                           -- lower-case hex
+    inode INTEGER,
+    size INTEGER,                            -- size and mtime_ns: only if the collector opened it
+    mtime_ns INTEGER
+);
+
+-- One address space: a process from its fork or exec to its next exec or exit.
+CREATE TABLE spaces (
+    id INTEGER PRIMARY KEY,
+    recording_id INTEGER NOT NULL REFERENCES recordings,
+    pid INTEGER
+);
+
+-- Every task seen, sampled or not. A reused tid is a new row.
+CREATE TABLE tasks (
+    id INTEGER PRIMARY KEY,
+    recording_id INTEGER NOT NULL REFERENCES recordings,
+    pid INTEGER,
+    tid INTEGER,
+    comm TEXT,                               -- its last name
+    parent_tid INTEGER,
+    born_ns INTEGER,                         -- NULL if it was there before the start
+    died_ns INTEGER,                         -- NULL if it outlived the recording
+    samples INTEGER NOT NULL DEFAULT 0
+);
+
+-- A stretch of a task's life under one name and in one address space.
+CREATE TABLE phases (
+    id INTEGER PRIMARY KEY,
+    task_id INTEGER NOT NULL REFERENCES tasks,
+    space_id INTEGER NOT NULL REFERENCES spaces,
+    comm TEXT
+);
+
+CREATE TABLE instructions (
+    id INTEGER PRIMARY KEY,
+    ip INTEGER NOT NULL,
+    module_id INTEGER REFERENCES modules,
+    offset INTEGER,                          -- in the module's file
+    role TEXT NOT NULL,                      -- access: it made the sampled access
+                                             -- sampled: the sample's IP, which may have made none
+                                             -- return: a return address in a stack
+    width INTEGER,                           -- bytes accessed
+    writes_back INTEGER                      -- a load whose block stores to the same address
+);
+
+-- Stacks, as a tree: a frame stands for the chain from itself out to the outermost caller.
+CREATE TABLE frames (
+    id INTEGER PRIMARY KEY,
+    caller_id INTEGER REFERENCES frames,
+    instruction_id INTEGER NOT NULL REFERENCES instructions
+);
+
+-- What a set of regions has in common, and so the unit that the analyzer names. A sample's offset
+-- counts from a point that the kind defines:
+--   image   a loaded ELF file, .bss included: from where file offset 0 would lie if the whole file
+--           were mapped like the executable mapping at text_offset. Adding that segment's
+--           (address - offset) gives the ELF address, so recording needs no copy of the file.
+--   tls     a module's thread-local block, in any thread: from its start
+--   file    any other mapped file, or shared memory: the file offset
+--   stack   one thread's stack: from its top, so negative
+--   brk     the heap that brk grows, outside any known block: from its start
+--   anon    one anonymous mapping: from its start
+--   kernel  the address itself
+--   block   the heap blocks of one allocation stack (heap.sql): from each block's start
+--   range   ranges that the program named with loadstone.h: from each one's start
+CREATE TABLE origins (
+    id INTEGER PRIMARY KEY,
+    recording_id INTEGER NOT NULL REFERENCES recordings,
+    kind TEXT NOT NULL,
+    module_id INTEGER REFERENCES modules,    -- image, tls, file
+    text_offset INTEGER,                     -- image
+    task_id INTEGER REFERENCES tasks,        -- stack
+    name TEXT,                               -- range; anon, if the kernel has a name for it
+    type_name TEXT,                          -- range
+    shared INTEGER NOT NULL                  -- one offset is the same memory in every process
+);
+
+-- A mapping or a block that a sample hit. A sample's address is base + offset.
+CREATE TABLE regions (
+    id INTEGER PRIMARY KEY,
+    origin_id INTEGER NOT NULL REFERENCES origins,
+    space_id INTEGER REFERENCES spaces,
+    base INTEGER NOT NULL,
+    size INTEGER,
+    born_ns INTEGER,
+    died_ns INTEGER
+);
+
+-- The distinct combinations of a sample's attributes that take few values.
+CREATE TABLE accesses (
+    id INTEGER PRIMARY KEY,
+    event_id INTEGER NOT NULL REFERENCES events,
+    op TEXT,                                 -- load, store or update
+    level TEXT,
+    hitm INTEGER,
+    tlb_miss INTEGER,
+    locked INTEGER,
+    data_src INTEGER,
+    addr_quality TEXT,                       -- exact, derived or nearby; NULL without an address
+    cpu_node INTEGER,
+    mem_node INTEGER,
+    node_gap TEXT                            -- why an address has no mem_node
+);
+
+-- One row a sample or first touch, written once, in time order except for late arrivals.
+CREATE TABLE sample_rows (
+    id INTEGER PRIMARY KEY,
+    time_ns INTEGER,
+    phase_id INTEGER NOT NULL REFERENCES phases,
+    cpu INTEGER,
+    access_id INTEGER NOT NULL REFERENCES accesses,
+    instruction_id INTEGER REFERENCES instructions,
+    region_id INTEGER REFERENCES regions,
+    offset INTEGER,                          -- without a region, the address itself
+    phys_addr INTEGER,
+    period INTEGER,                          -- NULL when it is the event's
+    weight INTEGER,
+    weight2 INTEGER,
+    frame_id INTEGER REFERENCES frames       -- with -g: the callers
+);

@@ -1,0 +1,87 @@
+-- The views. `samples`, `first_touches`, `captures` and `threads` are a public contract, described
+-- in docs/sql.md: add columns, but never remove one or change its meaning.
+
+-- Private: sample_rows with the object that each one hit.
+CREATE VIEW placed_rows AS
+SELECT s.*, r.origin_id,
+       coalesce(r.base, 0) + s.offset AS addr,
+       coalesce(l.object_id, p.object_id) AS object_id,
+       CASE WHEN l.object_id IS NULL THEN s.offset - p.base ELSE l.object_offset END
+           AS object_offset
+FROM sample_rows s
+LEFT JOIN regions r ON r.id = s.region_id
+LEFT JOIN origins g ON g.id = r.origin_id
+LEFT JOIN instruction_names l ON l.instruction_id = s.instruction_id AND g.kind = 'stack'
+LEFT JOIN spans p ON p.origin_id = r.origin_id AND s.offset < p.hi AND p.lo = (
+    SELECT max(lo) FROM spans WHERE origin_id = r.origin_id AND lo <= s.offset);
+
+-- Private: the same with type and field. The address decides them where the object's type is
+-- declared, or the instruction says nothing; else the instruction does.
+CREATE VIEW named_rows AS
+SELECT s.*,
+       coalesce(o.type_id, n.type_id) AS type_id,
+       CASE WHEN o.id IS NULL THEN n.field_id ELSE (
+           SELECT f.field_id FROM field_ranges f
+           WHERE f.type_id = o.type_id
+             AND f.lo <= coalesce(s.object_offset % o.element_size, s.object_offset)
+             AND f.hi > coalesce(s.object_offset % o.element_size, s.object_offset)
+             AND (coalesce(s.object_offset % o.element_size, s.object_offset) - f.lo) % f.stride
+                 < f.width
+           ORDER BY f.lo DESC LIMIT 1)
+       END AS field_id
+FROM placed_rows s
+LEFT JOIN instruction_names n ON n.instruction_id = s.instruction_id
+LEFT JOIN objects o ON o.id = s.object_id AND o.type_id IS NOT NULL
+    AND s.object_offset IS NOT NULL AND (o.type_source = 'declared' OR n.type_id IS NULL);
+
+-- Private: samples and first touches together, spelled out.
+CREATE VIEW spelled_rows AS
+SELECT s.id AS sample_id, e.recording_id AS capture_id,
+       c.start_ns + s.time_ns AS time_ns, t.pid, t.tid, h.comm, s.cpu, a.cpu_node,
+       e.source, e.name AS event, coalesce(s.period, e.period) AS period,
+       i.ip, m.path AS module, n.function, n.file, n.line,
+       s.addr, a.addr_quality, s.phys_addr, a.mem_node,
+       a.op, a.level, a.hitm, s.weight, a.data_src,
+       o.kind AS object_kind, o.name AS object, s.object_offset, s.object_id,
+       y.name AS type, f.name AS field,
+       s.time_ns AS elapsed_ns, t.id AS thread_id, s.weight2, a.tlb_miss, a.locked, i.width,
+       a.node_gap,
+       s.addr & -64 AS cacheline, s.addr & -coalesce(c.page_size, 4096) AS page,
+       e.first_touch
+FROM named_rows s
+CROSS JOIN accesses a ON a.id = s.access_id
+CROSS JOIN events e ON e.id = a.event_id
+LEFT JOIN recordings c ON c.id = e.recording_id
+LEFT JOIN phases h ON h.id = s.phase_id
+LEFT JOIN tasks t ON t.id = h.task_id
+LEFT JOIN instructions i ON i.id = s.instruction_id
+LEFT JOIN modules m ON m.id = i.module_id
+LEFT JOIN instruction_names n ON n.instruction_id = s.instruction_id
+LEFT JOIN objects o ON o.id = s.object_id
+LEFT JOIN types y ON y.id = s.type_id
+LEFT JOIN fields f ON f.id = s.field_id;
+
+CREATE VIEW samples AS
+SELECT sample_id, capture_id, time_ns, pid, tid, comm, cpu, cpu_node, source, event, period,
+       ip, module, function, file, line, addr, addr_quality, phys_addr, mem_node,
+       op, level, hitm, weight, data_src, object_kind, object, object_offset, object_id,
+       type, field, elapsed_ns, thread_id, weight2, tlb_miss, locked, width, node_gap,
+       cacheline, page
+FROM spelled_rows WHERE NOT first_touch;
+
+CREATE VIEW first_touches AS
+SELECT sample_id, capture_id, time_ns, pid, tid, comm, cpu, cpu_node,
+       ip, module, function, file, line, addr, phys_addr, mem_node,
+       object_kind, object, object_offset, object_id, elapsed_ns, thread_id, node_gap, page
+FROM spelled_rows WHERE first_touch;
+
+CREATE VIEW captures AS
+SELECT id, command, host, source, samples, lost, throttled, not_memory, complete,
+       mode, source_reason, lost_other, kernel, arch, cpu_model, started_at, start_ns,
+       duration_ns, cpu_ns, unsampled_cpu_ns
+FROM recordings;
+
+CREATE VIEW threads AS
+SELECT t.id AS thread_id, t.recording_id AS capture_id, t.pid, t.tid, t.comm, t.parent_tid,
+       c.start_ns + t.born_ns AS start_ns, c.start_ns + t.died_ns AS end_ns, t.samples
+FROM tasks t JOIN recordings c ON c.id = t.recording_id;

@@ -1,0 +1,32 @@
+/*
+ * Writes one recording from a thread of its own, so that a slow disk does not stall the caller.
+ * Everything is applied in the order given, a batch to a transaction. A failure in that thread is
+ * returned by a later call, and nothing is written after it.
+ */
+#pragma once
+
+#include "schema/db.h"
+#include "schema/row.h"
+
+enum {
+	WRITER_RECORDING_ID = 1
+}; /* a new capture holds one recording */
+
+struct writer;
+
+/* `db` is the writer's alone until writer_finish or writer_free. */
+MUST_CHECK struct error *writer_create(struct db *db, struct writer **writer);
+
+/* Queues one statement; `sql` is static and the values are copied. */
+MUST_CHECK struct error *writer_put_values(struct writer *writer, const char *sql,
+					   const struct db_value *values, size_t count);
+#define writer_put(writer, sql, ...) writer_put_values(writer, sql, DB_VALUES(__VA_ARGS__))
+MUST_CHECK struct error *writer_sample(struct writer *writer, const struct sample_row *row);
+
+/* Whether enough has gathered for a batch. */
+bool writer_batch_is_full(const struct writer *writer);
+/* Hands over what has gathered. Waits only if the queue has reached its bound. */
+MUST_CHECK struct error *writer_submit(struct writer *writer);
+/* Adds the rollups and waits until everything is written. */
+MUST_CHECK struct error *writer_finish(struct writer *writer);
+void writer_free(struct writer *writer);
