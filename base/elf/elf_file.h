@@ -1,6 +1,7 @@
 /*
  * One ELF file, through libelf. Addresses are the file's own (link-time) addresses. Tables load on
- * first use; a damaged one reads as empty. Whatever is returned lives as long as the file.
+ * first use; a damaged one reads as empty, and so does whatever had not been read by the time the
+ * file was rewritten. Nothing is mapped. Whatever is returned lives as long as the file.
  */
 #pragma once
 
@@ -25,7 +26,7 @@ enum elf_symbol_kind {
 };
 
 struct elf_symbol {
-	const char *name; /* as stored: not demangled */
+	const char *name; /* not demangled, without its version; a PLT stub is "name@plt" */
 	uint64_t address, size;
 	enum elf_symbol_kind kind;
 	bool local;
@@ -54,10 +55,15 @@ const struct elf_segment *elf_file_tls(const struct elf_file *file);
  * starting at `offset`, or an instruction at `offset`, belongs to. False if there is none.
  */
 bool elf_file_text_bias(const struct elf_file *file, uint64_t offset, uint64_t *bias);
-/* The stored bytes from `address` to the end of its segment, or NULL. */
+/* Copies the stored bytes at `address`, at most to the end of its segment. Returns how many. */
+size_t elf_file_read(const struct elf_file *file, uint64_t address, void *buffer, size_t size);
+/* The stored bytes from `address` to the end of its segment, or NULL. Loads the whole segment. */
 const uint8_t *elf_file_bytes(struct elf_file *file, uint64_t address, size_t *size);
 
-/* From .symtab and .dynsym. The symbol whose extent holds `address`, or NULL. */
+/*
+ * From .symtab, .dynsym and the PLT. The innermost symbol whose extent holds `address`, or NULL.
+ * Of aliases, the one that a programmer would have written: malloc, not __libc_malloc.
+ */
 const struct elf_symbol *elf_file_symbol_at(struct elf_file *file, enum elf_symbol_kind kind,
 					    uint64_t address);
 /* All defined symbols of a kind, by address, aliases included. */
