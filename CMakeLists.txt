@@ -4,6 +4,7 @@ project(loadstone VERSION 0.1.0 LANGUAGES C
 
 option(LOADSTONE_WERROR "Treat warnings as errors" OFF)
 option(LOADSTONE_TESTS "Build the tests, where their tools are installed" ON)
+option(LOADSTONE_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 set(LOADSTONE_SANITIZE "" CACHE STRING "Sanitizers for the profiler itself: address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)

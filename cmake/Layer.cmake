@@ -15,11 +15,16 @@ add_library(settings INTERFACE)
 target_link_libraries(settings INTERFACE warnings)
 target_include_directories(settings INTERFACE "${PROJECT_SOURCE_DIR}" "${generated}")
 target_compile_definitions(settings INTERFACE LOADSTONE_VERSION="${PROJECT_VERSION}")
-target_compile_options(settings INTERFACE -Wmissing-prototypes)
+target_compile_options(settings INTERFACE
+  $<$<NOT:$<BOOL:$<TARGET_PROPERTY:IS_FUZZER>>>:-Wmissing-prototypes>)
 if(LOADSTONE_SANITIZE)
   target_compile_options(settings INTERFACE
     -fsanitize=${LOADSTONE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   target_link_options(settings INTERFACE -fsanitize=${LOADSTONE_SANITIZE})
+endif()
+if(LOADSTONE_FUZZ)
+  target_compile_options(settings INTERFACE -fsanitize=fuzzer-no-link)
+  target_link_options(settings INTERFACE -fsanitize=fuzzer-no-link)
 endif()
 
 # Makes "PATH.h" from each file, and appends the headers to the list named by `out`.

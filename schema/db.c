@@ -14,16 +14,29 @@ struct cached_statement {
 	sqlite3_stmt *statement;
 };
 
-struct error *db_open(const char *path, int flags, struct db **out)
+/* Every byte is escaped, so that a file named "file:x?y" or ":memory:" is an ordinary one. */
+static char *uri_for(const char *path, const char *parameters)
+{
+	AUTO_FREE char *escaped = calloc(strlen(path) + 1, 3);
+	if (!escaped)
+		return NULL;
+	for (size_t i = 0; path[i]; i++) {
+		escaped[3 * i] = '%';
+		text_hex(&escaped[3 * i + 1], &path[i], 1);
+	}
+	return text_format("file:%s%s?%s", path[0] == '/' ? "" : "./", escaped, parameters);
+}
+
+static struct error *open_with(const char *path, int flags, const char *parameters, struct db **out)
 {
 	AUTO(db_close) struct db *db = calloc(1, sizeof(*db));
 	TRY_ALLOC(db);
 	db->statements = MAP_OF(struct cached_statement, sql);
 	db->path = strdup(path);
-	/* The prefix keeps "file:x" and ":memory:" ordinary file names. */
-	AUTO_FREE char *literal = text_format("%s%s", path[0] == '/' ? "" : "./", path);
-	TRY_ALLOC(db->path && literal);
-	if (sqlite3_open_v2(literal, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+	AUTO_FREE char *uri = uri_for(path, parameters);
+	TRY_ALLOC(db->path && uri);
+	flags |= SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI;
+	if (sqlite3_open_v2(uri, &db->handle, flags, NULL) != SQLITE_OK)
 		return db_error(db);
 	sqlite3_db_config(db->handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
 	sqlite3_db_config(db->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
@@ -33,6 +46,17 @@ struct error *db_open(const char *path, int flags, struct db **out)
 	sqlite3_busy_timeout(db->handle, BUSY_TIMEOUT_MS);
 	*out = TAKE(db);
 	return NULL;
+}
+
+struct error *db_open(const char *path, int flags, struct db **db)
+{
+	return open_with(path, flags, "", db);
+}
+
+struct error *db_open_unlocked(const char *path, bool with_wal, struct db **db)
+{
+	return open_with(path, SQLITE_OPEN_READONLY, with_wal ? "vfs=unix-none" : "immutable=1",
+			 db);
 }
 
 void db_close(struct db *db)

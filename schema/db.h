@@ -43,6 +43,8 @@ struct db_value {
 
 /* Trusts nothing in the file. `flags` are sqlite3_open_v2's; `path` is never read as a URI. */
 MUST_CHECK struct error *db_open(const char *path, int flags, struct db **db);
+/* Read-only and without locks, for a WAL file whose side files cannot be made or written. */
+MUST_CHECK struct error *db_open_unlocked(const char *path, bool with_wal, struct db **db);
 void db_close(struct db *db);
 DEFINE_AUTO(struct db, db_close);
 

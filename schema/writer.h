@@ -16,6 +16,8 @@ struct writer;
 
 /* `db` is the writer's alone until writer_finish or writer_free. */
 MUST_CHECK struct error *writer_create(struct db *db, struct writer **writer);
+/* How much may wait for the disk before writer_submit does. 8 MiB at first. */
+void writer_set_queue_bytes(struct writer *writer, size_t bytes);
 
 /* Queues one statement; `sql` is static and the values are copied. */
 MUST_CHECK struct error *writer_put_values(struct writer *writer, const char *sql,

@@ -1,0 +1,158 @@
+#include "schema/capture.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "schema/file.sql.h"
+#include "schema/heap.sql.h"
+#include "schema/lock.h"
+#include "schema/names.sql.h"
+#include "schema/recording.sql.h"
+#include "schema/rollups.sql.h"
+#include "schema/views.sql.h"
+
+enum {
+	HEADER_BYTES = 100,
+	HEADER_READ_VERSION = 19, /* 2 under WAL */
+};
+
+struct file_state {
+	bool wal;
+	bool being_recorded;
+};
+
+static struct error *not_a_capture(const char *path)
+{
+	return error_code(ENOEXEC, "%s is not a loadstone capture; 'loadstone record' makes one",
+			  path);
+}
+
+static struct error *inspect(const char *path, struct file_state *state)
+{
+	AUTO_CLOSE int fd = file_open_regular(path);
+	if (fd < 0 && errno == ENOENT)
+		return error_code(
+			ENOENT,
+			"%s does not exist; make it with 'loadstone record', or name another capture",
+			path);
+	if (fd < 0)
+		return errno == EINVAL ? not_a_capture(path)
+				       : error_errno(errno, "cannot read %s", path);
+	char header[HEADER_BYTES] = { 0 };
+	if (read(fd, header, sizeof(header) - 1) < 0)
+		return error_errno(errno, "cannot read %s", path);
+	if (text_starts_with(header, "PERFILE2"))
+		return error_code(
+			ENOEXEC,
+			"%s is not a loadstone capture but a perf.data file; convert it with 'loadstone import'",
+			path);
+	if (!text_equal(header, "SQLite format 3"))
+		return not_a_capture(path);
+	*state = (struct file_state){ header[HEADER_READ_VERSION] == 2, lock_is_held(fd) };
+	return NULL;
+}
+
+static struct error *check_format(struct db *db)
+{
+	int64_t application, version;
+	TRY(db_integer(db, &application, sql_application_id));
+	TRY(db_integer(db, &version, sql_format_version));
+	if (application != CAPTURE_APPLICATION_ID || version < 1)
+		return not_a_capture(db->path);
+	if (version > CAPTURE_FORMAT_VERSION)
+		return error_code(
+			ENOTSUP,
+			"%s has format version %" PRId64
+			", newer than the %d that this loadstone reads; upgrade loadstone",
+			db->path, version, CAPTURE_FORMAT_VERSION);
+	return NULL;
+}
+
+/* Runs a schema file with its tables and views made temporary. Their indexes follow them. */
+static struct error *create_temporary(struct db *db, const char *script)
+{
+	static const char create[] = "\nCREATE ";
+	sqlite3_str *text = sqlite3_str_new(db->handle);
+	for (const char *at; (at = strstr(script, create)); script = at) {
+		at += strlen(create);
+		sqlite3_str_append(text, script, (int)(at - script));
+		if (text_starts_with(at, "TABLE") || text_starts_with(at, "VIEW"))
+			sqlite3_str_appendall(text, "TEMP ");
+	}
+	sqlite3_str_appendall(text, script);
+	char *changed = sqlite3_str_finish(text);
+	struct error *error = changed ? db_exec(db, changed) : &error_no_memory;
+	sqlite3_free(changed);
+	return error;
+}
+
+static bool can_write_beside(const char *path)
+{
+	AUTO_FREE char *folder = text_format("%.*s.", (int)(text_basename(path) - path), path);
+	return folder && access(folder, W_OK) == 0 && access(path, W_OK) == 0;
+}
+
+/* SQLite wants to make or write FILE-wal and FILE-shm even to read, which a reader may not. */
+static struct error *open_for_reading(const char *path, struct file_state state, struct db **db)
+{
+	if (!state.wal || state.being_recorded)
+		return db_open(path, SQLITE_OPEN_READONLY, db);
+	AUTO_FREE char *real = realpath(path, NULL);
+	AUTO_FREE char *wal = text_format("%s-wal", real ? real : path);
+	TRY_ALLOC(wal);
+	if (access(wal, F_OK))
+		return db_open_unlocked(path, false, db);
+	if (can_write_beside(real ? real : path))
+		return db_open(path, SQLITE_OPEN_READONLY, db);
+	TRY(db_open_unlocked(path, true, db));
+	return db_exec(*db, sql_private_wal_index);
+}
+
+static struct error *open_for_update(const char *path, struct file_state state, struct db **db)
+{
+	if (state.being_recorded)
+		return error_code(EBUSY, "%s is still being recorded; try again when that ends",
+				  path);
+	if (!can_write_beside(path))
+		return error_code(EACCES, "%s or its folder is read-only; work on a copy", path);
+	return db_open(path, SQLITE_OPEN_READWRITE, db);
+}
+
+struct error *capture_open(const char *path, enum capture_access access, struct db **out)
+{
+	struct file_state state = { 0 };
+	TRY(inspect(path, &state));
+	AUTO(db_close) struct db *db = NULL;
+	if (access == CAPTURE_READ) {
+		TRY(open_for_reading(path, state, &db));
+		TRY(db_exec(db, sql_read_settings));
+	} else {
+		TRY(open_for_update(path, state, &db));
+	}
+	TRY(check_format(db));
+	if (access == CAPTURE_UPDATE && state.wal)
+		TRY(db_exec(db, sql_recover));
+	sqlite3_db_config(db->handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+	TRY(create_temporary(db, views_sql));
+	*out = TAKE(db);
+	return NULL;
+}
+
+struct error *capture_create_schema(struct db *db)
+{
+	const char *const scripts[] = { sql_begin, sql_stamp, recording_sql, rollups_sql,
+					heap_sql,  names_sql, views_sql,     sql_commit };
+	for (size_t i = 0; i < COUNT_OF(scripts); i++)
+		TRY(db_exec(db, scripts[i]));
+	return NULL;
+}
+
+struct error *capture_shadow_derived(struct db *db)
+{
+	TRY(create_temporary(db, rollups_sql));
+	return create_temporary(db, names_sql);
+}

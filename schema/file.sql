@@ -1,0 +1,51 @@
+-- Statements about the file itself, for capture.c, output.c and writer.c.
+
+-- name: application_id
+PRAGMA application_id;
+
+-- name: format_version
+PRAGMA user_version;
+
+-- name: stamp
+-- CAPTURE_APPLICATION_ID and CAPTURE_FORMAT_VERSION.
+PRAGMA application_id = 0x4c445354;
+PRAGMA user_version = 1;
+
+-- name: private_wal_index
+PRAGMA locking_mode = EXCLUSIVE;
+
+-- name: read_settings
+PRAGMA temp_store = MEMORY;
+PRAGMA cell_size_check = ON;
+BEGIN;
+
+-- name: bulk_settings
+-- Defensive mode forbids journal_mode = OFF. A journal in memory holds no appended page.
+PRAGMA journal_mode = MEMORY;
+PRAGMA synchronous = OFF;
+
+-- name: become_live
+-- The row is there from the first moment, so that any file left by a crash says it is incomplete.
+INSERT INTO recordings (id, mode) VALUES (1, 'launch');
+PRAGMA journal_mode = WAL;
+
+-- name: live_settings
+-- The writer checkpoints by the clock instead.
+PRAGMA synchronous = NORMAL;
+PRAGMA wal_autocheckpoint = 0;
+
+-- name: leave_wal
+-- Only "WAL or not" is kept in the file. MEMORY gets there without a journal file.
+PRAGMA journal_mode = MEMORY;
+
+-- name: recover
+PRAGMA journal_mode = DELETE;
+
+-- name: begin
+BEGIN;
+
+-- name: commit
+COMMIT;
+
+-- name: rollback
+ROLLBACK;
