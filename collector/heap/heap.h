@@ -12,15 +12,25 @@
 #include "base/notes.h"
 #include "collector/store/catalog.h"
 
+/* A return address. */
+struct heap_code {
+	uint64_t ip;
+	uint64_t offset; /* in the module's file */
+	uint32_t module_id;
+};
+
 /* What the tracker needs from, and can tell, the address spaces. */
 struct heap_hooks {
 	void *context;
 	/* The sampling clock's reading now. */
 	uint64_t (*now_ns)(void *context);
-	/* Stores a stack of return addresses, innermost first, as `pid` had its code mapped then.
+	/* Fills in the module and offset of code->ip, as `pid` had it mapped then; else leaves 0.
 	 */
-	struct error *(*store_stack)(void *context, pid_t pid, uint64_t time_ns,
-				     const uint64_t *addresses, size_t count, uint32_t *frame_id);
+	struct error *(*locate_code)(void *context, pid_t pid, uint64_t time_ns,
+				     struct heap_code *code);
+	/* Stores the frame of a return address, called from `caller_id` (0: outermost). */
+	struct error *(*store_frame)(void *context, const struct heap_code *code,
+				     uint32_t caller_id, uint32_t *frame_id);
 	/* The kernel reports neither munmap (`new_size` 0) nor mremap. */
 	struct error *(*remapped)(void *context, pid_t pid, uint64_t time_ns, uint64_t old_start,
 				  uint64_t old_size, uint64_t new_start, uint64_t new_size);
@@ -58,13 +68,16 @@ MUST_CHECK struct error *heap_process_execed(struct heap *heap, pid_t pid, const
 MUST_CHECK struct error *heap_process_exited(struct heap *heap, pid_t pid, uint64_t time_ns);
 
 struct heap_query {
-	pid_t pid;
+	pid_t pid, tid;
 	uint32_t space_id;
 	uint64_t addr;
 	uint64_t time_ns; /* earlier than the last heap_advance if the sample came late */
 };
 
-/* The named range, else the block, that held the address then. Zeroes `placement` if unsure. */
+/*
+ * The innermost named range, block or anonymous mapping of the program's own that held the address
+ * then. Zeroes `placement` if there is none, or it is not sure.
+ */
 MUST_CHECK struct error *heap_locate(struct heap *heap, const struct heap_query *query,
 				     struct placement *placement);
 /* Whether the process was inside a region of interest, for --paused. */
