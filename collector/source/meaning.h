@@ -11,7 +11,7 @@ struct meaning {
 	uint32_t weight2;
 	uint64_t data_src;
 	bool has_data_src;
-	bool not_memory; /* an IBS op that was no load or store */
+	bool not_memory; /* an IBS op that was no load or store, or has no valid address */
 	enum access_op op;
 	const char *level; /* static, or NULL */
 	int8_t hitm, tlb_miss, locked;

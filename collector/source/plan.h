@@ -28,10 +28,11 @@ struct plan {
 	 */
 	VEC(struct event) events;
 	enum source_kind source;
-	char *reason;	    /* why auto came to this source; NULL if it was asked for */
-	struct id_set cpus; /* online */
-	bool cpu_wide_only; /* the kernel refuses these events per task */
-	bool monotonic;	    /* times are CLOCK_MONOTONIC, else the default perf clock */
+	char *reason;		 /* why auto came to this source; NULL if it was asked for */
+	struct id_set cpus;	 /* online */
+	bool cpu_wide_only;	 /* the kernel refuses these events per task */
+	bool monotonic;		 /* times are CLOCK_MONOTONIC, else the default perf clock */
+	struct event breakpoint; /* what plan_add_watch copies */
 };
 
 /* An explicit source never falls back: the error says why it cannot be had, and the fix. */

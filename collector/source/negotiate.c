@@ -1,0 +1,128 @@
+/*
+ * Trial opens. An errno rarely says which part of an attr was refused, so when the whole fails we
+ * start from the bare event and add one optional field at a time.
+ */
+#include <errno.h>
+
+#include "base/number.h"
+#include "collector/source/planner.h"
+
+static const struct optional_field {
+	uint64_t sample_type, instead, read_format;
+	bool build_id;
+	const char *loss; /* what the user is told; NULL if nothing is lost */
+} optional_fields[] = {
+	{ PERF_SAMPLE_DATA_SRC, .loss = "samples have no cache level" },
+	{ PERF_SAMPLE_WEIGHT_STRUCT, PERF_SAMPLE_WEIGHT, .loss = "samples have no second latency" },
+	{ PERF_SAMPLE_WEIGHT, .loss = "samples have no latency" },
+	{ PERF_SAMPLE_PHYS_ADDR,
+	  .loss = "samples have no physical address, so nodes come from move_pages" },
+	{ PERF_SAMPLE_CALLCHAIN, .loss = "samples have no call chain" },
+	{ PERF_SAMPLE_REGS_USER, .loss = "samples have no registers" },
+	{ .read_format = PERF_FORMAT_LOST,
+	  .loss = "samples lost at the very end cannot be counted before Linux 6.0" },
+	{ .build_id = true },
+};
+
+static bool has_field(const struct perf_event_attr *attr, const struct optional_field *field)
+{
+	return attr->sample_type & field->sample_type || attr->read_format & field->read_format ||
+	       (attr->build_id && field->build_id);
+}
+
+static struct perf_event_attr without_optional_fields(struct perf_event_attr attr)
+{
+	for (size_t i = 0; i < COUNT_OF(optional_fields); i++)
+		attr.sample_type &= ~optional_fields[i].sample_type;
+	attr.read_format = 0;
+	attr.build_id = 0;
+	return attr;
+}
+
+/* Disabled, so that even a CPU-wide trial samples nobody. */
+static int open_disabled(const struct planner *planner, struct perf_event_attr attr, int cpu,
+			 int group_fd)
+{
+	bool cpu_wide = planner->plan->cpu_wide_only;
+	attr.disabled = 1;
+	attr.inherit = !cpu_wide;
+	return kernel_open_event(&attr, cpu_wide ? -1 : 0, cpu, group_fd);
+}
+
+static int try_attr(const struct planner *planner, const struct event *event,
+		    const struct perf_event_attr *attr)
+{
+	int cpu = id_set_next(&event->cpus, 0);
+	AUTO_CLOSE int group_fd = -1;
+	if (event->leader >= 0) {
+		group_fd = open_disabled(planner, planner->plan->events.items[event->leader].attr,
+					 cpu, -1);
+		if (group_fd < 0)
+			return -group_fd;
+	}
+	AUTO_CLOSE int fd = open_disabled(planner, *attr, cpu, group_fd);
+	return fd < 0 ? -fd : 0;
+}
+
+int planner_try(const struct planner *planner, const struct event *event)
+{
+	struct perf_event_attr bare = without_optional_fields(event->attr);
+	return try_attr(planner, event, &bare);
+}
+
+static struct error *note_loss(struct planner *planner, const struct optional_field *field,
+			       const struct perf_event_attr *refused, int code)
+{
+	if (!field->loss)
+		return NULL;
+	if (code != EACCES && code != EPERM && code != ENODATA)
+		return notes_add(planner->notes, "%s: this kernel refuses the field", field->loss);
+	struct obstacle obstacle;
+	kernel_find_obstacle(refused, 0, code, &obstacle);
+	return notes_add(planner->notes, "%s: %s", field->loss, obstacle.cause);
+}
+
+static struct error *refuse(struct planner *planner, const struct perf_event_attr *attr, int code)
+{
+	struct obstacle obstacle;
+	kernel_find_obstacle(attr, planner->plan->cpu_wide_only ? -1 : 0, code, &obstacle);
+	planner->refusal = code;
+	return planner_obstacle(planner, obstacle.kind, obstacle.cause, obstacle.fix);
+}
+
+struct error *planner_negotiate(struct planner *planner, struct event *event)
+{
+	if (!try_attr(planner, event, &event->attr))
+		return NULL;
+	struct perf_event_attr wanted = event->attr, accepted = without_optional_fields(wanted);
+	int code = try_attr(planner, event, &accepted);
+	if (code)
+		return refuse(planner, &accepted, code);
+	for (size_t i = 0; i < COUNT_OF(optional_fields); i++) {
+		const struct optional_field *field = &optional_fields[i];
+		if (!has_field(&wanted, field))
+			continue;
+		struct perf_event_attr attempt = accepted;
+		attempt.sample_type |= field->sample_type;
+		attempt.read_format |= field->read_format;
+		attempt.build_id |= field->build_id;
+		code = try_attr(planner, event, &attempt);
+		if (!code) {
+			accepted = attempt;
+			continue;
+		}
+		wanted.sample_type |= field->instead;
+		TRY(note_loss(planner, field, &attempt, code));
+	}
+	if (!(accepted.sample_type & PERF_SAMPLE_REGS_USER))
+		accepted.sample_regs_user = 0;
+	event->attr = accepted;
+	return NULL;
+}
+
+struct error *planner_add(struct planner *planner, struct event *event)
+{
+	TRY(planner_negotiate(planner, event));
+	TRY_ALLOC(vec_push(&planner->plan->events, *event));
+	return NULL;
+}

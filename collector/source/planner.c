@@ -1,0 +1,115 @@
+#include "collector/source/planner.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <time.h>
+
+#if defined(__x86_64__) || defined(__aarch64__)
+#include <asm/perf_regs.h>
+#endif
+
+#include "base/number.h"
+
+#define REGISTER(number) (UINT64_C(1) << (number))
+#if defined(__x86_64__)
+#define STACK_POINTER REGISTER(PERF_REG_X86_SP)
+/* AX to FLAGS and R8 to R15; the segment registers lie between. */
+#define GENERAL_REGISTERS                                                                          \
+	((REGISTER(PERF_REG_X86_FLAGS + 1) - 1) | UINT64_C(0xff) << PERF_REG_X86_R8)
+#elif defined(__aarch64__)
+#define STACK_POINTER REGISTER(PERF_REG_ARM64_SP)
+#define GENERAL_REGISTERS STACK_POINTER
+#else
+#define STACK_POINTER UINT64_C(0)
+#define GENERAL_REGISTERS STACK_POINTER
+#endif
+
+struct event planner_event(const struct planner *planner, uint32_t type, uint64_t config,
+			   const char *name_format, ...)
+{
+	struct event event = {
+		.attr = {
+			.size = sizeof(event.attr),
+			.type = type,
+			.config = config,
+			.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+				       PERF_SAMPLE_TIME | PERF_SAMPLE_CPU,
+			.read_format = PERF_FORMAT_LOST,
+			.sample_id_all = 1,
+			.exclude_kernel = 1,
+			.exclude_hv = 1,
+			.use_clockid = planner->plan->monotonic,
+			.clockid = planner->plan->monotonic ? CLOCK_MONOTONIC : 0,
+		},
+		.cpus = planner->plan->cpus,
+		.leader = -1,
+	};
+	va_list args;
+	va_start(args, name_format);
+	vsnprintf(event.name, sizeof(event.name), name_format, args);
+	va_end(args);
+	return event;
+}
+
+struct error *planner_limit_frequency(struct planner *planner, uint64_t *wanted_hz)
+{
+	uint64_t most_hz = planner->facts.max_sample_rate_hz;
+	if (!most_hz || *wanted_hz <= most_hz)
+		return NULL;
+	uint64_t asked_hz = TAKE_OR(*wanted_hz, most_hz);
+	return notes_add(planner->notes,
+			 "sampling at %" PRIu64 " Hz, not %" PRIu64
+			 ", since that is kernel.perf_event_max_sample_rate; sysctl can raise it",
+			 most_hz, asked_hz);
+}
+
+struct error *planner_set_rate(struct planner *planner, struct event *event,
+			       uint64_t default_period)
+{
+	const struct plan_request *request = planner->request;
+	struct perf_event_attr *attr = &event->attr;
+	if (!attr->sample_period) {
+		attr->freq = request->frequency_hz && !request->period;
+		attr->sample_period = request->period ?: request->frequency_hz ?: default_period;
+	}
+	if (attr->sample_period > INT64_MAX)
+		return error_new("a period must be below 2^63");
+	if (!attr->freq)
+		return NULL;
+	/* Only now: with this field, a software event would ignore a fixed period. */
+	attr->sample_type |= PERF_SAMPLE_PERIOD;
+	uint64_t frequency_hz = attr->sample_freq;
+	TRY(planner_limit_frequency(planner, &frequency_hz));
+	attr->sample_freq = frequency_hz;
+	return NULL;
+}
+
+uint64_t planner_affordable_hz(const struct planner *planner, uint64_t wanted_hz, unsigned events)
+{
+	uint64_t streams = (uint64_t)MAX(id_set_count(&planner->plan->cpus), 1) * events;
+	uint64_t most_hz = planner->facts.max_sample_rate_hz ?: UINT64_MAX;
+	return MIN(MIN(wanted_hz, most_hz), COLLECTOR_BUDGET_HZ / streams);
+}
+
+void planner_ask_context(const struct planner *planner, struct event *event, bool all_registers)
+{
+	struct perf_event_attr *attr = &event->attr;
+	attr->sample_regs_user = all_registers ? GENERAL_REGISTERS : STACK_POINTER;
+	if (attr->sample_regs_user)
+		attr->sample_type |= PERF_SAMPLE_REGS_USER;
+	if (planner->request->call_chains) {
+		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+		attr->exclude_callchain_kernel = 1;
+	}
+}
+
+struct error *planner_obstacle(struct planner *planner, const char *kind, const char *cause,
+			       const char *fix)
+{
+	struct obstacle *obstacle = &planner->obstacle;
+	obstacle->kind = kind;
+	snprintf(obstacle->cause, sizeof(obstacle->cause), "%s", cause);
+	snprintf(obstacle->fix, sizeof(obstacle->fix), "%s", fix);
+	return error_new("%s%s%s", cause, *fix ? ": " : "", fix);
+}

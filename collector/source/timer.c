@@ -1,0 +1,56 @@
+/* A timer with the user registers, from which collector/decode works out the access. */
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "collector/source/planner.h"
+
+enum {
+	DEFAULT_HZ = 1000,
+	SHORTEST_PERIOD_NS = 10000, /* the kernel silently lengthens anything shorter */
+};
+
+/* The kernel would do the same, and then every sample would have to carry its period. */
+static struct error *fix_period(struct planner *planner, struct event *event)
+{
+	struct perf_event_attr *attr = &event->attr;
+	if (attr->freq) {
+		attr->freq = 0;
+		attr->sample_period = NS_PER_SECOND / attr->sample_freq;
+		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
+	}
+	if (attr->sample_period >= SHORTEST_PERIOD_NS)
+		return NULL;
+	uint64_t asked_ns = TAKE_OR(attr->sample_period, SHORTEST_PERIOD_NS);
+	return notes_add(
+		planner->notes,
+		"the timer's period is in nanoseconds: using the shortest, %d, not %" PRIu64,
+		SHORTEST_PERIOD_NS, asked_ns);
+}
+
+static struct error *add_timer(struct planner *planner, struct event *event)
+{
+	if (planner->facts.cpu.vendor == CPU_NOT_X86)
+		return planner_obstacle(planner, "hardware", "only x86-64 instructions are decoded",
+					"use --source faults or --watch");
+	event->source = SOURCE_TIMER;
+	planner_ask_context(planner, event, true);
+	TRY(planner_set_rate(planner, event,
+			     NS_PER_SECOND / planner_affordable_hz(planner, DEFAULT_HZ, 1)));
+	TRY(fix_period(planner, event));
+	return planner_add(planner, event);
+}
+
+static struct error *plan_timer(struct planner *planner)
+{
+	struct event event =
+		planner_event(planner, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, "cpu-clock");
+	return add_timer(planner, &event);
+}
+
+const struct source source_timer = {
+	.kind = SOURCE_TIMER,
+	.title = "the timer",
+	.automatic = true,
+	.plan = plan_timer,
+	.add = add_timer,
+};
