@@ -1,0 +1,144 @@
+/* One x86-64 instruction, decoded by Zydis and cut down to what following addresses needs. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+	X86_LONGEST_BYTES = 15
+};
+
+/* In the order of their encoding, which is neither DWARF's nor perf's. */
+enum x86_register {
+	X86_NO_REGISTER = -1,
+	X86_RAX,
+	X86_RCX,
+	X86_RDX,
+	X86_RBX,
+	X86_RSP,
+	X86_RBP,
+	X86_RSI,
+	X86_RDI,
+	X86_R8, /* and so on, to r15 */
+	X86_REGISTERS = 16,
+};
+
+/* Bits of RFLAGS. */
+enum {
+	X86_CARRY = 1 << 0,
+	X86_PARITY = 1 << 2,
+	X86_ZERO = 1 << 6,
+	X86_SIGN = 1 << 7,
+	X86_DIRECTION = 1 << 10,
+	X86_OVERFLOW = 1 << 11,
+};
+
+enum __attribute__((packed)) x86_flow {
+	X86_FLOW_NEXT,
+	X86_FLOW_BRANCH, /* to the target or the next instruction */
+	X86_FLOW_JUMP,
+	X86_FLOW_CALL,
+	X86_FLOW_RETURN,
+	X86_FLOW_KERNEL, /* a system call */
+	X86_FLOW_STOP,	 /* ud2, hlt, int3 */
+};
+
+/* Unless noted: destination = destination OP source. */
+enum __attribute__((packed)) x86_operation {
+	X86_OTHER,
+	X86_NOP,
+	X86_MOVE,	 /* also movzx */
+	X86_MOVE_SIGNED, /* movsx, movsxd, cdqe */
+	X86_MOVE_IF,	 /* cmov */
+	X86_EXCHANGE,
+	X86_LEA, /* `memory` is the sum, and neither reads nor writes */
+	X86_ADD, /* also inc and dec */
+	X86_SUBTRACT,
+	X86_MULTIPLY, /* destination = source x immediate */
+	X86_AND,
+	X86_OR,
+	X86_XOR,
+	X86_SHIFT_LEFT,
+	X86_SHIFT_RIGHT,
+	X86_COMPARE, /* subtracts, for the flags only */
+	X86_TEST,    /* ands, for the flags only */
+};
+
+enum __attribute__((packed)) x86_operand_kind {
+	X86_OPERAND_OTHER, /* none, a vector register, or ah to dh */
+	X86_OPERAND_REGISTER,
+	X86_OPERAND_IMMEDIATE,
+	X86_OPERAND_MEMORY,
+};
+
+struct x86_operand {
+	enum x86_operand_kind kind;
+	int8_t reg; /* X86_NO_REGISTER for the other kinds */
+	uint8_t bytes;
+};
+
+enum __attribute__((packed)) x86_addressing {
+	X86_ADDRESS_NONE,
+	X86_ADDRESS_PLAIN,  /* base + index x scale + displacement */
+	X86_ADDRESS_IMAGE,  /* was rip-relative: `displacement` is the address itself */
+	X86_ADDRESS_THREAD, /* plain, from the fs base */
+	X86_ADDRESS_STACK,  /* push, pop, ret, leave: plain, but from rsp as it is afterwards */
+	X86_ADDRESS_STRING, /* at `base`, which then steps by `width`; movs and cmps use rsi too */
+	X86_ADDRESS_VECTOR, /* gather or scatter: base + displacement + unknown indices */
+	X86_ADDRESS_OTHER,  /* gs, 32-bit addressing, a bit string */
+};
+
+struct x86_memory {
+	int64_t displacement;
+	enum x86_addressing addressing;
+	int8_t base, index;
+	uint8_t scale;
+	uint16_t width; /* bytes */
+	bool reads, writes;
+};
+
+struct x86_instruction {
+	uint64_t address;
+	uint64_t target; /* of a direct branch, jump or call; else 0 */
+	int64_t immediate;
+	struct x86_memory memory; /* the explicit operand if there is one, else the implicit */
+	struct x86_operand destination, source; /* `source` is also what an indirect jump takes */
+	uint16_t read, written;			/* a bit for each general register */
+	uint16_t flags_written;
+	uint8_t length;
+	enum x86_flow flow;
+	enum x86_operation operation;
+	int8_t condition;    /* of a branch: the low four bits of its opcode, or -1 */
+	int8_t stack_change; /* what a push or a pop adds to rsp */
+	bool locked, repeated;
+	bool two_strings; /* movs or cmps */
+	bool quick;	  /* takes a cycle or so once its operands are there */
+};
+
+/* False if the bytes are no instruction. `address` is where they lie. */
+bool x86_decode(const uint8_t *bytes, size_t size, uint64_t address,
+		struct x86_instruction *instruction);
+/* The same, faster, for `address`, `length`, `flow` and `target` alone. */
+bool x86_decode_flow(const uint8_t *bytes, size_t size, uint64_t address,
+		     struct x86_instruction *instruction);
+
+static inline uint16_t x86_bit(int reg)
+{
+	return reg < 0 ? 0 : (uint16_t)(1U << reg);
+}
+
+static inline uint16_t x86_address_registers(const struct x86_memory *memory)
+{
+	return x86_bit(memory->base) | x86_bit(memory->index);
+}
+
+static inline bool x86_accesses_memory(const struct x86_instruction *instruction)
+{
+	return instruction->memory.reads || instruction->memory.writes;
+}
+
+static inline uint64_t x86_next_address(const struct x86_instruction *instruction)
+{
+	return instruction->address + instruction->length;
+}
