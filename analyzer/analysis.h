@@ -1,6 +1,7 @@
 /* Names what a capture holds: fills the tables of schema/names.sql. */
 #pragma once
 
+#include "base/notes.h"
 #include "schema/db.h"
 
 /* A module that the recorder still has open: right even if it has been deleted or replaced. */
@@ -19,6 +20,7 @@ struct analysis_options {
 
 /* Replaces the names in a writable capture, in one transaction. */
 MUST_CHECK struct error *analysis_run(struct db *db, const struct analysis_options *options);
-/* Opens a capture for reading. One that was not analysed is analysed now, leaving the file alone.
- */
+/* What stood in the way of names, then one line on how many samples have them. */
+MUST_CHECK struct error *analysis_summarise(struct db *db, struct notes *notes);
+/* Opens a capture for reading. If it was not analysed, that is done now, in memory. */
 MUST_CHECK struct error *analysis_open(const char *path, struct db **db);

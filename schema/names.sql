@@ -62,7 +62,9 @@ CREATE TABLE objects (
     type_id INTEGER REFERENCES types,        -- of one element
     type_source TEXT,                        -- declared or inferred
     type_confidence REAL,                    -- 0 to 1
-    element_size INTEGER                     -- offsets fold by it; NULL if they do not fold
+    type_is_sure INTEGER,                    -- it overrides what an instruction says
+    element_size INTEGER,                    -- offsets fold by it; NULL if they do not fold
+    typed_bytes INTEGER                      -- the type ends here and other data follows
 );
 
 -- Offsets lo <= x < hi of an origin belong to an object that starts at offset `base`.
@@ -80,7 +82,7 @@ CREATE TABLE instruction_names (
     function TEXT,                           -- the innermost, inlined or not
     file TEXT,
     line INTEGER,
-    -- What the instruction alone says of the data. A declared object's type overrides it.
+    -- What the instruction alone says of the data. An object's sure type overrides it.
     type_id INTEGER REFERENCES types,
     field_id INTEGER REFERENCES fields,
     -- The local variable that it accesses, if the address is on a stack.
@@ -98,7 +100,8 @@ CREATE TABLE inlined_callers (
     PRIMARY KEY (instruction_id, depth)
 ) WITHOUT ROWID;
 
--- The rollups under their names: what reports read. They equal named_rows, grouped.
+-- The rollups under their names: what reports read. They equal named_rows, grouped,
+-- though a key can stand in several rows.
 CREATE TABLE facts (
     phase_id INTEGER NOT NULL REFERENCES phases,
     access_id INTEGER NOT NULL REFERENCES accesses,

@@ -16,7 +16,7 @@ LEFT JOIN spans p ON p.origin_id = r.origin_id AND s.offset < p.hi AND p.lo = (
     SELECT max(lo) FROM spans WHERE origin_id = r.origin_id AND lo <= s.offset);
 
 -- Private: the same with type and field. The address decides them where the object's type is
--- declared, or the instruction says nothing; else the instruction does.
+-- sure, or the instruction says nothing; else the instruction does.
 CREATE VIEW named_rows AS
 SELECT s.*,
        coalesce(o.type_id, n.type_id) AS type_id,
@@ -32,7 +32,8 @@ SELECT s.*,
 FROM placed_rows s
 LEFT JOIN instruction_names n ON n.instruction_id = s.instruction_id
 LEFT JOIN objects o ON o.id = s.object_id AND o.type_id IS NOT NULL
-    AND s.object_offset IS NOT NULL AND (o.type_source = 'declared' OR n.type_id IS NULL);
+    AND s.object_offset IS NOT NULL AND (o.type_is_sure OR n.type_id IS NULL)
+    AND (o.typed_bytes IS NULL OR s.object_offset < o.typed_bytes);
 
 -- Private: samples and first touches together, spelled out.
 CREATE VIEW spelled_rows AS

@@ -1,10 +1,38 @@
 #include "analyzer/naming/demangle.h"
 
+#include <ctype.h>
 #include <libiberty/demangle.h>
 #include <string.h>
 
-char *demangle(const char *symbol)
+#include "base/cleanup.h"
+#include "base/number.h"
+#include "base/text.h"
+
+bool is_mangled(const char *symbol)
 {
-	char *name = cplus_demangle(symbol, DMGL_AUTO | DMGL_ANSI);
-	return name ? name : strdup(symbol);
+	return text_starts_with(symbol, "_Z") || text_starts_with(symbol, "_R");
+}
+
+/* The length before the first suffix such as .cold, .isra.0 or .3; Go's pkg.Name keeps its dot. */
+static size_t stem_length(const char *symbol)
+{
+	static const char *const suffixes[] = { "cold",	 "constprop",  "isra",	   "llvm.",
+						"part.", "localalias", "lto_priv", "__uniq." };
+	for (const char *dot = symbol; *dot && (dot = strchr(dot + 1, '.'));) {
+		if (isdigit((unsigned char)dot[1]))
+			return (size_t)(dot - symbol);
+		for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+			if (text_starts_with(dot + 1, suffixes[i]))
+				return (size_t)(dot - symbol);
+	}
+	return strlen(symbol);
+}
+
+const char *demangle(struct arena *arena, const char *symbol)
+{
+	const char *stem = arena_format(arena, "%.*s", (int)stem_length(symbol), symbol);
+	if (!stem || !is_mangled(stem))
+		return stem;
+	AUTO_FREE char *name = cplus_demangle(stem, DMGL_AUTO | DMGL_ANSI);
+	return name ? arena_text(arena, name) : stem;
 }

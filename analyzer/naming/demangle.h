@@ -1,4 +1,10 @@
 #pragma once
 
-/* A C++ or Rust symbol as its author wrote it, else a copy. NULL when memory ran out. */
-char *demangle(const char *symbol);
+#include "base/arena.h"
+
+/*
+ * A symbol as its author wrote it: demangled, without parameters, and without the suffixes that
+ * compilers give to clones and static locals.
+ */
+const char *demangle(struct arena *arena, const char *symbol);
+bool is_mangled(const char *symbol);

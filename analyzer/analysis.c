@@ -1,0 +1,79 @@
+#include "analyzer/analysis.h"
+
+#include "analyzer/analysis.sql.h"
+#include "analyzer/naming/naming.h"
+#include "schema/capture.h"
+#include "schema/rollup.h"
+
+/* Lists the recordings, and makes the rollups of those whose writer did not get that far. */
+static struct error *prepare_recordings(struct naming *naming)
+{
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(naming->db, &rows, sql_recordings));
+	while (db_next(&rows)) {
+		int64_t id = db_int(&rows, 0);
+		struct recording *recording = map_insert(&naming->recordings, &id, NULL);
+		TRY_ALLOC(recording);
+		recording->slice_ns = db_int(&rows, 1);
+	}
+	TRY(db_rows_error(&rows));
+	MAP_FOREACH(struct recording, recording, &naming->recordings)
+		if (recording->slice_ns <= 0)
+			TRY(rollup_rebuild(naming->db, recording->id, &recording->slice_ns));
+	return NULL;
+}
+
+static struct error *mark_analysed(struct naming *naming)
+{
+	MAP_FOREACH(struct recording, recording, &naming->recordings)
+		TRY(db_run(naming->db, sql_set_slice, DB_INT(recording->id),
+			   DB_INT(recording->slice_ns)));
+	return db_run(naming->db, sql_set_analysed);
+}
+
+static struct error *analyse(struct db *db, const struct analysis_options *options, bool in_place)
+{
+	CLEANUP(naming_clear) struct naming naming = naming_start(db, options);
+	TRY(db_exec(db, in_place ? sql_forget_names : sql_borrow_rollups));
+	TRY(prepare_recordings(&naming));
+	TRY(naming_run(&naming));
+	return in_place ? mark_analysed(&naming) : NULL;
+}
+
+static struct error *analyse_atomically(struct db *db, const struct analysis_options *options,
+					bool in_place)
+{
+	TRY(db_exec(db, sql_begin));
+	struct error *error = analyse(db, options, in_place);
+	if (!error)
+		error = db_exec(db, sql_commit);
+	return error ? error_first(error, db_exec(db, sql_roll_back)) : NULL;
+}
+
+struct error *analysis_run(struct db *db, const struct analysis_options *options)
+{
+	return analyse_atomically(db, options, true);
+}
+
+struct error *analysis_summarise(struct db *db, struct notes *notes)
+{
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(db, &rows, sql_summary));
+	while (db_next(&rows))
+		TRY(notes_add(notes, "%s", db_text(&rows, 0) ?: ""));
+	return db_rows_error(&rows);
+}
+
+struct error *analysis_open(const char *path, struct db **out)
+{
+	AUTO(db_close) struct db *db = NULL;
+	TRY(capture_open(path, CAPTURE_READ, &db));
+	int64_t unanalysed;
+	TRY(db_integer(db, &unanalysed, sql_count_unanalysed));
+	if (unanalysed) {
+		TRY(capture_shadow_derived(db));
+		TRY(analyse_atomically(db, &(struct analysis_options){ 0 }, false));
+	}
+	*out = TAKE(db);
+	return NULL;
+}

@@ -1,0 +1,51 @@
+-- name: begin
+SAVEPOINT analysis;
+
+-- name: commit
+RELEASE analysis;
+
+-- name: roll_back
+ROLLBACK TO analysis;
+RELEASE analysis;
+
+-- name: forget_names
+DELETE FROM slice_facts;
+DELETE FROM facts;
+DELETE FROM inlined_callers;
+DELETE FROM instruction_names;
+DELETE FROM spans;
+DELETE FROM objects;
+DELETE FROM field_ranges;
+DELETE FROM fields;
+DELETE FROM types;
+DELETE FROM name_notes;
+
+-- name: count_unanalysed
+SELECT count(*) FROM recordings WHERE NOT analysed;
+
+-- name: recordings
+SELECT id, slice_ns FROM recordings;
+
+-- name: borrow_rollups
+INSERT INTO temp.rollups SELECT * FROM main.rollups;
+INSERT INTO temp.slice_rollups SELECT * FROM main.slice_rollups;
+
+-- name: set_slice
+UPDATE recordings SET slice_ns = ?2 WHERE id = ?1;
+
+-- name: set_analysed
+UPDATE recordings SET analysed = 1;
+
+-- name: summary
+SELECT note FROM name_notes
+UNION ALL
+SELECT printf('named %,d samples: %.0f%% have a function, %.0f%% a source line, '
+              || '%.0f%% an object, %.0f%% a type', total(f.samples),
+              100 * total(f.samples) FILTER (WHERE n.function NOT NULL) / total(f.samples),
+              100 * total(f.samples) FILTER (WHERE n.line NOT NULL) / total(f.samples),
+              100 * total(f.samples) FILTER (WHERE f.object_id NOT NULL) / total(f.samples),
+              100 * total(f.samples) FILTER (WHERE f.type_id NOT NULL) / total(f.samples))
+FROM facts f
+JOIN accesses a ON a.id = f.access_id
+JOIN events e ON e.id = a.event_id AND NOT e.first_touch
+LEFT JOIN instruction_names n ON n.instruction_id = f.instruction_id;

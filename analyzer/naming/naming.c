@@ -1,0 +1,54 @@
+#include "analyzer/naming/naming.h"
+
+#include "analyzer/naming/facts.h"
+#include "analyzer/naming/instruction.h"
+#include "analyzer/naming/module.h"
+#include "analyzer/naming/object.h"
+#include "analyzer/naming/origin.h"
+#include "analyzer/naming/site.h"
+#include "analyzer/types/layout.h"
+#include "base/number.h"
+
+struct naming naming_start(struct db *db, const struct analysis_options *options)
+{
+	return (struct naming){
+		.db = db,
+		.options = options,
+		.recordings = MAP_OF(struct recording, id),
+		.modules = MAP_OF(struct module, id),
+		.instructions = MAP_OF(struct instruction, id),
+		.origins = MAP_OF(struct origin_map, id),
+		.binaries = MAP_OF_STRINGS(struct binary),
+		.objects = MAP_OF_STRINGS(struct object),
+		.layouts = MAP_OF_STRINGS(struct layout),
+	};
+}
+
+struct error *naming_run(struct naming *naming)
+{
+	static struct error *(*const steps[])(struct naming *) = {
+		modules_load, instructions_name,  origins_load,	 sites_name,	      facts_store,
+		spans_store,  instructions_store, objects_store, modules_store_notes,
+	};
+	for (size_t i = 0; i < COUNT_OF(steps); i++) {
+		TRY(steps[i](naming));
+		TRY_ALLOC(!naming->arena.failed);
+	}
+	return NULL;
+}
+
+void naming_clear(struct naming *naming)
+{
+	MAP_FOREACH(struct origin_map, origin, &naming->origins)
+		vec_free(&origin->spans);
+	MAP_FOREACH(struct binary, binary, &naming->binaries)
+		binary_close(binary);
+	map_clear(&naming->recordings);
+	map_clear(&naming->modules);
+	map_clear(&naming->instructions);
+	map_clear(&naming->origins);
+	map_clear(&naming->binaries);
+	map_clear(&naming->objects);
+	map_clear(&naming->layouts);
+	arena_clear(&naming->arena);
+}

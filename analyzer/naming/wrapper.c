@@ -1,0 +1,87 @@
+#include "analyzer/naming/wrapper.h"
+
+#include <string.h>
+
+#include "base/number.h"
+#include "base/text.h"
+
+typedef bool text_test(const char *text, const char *pattern);
+
+static bool matches_any(const char *text, text_test *test, const char *const *patterns)
+{
+	for (; text && *patterns; patterns++)
+		if (test(text, *patterns))
+			return true;
+	return false;
+}
+
+static bool contains(const char *text, const char *pattern)
+{
+	return strcasestr(text, pattern);
+}
+
+bool wrapper_is_module(const struct module *module)
+{
+	static const char *const runtimes[] = {
+		"libc.so",     "libc-2.",      "ld-linux",    "ld-2.",
+		"ld-musl",     "libstdc++.",   "libc++.",     "libc++abi.",
+		"libstd-",     "libgfortran.", "libjemalloc", "libmimalloc",
+		"libtcmalloc", "libtbbmalloc", "libnuma.",    NULL,
+	};
+	return module && matches_any(text_basename(module->path), text_starts_with, runtimes);
+}
+
+/* In Rust's "<Type as Trait>::method" the type decides, unless it is generic or built in. */
+static const char *rust_owner(const char *name)
+{
+	if (name[0] != '<')
+		return name;
+	const char *as = strstr(name, " as "), *path = strstr(name, "::");
+	return as && path > as ? as + strlen(" as ") : name + 1 + strspn(name + 1, "&[*");
+}
+
+static bool is_standard_library(const struct source_frame *frame)
+{
+	static const char *const namespaces[] = {
+		"std::",   "__gnu_cxx::", "operator new", "alloc::", "core::",	"hashbrown::",
+		"__rust_", "__rdl_",	  "__rg_",	  "absl::",  "boost::", NULL,
+	};
+	static const char *const folders[] = { "/include/c++/", "/library/alloc/src/",
+					       "/library/core/src/", "/library/std/src/", NULL };
+	return matches_any(rust_owner(frame->function), text_starts_with, namespaces) ||
+	       matches_any(frame->file, contains, folders);
+}
+
+/* The last component of a qualified name, without its template arguments. */
+static void own_name(const char *function, char *out, size_t size)
+{
+	size_t length = 0;
+	int depth = 0;
+	for (const char *at = function; *at; at++) {
+		depth += *at == '<';
+		if (!depth && *at == ':')
+			length = 0;
+		else if (!depth && length + 1 < size)
+			out[length++] = *at;
+		depth -= depth && *at == '>';
+	}
+	out[length] = '\0';
+}
+
+bool wrapper_is_function(const struct analysis_options *options, const struct source_frame *frame)
+{
+	static const char *const words[] = {
+		"malloc",	 "calloc", "realloc", "zalloc", "memalign",
+		"aligned_alloc", "strdup", "strndup", "memdup", "alloc_aligned",
+		"operator new",	 "xmmap",  NULL,
+	};
+	if (!frame->function)
+		return false;
+	char name[128];
+	own_name(frame->function, name, sizeof(name));
+	for (size_t i = 0; i < options->wrapper_count; i++)
+		if (text_equal(options->wrappers[i], frame->function) ||
+		    text_equal(options->wrappers[i], name))
+			return true;
+	return is_standard_library(frame) || matches_any(name, contains, words);
+}

@@ -1,0 +1,8 @@
+/* Tells the functions that allocate for others from those that know what the memory is for. */
+#pragma once
+
+#include "analyzer/naming/instruction.h"
+
+bool wrapper_is_function(const struct analysis_options *options, const struct source_frame *frame);
+/* Whether a module is an allocator or a language's runtime, all of whose code is a wrapper. */
+bool wrapper_is_module(const struct module *module);

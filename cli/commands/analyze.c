@@ -1,0 +1,53 @@
+#include <sys/stat.h>
+
+#include "analyzer/analysis.h"
+#include "cli/message.h"
+#include "schema/capture.h"
+
+static struct error *analyze(const struct arguments *arguments)
+{
+	struct analysis_options options = { .symfs = arguments_value(arguments, "symfs", NULL) };
+	struct stat status;
+	if (options.symfs && (stat(options.symfs, &status) || !S_ISDIR(status.st_mode)))
+		return error_new("--symfs %s: no such folder", options.symfs);
+	AUTO_FREE const char **wrappers = NULL;
+	TRY(arguments_values(arguments, "wrapper", &wrappers, &options.wrapper_count));
+	options.wrappers = wrappers;
+
+	AUTO(db_close) struct db *db = NULL;
+	TRY(capture_open(arguments_value(arguments, "input", DEFAULT_CAPTURE), CAPTURE_UPDATE,
+			 &db));
+	TRY(analysis_run(db, &options));
+
+	CLEANUP(notes_clear) struct notes notes = { 0 };
+	TRY(analysis_summarise(db, &notes));
+	message_notes(&notes, &(size_t){ 0 });
+	return NULL;
+}
+
+static int run(const struct arguments *arguments)
+{
+	return message_failure(arguments, analyze(arguments));
+}
+
+const struct command command_analyze = {
+	.name = "analyze",
+	.summary = "name a capture's code and data again, once the symbols are at hand",
+	.usage = "[-i FILE] [--symfs DIR] [--wrapper NAME]...",
+	.details = "`record` and `import` end by doing this. Run it again after installing debug\n"
+		   "information, or to look through more allocator wrappers. Only files that are\n"
+		   "the recorded builds are used. With DEBUGINFOD_URLS set, what is missing is\n"
+		   "fetched from those servers.",
+	.examples = "loadstone analyze\n"
+		    "loadstone analyze -i server.db --symfs ./sysroot\n"
+		    "loadstone analyze --wrapper pool_get --wrapper grow_array",
+	.options =
+		(const struct option_spec[]){
+			OPTION_INPUT,
+			{ "symfs", 0, "DIR", "look for binaries and debug files under DIR first" },
+			{ "wrapper", 0, "NAME",
+			  "name heap blocks by this function's callers (repeatable)" },
+			{ 0 },
+		},
+	.run = run,
+};
