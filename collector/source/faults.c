@@ -8,8 +8,9 @@ static struct event minor_faults(const struct planner *planner)
 			     "minor-faults");
 }
 
-static struct error *add_faults(struct planner *planner, struct event *event)
+static struct error *add_faults(struct planner *planner, const struct pmu *pmu, struct event *event)
 {
+	(void)pmu;
 	event->source = SOURCE_FAULTS;
 	event->attr.sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR;
 	planner_ask_context(planner, event, false);
@@ -20,7 +21,7 @@ static struct error *add_faults(struct planner *planner, struct event *event)
 static struct error *plan_faults(struct planner *planner)
 {
 	struct event event = minor_faults(planner);
-	return add_faults(planner, &event);
+	return add_faults(planner, NULL, &event);
 }
 
 struct error *faults_add_first_touch(struct planner *planner)
@@ -28,12 +29,13 @@ struct error *faults_add_first_touch(struct planner *planner)
 	struct event event = minor_faults(planner);
 	event.role = EVENT_FIRST_TOUCH;
 	event.attr.sample_period = 1;
-	return add_faults(planner, &event);
+	return add_faults(planner, NULL, &event);
 }
 
 const struct source source_faults = {
 	.kind = SOURCE_FAULTS,
 	.title = "page faults",
+	.probe_period = 1,
 	.plan = plan_faults,
 	.add = add_faults,
 };

@@ -86,8 +86,7 @@ static struct error *refuse(struct planner *planner, const struct perf_event_att
 {
 	struct obstacle obstacle;
 	kernel_find_obstacle(attr, planner->plan->cpu_wide_only ? -1 : 0, code, &obstacle);
-	planner->refusal = code;
-	return planner_obstacle(planner, obstacle.kind, obstacle.cause, obstacle.fix);
+	return planner_fail(planner, &obstacle);
 }
 
 struct error *planner_negotiate(struct planner *planner, struct event *event)
@@ -125,4 +124,38 @@ struct error *planner_add(struct planner *planner, struct event *event)
 	TRY(planner_negotiate(planner, event));
 	TRY_ALLOC(vec_push(&planner->plan->events, *event));
 	return NULL;
+}
+
+struct tolerance planner_tolerate(struct planner *planner)
+{
+	return (struct tolerance){ .planner = planner };
+}
+
+struct error *tolerance_take(struct tolerance *tolerance, const char *what, struct error *outcome)
+{
+	tolerance->succeeded |= !outcome;
+	if (!outcome || outcome->code == ENOMEM)
+		return outcome;
+	struct error *error =
+		notes_add(&tolerance->failures, "not sampling with %s: %s", what, outcome->message);
+	if (!tolerance->first_error)
+		tolerance->first_obstacle = tolerance->planner->plan->obstacle;
+	tolerance->first_error = error_first(tolerance->first_error, outcome);
+	return error;
+}
+
+struct error *tolerance_finish(struct tolerance *tolerance)
+{
+	tolerance->planner->plan->obstacle = tolerance->first_obstacle;
+	if (!tolerance->succeeded)
+		return TAKE(tolerance->first_error);
+	VEC_FOREACH(line, &tolerance->failures.lines)
+		TRY(notes_add(tolerance->planner->notes, "%s", *line));
+	return NULL;
+}
+
+void tolerance_clear(struct tolerance *tolerance)
+{
+	error_free(TAKE(tolerance->first_error));
+	notes_clear(&tolerance->failures);
 }

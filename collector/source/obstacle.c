@@ -20,17 +20,23 @@ static void set_cause(struct obstacle *obstacle, const char *kind, const char *f
 
 #define SET_FIX(obstacle, ...) snprintf((obstacle)->fix, sizeof((obstacle)->fix), __VA_ARGS__)
 
+void obstacle_set(struct obstacle *obstacle, const char *kind, const char *cause, const char *fix)
+{
+	set_cause(obstacle, kind, "%s", cause);
+	SET_FIX(obstacle, "%s", fix);
+}
+
+struct error *obstacle_error(const struct obstacle *obstacle)
+{
+	return error_code(obstacle->code, "%s%s%s", obstacle->cause, *obstacle->fix ? ": " : "",
+			  obstacle->fix);
+}
+
 /* The errno for the least event there is, or 0. A `size` of 1 is one that no kernel accepts. */
 static int try_least_event(uint32_t size)
 {
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = size,
-		.config = PERF_COUNT_SW_DUMMY,
-		.disabled = 1,
-		.exclude_kernel = 1,
-		.exclude_hv = 1,
-	};
+	struct perf_event_attr attr = kernel_least_event();
+	attr.size = size;
 	int fd = kernel_open_event(&attr, 0, -1, -1);
 	return fd < 0 ? -fd : close(fd);
 }
@@ -122,12 +128,24 @@ static void find_descriptor_limit(struct obstacle *obstacle)
 	SET_FIX(obstacle, "raise it with `ulimit -n`");
 }
 
+void kernel_find_ring_obstacle(int code, struct obstacle *obstacle)
+{
+	*obstacle = (struct obstacle){ .code = code };
+	if (code != EPERM) {
+		set_cause(obstacle, "kernel", "a ring cannot be mapped: %s", strerror(code));
+		return;
+	}
+	obstacle_set(obstacle, "locked memory",
+		     "this user's rings have used up kernel.perf_event_mlock_kb and RLIMIT_MEMLOCK",
+		     "stop the other profilers, or raise the limit with `ulimit -l`");
+}
+
 void kernel_find_obstacle(const struct perf_event_attr *attr, pid_t pid, int code,
 			  struct obstacle *obstacle)
 {
 	struct kernel_facts facts;
 	kernel_read_facts(&facts);
-	*obstacle = (struct obstacle){ 0 };
+	*obstacle = (struct obstacle){ .code = code };
 	switch (code) {
 	case EACCES:
 	case EPERM:
@@ -165,5 +183,5 @@ struct error *kernel_explain_refusal(const struct perf_event_attr *attr, pid_t p
 {
 	struct obstacle obstacle;
 	kernel_find_obstacle(attr, pid, code, &obstacle);
-	return error_code(code, "%s%s%s", obstacle.cause, *obstacle.fix ? ": " : "", obstacle.fix);
+	return obstacle_error(&obstacle);
 }

@@ -8,6 +8,7 @@
 
 #include "base/notes.h"
 #include "collector/source/event.h"
+#include "collector/source/kernel.h"
 
 struct plan_request {
 	const char *source;	   /* --source; NULL is auto */
@@ -17,7 +18,8 @@ struct plan_request {
 	uint64_t ldlat_cycles;	       /* 0: the default */
 	bool call_chains;
 	bool first_touch;
-	bool watch; /* --watch was given; plan_add_watch supplies the address later */
+	bool watch;	 /* --watch was given; plan_add_watch supplies the address later */
+	bool unverified; /* do not test that the hardware delivers addresses */
 };
 
 struct plan {
@@ -28,11 +30,13 @@ struct plan {
 	 */
 	VEC(struct event) events;
 	enum source_kind source;
-	char *reason;		 /* why auto came to this source; NULL if it was asked for */
-	struct id_set cpus;	 /* online */
-	bool cpu_wide_only;	 /* the kernel refuses these events per task */
-	bool monotonic;		 /* times are CLOCK_MONOTONIC, else the default perf clock */
-	struct event breakpoint; /* what plan_add_watch copies */
+	char *reason;		  /* why auto came to this source; NULL if it was asked for */
+	struct id_set cpus;	  /* online */
+	bool cpu_wide_only;	  /* the kernel refuses these events per task */
+	bool monotonic;		  /* times are CLOCK_MONOTONIC, else the default perf clock */
+	struct perf_clock clock;  /* unless `monotonic` */
+	struct obstacle obstacle; /* after a failure, what was in the way, if its kind is set */
+	struct event breakpoint;  /* what plan_add_watch copies */
 };
 
 /* An explicit source never falls back: the error says why it cannot be had, and the fix. */
@@ -41,4 +45,6 @@ MUST_CHECK struct error *plan_build(const struct plan_request *request, struct n
 /* Completes a watch plan with as many breakpoints as the bytes need. */
 MUST_CHECK struct error *plan_add_watch(struct plan *plan, uint64_t address, uint64_t size,
 					bool reads_too, struct notes *notes);
+/* The time now, on the clock of the plan's records. */
+uint64_t plan_now_ns(const struct plan *plan);
 void plan_clear(struct plan *plan);

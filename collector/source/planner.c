@@ -39,8 +39,8 @@ struct event planner_event(const struct planner *planner, uint32_t type, uint64_
 			.sample_id_all = 1,
 			.exclude_kernel = 1,
 			.exclude_hv = 1,
-			.use_clockid = planner->plan->monotonic,
-			.clockid = planner->plan->monotonic ? CLOCK_MONOTONIC : 0,
+			.use_clockid = 1,
+			.clockid = CLOCK_MONOTONIC,
 		},
 		.cpus = planner->plan->cpus,
 		.leader = -1,
@@ -52,7 +52,7 @@ struct event planner_event(const struct planner *planner, uint32_t type, uint64_
 	return event;
 }
 
-struct error *planner_limit_frequency(struct planner *planner, uint64_t *wanted_hz)
+static struct error *limit_frequency(struct planner *planner, uint64_t *wanted_hz)
 {
 	uint64_t most_hz = planner->facts.max_sample_rate_hz;
 	if (!most_hz || *wanted_hz <= most_hz)
@@ -80,7 +80,7 @@ struct error *planner_set_rate(struct planner *planner, struct event *event,
 	/* Only now: with this field, a software event would ignore a fixed period. */
 	attr->sample_type |= PERF_SAMPLE_PERIOD;
 	uint64_t frequency_hz = attr->sample_freq;
-	TRY(planner_limit_frequency(planner, &frequency_hz));
+	TRY(limit_frequency(planner, &frequency_hz));
 	attr->sample_freq = frequency_hz;
 	return NULL;
 }
@@ -90,6 +90,22 @@ uint64_t planner_affordable_hz(const struct planner *planner, uint64_t wanted_hz
 	uint64_t streams = (uint64_t)MAX(id_set_count(&planner->plan->cpus), 1) * events;
 	uint64_t most_hz = planner->facts.max_sample_rate_hz ?: UINT64_MAX;
 	return MIN(MIN(wanted_hz, most_hz), COLLECTOR_BUDGET_HZ / streams);
+}
+
+static bool is_prime(uint64_t number)
+{
+	for (uint64_t divisor = 2; divisor * divisor <= number; divisor++)
+		if (number % divisor == 0)
+			return false;
+	return number > 1;
+}
+
+uint64_t planner_prime_period(uint64_t events_hz, uint64_t samples_hz)
+{
+	uint64_t period = events_hz / samples_hz;
+	while (!is_prime(period))
+		period++;
+	return period;
 }
 
 void planner_ask_context(const struct planner *planner, struct event *event, bool all_registers)
@@ -104,12 +120,16 @@ void planner_ask_context(const struct planner *planner, struct event *event, boo
 	}
 }
 
+struct error *planner_fail(struct planner *planner, const struct obstacle *obstacle)
+{
+	planner->plan->obstacle = *obstacle;
+	return obstacle_error(obstacle);
+}
+
 struct error *planner_obstacle(struct planner *planner, const char *kind, const char *cause,
 			       const char *fix)
 {
-	struct obstacle *obstacle = &planner->obstacle;
-	obstacle->kind = kind;
-	snprintf(obstacle->cause, sizeof(obstacle->cause), "%s", cause);
-	snprintf(obstacle->fix, sizeof(obstacle->fix), "%s", fix);
-	return error_new("%s%s%s", cause, *fix ? ": " : "", fix);
+	struct obstacle obstacle = { 0 };
+	obstacle_set(&obstacle, kind, cause, fix);
+	return planner_fail(planner, &obstacle);
 }

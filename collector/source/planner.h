@@ -1,35 +1,44 @@
 /* What a source is, and the tools with which it adds its events to a plan. */
 #pragma once
 
-#include "collector/source/kernel.h"
 #include "collector/source/plan.h"
+#include "collector/source/pmu.h"
 
 /* The samples a second that default rates allow for the whole machine. */
 #define COLLECTOR_BUDGET_HZ UINT64_C(1000000)
+/* The exact IP. Recent cores advertise 3, and then refuse it for loads. */
+#define USUAL_PRECISION 2U
 
 struct planner {
 	const struct plan_request *request;
 	struct kernel_facts facts;
 	struct plan *plan;
 	struct notes *notes;
-	struct obstacle obstacle; /* behind the last error, if its kind is set */
-	int refusal;		  /* the kernel's errno behind the last error, or 0 */
+	bool may_move_on; /* auto has another source to try */
+	bool absent;	  /* the source failed because this machine does not have it */
+	bool used_ldlat;  /* some event has a latency threshold */
 };
 
 /* To add a source, define one of these in a new file and list it in `sources`. */
 struct source {
 	enum source_kind kind;
-	const char *title; /* for use in a sentence */
-	bool automatic;	   /* auto tries these, in the order of the list */
+	const char *title;     /* for use in a sentence */
+	bool automatic;	       /* auto tries these, which stand first in the list, in order */
+	bool hardware;	       /* it may be absent, or open and deliver nothing */
+	uint64_t probe_period; /* short enough to get samples within milliseconds */
 	/* Adds the source's usual events. */
 	struct error *(*plan)(struct planner *planner);
-	/* Completes and adds an event that has its type, config, name and CPUs, as from -e. */
-	struct error *(*add)(struct planner *planner, struct event *event);
+	/* Completes and adds an event from -e. `pmu` is NULL for a generic event. May be NULL. */
+	struct error *(*add)(struct planner *planner, const struct pmu *pmu, struct event *event);
 };
 
-extern const struct source source_timer, source_faults, source_watch;
+extern const struct source source_pebs, source_ibs, source_timer, source_faults, source_watch;
 /* Ends with NULL. */
 extern const struct source *const sources[];
+/* NULL for SOURCE_OTHER. */
+const struct source *source_of_kind(enum source_kind kind);
+
+/* planner.c: building an event. */
 
 /* A user-mode event on every CPU, with the fields that all events of a plan have. */
 PRINTF_LIKE(4, 5)
@@ -38,12 +47,18 @@ struct event planner_event(const struct planner *planner, uint32_t type, uint64_
 /* Gives the event the rate that its terms or the request name, else `default_period`. */
 MUST_CHECK struct error *planner_set_rate(struct planner *planner, struct event *event,
 					  uint64_t default_period);
-/* `wanted_hz`, lowered with a note if the kernel allows less. */
-MUST_CHECK struct error *planner_limit_frequency(struct planner *planner, uint64_t *wanted_hz);
 /* `wanted_hz`, or less on a machine where `events` on every CPU would exceed the budget. */
 uint64_t planner_affordable_hz(const struct planner *planner, uint64_t wanted_hz, unsigned events);
+/* About events_hz / samples_hz, and prime, so that it keeps step with no loop. */
+uint64_t planner_prime_period(uint64_t events_hz, uint64_t samples_hz);
 /* Asks for the user registers, all or only the stack pointer, and for call chains under -g. */
 void planner_ask_context(const struct planner *planner, struct event *event, bool all_registers);
+/* These keep the obstacle in the plan, and return it as an error. */
+MAKES_ERROR struct error *planner_fail(struct planner *planner, const struct obstacle *obstacle);
+MAKES_ERROR struct error *planner_obstacle(struct planner *planner, const char *kind,
+					   const char *cause, const char *fix);
+
+/* negotiate.c: getting the kernel to accept it. */
 
 /* The errno of a trial open without any field that could be dropped, or 0. */
 int planner_try(const struct planner *planner, const struct event *event);
@@ -51,9 +66,35 @@ int planner_try(const struct planner *planner, const struct event *event);
 MUST_CHECK struct error *planner_negotiate(struct planner *planner, struct event *event);
 /* The same, and adds the event to the plan. */
 MUST_CHECK struct error *planner_add(struct planner *planner, struct event *event);
-/* An error for an obstacle that no open reported. */
-MAKES_ERROR struct error *planner_obstacle(struct planner *planner, const char *kind,
-					   const char *cause, const char *fix);
 
+/* Several attempts to add events, of which one success is enough: the failures become notes. */
+struct tolerance {
+	struct planner *planner;
+	bool succeeded;
+	struct error *first_error;
+	struct obstacle first_obstacle;
+	struct notes failures;
+};
+
+struct tolerance planner_tolerate(struct planner *planner);
+/* Consumes `outcome`, the result of adding `what`. Fails only when memory ran out. */
+MUST_CHECK struct error *tolerance_take(struct tolerance *tolerance, const char *what,
+					struct error *outcome);
+/* The first failure, if nothing succeeded. */
+MUST_CHECK struct error *tolerance_finish(struct tolerance *tolerance);
+void tolerance_clear(struct tolerance *tolerance);
+
+/* verify.c: whether the hardware is really there. */
+
+/* Says why this machine has no PEBS, or no IBS. */
+MAKES_ERROR struct error *planner_absent(struct planner *planner, enum source_kind kind);
+/* Samples a known pattern with the plan's events, and fails if they give no addresses. */
+MUST_CHECK struct error *verify_addresses(struct planner *planner);
+/* Explains a probe that had `samples` and no address. */
+void verify_find_obstacle(const struct cpu_identity *cpu, uint64_t samples,
+			  struct obstacle *obstacle);
+
+/* Adds the events of every -e. */
+MUST_CHECK struct error *chosen_add_events(struct planner *planner);
 /* Adds minor faults in the role of first touches. */
 MUST_CHECK struct error *faults_add_first_touch(struct planner *planner);

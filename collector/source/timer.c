@@ -27,8 +27,11 @@ static struct error *fix_period(struct planner *planner, struct event *event)
 		SHORTEST_PERIOD_NS, asked_ns);
 }
 
-static struct error *add_timer(struct planner *planner, struct event *event)
+static struct error *add_timer(struct planner *planner, const struct pmu *pmu, struct event *event)
 {
+	(void)pmu;
+	if (!event->attr.exclude_kernel)
+		return error_new("the timer can decode only user mode");
 	if (planner->facts.cpu.vendor == CPU_NOT_X86)
 		return planner_obstacle(planner, "hardware", "only x86-64 instructions are decoded",
 					"use --source faults or --watch");
@@ -44,13 +47,14 @@ static struct error *plan_timer(struct planner *planner)
 {
 	struct event event =
 		planner_event(planner, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, "cpu-clock");
-	return add_timer(planner, &event);
+	return add_timer(planner, NULL, &event);
 }
 
 const struct source source_timer = {
 	.kind = SOURCE_TIMER,
 	.title = "the timer",
 	.automatic = true,
+	.probe_period = 250000,
 	.plan = plan_timer,
 	.add = add_timer,
 };

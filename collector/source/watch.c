@@ -67,5 +67,6 @@ struct error *plan_add_watch(struct plan *plan, uint64_t address, uint64_t size,
 const struct source source_watch = {
 	.kind = SOURCE_WATCH,
 	.title = "a watchpoint",
+	.probe_period = 1,
 	.plan = plan_watch,
 };

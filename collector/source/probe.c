@@ -1,0 +1,222 @@
+#include "collector/source/probe.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+
+#include "base/cursor.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "collector/record/ring.h"
+#include "collector/source/data_source.h"
+#include "collector/source/pattern.h"
+#include "collector/source/planner.h"
+
+enum {
+	RING_PAGES = 32,
+	QUICK_ROUNDS = 16,
+	THOROUGH_ROUNDS = 48,
+	ENOUGH_SAMPLES = 200,
+	STACK_REACH_BYTES = 64 << 10,
+};
+
+struct probe {
+	const struct plan *plan;
+	struct event event;
+	enum probe_depth depth;
+	struct probe_result *result;
+	struct error *error;
+
+	struct pattern pattern;
+	struct ring ring;
+	pid_t tid;
+	uintptr_t stack;
+	VEC(uint64_t) cold_cycles;
+};
+
+static bool pin_to(int cpu)
+{
+	cpu_set_t mask[ID_SET_LIMIT / CPU_SETSIZE] = { 0 };
+	CPU_SET_S((size_t)cpu, sizeof(mask), mask);
+	return sched_setaffinity(0, sizeof(mask), mask) == 0;
+}
+
+/* Stays on the present CPU if it can, since others may be reserved for something else. */
+static int pin_within(const struct id_set *cpus)
+{
+	int present = sched_getcpu();
+	if (id_set_has(cpus, present) && pin_to(present))
+		return present;
+	ID_SET_FOREACH(cpu, cpus)
+		if (pin_to(cpu))
+			return cpu;
+	return -1;
+}
+
+static bool is_near_core(const char *level)
+{
+	return text_equal(level, "L0") || text_equal(level, LEVEL_L1) ||
+	       text_equal(level, LEVEL_L2);
+}
+
+static struct error *judge_access(struct probe *probe, const struct meaning *meaning)
+{
+	struct probe_result *result = probe->result;
+	if (meaning->addr - probe->stack + STACK_REACH_BYTES < 2 * (uint64_t)STACK_REACH_BYTES)
+		return NULL;
+	enum pattern_part part = pattern_part_at(&probe->pattern, meaning->addr);
+	result->expected_addresses += part != PATTERN_ELSEWHERE;
+	result->stray_addresses += part == PATTERN_ELSEWHERE;
+	if (part != PATTERN_COLD || meaning->op != OP_LOAD)
+		return NULL;
+	result->cold_loads++;
+	result->cold_levels += meaning->level != NULL;
+	result->cold_misses += meaning->level && !is_near_core(meaning->level);
+	if (meaning->weight)
+		TRY_ALLOC(vec_push(&probe->cold_cycles, meaning->weight));
+	return NULL;
+}
+
+static struct error *count_sample(struct probe *probe, const struct record *record)
+{
+	struct probe_result *result = probe->result;
+	struct meaning meaning;
+	meaning_of_sample(&probe->event, &record->sample, &meaning);
+	result->samples++;
+	result->exact_ips += (record->misc & PERF_RECORD_MISC_EXACT_IP) != 0;
+	result->registers += record->sample.user_regs != NULL;
+	result->addresses += meaning.addr != 0;
+	result->kernel_filled += record->sample.addr != 0;
+	result->physical_addresses += meaning.phys_addr != 0;
+	result->latencies += meaning.weight != 0;
+	result->levels += meaning.level != NULL;
+	bool user_mode = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+	return user_mode && meaning.addr ? judge_access(probe, &meaning) : NULL;
+}
+
+static struct error *count_records(void *context, const void *records, size_t size)
+{
+	struct probe *probe = context;
+	for (struct cursor rest = cursor_over(records, size); cursor_left(&rest);) {
+		struct perf_event_header header;
+		struct cursor start = rest;
+		cursor_copy(&start, &header, sizeof(header));
+		const void *bytes = cursor_take(&rest, MAX(header.size, sizeof(header)));
+		struct record record;
+		/* A CPU-wide event also sees whoever preempts us. */
+		if (bytes && header.type == PERF_RECORD_SAMPLE &&
+		    record_parse(&probe->event.attr, bytes, header.size, &record) &&
+		    record.tid == probe->tid)
+			TRY(count_sample(probe, &record));
+	}
+	return NULL;
+}
+
+static bool has_enough(const struct probe *probe)
+{
+	const struct probe_result *result = probe->result;
+	if (result->samples >= ENOUGH_SAMPLES && !result->addresses)
+		return true;
+	if (probe->depth == PROBE_QUICK)
+		return result->addresses;
+	bool has_loads = probe->event.op == OP_LOAD || probe->event.source == SOURCE_IBS;
+	return (has_loads ? result->cold_loads : result->samples) >= ENOUGH_SAMPLES / 4;
+}
+
+static int compare_cycles(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static struct error *sample_pattern(struct probe *probe, int group_fd, int fd)
+{
+	int rounds = probe->depth == PROBE_QUICK ? QUICK_ROUNDS : THOROUGH_ROUNDS;
+	for (int round = 0; round < rounds && !has_enough(probe); round++) {
+		ioctl(group_fd, PERF_EVENT_IOC_ENABLE, PERF_IOC_FLAG_GROUP);
+		pattern_run(&probe->pattern);
+		/* This also empties the PEBS buffer into the ring. */
+		ioctl(group_fd, PERF_EVENT_IOC_DISABLE, PERF_IOC_FLAG_GROUP);
+		TRY(ring_drain(&probe->ring, count_records, probe));
+	}
+	uint64_t values[2];
+	if (read(fd, values, sizeof(values)) > 0)
+		probe->result->count = values[0];
+	vec_sort(&probe->cold_cycles, compare_cycles);
+	if (probe->cold_cycles.count)
+		probe->result->cold_median_cycles =
+			probe->cold_cycles.items[probe->cold_cycles.count / 2];
+	return NULL;
+}
+
+static int open_event(struct probe *probe, struct perf_event_attr attr, int group_fd)
+{
+	pid_t pid = probe->plan->cpu_wide_only ? -1 : 0;
+	attr.disabled = 1;
+	int fd = kernel_open_event(&attr, pid, probe->result->cpu, group_fd);
+	if (fd < 0)
+		kernel_find_obstacle(&attr, pid, -fd, &probe->result->obstacle);
+	return fd;
+}
+
+static bool map_ring(struct probe *probe, int fd)
+{
+	int code = 0;
+	for (size_t pages = RING_PAGES; pages; pages /= 2) {
+		struct error *error = ring_map(&probe->ring, fd, pages);
+		if (!error)
+			return true;
+		code = error->code;
+		error_free(error);
+	}
+	kernel_find_ring_obstacle(code, &probe->result->obstacle);
+	return false;
+}
+
+static struct error *probe_pinned(struct probe *probe)
+{
+	AUTO_CLOSE int leader_fd = -1;
+	if (probe->event.leader >= 0) {
+		leader_fd =
+			open_event(probe, probe->plan->events.items[probe->event.leader].attr, -1);
+		if (leader_fd < 0)
+			return NULL;
+	}
+	AUTO_CLOSE int fd = open_event(probe, probe->event.attr, leader_fd);
+	if (fd < 0 || !map_ring(probe, fd))
+		return NULL;
+	struct error *error = sample_pattern(probe, leader_fd >= 0 ? leader_fd : fd, fd);
+	ring_unmap(&probe->ring);
+	return error;
+}
+
+static void *probe_thread(void *context)
+{
+	struct probe *probe = context;
+	probe->tid = gettid();
+	probe->stack = (uintptr_t)__builtin_frame_address(0);
+	probe->result->cpu = pin_within(&probe->event.cpus);
+	if (probe->result->cpu >= 0)
+		probe->error = probe_pinned(probe);
+	return NULL;
+}
+
+struct error *probe_event(const struct plan *plan, const struct event *event,
+			  enum probe_depth depth, struct probe_result *result)
+{
+	*result = (struct probe_result){ .cpu = -1 };
+	struct probe probe = { .plan = plan, .event = *event, .depth = depth, .result = result };
+	probe.event.attr.freq = 0;
+	probe.event.attr.sample_period = source_of_kind(event->source)->probe_period;
+	probe.event.attr.sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
+	TRY(pattern_create(&probe.pattern));
+	pthread_t thread;
+	int code = pthread_create(&thread, NULL, probe_thread, &probe);
+	if (code)
+		probe.error = error_errno(code, "cannot start a thread for a probe");
+	else
+		pthread_join(thread, NULL);
+	pattern_clear(&probe.pattern);
+	vec_free(&probe.cold_cycles);
+	return probe.error;
+}
