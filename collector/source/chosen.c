@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "collector/source/classify.h"
 #include "collector/source/planner.h"
-#include "collector/source/spelling.h"
+#include "collector/source/pmu/spelling.h"
 
 static const struct generic_event {
 	const char *name;

@@ -1,6 +1,6 @@
 #include "collector/source/meaning.h"
 
-#include "collector/source/data_source.h"
+#include "collector/source/levels/data_source.h"
 
 void meaning_of_sample(const struct event *event, const struct sample *sample,
 		       struct meaning *meaning)

@@ -10,7 +10,7 @@
 static const struct optional_field {
 	uint64_t sample_type, instead, read_format;
 	bool build_id;
-	const char *loss; /* what the user is told; NULL if nothing is lost */
+	const char *loss; /* what the user is told; NULL if it would not matter */
 } optional_fields[] = {
 	{ PERF_SAMPLE_DATA_SRC, .loss = "samples have no cache level" },
 	{ PERF_SAMPLE_WEIGHT_STRUCT, PERF_SAMPLE_WEIGHT, .loss = "samples have no second latency" },
@@ -21,6 +21,8 @@ static const struct optional_field {
 	{ PERF_SAMPLE_REGS_USER, .loss = "samples have no registers" },
 	{ .read_format = PERF_FORMAT_LOST,
 	  .loss = "samples lost at the very end cannot be counted before Linux 6.0" },
+	{ PERF_SAMPLE_STACK_USER },
+	{ PERF_SAMPLE_DATA_PAGE_SIZE },
 	{ .build_id = true },
 };
 

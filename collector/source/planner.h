@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collector/source/plan.h"
-#include "collector/source/pmu.h"
+#include "collector/source/pmu/pmu.h"
 
 /* The samples a second that default rates allow for the whole machine. */
 #define COLLECTOR_BUDGET_HZ UINT64_C(1000000)

@@ -1,6 +1,6 @@
 /* Whether hardware sampling is really there: why it is absent, and whether it gives addresses. */
 #include "collector/source/planner.h"
-#include "collector/source/probe.h"
+#include "collector/source/probe/probe.h"
 
 #define USE_TIMER "use --source timer, which needs no PMU"
 

@@ -6,7 +6,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "collector/source/planner.h"
-#include "collector/source/probe.h"
+#include "collector/source/probe/probe.h"
 
 enum {
 	PERIOD_STEP = 16,

@@ -1,4 +1,4 @@
-#include "collector/source/spelling.h"
+#include "collector/source/pmu/spelling.h"
 
 #include <ctype.h>
 

@@ -1,4 +1,4 @@
-#include "collector/source/pmu.h"
+#include "collector/source/pmu/pmu.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "collector/source/spelling.h"
+#include "collector/source/pmu/spelling.h"
 
 #define DEVICES "%s/bus/event_source/devices"
 

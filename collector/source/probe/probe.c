@@ -1,4 +1,4 @@
-#include "collector/source/probe.h"
+#include "collector/source/probe/probe.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -9,9 +9,9 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "collector/record/ring.h"
-#include "collector/source/data_source.h"
-#include "collector/source/pattern.h"
+#include "collector/source/levels/data_source.h"
 #include "collector/source/planner.h"
+#include "collector/source/probe/pattern.h"
 
 enum {
 	RING_PAGES = 32,

@@ -6,6 +6,7 @@
 
 enum {
 	DEFAULT_HZ = 1000,
+	STACK_BYTES = 256,	    /* for return addresses and spilled pointers */
 	SHORTEST_PERIOD_NS = 10000, /* the kernel silently lengthens anything shorter */
 };
 
@@ -37,6 +38,8 @@ static struct error *add_timer(struct planner *planner, const struct pmu *pmu, s
 					"use --source faults or --watch");
 	event->source = SOURCE_TIMER;
 	planner_ask_context(planner, event, true);
+	event->attr.sample_type |= PERF_SAMPLE_STACK_USER;
+	event->attr.sample_stack_user = STACK_BYTES;
 	TRY(planner_set_rate(planner, event,
 			     NS_PER_SECOND / planner_affordable_hz(planner, DEFAULT_HZ, 1)));
 	TRY(fix_period(planner, event));

@@ -1,6 +1,6 @@
 /* The IBS op registers, which kernels before 6.1 hand over without decoding them. */
 #include "base/cursor.h"
-#include "collector/source/data_source.h"
+#include "collector/source/levels/data_source.h"
 
 enum {
 	CAPS_ZEN4 = 1 << 11,

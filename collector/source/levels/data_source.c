@@ -1,5 +1,5 @@
 /* perf_mem_data_src holds the level twice, as old flags and as a number, and drivers differ. */
-#include "collector/source/data_source.h"
+#include "collector/source/levels/data_source.h"
 
 /* Values of mem_lvl_num that not every linux/perf_event.h has. */
 enum {

@@ -1,4 +1,4 @@
-#include "collector/source/pattern.h"
+#include "collector/source/probe/pattern.h"
 
 #include <errno.h>
 #include <stddef.h>
