@@ -57,6 +57,8 @@ const struct elf_segment *elf_file_tls(const struct elf_file *file);
 bool elf_file_text_bias(const struct elf_file *file, uint64_t offset, uint64_t *bias);
 /* Copies the stored bytes at `address`, at most to the end of its segment. Returns how many. */
 size_t elf_file_read(const struct elf_file *file, uint64_t address, void *buffer, size_t size);
+/* Eight bytes of an x86-64 file; if they are a pointer into the file, as its address there. */
+bool elf_file_read_word(struct elf_file *file, uint64_t address, uint64_t *word);
 /* The stored bytes from `address` to the end of its segment, or NULL. Loads the whole segment. */
 const uint8_t *elf_file_bytes(struct elf_file *file, uint64_t address, size_t *size);
 

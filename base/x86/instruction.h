@@ -142,3 +142,17 @@ static inline uint64_t x86_next_address(const struct x86_instruction *instructio
 {
 	return instruction->address + instruction->length;
 }
+
+/* Whether the next instruction can follow it, if only after a return. */
+static inline bool x86_runs_on(const struct x86_instruction *instruction)
+{
+	return instruction->flow != X86_FLOW_JUMP && instruction->flow != X86_FLOW_RETURN &&
+	       instruction->flow != X86_FLOW_STOP;
+}
+
+/* Whether the two compute their addresses alike. */
+static inline bool x86_same_operand(const struct x86_memory *a, const struct x86_memory *b)
+{
+	return a->addressing == b->addressing && a->base == b->base && a->index == b->index &&
+	       a->scale == b->scale && a->displacement == b->displacement;
+}

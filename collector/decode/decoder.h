@@ -17,8 +17,9 @@ struct code_place {
 };
 
 struct decoded_access {
-	bool found;  /* the accessing instruction is known, though perhaps not its address */
-	uint64_t ip; /* that instruction */
+	/* Either can be known without the other: the accessing instruction, and its address. */
+	bool found;
+	uint64_t ip; /* the instruction, if `found` */
 	enum access_op op;
 	uint16_t width;	  /* bytes; 0 if unknown */
 	bool writes_back; /* a load whose block stores to the same address */

@@ -1,0 +1,57 @@
+#include "collector/decode/snapshot.h"
+
+#include "base/cursor.h"
+
+/* PERF_REG_X86_*, which only an x86 host's headers define. */
+enum {
+	SAMPLED_IP = 8,
+	SAMPLED_FLAGS = 9,
+};
+static const uint8_t sampled_number[X86_REGISTERS] = { 0,  2,  3,  1,  7,  6,  4,  5,
+						       16, 17, 18, 19, 20, 21, 22, 23 };
+
+static struct x86_value sampled(const struct event *event, const struct sample *sample,
+				unsigned number)
+{
+	uint64_t bits;
+	return sample_user_register(&event->attr, sample, number, &bits) ? x86_known(bits)
+									 : X86_UNKNOWN;
+}
+
+bool snapshot_take(struct snapshot *snapshot, const struct code_place *place,
+		   struct word_cache *words, const struct event *event, const struct sample *sample)
+{
+	if (sample->user_abi != PERF_SAMPLE_REGS_ABI_64 ||
+	    (place->elf && !elf_file_is_x86_64(place->elf)))
+		return false;
+	/* A sample in the kernel comes with the registers of the last user instruction. */
+	struct x86_value ip = sampled(event, sample, SAMPLED_IP);
+	if (x86_is_known(ip) && ip.bits != sample->ip)
+		return false;
+
+	*snapshot = (struct snapshot){
+		.place = place,
+		.words = words,
+		.ip = sample->ip - code_bias(place),
+		.state.flags = sampled(event, sample, SAMPLED_FLAGS),
+		.bases.image = code_bias(place),
+		.bases.thread =
+			place->thread_pointer ? x86_known(place->thread_pointer) : X86_UNKNOWN,
+	};
+	for (int reg = 0; reg < X86_REGISTERS; reg++)
+		snapshot->state.registers[reg] = sampled(event, sample, sampled_number[reg]);
+	return true;
+}
+
+struct x86_value snapshot_read_stack(const struct snapshot *snapshot, struct x86_value address,
+				     unsigned bytes)
+{
+	struct x86_value offset = x86_subtract(address, snapshot->state.registers[X86_RSP]);
+	uint64_t bits = 0;
+	if (!x86_is_known(offset) || bytes > sizeof(bits))
+		return X86_UNKNOWN;
+	struct cursor stack = cursor_over(snapshot->stack, snapshot->stack_size);
+	cursor_take(&stack, offset.bits);
+	cursor_copy(&stack, &bits, bytes);
+	return stack.failed ? X86_UNKNOWN : x86_known(bits);
+}
