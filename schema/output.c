@@ -17,7 +17,8 @@ struct output {
 	enum output_mode mode;
 	char *path, *old_path;
 	char *temporary; /* NULL once the file is at its path */
-	bool kept_old;
+	char *displaced; /* where the PATH.old of earlier waits until output_confirm */
+	bool kept_old, on_trial;
 	int fd; /* holds the recorder's lock */
 	struct db *db;
 };
@@ -73,6 +74,11 @@ static struct error *keep_previous(struct output *output)
 	struct db *previous = NULL;
 	error_free(capture_open(output->path, CAPTURE_UPDATE, &previous));
 	db_close(previous);
+	TRY_ALLOC(output->displaced = text_format("%s.old", output->temporary));
+	struct stat status;
+	if (lstat(output->old_path, &status) || !S_ISREG(status.st_mode) ||
+	    rename(output->old_path, output->displaced))
+		free(TAKE(output->displaced));
 	if (rename(output->path, output->old_path))
 		return cannot_write(output->old_path, errno);
 	output->kept_old = true;
@@ -99,6 +105,7 @@ static struct error *install(struct output *output)
 	AUTO_CLOSE __attribute__((unused)) int folder = lock_folder(output->path);
 	bool exists;
 	TRY(check_destination(output->path, &exists));
+	output->on_trial = true;
 	TRY(exists ? keep_previous(output) : move_side_files(output->path, NULL));
 	if (rename(output->temporary, output->path))
 		return cannot_write(output->path, errno);
@@ -142,11 +149,7 @@ struct error *output_create(const char *path, enum output_mode mode, struct outp
 	if (mode == OUTPUT_LIVE) {
 		TRY(db_exec(output->db, sql_become_live));
 		TRY(install(output));
-		struct error *error = open_database(output, path, sql_live_settings);
-		if (error) {
-			output_withdraw(output);
-			return error;
-		}
+		TRY(open_database(output, path, sql_live_settings));
 	}
 	*out = TAKE(output);
 	return NULL;
@@ -157,10 +160,8 @@ struct db *output_db(struct output *output)
 	return output->db;
 }
 
-struct error *output_commit(struct output *output)
+static struct error *leave_wal(struct output *output)
 {
-	if (output->mode == OUTPUT_BULK)
-		return install(output);
 	/* Leaving WAL needs the file to ourselves, and SQLite does not wait for that by itself. */
 	struct error *error = NULL;
 	for (int tries = 0; tries < 100; tries++) {
@@ -179,13 +180,32 @@ struct error *output_commit(struct output *output)
 	return error;
 }
 
-void output_withdraw(struct output *output)
+struct error *output_commit(struct output *output)
 {
-	db_close(TAKE(output->db));
-	unlink(output->path);
-	bool restored = output->kept_old && rename(output->old_path, output->path) == 0;
-	error_free(restored ? move_side_files(output->old_path, output->path)
-			    : move_side_files(output->path, NULL));
+	if (output->mode == OUTPUT_BULK)
+		TRY(install(output));
+	output_confirm(output);
+	return output->mode == OUTPUT_LIVE ? leave_wal(output) : NULL;
+}
+
+void output_confirm(struct output *output)
+{
+	if (output->displaced)
+		unlink(output->displaced);
+	free(TAKE(output->displaced));
+	output->on_trial = false;
+}
+
+static void withdraw(struct output *output)
+{
+	if (!output->temporary) {
+		unlink(output->path);
+		error_free(move_side_files(output->path, NULL));
+	}
+	if (output->kept_old && rename(output->old_path, output->path) == 0)
+		error_free(move_side_files(output->old_path, output->path));
+	if (output->displaced)
+		rename(output->displaced, output->old_path);
 }
 
 void output_close(struct output *output)
@@ -193,12 +213,15 @@ void output_close(struct output *output)
 	if (!output)
 		return;
 	db_close(output->db);
+	if (output->on_trial)
+		withdraw(output);
 	if (output->temporary) {
 		unlink(output->temporary);
 		error_free(move_side_files(output->temporary, NULL));
 	}
 	if (output->fd >= 0)
 		close(output->fd);
+	free(output->displaced);
 	free(output->temporary);
 	free(output->old_path);
 	free(output->path);

@@ -16,8 +16,8 @@ MUST_CHECK struct error *output_create(const char *path, enum output_mode mode,
 struct db *output_db(struct output *output);
 /* Leaves one plain file at the path. The connection is closed afterwards. */
 MUST_CHECK struct error *output_commit(struct output *output);
-/* For a live output that never got data: removes it and puts the previous capture back. */
-void output_withdraw(struct output *output);
-/* Without a commit, a bulk output is removed and a live one stays as it is. */
+/* A live output is on trial until this call: closing it puts back what was there before. */
+void output_confirm(struct output *output);
+/* Without a commit, a bulk output is removed and a confirmed live one stays as it is. */
 void output_close(struct output *output);
 DEFINE_AUTO(struct output, output_close);

@@ -22,7 +22,7 @@ struct tally {
 		uint32_t phase_id, access_id, instruction_id, origin_id;
 	} key;
 	struct sums sums;
-	int64_t min_offset, max_offset, first_ns, last_ns;
+	int64_t min_offset, max_offset, first_ns, last_ns, first_row, last_row;
 	uint64_t stride;
 	bool has_offset, has_time;
 };
@@ -79,7 +79,8 @@ static struct error *write_tallies(struct rollup *rollup)
 			 DB_REAL(t->sums.latency), DB_INT_IF(t->has_offset, t->min_offset),
 			 DB_INT_IF(t->has_offset, t->max_offset),
 			 DB_INT_IF(t->has_offset, t->stride), DB_INT_IF(t->has_time, t->first_ns),
-			 DB_INT_IF(t->has_time, t->last_ns)));
+			 DB_INT_IF(t->has_time, t->last_ns), DB_INT(t->first_row),
+			 DB_INT(t->last_row)));
 	map_clear(&rollup->tallies);
 	rollup->last_tally = NULL;
 	return NULL;
@@ -110,8 +111,8 @@ static void add_offset(struct tally *tally, int64_t offset)
 	tally->max_offset = MAX(tally->max_offset, offset);
 }
 
-static struct error *add_to_tally(struct rollup *rollup, const struct sample_row *row,
-				  const struct sums *sums)
+static struct error *add_to_tally(struct rollup *rollup, int64_t row_id,
+				  const struct sample_row *row, const struct sums *sums)
 {
 	struct tally_key key = { row->phase_id, row->access_id, row->instruction_id,
 				 row->origin_id };
@@ -121,6 +122,9 @@ static struct error *add_to_tally(struct rollup *rollup, const struct sample_row
 			TRY(write_tallies(rollup));
 		TRY_ALLOC(tally = rollup->last_tally = map_insert(&rollup->tallies, &key, NULL));
 	}
+	if (!tally->sums.samples)
+		tally->first_row = row_id;
+	tally->last_row = row_id;
 	sums_add(&tally->sums, sums);
 	if (row->has_offset)
 		add_offset(tally, row->offset);
@@ -171,11 +175,11 @@ static struct error *add_to_slice(struct rollup *rollup, const struct sample_row
 	return NULL;
 }
 
-struct error *rollup_add(struct rollup *rollup, const struct sample_row *row)
+struct error *rollup_add(struct rollup *rollup, int64_t row_id, const struct sample_row *row)
 {
 	uint64_t period = MAX(row->period, 1);
 	struct sums sums = { 1, period, (double)period * (double)row->weight };
-	TRY(add_to_tally(rollup, row, &sums));
+	TRY(add_to_tally(rollup, row_id, row, &sums));
 	return row->has_time ? add_to_slice(rollup, row, &sums) : NULL;
 }
 
@@ -214,7 +218,7 @@ struct error *rollup_rebuild(struct db *db, int64_t recording_id, int64_t *slice
 			.event_id = (uint32_t)db_int(&rows, 7),
 			.origin_id = (uint32_t)db_int(&rows, 8),
 		};
-		TRY(rollup_add(rollup, &row));
+		TRY(rollup_add(rollup, db_int(&rows, 9), &row));
 	}
 	TRY(db_rows_error(&rows));
 	return rollup_finish(rollup, slice_ns);

@@ -1,7 +1,7 @@
 -- name: insert_rollup
 INSERT INTO rollups (phase_id, access_id, instruction_id, origin_id, samples, period, latency,
-                     min_offset, max_offset, stride, first_ns, last_ns)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+                     min_offset, max_offset, stride, first_ns, last_ns, first_row, last_row)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
 
 -- name: insert_slice
 INSERT INTO slice_rollups (event_id, origin_id, slice, samples, period, latency)
@@ -21,7 +21,7 @@ DELETE FROM slice_rollups WHERE event_id IN (SELECT id FROM events WHERE recordi
 
 -- name: recording_rows
 SELECT s.time_ns, s.offset, coalesce(s.period, e.period), s.weight, s.phase_id, s.access_id,
-       s.instruction_id, a.event_id, r.origin_id
+       s.instruction_id, a.event_id, r.origin_id, s.id
 FROM sample_rows s
 CROSS JOIN accesses a ON a.id = s.access_id
 CROSS JOIN events e ON e.id = a.event_id

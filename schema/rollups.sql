@@ -15,7 +15,10 @@ CREATE TABLE rollups (
     max_offset INTEGER,
     stride INTEGER,
     first_ns INTEGER,
-    last_ns INTEGER
+    last_ns INTEGER,
+    -- Where to look when the sums do not settle a name.
+    first_row INTEGER REFERENCES sample_rows,
+    last_row INTEGER REFERENCES sample_rows
 );
 
 -- Slice n starts at n x recordings.slice_ns. A recording has at most 256 slices.

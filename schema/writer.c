@@ -17,6 +17,7 @@ struct writer {
 	/* The caller's. */
 	struct batch *gathering;
 	struct rollup *rollup;
+	int64_t last_row_id; /* as SQLite will number it: the table starts empty */
 	size_t queue_limit_bytes;
 	pthread_t thread;
 	bool running;
@@ -146,7 +147,7 @@ struct error *writer_put_values(struct writer *writer, const char *sql,
 struct error *writer_sample(struct writer *writer, const struct sample_row *row)
 {
 	TRY_ALLOC(vec_push(&writer->gathering->rows, *row));
-	return rollup_add(writer->rollup, row);
+	return rollup_add(writer->rollup, ++writer->last_row_id, row);
 }
 
 bool writer_batch_is_full(const struct writer *writer)
