@@ -1,0 +1,202 @@
+#include "collector/heap/heap.h"
+
+#include "collector/heap/environment.h"
+#include "collector/heap/summary.h"
+
+struct heap {
+	struct notes *notes;
+	bool track_blocks;
+	environment variables;
+	uint64_t polled_at, advanced_ns;
+	uint32_t segment_origin_id;
+	struct processes processes;
+	struct memory_context context; /* its inbox is NULL if the tracker cannot be used */
+};
+
+DEFINE_AUTO(struct heap, heap_free);
+
+static struct error *set_up_tracker(struct heap *heap)
+{
+	struct memory_context *context = &heap->context;
+	context->ticks.use_tsc = ticks_tsc_is_usable();
+	struct segment_settings settings = { .use_tsc = context->ticks.use_tsc,
+					     .track_blocks = heap->track_blocks };
+	TRY(inbox_create(settings, &context->inbox));
+	return environment_build(&heap->variables, inbox_address(context->inbox));
+}
+
+struct error *heap_create(const struct heap_options *options, struct notes *notes,
+			  struct heap **out)
+{
+	AUTO(heap_free) struct heap *heap = calloc(1, sizeof(*heap));
+	TRY_ALLOC(heap);
+	heap->notes = notes;
+	heap->track_blocks = options->track_blocks;
+	processes_init(&heap->processes, &heap->context);
+	struct error *error = set_up_tracker(heap);
+	if (error == &error_no_memory)
+		return error;
+	if (error) {
+		inbox_free(TAKE(heap->context.inbox));
+		struct error *failure =
+			notes_add(notes, "the heap was not tracked, so mappings are shown: %s",
+				  error->message);
+		error_free(error);
+		TRY(failure);
+	}
+	*out = TAKE(heap);
+	return NULL;
+}
+
+static bool is_off(const struct heap *heap)
+{
+	return !heap->context.inbox;
+}
+
+char *const *heap_environment(const struct heap *heap)
+{
+	return is_off(heap) ? environ : heap->variables.items;
+}
+
+struct error *heap_connect(struct heap *heap, struct catalog *catalog,
+			   const struct heap_hooks *hooks)
+{
+	if (is_off(heap))
+		return NULL;
+	struct memory_context *context = &heap->context;
+	context->catalog = catalog;
+	context->hooks = *hooks;
+	TRY_ALLOC(context->sites = sites_create(catalog, &context->hooks));
+	ticks_start(&context->ticks, hooks->now_ns, hooks->context);
+	bool busy;
+	return heap_poll(heap, &busy);
+}
+
+void heap_free(struct heap *heap)
+{
+	if (!heap)
+		return;
+	processes_clear(&heap->processes);
+	sites_free(heap->context.sites);
+	inbox_free(heap->context.inbox);
+	environment_clear(&heap->variables);
+	free(heap);
+}
+
+struct error *heap_poll(struct heap *heap, bool *busy)
+{
+	*busy = false;
+	if (is_off(heap))
+		return NULL;
+	struct ticks *ticks = &heap->context.ticks;
+	ticks_calibrate(ticks);
+	heap->polled_at = ticks_now(ticks);
+	*busy = inbox_poll(heap->context.inbox, heap->polled_at, ticks_per_ms(ticks));
+	return NULL;
+}
+
+struct error *heap_advance(struct heap *heap, uint64_t time_ns)
+{
+	if (is_off(heap) || time_ns <= heap->advanced_ns)
+		return NULL;
+	struct memory_context *context = &heap->context;
+	uint64_t until = ticks_from_ns(&context->ticks, time_ns);
+	if (until > heap->polled_at) {
+		bool busy;
+		TRY(heap_poll(heap, &busy));
+		until = ticks_from_ns(&context->ticks, time_ns);
+	}
+	/* Past the poll, some threads' events would be seen and others' not. */
+	if (until > heap->polled_at)
+		until = heap->polled_at;
+	else
+		heap->advanced_ns = time_ns;
+	if (until > context->applied_until)
+		context->applied_until = until;
+	for (const struct heap_event *event; (event = inbox_next(context->inbox, until));)
+		TRY(processes_apply(&heap->processes, event));
+	return NULL;
+}
+
+static uint64_t ticks_of(const struct heap *heap, uint64_t time_ns)
+{
+	return ticks_from_ns(&heap->context.ticks, time_ns);
+}
+
+struct error *heap_process_forked(struct heap *heap, pid_t parent, pid_t child, uint64_t time_ns)
+{
+	return is_off(heap)
+		       ? NULL
+		       : processes_fork(&heap->processes, parent, child, ticks_of(heap, time_ns));
+}
+
+struct error *heap_process_execed(struct heap *heap, pid_t pid, const char *comm, uint64_t time_ns)
+{
+	return is_off(heap) ? NULL
+			    : processes_exec(&heap->processes, pid, comm, ticks_of(heap, time_ns));
+}
+
+struct error *heap_process_exited(struct heap *heap, pid_t pid, uint64_t time_ns)
+{
+	return is_off(heap) ? NULL : processes_exit(&heap->processes, pid, ticks_of(heap, time_ns));
+}
+
+/* The tracker's own traffic gets a name that says so. */
+static struct error *place_segment(struct heap *heap, struct process *process, uint32_t space_id,
+				   struct placement *placement)
+{
+	struct catalog *catalog = heap->context.catalog;
+	struct origin origin = { .kind = "file", .name = "[loadstone's heap tracker]" };
+	if (!heap->segment_origin_id)
+		TRY(catalog_add_origin(catalog, &origin, &heap->segment_origin_id));
+	struct region region = { heap->segment_origin_id, space_id, process->segment_start,
+				 sizeof(struct segment) };
+	if (!process->segment_region_id)
+		TRY(catalog_add_region(catalog, &region, &process->segment_region_id));
+	*placement =
+		(struct placement){ process->segment_region_id, region.origin_id, region.base };
+	return NULL;
+}
+
+struct error *heap_locate(struct heap *heap, const struct heap_query *query,
+			  struct placement *placement)
+{
+	*placement = (struct placement){ 0 };
+	if (is_off(heap))
+		return NULL;
+	uint64_t time = ticks_of(heap, query->time_ns);
+	struct process *process = processes_find(&heap->processes, query->pid, time);
+	if (!process)
+		return NULL;
+	if (process->segment_start && process->coverage != COVERAGE_LOW_LIMIT &&
+	    query->addr - process->segment_start < sizeof(struct segment))
+		return place_segment(heap, process, query->space_id, placement);
+	return memory_locate(&process->memory, query, time, placement);
+}
+
+bool heap_in_region_of_interest(const struct heap *heap, pid_t pid, uint64_t time_ns)
+{
+	if (is_off(heap))
+		return false;
+	uint64_t time = ticks_of(heap, time_ns);
+	const struct process *process = processes_find(&heap->processes, pid, time);
+	return process && process_in_interest(process, time);
+}
+
+struct error *heap_checkpoint(struct heap *heap)
+{
+	if (is_off(heap))
+		return NULL;
+	TRY(sites_write_totals(heap->context.sites));
+	return heap->track_blocks ? summary_write(&heap->processes) : NULL;
+}
+
+struct error *heap_finish(struct heap *heap)
+{
+	if (is_off(heap))
+		return NULL;
+	TRY(heap_advance(heap, UINT64_MAX));
+	TRY(sites_store_largest(heap->context.sites));
+	TRY(heap_checkpoint(heap));
+	return summary_add_notes(&heap->processes, heap->notes);
+}

@@ -1,0 +1,276 @@
+#include "collector/heap/memory.h"
+
+#include "base/number.h"
+
+enum {
+	LARGE_BLOCK_BYTES = 4096,
+	PREPARED_LIMIT = 1024, /* threads that are inside a slow allocation at one moment */
+};
+
+void memory_init(struct memory *memory, struct memory_context *context, const struct memory *parent,
+		 uint64_t born)
+{
+	*memory = (struct memory){ context, ++context->last_number, born,
+				   .regions = MAP_OF(struct sampled_block, key) };
+	if (parent) {
+		memory->blocks = block_table_share(parent->blocks);
+		memory->mappings = block_table_share(parent->mappings);
+		memory->ranges = block_table_share(parent->ranges);
+	}
+}
+
+void memory_clear(struct memory *memory)
+{
+	block_table_release(TAKE(memory->blocks));
+	block_table_release(TAKE(memory->mappings));
+	block_table_release(TAKE(memory->ranges));
+	vec_free(&memory->prepared);
+	map_clear(&memory->regions);
+}
+
+/* An inherited block counts as live once, in the process that allocated it. */
+static inline void discount(const struct memory *memory, const struct block *block, uint64_t bytes)
+{
+	if (block->site && block->born >= memory->born)
+		block->site->live_bytes -= bytes;
+}
+
+static struct error *end_region(struct memory *memory, const struct block *block, uint64_t died,
+				uint32_t *region_id)
+{
+	struct block_key key = block_key_of(block);
+	struct sampled_block *sampled = map_find(&memory->regions, &key);
+	if (!sampled)
+		return NULL;
+	*region_id = sampled->region_id;
+	map_remove(&memory->regions, sampled);
+	struct memory_context *context = memory->context;
+	return catalog_end_region(context->catalog, *region_id, ticks_to_ns(&context->ticks, died));
+}
+
+/* For a block that has been taken out of its table. */
+static inline struct error *retire(struct memory *memory, enum history_kind kind,
+				   const struct block *block, uint64_t died)
+{
+	uint32_t region_id = 0;
+	if (block->sampled)
+		TRY(end_region(memory, block, died, &region_id));
+	discount(memory, block, block->size);
+	history_add(&memory->context->histories[kind], memory->number, block, died, region_id);
+	return NULL;
+}
+
+static inline enum history_kind history_of_block(const struct block *block)
+{
+	return block->size < LARGE_BLOCK_BYTES ? HISTORY_SMALL_BLOCKS : HISTORY_LARGE_BLOCKS;
+}
+
+static struct error *add_span(struct memory *memory, enum history_kind kind,
+			      const struct block *span, uint64_t now)
+{
+	struct block gone;
+	TRY_ALLOC(block_table_add(kind == HISTORY_RANGES ? &memory->ranges : &memory->mappings,
+				  span, &gone));
+	return gone.live ? retire(memory, kind, &gone, now) : NULL;
+}
+
+/* Ends the ranges that were named by `born_by` and lie within [start, end), or just touch it. */
+static struct error *end_ranges(struct memory *memory, uint64_t start, uint64_t end,
+				bool only_within, uint64_t born_by, uint64_t now)
+{
+	AUTO_VEC block_list ranges = { 0 };
+	TRY_ALLOC(block_table_list(memory->ranges, start, end, &ranges));
+	VEC_FOREACH(range, &ranges) {
+		bool within = range->start >= start && range->start + range->size <= end;
+		if (range->born > born_by || (only_within && !within))
+			continue;
+		TRY_ALLOC(block_table_remove_block(&memory->ranges, range));
+		TRY(retire(memory, HISTORY_RANGES, range, now));
+	}
+	return NULL;
+}
+
+static inline struct error *free_block(struct memory *memory, uint64_t start, uint64_t born_by,
+				       uint64_t now)
+{
+	struct block gone;
+	TRY_ALLOC(block_table_remove(&memory->blocks, start, born_by, &gone));
+	if (!gone.live)
+		return NULL;
+	if (memory->ranges)
+		TRY(end_ranges(memory, start, start + gone.size, true, born_by, now));
+	return retire(memory, history_of_block(&gone), &gone, now);
+}
+
+static inline struct block block_of(const struct heap_event *event, struct site *site)
+{
+	if (site)
+		site_count(site, event->size);
+	return (struct block){ event->address, event->time, site, event->size, .live = true };
+}
+
+static inline struct error *add_block(struct memory *memory, const struct heap_event *event,
+				      bool sampled)
+{
+	struct block gone,
+		block = block_of(event, sites_find(memory->context->sites, event->stack));
+	block.sampled = sampled;
+	TRY_ALLOC(block_table_add(&memory->blocks, &block, &gone));
+	return gone.live ? retire(memory, history_of_block(&gone), &gone, event->time) : NULL;
+}
+
+static struct error *prepare_block(struct memory *memory, const struct heap_event *event)
+{
+	struct prepared_block prepared = { { event->address, event->time, NULL, event->size },
+					   event->stack,
+					   event->owner->tid };
+	TRY_ALLOC(memory->prepared.count == PREPARED_LIMIT ||
+		  vec_push(&memory->prepared, prepared));
+	return NULL;
+}
+
+/* The region that a sample gave the block while it was being prepared, or 0. */
+static uint32_t take_prepared(struct memory *memory, const struct heap_event *event)
+{
+	VEC_FOREACH(prepared, &memory->prepared)
+		if (prepared->tid == event->owner->tid && prepared->block.start == event->address) {
+			uint32_t region_id = prepared->region_id;
+			*prepared = memory->prepared.items[--memory->prepared.count];
+			return region_id;
+		}
+	return 0;
+}
+
+static struct error *replace_block(struct memory *memory, const struct heap_event *event)
+{
+	/* Another thread may have got the old address meanwhile. */
+	if (event->old_address)
+		TRY(free_block(memory, event->old_address, event->entered, event->time));
+	if (!event->address)
+		return NULL;
+	uint32_t region_id = take_prepared(memory, event);
+	if (region_id) {
+		struct block_key key = { event->address, event->size, event->time };
+		struct sampled_block *sampled = map_insert(&memory->regions, &key, NULL);
+		TRY_ALLOC(sampled);
+		sampled->region_id = region_id;
+	}
+	return add_block(memory, event, region_id != 0);
+}
+
+/* What is left of a mapping goes on as one of its own. */
+static struct error *keep_piece(struct memory *memory, const struct block *mapping, uint64_t start,
+				uint64_t end, uint64_t now)
+{
+	if (start >= end)
+		return NULL;
+	struct block piece = { start, mapping->born, mapping->site, end - start, .live = true };
+	discount(memory, &piece, -(end - start));
+	return add_span(memory, HISTORY_MAPPINGS, &piece, now);
+}
+
+static struct error *unmap(struct memory *memory, uint64_t start, uint64_t size, uint64_t born_by,
+			   uint64_t now)
+{
+	AUTO_VEC block_list mappings = { 0 };
+	TRY_ALLOC(block_table_list(memory->mappings, start, start + size, &mappings));
+	VEC_FOREACH(mapping, &mappings) {
+		if (mapping->born > born_by)
+			continue;
+		TRY_ALLOC(block_table_remove_block(&memory->mappings, mapping));
+		TRY(retire(memory, HISTORY_MAPPINGS, mapping, now));
+		TRY(keep_piece(memory, mapping, mapping->start, start, now));
+		TRY(keep_piece(memory, mapping, start + size, mapping->start + mapping->size, now));
+	}
+	return end_ranges(memory, start, start + size, false, born_by, now);
+}
+
+/* Replaces whatever was there. Without a site, the address spaces will name it. */
+static struct error *map(struct memory *memory, const struct heap_event *event, struct site *site)
+{
+	TRY(unmap(memory, event->address, event->size, event->time, event->time));
+	if (!site || !event->size)
+		return NULL;
+	struct block mapping = block_of(event, site);
+	return add_span(memory, HISTORY_MAPPINGS, &mapping, event->time);
+}
+
+static struct error *map_new(struct memory *memory, const struct heap_event *event)
+{
+	struct sites *sites = memory->context->sites;
+	struct site *site = sites_find(sites, event->stack);
+	if (event->variant == MAPPING_SHARED)
+		TRY(sites_share(sites, event->address, &site));
+	return map(memory, event, site);
+}
+
+static struct error *remap(struct memory *memory, const struct heap_event *event)
+{
+	const struct block *old =
+		block_table_find(memory->mappings, event->old_address, event->entered);
+	bool is_private = old && !old->site->shared_base;
+	TRY(unmap(memory, event->old_address, event->old_size, event->entered, event->time));
+	return map(memory, event,
+		   is_private ? sites_find(memory->context->sites, event->stack) : NULL);
+}
+
+static struct error *name_range(struct memory *memory, const struct heap_event *event)
+{
+	struct site *site;
+	TRY(sites_name(memory->context->sites, event, &site));
+	if (!site || !event->size)
+		return NULL;
+	/* Those that it hides would otherwise pile up in a pool that is named again and again. */
+	TRY(end_ranges(memory, event->address, event->address + event->size, true, event->time,
+		       event->time));
+	struct block range = block_of(event, site);
+	return add_span(memory, HISTORY_RANGES, &range, event->time);
+}
+
+struct error *memory_apply(struct memory *memory, const struct heap_event *event)
+{
+	memory->changed = true;
+	switch (event->kind) {
+	case EVENT_ALLOCATE:
+		return add_block(memory, event, false);
+	case EVENT_FREE:
+		return free_block(memory, event->address, event->time, event->time);
+	case EVENT_PREPARE:
+		return prepare_block(memory, event);
+	case EVENT_REPLACE:
+		return replace_block(memory, event);
+	case EVENT_MAP:
+		return map_new(memory, event);
+	case EVENT_UNMAP:
+		return unmap(memory, event->address, event->size, event->time, event->time);
+	case EVENT_REMAP:
+		return remap(memory, event);
+	case EVENT_NAME:
+		return name_range(memory, event);
+	case EVENT_FORGET:
+		return end_ranges(memory, event->address, event->address + event->size, true,
+				  event->time, event->time);
+	default:
+		return NULL;
+	}
+}
+
+static void discount_block(void *memory, const struct block *block)
+{
+	discount(memory, block, block->size);
+}
+
+struct error *memory_end(struct memory *memory, uint64_t died)
+{
+	memory->died = MAX(died, 1);
+	if (memory->changed) {
+		block_table_visit(memory->blocks, discount_block, memory);
+		block_table_visit(memory->mappings, discount_block, memory);
+		block_table_visit(memory->ranges, discount_block, memory);
+	}
+	struct memory_context *context = memory->context;
+	uint64_t died_ns = ticks_to_ns(&context->ticks, died);
+	MAP_FOREACH(struct sampled_block, sampled, &memory->regions)
+		TRY(catalog_end_region(context->catalog, sampled->region_id, died_ns));
+	return NULL;
+}

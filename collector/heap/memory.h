@@ -1,0 +1,74 @@
+/*
+ * One process's blocks, mappings and named ranges: applies its events, and says what held an
+ * address at a time. Of all that did, the youngest is the innermost, and wins. Times are in ticks.
+ */
+#pragma once
+
+#include "collector/heap/history.h"
+#include "collector/heap/sites.h"
+#include "collector/heap/ticks.h"
+
+/* Each has a history of its own, so that a churn of small blocks cannot push out the rest. */
+enum history_kind {
+	HISTORY_SMALL_BLOCKS,
+	HISTORY_LARGE_BLOCKS,
+	HISTORY_MAPPINGS,
+	HISTORY_RANGES,
+	HISTORY_KINDS,
+};
+
+/* What all processes have in common. */
+struct memory_context {
+	struct catalog *catalog;
+	struct heap_hooks hooks;
+	struct inbox *inbox;
+	struct sites *sites;
+	struct ticks ticks;
+	uint64_t applied_until;
+	uint32_t last_number;
+	struct history histories[HISTORY_KINDS];
+};
+
+/* A block whose allocation has begun: only the allocating thread can know its address yet. */
+struct prepared_block {
+	struct block block;
+	uint64_t stack;
+	pid_t tid;
+	uint32_t region_id;
+};
+
+struct memory {
+	struct memory_context *context;
+	uint32_t number; /* unlike a pid, never reused */
+	uint64_t born;	 /* older blocks were inherited */
+	uint64_t died;	 /* 0 while it lives */
+	struct block_table *blocks, *mappings, *ranges;
+	VEC(struct prepared_block) prepared;
+	struct map regions; /* of the live blocks that samples have hit */
+	bool changed;	    /* since it was born */
+};
+
+/* `parent` may be NULL. */
+void memory_init(struct memory *memory, struct memory_context *context, const struct memory *parent,
+		 uint64_t born);
+void memory_clear(struct memory *memory);
+
+MUST_CHECK struct error *memory_apply(struct memory *memory, const struct heap_event *event);
+/* At exit or exec. Earlier times can still be asked about. */
+MUST_CHECK struct error *memory_end(struct memory *memory, uint64_t died);
+/* Leaves `placement` alone if nothing is sure to have held the address. */
+MUST_CHECK struct error *memory_locate(struct memory *memory, const struct heap_query *query,
+				       uint64_t time, struct placement *placement);
+
+/* Between memory.c and memory_locate.c. */
+struct sampled_block {
+	struct block_key {
+		uint64_t start, size, born;
+	} key;
+	uint32_t region_id;
+};
+
+static inline struct block_key block_key_of(const struct block *block)
+{
+	return (struct block_key){ block->start, block->size, block->born };
+}

@@ -1,0 +1,64 @@
+/*
+ * The processes of a recording as the heap tracker knows them, each from its fork or exec to its
+ * next exec or exit. The kernel's records and the tracker's events both tell of them, and either
+ * can be lost. Times are in ticks.
+ */
+#pragma once
+
+#include "collector/heap/memory.h"
+
+enum {
+	PROCESS_SILENT = COVERAGE_LIMIT, /* as a coverage: the tracker never spoke from it */
+	ENDED_PROCESSES = 64,		 /* kept for late samples */
+	NAMED_PROCESSES = 4,		 /* in a note */
+	COMM_BYTES = 16,
+};
+
+struct process {
+	pid_t pid;
+	char comm[COMM_BYTES];
+	uint32_t coverage;
+	bool is_forked;
+	uint64_t instance; /* see struct chunk_owner; 0 until its first event */
+	uint64_t segment_start;
+	uint32_t segment_region_id;
+	uint32_t interest_depth;
+	bool began_in_interest;
+	VEC(uint64_t) interest_changes; /* when it entered and left regions of interest, by turns */
+	struct memory memory;
+};
+
+/* How many processes had one coverage, and the first of their names. */
+struct census {
+	uint64_t count;
+	size_t name_count;
+	bool has_more_names;
+	char names[NAMED_PROCESSES][COMM_BYTES];
+};
+
+struct processes {
+	struct memory_context *context;
+	struct map live;
+	struct process *last_found;
+	struct process *ended[ENDED_PROCESSES];
+	size_t ended_count;
+	struct census ended_census[PROCESS_SILENT + 1];
+	bool saw_interest;
+};
+
+void processes_init(struct processes *processes, struct memory_context *context);
+void processes_clear(struct processes *processes);
+
+MUST_CHECK struct error *processes_fork(struct processes *processes, pid_t parent, pid_t child,
+					uint64_t time);
+MUST_CHECK struct error *processes_exec(struct processes *processes, pid_t pid, const char *comm,
+					uint64_t time);
+MUST_CHECK struct error *processes_exit(struct processes *processes, pid_t pid, uint64_t time);
+MUST_CHECK struct error *processes_apply(struct processes *processes,
+					 const struct heap_event *event);
+
+/* The process that had this pid then, or NULL. */
+struct process *processes_find(const struct processes *processes, pid_t pid, uint64_t time);
+bool process_in_interest(const struct process *process, uint64_t time);
+/* Of all so far, by coverage. */
+void processes_count(const struct processes *processes, struct census census[PROCESS_SILENT + 1]);

@@ -1,0 +1,60 @@
+/*
+ * What blocks are counted under: an allocation stack, or a name from loadstone.h. Stacks are kept
+ * as offsets in modules, so one site serves every process and outlives dlclose. A site gets rows
+ * only when a sample hits it, or at the end if it is among the largest.
+ */
+#pragma once
+
+#include "collector/heap/heap.h"
+#include "collector/heap/inbox.h"
+
+struct site {
+	uint64_t blocks, bytes, live_bytes, peak_bytes;
+	uint64_t last_size, min_size, max_size, size_gcd;
+	uint64_t blocks_written;
+	uint64_t shared_base;	       /* where the one mapping of a shared site starts; else 0 */
+	const struct stack_key *stack; /* NULL for a named range */
+	const char *label;	       /* of a named range */
+	uint32_t origin_id, frame_id;
+};
+
+struct sites_losses {
+	bool stacks_cut, names_ignored;
+};
+
+struct sites;
+
+/* NULL when memory ran out. Keeps both pointers. */
+struct sites *sites_create(struct catalog *catalog, const struct heap_hooks *hooks);
+void sites_free(struct sites *sites);
+
+/* Takes an EVENT_STACK. */
+MUST_CHECK struct error *sites_explain(struct sites *sites, const struct heap_event *event,
+				       uint64_t time_ns);
+/* The site that a stack's hash stands for, or NULL. */
+struct site *sites_find(struct sites *sites, uint64_t stack);
+/* The site of an EVENT_NAME; NULL if it has no name, or there are too many. */
+MUST_CHECK struct error *sites_name(struct sites *sites, const struct heap_event *event,
+				    struct site **site);
+/* Replaces `*site` by one of the same stack for this shared mapping alone; NULL if too many. */
+MUST_CHECK struct error *sites_share(struct sites *sites, uint64_t start, struct site **site);
+
+void site_note_size(struct site *site, uint64_t size);
+
+static inline void site_count(struct site *site, uint64_t size)
+{
+	if (size != site->last_size || !site->blocks)
+		site_note_size(site, size);
+	site->blocks++;
+	site->bytes += size;
+	site->live_bytes += size;
+	if (site->live_bytes > site->peak_bytes)
+		site->peak_bytes = site->live_bytes;
+}
+
+/* Gives the site its origin_id and its rows, if it has none yet. */
+MUST_CHECK struct error *sites_store(struct sites *sites, struct site *site);
+MUST_CHECK struct error *sites_store_largest(struct sites *sites);
+/* Brings the stored sites' totals up to date. */
+MUST_CHECK struct error *sites_write_totals(struct sites *sites);
+struct sites_losses sites_losses(const struct sites *sites);

@@ -1,0 +1,39 @@
+# The heap tracker, which is loaded into the profiled program: libc only, and never sanitized.
+
+install(FILES "${PROJECT_SOURCE_DIR}/include/loadstone.h" TYPE INCLUDE)
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  return()
+endif()
+
+string(REGEX REPLACE "-f(no-)?sanitize[^ ]*" "" CMAKE_C_FLAGS "${CMAKE_C_FLAGS}")
+string(REGEX REPLACE "-f(no-)?sanitize[^ ]*" "" CMAKE_MODULE_LINKER_FLAGS
+       "${CMAKE_MODULE_LINKER_FLAGS}")
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(loadstone-heap MODULE ${sources})
+set_target_properties(loadstone-heap PROPERTIES
+  C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+target_include_directories(loadstone-heap PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(loadstone-heap PRIVATE warnings)
+# Always optimised, for the tail calls. Exceptions pass through its frames.
+target_compile_options(loadstone-heap PRIVATE -O2 -fasynchronous-unwind-tables -Wmissing-prototypes)
+target_link_options(loadstone-heap PRIVATE LINKER:-z,initfirst,-z,now,-z,nodelete,-z,defs)
+add_dependencies(loadstone loadstone-heap)
+
+set(destination lib/loadstone)
+install(TARGETS loadstone-heap DESTINATION ${destination})
+
+# The loader complains on a 32-bit program's stderr about a 64-bit preload. So LD_PRELOAD names
+# platforms/$PLATFORM/, where 64-bit programs find the tracker and 32-bit ones an empty library.
+set(platforms "${PROJECT_BINARY_DIR}/platforms")
+set(library libloadstone-heap.so)
+file(MAKE_DIRECTORY "${platforms}/x86_64" "${platforms}/i686")
+execute_process(
+  COMMAND "${CMAKE_C_COMPILER}" -m32 -shared -nostdlib -s -Wl,-z,noexecstack -x c /dev/null
+          -o "${platforms}/i686/${library}"
+  OUTPUT_QUIET ERROR_QUIET)
+file(CREATE_LINK ../../${library} "${platforms}/x86_64/${library}" SYMBOLIC)
+foreach(alias haswell xeon_phi)
+  file(CREATE_LINK x86_64 "${platforms}/${alias}" SYMBOLIC)
+endforeach()
+install(DIRECTORY "${platforms}" DESTINATION ${destination})

@@ -1,0 +1,235 @@
+#include "collector/preload/channel.h"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/shm.h>
+#include <sys/stat.h>
+
+#include "collector/preload/symbols.h"
+
+enum {
+	/* A thread waits for room this long in all, plus a share of its running time. */
+	WAIT_ALLOWANCE_MS = 250,
+	WAIT_SHARE_DIVISOR = 16,
+	WAIT_STEP_NS = 500 * 1000,
+	STALLED_MS = 500,	   /* nobody waits for a collector that has been silent this long */
+	ABANDONED_MS = 10000,	   /* and after this long it is taken for dead */
+	ADDRESS_SPACE_DIVISOR = 8, /* the segment may take this part of RLIMIT_AS */
+};
+
+struct channel channel;
+THREAD_LOCAL struct channel_thread channel_thread;
+
+/* The kernel clears this page in a child, however it was forked. */
+static struct {
+	alignas(PAGE_BYTES) _Atomic uint64_t instance;
+	_Atomic int32_t pid; /* 0 if the collector knows this process by another number */
+} identity;
+
+static enum coverage process_coverage;
+static THREAD_LOCAL int32_t thread_id;
+static THREAD_LOCAL uint64_t waited_until; /* moves on by a multiple of each wait */
+
+static void identify_process(int32_t pid)
+{
+	atomic_store(&identity.pid, pid);
+	uint64_t unset = 0;
+	atomic_compare_exchange_strong(&identity.instance, &unset, channel_ticks());
+}
+
+static int32_t process_id(void)
+{
+	return (int32_t)system_call(SYS_getpid, 0, 0, 0, 0);
+}
+
+static bool read_pid_namespace(uint64_t *inode)
+{
+	struct stat status;
+	status.st_ino = 0;
+	long failed = system_call(SYS_stat, (long)"/proc/self/ns/pid", (long)&status, 0, 0);
+	*inode = status.st_ino;
+	return !failed;
+}
+
+void channel_forked(void)
+{
+	/* A parent in another pid namespace reads as 0. Its mute descendants stay mute. */
+	static bool is_foreign;
+	if (system_call(SYS_getppid, 0, 0, 0, 0) == 0)
+		is_foreign = true;
+	identify_process(is_foreign ? 0 : process_id());
+}
+
+static struct chunk *claim_vacant(void)
+{
+	struct segment *segment = channel.segment;
+	/* Lowest first, so that few pages are ever touched. */
+	for (size_t i = 0; i < CHUNK_MASKS; i++) {
+		uint64_t mask = atomic_load_explicit(&segment->vacant[i], memory_order_relaxed);
+		while (mask)
+			if (atomic_compare_exchange_weak(&segment->vacant[i], &mask,
+							 mask & (mask - 1)))
+				return &segment->chunks[i * 64 + (size_t)__builtin_ctzll(mask)];
+	}
+	return NULL;
+}
+
+static void stop_tracking(void)
+{
+	channel.tracks_blocks = channel.tracks_mappings = false;
+}
+
+/* Sleeps briefly, if the collector is at work and this thread has not yet waited too much. */
+static bool wait_for_collector(void)
+{
+	struct segment *segment = channel.segment;
+	uint64_t now = channel_ticks(), ms = atomic_load(&segment->ticks_per_ms);
+	uint64_t polled_at = atomic_load(&segment->polled_at);
+	if (now > polled_at + ABANDONED_MS * ms && channel.tracks_mappings) {
+		stop_tracking();
+		channel_drop(&segment->blocks_doubted_at);
+		channel_drop(&segment->spans_doubted_at);
+	}
+	if (waited_until < now)
+		waited_until = now;
+	if (now > polled_at + STALLED_MS * ms ||
+	    waited_until - now >= WAIT_ALLOWANCE_MS * ms * WAIT_SHARE_DIVISOR)
+		return false;
+	system_call(SYS_nanosleep, (long)&(struct timespec){ 0, WAIT_STEP_NS }, 0, 0, 0);
+	waited_until += (channel_ticks() - now) * WAIT_SHARE_DIVISOR;
+	return true;
+}
+
+static void leave_chunk(struct channel_thread *self)
+{
+	if (!atomic_load(&identity.instance))
+		channel_forked();
+	uint64_t instance = atomic_load(&identity.instance);
+	if (self->instance != instance) {
+		self->instance = instance;
+		thread_id = (int32_t)system_call(SYS_gettid, 0, 0, 0, 0);
+	} else if (self->chunk && self->lease == atomic_load(&self->chunk->lease)) {
+		atomic_store(&self->chunk->used, self->used | CHUNK_FULL);
+	}
+	self->chunk = NULL;
+}
+
+COLD bool channel_take_chunk(void)
+{
+	struct channel_thread *self = &channel_thread;
+	struct segment *segment = channel.segment;
+	leave_chunk(self);
+	if (atomic_load(&segment->closed)) {
+		stop_tracking();
+		return false;
+	}
+	if (!identity.pid)
+		return false;
+	struct chunk *chunk;
+	while (!(chunk = claim_vacant()))
+		if (!wait_for_collector())
+			return false;
+
+	chunk->owner.instance = self->instance;
+	__asm__("mov %%fs:0, %0" : "=r"(chunk->owner.thread_pointer));
+	chunk->owner.pid = identity.pid;
+	chunk->owner.tid = thread_id;
+	chunk->owner.coverage = process_coverage;
+	self->lease = atomic_load(&chunk->lease);
+	self->used = 0;
+	self->chunk = chunk;
+	size_t index = (size_t)(chunk - segment->chunks);
+	atomic_fetch_or(&segment->started[index / 64], UINT64_C(1) << index % 64);
+	return true;
+}
+
+COLD void channel_drop(_Atomic uint64_t *doubted_at)
+{
+	if (doubted_at) {
+		uint64_t now = channel_ticks(), seen = atomic_load(doubted_at);
+		while (seen < now && !atomic_compare_exchange_weak(doubted_at, &seen, now))
+			;
+	}
+	atomic_fetch_add(&channel.segment->dropped, 1);
+}
+
+/* Steps over the digits and the character after them. */
+static uint64_t read_hex(const char **text)
+{
+	uint64_t value = 0;
+	for (char digit; (digit = **text) && (++*text, digit != ':');)
+		value = value << 4 | (uint64_t)(digit <= '9' ? digit - '0' : digit - 'a' + 10);
+	return value;
+}
+
+static void detach(struct segment *segment)
+{
+	system_call(SYS_shmdt, (long)segment, 0, 0, 0);
+}
+
+static struct segment *attach(const char *setting)
+{
+	long id = (long)read_hex(&setting);
+	uint64_t token = read_hex(&setting), pid_namespace;
+	long address = system_call(SYS_shmat, id, 0, 0, 0);
+	if (address < 0)
+		return NULL;
+	struct segment *segment = (struct segment *)address;
+	const struct segment_settings *settings = &segment->settings;
+	if (settings->token == token && settings->version == PROTOCOL_VERSION &&
+	    !atomic_load(&segment->closed) && read_pid_namespace(&pid_namespace) &&
+	    pid_namespace == settings->pid_namespace)
+		return segment;
+	detach(segment);
+	return NULL;
+}
+
+static bool address_space_is_short(void)
+{
+	struct rlimit limit = { RLIM_INFINITY };
+	system_call(SYS_getrlimit, RLIMIT_AS, (long)&limit, 0, 0);
+	return limit.rlim_cur / ADDRESS_SPACE_DIVISOR < sizeof(struct segment);
+}
+
+static bool prepare(struct segment *segment)
+{
+	system_call(SYS_madvise, (long)segment, sizeof(*segment), MADV_DONTDUMP, 0);
+	if (!segment->settings.use_tsc) {
+		/* Not libc's, which libfaketime and the like replace. */
+		channel.clock = symbols_find_from(symbols_first_object(), "__vdso_clock_gettime");
+		if (!channel.clock)
+			return false;
+	}
+	return system_call(SYS_madvise, (long)&identity, sizeof(identity), MADV_WIPEONFORK, 0) == 0;
+}
+
+bool channel_attach(const char *setting, enum coverage coverage)
+{
+	struct segment *segment = attach(setting);
+	if (!segment)
+		return false;
+	if (!prepare(segment)) {
+		detach(segment);
+		return false;
+	}
+	if (!segment->settings.track_blocks)
+		coverage = COVERAGE_NOT_ASKED;
+	process_coverage = address_space_is_short() ? COVERAGE_LOW_LIMIT : coverage;
+	channel.segment = segment;
+	channel.instance = &identity.instance;
+	identify_process(process_id());
+
+	uint64_t *at = channel_reserve(2);
+	if (at)
+		channel_commit(channel_put(at, channel_ticks(), EVENT_START, (uintptr_t)segment));
+	else
+		channel_drop(NULL);
+	if (process_coverage == COVERAGE_LOW_LIMIT) {
+		channel.segment = NULL;
+		detach(segment);
+		return false;
+	}
+	channel.tracks_blocks = coverage == COVERAGE_FULL;
+	channel.tracks_mappings = coverage == COVERAGE_FULL || coverage == COVERAGE_OWN_ALLOCATOR;
+	return true;
+}

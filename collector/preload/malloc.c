@@ -1,0 +1,107 @@
+/* The C allocation functions. Untracked calls are tail calls, which leave no frame of ours. */
+#include <malloc.h>
+#include <stdlib.h>
+
+#include "collector/preload/blocks.h"
+#include "collector/preload/loader.h"
+#include "collector/preload/next.h"
+
+THREAD_LOCAL const void *blocks_last_reported;
+
+/* An overflow makes the real call fail, so that the result is not used. */
+INLINE size_t product(size_t count, size_t size)
+{
+	size_t bytes;
+	return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
+}
+
+/* A resize to nothing frees the block. Any other that fails leaves it. */
+INLINE void *leave_resize(const struct call *call, const void *old, void *block, size_t size)
+{
+	return blocks_leave(call, block || !size ? old : NULL, block, size);
+}
+
+EXPORT void *malloc(size_t size)
+{
+	if (!channel.tracks_blocks)
+		return UNTRACKED(malloc)(size);
+	struct call call = blocks_enter(ENTRY_FRAME, ALLOCATOR_MALLOC, size, NULL);
+	return blocks_leave(&call, NULL, next.malloc(size), size);
+}
+
+EXPORT void *calloc(size_t count, size_t size)
+{
+	if (!channel.tracks_blocks)
+		return UNTRACKED(calloc)(count, size);
+	size_t bytes = product(count, size);
+	struct call call = blocks_enter(ENTRY_FRAME, ALLOCATOR_CALLOC, bytes, NULL);
+	return blocks_leave(&call, NULL, next.calloc(count, size), bytes);
+}
+
+EXPORT void *realloc(void *old, size_t size)
+{
+	if (!channel.tracks_blocks)
+		return UNTRACKED(realloc)(old, size);
+	struct call call = blocks_enter(ENTRY_FRAME, ALLOCATOR_REALLOC, size, old);
+	return leave_resize(&call, old, next.realloc(old, size), size);
+}
+
+EXPORT void *reallocarray(void *old, size_t count, size_t size)
+{
+	if (!channel.tracks_blocks)
+		return UNTRACKED(reallocarray)(old, count, size);
+	size_t bytes = product(count, size);
+	struct call call = blocks_enter(ENTRY_FRAME, ALLOCATOR_REALLOC, bytes, old);
+	return leave_resize(&call, old, next.reallocarray(old, count, size), bytes);
+}
+
+EXPORT void *aligned_alloc(size_t alignment, size_t size)
+{
+	if (!channel.tracks_blocks)
+		return UNTRACKED(aligned_alloc)(alignment, size);
+	struct call call = blocks_enter(ENTRY_FRAME, ALLOCATOR_ALIGNED, size, NULL);
+	return blocks_leave(&call, NULL, next.aligned_alloc(alignment, size), size);
+}
+
+EXPORT void *memalign(size_t alignment, size_t size)
+{
+	if (!channel.tracks_blocks)
+		return UNTRACKED(memalign)(alignment, size);
+	struct call call = blocks_enter(ENTRY_FRAME, ALLOCATOR_ALIGNED, size, NULL);
+	return blocks_leave(&call, NULL, next.memalign(alignment, size), size);
+}
+
+EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
+{
+	if (!channel.tracks_blocks)
+		return UNTRACKED(posix_memalign)(block, alignment, size);
+	struct call call = blocks_enter(ENTRY_FRAME, ALLOCATOR_ALIGNED, size, NULL);
+	int failure = next.posix_memalign(block, alignment, size);
+	if (!failure)
+		blocks_leave(&call, NULL, *block, size);
+	return failure;
+}
+
+EXPORT void *valloc(size_t size)
+{
+	if (!channel.tracks_blocks)
+		return UNTRACKED(valloc)(size);
+	struct call call = blocks_enter(ENTRY_FRAME, ALLOCATOR_ALIGNED, size, NULL);
+	return blocks_leave(&call, NULL, next.valloc(size), size);
+}
+
+EXPORT void *pvalloc(size_t size)
+{
+	if (!channel.tracks_blocks)
+		return UNTRACKED(pvalloc)(size);
+	struct call call = blocks_enter(ENTRY_FRAME, ALLOCATOR_ALIGNED, size, NULL);
+	return blocks_leave(&call, NULL, next.pvalloc(size), (size + PAGE_BYTES - 1) & -PAGE_BYTES);
+}
+
+EXPORT void free(void *block)
+{
+	loader_notice_free();
+	if (block && channel.tracks_blocks)
+		event_free(block);
+	UNTRACKED(free)(block);
+}

@@ -1,0 +1,81 @@
+/* mmap, mremap and munmap, and the handshake with loadstone.h. */
+#include "collector/preload/mappings.h"
+
+#include <stdarg.h>
+#include <sys/mman.h>
+
+#include "collector/preload/events.h"
+#include "collector/preload/loader.h"
+#include "collector/preload/next.h"
+#include "include/loadstone.h"
+
+static const struct loadstone_calls_ header_calls = { event_name, event_forget, event_interest };
+static struct loaded_object allocator_code;
+
+void mappings_start(void)
+{
+	loader_find_object((uintptr_t)next.malloc, &allocator_code);
+}
+
+static size_t whole_pages(size_t size)
+{
+	return (size + PAGE_BYTES - 1) & -PAGE_BYTES;
+}
+
+static bool is_from_allocator(const struct entry_frame *entry)
+{
+	return loader_object_holds(&allocator_code, entry->return_address);
+}
+
+static enum mapping_kind kind_of(int flags)
+{
+	if (!(flags & MAP_ANONYMOUS) || (flags & (MAP_STACK | MAP_GROWSDOWN)))
+		return MAPPING_OTHER;
+	return (flags & MAP_TYPE) == MAP_PRIVATE ? MAPPING_PRIVATE : MAPPING_SHARED;
+}
+
+EXPORT void *mmap(void *hint, size_t size, int protection, int flags, int fd, off_t offset)
+{
+	if (UNLIKELY(offset == LOADSTONE_HANDSHAKE_) && !size && channel.segment)
+		return (void *)&header_calls;
+	if (!channel.tracks_mappings || is_from_allocator(ENTRY_FRAME))
+		return UNTRACKED(mmap)(hint, size, protection, flags, fd, offset);
+	void *start = next.mmap(hint, size, protection, flags, fd, offset);
+	if (start == MAP_FAILED)
+		return start;
+	enum mapping_kind kind = kind_of(flags);
+	struct call call = { kind == MAPPING_OTHER ? NULL : ENTRY_FRAME,
+			     protection == PROT_NONE ? ALLOCATOR_RESERVE : ALLOCATOR_MMAP };
+	event_map(&call, start, whole_pages(size), kind);
+	return start;
+}
+
+EXPORT __typeof__(mmap64) mmap64 __attribute__((alias("mmap")));
+
+EXPORT void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
+{
+	va_list rest;
+	va_start(rest, flags);
+	void *wanted = flags & ~MREMAP_MAYMOVE ? va_arg(rest, void *) : NULL;
+	va_end(rest);
+	if (!channel.tracks_mappings)
+		return UNTRACKED(mremap)(old, old_size, size, flags, wanted);
+
+	struct call call = { is_from_allocator(ENTRY_FRAME) ? NULL : ENTRY_FRAME, ALLOCATOR_MREMAP,
+			     channel_ticks() };
+	void *start = next.mremap(old, old_size, size, flags, wanted);
+	if (start != MAP_FAILED)
+		event_remap(&call, old, whole_pages(old_size), start, whole_pages(size));
+	return start;
+}
+
+EXPORT int munmap(void *start, size_t size)
+{
+	if (!channel.tracks_mappings)
+		return UNTRACKED(munmap)(start, size);
+	uint64_t entered = channel_ticks();
+	int result = next.munmap(start, size);
+	if (result == 0)
+		event_unmap(entered, start, whole_pages(size));
+	return result;
+}

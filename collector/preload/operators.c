@@ -1,0 +1,115 @@
+/*
+ * C++'s new and delete. The real operator always does the work, so new handlers, bad_alloc and
+ * replacements behave as ever; nothing here needs undoing when it throws. The standard library's
+ * operators go through malloc and are seen there. Only an allocator's own are reported from here.
+ */
+#include "collector/preload/operators.h"
+
+#include "collector/preload/blocks.h"
+#include "collector/preload/loader.h"
+#include "collector/preload/symbols.h"
+
+/* The forms differ in their last arguments, which are all words and are simply passed on. */
+typedef void *new_operator(size_t size, uintptr_t second, uintptr_t third);
+typedef void delete_operator(void *block, uintptr_t second, uintptr_t third);
+
+#define NEW_OPERATORS(X)                                                                           \
+	X(_Znwm)                                                                                   \
+	X(_Znam)                                                                                   \
+	X(_ZnwmRKSt9nothrow_t)                                                                     \
+	X(_ZnamRKSt9nothrow_t)                                                                     \
+	X(_ZnwmSt11align_val_t)                                                                    \
+	X(_ZnamSt11align_val_t)                                                                    \
+	X(_ZnwmSt11align_val_tRKSt9nothrow_t)                                                      \
+	X(_ZnamSt11align_val_tRKSt9nothrow_t)
+
+#define DELETE_OPERATORS(X)                                                                        \
+	X(_ZdlPv)                                                                                  \
+	X(_ZdaPv)                                                                                  \
+	X(_ZdlPvm)                                                                                 \
+	X(_ZdaPvm)                                                                                 \
+	X(_ZdlPvRKSt9nothrow_t)                                                                    \
+	X(_ZdaPvRKSt9nothrow_t)                                                                    \
+	X(_ZdlPvSt11align_val_t)                                                                   \
+	X(_ZdaPvSt11align_val_t)                                                                   \
+	X(_ZdlPvmSt11align_val_t)                                                                  \
+	X(_ZdaPvmSt11align_val_t)                                                                  \
+	X(_ZdlPvSt11align_val_tRKSt9nothrow_t)                                                     \
+	X(_ZdaPvSt11align_val_tRKSt9nothrow_t)
+
+#define FOREVER UINT64_MAX
+
+struct binding {
+	const char *name;
+	void *_Atomic function;
+	_Atomic bool is_allocator;   /* its object also has a malloc */
+	_Atomic uint64_t generation; /* the loader's when it was bound, or FOREVER */
+};
+
+#define INDEX(name) INDEX##name,
+enum {
+	NEW_OPERATORS(INDEX) DELETE_OPERATORS(INDEX) OPERATOR_COUNT
+};
+
+#define BINDING(name) { #name },
+static struct binding bindings[OPERATOR_COUNT] = { NEW_OPERATORS(BINDING)
+							   DELETE_OPERATORS(BINDING) };
+
+static void bind(struct binding *binding, uint64_t generation)
+{
+	struct link_map *definer = symbols_definer(symbols_own_object()->l_next, binding->name);
+	if (!definer)
+		return;
+	binding->function = symbols_find_in(definer, binding->name);
+	binding->is_allocator = symbols_find_in(definer, "malloc") != NULL;
+	binding->generation = generation;
+}
+
+void operators_start(void)
+{
+	for (size_t i = 0; i < OPERATOR_COUNT; i++)
+		bind(&bindings[i], FOREVER);
+}
+
+/* Runs as a callback only for the lock that the loader holds meanwhile. */
+static int bind_under_lock(struct dl_phdr_info *info, size_t size, void *binding)
+{
+	(void)info;
+	(void)size;
+	bind(binding, loader_generation());
+	return 1;
+}
+
+INLINE struct binding *bound(size_t index)
+{
+	struct binding *binding = &bindings[index];
+	uint64_t generation = binding->generation;
+	if (generation != FOREVER && UNLIKELY(generation != loader_generation()))
+		dl_iterate_phdr(bind_under_lock, binding);
+	return binding;
+}
+
+#define DEFINE_NEW(name)                                                                           \
+	EXPORT new_operator name;                                                                  \
+	void *name(size_t size, uintptr_t second, uintptr_t third)                                 \
+	{                                                                                          \
+		struct binding *binding = bound(INDEX##name);                                      \
+		new_operator *real = binding->function;                                            \
+		if (!binding->is_allocator || !channel.tracks_blocks)                              \
+			return real(size, second, third);                                          \
+		struct call call = blocks_enter(ENTRY_FRAME, ALLOCATOR_NEW, size, NULL);           \
+		return blocks_leave(&call, NULL, real(size, second, third), size);                 \
+	}
+NEW_OPERATORS(DEFINE_NEW)
+
+#define DEFINE_DELETE(name)                                                                        \
+	EXPORT delete_operator name;                                                               \
+	void name(void *block, uintptr_t second, uintptr_t third)                                  \
+	{                                                                                          \
+		struct binding *binding = bound(INDEX##name);                                      \
+		delete_operator *real = binding->function;                                         \
+		if (block && binding->is_allocator && channel.tracks_blocks)                       \
+			event_free(block);                                                         \
+		real(block, second, third);                                                        \
+	}
+DELETE_OPERATORS(DEFINE_DELETE)

@@ -1,0 +1,140 @@
+/*
+ * The memory that the preloaded library and the collector share: one System V segment for all the
+ * processes of a recording. It has no name in any file system and needs no descriptor.
+ *
+ * A thread takes a vacant chunk, appends events to it without locks, and takes another when it is
+ * full. The collector merges the chunks by time and makes them vacant again. Neither side takes an
+ * index or a length from here unchecked.
+ */
+#pragma once
+
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stdint.h>
+
+/* "ID:TOKEN", in hex. The token tells the segment from a later one that got the same id. */
+#define SEGMENT_VARIABLE "LOADSTONE_HEAP"
+#define TRACKER_LIBRARY "libloadstone-heap.so"
+
+enum {
+	PROTOCOL_VERSION = 1,
+	CHUNK_COUNT = 8192,
+	CHUNK_WORDS = 1016, /* 8 KiB with the header */
+	CHUNK_MASKS = CHUNK_COUNT / 64,
+	STACK_DEPTH = 32,
+	STACK_SLOTS = 1 << 15,
+	DOUBT_SLOTS = 1 << 16,
+	NAME_WORDS = 32, /* of a range's name, and of its type */
+};
+
+/*
+ * An event is a time in ticks, a word with the kind in its top byte and an address below, and then
+ * the words listed here. A `stack` is a hash that an earlier EVENT_STACK explains. `entered` is
+ * when the call began.
+ */
+enum event_kind {
+	EVENT_START = 1, /* the address is where this process has the segment */
+	EVENT_STACK,	 /* stack, allocator, return addresses; the address is their number */
+	EVENT_ALLOCATE,	 /* size, stack */
+	EVENT_FREE,	 /* written before the block is released */
+	EVENT_PREPARE,	 /* size, stack: the call that will return this block begins */
+	EVENT_REPLACE,	 /* size, stack, entered, old address; either address may be 0 */
+	EVENT_MAP,	 /* size, stack, enum mapping_kind */
+	EVENT_UNMAP,	 /* size */
+	EVENT_REMAP,	 /* size, stack, entered, old address, old size */
+	EVENT_NAME,	 /* size, a number of words, and in those two strings: name and type */
+	EVENT_FORGET,	 /* size */
+	EVENT_INTEREST,	 /* the address is 1 at the beginning of a region, 0 at its end */
+	EVENT_KIND_LIMIT,
+};
+
+enum {
+	EVENT_KIND_SHIFT = 56
+};
+#define EVENT_ADDRESS_MASK ((UINT64_C(1) << EVENT_KIND_SHIFT) - 1)
+
+enum allocator {
+	ALLOCATOR_MALLOC,
+	ALLOCATOR_CALLOC,
+	ALLOCATOR_REALLOC,
+	ALLOCATOR_ALIGNED,
+	ALLOCATOR_NEW,
+	ALLOCATOR_MMAP,
+	ALLOCATOR_RESERVE, /* mmap with PROT_NONE */
+	ALLOCATOR_MREMAP,
+	ALLOCATOR_LIMIT,
+};
+
+enum mapping_kind {
+	MAPPING_OTHER, /* a file or a stack: it only replaces what was there */
+	MAPPING_PRIVATE,
+	MAPPING_SHARED,
+};
+
+/* How much a process reports. */
+enum coverage {
+	COVERAGE_FULL,
+	COVERAGE_NOT_ASKED,	/* only loadstone.h's calls */
+	COVERAGE_SANITIZER,	/* likewise */
+	COVERAGE_OWN_ALLOCATOR, /* those, and mappings */
+	COVERAGE_LOW_LIMIT,	/* nothing: the segment would take too much of RLIMIT_AS */
+	COVERAGE_LIMIT,
+};
+
+struct chunk_owner {
+	uint64_t instance; /* when the process first ran the tracker after its fork or exec */
+	uint64_t thread_pointer;
+	int32_t pid, tid;
+	uint32_t coverage;
+};
+
+enum {
+	CHUNK_FULL = 1 << 16 /* a flag in `used` */
+};
+
+struct chunk {
+	_Atomic uint32_t used;	/* words published */
+	_Atomic uint32_t lease; /* changes when the collector takes the chunk back */
+	struct chunk_owner owner;
+	alignas(64) uint64_t words[CHUNK_WORDS];
+};
+
+struct segment_settings {
+	uint64_t version, token;
+	uint64_t pid_namespace; /* its inode: pids from another would be misread */
+	uint32_t use_tsc;	/* else ticks are CLOCK_MONOTONIC's nanoseconds */
+	uint32_t track_blocks;
+};
+
+struct segment {
+	struct segment_settings settings;
+
+	/* From the collector. */
+	alignas(64) _Atomic uint64_t polled_at;
+	_Atomic uint64_t ticks_per_ms;
+	_Atomic uint32_t closed;
+
+	/*
+	 * What was lost. Whatever was born before one of these times may have ended unseen: any
+	 * block, any mapping or named range, or a block whose page has that slot in `doubts`.
+	 */
+	alignas(64) _Atomic uint64_t dropped;
+	_Atomic uint64_t blocks_doubted_at, spans_doubted_at;
+	_Atomic uint64_t doubts[DOUBT_SLOTS];
+
+	alignas(64) _Atomic uint64_t vacant[CHUNK_MASKS]; /* cleared by the thread that takes one */
+	_Atomic uint64_t started[CHUNK_MASKS];		  /* set by it once `owner` is filled */
+	_Atomic uint64_t explained[STACK_SLOTS];	  /* the stacks last sent, by their slot */
+
+	alignas(4096) struct chunk chunks[CHUNK_COUNT];
+};
+
+static inline uint32_t doubt_slot(uint64_t address)
+{
+	return (uint32_t)((address >> 12) ^ (address >> 28)) % DOUBT_SLOTS;
+}
+
+static inline uint32_t stack_slot(uint64_t stack)
+{
+	return (uint32_t)(stack >> 40) % STACK_SLOTS;
+}

@@ -1,0 +1,64 @@
+/*
+ * The tracker's constructor. The library is linked with -z initfirst, so this runs before every
+ * other: before libc has set `environ`, and before a sanitizer can handle the calls it intercepts.
+ */
+#include <pthread.h>
+
+#include "collector/preload/channel.h"
+#include "collector/preload/loader.h"
+#include "collector/preload/mappings.h"
+#include "collector/preload/next.h"
+#include "collector/preload/operators.h"
+#include "collector/preload/symbols.h"
+#include "collector/preload/unwind.h"
+
+static const char *find_setting(char **environment)
+{
+	for (; environment && *environment; environment++) {
+		const char *wanted = SEGMENT_VARIABLE "=", *at = *environment;
+		for (; *wanted && *wanted == *at; wanted++)
+			at++;
+		if (!*wanted)
+			return at;
+	}
+	return NULL;
+}
+
+static enum coverage find_coverage(void)
+{
+	struct link_map *first = symbols_first_object();
+	if (symbols_definer(first, "__sanitizer_get_allocated_size"))
+		return COVERAGE_SANITIZER;
+	bool comes_first = symbols_definer(first, "malloc") == symbols_own_object() &&
+			   symbols_definer(first, "free") == symbols_own_object();
+	return comes_first ? COVERAGE_FULL : COVERAGE_OWN_ALLOCATOR;
+}
+
+/*
+ * AddressSanitizer refuses to start unless it is the first library that has a name, for fear that
+ * calls bypass it. None does: the tracker passes them all on.
+ */
+static void make_way_for_sanitizer(void)
+{
+	symbols_own_object()->l_name[0] = '\0';
+}
+
+__attribute__((constructor)) static void start(int count, char **arguments, char **environment)
+{
+	(void)count;
+	(void)arguments;
+	next_resolve();
+	operators_start();
+	enum coverage coverage = find_coverage();
+	loader_start(coverage == COVERAGE_FULL);
+	if (coverage == COVERAGE_SANITIZER) {
+		make_way_for_sanitizer();
+	} else {
+		unwind_start();
+		mappings_start();
+	}
+	const char *setting = find_setting(environment);
+	/* Left to its first event, a child could take the pid of its own vfork child. */
+	if (setting && channel_attach(setting, coverage) && coverage != COVERAGE_SANITIZER)
+		pthread_atfork(NULL, NULL, channel_forked);
+}

@@ -1,0 +1,20 @@
+/*
+ * Finds functions in the loaded objects. dlsym will not do: it allocates, overwrites the program's
+ * dlerror, and does not see the libstdc++ that a plug-in brought with RTLD_LOCAL. This calls
+ * nothing outside itself. The caller keeps the list of objects from changing.
+ */
+#pragma once
+
+#include <link.h>
+
+struct link_map *symbols_first_object(void);
+/* The tracker's. */
+struct link_map *symbols_own_object(void);
+
+/* NULL unless `object` defines the name. */
+void *symbols_find_in(const struct link_map *object, const char *name);
+/* The first object, from `object` on in load order, that defines the name; else NULL. */
+struct link_map *symbols_definer(struct link_map *object, const char *name);
+void *symbols_find_from(struct link_map *object, const char *name);
+/* The definition that the tracker hides. */
+void *symbols_find_next(const char *name);
