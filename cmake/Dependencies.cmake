@@ -24,6 +24,7 @@ loadstone_find(Dwarf libdwarf-dev HEADER libdwarf.h LIBRARY dwarf
                SUFFIXES libdwarf-2 libdwarf-0 libdwarf)
 loadstone_find(Zydis libzydis-dev HEADER Zydis/Zydis.h LIBRARY Zydis)
 loadstone_find(Zstd libzstd-dev HEADER zstd.h LIBRARY zstd)
+loadstone_find(Zlib zlib1g-dev HEADER zlib.h LIBRARY z)
 loadstone_find(Iberty libiberty-dev HEADER libiberty/demangle.h LIBRARY iberty)
 loadstone_find(Jansson libjansson-dev HEADER jansson.h LIBRARY jansson)
 loadstone_find(Cmocka libcmocka-dev OPTIONAL HEADER cmocka.h LIBRARY cmocka)

@@ -101,7 +101,7 @@ struct error *db_exec(struct db *db, const char *script)
 									       : db_error(db);
 }
 
-static int bind_value(sqlite3_stmt *statement, int index, const struct db_value *value)
+int db_bind(sqlite3_stmt *statement, int index, const struct db_value *value)
 {
 	switch (value->type) {
 	case SQLITE_INTEGER:
@@ -127,7 +127,7 @@ struct error *db_query_values(struct db *db, struct db_rows *rows, const char *s
 		return db_error(db);
 	rows->statement = *statement;
 	for (size_t i = 0; i < count; i++)
-		if (bind_value(rows->statement, (int)i + 1, &values[i]) != SQLITE_OK)
+		if (db_bind(rows->statement, (int)i + 1, &values[i]) != SQLITE_OK)
 			return db_error(db);
 	return NULL;
 }

@@ -51,6 +51,9 @@ DEFINE_AUTO(struct db, db_close);
 /* The connection's last failure, in the user's terms. */
 MAKES_ERROR struct error *db_error(struct db *db);
 
+/* For statements that are built at run time. Returns SQLite's status. */
+int db_bind(sqlite3_stmt *statement, int index, const struct db_value *value);
+
 /* Any number of statements without arguments. The text need not be static. */
 MUST_CHECK struct error *db_exec(struct db *db, const char *script);
 /* One statement, to its end. */

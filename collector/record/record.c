@@ -75,8 +75,9 @@ static void read_sample_tail(const struct perf_event_attr *attr, struct cursor *
 			take_registers(cursor, attr->sample_regs_user, &sample->user_abi);
 	if (type & PERF_SAMPLE_STACK_USER) {
 		uint64_t size = cursor_u64(cursor);
-		cursor_take(cursor, size);
-		word_if(cursor, size);
+		sample->user_stack = cursor_take(cursor, size);
+		uint64_t filled = word_if(cursor, size);
+		sample->user_stack_size = filled <= size ? filled : 0;
 	}
 	sample->weight = word_if(cursor, type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT));
 	sample->data_src = word_if(cursor, type & PERF_SAMPLE_DATA_SRC);

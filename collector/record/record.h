@@ -15,8 +15,10 @@ struct sample {
 	uint64_t call_chain_length;
 	const void *raw;
 	uint32_t raw_size;
-	uint64_t user_abi;     /* PERF_SAMPLE_REGS_ABI_* */
-	const void *user_regs; /* one u64 for each bit of sample_regs_user; NULL if none */
+	uint64_t user_abi;	/* PERF_SAMPLE_REGS_ABI_* */
+	const void *user_regs;	/* one u64 for each bit of sample_regs_user; NULL if none */
+	const void *user_stack; /* from the stack pointer up */
+	uint64_t user_stack_size;
 };
 
 struct mmap_record {

@@ -25,7 +25,49 @@ struct placement {
 	uint64_t base;
 };
 
+/* See instructions in schema/recording.sql. */
+struct instruction {
+	uint64_t ip, offset;
+	uint32_t module_id;
+	uint16_t width;
+	uint8_t role; /* enum instruction_role */
+	bool writes_back;
+};
+
+enum instruction_role {
+	ROLE_SAMPLED,
+	ROLE_ACCESS,
+	ROLE_RETURN,
+};
+
+/* See accesses in schema/recording.sql. Texts are static; flags and nodes of -1 are unknown. */
+struct access {
+	const char *op, *level, *quality, *node_gap;
+	uint64_t data_src;
+	uint32_t event_id;
+	int32_t cpu_node, mem_node;
+	int8_t hitm, tlb_miss, locked;
+	bool has_data_src;
+};
+
 struct catalog;
+
+MUST_CHECK struct error *catalog_create(struct writer *writer, struct catalog **catalog);
+void catalog_free(struct catalog *catalog);
+
+/* Times are stored relative to the start, which is the first one given here. */
+void catalog_note_time(struct catalog *catalog, uint64_t time_ns);
+uint64_t catalog_start_ns(const struct catalog *catalog);
+/* A time as it is stored; NULL for 0. */
+struct db_value catalog_time(const struct catalog *catalog, uint64_t time_ns);
+
+/* These give equal arguments the same id. */
+MUST_CHECK struct error *catalog_instruction(struct catalog *catalog,
+					     const struct instruction *instruction, uint32_t *id);
+MUST_CHECK struct error *catalog_frame(struct catalog *catalog, uint32_t caller_id,
+				       uint32_t instruction_id, uint32_t *id);
+MUST_CHECK struct error *catalog_access(struct catalog *catalog, const struct access *access,
+					uint32_t *id);
 
 struct writer *catalog_writer(struct catalog *catalog);
 /* Each call makes a new row. */
