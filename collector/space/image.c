@@ -1,0 +1,128 @@
+#include "collector/space/image.h"
+
+#include <sys/mman.h>
+
+#include "base/number.h"
+
+enum {
+	MOST_PIECES = 16,      /* between an image's code and any of its data */
+	LARGEST_GAP = 4 << 20, /* that linkers leave between segments */
+};
+
+struct elf_file *image_elf(struct space *space, const struct image *image, uint64_t *bias)
+{
+	struct elf_file *elf = module_elf(&space->all->modules, image->module);
+	if (!elf || !elf_file_text_bias(elf, image->text_offset, bias))
+		return NULL;
+	*bias = image->base - *bias;
+	return elf;
+}
+
+static struct image image_of_code(const struct mapping *code)
+{
+	return (struct image){ code->module, code->base, code->start - code->base };
+}
+
+/* Whether the mapping lies where loading the image would put that part of the file. */
+static bool fits(struct space *space, const struct image *image, const struct mapping *mapping)
+{
+	uint64_t bias;
+	struct elf_file *elf = image_elf(space, image, &bias);
+	/* Without the file, all we know is that linkers shift segments by little. */
+	if (!elf)
+		return mapping->base - image->base + LARGEST_GAP <= 3 * (uint64_t)LARGEST_GAP;
+	size_t count;
+	const struct elf_segment *segment = elf_file_segments(elf, &count);
+	for (; count; segment++, count--)
+		if (bias + segment->address - segment->offset == mapping->base)
+			return true;
+	return false;
+}
+
+/* Looks for the file's code among the neighbours on one side. */
+static bool seek_code(struct space *space, struct mapping *mapping, int step)
+{
+	size_t index = mapping_set_index(&space->maps, mapping->start);
+	for (int tried = 0; tried < MOST_PIECES && index < space->maps.current.count;
+	     tried++, index += (size_t)step) {
+		const struct mapping *other = space->maps.current.items[index];
+		if (other->kind != MAPPING_FILE || other->module->path != mapping->module->path ||
+		    !(other->prot & PROT_EXEC))
+			continue;
+		struct image image = image_of_code(other);
+		if (fits(space, &image, mapping)) {
+			mapping->image = image;
+			return true;
+		}
+	}
+	return false;
+}
+
+void image_identify(struct space *space, struct mapping *mapping)
+{
+	if (mapping->image_sought)
+		return;
+	mapping->image_sought = true;
+	if (mapping->prot & PROT_EXEC)
+		mapping->image = image_of_code(mapping);
+	else if (!mapping->shared && !seek_code(space, mapping, -1))
+		seek_code(space, mapping, 1);
+}
+
+/* Where the zero-filled part of a segment that starts at `start` ends; `start` if none does. */
+static uint64_t bss_end(struct elf_file *elf, uint64_t bias, uint64_t start)
+{
+	uint64_t page_size = (uint64_t)getpagesize();
+	size_t count;
+	const struct elf_segment *segment = elf_file_segments(elf, &count);
+	for (; count; segment++, count--) {
+		uint64_t address = bias + segment->address;
+		uint64_t end = align_up(address + segment->memory_size, page_size);
+		/* A segment with nothing stored is anonymous from its first page. */
+		bool starts_here = start == align_up(address + segment->file_size, page_size) ||
+				   (!segment->file_size && start == align_down(address, page_size));
+		if (starts_here && end > start)
+			return end;
+	}
+	return start;
+}
+
+/* The loader's first mapping spans the whole image, so this may reach past `address`. */
+static struct mapping *starting_below(const struct mapping_set *set, uint64_t address)
+{
+	size_t index = mapping_set_index(set, address);
+	if (index < set->current.count && set->current.items[index]->start < address)
+		index++;
+	return index ? set->current.items[index - 1] : NULL;
+}
+
+struct error *image_claim_bss(struct space *space, struct mapping *mapping)
+{
+	struct mapping *below = starting_below(&space->maps, mapping->start);
+	if (!below || below->precedes_bss || mapping->start >= mapping->end)
+		return NULL;
+	if (below->kind == MAPPING_FILE)
+		image_identify(space, below);
+	if (!below->image.module)
+		return NULL;
+
+	struct mapping bss = *mapping;
+	uint64_t bias;
+	struct elf_file *elf = image_elf(space, &below->image, &bias);
+	if (elf)
+		bss.end = MIN(bss.end, bss_end(elf, bias, bss.start));
+	else if (below->kind != MAPPING_FILE || below->end != bss.start ||
+		 !(below->prot & PROT_WRITE) || mapping->kind != MAPPING_ANON)
+		return NULL;
+	if (bss.end == bss.start)
+		return NULL;
+	below->precedes_bss = true;
+	bss.kind = MAPPING_BSS;
+	bss.image = below->image;
+	bss.size = bss.end - bss.start;
+	mapping->base = mapping->start = bss.end;
+	mapping->size = mapping->end - mapping->start;
+	if (space->program == bss.image.module)
+		space->program_end = bss.end;
+	return mapping_set_add(&space->maps, space->all->catalog, &bss);
+}

@@ -1,0 +1,14 @@
+-- name: store_module
+INSERT OR REPLACE INTO modules (id, recording_id, path, build_id, inode, size, mtime_ns)
+VALUES (?, ?, ?, nullif(?, ''), ?, ?, ?);
+
+-- name: add_space
+INSERT INTO spaces (id, recording_id, pid) VALUES (?, ?, ?);
+
+-- name: store_task
+INSERT OR REPLACE INTO tasks (id, recording_id, pid, tid, comm, parent_tid, born_ns, died_ns,
+                              samples)
+VALUES (?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?);
+
+-- name: add_phase
+INSERT INTO phases (id, task_id, space_id, comm) VALUES (?, ?, ?, nullif(?, ''));
