@@ -182,6 +182,8 @@ static struct error *build(struct planner *planner)
 	struct plan *plan = planner->plan;
 	const struct source *source;
 	TRY(find_source(request, &source));
+	if (request->ldlat_cycles > UINT16_MAX)
+		return error_new("--ldlat is at most %d cycles", UINT16_MAX);
 	if (request->event_count)
 		TRY(plan_chosen(planner, source));
 	else if (source)

@@ -154,10 +154,6 @@ static struct error *add_usual(struct tolerance *tolerance, const struct pmu *pm
 {
 	struct planner *planner = tolerance->planner;
 	char what[PMU_NAME_SIZE + sizeof("/mem-stores/")];
-	/* Bad input fails the run, where a refusal would only leave the loads out. */
-	struct perf_event_attr unused = { 0 };
-	if (pmu_has(pmu, "format", "ldlat"))
-		TRY(pmu_set(pmu, "ldlat", planner->request->ldlat_cycles, &unused));
 	for (enum access_op op = OP_LOAD; op <= OP_STORE; op++) {
 		const char *name = op == OP_LOAD ? "mem-loads" : "mem-stores";
 		snprintf(what, sizeof(what), "%s/%s/", pmu->name, name);

@@ -1,0 +1,250 @@
+/* Holds our attrs and our decoding against captures from real PEBS and IBS machines. */
+#include "base/cursor.h"
+#include "base/file.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "collector/record/ring.h"
+#include "collector/source/classify.h"
+#include "collector/source/meaning.h"
+#include "tests/unit/support/plans.h"
+
+struct level_count {
+	const char *level;
+	int samples;
+};
+
+struct totals {
+	int samples, addresses, loads, stores, hitm;
+	uint64_t weight;
+};
+
+/* The levels are the counts of `perf script -F data_src`. */
+static const struct capture {
+	const char *file;
+	const struct model *model;
+	const char *events; /* what was given to perf */
+	struct totals totals;
+	struct level_count levels[8];
+} captures[] = {
+	{ "ivybridge-ep-2node-loads-p4986.data",
+	  &ivy_bridge,
+	  "cpu/mem-loads/pp",
+	  { 253, 253, 253, 0, 0, 7145 },
+	  { { "L1", 253 } } },
+	{ "broadwell-mem-loads-stores.data",
+	  &broadwell,
+	  "cpu/mem-loads,ldlat=31/ppp,cpu/mem-stores/ppp",
+	  { 2437, 2435, 1180, 1257, 0, 63608 },
+	  { { "L1", 2320 },
+	    { "LFB", 57 },
+	    { "L2", 11 },
+	    { "L3", 26 },
+	    { "RAM", 1 },
+	    { "L1 miss", 16 },
+	    { "L3 miss", 6 } } },
+	{ "skylake-sp-2node-ldlat64.data",
+	  &skylake,
+	  "cpu/mem-loads,ldlat=64/P",
+	  { 14, 14, 14, 0, 0, 1725 },
+	  { { "L1", 4 }, { "LFB", 5 }, { "L2", 1 }, { "L3", 4 } } },
+	{ "coffeelake-c2c-false-sharing.data",
+	  &coffee_lake,
+	  "cpu/mem-loads,ldlat=31/ppp,cpu/mem-stores/ppp",
+	  { 12247, 12245, 3496, 8751, 299, 464654 },
+	  { { "L1", 9659 },
+	    { "LFB", 1509 },
+	    { "L2", 4 },
+	    { "L3", 792 },
+	    { "RAM", 1 },
+	    { "L1 miss", 281 },
+	    { "L3 miss", 1 } } },
+	{ "zen5-cycles-precise-ibs.data",
+	  &zen5_linux_6_15,
+	  "cycles:P",
+	  { 16, 7, 2, 5, 0, 0 },
+	  { { "L1", 7 }, { NULL, 9 } } },
+};
+
+struct recorded_event {
+	struct event event;
+	struct cursor ids;
+};
+
+struct recording {
+	char *bytes;
+	VEC(struct recorded_event) events;
+	struct cursor records;
+	struct capture found;
+};
+
+static struct cursor read_section(struct cursor *header, struct cursor file)
+{
+	cursor_take(&file, cursor_u64(header));
+	return cursor_slice(&file, cursor_u64(header));
+}
+
+static struct recording read_recording(const struct capture *capture)
+{
+	if (access(SHARED_DIR "/captures/memory", R_OK)) {
+		print_message("../shared/captures is not present\n");
+		skip();
+	}
+	struct recording recording = { .found = *capture };
+	size_t size;
+	assert_ok(file_read(&recording.bytes, &size, SHARED_DIR "/captures/memory/%s",
+			    capture->file));
+	struct cursor file = cursor_over(recording.bytes, size), header = file;
+	cursor_take(&header, 16);
+	uint64_t attr_size = cursor_u64(&header) - 16;
+	struct cursor attrs = read_section(&header, file);
+	recording.records = read_section(&header, file);
+	struct cpu_identity cpu = cpu_parse(capture->model->cpuid);
+	while (cursor_left(&attrs)) {
+		struct recorded_event recorded = { 0 };
+		struct cursor attr = cursor_slice(&attrs, attr_size);
+		cursor_copy(&attr, &recorded.event.attr,
+			    MIN(attr_size, sizeof(recorded.event.attr)));
+		recorded.ids = read_section(&attrs, file);
+		classify_event(&recorded.event, NULL, &cpu);
+		require(vec_push(&recording.events, recorded));
+	}
+	return recording;
+}
+
+static void recording_clear(struct recording *recording)
+{
+	free(recording->bytes);
+	vec_free(&recording->events);
+}
+
+TEST(our_attrs_are_those_that_worked)
+{
+	const uint64_t memory_fields = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+				       PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC |
+				       PERF_SAMPLE_PHYS_ADDR;
+	for (const struct capture *capture = captures; capture < captures + COUNT_OF(captures);
+	     capture++) {
+		CLEANUP(recording_clear) struct recording recording = read_recording(capture);
+		model_boot(*capture->model);
+		assert_ok(BUILD(EVENTS(capture->events)));
+		const struct event *ours = plan.events.items;
+		VEC_FOREACH(recorded, &recording.events) {
+			const struct event *theirs = &recorded->event;
+			if (theirs->role != EVENT_SAMPLES)
+				continue;
+			assert_true(ours->source == theirs->source && ours->op == theirs->op);
+			assert_int_equal(ours->attr.config, theirs->attr.config);
+			assert_int_equal(ours->attr.config1, theirs->attr.config1);
+			assert_int_equal(theirs->attr.sample_type & memory_fields &
+						 ~ours->attr.sample_type,
+					 0);
+			assert_true(ours->attr.sample_type & PERF_SAMPLE_WEIGHT_TYPE);
+			/* We open ibs_op itself, where perf let the kernel forward precise cycles.
+			 */
+			if (theirs->source == SOURCE_PEBS) {
+				assert_int_equal(ours->attr.type, theirs->attr.type);
+				assert_int_equal(ours->attr.precise_ip, theirs->attr.precise_ip);
+			}
+			ours++;
+		}
+		assert_int_equal(ours->role, EVENT_SIDE_BAND);
+	}
+}
+
+static const struct event *event_of(const struct recording *recording, const void *bytes,
+				    size_t size)
+{
+	const struct event *first = &recording->events.items[0].event;
+	uint64_t id;
+	if (recording->events.count == 1 || !record_peek_id(&first->attr, bytes, size, &id))
+		return first;
+	VEC_FOREACH(recorded, &recording->events)
+		for (struct cursor ids = recorded->ids; cursor_left(&ids);)
+			if (cursor_u64(&ids) == id)
+				return &recorded->event;
+	fail_msg("a sample has an unknown id");
+	return first;
+}
+
+static struct cursor next_record(struct cursor *records, struct perf_event_header *header)
+{
+	struct cursor start = *records;
+	cursor_copy(&start, header, sizeof(*header));
+	require(header->size >= sizeof(*header));
+	return cursor_slice(records, header->size);
+}
+
+static struct error *count_samples(void *context, const void *bytes, size_t size)
+{
+	struct recording *recording = context;
+	struct totals *totals = &recording->found.totals;
+	for (struct cursor records = cursor_over(bytes, size); cursor_left(&records);) {
+		struct perf_event_header header;
+		const void *one = next_record(&records, &header).at;
+		if (header.type != PERF_RECORD_SAMPLE)
+			continue;
+		const struct event *event = event_of(recording, one, header.size);
+		struct record record;
+		struct meaning meaning;
+		require(record_parse(&event->attr, one, header.size, &record));
+		meaning_of_sample(event, &record.sample, &meaning);
+		totals->samples++;
+		totals->addresses += meaning.addr != 0;
+		totals->loads += meaning.op == OP_LOAD;
+		totals->stores += meaning.op == OP_STORE;
+		totals->hitm += meaning.hitm == 1;
+		totals->weight += meaning.weight;
+		size_t i = 0;
+		while (!text_equal(recording->found.levels[i].level, meaning.level))
+			require(++i < COUNT_OF(recording->found.levels));
+		recording->found.levels[i].samples--;
+	}
+	return NULL;
+}
+
+/* Plays the kernel: fills a ring so small that every tenth record or so wraps. */
+static void replay(struct recording *recording)
+{
+	static uint64_t data[1024 / sizeof(uint64_t)];
+	struct perf_event_mmap_page control = { 0 };
+	struct ring ring = { &control, (const uint8_t *)data, sizeof(data) };
+	while (cursor_left(&recording->records)) {
+		struct perf_event_header header;
+		struct cursor record = next_record(&recording->records, &header);
+		if (header.type >= PERF_RECORD_MAX)
+			continue; /* perf's own */
+		if (control.data_head - control.data_tail + header.size > ring.size)
+			assert_ok(ring_drain(&ring, count_samples, recording));
+		for (; cursor_left(&record); control.data_head += sizeof(*data))
+			data[control.data_head % ring.size / sizeof(*data)] = cursor_u64(&record);
+	}
+	assert_ok(ring_drain(&ring, count_samples, recording));
+}
+
+TEST(real_records_survive_a_wrapping_ring)
+{
+	for (const struct capture *capture = captures; capture < captures + COUNT_OF(captures);
+	     capture++) {
+		CLEANUP(recording_clear) struct recording recording = read_recording(capture);
+		const struct totals *found = &recording.found.totals, *expected = &capture->totals;
+		recording.found.totals = (struct totals){ 0 };
+		replay(&recording);
+		assert_int_equal(found->samples, expected->samples);
+		assert_int_equal(found->addresses, expected->addresses);
+		assert_int_equal(found->loads, expected->loads);
+		assert_int_equal(found->stores, expected->stores);
+		assert_int_equal(found->hitm, expected->hitm);
+		assert_int_equal(found->weight, expected->weight);
+		for (size_t i = 0; i < COUNT_OF(capture->levels); i++)
+			assert_int_equal(recording.found.levels[i].samples, 0);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(our_attrs_are_those_that_worked),
+		cmocka_unit_test(real_records_survive_a_wrapping_ring),
+	};
+	return cmocka_run_group_tests(tests, NULL, plans_clear);
+}

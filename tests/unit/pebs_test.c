@@ -1,0 +1,208 @@
+#include <errno.h>
+
+#include "base/number.h"
+#include "collector/source/planner.h"
+#include "tests/unit/support/plans.h"
+
+#define RAW PERF_TYPE_RAW
+
+static const uint64_t memory_fields =
+	PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT_STRUCT;
+
+static void assert_cpus(const struct event *event, const char *expected)
+{
+	AUTO_FREE char *list = id_set_format(&event->cpus);
+	assert_string_equal(list, expected);
+}
+
+static bool allows_large_pebs(const struct perf_event_attr *attr)
+{
+	const uint64_t allowed = memory_fields | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+				 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_PERIOD |
+				 (attr->use_clockid ? 0 : PERF_SAMPLE_TIME) |
+				 (attr->exclude_kernel ? PERF_SAMPLE_REGS_USER : 0);
+	return !attr->freq && !attr->wakeup_events && !(attr->sample_type & ~allowed);
+}
+
+TEST(every_generation_gets_exact_loads_and_stores_in_large_pebs)
+{
+	const struct model *models[] = { &broadwell,  &skylake,	       &sapphire_rapids,
+					 &alder_lake, &granite_rapids, &arrow_lake_h };
+	for (size_t i = 0; i < COUNT_OF(models); i++) {
+		model_boot(*models[i]);
+		assert_ok(BUILD(.first_touch = true));
+		assert_int_equal(plan.source, SOURCE_PEBS);
+		assert_false(plan.monotonic || plan.cpu_wide_only || noted(""));
+		for (size_t c = 0; c < 3 && models[i]->cores[c].name; c++) {
+			const struct model_core *core = &models[i]->cores[c];
+			const struct event *loads = planned(core->type, core->loads);
+			const struct event *stores = planned(core->type, core->stores);
+			assert_cpus(loads, core->cpus ?: "0-7");
+			assert_cpus(stores, core->cpus ?: "0-7");
+			assert_true(loads->op == OP_LOAD && stores->op == OP_STORE);
+			assert_true(loads->attr.config1 == 30 && stores->attr.config1 == 0);
+			assert_int_equal(loads->leader >= 0, core->needs_aux);
+			assert_int_equal(stores->leader, -1);
+		}
+		VEC_FOREACH(event, &plan.events) {
+			if (event->source != SOURCE_PEBS)
+				continue;
+			assert_int_equal(event->attr.precise_ip, 2);
+			assert_int_equal(event->attr.sample_type & memory_fields, memory_fields);
+			assert_true(allows_large_pebs(&event->attr));
+		}
+	}
+}
+
+TEST(nehalem_on_an_old_kernel_has_loads_with_one_weight)
+{
+	model_boot(nehalem);
+	assert_ok(BUILD(.source = "pebs", .period = 1));
+	const struct event *loads = planned(RAW, 0x100b);
+	assert_int_equal(plan.events.count, 2);
+	assert_int_equal(loads->attr.sample_type & PERF_SAMPLE_WEIGHT_TYPE, PERF_SAMPLE_WEIGHT);
+	assert_int_equal(loads->attr.read_format, 0);
+	assert_int_equal(loads->attr.sample_period, 32);
+	assert_string_equal(loads->weight_kind, "load latency");
+	assert_false(planned(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY)->attr.build_id);
+	assert_true(noted("stores are not sampled") && noted("shortest period, 32") &&
+		    noted("before Linux 6.0"));
+}
+
+TEST(the_aux_event_leads_the_loads_however_they_are_spelled)
+{
+	const char *spellings[] = { "cpu/mem-loads/ppp", "r1cd", "cpu/event=0xcd,umask=1/P",
+				    "{cpu/mem-loads-aux/,cpu/mem-loads,ldlat=3/}:P" };
+	model_boot(sapphire_rapids);
+	for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+		assert_ok(BUILD(EVENTS(spellings[i])));
+		const struct event *loads = planned(RAW, 0x01cd), *aux = planned(RAW, 0x8203);
+		assert_ptr_equal(&plan.events.items[loads->leader], aux);
+		assert_int_equal(aux->role, EVENT_LEADER);
+		assert_true(loads->attr.sample_type & PERF_SAMPLE_DATA_SRC);
+		assert_true(loads->attr.precise_ip == 2 && loads->attr.config1 == 3);
+		assert_int_equal(noted("precision 2, not 3"), i == 0);
+		assert_string_equal(loads->weight_kind, "cache latency");
+	}
+	assert_ok(BUILD(EVENTS("r81d0:pp")));
+	assert_int_equal(plan.events.count, 2);
+	assert_fails(BUILD(EVENTS("cpu/mem-loads-aux/")), "only leads a group");
+
+	model_write("cpu/events/mem-loads-aux", NULL);
+	assert_ok(BUILD(.source = "pebs"));
+	assert_true(noted("no cache level: this CPU needs mem-loads-aux"));
+}
+
+TEST(a_cpu_that_nobody_listed_works_from_its_sysfs)
+{
+	struct model future = granite_rapids;
+	future.cpuid = "GenuineIntel,21,7,0";
+	future.cores[0].type = 77;
+	model_boot(future);
+	model_write("cpu/format/umask", "config:8-15,40-47");
+	model_write("cpu/events/mem-loads", "event=0xe5,umask=0x1203,ldlat=3\n\x80\x01junk");
+	model_write("cpu/events/mem-stores", "event=0xe6,umask=0x1\xff\xfe");
+	assert_ok(BUILD(.ldlat_cycles = 100));
+	assert_int_equal(planned(77, 0x1200000003e5)->attr.config1, 100);
+	assert_int_equal(planned(77, 0x01e6)->op, OP_STORE);
+}
+
+TEST(uncovered_cpus_are_listed)
+{
+	struct model model = alder_lake;
+	model.cores[1].loads = model.cores[1].stores = 0;
+	model_boot(model);
+	assert_ok(BUILD(.source = "pebs"));
+	assert_true(noted("no event covers CPUs 4-7"));
+
+	model = alder_lake;
+	model.cores[1].max_precise = 0;
+	model_boot(model);
+	assert_ok(BUILD(.source = NULL));
+	assert_true(noted("no event covers CPUs 4-7") &&
+		    noted("not sampling with cpu_atom/mem-loads"));
+
+	model_boot(alder_lake);
+	assert_ok(BUILD(EVENTS("cpu_atom/mem-stores/pp")));
+	assert_true(noted("no event covers CPUs 0-3"));
+	assert_ok(BUILD(EVENTS("cpu/mem-loads/pp", "r82d0:pp")));
+	assert_cpus(planned(10, 0x05d0), "4-7");
+	assert_cpus(planned(10, 0x82d0), "4-7");
+	assert_cpus(planned(RAW, 0x82d0), "0-3");
+	assert_false(noted(""));
+
+	model_write("cpu_atom/cpus", ""); /* every E-core is offline */
+	model_write("cpu_core/cpus", "0-3,100");
+	assert_ok(BUILD(.source = "pebs"));
+	assert_cpus(planned(RAW, 0x01cd), "0-3");
+	assert_int_equal(plan.events.count, 4);
+}
+
+TEST(an_unprivileged_user_loses_only_physical_addresses)
+{
+	struct model model = sapphire_rapids;
+	model.root = false;
+	model_boot(model);
+	assert_ok(BUILD(.call_chains = true));
+	uint64_t fields = planned(RAW, 0x01cd)->attr.sample_type;
+	assert_int_equal(~fields & (memory_fields | PERF_SAMPLE_CALLCHAIN), PERF_SAMPLE_PHYS_ADDR);
+	assert_true(noted("perf_event_paranoid is 2, which forbids physical addresses"));
+	assert_fails(BUILD(EVENTS("cpu/mem-stores/uk")), "perf_event_paranoid=1");
+}
+
+TEST(a_guest_without_addresses_is_found_out)
+{
+	struct model model = sapphire_rapids;
+	model.guest = true;
+	model_boot(model);
+	assert_ok(BUILD(.source = "auto"));
+	assert_true(plan.source == SOURCE_TIMER && plan.monotonic && plan.events.count == 2);
+	assert_non_null(strstr(plan.reason, "every sample's address is 0"));
+	assert_false(noted("mem-loads"));
+	assert_fails(BUILD(.source = "pebs"), "hypervisor hides it: use a bare-metal machine");
+	assert_fails(BUILD(EVENTS("cpu/mem-loads/pp")), "load-latency register");
+	assert_int_equal(plan.obstacle.code, ENXIO);
+}
+
+TEST(thresholds_are_checked)
+{
+	model_boot(skylake);
+	assert_fails(BUILD(.source = "pebs", .ldlat_cycles = 70000), "at most 65535");
+	assert_fails(BUILD(.ldlat_cycles = 70000), "at most 65535");
+	assert_ok(BUILD(.ldlat_cycles = 1));
+	assert_true(planned(RAW, 0x01cd)->attr.config1 == 3 && noted("lowest ldlat"));
+	assert_ok(BUILD(EVENTS("cpu/mem-loads/pp"), .ldlat_cycles = 50));
+	assert_int_equal(planned(RAW, 0x01cd)->attr.config1, 50);
+	assert_ok(BUILD(EVENTS("cpu/ldlat=64,mem-loads/P"), .ldlat_cycles = 50));
+	assert_int_equal(planned(RAW, 0x01cd)->attr.config1, 64);
+	assert_ok(BUILD(EVENTS("cpu/mem-stores/pp"), .ldlat_cycles = 50));
+	assert_true(noted("--ldlat is ignored"));
+}
+
+TEST(default_periods_keep_a_large_host_within_the_budget)
+{
+	struct model model = granite_rapids;
+	model.cpus = 512;
+	model_boot(model);
+	assert_ok(BUILD(.source = "pebs"));
+	/* A core retires at most about 2 G stores a second, and times 5 M slow loads. */
+	uint64_t core_hz = 2000000000 / planned(RAW, 0x02cd)->attr.sample_period +
+			   5000000 / planned(RAW, 0x01cd)->attr.sample_period;
+	assert_in_range(core_hz * 512, COLLECTOR_BUDGET_HZ / 2, COLLECTOR_BUDGET_HZ);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(every_generation_gets_exact_loads_and_stores_in_large_pebs),
+		cmocka_unit_test(nehalem_on_an_old_kernel_has_loads_with_one_weight),
+		cmocka_unit_test(the_aux_event_leads_the_loads_however_they_are_spelled),
+		cmocka_unit_test(a_cpu_that_nobody_listed_works_from_its_sysfs),
+		cmocka_unit_test(uncovered_cpus_are_listed),
+		cmocka_unit_test(an_unprivileged_user_loses_only_physical_addresses),
+		cmocka_unit_test(a_guest_without_addresses_is_found_out),
+		cmocka_unit_test(thresholds_are_checked),
+		cmocka_unit_test(default_periods_keep_a_large_host_within_the_budget),
+	};
+	return cmocka_run_group_tests(tests, NULL, plans_clear);
+}
