@@ -51,6 +51,11 @@ struct cpu_identity cpu_parse(const char *cpuid)
 	return cpu;
 }
 
+const char *cpu_vendor_name(enum cpu_vendor vendor)
+{
+	return vendor == CPU_INTEL ? "Intel" : vendor == CPU_AMD ? "AMD" : NULL;
+}
+
 bool cpu_has_single_latency(const struct cpu_identity *cpu)
 {
 	/* The old cores are a closed list, so a model that nobody has seen yet counts as new. */

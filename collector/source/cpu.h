@@ -20,6 +20,9 @@ struct cpu_identity cpu_identify(void);
 /* From perf's "GenuineIntel,6,85,4" or "GenuineIntel-6-55-4". NULL is unknown. */
 struct cpu_identity cpu_parse(const char *cpuid);
 
+/* "Intel", "AMD" or NULL. */
+const char *cpu_vendor_name(enum cpu_vendor vendor);
+
 /* Intel cores before Golden Cove and Gracemont give one latency for a load, none for a store. */
 bool cpu_has_single_latency(const struct cpu_identity *cpu);
 /* Zen 3 servers, whose IBS misreports the source of some loads. */

@@ -207,9 +207,7 @@ static struct error *build(struct planner *planner)
 
 struct error *plan_build(const struct plan_request *request, struct notes *notes, struct plan *plan)
 {
-	struct planner planner = { .request = request, .plan = plan, .notes = notes };
-	kernel_read_facts(&planner.facts);
-	*plan = (struct plan){ .cpus = planner.facts.online };
+	struct planner planner = planner_start(request, notes, plan);
 	struct error *error = build(&planner);
 	if (error)
 		plan_clear(plan);

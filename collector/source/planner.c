@@ -25,6 +25,15 @@
 #define GENERAL_REGISTERS STACK_POINTER
 #endif
 
+struct planner planner_start(const struct plan_request *request, struct notes *notes,
+			     struct plan *plan)
+{
+	struct planner planner = { .request = request, .plan = plan, .notes = notes };
+	kernel_read_facts(&planner.facts);
+	*plan = (struct plan){ .cpus = planner.facts.online };
+	return planner;
+}
+
 struct event planner_event(const struct planner *planner, uint32_t type, uint64_t config,
 			   const char *name_format, ...)
 {

@@ -40,6 +40,9 @@ const struct source *source_of_kind(enum source_kind kind);
 
 /* planner.c: building an event. */
 
+/* Empties the plan. */
+struct planner planner_start(const struct plan_request *request, struct notes *notes,
+			     struct plan *plan);
 /* A user-mode event on every CPU, with the fields that all events of a plan have. */
 PRINTF_LIKE(4, 5)
 struct event planner_event(const struct planner *planner, uint32_t type, uint64_t config,

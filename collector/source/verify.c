@@ -55,7 +55,7 @@ struct error *verify_addresses(struct planner *planner)
 		if (event->role != EVENT_SAMPLES)
 			continue;
 		struct probe_result result;
-		TRY(probe_event(plan, event, PROBE_QUICK, &result));
+		TRY(probe_event(plan, event, (struct probe_options){ 0 }, &result));
 		if (result.addresses)
 			return NULL;
 		probed |= result.cpu >= 0 && !result.obstacle.kind;

@@ -202,17 +202,20 @@ static struct error *count_samples(void *context, const void *bytes, size_t size
 	return NULL;
 }
 
-/* Plays the kernel: fills a ring so small that every tenth record or so wraps. */
+/* Plays the kernel: fills the smallest ring that holds the records, so that many wrap. */
 static void replay(struct recording *recording)
 {
-	static uint64_t data[1024 / sizeof(uint64_t)];
+	static uint64_t data[(UINT16_MAX + 1) / sizeof(uint64_t)];
 	struct perf_event_mmap_page control = { 0 };
-	struct ring ring = { &control, (const uint8_t *)data, sizeof(data) };
+	struct ring ring = { &control, (const uint8_t *)data, 1 };
+	struct perf_event_header header;
+	for (struct cursor records = recording->records; cursor_left(&records);)
+		for (next_record(&records, &header); ring.size < header.size;)
+			ring.size *= 2;
 	while (cursor_left(&recording->records)) {
-		struct perf_event_header header;
 		struct cursor record = next_record(&recording->records, &header);
 		if (header.type >= PERF_RECORD_MAX)
-			continue; /* perf's own */
+			continue; /* written by perf, not by the kernel */
 		if (control.data_head - control.data_tail + header.size > ring.size)
 			assert_ok(ring_drain(&ring, count_samples, recording));
 		for (; cursor_left(&record); control.data_head += sizeof(*data))

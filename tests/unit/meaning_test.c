@@ -1,4 +1,6 @@
 /* Sample fields as each driver writes them, built from the drivers' tables. */
+#include <string.h>
+
 #include "base/number.h"
 #include "base/text.h"
 #include "collector/source/classify.h"

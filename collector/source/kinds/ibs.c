@@ -104,7 +104,7 @@ static struct error *drop_needless_raw(struct planner *planner)
 	struct plan *plan = planner->plan;
 	struct event *event = &plan->events.items[plan->events.count - 1];
 	struct probe_result result;
-	TRY(probe_event(plan, event, PROBE_QUICK, &result));
+	TRY(probe_event(plan, event, (struct probe_options){ 0 }, &result));
 	if (result.kernel_filled)
 		event->attr.sample_type &= ~(uint64_t)PERF_SAMPLE_RAW;
 	return NULL;

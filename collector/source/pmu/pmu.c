@@ -12,14 +12,12 @@
 #include "base/text.h"
 #include "collector/source/pmu/spelling.h"
 
-#define DEVICES "%s/bus/event_source/devices"
-
 static const char *const word_names[] = { "config", "config1", "config2" };
 
 static bool has_file(const char *pmu, const char *folder, const char *name)
 {
 	char path[PATH_MAX];
-	snprintf(path, sizeof(path), DEVICES "/%s/%s/%s", sysfs_root(), pmu, folder, name);
+	snprintf(path, sizeof(path), PMU_FOLDER "/%s/%s/%s", sysfs_root(), pmu, folder, name);
 	return *name && *name != '.' && access(path, F_OK) == 0;
 }
 
@@ -39,7 +37,7 @@ static struct error *read_cpus(struct pmu *pmu, const struct id_set *online)
 	if (!pmu_has(pmu, ".", "cpus"))
 		return NULL;
 	AUTO_FREE char *list = NULL;
-	TRY(file_read(&list, NULL, DEVICES "/%s/cpus", sysfs_root(), pmu->name));
+	TRY(file_read(&list, NULL, PMU_FOLDER "/%s/cpus", sysfs_root(), pmu->name));
 	struct error *error = id_set_parse(&pmu->cpus, list);
 	if (error)
 		return error_wrap(error, "the CPUs of PMU %s", pmu->name);
@@ -51,7 +49,7 @@ static struct error *read_cpus(struct pmu *pmu, const struct id_set *online)
 struct error *pmu_read(const char *name, const struct id_set *online, struct pmu *pmu)
 {
 	int64_t type = 0;
-	TRY(file_read_number(&type, 10, DEVICES "/%s/type", sysfs_root(), name));
+	TRY(file_read_number(&type, 10, PMU_FOLDER "/%s/type", sysfs_root(), name));
 	snprintf(pmu->name, sizeof(pmu->name), "%.*s", PMU_NAME_SIZE - 1, name);
 	pmu->type = (uint32_t)type;
 	return read_cpus(pmu, online);
@@ -72,7 +70,7 @@ DEFINE_AUTO(DIR, closedir);
 struct error *pmu_list_cores(const struct id_set *online, struct pmus *pmus)
 {
 	char path[PATH_MAX];
-	snprintf(path, sizeof(path), DEVICES, sysfs_root());
+	snprintf(path, sizeof(path), PMU_FOLDER, sysfs_root());
 	AUTO(closedir) DIR *folder = opendir(path);
 	if (!folder)
 		return errno == ENOENT ? NULL : error_errno(errno, "cannot read %s", path);
@@ -115,13 +113,13 @@ static struct error *read_format(const struct pmu *pmu, const char *term, struct
 			return NULL;
 	}
 	if (!pmu_has(pmu, "format", term))
-		return error_new("PMU %s has no event or term '%s'; see " DEVICES
+		return error_new("PMU %s has no event or term '%s'; see " PMU_FOLDER
 				 "/%s/{events,format}",
 				 pmu->name, term, sysfs_root(), pmu->name);
 	AUTO_FREE char *text = NULL;
-	TRY(file_read(&text, NULL, DEVICES "/%s/format/%s", sysfs_root(), pmu->name, term));
+	TRY(file_read(&text, NULL, PMU_FOLDER "/%s/format/%s", sysfs_root(), pmu->name, term));
 	if (!pmu_parse_format(cursor_over(text, strlen(text)), format))
-		return error_new(DEVICES "/%s/format/%s is not a format such as config:0-7",
+		return error_new(PMU_FOLDER "/%s/format/%s is not a format such as config:0-7",
 				 sysfs_root(), pmu->name, term);
 	return NULL;
 }
@@ -165,7 +163,7 @@ struct error *pmu_get(const struct pmu *pmu, const char *term, const struct perf
 struct error *pmu_set_event(const struct pmu *pmu, const char *name, struct perf_event_attr *attr)
 {
 	AUTO_FREE char *text = NULL;
-	TRY(file_read(&text, NULL, DEVICES "/%s/events/%s", sysfs_root(), pmu->name, name));
+	TRY(file_read(&text, NULL, PMU_FOLDER "/%s/events/%s", sysfs_root(), pmu->name, name));
 	/* Some kernels leave stray bytes after the terms. */
 	size_t length = 0;
 	while (isascii(text[length]) && isprint((unsigned char)text[length]))

@@ -7,6 +7,9 @@
 #include "base/id_set.h"
 #include "base/vec.h"
 
+/* The start of a format string, which takes sysfs_root(). */
+#define PMU_FOLDER "%s/bus/event_source/devices"
+
 enum {
 	PMU_NAME_SIZE = 64
 };

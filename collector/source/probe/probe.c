@@ -24,7 +24,7 @@ enum {
 struct probe {
 	const struct plan *plan;
 	struct event event;
-	enum probe_depth depth;
+	struct probe_options options;
 	struct probe_result *result;
 	struct error *error;
 
@@ -83,6 +83,9 @@ static struct error *count_sample(struct probe *probe, const struct record *reco
 	struct probe_result *result = probe->result;
 	struct meaning meaning;
 	meaning_of_sample(&probe->event, &record->sample, &meaning);
+	if (probe->options.recover)
+		TRY(probe->options.recover(probe->options.context, &probe->event, &record->sample,
+					   &meaning));
 	result->samples++;
 	result->exact_ips += (record->misc & PERF_RECORD_MISC_EXACT_IP) != 0;
 	result->registers += record->sample.user_regs != NULL;
@@ -118,7 +121,7 @@ static bool has_enough(const struct probe *probe)
 	const struct probe_result *result = probe->result;
 	if (result->samples >= ENOUGH_SAMPLES && !result->addresses)
 		return true;
-	if (probe->depth == PROBE_QUICK)
+	if (!probe->options.thorough)
 		return result->addresses;
 	bool has_loads = probe->event.op == OP_LOAD || probe->event.source == SOURCE_IBS;
 	return (has_loads ? result->cold_loads : result->samples) >= ENOUGH_SAMPLES / 4;
@@ -131,7 +134,7 @@ static int compare_cycles(const void *a, const void *b)
 
 static struct error *sample_pattern(struct probe *probe, int group_fd, int fd)
 {
-	int rounds = probe->depth == PROBE_QUICK ? QUICK_ROUNDS : THOROUGH_ROUNDS;
+	int rounds = probe->options.thorough ? THOROUGH_ROUNDS : QUICK_ROUNDS;
 	for (int round = 0; round < rounds && !has_enough(probe); round++) {
 		ioctl(group_fd, PERF_EVENT_IOC_ENABLE, PERF_IOC_FLAG_GROUP);
 		pattern_run(&probe->pattern);
@@ -202,12 +205,16 @@ static void *probe_thread(void *context)
 }
 
 struct error *probe_event(const struct plan *plan, const struct event *event,
-			  enum probe_depth depth, struct probe_result *result)
+			  struct probe_options options, struct probe_result *result)
 {
 	*result = (struct probe_result){ .cpu = -1 };
-	struct probe probe = { .plan = plan, .event = *event, .depth = depth, .result = result };
+	struct probe probe = {
+		.plan = plan, .event = *event, .options = options, .result = result
+	};
 	probe.event.attr.freq = 0;
-	probe.event.attr.sample_period = source_of_kind(event->source)->probe_period;
+	const struct source *source = source_of_kind(event->source);
+	if (source)
+		probe.event.attr.sample_period = source->probe_period;
 	probe.event.attr.sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
 	TRY(pattern_create(&probe.pattern));
 	pthread_t thread;

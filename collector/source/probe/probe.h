@@ -4,11 +4,16 @@
  */
 #pragma once
 
+#include "collector/source/meaning.h"
 #include "collector/source/plan.h"
 
-enum probe_depth {
-	PROBE_QUICK,	/* ends as soon as it is plain whether addresses arrive */
-	PROBE_THOROUGH, /* gathers enough to judge latencies and levels */
+struct probe_options {
+	/* Gather enough to judge latencies and levels, not just to see whether addresses arrive. */
+	bool thorough;
+	/* If set, may add to the meaning of each sample, on the probe's thread. */
+	struct error *(*recover)(void *context, const struct event *event,
+				 const struct sample *sample, struct meaning *meaning);
+	void *context;
 };
 
 struct probe_result {
@@ -30,4 +35,4 @@ struct probe_result {
 
 /* `event` is one of the plan's. A refusal is a result, not an error. */
 MUST_CHECK struct error *probe_event(const struct plan *plan, const struct event *event,
-				     enum probe_depth depth, struct probe_result *result);
+				     struct probe_options options, struct probe_result *result);
