@@ -35,6 +35,8 @@ bool snapshot_take(struct snapshot *snapshot, const struct code_place *place,
 		.ip = sample->ip - code_bias(place),
 		.state.flags = sampled(event, sample, SAMPLED_FLAGS),
 		.bases.image = code_bias(place),
+		.stack = sample->user_stack,
+		.stack_size = sample->user_stack_size,
 		.bases.thread =
 			place->thread_pointer ? x86_known(place->thread_pointer) : X86_UNKNOWN,
 	};
