@@ -7,10 +7,13 @@
 enum {
 	MOST_PATHS = 32,
 	MOST_TABLES = 12,
+	FUNCTION_ALIGNMENT = 16,
 };
 
 struct search {
 	const struct x86_function *function;
+	bool is_window;
+	uint64_t end;
 	path_list *paths;
 	bool overflowed;
 	struct x86_instruction trail[PATH_MOST_STEPS]; /* newest first */
@@ -96,13 +99,21 @@ static struct error *add_path(struct search *search, struct path path, size_t le
 
 static struct error *follow(struct search *search, uint64_t address, size_t length);
 
+/* Without function bounds, a call that never returns can run on into the next function. */
+static bool may_hide_entry(const struct search *search, size_t call)
+{
+	uint64_t after = call ? search->trail[call - 1].address : search->end;
+	return search->is_window && (after % FUNCTION_ALIGNMENT == 0 ||
+				     (call && search->trail[call - 1].operation == X86_NOP));
+}
+
 /* Goes on from a trail whose oldest instruction has just been added. */
 static struct error *follow_from(struct search *search, size_t length)
 {
 	const struct x86_instruction *oldest = &search->trail[length - 1];
-	if (oldest->flow == X86_FLOW_CALL)
+	if (oldest->flow == X86_FLOW_CALL && !may_hide_entry(search, length - 1))
 		return add_path(search, (struct path){ PATH_RETURN }, length - 1);
-	if (oldest->flow == X86_FLOW_KERNEL)
+	if (oldest->flow == X86_FLOW_CALL || oldest->flow == X86_FLOW_KERNEL)
 		return add_path(search, (struct path){ PATH_NO_ACCESS }, length - 1);
 	bool accesses = x86_accesses_memory(oldest);
 	if (!accesses && oldest->quick && length <= PATH_MOST_AFTER)
@@ -139,9 +150,10 @@ static struct error *follow(struct search *search, uint64_t address, size_t leng
 	return NULL;
 }
 
-struct error *paths_find(const struct x86_function *function, uint64_t end, path_list *paths)
+struct error *paths_find(const struct x86_function *function, bool is_window, uint64_t end,
+			 path_list *paths)
 {
-	struct search search = { function, paths };
+	struct search search = { function, is_window, end, paths };
 	find_tables(&search);
 	struct error *error = follow(&search, end, 0);
 	if (error || search.overflowed)

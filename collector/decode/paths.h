@@ -37,8 +37,8 @@ struct path {
 
 typedef VEC(struct path) path_list;
 
-/* Leaves `paths` empty if there are too many to tell apart. */
-MUST_CHECK struct error *paths_find(const struct x86_function *function, uint64_t end,
-				    path_list *paths);
+/* Leaves `paths` empty if there are too many to tell apart. A window is as in code.h. */
+MUST_CHECK struct error *paths_find(const struct x86_function *function, bool is_window,
+				    uint64_t end, path_list *paths);
 void paths_clear(path_list *paths);
 size_t paths_footprint_bytes(const path_list *paths);

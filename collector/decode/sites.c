@@ -84,7 +84,7 @@ static struct error *find_paths(struct sites *sites, const struct code_place *pl
 		function = &window;
 	}
 	if (x86_function_piece(function, address))
-		TRY(paths_find(function, address, &site->paths));
+		TRY(paths_find(function, !site->knows_function, address, &site->paths));
 	site->has_paths = true;
 	sites->site_bytes += paths_footprint_bytes(&site->paths);
 	return NULL;

@@ -1,0 +1,47 @@
+/* The input is a sample's registers and then a page of generated code, sampled at every byte. */
+#include <linux/hw_breakpoint.h>
+
+#include "base/cursor.h"
+#include "base/number.h"
+#include "collector/decode/decoder.h"
+
+enum {
+	REGISTERS = 18,
+	IP_REGISTER = 8,
+	MOST_CODE_BYTES = 256,
+};
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct cursor input = cursor_over(data, size);
+	uint64_t registers[REGISTERS];
+	cursor_copy(&input, registers, sizeof(registers));
+	struct decoder *decoder;
+	if (input.failed || decoder_create(&decoder))
+		return 0;
+
+	struct code_place place = { .start = (uintptr_t)input.at, .tid = getpid() };
+	place.end = place.start + MIN(cursor_left(&input), MOST_CODE_BYTES);
+	struct event event = {
+		.source = size % 2 ? SOURCE_WATCH : SOURCE_TIMER,
+		.attr = { .sample_regs_user = 0xff03ff, .bp_len = 8, .bp_type = HW_BREAKPOINT_RW },
+	};
+	struct sample sample = {
+		.addr = registers[0],
+		.user_abi = PERF_SAMPLE_REGS_ABI_64,
+		.user_regs = registers,
+		.user_stack = data,
+		.user_stack_size = size,
+	};
+	for (sample.ip = place.start; sample.ip < place.end; sample.ip++) {
+		struct decoded_access access;
+		registers[IP_REGISTER] = sample.ip;
+		error_free(decoder_recover(decoder, &place, &event, &sample, &access));
+		if (event.source == SOURCE_WATCH && !access.quality)
+			abort();
+	}
+	decoder_free(decoder);
+	return 0;
+}
