@@ -1,5 +1,7 @@
 #include "collector/space/mapping.h"
 
+#include <sys/mman.h>
+
 #include "base/number.h"
 
 enum {
@@ -54,6 +56,12 @@ struct mapping *mapping_set_find(struct mapping_set *set, uint64_t address, uint
 			found = old;
 	}
 	return found;
+}
+
+bool mapping_set_is_code(struct mapping_set *set, uint64_t address, uint64_t time_ns)
+{
+	const struct mapping *mapping = mapping_set_find(set, address, time_ns);
+	return mapping && (mapping->prot & PROT_EXEC);
 }
 
 static struct mapping *copy_part(const struct mapping *mapping, uint64_t start, uint64_t end)

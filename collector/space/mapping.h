@@ -56,6 +56,8 @@ struct mapping_set {
 size_t mapping_set_index(const struct mapping_set *set, uint64_t address);
 struct mapping *mapping_set_find(struct mapping_set *set, uint64_t address, uint64_t time_ns);
 
+bool mapping_set_is_code(struct mapping_set *set, uint64_t address, uint64_t time_ns);
+
 /* Ends what lies in the range, except what is younger than `time_ns`. Sampled regions end too. */
 MUST_CHECK struct error *mapping_set_remove(struct mapping_set *set, struct catalog *catalog,
 					    uint64_t start, uint64_t end, uint64_t time_ns);

@@ -63,7 +63,10 @@ static struct error *add_block(struct thread_memory *memory, const struct thread
 	uint64_t size = 0;
 	uint64_t start = tls_block(space, code, seen->live_tid, memory->thread_pointer, &size);
 	const struct mapping *known = mapping_set_find(&space->tls, start, STILL_ALIVE - 1);
-	if (!start || start + size < start || (known && known->module == code->module))
+	if (!start || start + size < start)
+		return NULL;
+	TRY_ALLOC(vec_push(&memory->blocks, (struct address_range){ start, start + size }));
+	if (known && known->module == code->module)
 		return NULL;
 	struct mapping block = {
 		.start = start,
@@ -76,8 +79,40 @@ static struct error *add_block(struct thread_memory *memory, const struct thread
 		.born_ns = code->module == space->program ? seen->born_ns : seen->time_ns,
 		.died_ns = STILL_ALIVE,
 	};
-	TRY_ALLOC(vec_push(&memory->blocks, (struct address_range){ block.start, block.end }));
 	return mapping_set_add(&space->tls, space->all->catalog, &block);
+}
+
+static bool has_block(const struct thread_memory *memory, const struct address_range *range)
+{
+	VEC_FOREACH(block, &memory->blocks)
+		if (block->start == range->start)
+			return true;
+	return false;
+}
+
+static struct error *find_blocks(struct thread_memory *memory, const struct thread_sighting *seen)
+{
+	struct space *space = seen->space;
+	AUTO_VEC __auto_type before = memory->blocks;
+	memory->blocks = (__typeof__(before)){ 0 };
+	VEC_FOREACH(each, &space->maps.current) {
+		struct mapping *code = *each;
+		if (code->kind == MAPPING_FILE && (code->prot & PROT_EXEC) &&
+		    code->died_ns == STILL_ALIVE)
+			TRY(add_block(memory, seen, code));
+	}
+	VEC_FOREACH(block, &before) {
+		if (has_block(memory, block))
+			continue;
+		/* Its library was closed, unless the thread has only gone where we cannot ask it.
+		 */
+		if (seen->live_tid && tls_thread_pointer(seen->live_tid))
+			TRY(mapping_set_remove(&space->tls, space->all->catalog, block->start,
+					       block->end, seen->time_ns));
+		else
+			TRY_ALLOC(vec_push(&memory->blocks, *block));
+	}
+	return NULL;
 }
 
 struct error *thread_memory_look(struct thread_memory *memory, const struct thread_sighting *seen)
@@ -89,15 +124,7 @@ struct error *thread_memory_look(struct thread_memory *memory, const struct thre
 		memory->thread_pointer = tls_thread_pointer(seen->live_tid);
 	if (!memory->stack.end)
 		TRY(find_stack(memory, seen));
-	if (!memory->thread_pointer)
-		return NULL;
-	VEC_FOREACH(each, &seen->space->maps.current) {
-		struct mapping *code = *each;
-		if (code->kind == MAPPING_FILE && (code->prot & PROT_EXEC) &&
-		    code->died_ns == STILL_ALIVE)
-			TRY(add_block(memory, seen, code));
-	}
-	return NULL;
+	return memory->thread_pointer ? find_blocks(memory, seen) : NULL;
 }
 
 struct error *thread_memory_end(struct thread_memory *memory, struct space *space, uint64_t time_ns)

@@ -1,0 +1,24 @@
+-- name: add_recording
+INSERT OR IGNORE INTO recordings (id, mode) VALUES (?, 'import');
+
+-- name: describe_recording
+UPDATE recordings
+SET mode = coalesce(?2, mode), command = ?3, host = ?4, kernel = ?5, arch = ?6, cpu_model = ?7,
+    source = ?8, source_reason = ?9, page_size = ?10, started_at = ?11
+WHERE id = ?1;
+
+-- name: store_totals
+UPDATE recordings
+SET start_ns = ?2, duration_ns = ?3, samples = ?4, lost = ?5, lost_other = ?6, throttled = ?7,
+    not_memory = ?8, complete = ?9
+WHERE id = ?1;
+
+-- name: store_cpu_time
+UPDATE recordings SET cpu_ns = ?2, unsampled_cpu_ns = ?3 WHERE id = ?1;
+
+-- name: add_note
+INSERT INTO recording_notes (recording_id, note) VALUES (?, ?);
+
+-- name: add_event
+INSERT INTO events (id, recording_id, name, source, first_touch, period, frequency_hz, weight_kind)
+VALUES (?, ?, nullif(?, ''), ?, ?, ?, ?, ?);
