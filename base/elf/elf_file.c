@@ -143,9 +143,6 @@ void elf_file_close(struct elf_file *file)
 		return;
 	elf_symbols_clear(file);
 	vec_free(&file->frames);
-	for (size_t i = 0; file->segment_bytes && i < file->segments.count; i++)
-		free(file->segment_bytes[i]);
-	free(file->segment_bytes);
 	vec_free(&file->segments);
 	free(file->build_id);
 	elf_end(file->elf);
@@ -245,26 +242,6 @@ size_t elf_file_read(const struct elf_file *file, uint64_t address, void *buffer
 	}
 	ssize_t got = TEMP_FAILURE_RETRY(pread(file->fd, buffer, size, (off_t)offset));
 	return got > 0 && elf_file_is_intact(file) ? (size_t)got : 0;
-}
-
-const uint8_t *elf_file_bytes(struct elf_file *file, uint64_t address, size_t *size)
-{
-	*size = elf_file_stored_size(file, address);
-	if (!*size)
-		return NULL;
-	if (!file->segment_bytes &&
-	    !(file->segment_bytes = calloc(file->segments.count, sizeof(*file->segment_bytes))))
-		return NULL;
-	const struct elf_segment *segment = segment_at(file, address);
-	uint8_t **kept = &file->segment_bytes[segment - file->segments.items];
-	size_t before = address - segment->address, whole = before + *size;
-	if (!*kept) {
-		AUTO_FREE uint8_t *bytes = malloc(whole);
-		if (!bytes || elf_file_read(file, segment->address, bytes, whole) != whole)
-			return NULL;
-		*kept = TAKE(bytes);
-	}
-	return *kept + before;
 }
 
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)

@@ -59,8 +59,6 @@ bool elf_file_text_bias(const struct elf_file *file, uint64_t offset, uint64_t *
 size_t elf_file_read(const struct elf_file *file, uint64_t address, void *buffer, size_t size);
 /* Eight bytes of an x86-64 file; if they are a pointer into the file, as its address there. */
 bool elf_file_read_word(struct elf_file *file, uint64_t address, uint64_t *word);
-/* The stored bytes from `address` to the end of its segment, or NULL. Loads the whole segment. */
-const uint8_t *elf_file_bytes(struct elf_file *file, uint64_t address, size_t *size);
 
 /*
  * From .symtab, .dynsym and the PLT. The innermost symbol whose extent holds `address`, or NULL.

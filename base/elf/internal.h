@@ -30,7 +30,6 @@ struct elf_file {
 	GElf_Ehdr header;
 	char *build_id;
 	VEC(struct elf_segment) segments;
-	uint8_t **segment_bytes;
 	struct elf_segment tls, frame_header;
 	bool has_tls;
 

@@ -182,10 +182,9 @@ static struct x86_value flags_of(const struct x86_instruction *instruction, stru
 /* The register that takes the result, if the operation is one that we model. */
 static int result_register(const struct x86_instruction *instruction)
 {
-	int reg = instruction->destination.reg;
-	return instruction->operation != X86_OTHER && (instruction->written & x86_bit(reg))
-		       ? reg
-		       : X86_NO_REGISTER;
+	bool is_written = instruction->written & x86_bit(instruction->destination.reg);
+	return instruction->operation != X86_OTHER && is_written ? instruction->destination.reg
+								 : X86_NO_REGISTER;
 }
 
 /* Writing 32 bits clears the rest of a register; writing 8 or 16 keeps it. */

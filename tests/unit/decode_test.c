@@ -17,7 +17,7 @@
 #define FUNCTION(name, code)                                                                       \
 	__asm__(".pushsection .text\n.type " #name ", @function\n" #name ": " code                 \
 		"\n.size " #name ", . - " #name "\n.popsection");                                  \
-	extern const char name[], name##_access[], name##_sample[]
+	extern const char(name)[], name##_access[], name##_sample[]
 /* clang-format on */
 
 enum {
