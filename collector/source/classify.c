@@ -105,6 +105,7 @@ void classify_weight(struct event *event, const struct cpu_identity *cpu)
 {
 	bool weighed = event->attr.sample_type & PERF_SAMPLE_WEIGHT_TYPE;
 	event->ibs_erratum_1293 = event->source == SOURCE_IBS && cpu_has_erratum_1293(cpu);
+	event->ibs_no_hit_state = event->source == SOURCE_IBS && cpu_is_zen3(cpu);
 	event->weight_kind = NULL;
 	if (event->source == SOURCE_IBS && (weighed || event->attr.sample_type & PERF_SAMPLE_RAW))
 		event->weight_kind = "miss latency";

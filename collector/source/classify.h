@@ -5,7 +5,7 @@
 #include "collector/source/event.h"
 
 /*
- * Sets source, role, op, weight_kind and ibs_erratum_1293 from the event's attr and name.
+ * Sets source, role, op, weight_kind and the IBS quirks from the event's attr and name.
  * `pmu` is the name of the PMU that has attr.type, or NULL. Call it again when more is known.
  */
 void classify_event(struct event *event, const char *pmu, const struct cpu_identity *cpu);

@@ -36,7 +36,7 @@ struct event {
 	enum event_role role;
 	enum access_op op;	 /* what the event implies, for samples that do not say */
 	const char *weight_kind; /* static: what the weight measures, or NULL if nothing */
-	bool ibs_erratum_1293;
+	bool ibs_erratum_1293, ibs_no_hit_state;
 
 	/* Only for live events. */
 	struct id_set cpus; /* where to open it */

@@ -24,8 +24,7 @@ void meaning_of_sample(const struct event *event, const struct sample *sample,
 	if (meaning->has_data_src)
 		data_source_decode(sample->data_src, from_ibs, meaning);
 	if (from_ibs && sample->raw)
-		ibs_registers_decode(sample->raw, sample->raw_size, event->ibs_erratum_1293,
-				     meaning);
+		ibs_registers_decode(event, sample, meaning);
 	/* The event knows best: drivers decode some stores with their table for loads. */
 	if (event->op != OP_UNKNOWN)
 		meaning->op = event->op;

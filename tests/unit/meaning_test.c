@@ -91,7 +91,9 @@ static struct meaning of_registers(bool zen4, bool erratum, uint64_t data2, uint
 		uint32_t caps;
 		uint64_t words[7];
 	} raw = { zen4 << 11, { 0, 0x401000, 450 << 16, data2, data3, 0x7000, 0x9000 } };
-	struct event event = { .source = SOURCE_IBS, .ibs_erratum_1293 = erratum };
+	struct event event = { .source = SOURCE_IBS,
+			       .ibs_erratum_1293 = erratum,
+			       .ibs_no_hit_state = erratum };
 	struct meaning meaning;
 	meaning_of_sample(&event, &(struct sample){ .raw = &raw, .raw_size = size }, &meaning);
 	return meaning;
@@ -108,6 +110,7 @@ TEST(ibs_registers_give_the_access)
 	struct meaning load = of_registers(true, false, 2, slow, 60);
 	assert_true(load.weight == 400 && load.weight2 == 450 && !load.phys_addr);
 	assert_true(load.hitm == 1 && load.tlb_miss == 1 && load.locked == 1);
+	assert_true(of_registers(false, true, 2, slow, 60).hitm < 0);
 
 	assert_true(of_registers(true, false, 0, BIT(17), 60).not_memory);
 	assert_true(of_registers(true, false, 0, BIT(0), 60).not_memory);

@@ -87,7 +87,7 @@ static struct error *settle_scope(struct planner *planner, const struct pmu *pmu
 			return NULL;
 		TRY(pmu_set(pmu, "swfilt", 0, &event->attr));
 	}
-	event->attr.exclude_user = event->attr.exclude_kernel = event->attr.exclude_hv = 0;
+	event->attr.exclude_user = event->attr.exclude_kernel = 0;
 	TRY(notes_add(planner->notes,
 		      "this kernel's IBS has no user-mode filter, so samples include kernel mode"));
 	if (planner_try(planner, event) != EINVAL)
@@ -114,6 +114,7 @@ static struct error *add_on(struct planner *planner, const struct pmu *pmu, stru
 {
 	event->source = SOURCE_IBS;
 	event->attr.precise_ip = 0;
+	event->attr.exclude_hv = 0; /* it means nothing on x86, and the driver may refuse it */
 	event->attr.sample_type |= IBS_FIELDS;
 	planner_ask_context(planner, event, false);
 	TRY(check_filters(planner, pmu, event));

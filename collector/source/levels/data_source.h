@@ -23,4 +23,5 @@
 void data_source_decode(uint64_t data_src, bool from_ibs, struct meaning *meaning);
 
 /* Fills what `meaning` still lacks from the RAW field of an IBS op. */
-void ibs_registers_decode(const void *raw, size_t size, bool erratum_1293, struct meaning *meaning);
+void ibs_registers_decode(const struct event *event, const struct sample *sample,
+			  struct meaning *meaning);

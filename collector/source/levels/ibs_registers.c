@@ -28,7 +28,7 @@ struct registers {
 
 struct supplier {
 	const char *local, *remote;
-	bool cache;
+	bool has_hit_state;
 };
 
 static struct supplier supplier_of(uint64_t data2, bool zen4)
@@ -36,7 +36,7 @@ static struct supplier supplier_of(uint64_t data2, bool zen4)
 	static const struct supplier before_zen4[8] = {
 		[2] = { LEVEL_L3, LEVEL_L3, true },
 		[3] = { LEVEL_RAM, LEVEL_REMOTE_RAM },
-		[4] = { LEVEL_REMOTE_CACHE, LEVEL_REMOTE_CACHE, true },
+		[4] = { LEVEL_REMOTE_CACHE, LEVEL_REMOTE_CACHE },
 		[7] = { LEVEL_IO, LEVEL_IO },
 	};
 	static const struct supplier from_zen4[32] = {
@@ -51,10 +51,11 @@ static struct supplier supplier_of(uint64_t data2, bool zen4)
 	return zen4 ? from_zen4[(data2 & 7) | (data2 >> 3 & 0x18)] : before_zen4[data2 & 7];
 }
 
-static void decode_level(const struct registers *op, bool zen4, bool erratum_1293,
+static void decode_level(const struct event *event, const struct registers *op, bool zen4,
 			 struct meaning *meaning)
 {
-	bool trusted = !(erratum_1293 && op->data3 & (DATA3_JOINED_MISS | DATA3_SOFTWARE_PREFETCH));
+	bool trusted = !(event->ibs_erratum_1293 &&
+			 op->data3 & (DATA3_JOINED_MISS | DATA3_SOFTWARE_PREFETCH));
 	struct supplier supplier = { 0 };
 	if (trusted && op->data3 & DATA3_LOAD)
 		supplier = supplier_of(op->data2, zen4);
@@ -67,18 +68,17 @@ static void decode_level(const struct registers *op, bool zen4, bool erratum_129
 		meaning->level = LEVEL_L2;
 	} else if (supplier.local) {
 		meaning->level = op->data2 & DATA2_REMOTE_NODE ? supplier.remote : supplier.local;
-		/* Zen 3 leaves the hit state undefined, and the erratum is how we know a Zen 3. */
-		if (!erratum_1293)
-			meaning->hitm =
-				(int8_t)(supplier.cache && !(op->data2 & DATA2_NOT_MODIFIED));
+		if (supplier.has_hit_state && !event->ibs_no_hit_state)
+			meaning->hitm = (int8_t) !(op->data2 & DATA2_NOT_MODIFIED);
 	} else if (op->data3 & DATA3_JOINED_MISS) {
 		meaning->level = LEVEL_LFB;
 	}
 }
 
-void ibs_registers_decode(const void *raw, size_t size, bool erratum_1293, struct meaning *meaning)
+void ibs_registers_decode(const struct event *event, const struct sample *sample,
+			  struct meaning *meaning)
 {
-	struct cursor bytes = cursor_over(raw, size);
+	struct cursor bytes = cursor_over(sample->raw, sample->raw_size);
 	uint32_t caps = cursor_u32(&bytes);
 	struct registers op;
 	cursor_copy(&bytes, &op, sizeof(op));
@@ -99,7 +99,7 @@ void ibs_registers_decode(const void *raw, size_t size, bool erratum_1293, struc
 		meaning->weight2 = op.data >> 16 & 0xffff;
 	}
 	if (!meaning->level)
-		decode_level(&op, caps & CAPS_ZEN4, erratum_1293, meaning);
+		decode_level(event, &op, caps & CAPS_ZEN4, meaning);
 	if (op.data3 & DATA3_LINEAR_VALID)
 		meaning->tlb_miss =
 			(int8_t)(op.data3 & DATA3_L1_TLB_MISS && op.data3 & DATA3_L2_TLB_MISS);
