@@ -66,7 +66,8 @@ static bool find_paranoid(const struct kernel_facts *facts, const struct perf_ev
 		  : attr->exclude_kernel ? "physical addresses"
 					 : "events that include kernel mode",
 		  facts->user_namespace ? " (capabilities in a user namespace do not count)" : "");
-	SET_FIX(obstacle, "run `sudo sysctl kernel.perf_event_paranoid=%d`, or with CAP_PERFMON",
+	SET_FIX(obstacle,
+		"run `sudo sysctl kernel.perf_event_paranoid=%d`, or give loadstone CAP_PERFMON",
 		needed);
 	return true;
 }
@@ -108,13 +109,13 @@ static void find_unsupported(const struct kernel_facts *facts, const struct perf
 			  "the hypervisor does not pass %s through (%s)",
 			  code == ENXIO	     ? "the load-latency register"
 			  : attr->precise_ip ? "precise sampling"
-					     : "this event",
-			  strerror(code));
+					     : "the PMU",
+			  strerrorname_np(code));
 		SET_FIX(obstacle, "use a bare-metal machine, or --source timer");
 	} else {
 		set_cause(obstacle, hardware ? "hardware" : "kernel",
 			  "the %s does not support this event with these settings (%s)",
-			  hardware ? "CPU or its driver" : "kernel", strerror(code));
+			  hardware ? "CPU or its driver" : "kernel", strerrorname_np(code));
 	}
 }
 

@@ -12,15 +12,21 @@ struct error *planner_absent(struct planner *planner, enum source_kind kind)
 	if (cpu->vendor == CPU_NOT_X86)
 		return planner_obstacle(planner, "hardware", "this is no x86-64 processor",
 					"use --source faults or --watch");
-	if (cpu->vendor == (pebs ? CPU_AMD : CPU_INTEL)) {
-		bool other = pebs ? pmu_exists("ibs_op") : !cpu->virtual_machine;
+	if (pebs && cpu->vendor == CPU_AMD && pmu_exists("ibs_op"))
 		return planner_obstacle(planner, "hardware",
-					pebs ? "this is an AMD processor, and PEBS is Intel's"
-					     : "this is an Intel processor, and IBS is AMD's",
-					!other ? USE_TIMER
-					: pebs ? "use --source ibs"
-					       : "use --source pebs");
-	}
+					"this is an AMD processor, and PEBS is Intel's",
+					"use --source ibs");
+	if (!pebs && cpu->vendor == CPU_INTEL)
+		return planner_obstacle(planner, "hardware",
+					"this is an Intel processor, and IBS is AMD's",
+					"use --source pebs, or timer");
+	if (pebs && cpu->vendor == CPU_AMD)
+		return planner_obstacle(
+			planner, "hardware",
+			cpu->virtual_machine
+				? "PEBS is Intel's, and this AMD virtual machine has no PMU for IBS either"
+				: "PEBS is Intel's, and this AMD processor has no PMU for IBS either",
+			USE_TIMER);
 	if (cpu->virtual_machine)
 		return planner_obstacle(
 			planner, "virtual machine",

@@ -54,9 +54,13 @@ pattern_run(const struct pattern *pattern)
 		flush(pattern->cold);
 		pattern_hot_word = 0;
 		/* Visits every line in a scattered order. Adding the zeros makes each load wait. */
-		for (size_t step = 0, line = 0; step < LINES; step++)
-			line = (line * 1229 + 1 + pattern_hot_word + cold[line * STRIDE_BYTES]) %
-			       LINES;
+		for (size_t step = 0, line = 0; step < LINES; step++) {
+			volatile uint8_t *address = cold + line * STRIDE_BYTES;
+			size_t zero = *address;
+			/* Keeps the address in its register, where a timer sample can see it. */
+			__asm__ volatile("" : : "r"(address), "r"(zero));
+			line = (line * 1229 + 1 + zero + pattern_hot_word) % LINES;
+		}
 	}
 }
 

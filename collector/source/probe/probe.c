@@ -17,7 +17,8 @@ enum {
 	RING_PAGES = 32,
 	QUICK_ROUNDS = 16,
 	THOROUGH_ROUNDS = 48,
-	ENOUGH_SAMPLES = 200,
+	ENOUGH_WITHOUT_ADDRESS = 200,
+	ENOUGH_TO_JUDGE = 30,
 	STACK_REACH_BYTES = 64 << 10,
 };
 
@@ -119,12 +120,17 @@ static struct error *count_records(void *context, const void *records, size_t si
 static bool has_enough(const struct probe *probe)
 {
 	const struct probe_result *result = probe->result;
-	if (result->samples >= ENOUGH_SAMPLES && !result->addresses)
+	if (result->samples >= ENOUGH_WITHOUT_ADDRESS && !result->addresses)
 		return true;
 	if (!probe->options.thorough)
 		return result->addresses;
-	bool has_loads = probe->event.op == OP_LOAD || probe->event.source == SOURCE_IBS;
-	return (has_loads ? result->cold_loads : result->samples) >= ENOUGH_SAMPLES / 4;
+	/* Each is judged by something else: its loads, its addresses, or that it samples at all. */
+	uint64_t judged = result->expected_addresses + result->stray_addresses;
+	if (probe->event.op == OP_LOAD || probe->event.source == SOURCE_IBS)
+		judged = result->cold_loads;
+	else if (probe->event.source == SOURCE_OTHER)
+		judged = result->samples;
+	return judged >= ENOUGH_TO_JUDGE;
 }
 
 static int compare_cycles(const void *a, const void *b)
