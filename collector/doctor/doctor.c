@@ -4,9 +4,9 @@
 
 static struct error *examine_auto(struct diagnosis *diagnosis)
 {
-	CLEANUP(notes_clear) struct notes notes = { 0 };
 	CLEANUP(plan_clear) struct plan plan = { 0 };
-	struct error *error = plan_build(&(struct plan_request){ 0 }, &notes, &plan);
+	struct error *error =
+		plan_build(&(struct plan_request){ 0 }, &diagnosis->auto_notes, &plan);
 	if (error && error->code == ENOMEM)
 		return error;
 	if (!error)
@@ -33,5 +33,6 @@ void diagnosis_clear(struct diagnosis *diagnosis)
 		notes_clear(&finding->notes);
 	vec_free(&diagnosis->events);
 	vec_free(&diagnosis->limits);
+	notes_clear(&diagnosis->auto_notes);
 	free(TAKE(diagnosis->auto_reason));
 }

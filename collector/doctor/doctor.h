@@ -46,7 +46,8 @@ struct diagnosis {
 	struct kernel_facts facts;
 	const char *auto_source; /* static: what `record` would choose; NULL if nothing works */
 	char *auto_reason;
-	uint64_t auto_events; /* summed over CPUs: the descriptors that one task would take */
+	struct notes auto_notes; /* what it would say */
+	uint64_t auto_events;	 /* summed over CPUs: the descriptors that one task would take */
 	VEC(struct event_finding) events;
 	VEC(struct limit_finding) limits;
 };

@@ -76,7 +76,7 @@ static struct error *examine_request(struct diagnosis *diagnosis, struct event_f
 				     struct plan_request request)
 {
 	TRY_ALLOC(finding);
-	request.unverified = true;
+	request.diagnostic = true;
 	CLEANUP(plan_clear) struct plan plan = { 0 };
 	struct error *error = plan_build(&request, &finding->notes, &plan);
 	if (error)

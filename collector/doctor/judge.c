@@ -72,4 +72,8 @@ void doctor_judge(const struct cpu_identity *cpu, struct event_finding *finding)
 	bool faulty = is_faulty(finding->addresses) || is_faulty(finding->latencies) ||
 		      is_faulty(finding->levels);
 	finding->health = faulty ? HEALTH_LIMITED : HEALTH_WORKS;
+	if (faulty)
+		obstacle_set(&finding->obstacle, "unexplained",
+			     "samples of a known access pattern are not what it should give",
+			     "please send `loadstone doctor --format json` with a bug report");
 }

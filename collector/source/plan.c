@@ -40,7 +40,7 @@ static struct error *plan_source(struct planner *planner, const struct source *s
 {
 	planner->plan->source = source->kind;
 	TRY(source->plan(planner));
-	return source->hardware && !planner->request->unverified ? verify_addresses(planner) : NULL;
+	return source->hardware && !planner->request->diagnostic ? verify_addresses(planner) : NULL;
 }
 
 static struct error *cannot_sample(const struct source *source, struct error *cause)
@@ -120,7 +120,9 @@ static struct error *plan_chosen(struct planner *planner, const struct source *s
 		if (source_of_kind(event->source)->hardware)
 			plan->source = event->source;
 	}
-	return NULL;
+	return plan->source == SOURCE_PEBS && !planner->request->diagnostic
+		       ? verify_addresses(planner)
+		       : NULL;
 }
 
 static struct error *note_uncovered_cpus(struct planner *planner)
@@ -191,7 +193,8 @@ static struct error *build(struct planner *planner)
 	else
 		TRY(plan_automatically(planner));
 
-	TRY(note_uncovered_cpus(planner));
+	if (!request->diagnostic)
+		TRY(note_uncovered_cpus(planner));
 	if (request->ldlat_cycles && !planner->used_ldlat)
 		TRY(notes_add(
 			planner->notes,

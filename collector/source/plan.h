@@ -19,7 +19,7 @@ struct plan_request {
 	bool call_chains;
 	bool first_touch;
 	bool watch;	 /* --watch was given; plan_add_watch supplies the address later */
-	bool unverified; /* do not test that the hardware delivers addresses */
+	bool diagnostic; /* for doctor, which probes by itself and one PMU at a time */
 };
 
 struct plan {

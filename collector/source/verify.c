@@ -73,6 +73,10 @@ struct error *verify_addresses(struct planner *planner)
 	verify_find_obstacle(&planner->facts.cpu, samples, &obstacle);
 	/* Every PEBS sample should have an address. Silence, or IBS ops without one, prove less. */
 	bool proven = samples && plan->source == SOURCE_PEBS;
+	/* What -e names may be rare on purpose, and is recorded whatever it gives. */
+	if (planner->request->event_count)
+		return proven ? notes_add(planner->notes, "in a short test, %s", obstacle.cause)
+			      : NULL;
 	bool filtered = !samples && planner->used_ldlat && planner->request->ldlat_cycles;
 	if (proven || (planner->may_move_on && !filtered))
 		return planner_fail(planner, &obstacle);

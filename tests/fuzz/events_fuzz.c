@@ -103,7 +103,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		replace(&pmu_files[i], cursor_until(&input, 0));
 
 	cpu_parse(events);
-	struct plan_request request = { .events = &events, .unverified = true };
+	struct plan_request request = { .events = &events, .diagnostic = true };
 	request.event_count = *events != 0;
 	CLEANUP(notes_clear) struct notes notes = { 0 };
 	CLEANUP(plan_clear) struct plan plan;

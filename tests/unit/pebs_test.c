@@ -160,6 +160,8 @@ TEST(a_guest_without_addresses_is_found_out)
 	assert_non_null(strstr(plan.reason, "every sample's address is 0"));
 	assert_false(noted("mem-loads"));
 	assert_fails(BUILD(.source = "pebs"), "hypervisor hides it: use a bare-metal machine");
+	assert_ok(BUILD(EVENTS("cpu/mem-stores/pp")));
+	assert_true(noted("every sample's address is 0"));
 	assert_fails(BUILD(EVENTS("cpu/mem-loads/pp")), "load-latency register");
 	assert_int_equal(plan.obstacle.code, ENXIO);
 }
