@@ -6,6 +6,9 @@
 
 #include "base/id_set.h"
 
+/* Headers from before Linux 6.0 lack it. */
+#define PERF_FORMAT_LOST (1U << 4)
+
 enum source_kind {
 	SOURCE_OTHER,
 	SOURCE_PEBS,

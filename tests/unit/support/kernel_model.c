@@ -8,6 +8,7 @@
 
 #include "base/cleanup.h"
 #include "base/number.h"
+#include "collector/source/event.h"
 #include "tests/unit/support/check.h"
 
 enum {
