@@ -158,8 +158,8 @@ void pipeline_suspect_loss(struct pipeline *pipeline, uint64_t since_ns)
 void pipeline_set_losses(struct pipeline *pipeline, uint64_t samples, uint64_t others)
 {
 	/* What is left of the total are samples that the hardware dropped. */
-	pipeline->totals.lost += samples - pipeline->lost_by_records;
-	pipeline->lost_by_records = samples;
+	pipeline->totals.lost += samples - pipeline->totals.lost_in_rings;
+	pipeline->totals.lost_in_rings = samples;
 	pipeline->totals.lost_other = others;
 }
 

@@ -161,41 +161,34 @@ struct error *pipeline_flush(struct pipeline *pipeline, uint64_t time_ns)
 	return sample_write_waiting(pipeline);
 }
 
-static struct error *push_record(struct pipeline *pipeline, const struct perf_event_header *header,
-				 const void *bytes)
+static struct error *push_record(struct pipeline *pipeline, const void *bytes, uint16_t size)
 {
-	const struct known_event *known = events_of_record(&pipeline->events, bytes, header->size);
+	const struct known_event *known = events_of_record(&pipeline->events, bytes, size);
 	if (!known) {
 		pipeline->totals.damaged++;
 		return NULL;
 	}
 	const struct perf_event_attr *attr = &known->event.attr;
 	uint64_t time_ns;
-	if (!record_peek_time(attr, bytes, header->size, &time_ns) || time_ns > INT64_MAX)
+	if (!record_peek_time(attr, bytes, size, &time_ns) || time_ns > INT64_MAX)
 		time_ns = 0;
 	pipeline->pushed_ns = MAX(pipeline->pushed_ns, time_ns);
 	struct record record;
-	if (pipeline->options.live && header->type != PERF_RECORD_SAMPLE &&
-	    record_parse(attr, bytes, header->size, &record))
+	if (pipeline->options.live && known->event.role == EVENT_SIDE_BAND &&
+	    record_parse(attr, bytes, size, &record))
 		TRY(upcoming_add(&pipeline->live.upcoming, &record));
-	return order_add(&pipeline->order, time_ns, known->index, bytes, header->size);
+	return order_add(&pipeline->order, time_ns, known->index, bytes, size);
 }
 
 struct error *pipeline_push(struct pipeline *pipeline, const void *records, size_t size)
 {
-	for (struct cursor rest = cursor_over(records, size); cursor_left(&rest);) {
-		struct perf_event_header header;
-		struct cursor peek = rest;
-		cursor_copy(&peek, &header, sizeof(header));
-		const void *bytes = cursor_take(&rest, header.size);
-		if (!bytes || header.size < sizeof(header)) {
-			pipeline->totals.damaged++;
-			break;
-		}
-		TRY(push_record(pipeline, &header, bytes));
+	struct cursor rest = cursor_over(records, size);
+	for (struct cursor record; record_next(&rest, &record);) {
+		TRY(push_record(pipeline, record.at, (uint16_t)cursor_left(&record)));
 		if (pipeline->order.bytes > MOST_WAITING_BYTES && !pipeline->flushing)
 			TRY(apply_oldest(pipeline, UINT64_MAX, MOST_WAITING_BYTES / 2));
 	}
+	pipeline->totals.damaged += rest.failed;
 	return NULL;
 }
 

@@ -31,6 +31,7 @@ struct pipeline_options {
 
 struct pipeline_totals {
 	uint64_t samples, with_address, lost, lost_other, throttled, not_memory;
+	uint64_t lost_in_rings; /* the part of `lost` that LOST records told of */
 	uint64_t damaged; /* records that did not fit their layout, or were of no known event */
 	uint64_t tasks;
 };

@@ -117,15 +117,15 @@ static void count_loss(struct pipeline *pipeline, const struct event *event,
 		       const struct record *record)
 {
 	struct pipeline_totals *totals = &pipeline->totals;
-	uint64_t in_rings = MAX(pipeline->lost_by_records, pipeline->lost_in_all);
+	uint64_t in_rings = MAX(totals->lost_in_rings, pipeline->lost_in_all);
 	if (record->type == PERF_RECORD_LOST) {
 		bool side_band = pipeline->options.live && event->role == EVENT_SIDE_BAND;
-		*(side_band ? &totals->lost_other : &pipeline->lost_by_records) += record->lost;
+		*(side_band ? &totals->lost_other : &totals->lost_in_rings) += record->lost;
 	} else if (!(record->misc & MISC_LOST_TO_FILTER)) {
 		bool closing = record->has_time && !record->time_ns;
 		*(closing ? &pipeline->lost_in_all : &totals->lost) += record->lost;
 	}
-	totals->lost += MAX(pipeline->lost_by_records, pipeline->lost_in_all) - in_rings;
+	totals->lost += MAX(totals->lost_in_rings, pipeline->lost_in_all) - in_rings;
 }
 
 static struct error *dispatch(struct pipeline *pipeline, const struct event *event,

@@ -37,7 +37,7 @@ struct pipeline {
 	struct pipeline_totals totals;
 	uint64_t lost_in_all; /* by perf's closing LOST_SAMPLES records, which repeat the LOST ones
 			       */
-	uint64_t lost_by_records;
+
 	uint64_t pushed_ns, end_ns;
 	size_t notes_stored;
 	bool flushing;

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/cursor.h"
+
 /* Fields that the event's sample_type lacks are 0. Pointers are into the record's bytes. */
 struct sample {
 	uint64_t ip, addr, period, phys_addr, data_src;
@@ -47,6 +49,18 @@ struct record {
 		uint64_t lost; /* LOST, LOST_SAMPLES */
 	};
 };
+
+/* Steps over the next of several records. False at the end, and `records` fails if one is cut. */
+static inline bool record_next(struct cursor *records, struct cursor *record)
+{
+	if (!cursor_left(records))
+		return false;
+	struct perf_event_header header;
+	*record = *records;
+	cursor_copy(record, &header, sizeof(header));
+	*record = cursor_slice(records, header.size < sizeof(header) ? UINT64_MAX : header.size);
+	return !records->failed;
+}
 
 /* `bytes` is a whole record, header included. False if it does not fit the attr's layout. */
 bool record_parse(const struct perf_event_attr *attr, const void *bytes, size_t size,

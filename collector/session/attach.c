@@ -1,0 +1,250 @@
+/*
+ * A new thread inherits its creator's events as they were early in clone(), and shows in /proc only
+ * later. So threads are listed and opened until no new one turns up. Opening one that has inherited
+ * doubles its samples, which the pipeline undoes by event id; but in a chain of threads the copies
+ * would pile up, so FORK records are used to tell which ones need nothing.
+ */
+#include "collector/session/attach.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/cursor.h"
+#include "base/number.h"
+
+enum {
+	SETTLE_US = 20000, /* for a clone() that was under way */
+	GIVE_UP_SECONDS = 10,
+};
+
+struct thread_state {
+	pid_t tid;
+	uint64_t opened_ns; /* when we began to; 0 if we have not */
+	bool covered;	    /* it needs no opening */
+	bool passes_on;	    /* its next child is sure to inherit everything */
+};
+
+struct birth {
+	uint64_t time_ns;
+	pid_t creator, tid;
+};
+
+struct attach {
+	struct rings *rings;
+	struct counters *counters;
+	const struct attach_request *request;
+	struct notes *notes;
+	struct map threads;
+	VEC(struct birth) births;
+	bool rescanning;
+};
+
+struct error *attach_find_process(pid_t id, pid_t *pid)
+{
+	struct error *error = proc_process_of(id, pid);
+	if (!error || error == &error_no_memory)
+		return error;
+	error_free(error);
+	return error_code(ESRCH, "no such process: %d; 'pgrep NAME' finds a program's pid", id);
+}
+
+static struct error *note_births(void *context, const void *records, size_t size)
+{
+	struct attach *attach = context;
+	const struct perf_event_attr *attr = NULL;
+	VEC_FOREACH(event, &attach->rings->plan->events)
+		if (event->role == EVENT_SIDE_BAND)
+			attr = &event->attr;
+	struct cursor rest = cursor_over(records, size);
+	struct record record;
+	for (struct cursor bytes; attr && record_next(&rest, &bytes);)
+		if (record_parse(attr, bytes.at, cursor_left(&bytes), &record) &&
+		    record.type == PERF_RECORD_FORK)
+			TRY_ALLOC(vec_push(
+				&attach->births,
+				(struct birth){ record.time_ns, record.parent.tid, record.tid }));
+	return NULL;
+}
+
+static int by_time(const void *a, const void *b)
+{
+	return COMPARE(((const struct birth *)a)->time_ns, ((const struct birth *)b)->time_ns);
+}
+
+/*
+ * A FORK record proves that its creator has all the sampling events. If we had not opened it, they
+ * were inherited, and all its children have them. Otherwise only its later children surely do.
+ */
+static struct error *learn_from_births(struct attach *attach)
+{
+	TRY(rings_drain(attach->rings, true, note_births, attach));
+	vec_sort(&attach->births, by_time);
+	VEC_FOREACH(birth, &attach->births) {
+		struct thread_state *creator = map_insert(&attach->threads, &birth->creator, NULL);
+		struct thread_state *child = map_insert(&attach->threads, &birth->tid, NULL);
+		TRY_ALLOC(creator && child);
+		if (!creator->opened_ns || birth->time_ns < creator->opened_ns)
+			creator->covered = creator->passes_on = true;
+		if (creator->passes_on)
+			child->covered = child->passes_on = true;
+		creator->passes_on = true;
+	}
+	attach->births.count = 0;
+	return NULL;
+}
+
+static struct error *open_thread(struct attach *attach, pid_t pid, struct thread_state *thread)
+{
+	bool first = !attach->counters->list.count;
+	thread->covered = true;
+	thread->opened_ns = plan_now_ns(attach->rings->plan);
+	struct error *error = counters_open(attach->counters, thread->tid, 0, START_NOW);
+	if (!error)
+		return NULL;
+	struct proc_stat stat;
+	bool gone = error->code == ESRCH || !proc_stat_read(pid, thread->tid, &stat) ||
+		    proc_stat_has_exited(&stat);
+	/* No breakpoint is free because it has inherited ours. */
+	bool has_ours = error->code == ENOSPC && !first;
+	bool refused_child =
+		pid != attach->request->pid && (error->code == EACCES || error->code == EPERM);
+	if (error->code == EMFILE || !(gone || has_ours || refused_child))
+		return error;
+	error_free(error);
+	if (gone || has_ours)
+		return NULL;
+	return notes_add(attach->notes,
+			 "child process %d (%s) is not sampled: it is not yours to profile", pid,
+			 stat.comm);
+}
+
+static struct error *open_new_threads(struct attach *attach, pid_t pid, bool *found)
+{
+	AUTO_VEC pid_list tids = { 0 };
+	TRY(proc_threads(pid, &tids));
+	TRY(learn_from_births(attach));
+	VEC_FOREACH(tid, &tids) {
+		struct thread_state *thread = map_insert(&attach->threads, tid, NULL);
+		TRY_ALLOC(thread);
+		if (thread->covered)
+			continue;
+		/* Opening takes time, in which threads that were listed may prove to be covered. */
+		if (*found && attach->rescanning)
+			TRY(learn_from_births(attach));
+		*found = true;
+		if (!thread->covered)
+			TRY(open_thread(attach, pid, thread));
+	}
+	return NULL;
+}
+
+static struct error *list_family(const struct attach_request *request, pid_list *pids)
+{
+	TRY_ALLOC(vec_push(pids, request->pid));
+	TRY(proc_add_descendants(pids));
+	for (size_t i = pids->count - 1; i && request->wants_child; i--)
+		if (!request->wants_child(request->context, pids->items[i]))
+			vec_remove(pids, i, 1);
+	return NULL;
+}
+
+static struct error *scan(struct attach *attach, bool *found)
+{
+	AUTO_VEC pid_list pids = { 0 };
+	*found = false;
+	TRY(list_family(attach->request, &pids));
+	VEC_FOREACH(pid, &pids)
+		TRY(open_new_threads(attach, *pid, found));
+	return NULL;
+}
+
+static struct error *open_each_thread(struct attach *attach)
+{
+	bool found = false;
+	TRY(open_new_threads(attach, attach->request->pid, &found));
+	attach->rescanning = true;
+	uint64_t deadline_ns = clock_monotonic_ns() + GIVE_UP_SECONDS * NS_PER_SECOND;
+	for (int quiet = 0; quiet < 2; quiet = found ? 0 : quiet + 1) {
+		if (clock_monotonic_ns() > deadline_ns)
+			return notes_add(
+				attach->notes,
+				"new threads kept appearing while attaching, so some may not be sampled; launch the program under 'loadstone record' instead");
+		if (quiet)
+			usleep(SETTLE_US);
+		TRY(scan(attach, &found));
+	}
+	if (!attach->counters->list.count)
+		return error_code(ESRCH, "process %d has exited", attach->request->pid);
+	return NULL;
+}
+
+static struct error *count_threads(const struct attach_request *request, size_t *count)
+{
+	AUTO_VEC pid_list pids = { 0 };
+	AUTO_VEC pid_list tids = { 0 };
+	TRY(list_family(request, &pids));
+	VEC_FOREACH(pid, &pids)
+		TRY(proc_threads(*pid, &tids));
+	*count = tids.count;
+	return NULL;
+}
+
+static struct error *open_cpu_wide_instead(struct attach *attach)
+{
+	const struct plan *plan = attach->rings->plan;
+	size_t threads, limit = attach->request->descriptor_limit;
+	counters_close(attach->counters);
+	TRY(count_threads(attach->request, &threads));
+	size_t needed = MAX(counters_needed(plan, threads), limit + 1);
+	struct error *error = counters_open(attach->counters, ALL_TASKS, 0, START_NOW);
+	if (!error)
+		return notes_add(
+			attach->notes,
+			"%zu threads would need %zu file descriptors and the limit is %zu, so all CPUs are sampled and other processes' samples dropped; 'lost' counts theirs too",
+			threads, needed, limit);
+	error_free(error);
+	return error_code(
+		EMFILE,
+		"attaching to %zu threads on %d CPUs needs %zu file descriptors, but the hard limit (ulimit -Hn, RLIMIT_NOFILE) is %zu; raise it to %zu, or run with CAP_PERFMON to sample CPU-wide",
+		threads, id_set_count(&plan->cpus), needed, limit, needed);
+}
+
+static struct error *open_events(struct attach *attach, enum coverage *coverage)
+{
+	*coverage = COVERAGE_CPU_WIDE;
+	if (attach->rings->plan->cpu_wide_only)
+		return counters_open(attach->counters, ALL_TASKS, 0, START_NOW);
+	AUTO_VEC pid_list tids = { 0 };
+	TRY(proc_threads(attach->request->pid, &tids));
+	if (counters_needed(attach->rings->plan, tids.count) > attach->request->descriptor_limit)
+		return open_cpu_wide_instead(attach);
+	struct error *error = open_each_thread(attach);
+	if (!error || error->code != EMFILE) {
+		*coverage = COVERAGE_OVERLAPPING;
+		return error;
+	}
+	error_free(error);
+	return open_cpu_wide_instead(attach);
+}
+
+static void attach_clear(struct attach *attach)
+{
+	map_clear(&attach->threads);
+	vec_free(&attach->births);
+}
+
+struct error *attach_all(struct rings *rings, struct counters *counters,
+			 const struct attach_request *request, struct notes *notes)
+{
+	CLEANUP(attach_clear)
+	struct attach attach = { rings, counters, request, notes,
+				 MAP_OF(struct thread_state, tid) };
+	enum coverage coverage;
+	TRY(open_events(&attach, &coverage));
+	pipeline_set_coverage(rings->pipeline, coverage);
+	AUTO_VEC pid_list pids = { 0 };
+	TRY(list_family(request, &pids));
+	VEC_FOREACH(pid, &pids)
+		TRY(pipeline_adopt_process(rings->pipeline, *pid));
+	return NULL;
+}

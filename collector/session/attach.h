@@ -1,0 +1,18 @@
+/* Gets every task of a running process, and of its descendants, sampled. */
+#pragma once
+
+#include "collector/session/counters.h"
+
+struct attach_request {
+	pid_t pid;
+	size_t descriptor_limit;
+	/* Whether a child process that exists already is to be sampled. May be NULL. */
+	bool (*wants_child)(void *context, pid_t pid);
+	void *context;
+};
+
+/* Finds the process of a process or thread id, and says so if there is none to attach to. */
+MUST_CHECK struct error *attach_find_process(pid_t id, pid_t *pid);
+/* Opens the events per thread, or CPU-wide if it must, and tells the pipeline what is there. */
+MUST_CHECK struct error *attach_all(struct rings *rings, struct counters *counters,
+				    const struct attach_request *request, struct notes *notes);

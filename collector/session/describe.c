@@ -1,0 +1,165 @@
+#include "collector/session/describe.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/number.h"
+
+typedef VEC(char) characters;
+
+static struct error *append(characters *line, const char *text)
+{
+	for (; *text; text++)
+		TRY_ALLOC(vec_push(line, *text));
+	return NULL;
+}
+
+/* Quoted where a shell would need it. */
+static struct error *append_word(characters *line, const char *word)
+{
+	bool quoted = !*word || strpbrk(word, " \t\n\"'\\$`&|;<>()*?[]{}#~!");
+	TRY(append(line, line->count ? " " : ""));
+	TRY(append(line, quoted ? "'" : ""));
+	for (; *word; word++)
+		TRY(append(line, *word == '\'' ? "'\\''" : (char[]){ *word, 0 }));
+	return append(line, quoted ? "'" : "");
+}
+
+static struct error *command_line(char *const *command, pid_t pid, characters *line)
+{
+	AUTO_FREE char *words = NULL;
+	size_t size = 0;
+	if (!command)
+		error_free(file_read(&words, &size, "/proc/%d/cmdline", pid));
+	while (size && !words[size - 1])
+		size--;
+	for (size_t at = 0; at < size; at += strlen(words + at) + 1)
+		TRY(append_word(line, words + at));
+	for (; command && *command; command++)
+		TRY(append_word(line, *command));
+	struct proc_stat stat;
+	if (!line->count && proc_stat_read(pid, pid, &stat))
+		TRY(append_word(line, stat.comm));
+	TRY_ALLOC(!line->count || vec_push(line, 0));
+	return NULL;
+}
+
+/* Only the head of the file is read: the kernel visits every CPU for the rest. */
+static const char *cpu_model(char *buffer, int size)
+{
+	FILE *file = fopen("/proc/cpuinfo", "re");
+	char *model = NULL;
+	while (file && !model && fgets(buffer, size, file) && *buffer != '\n')
+		if (strncmp(buffer, "model name", strlen("model name")) == 0)
+			model = strstr(buffer, ": ");
+	if (file)
+		fclose(file);
+	if (!model)
+		return NULL;
+	model[strcspn(model, "\n")] = 0;
+	return model + 2;
+}
+
+struct error *describe_start(struct pipeline *pipeline, const struct plan *plan,
+			     char *const *command, pid_t pid)
+{
+	AUTO_VEC characters line = { 0 };
+	TRY(command_line(command, pid, &line));
+	struct utsname system;
+	uname(&system);
+	char buffer[256];
+	struct recording_info info = {
+		.mode = command ? "launch" : "attach",
+		.command = line.items,
+		.host = system.nodename,
+		.kernel = system.release,
+		.arch = system.machine,
+		.cpu_model = cpu_model(buffer, sizeof(buffer)),
+		.source = source_kind_name(plan->source),
+		.source_reason = plan->reason,
+		.page_size = (uint64_t)getpagesize(),
+		.started_at = time(NULL),
+	};
+	return pipeline_describe(pipeline, &info);
+}
+
+/* The option that takes `factor` times as many samples. */
+static void rate_option(const struct plan *plan, double factor, char *option, size_t size)
+{
+	const struct event *event = plan->events.items;
+	while (event->role != EVENT_SAMPLES && event < plan->events.items + plan->events.count - 1)
+		event++;
+	double period = (double)MAX(event->attr.sample_period, 1);
+	if (event->attr.freq || event->source == SOURCE_TIMER) {
+		double hz = event->attr.freq ? period : (double)NS_PER_SECOND / period;
+		snprintf(option, size, "-F %.0f", MAX(hz * factor, 1));
+	} else {
+		snprintf(option, size, "-c %" PRIu64, (uint64_t)(period / factor) + 1);
+	}
+}
+
+static struct error *describe_losses(const struct outcome *outcome, struct notes *notes)
+{
+	const struct pipeline_totals *totals = outcome->totals;
+	char option[64];
+	if (totals->lost) {
+		double kept = (double)totals->samples / (double)(totals->samples + totals->lost);
+		rate_option(outcome->plan, MAX(kept, 0.001) * 0.8, option, sizeof(option));
+		TRY(notes_add(
+			notes,
+			"%" PRIu64
+			" samples (%.1f%%) were lost because the recorder fell behind; %s would fit, and -m %zu would ride out longer stalls",
+			totals->lost, 100 * (1 - kept), option, 4 * outcome->ring_pages));
+	}
+	if (totals->lost_other)
+		TRY(notes_add(
+			notes,
+			"%" PRIu64
+			" records of mappings, tasks or first touches were lost; /proc was read again, but short-lived ones may be missing",
+			totals->lost_other));
+	if (!totals->throttled)
+		return NULL;
+	rate_option(outcome->plan, 0.5, option, sizeof(option));
+	return notes_add(
+		notes,
+		"the kernel throttled sampling %" PRIu64
+		" times, which leaves gaps; use %s, or raise kernel.perf_event_max_sample_rate",
+		totals->throttled, option);
+}
+
+static struct error *describe_missed_tasks(const struct outcome *outcome, struct notes *notes)
+{
+	enum {
+		FEW_TASKS = 8,
+		WORTH_SAYING_PERCENT = 2,
+		MOST_SPEED_UP = 20
+	};
+	const struct pipeline_census *census = &outcome->census;
+	if (outcome->program_ended && census->running_processes)
+		TRY(notes_add(
+			notes,
+			"%" PRIu64
+			" child process(es) outlived the program and were sampled no further; attach to a daemon with -p",
+			census->running_processes));
+	if (census->unsampled_tasks < FEW_TASKS ||
+	    100 * census->unsampled_cpu_ns <= WORTH_SAYING_PERCENT * outcome->cpu_ns)
+		return NULL;
+	char option[64];
+	rate_option(outcome->plan, MOST_SPEED_UP, option, sizeof(option));
+	return notes_add(
+		notes,
+		"%" PRIu64 " of %" PRIu64
+		" tasks had no sample, being shorter than one period; they used about %.0f ms, %.0f%% of the CPU time; try %s",
+		census->unsampled_tasks, outcome->totals->tasks,
+		(double)census->unsampled_cpu_ns / NS_PER_MS,
+		100.0 * (double)census->unsampled_cpu_ns / (double)outcome->cpu_ns, option);
+}
+
+struct error *describe_outcome(const struct outcome *outcome, struct notes *notes)
+{
+	TRY(describe_losses(outcome, notes));
+	return describe_missed_tasks(outcome, notes);
+}

@@ -1,0 +1,20 @@
+/* What a capture says of how it was made, and of what to make of it. */
+#pragma once
+
+#include "collector/pipeline/live.h"
+
+/* The machine, the source, and `command` or else the command line of `pid`. */
+MUST_CHECK struct error *describe_start(struct pipeline *pipeline, const struct plan *plan,
+					char *const *command, pid_t pid);
+
+struct outcome {
+	const struct plan *plan;
+	const struct pipeline_totals *totals;
+	struct pipeline_census census;
+	uint64_t cpu_ns;
+	size_t ring_pages;
+	bool program_ended;
+};
+
+/* Notes on losses, throttling and tasks that were missed, each with what to change. */
+MUST_CHECK struct error *describe_outcome(const struct outcome *outcome, struct notes *notes);

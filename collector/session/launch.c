@@ -1,0 +1,95 @@
+#include "collector/session/launch.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+	STATUS_NEVER_RELEASED = 125,
+	STATUS_NOT_EXECUTABLE = 126,
+	STATUS_NOT_FOUND = 127,
+	STATUS_SIGNAL_BASE = 128,
+};
+
+static _Noreturn void run_child(int channel, char *const *command, char *const *environment)
+{
+	char go;
+	if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) != 1)
+		_exit(STATUS_NEVER_RELEASED);
+	execvpe(command[0], command, environment);
+	int code = errno;
+	send(channel, &code, sizeof(code), MSG_NOSIGNAL);
+	_exit(code == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
+}
+
+struct error *launch_fork(struct launch *launch, char *const *command, char *const *environment)
+{
+	int ends[2];
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return error_errno(errno, "cannot start %s", command[0]);
+	pid_t pid = fork();
+	int code = errno;
+	if (!pid) {
+		close(ends[0]);
+		run_child(ends[1], command, environment);
+	}
+	close(ends[1]);
+	if (pid < 0) {
+		close(ends[0]);
+		return error_errno(code, "cannot start %s", command[0]);
+	}
+	*launch = (struct launch){ pid, ends[0], command[0], .held = true };
+	return NULL;
+}
+
+void launch_release(struct launch *launch)
+{
+	launch->held = false;
+	send(launch->channel, "", 1, MSG_NOSIGNAL);
+}
+
+struct error *launch_check_exec(struct launch *launch)
+{
+	int code;
+	if (TEMP_FAILURE_RETRY(read(launch->channel, &code, sizeof(code))) != sizeof(code))
+		return NULL;
+	launch_reap(launch);
+	launch->failure_status = code == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE;
+	if (code == ENOENT && !strchr(launch->name, '/'))
+		return error_code(code,
+				  "%s: command not found; for a file in this folder, write ./%s",
+				  launch->name, launch->name);
+	if (code == ENOENT && access(launch->name, F_OK) == 0)
+		return error_code(code, "cannot run %s: its interpreter does not exist",
+				  launch->name);
+	return error_errno(code, "cannot run %s", launch->name);
+}
+
+bool launch_has_exited(const struct launch *launch)
+{
+	siginfo_t info = { 0 };
+	return !launch->pid ||
+	       waitid(P_PID, (id_t)launch->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+	       info.si_pid;
+}
+
+int launch_reap(struct launch *launch)
+{
+	int status = 0;
+	if (launch->pid)
+		TEMP_FAILURE_RETRY(waitpid(launch->pid, &status, 0));
+	launch->pid = 0;
+	return WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+void launch_clear(struct launch *launch)
+{
+	if (!launch->name)
+		return;
+	close(launch->channel);
+	if (launch->held)
+		launch_reap(launch);
+	*launch = (struct launch){ 0 };
+}

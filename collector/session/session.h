@@ -1,0 +1,51 @@
+/*
+ * One live recording. Call order: create, start, step until done, stop; then the capture can be
+ * analysed; commit, wait, free. After a failure, go on with wait and free.
+ */
+#pragma once
+
+#include "collector/pipeline/live.h"
+#include "collector/session/watch_symbol.h"
+
+enum first_touch {
+	FIRST_TOUCH_ON_NUMA, /* if the machine has several nodes */
+	FIRST_TOUCH_ON,
+	FIRST_TOUCH_OFF,
+};
+
+struct session_options {
+	const char *output;
+	char *const *command; /* NULL to attach */
+	pid_t pid;
+	struct plan_request events;
+	struct watch_spec watch; /* if events.watch */
+	enum first_touch first_touch;
+	bool track_heap, paused;
+	size_t ring_pages;		  /* a power of two, or 0 */
+	uint64_t duration_ns, stop_after; /* 0 for no limit */
+	struct notes *notes;
+};
+
+struct session;
+
+MUST_CHECK struct error *session_create(const struct session_options *options,
+					struct session **session);
+void session_free(struct session *session);
+DEFINE_AUTO(struct session, session_free);
+
+/* Sampling has begun when this returns. If it fails, the output path is as it was. */
+MUST_CHECK struct error *session_start(struct session *session);
+/* Sleeps for at most 50 ms, and stores what has come. */
+MUST_CHECK struct error *session_step(struct session *session, bool *done);
+/* Ends sampling and writes the rest. */
+MUST_CHECK struct error *session_stop(struct session *session);
+MUST_CHECK struct error *session_commit(struct session *session);
+/* Waits for a launched program. Its status as a shell gives it, or 0 if there is none. */
+int session_wait(struct session *session);
+
+struct db *session_db(struct session *session);
+const struct pipeline *session_pipeline(const struct session *session);
+enum source_kind session_source(const struct session *session);
+bool session_program_runs(const struct session *session);
+/* 126 or 127 if the command could not be run, else 0. */
+int session_exec_status(const struct session *session);

@@ -1,0 +1,25 @@
+/* Sleeps in epoll until a ring fills, a signal comes, the target ends or some time has passed. */
+#pragma once
+
+#include "collector/session/launch.h"
+#include "collector/session/rings.h"
+
+struct waiter {
+	int epoll_fd, signal_fd;
+	pid_t target; /* an attached process, or 0 */
+	int target_fd;
+	bool target_ended;
+	int stop_signal; /* the first that asked us to stop */
+	int unforwarded; /* one that was sent to us alone, unlike the terminal's */
+};
+
+#define WAITER_INIT ((struct waiter){ .epoll_fd = -1, .signal_fd = -1, .target_fd = -1 })
+
+/* Takes over the signals that end a recording. After the fork, and before any thread. */
+MUST_CHECK struct error *waiter_open(struct waiter *waiter);
+MUST_CHECK struct error *waiter_add_rings(struct waiter *waiter, const struct rings *rings);
+MUST_CHECK struct error *waiter_add_target(struct waiter *waiter, pid_t pid);
+MUST_CHECK struct error *waiter_sleep(struct waiter *waiter, int timeout_ms);
+/* Waits for the launched program to end, and passes on the signals that were meant for it. */
+void waiter_outlast(struct waiter *waiter, const struct launch *launch);
+void waiter_close(struct waiter *waiter);
