@@ -28,7 +28,9 @@ loadstone_registry(cli/commands COMMAND)
 loadstone_registry(analyzer/views VIEW)
 
 add_executable(loadstone cli/main.c)
-target_link_libraries(loadstone PRIVATE cli)
+# Whole archives, so that a name defined in two layers fails the link instead of shadowing one.
+target_link_libraries(loadstone PRIVATE
+  -Wl,--whole-archive cli collector analyzer schema base -Wl,--no-whole-archive)
 install(TARGETS loadstone)
 
 # Parts that build on their own terms, such as the preloaded library.

@@ -27,7 +27,7 @@ struct naming naming_start(struct db *db, const struct analysis_options *options
 struct error *naming_run(struct naming *naming)
 {
 	static struct error *(*const steps[])(struct naming *) = {
-		modules_load, instructions_name,  origins_load,	 sites_name,	      facts_store,
+		modules_load, instructions_name,  origins_load,	 sites_name_all,      facts_store,
 		spans_store,  instructions_store, objects_store, modules_store_notes,
 	};
 	for (size_t i = 0; i < COUNT_OF(steps); i++) {

@@ -107,7 +107,7 @@ static int64_t saturating_add(int64_t a, int64_t b)
 	return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
 }
 
-struct error *sites_name(struct naming *naming)
+struct error *sites_name_all(struct naming *naming)
 {
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(naming->db, &rows, sql_sites));

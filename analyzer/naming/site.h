@@ -3,4 +3,4 @@
 
 #include "analyzer/naming/naming.h"
 
-MUST_CHECK struct error *sites_name(struct naming *naming);
+MUST_CHECK struct error *sites_name_all(struct naming *naming);
