@@ -1,0 +1,23 @@
+/* Which samples a report is about. */
+#pragma once
+
+#include "base/notes.h"
+#include "schema/db.h"
+
+/* Each is the user's text, or NULL. */
+struct filter {
+	const char *captures, *pids, *tids; /* "12,15" */
+	const char *time;   /* "1.5,300ms": since the start; either may be left out */
+	const char *object; /* a name, a part of one, or "#" and an object_id */
+	const char *type;   /* a name, with or without "struct", or a part of one */
+};
+
+/* Fails if a value is not well formed. */
+MUST_CHECK struct error *filter_check(const struct filter *filter);
+/* "--pid 12 --type node"; "" if it lets everything pass. The caller's to free. */
+char *filter_describe(const struct filter *filter);
+/* Makes `filter`, `filtered_facts` and the others of report.h. Notes what matched nothing. */
+MUST_CHECK struct error *filter_apply(struct db *db, const struct filter *filter,
+				      struct notes *notes);
+/* Removes them. */
+MUST_CHECK struct error *filter_remove(struct db *db);

@@ -1,0 +1,81 @@
+-- name: remove
+DROP VIEW IF EXISTS temp.filtered_facts;
+DROP VIEW IF EXISTS temp.filtered_rows;
+DROP TABLE IF EXISTS temp.kept_facts;
+DROP TABLE IF EXISTS temp.filter;
+DROP TABLE IF EXISTS temp.chosen_phases;
+DROP TABLE IF EXISTS temp.chosen_objects;
+DROP TABLE IF EXISTS temp.chosen_types;
+
+-- name: create
+CREATE TEMP TABLE filter (from_ns, to_ns, by_time, by_task, by_object, by_type);
+CREATE TEMP TABLE chosen_phases (id INTEGER PRIMARY KEY, task_id INTEGER, recording_id INTEGER);
+CREATE TEMP TABLE chosen_objects (id INTEGER PRIMARY KEY);
+CREATE TEMP TABLE chosen_types (id INTEGER PRIMARY KEY);
+
+-- name: describe
+INSERT INTO filter VALUES (?1, ?2, ?3, ?4, ?5, ?6);
+
+-- name: choose_phases
+INSERT INTO chosen_phases
+SELECT h.id, t.id, t.recording_id
+FROM phases h JOIN tasks t ON t.id = h.task_id
+WHERE (?1 IS NULL OR instr(',' || ?1 || ',', ',' || t.recording_id || ','))
+  AND (?2 IS NULL OR instr(',' || ?2 || ',', ',' || t.pid || ','))
+  AND (?3 IS NULL OR instr(',' || ?3 || ',', ',' || t.tid || ','));
+
+-- name: choose_objects
+-- Only the closest kind of match counts, so that `buf` does not also choose `buffer`.
+WITH matches AS (
+    SELECT id, CASE WHEN name = ?1 OR '#' || id = ?1 THEN 1
+                    WHEN (kind = 'heap' AND function = ?1) OR basename(name) = ?1 THEN 2
+                    WHEN instr(name, ?1) THEN 3 END AS distance
+    FROM objects)
+INSERT INTO chosen_objects
+SELECT id FROM matches WHERE distance = (SELECT min(distance) FROM matches);
+
+-- name: choose_types
+INSERT INTO chosen_types
+SELECT id FROM types
+WHERE name_distance(name, ?1) = (SELECT min(name_distance(name, ?1)) FROM types);
+
+-- name: pass_all
+CREATE TEMP VIEW filtered_facts AS SELECT * FROM facts;
+CREATE TEMP VIEW filtered_rows AS SELECT * FROM named_rows;
+
+-- name: pass_some
+CREATE TEMP VIEW filtered_rows AS
+SELECT s.* FROM filter f CROSS JOIN named_rows s
+WHERE (NOT by_time OR (s.time_ns >= from_ns AND s.time_ns < to_ns))
+  AND (NOT by_task OR s.phase_id IN (SELECT id FROM chosen_phases))
+  AND (NOT by_object OR s.object_id IN chosen_objects)
+  AND (NOT by_type OR s.type_id IN chosen_types);
+CREATE TEMP TABLE kept_facts AS SELECT * FROM facts WHERE 0;
+CREATE TEMP VIEW filtered_facts AS SELECT * FROM kept_facts;
+
+-- name: keep_from_facts
+INSERT INTO kept_facts
+SELECT s.* FROM filter f CROSS JOIN facts s
+WHERE (NOT by_task OR s.phase_id IN (SELECT id FROM chosen_phases))
+  AND (NOT by_object OR s.object_id IN chosen_objects)
+  AND (NOT by_type OR s.type_id IN chosen_types);
+
+-- name: keep_from_rows
+INSERT INTO kept_facts (phase_id, access_id, instruction_id, object_id, type_id, field_id, samples,
+                        period, latency, min_offset, max_offset, stride, first_ns, last_ns)
+SELECT s.phase_id, s.access_id, s.instruction_id, s.object_id, s.type_id, s.field_id, count(*),
+       total(coalesce(s.period, e.period, 1)),
+       total(1.0 * coalesce(s.period, e.period, 1) * s.weight),
+       min(s.object_offset), max(s.object_offset), common_stride(s.object_offset),
+       min(s.time_ns), max(s.time_ns)
+FROM filtered_rows s
+CROSS JOIN accesses a ON a.id = s.access_id
+CROSS JOIN events e ON e.id = a.event_id
+WHERE s.id BETWEEN ?1 AND ?2
+GROUP BY 1, 2, 3, 4, 5, 6;
+
+-- name: next_row
+SELECT min(id) FROM sample_rows WHERE id > ?1;
+
+-- name: longest_recording
+SELECT coalesce(max(duration_ns), (SELECT max(last_ns) FROM facts)) FROM recordings;

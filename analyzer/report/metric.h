@@ -1,0 +1,26 @@
+/* What a share is a share of. Amounts of unlike kinds are never added. */
+#pragma once
+
+#include "schema/db.h"
+
+enum metric_unit {
+	METRIC_SAMPLES,	       /* each sample counts once */
+	METRIC_EVENTS,	       /* the sum of periods */
+	METRIC_TIME_NS,	       /* the same, for a timer */
+	METRIC_LATENCY_CYCLES, /* the sum of period x weight */
+};
+
+struct metric {
+	char *name;	   /* for --metric: time, latency, accesses, faults, samples, an event... */
+	char *description; /* completes "shares are ...": "CPU time" */
+	char *source;	   /* of the events that it counts */
+	char *choices;	   /* every name that this capture allows, with commas */
+	enum metric_unit unit;
+	bool omits_stores;	 /* they have no such latency, so store_share shows them */
+	int64_t foreign_samples; /* others that it gives no cost */
+};
+
+/* Makes `chosen_accesses`. `wanted` is a metric's name, or NULL for the one that suits best. */
+MUST_CHECK struct error *metric_choose(struct db *db, const char *wanted, struct metric *metric);
+MUST_CHECK struct error *metric_remove(struct db *db);
+void metric_clear(struct metric *metric);

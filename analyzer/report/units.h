@@ -1,0 +1,20 @@
+/* Numbers as people read them. Use the results in place: printf("%s", format_count(n).text). */
+#pragma once
+
+#include <stdint.h>
+
+struct short_text {
+	char text[40];
+};
+
+struct short_text format_count(int64_t count);	   /* 41,230 */
+struct short_text format_bytes(double bytes);	   /* 8.0 MiB */
+struct short_text format_duration(double time_ns); /* 1.25 s */
+/* 61%. Only none is 0% and only all is 100%. */
+struct short_text format_percent(double share);
+
+/* For "%zu thread%s". */
+static inline const char *plural(int64_t count)
+{
+	return count == 1 ? "" : "s";
+}

@@ -1,0 +1,29 @@
+-- name: threads
+-- Tasks without samples are listed too, unless the filter is about samples.
+WITH uses AS (
+    SELECT h.task_id, f.object_id, sum(samples) AS samples, total(cost) AS cost,
+           total(variance) AS variance, total(store_cost) AS store_cost,
+           sum(samples * remote) AS remote, sum(samples) FILTER (WHERE remote NOTNULL) AS placed
+    FROM chosen_facts f CROSS JOIN phases h ON h.id = f.phase_id
+    GROUP BY 1, 2),
+sums AS (
+    SELECT task_id, sum(samples) AS samples, total(cost) AS cost, total(variance) AS variance,
+           total(store_cost) AS store_cost, total(remote) / sum(placed) AS remote_share,
+           heaviest(object_id, cost, samples) AS object_id,
+           heaviest_part(object_id, cost, samples) AS object_share
+    FROM uses GROUP BY 1)
+SELECT share(s.cost) AS share, share_error(s.cost, s.variance) AS share_error,
+       store_share(s.store_cost) AS store_share, coalesce(s.samples, 0) AS samples,
+       r.id AS capture_id, r.host,
+       CASE WHEN ?1 THEN r.id || coalesce(' ' || r.host, '') END AS recording,
+       t.id AS thread_id, t.pid, t.tid, t.comm,
+       coalesce(t.died_ns, r.duration_ns) - coalesce(t.born_ns, 0) AS lifetime_ns,
+       s.remote_share, s.object_id, o.name AS object, s.object_share
+FROM tasks t
+JOIN recordings r ON r.id = t.recording_id
+LEFT JOIN sums s ON s.task_id = t.id
+LEFT JOIN objects o ON o.id = s.object_id
+WHERE s.samples OR (SELECT NOT (by_time OR by_object OR by_type)
+                           AND (NOT by_task OR t.id IN (SELECT task_id FROM chosen_phases))
+                    FROM filter)
+ORDER BY share DESC, store_share DESC, samples DESC, t.id;

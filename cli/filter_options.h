@@ -1,0 +1,20 @@
+/* The options that choose samples, for every command that builds a report. */
+#pragma once
+
+#include "analyzer/report/filter.h"
+#include "cli/command.h"
+
+/* clang-format off */
+#define OPTIONS_FILTER                                                                             \
+	{ "pid", 0, "PID,...", "only these processes" },                                           \
+	{ "tid", 0, "TID,...", "only these threads" },                                             \
+	{ "time", 0, "FROM,TO", "only this stretch, in seconds since the start" },                 \
+	{ "object", 0, "NAME", "only this object: a name, a part of one, or #ID" },                \
+	{ "type", 0, "NAME", "only accesses to this type" },                                       \
+	{ "capture", 0, "ID,...", "only these recordings of a merged capture" },                   \
+	{ "metric", 0, "NAME", "what shares are of: latency, accesses, samples..." }
+/* clang-format on */
+
+/* A failure is a usage error. */
+MUST_CHECK struct error *filter_from_options(const struct arguments *arguments,
+					     struct filter *filter);

@@ -1,0 +1,55 @@
+#include "cli/render/fit.h"
+
+#include "base/number.h"
+
+enum {
+	/* Text is cut to this before a column is given up, and to the least when none is left. */
+	READABLE_WIDTH = 30,
+	LEAST_WIDTH = 6,
+};
+
+static size_t total_width(const struct lanes *lanes, size_t widest_text)
+{
+	size_t total = 0;
+	VEC_FOREACH(lane, &lanes->list)
+		total += lane->gap + (lane->flexible ? MIN(lane->width, widest_text) : lane->width);
+	return total;
+}
+
+static bool drop_most_spare(struct lanes *lanes)
+{
+	struct lane *items = lanes->list.items;
+	size_t most = 0;
+	for (size_t i = 0; i < lanes->list.count; i++)
+		if (items[i].spare >= items[most].spare)
+			most = i;
+	if (!lanes->list.count || !items[most].spare)
+		return false;
+	size_t end = most + 1;
+	bool attached = items[most].column->flags & ATTACHED;
+	while (!attached && end < lanes->list.count && items[end].column->flags & ATTACHED)
+		end++;
+	vec_remove(&lanes->list, most, end - most);
+	return true;
+}
+
+static struct lane *widest_flexible(const struct lanes *lanes)
+{
+	struct lane *widest = NULL;
+	VEC_FOREACH(lane, &lanes->list)
+		if (lane->flexible && lane->width > (widest ? widest->width : LEAST_WIDTH))
+			widest = lane;
+	return widest;
+}
+
+void lanes_fit(struct lanes *lanes, size_t width)
+{
+	while (total_width(lanes, READABLE_WIDTH) > width && drop_most_spare(lanes))
+		;
+	VEC_FOREACH(lane, &lanes->list)
+		if (lane->flexible)
+			lane->width = MIN(lane->width, width);
+	for (struct lane *lane;
+	     total_width(lanes, width) > width && (lane = widest_flexible(lanes));)
+		lane->width--;
+}
