@@ -1,5 +1,7 @@
 #include "analyzer/report/metric.h"
 
+#include <string.h>
+
 #include "analyzer/report/metric.sql.h"
 #include "base/text.h"
 

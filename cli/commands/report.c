@@ -1,0 +1,97 @@
+#include "analyzer/analysis.h"
+#include "analyzer/report/view.h"
+#include "base/text.h"
+#include "cli/filter_options.h"
+#include "cli/message.h"
+#include "cli/render/render.h"
+
+struct request {
+	const struct view *view;
+	struct filter filter;
+	enum format format;
+	uint64_t top; /* 0 if not given */
+};
+
+static struct error *unknown_view(const char *name)
+{
+	AUTO_VEC VEC(const char *) names = { 0 };
+	for (const struct view *const *view = views; *view; view++)
+		TRY_ALLOC(vec_push(&names, (*view)->name));
+	TRY_ALLOC(vec_push(&names, NULL));
+	if (access(name, F_OK) == 0 && strpbrk(name, "./"))
+		return error_new("unknown view '%s'; to read that capture, write -i %s", name,
+				 name);
+	return message_unknown("view", "", name, names.items);
+}
+
+static struct error *read_request(const struct arguments *arguments, struct request *request)
+{
+	const char *name = arguments->operand_count ? arguments->operands[0] : DEFAULT_VIEW;
+	request->view = view_find(name);
+	if (!request->view)
+		return unknown_view(name);
+	if (arguments->operand_count > 1 && !request->view->operand)
+		return error_new("unexpected argument '%s'", arguments->operands[1]);
+	if (text_equal(arguments_value(arguments, "top", NULL), "all"))
+		request->top = SIZE_MAX;
+	else
+		TRY(arguments_integer(arguments, "top", 1, INT32_MAX, &request->top));
+	TRY(render_format(arguments, &request->format));
+	return filter_from_options(arguments, &request->filter);
+}
+
+/* Two words are one operand, so that `layout struct node` needs no quotes. */
+static struct error *join_operand(const struct arguments *arguments, char **operand)
+{
+	char *const *words = arguments->operands;
+	if (arguments->operand_count > 2)
+		TRY_ALLOC(*operand = text_format("%s %s", words[1], words[2]));
+	else if (arguments->operand_count > 1)
+		TRY_ALLOC(*operand = strdup(words[1]));
+	return NULL;
+}
+
+static struct error *print_report(const struct arguments *arguments, const struct request *request)
+{
+	AUTO_FREE char *operand = NULL;
+	TRY(join_operand(arguments, &operand));
+	AUTO(db_close) struct db *db = NULL;
+	TRY(analysis_open(arguments_value(arguments, "input", DEFAULT_CAPTURE), &db));
+	AUTO(report_close) struct report *report = NULL;
+	TRY(report_open(db, &request->filter, arguments_value(arguments, "metric", NULL), &report));
+	AUTO_DOCUMENT struct document document = { 0 };
+	TRY(view_build(request->view, report, operand, &document));
+	if (request->top)
+		document_keep_top(&document, request->top);
+	return render_document(stdout, request->format, &document);
+}
+
+static int run(const struct arguments *arguments)
+{
+	struct request request = { 0 };
+	struct error *error = read_request(arguments, &request);
+	if (error)
+		return message_usage(arguments, error);
+	return message_failure(arguments, print_report(arguments, &request));
+}
+
+const struct command command_report = {
+	.name = "report",
+	.summary = "Show which data is hot, who uses it, and what to change",
+	.usage = "[VIEW] [OPTION...]",
+	.examples = "loadstone report\n"
+		    "loadstone report fields --top 10\n"
+		    "loadstone report layout struct node\n"
+		    "loadstone report code --object table_build --time 2,5\n"
+		    "loadstone report objects -i run.db --format json\n",
+	.options =
+		(const struct option_spec[]){
+			OPTION_INPUT,
+			OPTION_FORMAT,
+			{ "top", 0, "N", "show N rows, or 'all' (JSON and CSV: all by default)" },
+			OPTIONS_FILTER,
+			{ 0 },
+		},
+	.most_operands = 3,
+	.run = run,
+};
