@@ -26,7 +26,7 @@ static json_t *json_of_nested(const char *text)
 	return value ? value : json_string_nocheck(valid);
 }
 
-static json_t *json_of_value(enum column_kind kind, struct db_value value)
+json_t *json_of_value(enum column_kind kind, struct db_value value)
 {
 	switch (value.type) {
 	case SQLITE_INTEGER:

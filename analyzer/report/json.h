@@ -9,6 +9,7 @@ DEFINE_AUTO(json_t, json_decref);
 
 /* Valid UTF-8 whatever the text holds. NULL gives null. */
 json_t *json_of_text(const char *text);
+json_t *json_of_value(enum column_kind kind, struct db_value value);
 json_t *json_of_row(const struct column *columns, const struct db_value *values, size_t count);
 /* An array of objects, or one object for a table that is `single`. */
 json_t *json_of_table(const struct table *table);
