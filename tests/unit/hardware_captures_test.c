@@ -166,27 +166,22 @@ static const struct event *event_of(const struct recording *recording, const voi
 	return first;
 }
 
-static struct cursor next_record(struct cursor *records, struct perf_event_header *header)
+static uint32_t type_of(struct cursor record)
 {
-	struct cursor start = *records;
-	cursor_copy(&start, header, sizeof(*header));
-	require(header->size >= sizeof(*header));
-	return cursor_slice(records, header->size);
+	return cursor_u32(&record);
 }
 
 static struct error *count_samples(void *context, const void *bytes, size_t size)
 {
 	struct recording *recording = context;
 	struct totals *totals = &recording->found.totals;
-	for (struct cursor records = cursor_over(bytes, size); cursor_left(&records);) {
-		struct perf_event_header header;
-		const void *one = next_record(&records, &header).at;
-		if (header.type != PERF_RECORD_SAMPLE)
+	for (struct cursor records = cursor_over(bytes, size), one; record_next(&records, &one);) {
+		if (type_of(one) != PERF_RECORD_SAMPLE)
 			continue;
-		const struct event *event = event_of(recording, one, header.size);
+		const struct event *event = event_of(recording, one.at, cursor_left(&one));
 		struct record record;
 		struct meaning meaning;
-		require(record_parse(&event->attr, one, header.size, &record));
+		require(record_parse(&event->attr, one.at, cursor_left(&one), &record));
 		meaning_of_sample(event, &record.sample, &meaning);
 		totals->samples++;
 		totals->addresses += meaning.addr != 0;
@@ -208,15 +203,14 @@ static void replay(struct recording *recording)
 	static uint64_t data[(UINT16_MAX + 1) / sizeof(uint64_t)];
 	struct perf_event_mmap_page control = { 0 };
 	struct ring ring = { &control, (const uint8_t *)data, 1 };
-	struct perf_event_header header;
-	for (struct cursor records = recording->records; cursor_left(&records);)
-		for (next_record(&records, &header); ring.size < header.size;)
+	struct cursor record;
+	for (struct cursor records = recording->records; record_next(&records, &record);)
+		while (ring.size < cursor_left(&record))
 			ring.size *= 2;
-	while (cursor_left(&recording->records)) {
-		struct cursor record = next_record(&recording->records, &header);
-		if (header.type >= PERF_RECORD_MAX)
+	while (record_next(&recording->records, &record)) {
+		if (type_of(record) >= PERF_RECORD_MAX)
 			continue; /* written by perf, not by the kernel */
-		if (control.data_head - control.data_tail + header.size > ring.size)
+		if (control.data_head - control.data_tail + cursor_left(&record) > ring.size)
 			assert_ok(ring_drain(&ring, count_samples, recording));
 		for (; cursor_left(&record); control.data_head += sizeof(*data))
 			data[control.data_head % ring.size / sizeof(*data)] = cursor_u64(&record);

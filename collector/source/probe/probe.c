@@ -102,16 +102,11 @@ static struct error *count_sample(struct probe *probe, const struct record *reco
 static struct error *count_records(void *context, const void *records, size_t size)
 {
 	struct probe *probe = context;
-	for (struct cursor rest = cursor_over(records, size); cursor_left(&rest);) {
-		struct perf_event_header header;
-		struct cursor start = rest;
-		cursor_copy(&start, &header, sizeof(header));
-		const void *bytes = cursor_take(&rest, MAX(header.size, sizeof(header)));
+	for (struct cursor rest = cursor_over(records, size), one; record_next(&rest, &one);) {
 		struct record record;
 		/* A CPU-wide event also sees whoever preempts us. */
-		if (bytes && header.type == PERF_RECORD_SAMPLE &&
-		    record_parse(&probe->event.attr, bytes, header.size, &record) &&
-		    record.tid == probe->tid)
+		if (record_parse(&probe->event.attr, one.at, cursor_left(&one), &record) &&
+		    record.type == PERF_RECORD_SAMPLE && record.tid == probe->tid)
 			TRY(count_sample(probe, &record));
 	}
 	return NULL;

@@ -1,0 +1,146 @@
+"""PEBS and IBS through stand-in PMUs: the real kernel, rings and record layout."""
+
+import json
+import os
+
+import pytest
+
+import guest
+from harness import LOADSTONE, compile_program, record, run, unprivileged, workload
+from stand_in import CPU_CLOCK, DUMMY, MINOR_FAULTS, core, sysfs
+
+PAGES = 1000
+CPUS = sorted(os.sched_getaffinity(0))[:2]
+TOUCHES = PAGES * len(CPUS)
+IN_PAGES = "object = 'pages' AND object_offset % 4096 = 8"
+
+needs_two_cpus = pytest.mark.skipif(len(CPUS) < 2, reason="a hybrid part needs two CPUs")
+
+
+def record_pages(*arguments, **options):
+    return record(*arguments, "--", workload("pages_per_cpu"), **options)
+
+
+@pytest.mark.parametrize("source", ["pebs", "auto"])
+def test_pebs_gives_addresses_and_nodes(source):
+    capture = record_pages("--source", source, "-c", 1, "--ldlat", 50, env=sysfs(cpu=core()))
+    assert capture.value("SELECT source FROM captures") == "pebs"
+    assert capture.count(IN_PAGES) == TOUCHES
+    assert capture.share("source = 'pebs' AND op = 'load' AND event = 'cpu/mem-loads,ldlat=50/pp'"
+                         " AND addr_quality = 'exact' AND function = 'main'", IN_PAGES) == 1
+    assert capture.count("weight IS NOT NULL OR level IS NOT NULL") == 0
+    if os.geteuid() == 0:
+        assert capture.share("phys_addr % 4096 = 8 AND mem_node IS NOT NULL", IN_PAGES) == 1
+
+
+def test_a_lone_pmu_folder_is_enough_for_an_unprivileged_user():
+    options = unprivileged()
+    program = compile_program("pages_per_cpu", "pages_per_cpu.c")
+    capture = record("--source", "pebs", "-c", 1, "--", program,
+                     env=sysfs(topology=False, cpu=core()), **options)
+    assert capture.count(IN_PAGES) == TOUCHES
+    if not capture.count("phys_addr IS NOT NULL"):
+        assert "no physical address" in capture.done.stderr
+
+
+def test_the_leader_runs_beside_the_loads_and_adds_no_samples():
+    capture = record_pages("--source", "pebs", "-c", 1,
+                           env=sysfs(cpu=core(mem_stores=MINOR_FAULTS, mem_loads_aux=DUMMY)))
+    assert capture.rows(f"SELECT op, count(*) FROM samples WHERE {IN_PAGES} GROUP BY op") == [
+        ("load", TOUCHES), ("store", TOUCHES)]
+    assert capture.count("event LIKE '%aux%'") == 0
+
+
+def test_events_keep_their_own_periods():
+    capture = record_pages("-e", "cpu/mem-loads,period=10/P", "-e", "cpu/mem-stores,period=50/pp",
+                           env=sysfs(cpu=core(mem_stores=MINOR_FAULTS)))
+    totals = capture.rows(f"SELECT op, period, sum(period) FROM samples WHERE {IN_PAGES} "
+                          "GROUP BY op, period")
+    assert totals == [("load", 10, pytest.approx(TOUCHES, abs=20)),
+                      ("store", 50, pytest.approx(TOUCHES, abs=100))]
+
+
+@needs_two_cpus
+def test_each_pmu_of_a_hybrid_part_samples_its_own_cpus():
+    env = sysfs(cpu_core=core(cpus=CPUS[0], mem_loads_aux=DUMMY), cpu_atom=core(cpus=CPUS[1]))
+    capture = record_pages("-c", 1, env=env)
+    assert capture.rows(f"SELECT cpu, substr(event, 1, 8), count(*) FROM samples WHERE {IN_PAGES} "
+                        "GROUP BY 1, 2") == [(CPUS[0], "cpu_core", PAGES),
+                                             (CPUS[1], "cpu_atom", PAGES)]
+    capture = record_pages("-c", 1, "-e", "cpu_atom/mem-loads/pp", env=env)
+    assert capture.count(IN_PAGES) == PAGES
+    assert "no event covers CPU" in capture.done.stderr
+
+
+def test_pebs_without_addresses_is_found_out():
+    env = sysfs(cpu=core(loads=CPU_CLOCK))
+    capture = record_pages(env=env)
+    assert capture.value("SELECT source FROM captures") == "timer"
+    assert "address is 0" in capture.done.stderr
+    refused = run("record", "--source", "pebs", "--", "true", env=env, status=125)
+    assert "address is 0" in refused.stderr
+
+
+def test_ibs_samples_a_task():
+    # Counting ops sets this bit, and software event 2 is page faults.
+    env = sysfs(ibs_op={"type": 1, "format/cnt_ctl": "config:1"})
+    capture = record_pages("-c", 150, env=env)
+    assert "using 144, not 150" in capture.done.stderr
+    assert capture.share("source = 'ibs' AND period = 144") == 1
+    assert capture.count(IN_PAGES) == pytest.approx(TOUCHES / 144, abs=2)
+
+
+def test_ibs_ops_without_an_address_are_only_counted():
+    capture = record_pages("-e", "ibs_op/period=100000/", env=sysfs(ibs_op={"type": 1}))
+    assert capture.count() == 0
+    assert capture.value("SELECT not_memory FROM captures") > 0
+
+
+def test_seccomp_is_named():
+    done = run(LOADSTONE, "record", "--", "true",
+               program=workload("in_container"), status=125)
+    assert "seccomp" in done.stderr and "--cap-add PERFMON" in done.stderr
+
+
+@pytest.fixture(scope="module")
+def in_guest(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("guest")
+    folder.chmod(0o755)
+    shim = compile_program(folder / "old_ibs.so", "stand_in/old_ibs.c", flags=["-shared", "-fPIC"])
+    sysfs(folder / "sys", ibs_op={"type": 11, "format/cnt_ctl": "config:19"})
+    sysfs(folder / "intel", cpu=core())
+    old_ibs = f"LOADSTONE_SYSFS=/out/sys LD_PRELOAD=/out/{shim.name} loadstone"
+    program = workload("pages_per_cpu")
+    return guest.boot(folder, {
+        "cpu_wide": guest.Job(f"(while :; do {program}; done) & other=$!\n"
+                              f"{old_ibs} record -c 160 -- {program}; status=$?\n"
+                              "kill $other; exit $status"),
+        "clock": guest.Job("export LOADSTONE_SYSFS=/out/intel; loadstone doctor --format json\n"
+                           f"loadstone record -c 1 -- {workload('blocks_in_turn')}"),
+        "level_1": guest.Job(f"{old_ibs} record --source ibs -- true", root=False, paranoid=1),
+        "level_3": guest.Job("loadstone doctor; loadstone record -- true", root=False, paranoid=3),
+    })
+
+
+def test_cpu_wide_ibs_keeps_only_the_program(in_guest):
+    capture = in_guest["cpu_wide"].capture()
+    assert capture.rows("SELECT DISTINCT source FROM samples") == [("ibs",)]
+    assert capture.value("SELECT count(DISTINCT pid) FROM samples") == 1
+    assert capture.count(IN_PAGES) == pytest.approx(2 * PAGES / 10, rel=0.25)
+    assert capture.share("mem_node = cpu_node", IN_PAGES) >= 0.99
+
+
+def test_pebs_on_the_default_clock_keeps_samples_and_heap_events_in_order(in_guest):
+    if json.loads(in_guest["clock"].stdout)["rows"][0]["use_clockid"]:
+        pytest.skip("the guest's kernel does not let user space read the default perf clock")
+    capture = in_guest["clock"].capture()
+    in_sites = "source = 'pebs' AND function LIKE '%_site'"
+    assert capture.count(in_sites) == 2 * 25 * 40
+    assert capture.share("object LIKE function || ' (%'", in_sites) >= 0.99
+
+
+def test_the_paranoid_level_is_named_with_the_least_change(in_guest):
+    assert in_guest["level_1"].status == in_guest["level_3"].status == 125
+    assert "sysctl kernel.perf_event_paranoid=0" in in_guest["level_1"].stderr
+    for said in in_guest["level_3"].stdout, in_guest["level_3"].stderr:
+        assert "perf_event_paranoid is 3" in said and "sysctl kernel.perf_event_paranoid=2" in said
