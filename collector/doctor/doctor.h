@@ -52,7 +52,8 @@ struct diagnosis {
 	VEC(struct limit_finding) limits;
 };
 
-/* Samples only a thread of its own, for some tenths of a second at most. Starts from zeroes. */
+/* Keeps only the samples of a thread of its own. Takes some tenths of a second at most. Starts from
+ * zeroes. */
 MUST_CHECK struct error *doctor_examine(struct diagnosis *diagnosis);
 void diagnosis_clear(struct diagnosis *diagnosis);
 

@@ -6,7 +6,7 @@ import os
 import pytest
 
 import guest
-from harness import LOADSTONE, compile_program, record, run, unprivileged, workload
+from harness import LOADSTONE, NOBODY, compile_program, record, run, unprivileged, workload
 from stand_in import CPU_CLOCK, DUMMY, MINOR_FAULTS, core, sysfs
 
 PAGES = 1000
@@ -119,6 +119,8 @@ def in_guest(tmp_path_factory):
                            f"loadstone record -c 1 -- {workload('blocks_in_turn')}"),
         "level_1": guest.Job(f"{old_ibs} record --source ibs -- true", root=False, paranoid=1),
         "level_3": guest.Job("loadstone doctor; loadstone record -- true", root=False, paranoid=3),
+        "locked": guest.Job("echo 20 >/proc/sys/kernel/perf_event_mlock_kb; ulimit -l 0\n"
+                            f"setpriv --reuid {NOBODY} loadstone doctor --format json"),
     })
 
 
@@ -144,3 +146,11 @@ def test_the_paranoid_level_is_named_with_the_least_change(in_guest):
     assert "sysctl kernel.perf_event_paranoid=0" in in_guest["level_1"].stderr
     for said in in_guest["level_3"].stdout, in_guest["level_3"].stderr:
         assert "perf_event_paranoid is 3" in said and "sysctl kernel.perf_event_paranoid=2" in said
+
+
+def test_doctor_finds_how_much_locked_memory_is_left(in_guest):
+    found = json.loads(in_guest["locked"].stdout)
+    limit = next(row for row in found["limits"] if row["limit"] == "locked memory")
+    assert limit["status"] == "limited" and "16 KiB" in limit["detail"]
+    assert "ulimit -l 1032" in limit["fix"]
+    assert next(row for row in found["rows"] if row["source"] == "faults")["status"] == "works"
