@@ -53,7 +53,7 @@ mkdir "$control"
 options=(-M q35 -cpu max -accel "tcg,thread=multi" -nodefaults -no-user-config -no-reboot
 	-display none -nic none -serial "file:$work/console"
 	-kernel "$image/kernel" -initrd "$image/initrd"
-	-append "console=ttyS0 quiet panic=-1 cryptomgr.notests numa_balancing=disable"
+	-append "console=ttyS0 quiet panic=-1 cryptomgr.notests numa_balancing=disable tsc=reliable"
 	-smp "$((2 * cpus)),sockets=2,cores=$cpus,threads=1" -m "$((3 * NODE_MIB))M")
 for node in 0 1 2; do
 	its_cpus=,cpus=$((node * cpus))-$((node * cpus + cpus - 1))
