@@ -1,0 +1,79 @@
+-- Makes numa_placers: for each object, the node, thread and code that first touched most of it.
+-- It ignores the report's filter, since who placed an object does not depend on who is looked at.
+DROP TABLE IF EXISTS temp.numa_touches;
+DROP TABLE IF EXISTS temp.numa_placers;
+
+CREATE TEMP TABLE numa_touches AS
+WITH faults AS (
+    SELECT f.object_id, e.recording_id, h.task_id, a.cpu_node, f.instruction_id,
+           sum(f.period) AS touches, min(f.min_offset) AS lo, max(f.max_offset) AS hi,
+           min(f.first_ns) AS first_ns, max(f.last_ns) AS last_ns
+    FROM facts f
+    JOIN accesses a ON a.id = f.access_id
+    JOIN events e ON e.id = a.event_id
+    JOIN phases h ON h.id = f.phase_id
+    WHERE (e.first_touch OR e.source = 'faults') AND f.object_id IS NOT NULL
+      AND (a.node_gap GLOB 'zero page*') IS NOT 1     -- reading it placed nothing
+    GROUP BY 1, 2, 3, 4, 5),
+-- Looks through inlined library code, such as std::fill, to the program's own.
+located AS (
+    SELECT f.*, coalesce(c.function, n.function) AS function, coalesce(c.file, n.file) AS file,
+           coalesce(c.line, n.line) AS line
+    FROM faults f
+    LEFT JOIN instruction_names n USING (instruction_id)
+    LEFT JOIN inlined_callers c ON c.instruction_id = f.instruction_id
+        AND (n.file GLOB '*/include/c++/*' OR n.file GLOB '/usr/*' OR n.file GLOB '/rustc/*')
+        AND c.depth = (
+            SELECT min(depth) FROM inlined_callers WHERE instruction_id = f.instruction_id
+            AND NOT (file GLOB '*/include/c++/*' OR file GLOB '/usr/*' OR file GLOB '/rustc/*'))),
+-- A page can fault again: automatic balancing makes each one do so, in whoever uses it. So other
+-- code does not count where it only revisits what had been touched densely before it began.
+compared AS (
+    SELECT *, first_value(coalesce(function, instruction_id)) OVER earlier AS first_code,
+           min(lo) FILTER (WHERE touches > 2) OVER earlier AS covered_lo,
+           max(hi) FILTER (WHERE touches > 2) OVER earlier AS covered_hi,
+           sum(touches) FILTER (WHERE touches > 2) OVER earlier AS covering,
+           min(last_ns) FILTER (WHERE touches > 2) OVER earlier AS covered_ns
+    FROM located
+    WINDOW earlier AS (PARTITION BY object_id, recording_id ORDER BY first_ns
+                       ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING))
+SELECT object_id, recording_id, task_id, cpu_node, instruction_id, function, file, line, touches
+FROM (SELECT *, (covered_hi - covered_lo) / (covering - 1) AS spacing FROM compared) t
+JOIN (SELECT id, blocks FROM objects) o ON o.id = t.object_id
+WHERE (coalesce(o.blocks, 1) = 1 AND first_ns > covered_ns
+       AND coalesce(function, instruction_id) IS NOT first_code AND spacing <= 2 * 2097152
+       AND lo >= covered_lo - 2 * spacing AND hi <= covered_hi + 2 * spacing) IS NOT 1;
+
+CREATE TEMP TABLE numa_placers AS
+WITH ranked AS (
+    SELECT *, sum(touches) OVER (PARTITION BY object_id, recording_id) AS all_touches,
+           sum(touches) OVER (PARTITION BY object_id, recording_id, cpu_node) AS node_touches,
+           sum(touches) OVER (PARTITION BY object_id, recording_id,
+                              coalesce(function, instruction_id)) AS code_touches
+    FROM numa_touches),
+best AS (
+    SELECT *, row_number() OVER (PARTITION BY object_id, recording_id
+                                 ORDER BY code_touches DESC, node_touches DESC, touches DESC,
+                                          cpu_node, task_id) AS rank
+    FROM ranked),
+-- A thread that touched a page or two, as an allocator does, is not one of the initialisers.
+crews AS (
+    SELECT object_id, recording_id, count(*) FILTER (WHERE touches * 20 >= most) AS threads
+    FROM (SELECT object_id, recording_id, sum(touches) AS touches,
+                 max(sum(touches)) OVER (PARTITION BY object_id, recording_id) AS most
+          FROM numa_touches GROUP BY 1, 2, task_id)
+    GROUP BY 1, 2)
+SELECT b.object_id, b.recording_id, b.cpu_node AS node,
+       1.0 * b.node_touches / b.all_touches AS node_share, c.threads, t.tid,
+       CASE WHEN t.tid = t.pid THEN 'the main thread' ELSE 'a thread' END
+           || ' (' || coalesce(t.comm || ', ', '') || 'tid ' || t.tid || ')' AS thread,
+       b.function, b.file, b.line,
+       coalesce(b.function || coalesce(' (' || basename(b.file) || ':' || b.line || ')', ''),
+                basename(m.path) || printf('+0x%x', i.offset)) AS code
+FROM best b
+JOIN crews c USING (object_id, recording_id)
+JOIN tasks t ON t.id = b.task_id
+LEFT JOIN instructions i ON i.id = b.instruction_id
+LEFT JOIN modules m ON m.id = i.module_id
+WHERE b.rank = 1;
+CREATE INDEX numa_placers_by_object ON numa_placers (object_id, recording_id);

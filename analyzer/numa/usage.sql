@@ -1,0 +1,115 @@
+-- name: remove_usage
+DROP TABLE IF EXISTS temp.numa_facts;
+DROP TABLE IF EXISTS temp.numa_starts;
+DROP TABLE IF EXISTS temp.numa_uses;
+
+-- name: create_facts
+-- A `nearby` address may lie on another page than the access did, so it places nothing.
+CREATE TEMP TABLE numa_facts AS
+SELECT *, mem_node = cpu_node AS is_local
+FROM (SELECT f.object_id, f.recording_id, h.task_id, f.cpu_node,
+             CASE WHEN f.addr_quality IN ('exact', 'derived') THEN f.mem_node END AS mem_node,
+             f.op IN ('store', 'update') OR i.writes_back IS 1 AS writes,
+             f.samples, f.period, f.cost, f.variance,
+             CASE WHEN a.per_latency AND f.latency > 0 AND f.op IS NOT 'store' THEN f.latency END
+                 AS latency,
+             f.min_offset, f.max_offset, f.first_ns, f.last_ns
+      FROM chosen_facts f
+      JOIN chosen_accesses a ON a.id = f.access_id
+      JOIN chosen_phases h ON h.id = f.phase_id
+      LEFT JOIN instructions i ON i.id = f.instruction_id);
+
+-- name: create_uses
+-- When each object's use starts: with the first sample of a second thread, or of the first thread
+-- on a second node. NULL if there is none.
+CREATE TEMP TABLE numa_starts AS
+SELECT object_id, recording_id, max(first_ns) FILTER (WHERE turn = 2) AS use_ns
+FROM (SELECT object_id, recording_id, min(first_ns) AS first_ns,
+             row_number() OVER (PARTITION BY object_id, recording_id ORDER BY min(first_ns)) AS turn
+      FROM numa_facts WHERE object_id IS NOT NULL
+      GROUP BY object_id, recording_id, task_id, cpu_node)
+GROUP BY 1, 2;
+CREATE INDEX numa_starts_by_object ON numa_starts (object_id, recording_id);
+
+-- Samples with both nodes, less the initialisation, which covers all of an object and so would hide
+-- how it is used. That is the local writes that were over by then, of a thread that first touched
+-- it or, where no touch was seen, of a main thread.
+CREATE TEMP TABLE numa_uses AS
+SELECT object_id, recording_id, task_id, cpu_node, mem_node, sum(samples) AS samples,
+       total(period) AS period, total(period) FILTER (WHERE writes) AS write_period,
+       min(min_offset) AS min_offset, max(max_offset) AS max_offset
+FROM numa_facts JOIN numa_starts USING (object_id, recording_id)
+WHERE is_local IS NOT NULL AND (is_local AND writes AND last_ns < use_ns AND CASE
+    WHEN (object_id, recording_id) IN (SELECT object_id, recording_id FROM numa_placers)
+    THEN (object_id, task_id) IN (SELECT object_id, task_id FROM numa_touches)
+    ELSE task_id IN (SELECT id FROM tasks WHERE tid = pid) END) IS NOT 1
+GROUP BY 1, 2, 3, 4, 5;
+CREATE INDEX numa_uses_by_object ON numa_uses (object_id, recording_id);
+
+-- name: list_usages
+-- The columns are those of read_usage, in its order.
+WITH wholes AS (
+    SELECT object_id, recording_id, sum(samples) AS samples,
+           total(samples) FILTER (WHERE is_local IS NOT NULL) AS placed,
+           total(cost) FILTER (WHERE NOT is_local) AS remote_cost
+    FROM numa_facts WHERE object_id IS NOT NULL GROUP BY 1, 2),
+sums AS (
+    SELECT object_id, u.recording_id, sum(samples) AS used,
+           total(samples) FILTER (WHERE cpu_node <> mem_node) AS remote,
+           total(write_period) / total(period) AS write_share,
+           count(DISTINCT task_id) AS threads, max(max_offset) - min(min_offset) AS extent
+    FROM numa_uses u GROUP BY 1, 2),
+cpus AS (
+    SELECT object_id, recording_id, cpu_node AS node, max(samples) AS samples
+    FROM (SELECT object_id, recording_id, cpu_node, sum(samples) AS samples
+          FROM numa_uses GROUP BY 1, 2, 3)
+    GROUP BY 1, 2),
+users AS (
+    SELECT object_id, recording_id, count(*) AS nodes, group_concat(cpu_node) AS list
+    FROM (SELECT object_id, recording_id, cpu_node
+          FROM numa_uses JOIN sums USING (object_id, recording_id)
+          GROUP BY 1, 2, 3 HAVING sum(samples) * 50 >= used ORDER BY 1, 2, 3)
+    GROUP BY 1, 2),
+node_memories AS (
+    SELECT object_id, u.recording_id, mem_node, sum(samples) AS samples,
+           n.node IS NOT NULL AND n.cpus IS NULL AS cpuless
+    FROM numa_uses u LEFT JOIN nodes n ON n.recording_id = u.recording_id AND n.node = u.mem_node
+    GROUP BY 1, 2, 3),
+memories AS (
+    SELECT object_id, recording_id, mem_node AS node, max(samples) AS samples
+    FROM node_memories GROUP BY 1, 2),
+far_memories AS (
+    SELECT object_id, recording_id, mem_node AS node, max(samples), sum(samples) AS samples
+    FROM node_memories WHERE cpuless GROUP BY 1, 2),
+workers AS (
+    SELECT object_id, recording_id, max(samples) AS busiest, sum(samples - at_home) AS away
+    FROM (SELECT object_id, recording_id, sum(samples) AS samples, max(samples) AS at_home
+          FROM (SELECT object_id, recording_id, task_id, sum(samples) AS samples
+                FROM numa_uses GROUP BY 1, 2, 3, cpu_node)
+          GROUP BY 1, 2, task_id)
+    GROUP BY 1, 2),
+-- What each recording can show. Only the timer sees loads and stores alike for certain.
+machines AS (
+    SELECT c.id AS recording_id, coalesce(c.page_size, 4096) AS page_size,
+           (SELECT count(*) FROM nodes WHERE recording_id = c.id) = 1 AS one_node,
+           c.source IS 'faults' AS only_faults,
+           c.source IN ('timer', 'watch') OR EXISTS (
+               SELECT 1 FROM chosen_accesses WHERE recording_id = c.id AND op = 'store')
+               AS sees_writes
+    FROM recordings c)
+SELECT w.object_id, w.recording_id, w.samples, w.placed, w.remote_cost,
+       s.used, s.remote, s.threads, s.extent,
+       c.node, 1.0 * c.samples / s.used, u.nodes, u.list,
+       m.node, 1.0 * m.samples / s.used, f.node, 1.0 * f.samples / s.used,
+       s.write_share, 1.0 * k.busiest / s.used, 1.0 * k.away / s.used,
+       h.page_size, h.one_node, h.only_faults, h.sees_writes,
+       p.node, p.node_share, p.threads, p.thread, p.code
+FROM wholes w
+JOIN machines h USING (recording_id)
+LEFT JOIN sums s USING (object_id, recording_id)
+LEFT JOIN cpus c USING (object_id, recording_id)
+LEFT JOIN users u USING (object_id, recording_id)
+LEFT JOIN memories m USING (object_id, recording_id)
+LEFT JOIN far_memories f USING (object_id, recording_id)
+LEFT JOIN workers k USING (object_id, recording_id)
+LEFT JOIN numa_placers p USING (object_id, recording_id);

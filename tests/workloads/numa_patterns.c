@@ -1,0 +1,177 @@
+/*
+ * For the three-node guest: one array for each way to place and use memory. The main thread and
+ * worker 0 run on node 0, and worker 1 on node 1.
+ */
+#include <numaif.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <time.h>
+
+enum {
+	PAGE = 4096,
+	BYTES = 1 << 20,
+	WORDS = BYTES / sizeof(long),
+	STRIPE_WORDS = 4 * PAGE / sizeof(long),
+};
+
+#define ARRAY(name) long name[WORDS] __attribute__((aligned(PAGE)))
+#define STEP __attribute__((noinline)) static
+
+ARRAY(serial);
+ARRAY(striped);
+ARRAY(parallel);
+ARRAY(swapped);
+ARRAY(handed_over);
+ARRAY(cleared);
+ARRAY(lookup);
+ARRAY(contended);
+ARRAY(interleaved);
+ARRAY(far_away);
+ARRAY(wanderers);
+ARRAY(migrated);
+static long *blocks[2];
+static int phase_ms = 150;
+static pthread_barrier_t barrier;
+
+static void pin_to(int cpu)
+{
+	cpu_set_t cpus;
+	CPU_ZERO(&cpus);
+	CPU_SET(cpu, &cpus);
+	if (sched_setaffinity(0, sizeof(cpus), &cpus))
+		abort();
+}
+
+static void set_policy(long *array, int mode, unsigned long nodes)
+{
+	if (mbind(array, BYTES, mode, &nodes, 64, MPOL_MF_MOVE))
+		abort();
+}
+
+static int64_t cpu_time_ms(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+STEP void initialise(volatile long *words, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		words[i] = 1;
+}
+
+STEP void initialise_own_part(volatile long *words, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		words[i] = 2;
+}
+
+STEP void clear(long *words, size_t bytes)
+{
+	memset(words, 0, bytes);
+	__asm__ volatile(""); /* not a tail call */
+}
+
+/* An emulator takes interrupts only after a branch, so each access is fused with one. */
+STEP void read_all(const volatile long *words, size_t count)
+{
+	for (size_t i = 0; i < count; i += 8)
+		__asm__ volatile("cmpq $-1, %0; je 1f; nop; 1:" : : "m"(words[i]));
+}
+
+STEP void update_all(volatile long *words, size_t count)
+{
+	for (size_t i = 0; i < count; i += 8)
+		__asm__ volatile("addq $1, %0; je 1f; nop; 1:" : "+m"(words[i]));
+}
+
+static void use(long *words, size_t count)
+{
+	for (int64_t end = cpu_time_ms() + phase_ms; cpu_time_ms() < end;)
+		for (int pass = 0; pass < 8; pass++)
+			update_all(words, count);
+}
+
+static void use_with_both_workers(size_t me)
+{
+	size_t half = WORDS / 2;
+	initialise_own_part(parallel + me * half, half);
+	initialise_own_part(swapped + !me * half, half);
+	pthread_barrier_wait(&barrier);
+	use(serial + me * half, half);
+	use(parallel + me * half, half);
+	use(swapped + me * half, half);
+	use(blocks[me], WORDS);
+	use(contended, WORDS);
+	use(interleaved, WORDS);
+	for (int64_t end = cpu_time_ms() + phase_ms; cpu_time_ms() < end;)
+		for (size_t i = me * STRIPE_WORDS; i < 8 * WORDS; i += 2 * STRIPE_WORDS)
+			update_all(striped + i % WORDS, STRIPE_WORDS);
+	for (int64_t end = cpu_time_ms() + phase_ms; cpu_time_ms() < end;)
+		for (int pass = 0; pass < 8; pass++)
+			read_all(lookup, WORDS);
+}
+
+static void *work(void *argument)
+{
+	size_t me = (size_t)argument;
+	prctl(PR_SET_NAME, me ? "worker1" : "worker0");
+	pin_to((int)me);
+	use_with_both_workers(me);
+	if (me) {
+		use(handed_over, WORDS);
+		use(cleared, WORDS);
+	} else {
+		use(far_away, WORDS);
+		use(migrated, WORDS);
+		set_policy(migrated, MPOL_BIND, 1 << 1);
+		use(migrated, WORDS);
+	}
+	return NULL;
+}
+
+static void *wander(void *unused)
+{
+	prctl(PR_SET_NAME, "wanderer");
+	for (int cpu = 0; cpu < 2; cpu++) {
+		pin_to(cpu);
+		for (int64_t end = cpu_time_ms() + phase_ms; cpu_time_ms() < end;)
+			for (int pass = 0; pass < 8; pass++)
+				read_all(wanderers, WORDS);
+	}
+	return unused;
+}
+
+int main(int argc, char **argv)
+{
+	if (argc > 1 && strcmp(argv[1], "quick") == 0)
+		phase_ms = 1;
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+	pin_to(0);
+	set_policy(interleaved, MPOL_INTERLEAVE, 1 << 0 | 1 << 1);
+	set_policy(far_away, MPOL_BIND, 1 << 2);
+	for (volatile int i = 0; i < 2; i++)
+		if (!(blocks[i] = malloc(BYTES)))
+			return 1;
+	long *const filled[] = { serial,    striped,	 handed_over, lookup,
+				 contended, interleaved, far_away,    wanderers,
+				 migrated,  blocks[0],	 blocks[1] };
+	for (size_t i = 0; i < sizeof(filled) / sizeof(*filled); i++)
+		initialise(filled[i], WORDS);
+	static volatile size_t cleared_bytes = BYTES;
+	clear(cleared, cleared_bytes);
+
+	pthread_t threads[3];
+	pthread_barrier_init(&barrier, NULL, 2);
+	for (size_t i = 0; i < 2; i++)
+		pthread_create(&threads[i], NULL, work, (void *)i);
+	for (size_t i = 0; i < 2; i++)
+		pthread_join(threads[i], NULL);
+	pthread_create(&threads[2], NULL, wander, NULL);
+	return pthread_join(threads[2], NULL);
+}
