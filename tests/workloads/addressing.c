@@ -64,7 +64,7 @@ KERNEL chase(long rounds)
 {
 	static struct node *kept = nodes;
 	struct node *node = kept;
-	for (long i = 0; i < rounds && node->next; i++)
+	for (long i = 0; i < rounds; i++)
 		node = node->next;
 	kept = node;
 }
