@@ -1,0 +1,23 @@
+-- name: evidence
+-- What the capture has to go on. The filters on threads and objects are left out, as in touch.sql.
+WITH by_task AS (
+    SELECT a.recording_id, h.task_id, total(f.samples) AS samples,
+           total(f.samples) FILTER (WHERE a.addr_quality IN ('exact', 'derived')) AS addressed,
+           max(a.addr_quality IN ('exact', 'derived')
+               AND (a.op IN ('store', 'update') OR a.locked OR a.hitm OR i.writes_back)) AS writes,
+           max(a.hitm) AS hitm,
+           max(a.source IN ('timer', 'watch') OR a.op = 'store' OR a.hitm NOTNULL) AS sees_writes
+    FROM facts f
+    CROSS JOIN chosen_accesses a ON a.id = f.access_id AND a.source != 'faults'
+    CROSS JOIN phases h ON h.id = f.phase_id
+    LEFT JOIN instructions i ON i.id = f.instruction_id
+    GROUP BY 1, 2)
+SELECT (SELECT max(tasks) FROM (SELECT count(*) AS tasks FROM tasks GROUP BY recording_id)),
+       NOT EXISTS (SELECT 1 FROM chosen_accesses WHERE source != 'faults'),
+       total(samples), total(addressed), max(sees_writes),
+       (SELECT max(samples) FROM (
+            SELECT samples, row_number() OVER (PARTITION BY recording_id ORDER BY samples DESC) AS n
+            FROM by_task) WHERE n = 2),
+       EXISTS (SELECT 1 FROM by_task WHERE addressed GROUP BY recording_id
+               HAVING (count(*) > 1 AND max(writes)) OR max(hitm))
+FROM by_task;

@@ -1,0 +1,33 @@
+-- name: row_span
+SELECT (SELECT min(id) FROM sample_rows), (SELECT max(id) FROM sample_rows) FROM filter
+WHERE NOT by_time
+UNION ALL
+SELECT (SELECT min(id) FROM sample_rows WHERE time_ns >= from_ns AND time_ns < to_ns),
+       (SELECT max(id) FROM sample_rows WHERE time_ns >= from_ns AND time_ns < to_ns) FROM filter
+WHERE by_time;
+
+-- name: touches
+-- Rows ?1 to ?2. Only the time filter removes samples: the other side of a chosen thread or object
+-- has to stay. Where stores were not sampled, a load that found the line modified stands for one.
+SELECT CASE WHEN g.shared THEN -g.id ELSE h.space_id END,
+       s.offset, coalesce(r.base, 0), coalesce(g.shared, 0), r.size, s.time_ns, s.id,
+       a.per_sample + coalesce(s.period, a.event_period, 1)
+           * (a.per_period + coalesce(s.weight, 0) * a.per_latency),
+       coalesce(s.period, a.event_period, 1) * a.per_store,
+       h.task_id, h.space_id, g.id, r.id, s.instruction_id, coalesce(s.cpu, -1), i.width,
+       a.op IN ('store', 'update') OR a.locked OR i.writes_back
+           OR (a.hitm AND a.recording_id NOT IN (SELECT recording_id FROM chosen_accesses
+                                                 WHERE op = 'store')),
+       a.hitm,
+       CASE WHEN by_object OR by_type THEN EXISTS (SELECT 1 FROM chosen_rows WHERE id = s.id)
+            WHEN by_task THEN s.phase_id IN (SELECT id FROM chosen_phases) ELSE 1 END
+FROM filter
+CROSS JOIN sample_rows s
+CROSS JOIN chosen_accesses a ON a.id = s.access_id
+CROSS JOIN phases h ON h.id = s.phase_id
+LEFT JOIN regions r ON r.id = s.region_id
+LEFT JOIN origins g ON g.id = r.origin_id
+LEFT JOIN instructions i ON i.id = s.instruction_id
+WHERE s.id BETWEEN ?1 AND ?2 AND s.offset NOTNULL
+  AND (NOT by_time OR (s.time_ns >= from_ns AND s.time_ns < to_ns))
+  AND a.addr_quality IN ('exact', 'derived') AND a.source != 'faults';
