@@ -33,7 +33,8 @@ static struct error *mark_analysed(struct naming *naming)
 
 static struct error *analyse(struct db *db, const struct analysis_options *options, bool in_place)
 {
-	CLEANUP(naming_clear) struct naming naming = naming_start(db, options);
+	CLEANUP(naming_clear) struct naming naming;
+	naming_start(&naming, db, options);
 	TRY(db_exec(db, in_place ? sql_forget_names : sql_borrow_rollups));
 	TRY(prepare_recordings(&naming));
 	TRY(naming_run(&naming));

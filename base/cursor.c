@@ -50,3 +50,26 @@ struct cursor cursor_until(struct cursor *cursor, char separator)
 		cursor->at++;
 	return before;
 }
+
+static uint64_t read_leb(struct cursor *cursor, bool is_signed)
+{
+	uint64_t value = 0;
+	for (unsigned shift = 0; shift < 64; shift += 7) {
+		uint8_t byte = cursor_u8(cursor);
+		value |= (uint64_t)(byte & 0x7f) << shift;
+		if (!(byte & 0x80))
+			return is_signed && byte & 0x40 ? value | UINT64_MAX << 7 << shift : value;
+	}
+	cursor_fail(cursor);
+	return 0;
+}
+
+uint64_t cursor_uleb(struct cursor *cursor)
+{
+	return read_leb(cursor, false);
+}
+
+int64_t cursor_sleb(struct cursor *cursor)
+{
+	return (int64_t)read_leb(cursor, true);
+}

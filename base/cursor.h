@@ -101,3 +101,7 @@ void cursor_skip_spaces(struct cursor *cursor);
 uint64_t cursor_number(struct cursor *cursor, unsigned base);
 /* A cursor over the text before the next `separator` (or the end); steps over both. */
 struct cursor cursor_until(struct cursor *cursor, char separator);
+
+/* LEB128 numbers, as DWARF has them. */
+uint64_t cursor_uleb(struct cursor *cursor);
+int64_t cursor_sleb(struct cursor *cursor);

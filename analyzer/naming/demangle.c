@@ -36,3 +36,11 @@ const char *demangle(struct arena *arena, const char *symbol)
 	AUTO_FREE char *name = cplus_demangle(stem, DMGL_AUTO | DMGL_ANSI);
 	return name ? arena_text(arena, name) : stem;
 }
+
+const char *demangle_function(const struct die *function)
+{
+	const char *symbol = die_text(function, DW_AT_linkage_name)
+				     ?: die_text(function, DW_AT_MIPS_linkage_name);
+	return symbol && is_mangled(symbol) ? demangle(function->unit->file->arena, symbol)
+					    : die_qualified_name(function);
+}

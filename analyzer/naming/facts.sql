@@ -1,6 +1,6 @@
 -- name: rollups
 SELECT origin_id, instruction_id, phase_id, access_id, samples, period, latency,
-       min_offset, max_offset, stride, first_ns, last_ns, NULL, NULL
+       min_offset, max_offset, stride, first_ns, last_ns, first_row, last_row
 FROM rollups;
 
 -- name: slice_rollups

@@ -59,10 +59,27 @@ static struct object *part_object(struct naming *naming, const struct module *mo
 	return object_intern(naming, model);
 }
 
+static void describe(const struct lookup *lookup, const struct elf_symbol *symbol)
+{
+	struct object *object = lookup->span.object;
+	const struct die *variable =
+		debug_info_omits(symbol->name)
+			? NULL
+			: debug_info_variable_at(lookup->binary->debug, symbol->address,
+						 lookup->kind == ELF_THREAD_LOCAL, DEBUG_THOROUGH);
+	if (!variable)
+		return;
+	object_describe(lookup->naming, object, variable);
+	/* Compilers decorate the symbol of a static local, each in its own way. */
+	if (object->function && !is_mangled(symbol->name))
+		object->name = die_name(variable) ?: object->name;
+}
+
 static bool find_variable(struct lookup *lookup, const char *kind)
 {
 	struct naming *naming = lookup->naming;
 	narrow_by_symbols(lookup, lookup->binary->elf);
+	narrow_by_symbols(lookup, lookup->binary->debug_elf);
 	const struct elf_symbol *symbol =
 		binary_symbol_at(lookup->binary, lookup->kind, (uint64_t)lookup->address);
 	if (!symbol)
@@ -78,6 +95,8 @@ static bool find_variable(struct lookup *lookup, const char *kind)
 	};
 	lookup->span.base = (int64_t)symbol->address;
 	lookup->span.object = object_intern(naming, model);
+	if (lookup->span.object && !lookup->span.object->declared)
+		describe(lookup, symbol);
 	return true;
 }
 

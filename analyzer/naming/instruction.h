@@ -7,6 +7,7 @@
 struct source_frame {
 	const char *function, *file;
 	int64_t line;
+	const struct die *die;
 };
 
 struct instruction {
@@ -18,6 +19,7 @@ struct instruction {
 	const struct source_frame *frames;
 	size_t frame_count;
 
+	struct type *type;
 	struct layout *layout;
 	struct field *field;
 	struct object *local; /* the variable that it accesses, if the address is on a stack */

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "analyzer/dwarf/debuginfod.h"
 #include "analyzer/dwarf/search.h"
 #include "base/clock.h"
 #include "base/number.h"
@@ -110,6 +111,10 @@ struct elf_file *locate_binary(struct naming *naming, struct module *module)
 		closest = MAX(closest, verdict);
 		elf_file_close(elf);
 	}
+	elf = id ? search_open_fd(arena, debuginfod_fetch("executable", id)) : NULL;
+	if (judge(module, elf) == SAME)
+		return elf;
+	elf_file_close(elf);
 	if (module->path[0] == '/')
 		explain(naming, module, closest);
 	return NULL;

@@ -1,6 +1,7 @@
 /* The files that a capture names, and the binaries on this machine that are proven to be them. */
 #pragma once
 
+#include "analyzer/dwarf/debug_info.h"
 #include "analyzer/naming/naming.h"
 #include "base/elf/elf_file.h"
 
@@ -8,6 +9,9 @@
 struct binary {
 	const char *identity;
 	struct elf_file *elf;
+	struct elf_file *debug_elf; /* its separate debug file, or NULL */
+	struct debug_info *debug;   /* or NULL */
+	bool debug_skipped;
 };
 
 struct module {
@@ -30,6 +34,8 @@ MUST_CHECK struct error *modules_store_notes(struct naming *naming);
 
 /* Looks for it on first use. NULL if there is none that can be trusted, or no module. */
 struct binary *module_binary(struct naming *naming, struct module *module);
+/* A type by its name, with or without "struct", from the most sampled module that has one. */
+struct type *modules_find_type(struct naming *naming, const char *name);
 /* Equal for one build of one file, in any capture. */
 const char *module_identity(struct naming *naming, const struct module *module);
 

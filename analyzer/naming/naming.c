@@ -6,12 +6,12 @@
 #include "analyzer/naming/object.h"
 #include "analyzer/naming/origin.h"
 #include "analyzer/naming/site.h"
-#include "analyzer/types/layout.h"
+#include "analyzer/naming/vote.h"
 #include "base/number.h"
 
-struct naming naming_start(struct db *db, const struct analysis_options *options)
+void naming_start(struct naming *naming, struct db *db, const struct analysis_options *options)
 {
-	return (struct naming){
+	*naming = (struct naming){
 		.db = db,
 		.options = options,
 		.recordings = MAP_OF(struct recording, id),
@@ -20,15 +20,21 @@ struct naming naming_start(struct db *db, const struct analysis_options *options
 		.origins = MAP_OF(struct origin_map, id),
 		.binaries = MAP_OF_STRINGS(struct binary),
 		.objects = MAP_OF_STRINGS(struct object),
-		.layouts = MAP_OF_STRINGS(struct layout),
+		.layouts = { &naming->arena, MAP_OF_STRINGS(struct layout) },
 	};
+}
+
+static struct error *store_layouts(struct naming *naming)
+{
+	return layouts_store(&naming->layouts, naming->db);
 }
 
 struct error *naming_run(struct naming *naming)
 {
 	static struct error *(*const steps[])(struct naming *) = {
-		modules_load, instructions_name,  origins_load,	 sites_name_all,      facts_store,
-		spans_store,  instructions_store, objects_store, modules_store_notes,
+		modules_load,	    instructions_name, origins_load,	    sites_name_all,
+		votes_count,	    facts_store,       store_layouts,	    spans_store,
+		instructions_store, objects_store,     modules_store_notes,
 	};
 	for (size_t i = 0; i < COUNT_OF(steps); i++) {
 		TRY(steps[i](naming));
@@ -49,6 +55,6 @@ void naming_clear(struct naming *naming)
 	map_clear(&naming->origins);
 	map_clear(&naming->binaries);
 	map_clear(&naming->objects);
-	map_clear(&naming->layouts);
+	map_clear(&naming->layouts.by_identity);
 	arena_clear(&naming->arena);
 }

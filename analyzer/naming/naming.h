@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analyzer/analysis.h"
+#include "analyzer/types/layout.h"
 #include "base/arena.h"
 
 struct recording {
@@ -19,10 +20,11 @@ struct naming {
 	/* By their ids in the capture. */
 	struct map recordings, modules, instructions, origins;
 	/* By identity. */
-	struct map binaries, objects, layouts;
+	struct map binaries, objects;
+	struct layouts layouts;
 };
 
-struct naming naming_start(struct db *db, const struct analysis_options *options);
+void naming_start(struct naming *naming, struct db *db, const struct analysis_options *options);
 /* Fills the empty tables of names.sql. `recordings` is filled in, and each has its rollups. */
 MUST_CHECK struct error *naming_run(struct naming *naming);
 void naming_clear(struct naming *naming);

@@ -1,5 +1,7 @@
 #include "analyzer/naming/object.h"
 
+#include "analyzer/dwarf/lines.h"
+#include "analyzer/naming/demangle.h"
 #include "analyzer/naming/object.sql.h"
 
 struct object *object_intern(struct naming *naming, struct object model)
@@ -12,6 +14,28 @@ struct object *object_intern(struct naming *naming, struct object model)
 		*object = model;
 	}
 	return object;
+}
+
+void object_declare(struct naming *naming, struct object *object, struct type *type, bool repeats)
+{
+	struct type *element = type_element(type);
+	if (!element || !element->size)
+		return;
+	object->layout = layout_of(&naming->layouts, element);
+	object->declared = object->sure = true;
+	object->confidence = 1;
+	object->element_size = repeats || element != type ? element->size : 0;
+}
+
+void object_describe(struct naming *naming, struct object *object, const struct die *variable)
+{
+	struct source_line declared = lines_declared(variable);
+	const struct die *scope = die_scope(variable);
+	object->file = declared.file;
+	object->line = declared.line;
+	if (die_is(scope, DW_TAG_subprogram))
+		object->function = demangle_function(scope);
+	object_declare(naming, object, type_of_value(variable), false);
 }
 
 static struct error *store(struct naming *naming, const struct object *object)

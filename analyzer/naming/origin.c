@@ -22,6 +22,11 @@ struct object *origin_own_object(struct naming *naming, const struct origin_map 
 	return object_intern(naming, model);
 }
 
+static struct object *anon_object(struct naming *naming, const struct origin_map *origin)
+{
+	return origin_own_object(naming, origin, "anon", origin->name ?: "[anon]");
+}
+
 /* Shared memory has a path, such as /dev/zero or /memfd:x, but only its inode tells it apart. */
 static bool is_nameless(const char *path)
 {
@@ -34,7 +39,7 @@ struct object *origin_file_object(struct naming *naming, const struct origin_map
 {
 	const struct module *module = origin->module;
 	if (!module)
-		return origin_own_object(naming, origin, "anon", origin->name ?: "[shared]");
+		return anon_object(naming, origin);
 	struct object model = { .kind = "file", .name = module->path, .module = module->path };
 	if (text_starts_with(module->path, "/dev/zero") ||
 	    text_starts_with(module->path, "/anon_hugepage"))
@@ -63,11 +68,6 @@ static struct object *brk_object(struct naming *naming, const struct origin_map 
 	return origin_own_object(naming, origin, "heap", "[heap]");
 }
 
-static struct object *anon_object(struct naming *naming, const struct origin_map *origin)
-{
-	return origin_own_object(naming, origin, "anon", origin->name ?: "[anon]");
-}
-
 static struct object *kernel_object(struct naming *naming, const struct origin_map *origin)
 {
 	(void)origin;
@@ -86,8 +86,17 @@ static struct object *range_object(struct naming *naming, const struct origin_ma
 	struct object model = { .kind = "heap", .name = origin->name ?: "[range]" };
 	model.identity =
 		arena_format(&naming->arena, "range:%s:%s", model.name, origin->type_name ?: "");
-	model.size = origin->size;
-	return object_intern(naming, model);
+	model.size = model.sizes.max = model.sizes.gcd = origin->size;
+	struct object *object = object_intern(naming, model);
+	if (!object || !origin->type_name || object->layout)
+		return object;
+	object_declare(naming, object, modules_find_type(naming, origin->type_name), true);
+	if (!object->layout) {
+		object->layout = layout_of_name(&naming->layouts, origin->type_name);
+		object->declared = true;
+		object->confidence = 1;
+	}
+	return object;
 }
 
 static const struct origin_kind kinds[] = {

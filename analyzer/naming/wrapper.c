@@ -52,6 +52,13 @@ static bool is_standard_library(const struct source_frame *frame)
 	       matches_any(frame->file, contains, folders);
 }
 
+bool wrapper_is_container(const struct source_frame *frame)
+{
+	return frame->function && is_standard_library(frame) &&
+	       !text_starts_with(frame->function, "operator new") &&
+	       !text_starts_with(frame->function, "__r");
+}
+
 /* The last component of a qualified name, without its template arguments. */
 static void own_name(const char *function, char *out, size_t size)
 {
@@ -83,5 +90,14 @@ bool wrapper_is_function(const struct analysis_options *options, const struct so
 		if (text_equal(options->wrappers[i], frame->function) ||
 		    text_equal(options->wrappers[i], name))
 			return true;
-	return is_standard_library(frame) || matches_any(name, contains, words);
+	if (is_standard_library(frame))
+		return true;
+	/* What returns a pointer to a struct knows what the memory is for, whatever its name. */
+	const struct type *result = type_of_value(frame->die);
+	bool returns_pointer = result && result->kind == TYPE_POINTER;
+	const struct type *pointee = returns_pointer ? type_of_value(result->die) : NULL;
+	if (type_is_record(pointee))
+		return false;
+	return matches_any(name, contains, words) ||
+	       (returns_pointer && !pointee && contains(name, "alloc"));
 }

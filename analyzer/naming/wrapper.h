@@ -4,5 +4,7 @@
 #include "analyzer/naming/instruction.h"
 
 bool wrapper_is_function(const struct analysis_options *options, const struct source_frame *frame);
+/* Whether it is C++ or Rust library code, which may keep the block rather than return it. */
+bool wrapper_is_container(const struct source_frame *frame);
 /* Whether a module is an allocator or a language's runtime, all of whose code is a wrapper. */
 bool wrapper_is_module(const struct module *module);

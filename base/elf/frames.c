@@ -25,19 +25,6 @@ struct frame_bytes {
 	bool is_64_bit;
 };
 
-static uint64_t read_leb128(struct cursor *cursor)
-{
-	uint64_t value = 0;
-	for (unsigned shift = 0; shift < 64; shift += 7) {
-		uint8_t byte = cursor_u8(cursor);
-		value |= (uint64_t)(byte & 0x7f) << shift;
-		if (!(byte & 0x80))
-			return value;
-	}
-	cursor_fail(cursor);
-	return 0;
-}
-
 static uint64_t read_value(const struct frame_bytes *frames, struct cursor *cursor,
 			   uint8_t encoding)
 {
@@ -45,7 +32,7 @@ static uint64_t read_value(const struct frame_bytes *frames, struct cursor *curs
 	case POINTER_NATIVE:
 		return frames->is_64_bit ? cursor_u64(cursor) : cursor_u32(cursor);
 	case POINTER_ULEB128:
-		return read_leb128(cursor);
+		return cursor_uleb(cursor);
 	case POINTER_U16:
 		return cursor_u16(cursor);
 	case POINTER_S16:
@@ -94,13 +81,13 @@ static bool read_encoding(const struct frame_bytes *frames, size_t offset, uint8
 	if (*augmentation != 'z')
 		return !*augmentation && !cie.failed;
 
-	read_leb128(&cie); /* code alignment */
-	read_leb128(&cie); /* data alignment */
+	cursor_uleb(&cie); /* code alignment */
+	cursor_uleb(&cie); /* data alignment */
 	if (version == 1)  /* return address column */
 		cursor_u8(&cie);
 	else
-		read_leb128(&cie);
-	read_leb128(&cie); /* size of what the letters announce */
+		cursor_uleb(&cie);
+	cursor_uleb(&cie); /* size of what the letters announce */
 	for (const char *letter = augmentation + 1; *letter && !cie.failed; letter++) {
 		if (*letter == 'R')
 			*encoding = cursor_u8(&cie);

@@ -1,0 +1,192 @@
+/*
+ * Each sample is a ballot: "an instruction that accesses this field of this type was at this
+ * offset". A candidate wins the ballots that are true if the blocks hold that candidate.
+ */
+#include "analyzer/naming/vote.h"
+
+#include "analyzer/naming/instruction.h"
+#include "analyzer/naming/origin.h"
+#include "analyzer/naming/vote.sql.h"
+#include "analyzer/types/inside.h"
+#include "base/number.h"
+
+enum {
+	MOST_CANDIDATES = 16,
+	RECEIVER_BALLOTS = 5, /* what the allocation's own evidence is worth */
+	/* A block of so few elements is as likely a larger type that starts with this one. */
+	FEW_ELEMENTS = 16,
+};
+
+static const double LEAST_CONFIDENCE = 0.8, SURE_CONFIDENCE = 0.98;
+
+struct ballot {
+	struct object *object;
+	const struct instruction *instruction; /* NULL if it says nothing */
+	double samples;
+	int64_t min_offset, max_offset, width;
+};
+
+struct election {
+	struct object *object;
+	const struct ballot *ballots, *end; /* the most samples first */
+};
+
+struct candidate {
+	struct type *type;
+	bool repeats; /* else the block is one of it, and perhaps something else after that */
+	double for_it, against, silent;
+};
+
+static bool covers(const struct candidate *candidate, int64_t offset)
+{
+	return candidate->repeats || candidate->type->is_open || offset < candidate->type->size;
+}
+
+static bool is_true_at(const struct candidate *candidate, const struct instruction *instruction,
+		       int64_t offset)
+{
+	if (candidate->repeats)
+		offset %= candidate->type->size;
+	int64_t inner = inside_part(candidate->type, offset, instruction->type);
+	return inner >= 0 && layout_field_at(instruction->layout, inner) == instruction->field;
+}
+
+static void count_ballot(struct candidate *candidate, const struct ballot *ballot)
+{
+	const struct instruction *instruction = ballot->instruction;
+	bool of_bytes = type_is_byte(candidate->type);
+	if (!covers(candidate, ballot->min_offset))
+		return;
+	if (!instruction) {
+		/* An array of char that is read in words is an arena. */
+		bool in_words = ballot->width > 1 && ballot->width <= (int64_t)sizeof(uint64_t);
+		*(of_bytes && in_words ? &candidate->against : &candidate->silent) +=
+			ballot->samples;
+	} else if (is_true_at(candidate, instruction, ballot->min_offset) &&
+		   (!covers(candidate, ballot->max_offset) ||
+		    is_true_at(candidate, instruction, ballot->max_offset))) {
+		candidate->for_it += covers(candidate, ballot->max_offset) ? ballot->samples
+									   : ballot->samples / 2;
+	} else {
+		*(type_is_byte(instruction->type) ? &candidate->silent : &candidate->against) +=
+			ballot->samples;
+	}
+}
+
+static struct candidate count(const struct election *election, struct type *type, bool repeats)
+{
+	struct candidate candidate = { type, repeats };
+	for (const struct ballot *ballot = election->ballots; ballot < election->end; ballot++)
+		count_ballot(&candidate, ballot);
+	const struct type *receiver = election->object->receiver;
+	if (receiver && inside_part(type, 0, receiver) == 0)
+		candidate.for_it += RECEIVER_BALLOTS;
+	else if (receiver && !type_is_byte(receiver))
+		candidate.against += RECEIVER_BALLOTS;
+	return candidate;
+}
+
+/* Counts the type as one object and as an array, as far as the blocks' sizes allow each. */
+static struct candidate stand(const struct election *election, struct type *type)
+{
+	const struct block_sizes *sizes = &election->object->sizes;
+	if (sizes->max < type->size && !type->is_open)
+		return (struct candidate){ 0 };
+	struct candidate single = count(election, type, false);
+	struct candidate array = count(election, type, true);
+	if (array.for_it - array.against > single.for_it - single.against)
+		return array;
+	bool divides = sizes->gcd % type->size == 0;
+	bool many = !type_is_record(type) || sizes->max / type->size > FEW_ELEMENTS;
+	return divides && many && !type->is_open && array.against == single.against ? array
+										    : single;
+}
+
+/* Of two that explain as much, the one that holds the other says more. */
+static bool beats(const struct candidate *a, const struct candidate *b)
+{
+	if (!a->type || !b->type)
+		return a->type;
+	double lead = (a->for_it - a->against) - (b->for_it - b->against);
+	return lead > 0 || (lead == 0 && a->type->size > b->type->size);
+}
+
+static struct candidate find_winner(const struct election *election)
+{
+	struct type *tried[MOST_CANDIDATES] = { election->object->receiver };
+	size_t tried_count = tried[0] != NULL;
+	struct candidate best = tried[0] ? stand(election, tried[0]) : (struct candidate){ 0 };
+	for (const struct ballot *ballot = election->ballots;
+	     ballot < election->end && tried_count < MOST_CANDIDATES; ballot++) {
+		struct type *type = ballot->instruction ? ballot->instruction->type : NULL;
+		for (size_t i = 0; type && i < tried_count; i++)
+			if (type_alike(type, tried[i]))
+				type = NULL;
+		if (!type)
+			continue;
+		struct candidate candidate = stand(election, tried[tried_count++] = type);
+		if (beats(&candidate, &best))
+			best = candidate;
+	}
+	return best;
+}
+
+static void elect(struct naming *naming, const struct election *election)
+{
+	struct object *object = election->object;
+	struct candidate winner = find_winner(election);
+	if (!winner.type || winner.for_it <= 0)
+		return;
+	/* Without the allocation's word, samples that say nothing leave room for doubt. */
+	bool received = object->receiver && inside_part(winner.type, 0, object->receiver) == 0;
+	double doubt = received ? 0 : 1 + winner.silent / 10;
+	double confidence = winner.for_it / (winner.for_it + winner.against + doubt);
+	if (confidence < LEAST_CONFIDENCE)
+		return;
+	object->layout = layout_of(&naming->layouts, winner.type);
+	object->confidence = confidence;
+	object->sure = confidence >= SURE_CONFIDENCE && type_is_record(winner.type);
+	if (winner.repeats)
+		object->element_size = winner.type->size;
+	else if (!winner.type->is_open && object->sizes.max > winner.type->size)
+		object->typed_bytes = winner.type->size;
+}
+
+static int compare_ballots(const void *left, const void *right)
+{
+	const struct ballot *a = left, *b = right;
+	return COMPARE(a->object->id, b->object->id) ?: COMPARE(b->samples, a->samples);
+}
+
+struct error *votes_count(struct naming *naming)
+{
+	AUTO_VEC VEC(struct ballot) ballots = { 0 };
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(naming->db, &rows, sql_ballots));
+	while (db_next(&rows)) {
+		struct origin_map *origin = naming_find(&naming->origins, &rows, 0);
+		struct object *object = origin ? origin_span_at(naming, origin, 0).object : NULL;
+		const struct instruction *instruction =
+			naming_find(&naming->instructions, &rows, 1);
+		struct ballot ballot = {
+			object,
+			instruction && instruction->layout ? instruction : NULL,
+			db_real(&rows, 2),
+			db_int(&rows, 3),
+			db_int(&rows, 4),
+			db_int(&rows, 5),
+		};
+		if (object && !object->declared)
+			TRY_ALLOC(vec_push(&ballots, ballot));
+	}
+	TRY(db_rows_error(&rows));
+	vec_sort(&ballots, compare_ballots);
+	for (size_t first = 0, end = 0; first < ballots.count; first = end) {
+		struct object *object = ballots.items[first].object;
+		while (end < ballots.count && ballots.items[end].object == object)
+			end++;
+		elect(naming,
+		      &(struct election){ object, ballots.items + first, ballots.items + end });
+	}
+	return NULL;
+}

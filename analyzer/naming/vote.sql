@@ -1,0 +1,8 @@
+-- name: ballots
+SELECT r.origin_id, r.instruction_id, sum(r.samples), min(r.min_offset), max(r.max_offset),
+       i.width
+FROM rollups r
+JOIN origins g ON g.id = r.origin_id AND g.kind IN ('block', 'range')
+LEFT JOIN instructions i ON i.id = r.instruction_id
+WHERE r.min_offset >= 0
+GROUP BY r.origin_id, r.instruction_id;

@@ -1,0 +1,10 @@
+-- name: add_type
+INSERT INTO types (id, identity, name, size, alignment) VALUES (?, ?, ?, ?, ?);
+
+-- name: add_field
+INSERT INTO fields (id, type_id, name, type_name, offset, size, bit_offset, bit_size, member,
+                    member_type_name, member_offset, member_size, member_alignment, movable)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+
+-- name: add_field_range
+INSERT INTO field_ranges (type_id, lo, hi, stride, width, field_id) VALUES (?, ?, ?, ?, ?, ?);
