@@ -69,8 +69,8 @@ void image_identify(struct space *space, struct mapping *mapping)
 		seek_code(space, mapping, 1);
 }
 
-/* Where the zero-filled part of a segment that starts at `start` ends; `start` if none does. */
-static uint64_t bss_end(struct elf_file *elf, uint64_t bias, uint64_t start)
+/* Where the zero-filled pages that begin at `start`, or that hold it, end; else `start`. */
+static uint64_t bss_end(struct elf_file *elf, uint64_t bias, uint64_t start, bool anywhere)
 {
 	uint64_t page_size = (uint64_t)getpagesize();
 	size_t count;
@@ -79,9 +79,8 @@ static uint64_t bss_end(struct elf_file *elf, uint64_t bias, uint64_t start)
 		uint64_t address = bias + segment->address;
 		uint64_t end = align_up(address + segment->memory_size, page_size);
 		/* A segment with nothing stored is anonymous from its first page. */
-		bool starts_here = start == align_up(address + segment->file_size, page_size) ||
-				   (!segment->file_size && start == align_down(address, page_size));
-		if (starts_here && end > start)
+		uint64_t first = segment->file_size ? align_up(address + segment->file_size, page_size) : align_down(address, page_size);
+if (start >= first && start < end && (anywhere || start <= align_up(address + segment->file_size, page_size)))
 			return end;
 	}
 	return start;
@@ -99,18 +98,22 @@ static struct mapping *starting_below(const struct mapping_set *set, uint64_t ad
 struct error *image_claim_bss(struct space *space, struct mapping *mapping)
 {
 	struct mapping *below = starting_below(&space->maps, mapping->start);
-	if (!below || below->precedes_bss || mapping->start >= mapping->end)
+	if (!below || mapping->start >= mapping->end)
 		return NULL;
 	if (below->kind == MAPPING_FILE)
 		image_identify(space, below);
-	if (!below->image.module)
-		return NULL;
+	/* A library may have been closed unreported, and other memory mapped where its .bss was. */
+bool lasting = below->image.module == space->program;
+if (!below->image.module || (below->precedes_bss && !lasting))
+return NULL;
+/* madvise and mbind split a .bss into several mappings. */
+bool continues = below->kind == MAPPING_BSS && below->end == mapping->start;
 
 	struct mapping bss = *mapping;
 	uint64_t bias;
 	struct elf_file *elf = image_elf(space, &below->image, &bias);
 	if (elf)
-		bss.end = MIN(bss.end, bss_end(elf, bias, bss.start));
+		bss.end = MIN(bss.end, bss_end(elf, bias, bss.start, lasting || continues));
 	else if (below->kind != MAPPING_FILE || below->end != bss.start ||
 		 !(below->prot & PROT_WRITE) || mapping->kind != MAPPING_ANON)
 		return NULL;
@@ -122,7 +125,7 @@ struct error *image_claim_bss(struct space *space, struct mapping *mapping)
 	bss.size = bss.end - bss.start;
 	mapping->base = mapping->start = bss.end;
 	mapping->size = mapping->end - mapping->start;
-	if (space->program == bss.image.module)
-		space->program_end = bss.end;
+	if (lasting)
+space->program_end = MAX(space->program_end, bss.end);
 	return mapping_set_add(&space->maps, space->all->catalog, &bss);
 }

@@ -8,7 +8,10 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-enum { PAGE = 4096, PAGES = 4096 };
+enum {
+	PAGE = 4096,
+	PAGES = 4096
+};
 
 volatile char arena[PAGES][PAGE] __attribute__((aligned(PAGE)));
 
@@ -26,7 +29,8 @@ static void flood(long faults, long maps)
 			madvise((void *)arena, sizeof(arena), MADV_DONTNEED);
 		arena[i % PAGES][0] = 1;
 		if (i < maps)
-			munmap(mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), PAGE);
+			munmap(mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+			       PAGE);
 	}
 }
 

@@ -19,7 +19,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, MOST_PAGES = 1 << 16, MOST_TASKS = 2000 };
+enum {
+	PAGE = 4096,
+	MOST_PAGES = 1 << 16,
+	MOST_TASKS = 2000
+};
 
 volatile char pages[MOST_PAGES][PAGE] __attribute__((aligned(PAGE)));
 static long tasks, pages_each;

@@ -19,7 +19,11 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, SPAN = 16 * PAGE, SLOTS = 512 };
+enum {
+	PAGE = 4096,
+	SPAN = 16 * PAGE,
+	SLOTS = 512
+};
 
 char big[8 << 20];
 char left[4 * PAGE] __attribute__((aligned(PAGE)));
@@ -35,7 +39,8 @@ static void touch(volatile char *bytes, size_t size)
 static char *map(void *where, const char *path)
 {
 	int fd = path ? open(path, O_RDWR | O_CREAT, 0600) : -1;
-	if (path && ftruncate(fd, SPAN))
+	/* Written, so that its faults are minor ones. */
+if (path && write(fd, big, SPAN) != SPAN)
 		abort();
 	int flags = (path ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS) | (where ? MAP_FIXED : 0);
 	return mmap(where, SPAN, PROT_READ | PROT_WRITE, flags, fd, 0);
