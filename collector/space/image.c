@@ -79,8 +79,11 @@ static uint64_t bss_end(struct elf_file *elf, uint64_t bias, uint64_t start, boo
 		uint64_t address = bias + segment->address;
 		uint64_t end = align_up(address + segment->memory_size, page_size);
 		/* A segment with nothing stored is anonymous from its first page. */
-		uint64_t first = segment->file_size ? align_up(address + segment->file_size, page_size) : align_down(address, page_size);
-if (start >= first && start < end && (anywhere || start <= align_up(address + segment->file_size, page_size)))
+		uint64_t first = segment->file_size
+					 ? align_up(address + segment->file_size, page_size)
+					 : align_down(address, page_size);
+		if (start >= first && start < end &&
+		    (anywhere || start <= align_up(address + segment->file_size, page_size)))
 			return end;
 	}
 	return start;
@@ -103,11 +106,11 @@ struct error *image_claim_bss(struct space *space, struct mapping *mapping)
 	if (below->kind == MAPPING_FILE)
 		image_identify(space, below);
 	/* A library may have been closed unreported, and other memory mapped where its .bss was. */
-bool lasting = below->image.module == space->program;
-if (!below->image.module || (below->precedes_bss && !lasting))
-return NULL;
-/* madvise and mbind split a .bss into several mappings. */
-bool continues = below->kind == MAPPING_BSS && below->end == mapping->start;
+	bool lasting = below->image.module == space->program;
+	if (!below->image.module || (below->precedes_bss && !lasting))
+		return NULL;
+	/* madvise and mbind split a .bss into several mappings. */
+	bool continues = below->kind == MAPPING_BSS && below->end == mapping->start;
 
 	struct mapping bss = *mapping;
 	uint64_t bias;
@@ -126,6 +129,6 @@ bool continues = below->kind == MAPPING_BSS && below->end == mapping->start;
 	mapping->base = mapping->start = bss.end;
 	mapping->size = mapping->end - mapping->start;
 	if (lasting)
-space->program_end = MAX(space->program_end, bss.end);
+		space->program_end = MAX(space->program_end, bss.end);
 	return mapping_set_add(&space->maps, space->all->catalog, &bss);
 }

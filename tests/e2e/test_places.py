@@ -1,5 +1,6 @@
 """Each address gets the kind and name of what lay there at its time."""
 
+import itertools
 import os
 import shutil
 
@@ -84,7 +85,10 @@ def test_reused_address_is_named_by_time(built, options):
     names = [os.path.basename(name) if kind == "file" else "memory" for kind, name in capture.rows(
         "SELECT object_kind, object FROM samples WHERE addr - ? BETWEEN 0 AND 65535 "
         "AND addr % 4096 = 24 ORDER BY time_ns", start)]
-    assert names[-64:] == ["a"] * 16 + ["memory"] * 16 + ["b"] * 16 + ["memory"] * 16
+    runs = [(name, len(list(run))) for name, run in itertools.groupby(names)][-4:]
+    # One fault can map many pages of a file.
+    assert [name for name, _ in runs] == ["a", "memory", "b", "memory"]
+    assert runs[1][1] == runs[3][1] == 16
 
 
 @pytest.mark.parametrize("options", [(), ("--no-heap",)])

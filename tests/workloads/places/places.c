@@ -40,7 +40,7 @@ static char *map(void *where, const char *path)
 {
 	int fd = path ? open(path, O_RDWR | O_CREAT, 0600) : -1;
 	/* Written, so that its faults are minor ones. */
-if (path && write(fd, big, SPAN) != SPAN)
+	if (path && write(fd, big, SPAN) != SPAN)
 		abort();
 	int flags = (path ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS) | (where ? MAP_FIXED : 0);
 	return mmap(where, SPAN, PROT_READ | PROT_WRITE, flags, fd, 0);
