@@ -31,7 +31,7 @@ add_executable(loadstone cli/main.c)
 # Whole archives, so that a name defined in two layers fails the link instead of shadowing one.
 target_link_libraries(loadstone PRIVATE
   -Wl,--whole-archive cli collector analyzer schema base -Wl,--no-whole-archive)
-install(TARGETS loadstone)
+include(cmake/Install.cmake)
 
 # Parts that build on their own terms, such as the preloaded library.
 file(GLOB parts CONFIGURE_DEPENDS collector/*/CMakeLists.txt contrib/CMakeLists.txt)

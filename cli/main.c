@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "cli/help.h"
+#include "cli/manual.h"
 #include "cli/message.h"
 
 #define COMMAND(name) extern const struct command command_##name;
@@ -43,6 +44,16 @@ static int run_command(const struct command *command, int argc, char **argv, boo
 	return command->run(&arguments);
 }
 
+/* loadstone help --man [COMMAND] */
+static int print_manual(const char *name)
+{
+	const struct command *command = name ? find_command(name) : NULL;
+	if (name && !command)
+		return STATUS_USAGE;
+	manual_print(stdout, command);
+	return STATUS_OK;
+}
+
 static int dispatch(int argc, char **argv)
 {
 	if (argc < 2) {
@@ -55,6 +66,8 @@ static int dispatch(int argc, char **argv)
 	}
 	bool help = text_equal(argv[1], "--help") || text_equal(argv[1], "-h") ||
 		    text_equal(argv[1], "help");
+	if (help && text_equal(argv[2], "--man"))
+		return print_manual(argv[3]);
 	if (help && argc == 2) {
 		help_print_overview(stdout);
 		return STATUS_OK;

@@ -13,7 +13,7 @@ function(loadstone_find target package)
       INTERFACE_INCLUDE_DIRECTORIES "${${target}_INCLUDE_DIR}")
   elseif(NOT arg_OPTIONAL)
     message(FATAL_ERROR
-      "${target} was not found: install ${package}, or run contrib/setup.sh to install everything")
+      "${target} was not found: install ${package}, or run 'contrib/setup.sh packages'")
   endif()
 endfunction()
 

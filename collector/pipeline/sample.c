@@ -1,166 +1,9 @@
 /* Turns a sample record into a row. */
-#include "base/cursor.h"
 #include "base/text.h"
-#include "collector/pipeline/locate.h"
-#include "collector/source/meaning.h"
-
-enum {
-	DEEPEST_STACK = 256,
-	LONGEST_INSTRUCTION = 15,
-	PRECISE_STORES = 0x02cd, /* which have a single counter */
-};
+#include "collector/pipeline/code.h"
+#include "collector/pipeline/filter.h"
 
 static const char exact[] = "exact";
-
-/* Where only one counter fits, two events on a task take turns instead of doubling samples. */
-static bool takes_turns(const struct event *event)
-{
-	return event->source == SOURCE_IBS ||
-	       (event->source == SOURCE_PEBS && (event->attr.config & 0xffff) == PRECISE_STORES);
-}
-
-/* Of the events that cover a task on a CPU, the first to be heard from is believed. */
-static struct error *check_duplicate(struct task *task, const struct known_event *known,
-				     const struct record *record, bool *duplicate)
-{
-	VEC_FOREACH(stream, &task->streams) {
-		if (stream->event == known->index && stream->cpu == record->cpu) {
-			*duplicate = stream->id != record->id;
-			return NULL;
-		}
-	}
-	TRY_ALLOC(vec_push(&task->streams,
-			   (struct chosen_stream){ known->index, record->cpu, record->id }));
-	return NULL;
-}
-
-static struct error *check_unwanted(const struct pipeline *pipeline,
-				    const struct known_event *known, const struct sighting *seen,
-				    bool *unwanted)
-{
-	const struct live_options *live = &pipeline->live.options;
-	const struct event *event = seen->event;
-	*unwanted =
-		pipeline->live.before_exec || event->role == EVENT_LEADER ||
-		(live->stop_after && pipeline->totals.samples >= live->stop_after) ||
-		(live->paused && event->role == EVENT_SAMPLES &&
-		 !heap_in_region_of_interest(live->heap, seen->task->pid, seen->record->time_ns));
-	if (*unwanted || pipeline->live.coverage != COVERAGE_OVERLAPPING || takes_turns(event))
-		return NULL;
-	return check_duplicate(seen->task, known, seen->record, unwanted);
-}
-
-static struct error *store_callers(struct pipeline *pipeline, const struct sighting *seen,
-				   uint32_t *frame_id)
-{
-	const struct sample *sample = &seen->record->sample;
-	struct cursor chain =
-		cursor_over(sample->call_chain, sample->call_chain_length * sizeof(uint64_t));
-	uint32_t ids[DEEPEST_STACK];
-	size_t depth = 0;
-	bool in_kernel = false, first_of_all = true, first_of_context = true;
-	while (cursor_left(&chain) && depth < DEEPEST_STACK) {
-		uint64_t ip = cursor_u64(&chain);
-		if (ip >= (uint64_t)PERF_CONTEXT_MAX) {
-			in_kernel = ip != (uint64_t)PERF_CONTEXT_USER;
-			first_of_context = true;
-			continue;
-		}
-		/* The chain starts with the sampled IP, and each later context with its own. */
-		struct instruction caller = { ip, .role = first_of_context ? ROLE_SAMPLED
-									   : ROLE_RETURN };
-		first_of_context = false;
-		if (TAKE_OR(first_of_all, false))
-			continue;
-		/* Without frame pointers the kernel walks into rubbish, which would fill the file.
-		 */
-		if (!in_kernel &&
-		    !mapping_set_is_code(&seen->space->maps, ip, seen->record->time_ns))
-			break;
-		TRY(locate_code(pipeline, seen, in_kernel, &caller, NULL));
-		TRY(catalog_instruction(pipeline->catalog, &caller, &ids[depth++]));
-	}
-	while (depth)
-		TRY(catalog_frame(pipeline->catalog, *frame_id, ids[--depth], frame_id));
-	return NULL;
-}
-
-/* memset and memcpy touch most pages first, and are leaves: the stack's top names their caller. */
-static struct error *blame_caller_of_libc(struct pipeline *pipeline, const struct sighting *seen,
-					  struct instruction *instruction)
-{
-	const struct record *record = seen->record;
-	struct mapping_set *maps = &seen->space->maps;
-	const struct mapping *code = mapping_set_find(maps, instruction->ip, record->time_ns);
-	if (!code || !code->module ||
-	    !text_starts_with(text_basename(code->module->path->text), "libc.so"))
-		return NULL;
-	struct cursor stack =
-		cursor_over(record->sample.user_stack, record->sample.user_stack_size);
-	struct instruction caller = { cursor_u64(&stack), .role = ROLE_RETURN };
-	if (!mapping_set_is_code(maps, caller.ip, record->time_ns))
-		return NULL;
-	TRY(locate_code(pipeline, seen, false, &caller, NULL));
-	if (caller.module_id != instruction->module_id)
-		*instruction = caller;
-	return NULL;
-}
-
-static bool needs_recovery(const struct pipeline *pipeline, const struct sighting *seen)
-{
-	enum source_kind source = seen->event->source;
-	return (source == SOURCE_TIMER || source == SOURCE_WATCH) &&
-	       (pipeline->options.live || seen->record->sample.user_regs);
-}
-
-static bool ip_is_the_access(const struct sighting *seen, const struct meaning *meaning)
-{
-	const struct record *record = seen->record;
-	/* Fetching an instruction faults too. */
-	if (!meaning->addr || meaning->addr - record->sample.ip <= LONGEST_INSTRUCTION)
-		return false;
-	return (record->misc & PERF_RECORD_MISC_EXACT_IP) || seen->event->attr.precise_ip >= 2 ||
-	       seen->event->source == SOURCE_FAULTS || seen->event->source == SOURCE_IBS;
-}
-
-/* Finds the accessing instruction, and completes `meaning` with what decoding it tells. */
-static struct error *find_access(struct pipeline *pipeline, const struct sighting *seen,
-				 struct meaning *meaning, const char **quality, uint32_t *id)
-{
-	const struct sample *sample = &seen->record->sample;
-	uint16_t mode = seen->record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	bool in_kernel = mode == PERF_RECORD_MISC_KERNEL || (int64_t)sample->ip < 0;
-	bool in_user = !in_kernel && (mode == PERF_RECORD_MISC_USER || !mode);
-	struct instruction instruction = { sample->ip, .width = meaning->width };
-	struct code_place place = { 0 };
-	struct decoded_access decoded = { 0 };
-	if (in_user || in_kernel)
-		TRY(locate_code(pipeline, seen, in_kernel, &instruction, &place));
-
-	if (in_user && needs_recovery(pipeline, seen)) {
-		TRY(decoder_recover(pipeline->decoder, &place, seen->event, sample, &decoded));
-		*quality = decoded.quality;
-		meaning->addr = decoded.quality ? decoded.addr : 0;
-	} else if (ip_is_the_access(seen, meaning)) {
-		instruction.role = ROLE_ACCESS;
-		if (place.elf)
-			TRY(decoder_describe(pipeline->decoder, &place, sample->ip, &decoded));
-	}
-	if (decoded.found) {
-		instruction.offset += instruction.module_id ? decoded.ip - instruction.ip : 0;
-		instruction.ip = decoded.ip;
-		instruction.role = ROLE_ACCESS;
-		instruction.width = meaning->width ? meaning->width : decoded.width;
-		instruction.writes_back = decoded.writes_back;
-		if (meaning->locked < 0)
-			meaning->locked = (int8_t)decoded.locked;
-	}
-	if (!meaning->op || (decoded.op && seen->event->source == SOURCE_WATCH))
-		meaning->op = decoded.op;
-	if (seen->event->role == EVENT_FIRST_TOUCH)
-		TRY(blame_caller_of_libc(pipeline, seen, &instruction));
-	return catalog_instruction(pipeline->catalog, &instruction, id);
-}
 
 static struct error *find_data(struct pipeline *pipeline, const struct sighting *seen,
 			       const struct meaning *meaning, struct sample_row *row,
@@ -211,10 +54,10 @@ static struct error *add_waiting(struct pipeline *pipeline, const struct known_e
 	const char *quality = meaning->addr ? exact : NULL;
 	TRY(locate_thread_memory(pipeline, seen));
 	if (seen->event->attr.sample_type & PERF_SAMPLE_IP)
-		TRY(find_access(pipeline, seen, meaning, &quality, &row->instruction_id));
+		TRY(code_find_access(pipeline, seen, meaning, &quality, &row->instruction_id));
 	TRY(find_data(pipeline, seen, meaning, row, page));
 	if (record->sample.call_chain_length)
-		TRY(store_callers(pipeline, seen, &row->frame_id));
+		TRY(code_store_callers(pipeline, seen, &row->frame_id));
 
 	struct access *access = &waiting->accesses[waiting->count++];
 	*access = (struct access){
@@ -244,7 +87,7 @@ struct error *sample_apply(struct pipeline *pipeline, struct known_event *known,
 	TRY(side_band_task(pipeline, record, &seen.task));
 	bool unwanted = !seen.task;
 	if (!unwanted && pipeline->options.live)
-		TRY(check_unwanted(pipeline, known, &seen, &unwanted));
+		TRY(filter_sample(pipeline, known, &seen, &unwanted));
 	if (unwanted)
 		return NULL;
 	struct meaning meaning;

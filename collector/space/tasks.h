@@ -35,6 +35,10 @@ struct task {
 	uint64_t samples, stored_samples;
 	struct thread_memory memory;
 	VEC(struct chosen_stream) streams;
+	struct {
+		uint32_t event;
+		uint64_t registers; /* a digest */
+	} last_watch;
 };
 
 struct process {

@@ -19,6 +19,7 @@ def test_writes_in_a_launched_program(flags):
 @pytest.mark.parametrize("spec, expected", [
     ("counter:rw", [(0, "load", K), (0, "store", K)]),
     ("tally", [(0, "store", K), (8, "store", K)]),
+    ("pair", [(0, "store", K)]),
     ("tally+8:w", [(8, "store", K)]),
     ("tally+0x8/32", [(8, "store", K), (32, "store", K)])])
 def test_offsets_sizes_and_reads(spec, expected):

@@ -8,6 +8,7 @@ volatile long counter;
 volatile struct {
 	long first, second, third, fourth, beyond;
 } tally;
+volatile long pair __attribute__((vector_size(16)));
 static long writes;
 
 static void *work(void *share)
@@ -17,6 +18,7 @@ static void *work(void *share)
 		tally.first = i;
 		tally.second = i;
 		tally.beyond = i;
+		pair = (__typeof__(pair)){ i, i };
 		(void)counter;
 	}
 	return share;
