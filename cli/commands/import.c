@@ -1,0 +1,130 @@
+#include "collector/import/import.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/stat.h>
+
+#include "analyzer/analysis.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/bulk_output.h"
+#include "cli/message.h"
+#include "cli/output_path.h"
+
+static const uint64_t progress_interval_ns = 200 * NS_PER_MS;
+
+static void show_progress(void *context, uint64_t done_bytes, uint64_t total_bytes,
+			  uint64_t samples)
+{
+	uint64_t *due_ns = context, now_ns = clock_monotonic_ns();
+	if (now_ns < *due_ns)
+		return;
+	*due_ns = now_ns + progress_interval_ns;
+	if (total_bytes)
+		message_status("importing: %.0f%% of %" PRIu64 " MB, %" PRIu64 " samples",
+			       100.0 * (double)done_bytes / (double)total_bytes,
+			       total_bytes / 1000000, samples);
+	else
+		message_status("importing: %" PRIu64 " MB, %" PRIu64 " samples",
+			       done_bytes / 1000000, samples);
+}
+
+static struct sigaction usual_interrupt;
+
+static void restore_interrupt(int number)
+{
+	sigaction(number, &usual_interrupt, NULL);
+}
+
+/* In `perf record -o - | loadstone import -`, the first Ctrl-C is meant for perf. */
+static void let_one_interrupt_pass(void)
+{
+	struct sigaction action = { .sa_handler = restore_interrupt, .sa_flags = SA_RESTART };
+	sigaction(SIGINT, &action, &usual_interrupt);
+}
+
+static struct error *prepare_input(const char *input, const char *path, bool *is_pipe)
+{
+	struct stat from, to;
+	if (text_equal(input, "-") ? fstat(STDIN_FILENO, &from) : stat(input, &from))
+		return NULL; /* opening it will say why */
+	*is_pipe = S_ISFIFO(from.st_mode);
+	if (!stat(path, &to) && from.st_dev == to.st_dev && from.st_ino == to.st_ino)
+		return error_new("%s is the file to import; name another with -o", path);
+	return NULL;
+}
+
+static struct error *check_symfs(const char *symfs)
+{
+	struct stat status;
+	if (symfs && (stat(symfs, &status) || !S_ISDIR(status.st_mode)))
+		return error_new("--symfs %s is not a folder", symfs);
+	return NULL;
+}
+
+static struct error *import_to(const char *path, const struct import_options *options,
+			       struct import_result *result)
+{
+	bool is_pipe = false;
+	TRY(check_symfs(options->symfs));
+	TRY(prepare_input(options->path, path, &is_pipe));
+	AUTO(output_close) struct output *output = NULL;
+	TRY(bulk_output_create(path, &output));
+	if (is_pipe)
+		let_one_interrupt_pass();
+	TRY(import_run(options, output_db(output), result));
+	message_status("naming %" PRIu64 " samples", result->totals.samples);
+	TRY(analysis_run(output_db(output), &(struct analysis_options){ .symfs = options->symfs }));
+	if (result->totals.samples)
+		TRY(analysis_summarise(output_db(output), options->notes));
+	return bulk_output_commit(output);
+}
+
+static int run_import(const struct arguments *arguments)
+{
+	if (!arguments->operand_count)
+		return message_usage(arguments,
+				     error_new("name a perf.data file, or - for standard input"));
+	AUTO_FREE char *path = NULL;
+	struct error *error =
+		output_path_expand(arguments_value(arguments, "output", DEFAULT_CAPTURE), &path);
+	if (error)
+		return message_usage(arguments, error);
+
+	CLEANUP(notes_clear) struct notes notes = { 0 };
+	uint64_t due_ns = clock_monotonic_ns() + progress_interval_ns;
+	struct import_options options = { arguments->operands[0],
+					  arguments_value(arguments, "symfs", NULL), &notes,
+					  show_progress, &due_ns };
+	struct import_result result;
+	if ((error = import_to(path, &options, &result)))
+		return message_failure(arguments, error);
+	message_notes(&notes, &(size_t){ 0 });
+	message_print("wrote %s%s: %" PRIu64 " samples, %" PRIu64 " with an address, %" PRIu64
+		      " lost",
+		      path, result.complete ? "" : " (incomplete)", result.totals.samples,
+		      result.totals.with_address, result.totals.lost);
+	return STATUS_OK;
+}
+
+const struct command command_import = {
+	.name = "import",
+	.summary = "Make a capture from a perf.data file",
+	.usage = "PERF_DATA [-o FILE] [--symfs DIR]",
+	.details = "PERF_DATA is perf's file or pipe form, compressed or not, a directory from\n"
+		   "'perf record --threads', or - for standard input. Every sample becomes a row.\n"
+		   "A truncated file gives what it holds, marked incomplete.",
+	.examples = "perf mem record ./server && loadstone import perf.data\n"
+		    "perf mem record -o - ./server | loadstone import -\n"
+		    "loadstone import perf.data -o web1.db --symfs /srv/roots/web1",
+	.options =
+		(const struct option_spec[]){
+			{ "output", 'o', "FILE",
+			  "the capture to write (default " DEFAULT_CAPTURE ")" },
+			{ "symfs", 0, "DIR",
+			  "a copy of the recording machine's binaries, by their paths" },
+			{ 0 },
+		},
+	.most_operands = 1,
+	.run = run_import,
+};

@@ -1,0 +1,105 @@
+"""Files that the installed perf records here and now."""
+
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from harness import Capture, compile_program, run, started, tool, workload
+from perf_data import imported
+from test_import_captures import assert_rows_equal_perfs
+
+FAULTS = ["-e", "minor-faults:u", "-c", "1", "-d", "-m", "128"]
+IN_BRANCH = "object = 'branch' AND object_kind = 'global' AND function LIKE 'post%'"
+
+
+@pytest.fixture(autouse=True)
+def own_build_id_cache(folder, monkeypatch):
+    monkeypatch.setenv("HOME", str(folder))
+
+
+def perf_command(*options, program=None, arguments=(500, 0, 0)):
+    return [tool("perf"), "record", "-q", "--no-bpf-event", "-o", "perf.data", *options, "--",
+            program or workload("accounts"), *map(str, arguments)]
+
+
+def perf_record(*options, **program):
+    done = subprocess.run(perf_command(*options, **program), capture_output=True, text=True)
+    if done.returncode:
+        pytest.skip(f"perf record {' '.join(options)} fails here: {done.stderr[:200]}")
+
+
+@pytest.mark.parametrize("options", ["-N", "-N -z", "-N --phys-data -W --sample-cpu",
+                                     "-N --buildid-mmap -k monotonic --data-page-size",
+                                     "-N --call-graph dwarf,64", "--threads"])
+def test_faults(options):
+    perf_record(*FAULTS, *options.split())
+    capture = imported("perf.data")
+    assert capture.count(IN_BRANCH) == 500
+    assert capture.rows("SELECT source, lost, complete FROM captures") == [("faults", 0, 1)]
+    if "--phys-data" in options:
+        assert_rows_equal_perfs("perf.data", capture)
+
+
+def test_callers_are_kept():
+    program = compile_program("accounts", "accounts.c", flags=["-O0", "-g"])
+    perf_record(*FAULTS, "-N", "-g", program=program)
+    imported("perf.data")
+    assert ";main;post;[global] branch" in run("export", "-i", "test.db", "--format",
+                                               "folded").stdout
+
+
+def test_straight_from_perf():
+    with subprocess.Popen(perf_command(*FAULTS, "-o", "-"), stdout=subprocess.PIPE) as perf:
+        done = run("import", "-", stdin=perf.stdout, status=None)
+    if perf.returncode:
+        pytest.skip("perf record fails here")
+    assert Capture("loadstone.db").count(IN_BRANCH) == 500, done.stderr
+
+
+def test_perf_was_killed():
+    perf_record(*FAULTS, "-N", "-o", "trial.data")
+    script = f"{workload('accounts')} 9000 0 0; echo done; read line"
+    with started(*perf_command(*FAULTS, "-N", program="sh", arguments=["-c", script])) as perf:
+        perf.stdout.readline()
+        while Path("perf.data").stat().st_size < 100000 and perf.poll() is None:
+            time.sleep(0.01)
+    capture = imported("perf.data", "--symfs", "/")
+    assert capture.value("SELECT complete FROM captures") == 0
+    assert capture.count(IN_BRANCH) > 1000
+    assert "did not finish" in capture.done.stderr
+
+
+def test_a_timer_with_registers_gets_addresses():
+    perf_record("-N", "-e", "cpu-clock:u", "-d", "--user-regs", arguments=(8000, 0, 0, 1000))
+    capture = imported("perf.data")
+    assert capture.value("SELECT source FROM captures") == "timer"
+    assert capture.count(IN_BRANCH) >= 20
+    assert capture.share(IN_BRANCH, among="addr IS NOT NULL") > 0.8
+
+
+def test_a_rebuilt_program_lends_no_names_but_its_recorded_build_does(folder):
+    program = compile_program("accounts", "accounts.c")
+    perf_record(*FAULTS, program=program)
+    copy = folder / "root" / program.relative_to("/")
+    copy.parent.mkdir(parents=True)
+    shutil.copy(program, copy)
+    program.unlink()
+    compile_program("accounts", "accounts.c", flags=["-O0", "-g"])
+    assert imported("perf.data").count(IN_BRANCH) == 500  # from perf's build-id cache
+
+    shutil.rmtree(".debug")
+    capture = imported("perf.data")
+    assert capture.count("object = 'branch' OR (module = ? AND function NOT NULL)",
+                         str(program)) == 0
+    assert "build-id mismatch" in capture.done.stderr
+    assert imported("perf.data", "--symfs", "root").count(IN_BRANCH) == 500
+
+
+def test_counts_are_no_samples():
+    command = [tool("perf"), "stat", "record", "-e", "minor-faults:u", "-o", "perf.data", "true"]
+    if subprocess.run(command, capture_output=True).returncode:
+        pytest.skip("perf stat fails here")
+    assert "perf stat" in run("import", "perf.data", status=1).stderr
