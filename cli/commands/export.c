@@ -1,0 +1,132 @@
+#include "analyzer/analysis.h"
+#include "analyzer/export/folded.h"
+#include "analyzer/export/pprof.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "cli/commands/export.sql.h"
+#include "cli/filter_options.h"
+#include "cli/message.h"
+#include "cli/output_file.h"
+#include "cli/output_path.h"
+#include "cli/render/row_writer.h"
+
+struct exporter {
+	const char *name;
+	struct error *(*write)(struct report *report, FILE *out, struct notes *notes);
+};
+
+static enum column_kind kind_of(const char *name)
+{
+	static const char *const hex[] = { "ip",       "addr",	    "phys_addr",
+					   "data_src", "cacheline", "page" };
+	for (size_t i = 0; i < COUNT_OF(hex); i++)
+		if (text_equal(name, hex[i]))
+			return COLUMN_HEX;
+	return COLUMN_TEXT;
+}
+
+static struct error *write_csv(struct report *report, FILE *out, struct notes *notes)
+{
+	(void)notes;
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(report->db, &rows, report->filtered ? sql_chosen_samples : sql_all_samples));
+	AUTO_VEC VEC(struct column) columns = { 0 };
+	for (int i = 0; i < sqlite3_column_count(rows.statement); i++) {
+		const char *name = sqlite3_column_name(rows.statement, i);
+		TRY_ALLOC(name && vec_push(&columns, (struct column){ name, kind_of(name) }));
+	}
+	AUTO(row_writer_free) struct row_writer *writer = NULL;
+	TRY(row_writer_create(out, FORMAT_CSV, columns.items, columns.count, &writer));
+	TRY(row_writer_put_all(writer, &rows));
+	return row_writer_finish(writer);
+}
+
+static struct error *write_pprof(struct report *report, FILE *out, struct notes *notes)
+{
+	(void)notes;
+	if (isatty(fileno(out)))
+		return error_new("a pprof profile is binary; name a file with -o");
+	return pprof_write(report, out);
+}
+
+static const struct exporter exporters[] = {
+	{ "pprof", write_pprof },
+	{ "folded", folded_write },
+	{ "csv", write_csv },
+};
+
+struct request {
+	const struct exporter *exporter;
+	struct filter filter;
+	char *path; /* NULL for standard output */
+};
+
+static struct error *find_exporter(const char *name, const struct exporter **exporter)
+{
+	if (!name)
+		return error_new("choose a --format: pprof, folded or csv");
+	const char *names[COUNT_OF(exporters) + 1] = { 0 };
+	for (size_t i = 0; i < COUNT_OF(exporters); i++) {
+		*exporter = &exporters[i];
+		if (text_equal(name, names[i] = exporters[i].name))
+			return NULL;
+	}
+	return message_unknown("format", "", name, names);
+}
+
+static struct error *read_request(const struct arguments *arguments, struct request *request)
+{
+	TRY(find_exporter(arguments_value(arguments, "format", NULL), &request->exporter));
+	TRY(filter_from_options(arguments, &request->filter));
+	const char *pattern = arguments_value(arguments, "output", NULL);
+	return pattern ? output_path_expand(pattern, &request->path) : NULL;
+}
+
+static struct error *export_capture(const struct arguments *arguments,
+				    const struct request *request)
+{
+	const char *input = arguments_value(arguments, "input", DEFAULT_CAPTURE);
+	AUTO(db_close) struct db *db = NULL;
+	TRY(analysis_open(input, &db));
+	AUTO(report_close) struct report *report = NULL;
+	TRY(report_open(db, &request->filter, arguments_value(arguments, "metric", NULL), &report));
+	AUTO_OUTPUT_FILE struct output_file file = { 0 };
+	TRY(output_file_open(&file, request->path, input));
+	CLEANUP(notes_clear) struct notes notes = { 0 };
+	TRY(request->exporter->write(report, file.stream, &notes));
+	TRY(output_file_commit(&file));
+	message_notes(&report->filter_notes, &(size_t){ 0 });
+	message_notes(&notes, &(size_t){ 0 });
+	return NULL;
+}
+
+static int run_export(const struct arguments *arguments)
+{
+	struct request request = { 0 };
+	struct error *error = read_request(arguments, &request);
+	int status = error ? message_usage(arguments, error)
+			   : message_failure(arguments, export_capture(arguments, &request));
+	free(request.path);
+	return status;
+}
+
+const struct command command_export = {
+	.name = "export",
+	.summary = "Write a capture for pprof, flame graphs or a database",
+	.usage = "[-i FILE] --format pprof|folded|csv [-o OUT]",
+	.details = "pprof and folded hold stacks that end in the object and its field; they have\n"
+		   "callers if the capture was recorded with -g. csv is the view `samples`.",
+	.examples =
+		"loadstone export --format pprof -o data.pb.gz && go tool pprof -top data.pb.gz\n"
+		"loadstone export --format folded | flamegraph.pl > data.svg\n"
+		"loadstone export --format csv -o samples.csv",
+	.options =
+		(const struct option_spec[]){
+			OPTION_INPUT,
+			{ "format", 0, "FORMAT", "pprof, folded or csv" },
+			{ "output", 'o', "OUT", "the file to write (default: standard output)" },
+			OPTIONS_FILTER,
+			{ 0 },
+		},
+	.run = run_export,
+};
