@@ -1,0 +1,52 @@
+-- name: objects
+-- Every object in source order, with its cost and then one key for each pass of pairing.c, from
+-- the strictest on. A NULL key sits a pass out. Only `identity` holds a line or an address.
+WITH costs AS (
+    SELECT object_id, sum(samples) AS samples, total(cost) AS cost, total(variance) AS variance
+    FROM chosen_facts GROUP BY 1),
+builds AS (SELECT path, min(build_id) AS build FROM modules GROUP BY 1),
+described AS (
+    SELECT o.*, y.name AS type, samples, cost, variance, build,
+           coalesce(basename(o.module), '') AS module_name,
+           coalesce(basename(o.file), '') AS file_name,
+           o.kind != 'file' AND o.name GLOB '[[]*' AS nameless,
+           o.kind = 'heap' AND o.function IS NULL AND o.module IS NOT NULL AS stripped
+    FROM objects o
+    LEFT JOIN costs ON object_id = o.id
+    LEFT JOIN builds ON path = o.module
+    LEFT JOIN types y ON y.id = o.type_id),
+stems AS (
+    SELECT *, NOT nameless AND NOT stripped AS ordered,
+           kind || '|' || CASE
+               WHEN stripped THEN '?'
+               WHEN kind = 'heap' THEN coalesce(function, name)
+               WHEN kind = 'stack' AND nameless THEN '[stack]'
+               WHEN kind = 'file' THEN basename(name)
+               WHEN instr(name, module_name || ' (') = 1 THEN substr(name, length(module_name) + 1)
+               ELSE coalesce(function, '') || '|' || name END AS stem
+    FROM described)
+SELECT samples, cost, variance, id, kind, name, type, build,
+       -- what several of them are called together
+       CASE WHEN stripped THEN module_name || ' (sites without symbols)'
+            WHEN kind = 'stack' AND nameless THEN '[stack]'
+            WHEN kind = 'heap' AND function IS NOT NULL THEN function || ' (several sites)'
+            ELSE name END,
+       iif(nameless, NULL, identity),
+       iif(ordered, stem || '|' || module_name || '|' || file_name, NULL),
+       iif(ordered, stem || '|' || file_name, NULL),
+       iif(ordered, stem || '|' || module_name, NULL),
+       iif(ordered, stem, NULL),
+       iif(nameless, NULL, stem || '|' || coalesce(bytes, size)),
+       iif(nameless, NULL, stem || '|' || type),
+       stem || '|' || module_name,
+       stem
+FROM stems ORDER BY file_name, line, length(name), name;
+
+-- name: types
+SELECT sum(samples), total(cost), total(variance), y.name, y.name, NULL
+FROM chosen_facts JOIN types y ON y.id = type_id GROUP BY y.name;
+
+-- name: fields
+SELECT sum(samples), total(cost), total(variance), y.name || '.' || f.name, y.name, f.name
+FROM chosen_facts JOIN fields f ON f.id = field_id JOIN types y ON y.id = f.type_id
+GROUP BY y.name, f.name;

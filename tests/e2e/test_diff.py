@@ -1,0 +1,140 @@
+"""Before and after: pairing across rebuilds, noise, findings and the gate."""
+
+import csv
+import io
+import json
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT, compile_program, record, run, shared, workload
+from perf_data import BASIC, DATA_SRC, WEIGHT, Event, file_form, imported
+
+SOURCE = (ROOT / "tests" / "workloads" / "accounts.c").read_text()
+SAVINGS = "\tsavings = aligned_alloc"
+
+
+def diff(*options, status=0):
+    return json.loads(run("diff", "before.db", "after.db", "--format", "json", *options,
+                          status=status).stdout)
+
+
+def changes(rows, key="object"):
+    return {row[key]: (row["verdict"], row["before"], row["after"])
+            for row in rows if row["verdict"] != "noise"}
+
+
+def faults(output, *pages, program=None):
+    record("--source", "faults", "--", program or workload("accounts"), *pages, output=output)
+
+
+def build(name, source):
+    Path(f"{name}.c").write_text(source)
+    return compile_program(name, Path(f"{name}.c").resolve())
+
+
+def site(source, variable):
+    line = source[:source.index(f"\t{variable} = aligned_alloc")].count("\n") + 1
+    return f"open_books (new.c:{line})"
+
+
+def test_objects_pair_up_across_a_rebuild():
+    """One site moves to the very line that the other had, and the program gets a new name."""
+    shifted = "char padding[1 << 20] = { 1 };\n" + SOURCE
+    faults("before.db", 1000, 2000, 500, program=build("old", SOURCE))
+    faults("after.db", 1000, 200, 1500, program=build("new", shifted))
+    result = diff()
+    found = changes(result["rows"])
+    assert list(found) == [site(shifted, "savings"), site(shifted, "loans")]
+    for (verdict, *costs), expected in zip(found.values(), [("better", 2000, 200),
+                                                            ("worse", 500, 1500)]):
+        assert verdict == expected[0] and costs == pytest.approx(expected[1:], abs=2)
+    assert result["rows"][0]["object_before"].startswith("open_books (old.c:")
+    branch, = (row for row in result["rows"] if row["object"] == "branch")
+    assert (branch["before"], branch["after"]) == (1000, 1000)
+    assert branch["share_after"] > branch["share_before"]
+    assert changes(result["fields"], "field") == {"balance": ("better", 3500, 2700)}
+    assert changes(diff("--by", "type")["rows"], "type")["struct account"][0] == "better"
+
+
+def test_sites_that_cannot_be_told_apart_are_added_up():
+    third = SOURCE.replace(SAVINGS, "\tstatic struct account *volatile spare;\n"
+                           "\tspare = aligned_alloc(4096, MOST_ACCOUNTS * sizeof(*spare));\n"
+                           "\tspare->balance = 1;\n" + SAVINGS)
+    faults("before.db", 0, 2000, 500, program=build("old", SOURCE))
+    faults("after.db", 0, 2000, 500, program=build("new", third))
+    rows = diff("--fail-above", 5)["rows"]
+    assert changes(rows) == {}
+    assert rows[0]["object"] == "open_books (several sites)"
+
+
+@pytest.mark.parametrize("source, rounds", [("faults", 0), ("timer", 1500)])
+def test_two_runs_of_one_build_show_no_change(source, rounds):
+    for output in ["before.db", "after.db"]:
+        record("--source", source, "--", workload("accounts"), 3000, 2000, 1000, rounds,
+               output=output)
+    result = diff("--fail-above", 0)
+    assert result["capture"]["verdict"] == "noise"
+    assert len(result["rows"]) >= 3
+    assert [changes(result[table]) for table in ["rows", "types", "fields"]] == [{}, {}, {}]
+    assert all(finding["status"] == "stayed" for finding in result["findings"])
+
+
+def test_more_work_shows_although_the_share_stays():
+    for output, rounds in [("before.db", 1500), ("after.db", 12000)]:
+        record("--source", "timer", "--", workload("accounts"), 4000, 0, 0, rounds, output=output)
+    result = diff("--fail-above", 50, status=3)
+    assert (result["rows"][0]["object"], result["rows"][0]["verdict"]) == ("branch", "worse")
+
+
+def test_the_gate():
+    faults("before.db", 1000, 4000, 0)
+    faults("after.db", 1500, 2000, 400)
+    done = run("diff", "before.db", "after.db", "--fail-above", 40, status=3)
+    assert "branch grew from 1,000 to 1,500" in done.stderr and "+50%" in done.stdout
+    run("diff", "before.db", "after.db", "--fail-above", 60)
+    run("diff", "before.db", "after.db", "--fail-above", 40, "--noise", 60)
+    run("diff", "before.db", "after.db", "--fail-above", 40, "--object", "open_books")
+    rows = csv.DictReader(io.StringIO(run("diff", "before.db", "after.db", "--format", "csv").stdout))
+    assert next(rows)["verdict"] == "better"
+
+
+def test_findings_appear_and_go():
+    imported(shared("captures/memory/coffeelake-c2c-false-sharing.data"), output="before.db")
+    imported(shared("captures/memory/coffeelake-c2c-fixed.data"), output="after.db")
+    assert ("went", "false sharing") in {(it["status"], it["kind"]) for it in diff()["findings"]}
+    assert "appeared" in run("diff", "after.db", "before.db").stdout
+
+
+def synthetic(output, event, count, weight=100):
+    samples = [event.sample(2 + step, 0x1000, weight=weight, data_src=2) for step in range(count)]
+    imported(file_form([event], [event.mmap(1, 0x1000, 4096, "/table"), *samples]), output=output)
+
+
+def loads(ldlat, period):
+    return Event(f"cpu/mem-loads,ldlat={ldlat}/pp", 4, 0x1cd, BASIC | WEIGHT | DATA_SRC, period, 2)
+
+
+def test_costs_do_not_depend_on_the_period():
+    synthetic("before.db", loads(30, 1000), 4000)
+    synthetic("after.db", loads(30, 8000), 500)
+    assert diff()["rows"][0]["change"] == 0
+    synthetic("after.db", loads(30, 8000), 500, weight=250)
+    assert changes(diff()["rows"]) == {"/table": ("worse", 4 * 10**8, 10**9)}
+
+
+@pytest.mark.parametrize("event, count, reason", [(Event(), 9, "different sources"),
+                                                  (loads(64, 1000), 9, "same --ldlat"),
+                                                  (loads(30, 1000), 0, "no samples")])
+def test_unlike_captures_are_refused(event, count, reason):
+    synthetic("before.db", loads(30, 1000), 9)
+    synthetic("after.db", event, count)
+    done = run("diff", "before.db", "after.db", "--fail-above", 5, status=1)
+    assert reason in done.stderr and not done.stdout
+
+
+def test_mistakes_on_the_command_line():
+    run("diff", "before.db", status=2)
+    run("diff", "before.db", "after.db", "--fail-above", "much", status=2)
+    run("diff", "before.db", "after.db", "--by", "colour", status=2)
+    assert "does not exist" in run("diff", "before.db", "after.db", status=1).stderr
