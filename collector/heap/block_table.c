@@ -58,8 +58,9 @@ static inline uint32_t find_index(const struct leaf *leaf, uint64_t start)
 {
 	const struct block *first = leaf->blocks;
 	uint32_t count = leaf->count;
+	/* Without branches, which would be guessed wrong half the time. */
 	for (; count > 1; count -= count / 2)
-		first += first[count / 2 - 1].start < start ? count / 2 : 0;
+		first += (count / 2) & -(uint32_t)(first[count / 2 - 1].start < start);
 	return (uint32_t)(first - leaf->blocks) + (count && first->start < start);
 }
 
@@ -121,7 +122,7 @@ static bool renew_leaf(struct slot *slot)
 		return false;
 	*leaf = (struct leaf){ .users = 1, .capacity = capacity };
 	for (uint32_t i = 0; old && i < old->count; i++)
-		if (old->blocks[i].live) {
+		if (old->blocks[i].born) {
 			leaf->blocks[leaf->count++] = old->blocks[i];
 			leaf->largest = MAX(leaf->largest, (uint64_t)old->blocks[i].size);
 		}
@@ -137,9 +138,9 @@ static inline struct block *make_place(struct slot *slot, uint64_t start)
 	struct leaf *leaf = slot->leaf;
 	uint32_t index = find_index(leaf, start);
 	struct block *place = &leaf->blocks[index];
-	if (index < leaf->count && (place->start == start || !place->live))
+	if (index < leaf->count && (place->start == start || !place->born))
 		return place;
-	if (index && !place[-1].live)
+	if (index && !place[-1].born)
 		return place - 1;
 	if (leaf->count == leaf->capacity) {
 		if (!renew_leaf(slot))
@@ -151,11 +152,12 @@ static inline struct block *make_place(struct slot *slot, uint64_t start)
 	if (index < leaf->count)
 		memmove(place + 1, place, (leaf->count - index) * sizeof(*place));
 	leaf->count++;
-	place->live = false;
+	place->born = 0;
 	return place;
 }
 
-bool block_table_add(struct block_table **pointer, const struct block *block, struct block *gone)
+bool block_table_add(struct block_table **pointer, uint64_t start, uint64_t size, uint64_t born,
+		     struct site *site, struct block *gone)
 {
 	struct block_table *table = *pointer;
 	if (!table || table->users > 1 || 2 * table->filled >= slot_count(table)) {
@@ -163,27 +165,26 @@ bool block_table_add(struct block_table **pointer, const struct block *block, st
 			return false;
 		table = *pointer;
 	}
-	unsigned level = block_level(block->size);
-	uint64_t cell = block_cell(block->start, level);
+	unsigned level = block_level(size);
+	uint64_t cell = block_cell(start, level);
 	struct slot *slot = find_slot(table, cell);
 	if ((!slot->leaf || slot->leaf->users > 1) && !renew_leaf(slot))
 		return false;
 	table->filled += !slot->cell;
 	slot->cell = cell;
 
-	struct block *place = make_place(slot, block->start);
+	struct block *place = make_place(slot, start);
 	if (!place)
 		return false;
-	if (place->live) {
+	if (place->born) {
 		*gone = *place;
 	} else {
-		*gone = (struct block){ 0 };
+		gone->born = 0;
 		slot->leaf->live++;
 		table->live[level]++;
 	}
-	*place = *block;
-	place->live = true;
-	slot->leaf->largest = MAX(slot->leaf->largest, (uint64_t)block->size);
+	block_set(place, start, size, born, site);
+	slot->leaf->largest = MAX(slot->leaf->largest, size);
 	return true;
 }
 
@@ -193,7 +194,7 @@ static inline struct block *find_start(const struct slot *slot, uint64_t start)
 	if (!leaf)
 		return NULL;
 	struct block *block = &leaf->blocks[find_index(leaf, start)];
-	return block < leaf->blocks + leaf->count && block->start == start && block->live ? block
+	return block < leaf->blocks + leaf->count && block->start == start && block->born ? block
 											  : NULL;
 }
 
@@ -214,7 +215,7 @@ static inline bool remove_from_level(struct block_table **pointer, unsigned leve
 		block = &slot->leaf->blocks[find_index(slot->leaf, start)];
 	}
 	*gone = *block;
-	block->live = false;
+	block->born = 0;
 	slot->leaf->live--;
 	(*pointer)->live[level]--;
 	return true;
@@ -223,8 +224,8 @@ static inline bool remove_from_level(struct block_table **pointer, unsigned leve
 bool block_table_remove(struct block_table **table, uint64_t start, uint64_t born_by,
 			struct block *gone)
 {
-	*gone = (struct block){ 0 };
-	for (unsigned level = 0; *table && level < BLOCK_LEVELS && !gone->live; level++)
+	gone->born = 0;
+	for (unsigned level = 0; *table && level < BLOCK_LEVELS && !gone->born; level++)
 		if ((*table)->live[level] && !remove_from_level(table, level, start, born_by, gone))
 			return false;
 	return true;
@@ -243,7 +244,7 @@ static struct block *find_in_leaf(struct leaf *leaf, uint64_t address, uint64_t 
 		struct block *block = &leaf->blocks[index];
 		if (address - block->start >= leaf->largest)
 			break;
-		if (block->live && block_holds(block, address) && block->born <= born_by &&
+		if (block->born && block_holds(block, address) && block->born <= born_by &&
 		    (!best || block->born > best->born))
 			best = block;
 	}
@@ -268,7 +269,7 @@ static bool list_leaf(const struct leaf *leaf, uint64_t start, uint64_t end, blo
 {
 	for (uint32_t i = 0; leaf && i < leaf->count; i++) {
 		const struct block *block = &leaf->blocks[i];
-		if (block->live && block->start < end && block->start + block->size > start &&
+		if (block->born && block->start < end && block->start + block->size > start &&
 		    !vec_push(list, *block))
 			return false;
 	}
@@ -305,6 +306,6 @@ void block_table_visit(const struct block_table *table,
 {
 	for (const struct slot *slot = NULL; (slot = next_slot(table, slot));)
 		for (uint32_t i = 0; i < slot->leaf->count; i++)
-			if (slot->leaf->blocks[i].live)
+			if (slot->leaf->blocks[i].born)
 				visit(context, &slot->leaf->blocks[i]);
 }

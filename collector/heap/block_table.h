@@ -22,10 +22,9 @@ enum {
 
 struct block {
 	uint64_t start;
-	uint64_t born;
+	uint64_t born;	   /* 0: no block, or a place in the table that waits for reuse */
 	struct site *site; /* NULL if unknown */
-	uint64_t size : 62;
-	uint64_t live : 1;    /* else its place in the table is waiting for reuse */
+	uint64_t size : 63;
 	uint64_t sampled : 1; /* it may have a region, in one of the processes that share it */
 };
 
@@ -50,16 +49,28 @@ static inline bool block_holds(const struct block *block, uint64_t address)
 	return address - block->start < block->size;
 }
 
+/* In place: assigning a compound literal goes through the stack, and stalls on the bit fields. */
+static inline void block_set(struct block *block, uint64_t start, uint64_t size, uint64_t born,
+			     struct site *site)
+{
+	block->start = start;
+	block->born = born;
+	block->site = site;
+	block->size = size;
+	block->sampled = false;
+}
+
 struct block_table;
 
 struct block_table *block_table_share(struct block_table *table);
 void block_table_release(struct block_table *table);
 
 /*
- * These are false when memory ran out. `*gone` is the block that they replaced or removed, and is
- * not `live` if there was none. A block is replaced by one of the same start and level.
+ * These are false when memory ran out. `*gone` is the block that they replaced or removed, whose
+ * `born` is 0 if there was none. A block is replaced by one of the same start and level.
  */
-bool block_table_add(struct block_table **table, const struct block *block, struct block *gone);
+bool block_table_add(struct block_table **table, uint64_t start, uint64_t size, uint64_t born,
+		     struct site *site, struct block *gone);
 bool block_table_remove(struct block_table **table, uint64_t start, uint64_t born_by,
 			struct block *gone);
 /* Removes exactly this one. */

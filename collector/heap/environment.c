@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "collector/preload/protocol.h"
 
-/* From the program's folder: the build tree, and an installed one. */
+/* From the program's folder: in the build tree, and installed. */
 static const char *const library_folders[] = { ".", "../lib/loadstone" };
 
 static bool holds_library(const char *folder, const char *subfolder)
@@ -15,12 +15,14 @@ static bool holds_library(const char *folder, const char *subfolder)
 	return path && access(path, R_OK) == 0;
 }
 
-static struct error *find_folder(char **folder)
+static struct error *find_folder(const char *program_folder, char **folder)
 {
-	AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
+	const char *path = program_folder ? program_folder : "/proc/self/exe";
+	AUTO_FREE char *program = realpath(path, NULL);
 	if (!program)
-		return error_errno(errno, "cannot read /proc/self/exe");
-	*strrchr(program, '/') = '\0';
+		return error_errno(errno, "cannot read %s", path);
+	if (!program_folder)
+		*strrchr(program, '/') = '\0';
 	for (size_t i = 0; i < COUNT_OF(library_folders); i++) {
 		AUTO_FREE char *candidate = text_format("%s/%s", program, library_folders[i]);
 		TRY_ALLOC(candidate);
@@ -66,10 +68,11 @@ static struct error *add_search_path(environment *variables, const char *folder)
 					  has_old ? ":" : "", folder));
 }
 
-struct error *environment_build(environment *variables, const char *segment_address)
+struct error *environment_build(environment *variables, const char *program_folder,
+				const char *segment_address)
 {
 	AUTO_FREE char *home = NULL;
-	TRY(find_folder(&home));
+	TRY(find_folder(program_folder, &home));
 	/* LD_PRELOAD cannot hold a space, but the search path can. */
 	bool by_search = strchr(home, ' ');
 	if (strpbrk(home, by_search ? ":;$" : ":$"))

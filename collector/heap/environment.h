@@ -11,5 +11,6 @@ typedef VEC(char *) environment;
  * Copies ours, with the tracker first in LD_PRELOAD and `segment_address` for it to find. Fails,
  * saying why, if the library is missing or the loader could not be told its path.
  */
-MUST_CHECK struct error *environment_build(environment *variables, const char *segment_address);
+MUST_CHECK struct error *environment_build(environment *variables, const char *program_folder,
+					   const char *segment_address);
 void environment_clear(environment *variables);

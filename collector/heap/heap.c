@@ -15,14 +15,14 @@ struct heap {
 
 DEFINE_AUTO(struct heap, heap_free);
 
-static struct error *set_up_tracker(struct heap *heap)
+static struct error *set_up_tracker(struct heap *heap, const char *program_folder)
 {
 	struct memory_context *context = &heap->context;
 	context->ticks.use_tsc = ticks_tsc_is_usable();
 	struct segment_settings settings = { .use_tsc = context->ticks.use_tsc,
 					     .track_blocks = heap->track_blocks };
 	TRY(inbox_create(settings, &context->inbox));
-	return environment_build(&heap->variables, inbox_address(context->inbox));
+	return environment_build(&heap->variables, program_folder, inbox_address(context->inbox));
 }
 
 struct error *heap_create(const struct heap_options *options, struct notes *notes,
@@ -33,7 +33,7 @@ struct error *heap_create(const struct heap_options *options, struct notes *note
 	heap->notes = notes;
 	heap->track_blocks = options->track_blocks;
 	processes_init(&heap->processes, &heap->context);
-	struct error *error = set_up_tracker(heap);
+	struct error *error = set_up_tracker(heap, options->program_folder);
 	if (error == &error_no_memory)
 		return error;
 	if (error) {
@@ -113,8 +113,10 @@ struct error *heap_advance(struct heap *heap, uint64_t time_ns)
 		heap->advanced_ns = time_ns;
 	if (until > context->applied_until)
 		context->applied_until = until;
-	for (const struct heap_event *event; (event = inbox_next(context->inbox, until));)
-		TRY(processes_apply(&heap->processes, event));
+	for (struct event_run run; inbox_begin_run(context->inbox, until, &run);) {
+		TRY(processes_apply(&heap->processes, &run));
+		inbox_end_run(context->inbox, &run);
+	}
 	return NULL;
 }
 
@@ -142,8 +144,8 @@ struct error *heap_process_exited(struct heap *heap, pid_t pid, uint64_t time_ns
 }
 
 /* The tracker's own traffic gets a name that says so. */
-static struct error *place_segment(struct heap *heap, struct process *process, uint32_t space_id,
-				   struct placement *placement)
+static struct error *place_segment(struct heap *heap, struct heap_process *process,
+				   uint32_t space_id, struct placement *placement)
 {
 	struct catalog *catalog = heap->context.catalog;
 	struct origin origin = { .kind = "file", .name = "[loadstone's heap tracker]" };
@@ -165,7 +167,7 @@ struct error *heap_locate(struct heap *heap, const struct heap_query *query,
 	if (is_off(heap))
 		return NULL;
 	uint64_t time = ticks_of(heap, query->time_ns);
-	struct process *process = processes_find(&heap->processes, query->pid, time);
+	struct heap_process *process = processes_find(&heap->processes, query->pid, time);
 	if (!process)
 		return NULL;
 	if (process->segment_start && process->coverage != COVERAGE_LOW_LIMIT &&
@@ -179,7 +181,7 @@ bool heap_in_region_of_interest(const struct heap *heap, pid_t pid, uint64_t tim
 	if (is_off(heap))
 		return false;
 	uint64_t time = ticks_of(heap, time_ns);
-	const struct process *process = processes_find(&heap->processes, pid, time);
+	const struct heap_process *process = processes_find(&heap->processes, pid, time);
 	return process && process_in_interest(process, time);
 }
 

@@ -29,14 +29,19 @@ static inline uint64_t *history_bucket(struct history *history, uint32_t process
 	return &history->buckets[(key * 0x9e3779b97f4a7c15) >> (64 - HISTORY_BITS)];
 }
 
+static inline void history_forget(struct history *history, uint64_t died)
+{
+	if (died > history->forgotten_until)
+		history->forgotten_until = died;
+}
+
 static inline void history_add(struct history *history, uint32_t process, const struct block *block,
 			       uint64_t died, uint32_t region_id)
 {
 	uint64_t *bucket = history_bucket(history, process,
 					  block_cell(block->start, block_level(block->size)));
 	struct ended_block *entry = &history->ring[++history->count % HISTORY_LENGTH];
-	if (entry->died > history->forgotten_until)
-		history->forgotten_until = entry->died;
+	history_forget(history, entry->died);
 	*entry = (struct ended_block){ *block, died, *bucket, process, region_id };
 	*bucket = history->count;
 }

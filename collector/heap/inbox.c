@@ -17,7 +17,6 @@ enum {
 	BUSY_CHUNKS = CHUNK_COUNT / 16,
 	FIRST_IDLE_CHECK_MS = 10,
 	LATEST_IDLE_CHECK_MS = 1000,
-	ADDRESS_BITS = 52,
 };
 
 /* Our own account of a chunk. */
@@ -38,7 +37,6 @@ struct inbox {
 	char address[32];
 	struct inbox_totals totals;
 	uint64_t polled_at, damaged_at;
-	struct heap_event event;
 	size_t open_count, queue_count;
 	uint32_t open[CHUNK_COUNT];	  /* the chunks that may still grow */
 	struct queued queue[CHUNK_COUNT]; /* a binary heap of those with unread events */
@@ -206,61 +204,6 @@ bool inbox_poll(struct inbox *inbox, uint64_t now, uint64_t ticks_per_ms)
 	return inbox->queue_count > BUSY_CHUNKS;
 }
 
-/* The words of each kind, without its `word_count`. */
-static const uint8_t fixed_words[EVENT_KIND_LIMIT] = {
-	[EVENT_START] = 2,   [EVENT_STACK] = 4,	  [EVENT_ALLOCATE] = 4, [EVENT_FREE] = 2,
-	[EVENT_PREPARE] = 4, [EVENT_REPLACE] = 6, [EVENT_MAP] = 5,	[EVENT_UNMAP] = 3,
-	[EVENT_REMAP] = 7,   [EVENT_NAME] = 4,	  [EVENT_FORGET] = 3,	[EVENT_INTEREST] = 2,
-};
-
-static size_t parse_tail(const volatile uint64_t *words, size_t left, uint64_t count, size_t limit,
-			 struct heap_event *event)
-{
-	size_t length = fixed_words[event->kind];
-	if (count > limit || count > left - length)
-		return 0;
-	event->word_count = count;
-	for (size_t i = 0; i < count; i++)
-		event->words[i] = words[length + i];
-	return length + count;
-}
-
-/* Returns the event's length in words, or 0 if it is none. */
-static inline size_t parse(const volatile uint64_t *words, size_t left, struct heap_event *event)
-{
-	uint64_t head = left >= 2 ? words[1] : 0, kind = head >> EVENT_KIND_SHIFT;
-	size_t length = kind < EVENT_KIND_LIMIT ? fixed_words[kind] : 0;
-	if (!length || length > left)
-		return 0;
-	event->kind = (enum event_kind)kind;
-	event->address = head & EVENT_ADDRESS_MASK;
-	if (length == 2)
-		return length;
-	if (kind == EVENT_STACK) {
-		event->stack = words[2];
-		event->variant = words[3];
-		return event->variant < ALLOCATOR_LIMIT
-			       ? parse_tail(words, left, event->address, STACK_DEPTH, event)
-			       : 0;
-	}
-	/* A program may name or forget "everything"; no real block is cut by this. */
-	const uint64_t top = UINT64_C(1) << ADDRESS_BITS, size = words[2];
-	event->address = MIN(event->address, top);
-	event->size = MIN(size, top - event->address);
-	if (kind == EVENT_NAME)
-		return parse_tail(words, left, words[3], COUNT_OF(event->words), event);
-	event->stack = length > 3 ? words[3] : 0;
-	if (kind == EVENT_MAP) {
-		event->variant = words[4];
-	} else if (length > 5) {
-		const uint64_t old_address = words[5], old_size = length > 6 ? words[6] : 0;
-		event->entered = words[4];
-		event->old_address = MIN(old_address, top);
-		event->old_size = MIN(old_size, top - event->old_address);
-	}
-	return length;
-}
-
 static void dequeue_first(struct inbox *inbox)
 {
 	uint32_t index = inbox->queue[0].chunk;
@@ -270,33 +213,34 @@ static void dequeue_first(struct inbox *inbox)
 		release(inbox, index);
 }
 
-const struct heap_event *inbox_next(struct inbox *inbox, uint64_t until)
+bool inbox_begin_run(struct inbox *inbox, uint64_t until, struct event_run *run)
 {
-	struct heap_event *event = &inbox->event;
-	while (inbox->queue_count && inbox->queue[0].time <= until) {
-		uint32_t index = inbox->queue[0].chunk;
-		struct reader *reader = &inbox->readers[index];
-		const volatile uint64_t *words = unread_words(inbox, index);
-		size_t length = parse(words, reader->used - reader->read, event);
-		if (!length) {
-			reader->damaged = true;
-			inbox->damaged_at = inbox->polled_at;
-			inbox->totals.damaged_chunks++;
-			dequeue_first(inbox);
-			continue;
-		}
-		event->time = inbox->queue[0].time;
-		event->owner = &reader->owner;
-		event->opens_chunk = reader->read == 0;
-		inbox->totals.events++;
-		reader->read += (uint32_t)length;
-		if (reader->read < reader->used)
-			replace_first(inbox, (struct queued){ words[length], index });
-		else
-			dequeue_first(inbox);
-		return event;
+	const struct queued *queue = inbox->queue;
+	if (!inbox->queue_count || queue[0].time > until)
+		return false;
+	for (size_t child = 1; child <= 2 && child < inbox->queue_count; child++)
+		until = MIN(until, queue[child].time);
+	const struct reader *reader = &inbox->readers[queue[0].chunk];
+	*run = (struct event_run){ unread_words(inbox, queue[0].chunk), reader->used - reader->read,
+				   until, &reader->owner, .opens_chunk = reader->read == 0 };
+	return true;
+}
+
+void inbox_end_run(struct inbox *inbox, const struct event_run *run)
+{
+	uint32_t index = inbox->queue[0].chunk;
+	struct reader *reader = &inbox->readers[index];
+	reader->read = reader->used - (uint32_t)run->left;
+	inbox->totals.events += run->events;
+	if (run->damaged) {
+		reader->damaged = true;
+		inbox->damaged_at = inbox->polled_at;
+		inbox->totals.damaged_chunks++;
 	}
-	return NULL;
+	if (run->left && !run->damaged)
+		replace_first(inbox, (struct queued){ *run->words, index });
+	else
+		dequeue_first(inbox);
 }
 
 bool inbox_doubts_block(const struct inbox *inbox, uint64_t start, uint64_t born)

@@ -35,10 +35,22 @@ static inline void discount(const struct memory *memory, const struct block *blo
 		block->site->live_bytes -= bytes;
 }
 
+static struct block_key key_of(const struct block *block)
+{
+	return (struct block_key){ block->start, block->size, block->born };
+}
+
+struct sampled_block *memory_mark_sampled(struct memory *memory, struct block *block)
+{
+	struct block_key key = key_of(block);
+	block->sampled = true;
+	return map_insert(&memory->regions, &key, NULL);
+}
+
 static struct error *end_region(struct memory *memory, const struct block *block, uint64_t died,
 				uint32_t *region_id)
 {
-	struct block_key key = block_key_of(block);
+	struct block_key key = key_of(block);
 	struct sampled_block *sampled = map_find(&memory->regions, &key);
 	if (!sampled)
 		return NULL;
@@ -49,14 +61,18 @@ static struct error *end_region(struct memory *memory, const struct block *block
 }
 
 /* For a block that has been taken out of its table. */
-static inline struct error *retire(struct memory *memory, enum history_kind kind,
-				   const struct block *block, uint64_t died)
+static inline __attribute__((always_inline)) struct error *
+retire(struct memory *memory, enum history_kind kind, const struct block *block, uint64_t died)
 {
 	uint32_t region_id = 0;
 	if (block->sampled)
 		TRY(end_region(memory, block, died, &region_id));
 	discount(memory, block, block->size);
-	history_add(&memory->context->histories[kind], memory->number, block, died, region_id);
+	struct history *history = &memory->context->histories[kind];
+	if (kind != HISTORY_SMALL_BLOCKS || memory->context->samples_come_late)
+		history_add(history, memory->number, block, died, region_id);
+	else
+		history_forget(history, died);
 	return NULL;
 }
 
@@ -70,8 +86,8 @@ static struct error *add_span(struct memory *memory, enum history_kind kind,
 {
 	struct block gone;
 	TRY_ALLOC(block_table_add(kind == HISTORY_RANGES ? &memory->ranges : &memory->mappings,
-				  span, &gone));
-	return gone.live ? retire(memory, kind, &gone, now) : NULL;
+				  span->start, span->size, span->born, span->site, &gone));
+	return gone.born ? retire(memory, kind, &gone, now) : NULL;
 }
 
 /* Ends the ranges that were named by `born_by` and lie within [start, end), or just touch it. */
@@ -90,33 +106,58 @@ static struct error *end_ranges(struct memory *memory, uint64_t start, uint64_t 
 	return NULL;
 }
 
+/* Moves a block from the nursery to the table. */
+static struct error *promote(struct memory *memory, struct block *young)
+{
+	struct block gone;
+	uint64_t born = TAKE_OR(young->born, 0);
+	TRY_ALLOC(block_table_add(&memory->blocks, young->start, young->size, born, young->site,
+				  &gone));
+	return gone.born ? retire(memory, history_of_block(&gone), &gone, born) : NULL;
+}
+
+struct error *memory_settle(struct memory_context *context)
+{
+	for (struct block *young; (young = nursery_pop(&context->nursery));)
+		TRY(promote(context->nursery.owner, young));
+	return NULL;
+}
+
 static inline struct error *free_block(struct memory *memory, uint64_t start, uint64_t born_by,
 				       uint64_t now)
 {
-	struct block gone;
-	TRY_ALLOC(block_table_remove(&memory->blocks, start, born_by, &gone));
-	if (!gone.live)
-		return NULL;
+	struct block old, *gone = nursery_slot(&memory->context->nursery, start);
+	if (gone->start != start || !gone->born || gone->born > born_by) {
+		gone = &old;
+		TRY_ALLOC(block_table_remove(&memory->blocks, start, born_by, gone));
+		if (!gone->born)
+			return NULL;
+	}
 	if (memory->ranges)
-		TRY(end_ranges(memory, start, start + gone.size, true, born_by, now));
-	return retire(memory, history_of_block(&gone), &gone, now);
+		TRY(end_ranges(memory, start, start + gone->size, true, born_by, now));
+	TRY(retire(memory, history_of_block(gone), gone, now));
+	gone->born = 0;
+	return NULL;
 }
 
-static inline struct block block_of(const struct heap_event *event, struct site *site)
+static struct block span_of(const struct heap_event *event, struct site *site)
 {
+	site_count(site, event->size);
+	return (struct block){ event->address, event->time, site, event->size };
+}
+
+static inline struct error *add_block(struct memory *memory, const struct heap_event *event)
+{
+	struct site *site = sites_find(memory->context->sites, event->stack);
 	if (site)
 		site_count(site, event->size);
-	return (struct block){ event->address, event->time, site, event->size, .live = true };
-}
-
-static inline struct error *add_block(struct memory *memory, const struct heap_event *event,
-				      bool sampled)
-{
-	struct block gone,
-		block = block_of(event, sites_find(memory->context->sites, event->stack));
-	block.sampled = sampled;
-	TRY_ALLOC(block_table_add(&memory->blocks, &block, &gone));
-	return gone.live ? retire(memory, history_of_block(&gone), &gone, event->time) : NULL;
+	struct nursery *nursery = &memory->context->nursery;
+	struct block *slot = nursery_slot(nursery, event->address);
+	if (slot->born)
+		TRY(promote(memory, slot));
+	block_set(slot, event->address, event->size, event->time, site);
+	nursery_note(nursery, slot);
+	return NULL;
 }
 
 static struct error *prepare_block(struct memory *memory, const struct heap_event *event)
@@ -148,14 +189,18 @@ static struct error *replace_block(struct memory *memory, const struct heap_even
 		TRY(free_block(memory, event->old_address, event->entered, event->time));
 	if (!event->address)
 		return NULL;
+	TRY(add_block(memory, event));
 	uint32_t region_id = take_prepared(memory, event);
-	if (region_id) {
-		struct block_key key = { event->address, event->size, event->time };
-		struct sampled_block *sampled = map_insert(&memory->regions, &key, NULL);
+	if (!region_id)
+		return NULL;
+	TRY(memory_settle(memory->context));
+	struct block *block = block_table_find(memory->blocks, event->address, event->time);
+	if (block) {
+		struct sampled_block *sampled = memory_mark_sampled(memory, block);
 		TRY_ALLOC(sampled);
 		sampled->region_id = region_id;
 	}
-	return add_block(memory, event, region_id != 0);
+	return NULL;
 }
 
 /* What is left of a mapping goes on as one of its own. */
@@ -164,7 +209,7 @@ static struct error *keep_piece(struct memory *memory, const struct block *mappi
 {
 	if (start >= end)
 		return NULL;
-	struct block piece = { start, mapping->born, mapping->site, end - start, .live = true };
+	struct block piece = { start, mapping->born, mapping->site, end - start };
 	discount(memory, &piece, -(end - start));
 	return add_span(memory, HISTORY_MAPPINGS, &piece, now);
 }
@@ -191,7 +236,7 @@ static struct error *map(struct memory *memory, const struct heap_event *event, 
 	TRY(unmap(memory, event->address, event->size, event->time, event->time));
 	if (!site || !event->size)
 		return NULL;
-	struct block mapping = block_of(event, site);
+	struct block mapping = span_of(event, site);
 	return add_span(memory, HISTORY_MAPPINGS, &mapping, event->time);
 }
 
@@ -199,7 +244,7 @@ static struct error *map_new(struct memory *memory, const struct heap_event *eve
 {
 	struct sites *sites = memory->context->sites;
 	struct site *site = sites_find(sites, event->stack);
-	if (event->variant == MAPPING_SHARED)
+	if (event->variant == MAPPED_SHARED)
 		TRY(sites_share(sites, event->address, &site));
 	return map(memory, event, site);
 }
@@ -223,18 +268,13 @@ static struct error *name_range(struct memory *memory, const struct heap_event *
 	/* Those that it hides would otherwise pile up in a pool that is named again and again. */
 	TRY(end_ranges(memory, event->address, event->address + event->size, true, event->time,
 		       event->time));
-	struct block range = block_of(event, site);
+	struct block range = span_of(event, site);
 	return add_span(memory, HISTORY_RANGES, &range, event->time);
 }
 
-struct error *memory_apply(struct memory *memory, const struct heap_event *event)
+static struct error *apply_rare(struct memory *memory, const struct heap_event *event)
 {
-	memory->changed = true;
 	switch (event->kind) {
-	case EVENT_ALLOCATE:
-		return add_block(memory, event, false);
-	case EVENT_FREE:
-		return free_block(memory, event->address, event->time, event->time);
 	case EVENT_PREPARE:
 		return prepare_block(memory, event);
 	case EVENT_REPLACE:
@@ -255,6 +295,26 @@ struct error *memory_apply(struct memory *memory, const struct heap_event *event
 	}
 }
 
+struct error *memory_apply(struct memory *memory, struct event_run *run, struct heap_event *event,
+			   bool *pending)
+{
+	struct nursery *nursery = &memory->context->nursery;
+	if (nursery->owner != memory) {
+		TRY(memory_settle(memory->context));
+		nursery->owner = memory;
+	}
+	memory->changed = true;
+	do {
+		if (event->kind == EVENT_FREE)
+			TRY(free_block(memory, event->address, event->time, event->time));
+		else if (event->kind == EVENT_ALLOCATE)
+			TRY(add_block(memory, event));
+		else
+			TRY(apply_rare(memory, event));
+	} while ((*pending = event_next(run, event)) && event_is_of_blocks(event));
+	return NULL;
+}
+
 static void discount_block(void *memory, const struct block *block)
 {
 	discount(memory, block, block->size);
@@ -262,6 +322,7 @@ static void discount_block(void *memory, const struct block *block)
 
 struct error *memory_end(struct memory *memory, uint64_t died)
 {
+	TRY(memory_settle(memory->context));
 	memory->died = MAX(died, 1);
 	if (memory->changed) {
 		block_table_visit(memory->blocks, discount_block, memory);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "collector/heap/history.h"
+#include "collector/heap/nursery.h"
 #include "collector/heap/sites.h"
 #include "collector/heap/ticks.h"
 
@@ -25,7 +26,9 @@ struct memory_context {
 	struct sites *sites;
 	struct ticks ticks;
 	uint64_t applied_until;
+	bool samples_come_late; /* until one does, small blocks are not worth a history */
 	uint32_t last_number;
+	struct nursery nursery;
 	struct history histories[HISTORY_KINDS];
 };
 
@@ -48,12 +51,17 @@ struct memory {
 	bool changed;	    /* since it was born */
 };
 
+/* Brings the tables up to date, as they must be before they are read or shared. */
+MUST_CHECK struct error *memory_settle(struct memory_context *context);
 /* `parent` may be NULL. */
 void memory_init(struct memory *memory, struct memory_context *context, const struct memory *parent,
 		 uint64_t born);
 void memory_clear(struct memory *memory);
 
-MUST_CHECK struct error *memory_apply(struct memory *memory, const struct heap_event *event);
+/* Applies `event`, then the run's next ones while they are of blocks. `pending`: it holds another.
+ */
+MUST_CHECK struct error *memory_apply(struct memory *memory, struct event_run *run,
+				      struct heap_event *event, bool *pending);
 /* At exit or exec. Earlier times can still be asked about. */
 MUST_CHECK struct error *memory_end(struct memory *memory, uint64_t died);
 /* Leaves `placement` alone if nothing is sure to have held the address. */
@@ -68,7 +76,5 @@ struct sampled_block {
 	uint32_t region_id;
 };
 
-static inline struct block_key block_key_of(const struct block *block)
-{
-	return (struct block_key){ block->start, block->size, block->born };
-}
+/* For a block in one of the tables. NULL when memory ran out. */
+struct sampled_block *memory_mark_sampled(struct memory *memory, struct block *block);

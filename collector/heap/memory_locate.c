@@ -95,10 +95,8 @@ static struct error *place(struct memory *memory, const struct block *block, uin
 static struct error *place_live(struct memory *memory, struct block *block, uint32_t space_id,
 				struct placement *placement)
 {
-	struct block_key key = block_key_of(block);
-	struct sampled_block *sampled = map_insert(&memory->regions, &key, NULL);
+	struct sampled_block *sampled = memory_mark_sampled(memory, block);
 	TRY_ALLOC(sampled);
-	block->sampled = true;
 	return place(memory, block, memory->died, space_id, &sampled->region_id, placement);
 }
 
@@ -122,8 +120,10 @@ struct error *memory_locate(struct memory *memory, const struct heap_query *quer
 		return place(memory, &prepared->block, 0, query->space_id, &prepared->region_id,
 			     placement);
 
+	TRY(memory_settle(memory->context));
 	struct question question = { memory, query->addr, time,
 				     time < memory->context->applied_until };
+	memory->context->samples_come_late |= question.is_late;
 	struct holder holder = find_holder(&question);
 	if (!holder.block || !holder.block->site)
 		return NULL;

@@ -11,10 +11,10 @@ enum {
 
 struct live_entry {
 	pid_t pid;
-	struct process *process;
+	struct heap_process *process;
 };
 
-static void process_free(struct process *process)
+static void process_free(struct heap_process *process)
 {
 	if (!process)
 		return;
@@ -22,7 +22,7 @@ static void process_free(struct process *process)
 	vec_free(&process->interest_changes);
 	free(process);
 }
-DEFINE_AUTO(struct process, process_free);
+DEFINE_AUTO(struct heap_process, process_free);
 
 void processes_init(struct processes *processes, struct memory_context *context)
 {
@@ -38,15 +38,15 @@ void processes_clear(struct processes *processes)
 		process_free(processes->ended[i]);
 }
 
-static struct process *find_live(const struct processes *processes, pid_t pid)
+static struct heap_process *find_live(const struct processes *processes, pid_t pid)
 {
 	const struct live_entry *entry = map_find(&processes->live, &pid);
 	return entry ? entry->process : NULL;
 }
 
-struct process *processes_find(const struct processes *processes, pid_t pid, uint64_t time)
+struct heap_process *processes_find(const struct processes *processes, pid_t pid, uint64_t time)
 {
-	struct process *process = find_live(processes, pid);
+	struct heap_process *process = find_live(processes, pid);
 	if (process && process->memory.born <= time)
 		return process;
 	for (size_t i = 0; i < MIN(processes->ended_count, ENDED_PROCESSES); i++) {
@@ -58,7 +58,7 @@ struct process *processes_find(const struct processes *processes, pid_t pid, uin
 	return NULL;
 }
 
-static void add_to_census(struct census *all, const struct process *process)
+static void add_to_census(struct census *all, const struct heap_process *process)
 {
 	struct census *census = &all[process->coverage];
 	census->count++;
@@ -66,7 +66,7 @@ static void add_to_census(struct census *all, const struct process *process)
 		if (text_equal(census->names[i], process->comm))
 			return;
 	if (census->name_count < NAMED_PROCESSES)
-		memcpy(census->names[census->name_count++], process->comm, COMM_BYTES);
+		memcpy(census->names[census->name_count++], process->comm, PROCESS_NAME_BYTES);
 	else
 		census->has_more_names = true;
 }
@@ -83,10 +83,10 @@ static struct error *end(struct processes *processes, pid_t pid, uint64_t time, 
 	struct live_entry *entry = map_find(&processes->live, &pid);
 	if (!entry)
 		return NULL;
-	struct process *process = entry->process;
+	struct heap_process *process = entry->process;
 	map_remove(&processes->live, entry);
 	processes->last_found = NULL;
-	struct process **place = &processes->ended[processes->ended_count++ % ENDED_PROCESSES];
+	struct heap_process **place = &processes->ended[processes->ended_count++ % ENDED_PROCESSES];
 	process_free(*place);
 	*place = process;
 
@@ -102,15 +102,15 @@ static struct error *end(struct processes *processes, pid_t pid, uint64_t time, 
 }
 
 /* A process as it is after exec, or as a copy of `parent`. NULL when memory ran out. */
-static struct process *process_create(struct processes *processes, pid_t pid,
-				      const struct process *parent, uint64_t time)
+static struct heap_process *process_create(struct processes *processes, pid_t pid,
+					   const struct heap_process *parent, uint64_t time)
 {
-	struct process *process = malloc(sizeof(*process));
+	struct heap_process *process = malloc(sizeof(*process));
 	if (!process)
 		return NULL;
-	*process = (struct process){ pid, "?", PROCESS_SILENT, .is_forked = parent != NULL };
+	*process = (struct heap_process){ pid, "?", PROCESS_SILENT, .is_forked = parent != NULL };
 	if (parent) {
-		memcpy(process->comm, parent->comm, COMM_BYTES);
+		memcpy(process->comm, parent->comm, PROCESS_NAME_BYTES);
 		process->coverage = parent->coverage;
 		process->segment_start = parent->segment_start;
 		process->interest_depth = parent->interest_depth;
@@ -121,9 +121,9 @@ static struct process *process_create(struct processes *processes, pid_t pid,
 }
 
 /* Takes the process, and ends the one that had its pid. */
-static struct error *start(struct processes *processes, struct process *created, bool by_exec)
+static struct error *start(struct processes *processes, struct heap_process *created, bool by_exec)
 {
-	AUTO(process_free) struct process *process = created;
+	AUTO(process_free) struct heap_process *process = created;
 	TRY_ALLOC(process);
 	TRY(end(processes, process->pid, process->memory.born, by_exec));
 	struct live_entry *entry = map_insert(&processes->live, &process->pid, NULL);
@@ -136,42 +136,43 @@ struct error *processes_fork(struct processes *processes, pid_t parent_pid, pid_
 			     uint64_t time)
 {
 	/* A record that comes late must not undo what came in time, nor copy a later heap. */
-	const struct process *known = find_live(processes, child);
+	const struct heap_process *known = find_live(processes, child);
 	if (known && known->memory.born >= time)
 		return NULL;
-	const struct process *parent = find_live(processes, parent_pid);
+	const struct heap_process *parent = find_live(processes, parent_pid);
 	if (!parent || parent->memory.born > time)
 		return end(processes, child, time, false);
+	TRY(memory_settle(processes->context));
 	return start(processes, process_create(processes, child, parent, time), false);
 }
 
 struct error *processes_exec(struct processes *processes, pid_t pid, const char *comm,
 			     uint64_t time)
 {
-	struct process *process = find_live(processes, pid);
+	struct heap_process *process = find_live(processes, pid);
 	if (!process || process->memory.born < time) {
 		bool in_interest = process && process->interest_depth;
 		TRY(start(processes, process_create(processes, pid, NULL, time), true));
 		process = find_live(processes, pid);
 		process->interest_depth = process->began_in_interest = in_interest;
 	}
-	snprintf(process->comm, COMM_BYTES, "%s", comm);
+	snprintf(process->comm, PROCESS_NAME_BYTES, "%s", comm);
 	text_make_printable(process->comm);
 	return NULL;
 }
 
 struct error *processes_exit(struct processes *processes, pid_t pid, uint64_t time)
 {
-	const struct process *process = find_live(processes, pid);
+	const struct heap_process *process = find_live(processes, pid);
 	return process && process->memory.born <= time ? end(processes, pid, time, false) : NULL;
 }
 
 /* The process that wrote the event; NULL if it has ended. */
 static struct error *find_writer(struct processes *processes, const struct heap_event *event,
-				 struct process **writer)
+				 struct heap_process **writer)
 {
 	const struct chunk_owner *owner = event->owner;
-	struct process *process = find_live(processes, owner->pid);
+	struct heap_process *process = find_live(processes, owner->pid);
 	*writer = NULL;
 	if (process && process->instance != owner->instance) {
 		if (event->time < process->memory.born || owner->instance < process->instance)
@@ -193,7 +194,7 @@ static struct error *find_writer(struct processes *processes, const struct heap_
 	return NULL;
 }
 
-static struct error *change_interest(struct process *process, bool begins, uint64_t time)
+static struct error *change_interest(struct heap_process *process, bool begins, uint64_t time)
 {
 	if (!begins && !process->interest_depth)
 		return NULL;
@@ -210,7 +211,7 @@ static struct error *change_interest(struct process *process, bool begins, uint6
 	return NULL;
 }
 
-bool process_in_interest(const struct process *process, uint64_t time)
+bool process_in_interest(const struct heap_process *process, uint64_t time)
 {
 	size_t changes = process->interest_changes.count;
 	while (changes && process->interest_changes.items[changes - 1] > time)
@@ -219,7 +220,7 @@ bool process_in_interest(const struct process *process, uint64_t time)
 }
 
 /* What the event means beyond the process's own tables. */
-static struct error *apply_outside(struct processes *processes, struct process *process,
+static struct error *apply_outside(struct processes *processes, struct heap_process *process,
 				   const struct heap_event *event)
 {
 	struct memory_context *context = processes->context;
@@ -245,22 +246,29 @@ static struct error *apply_outside(struct processes *processes, struct process *
 	}
 }
 
-struct error *processes_apply(struct processes *processes, const struct heap_event *event)
+struct error *processes_apply(struct processes *processes, struct event_run *run)
 {
-	const struct chunk_owner *owner = event->owner;
-	struct process *process = processes->last_found;
+	const struct chunk_owner *owner = run->owner;
+	struct heap_event event;
+	event.owner = owner;
+	if (!event_next(run, &event))
+		return NULL;
+	struct heap_process *process = processes->last_found;
 	if (!process || process->pid != owner->pid || process->instance != owner->instance) {
-		TRY(find_writer(processes, event, &process));
+		TRY(find_writer(processes, &event, &process));
 		processes->last_found = process;
 		if (!process)
 			return NULL;
 	}
-	if (event->opens_chunk) {
+	if (run->opens_chunk) {
 		const struct heap_hooks *hooks = &processes->context->hooks;
 		TRY(hooks->thread_pointer(hooks->context, owner->pid, owner->tid,
 					  owner->thread_pointer));
 	}
-	if (event->kind < EVENT_ALLOCATE || event->kind > EVENT_REPLACE)
-		TRY(apply_outside(processes, process, event));
-	return memory_apply(&process->memory, event);
+	for (bool pending = true; pending;) {
+		if (!event_is_of_blocks(&event))
+			TRY(apply_outside(processes, process, &event));
+		TRY(memory_apply(&process->memory, run, &event, &pending));
+	}
+	return NULL;
 }

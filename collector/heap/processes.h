@@ -11,12 +11,12 @@ enum {
 	PROCESS_SILENT = COVERAGE_LIMIT, /* as a coverage: the tracker never spoke from it */
 	ENDED_PROCESSES = 64,		 /* kept for late samples */
 	NAMED_PROCESSES = 4,		 /* in a note */
-	COMM_BYTES = 16,
+	PROCESS_NAME_BYTES = 16,
 };
 
-struct process {
+struct heap_process {
 	pid_t pid;
-	char comm[COMM_BYTES];
+	char comm[PROCESS_NAME_BYTES];
 	uint32_t coverage;
 	bool is_forked;
 	uint64_t instance; /* see struct chunk_owner; 0 until its first event */
@@ -33,14 +33,14 @@ struct census {
 	uint64_t count;
 	size_t name_count;
 	bool has_more_names;
-	char names[NAMED_PROCESSES][COMM_BYTES];
+	char names[NAMED_PROCESSES][PROCESS_NAME_BYTES];
 };
 
 struct processes {
 	struct memory_context *context;
 	struct map live;
-	struct process *last_found;
-	struct process *ended[ENDED_PROCESSES];
+	struct heap_process *last_found;
+	struct heap_process *ended[ENDED_PROCESSES];
 	size_t ended_count;
 	struct census ended_census[PROCESS_SILENT + 1];
 	bool saw_interest;
@@ -54,11 +54,10 @@ MUST_CHECK struct error *processes_fork(struct processes *processes, pid_t paren
 MUST_CHECK struct error *processes_exec(struct processes *processes, pid_t pid, const char *comm,
 					uint64_t time);
 MUST_CHECK struct error *processes_exit(struct processes *processes, pid_t pid, uint64_t time);
-MUST_CHECK struct error *processes_apply(struct processes *processes,
-					 const struct heap_event *event);
+MUST_CHECK struct error *processes_apply(struct processes *processes, struct event_run *run);
 
 /* The process that had this pid then, or NULL. */
-struct process *processes_find(const struct processes *processes, pid_t pid, uint64_t time);
-bool process_in_interest(const struct process *process, uint64_t time);
+struct heap_process *processes_find(const struct processes *processes, pid_t pid, uint64_t time);
+bool process_in_interest(const struct heap_process *process, uint64_t time);
 /* Of all so far, by coverage. */
 void processes_count(const struct processes *processes, struct census census[PROCESS_SILENT + 1]);

@@ -11,6 +11,7 @@ enum {
 	MEDIUM_DEPTH = 12,
 	SHORT_DEPTH = 4,
 
+	LOCATED_SLOTS = 1 << 15,
 	NAME_LIMIT = 1 << 16,
 	SHARED_LIMIT = 1 << 14,
 
@@ -26,13 +27,13 @@ struct code_entry {
 	struct {
 		uint64_t module_id, offset; /* outside any module, the address */
 	} key;
-	uint32_t index;
+	uint32_t number;
 };
 
 struct stack_key {
 	uint32_t allocator, depth;
 	uint32_t shared_number;	     /* sets each shared mapping apart */
-	uint32_t codes[STACK_DEPTH]; /* indexes, innermost first */
+	uint32_t codes[STACK_DEPTH]; /* by their numbers, from 1; innermost first */
 };
 
 struct stack_entry {
@@ -50,14 +51,20 @@ struct explanation {
 	struct site *site;
 };
 
+struct located {
+	uint64_t epoch, ip;
+	uint32_t number;
+};
+
 struct sites {
 	struct catalog *catalog;
 	const struct heap_hooks *hooks;
-	struct map code_indexes, stacks, names;
+	struct map code_numbers, stacks, names;
 	VEC(struct heap_code) codes;
 	VEC(struct site *) stored;
 	uint32_t shared_count;
 	struct sites_losses losses;
+	struct located located[LOCATED_SLOTS]; /* saves asking the address spaces again */
 	/* The tracker remembers one stack in each slot. The second covers races between threads. */
 	struct explanation explained[STACK_SLOTS][2];
 };
@@ -76,7 +83,7 @@ struct sites *sites_create(struct catalog *catalog, const struct heap_hooks *hoo
 		return NULL;
 	sites->catalog = catalog;
 	sites->hooks = hooks;
-	sites->code_indexes = MAP_OF(struct code_entry, key);
+	sites->code_numbers = MAP_OF(struct code_entry, key);
 	sites->stacks = MAP_OF(struct stack_entry, key);
 	sites->names = MAP_OF_STRINGS(struct name_entry);
 	return sites;
@@ -86,7 +93,7 @@ void sites_free(struct sites *sites)
 {
 	if (!sites)
 		return;
-	map_clear(&sites->code_indexes);
+	map_clear(&sites->code_numbers);
 	map_clear(&sites->stacks);
 	map_clear(&sites->names);
 	vec_free(&sites->codes);
@@ -95,20 +102,20 @@ void sites_free(struct sites *sites)
 }
 
 static struct error *intern_code(struct sites *sites, pid_t pid, uint64_t time_ns, uint64_t ip,
-				 uint32_t *index)
+				 uint32_t *number)
 {
 	struct heap_code code = { .ip = ip };
 	TRY(sites->hooks->locate_code(sites->hooks->context, pid, time_ns, &code));
 	struct code_entry wanted = { { code.module_id, code.module_id ? code.offset : ip } };
 	TRY_ALLOC(vec_reserve(&sites->codes, sites->codes.count + 1));
 	bool added;
-	struct code_entry *entry = map_insert(&sites->code_indexes, &wanted.key, &added);
+	struct code_entry *entry = map_insert(&sites->code_numbers, &wanted.key, &added);
 	TRY_ALLOC(entry);
 	if (added) {
-		entry->index = (uint32_t)sites->codes.count;
 		sites->codes.items[sites->codes.count++] = code;
+		entry->number = (uint32_t)sites->codes.count;
 	}
-	*index = entry->index;
+	*number = entry->number;
 	return NULL;
 }
 
@@ -129,17 +136,36 @@ static struct error *intern_stack(struct sites *sites, struct stack_key *key, st
 		uint32_t depth = count < MEDIUM_STACKS ? MEDIUM_DEPTH : SHORT_DEPTH;
 		while (key->depth > depth)
 			key->codes[--key->depth] = 0;
-		sites->losses.stacks_cut = true;
+		sites->losses.stacks_cut |= depth == SHORT_DEPTH;
 	}
 	return insert_stack(sites, key, site);
 }
 
-static bool occurs_before(const uint64_t *addresses, size_t index)
+/* A function that is on the stack twice, by recursion, keeps only its inner frame. */
+static void push_unless_present(struct stack_key *key, uint32_t code)
 {
-	for (size_t i = 0; i < index; i++)
-		if (addresses[i] == addresses[index])
-			return true;
-	return false;
+	bool present = false;
+	for (uint32_t i = 0; i < STACK_DEPTH; i++)
+		present |= key->codes[i] == code;
+	if (!present)
+		key->codes[key->depth++] = code;
+}
+
+static struct error *read_stack(struct sites *sites, const struct heap_event *event,
+				uint64_t time_ns, struct site **site)
+{
+	struct stack_key key = { .allocator = (uint32_t)event->variant };
+	for (size_t i = 0; i < event->word_count; i++) {
+		uint64_t ip = event->words[i];
+		struct located *located =
+			&sites->located[(ip ^ ip >> 15 ^ event->epoch) % LOCATED_SLOTS];
+		if (located->ip != ip || located->epoch != event->epoch || !located->number) {
+			*located = (struct located){ event->epoch, ip };
+			TRY(intern_code(sites, event->owner->pid, time_ns, ip, &located->number));
+		}
+		push_unless_present(&key, located->number);
+	}
+	return intern_stack(sites, &key, site);
 }
 
 struct error *sites_explain(struct sites *sites, const struct heap_event *event, uint64_t time_ns)
@@ -149,13 +175,8 @@ struct error *sites_explain(struct sites *sites, const struct heap_event *event,
 		return NULL;
 	struct explanation latest = pair[1];
 	if (latest.stack != event->stack) {
-		struct stack_key key = { .allocator = (uint32_t)event->variant };
-		for (size_t i = 0; i < event->word_count; i++)
-			if (!occurs_before(event->words, i))
-				TRY(intern_code(sites, event->owner->pid, time_ns, event->words[i],
-						&key.codes[key.depth++]));
 		latest.stack = event->stack;
-		TRY(intern_stack(sites, &key, &latest.site));
+		TRY(read_stack(sites, event, time_ns, &latest.site));
 	}
 	pair[1] = pair[0];
 	pair[0] = latest;
@@ -230,7 +251,8 @@ static struct error *store_stack(struct sites *sites, struct site *site)
 	const struct heap_hooks *hooks = sites->hooks;
 	site->frame_id = 0;
 	for (uint32_t i = site->stack->depth; i--;)
-		TRY(hooks->store_frame(hooks->context, &sites->codes.items[site->stack->codes[i]],
+		TRY(hooks->store_frame(hooks->context,
+				       &sites->codes.items[site->stack->codes[i] - 1],
 				       site->frame_id, &site->frame_id));
 	struct origin origin = { .kind = "block", .shared = site->stack->shared_number != 0 };
 	return catalog_add_origin(sites->catalog, &origin, &site->origin_id);

@@ -32,7 +32,7 @@ struct error *summary_write(const struct processes *processes)
 static struct error *note_untracked(const struct census *census, const char *reason,
 				    struct notes *notes)
 {
-	char names[NAMED_PROCESSES * (COMM_BYTES + 2)] = "";
+	char names[NAMED_PROCESSES * (PROCESS_NAME_BYTES + 2)] = "";
 	for (size_t i = 0, length = 0; i < census->name_count; i++)
 		length += (size_t)snprintf(names + length, sizeof(names) - length, "%s%s",
 					   i ? ", " : "", census->names[i]);

@@ -107,6 +107,7 @@ static void leave_chunk(struct channel_thread *self)
 	uint64_t instance = atomic_load(&identity.instance);
 	if (self->instance != instance) {
 		self->instance = instance;
+		self->seed = instance * 0x9e3779b97f4a7c15 ^ (uint64_t)identity.pid << 32;
 		thread_id = (int32_t)system_call(SYS_gettid, 0, 0, 0, 0);
 	} else if (self->chunk && self->lease == atomic_load(&self->chunk->lease)) {
 		atomic_store(&self->chunk->used, self->used | CHUNK_FULL);
@@ -151,6 +152,32 @@ COLD void channel_drop(_Atomic uint64_t *doubted_at)
 			;
 	}
 	atomic_fetch_add(&channel.segment->dropped, 1);
+}
+
+uint64_t *channel_begin_rare(struct channel_thread *interrupted, size_t words,
+			     _Atomic uint64_t *doubted_at)
+{
+	*interrupted = channel_thread;
+	if (interrupted->writing)
+		channel_thread = (struct channel_thread){ 0 };
+	uint64_t *at = channel_reserve(words);
+	if (!at) {
+		channel_drop(doubted_at);
+		if (interrupted->writing)
+			channel_thread = *interrupted;
+	}
+	return at;
+}
+
+void channel_end_rare(const struct channel_thread *interrupted, const uint64_t *end)
+{
+	if (!interrupted->writing) {
+		channel_commit(end);
+		return;
+	}
+	channel_publish(end);
+	leave_chunk(&channel_thread);
+	channel_thread = *interrupted;
 }
 
 /* Steps over the digits and the character after them. */

@@ -8,6 +8,10 @@
 #include "collector/preload/protocol.h"
 #include "collector/preload/system.h"
 
+enum {
+	PREFETCH_WORDS = 32
+};
+
 struct channel {
 	struct segment *segment;
 	bool tracks_blocks, tracks_mappings; /* both turn false when nobody listens any more */
@@ -18,6 +22,7 @@ struct channel {
 struct channel_thread {
 	struct chunk *chunk;
 	uint64_t instance; /* the process that `chunk` was taken in */
+	uint64_t seed;	   /* differs between processes, whose code may differ at one address */
 	uint32_t used, lease;
 	bool writing; /* a signal handler must keep out */
 };
@@ -60,14 +65,29 @@ INLINE uint64_t *channel_reserve(size_t words)
 	return NULL;
 }
 
-INLINE void channel_commit(const uint64_t *end)
+INLINE void channel_publish(const uint64_t *end)
 {
 	struct channel_thread *self = &channel_thread;
 	self->used = (uint32_t)(end - self->chunk->words);
 	atomic_store_explicit(&self->chunk->used, self->used, memory_order_release);
-	atomic_signal_fence(memory_order_seq_cst);
-	self->writing = false;
 }
+
+INLINE void channel_commit(const uint64_t *end)
+{
+	channel_publish(end);
+	/* The collector read these lines last, so they are in another core's cache. */
+	__builtin_prefetch(end + PREFETCH_WORDS, 1);
+	atomic_signal_fence(memory_order_seq_cst);
+	channel_thread.writing = false;
+}
+
+/*
+ * The same pair for calls that a signal handler may make. If it has interrupted the tracker, the
+ * thread's state is set aside and the event gets a chunk of its own. A failure counts as a drop.
+ */
+uint64_t *channel_begin_rare(struct channel_thread *interrupted, size_t words,
+			     _Atomic uint64_t *doubted_at);
+void channel_end_rare(const struct channel_thread *interrupted, const uint64_t *end);
 
 /* Writes the two words that begin an event, and returns the place for the rest. */
 INLINE uint64_t *channel_put(uint64_t *at, uint64_t ticks, enum event_kind kind, uintptr_t address)

@@ -1,36 +1,49 @@
 #include "collector/preload/events.h"
 
+#include "collector/preload/loader.h"
+
 enum {
+	STACK_HEAD_WORDS = 5,
 	/* A stack's explanation, and the longest run of events that one call writes after it. */
-	CALL_WORDS = 4 + STACK_DEPTH + 10,
+	CALL_WORDS = STACK_HEAD_WORDS + STACK_DEPTH + 10,
 };
 
-/* Gives the hash of the call's stack, and explains it first unless that was done lately. */
-INLINE uint64_t *put_stack(uint64_t *at, const struct call *call, uint64_t *hash)
+INLINE uint64_t stack_name(uint64_t hash, uint64_t epoch, enum allocator allocator)
 {
-	*hash = 0;
+	return unwind_mix(hash, epoch + allocator) | 1;
+}
+
+INLINE _Atomic uint64_t *slot_of(uint64_t stack)
+{
+	return &channel.segment->explained[stack_slot(stack)];
+}
+
+/* Names the call's stack, and explains the name first unless that was done lately. */
+INLINE uint64_t *put_stack(uint64_t *at, const struct call *call, uint64_t *stack)
+{
+	*stack = 0;
 	if (!call->entry)
 		return at;
-	struct call_stack stack;
-	uint64_t process = channel_thread.instance ^ (uint64_t)channel_thread.chunk->owner.pid
-							     << 40;
-	unwind(call->entry, process * ALLOCATOR_LIMIT + call->allocator, &stack);
-	*hash = stack.hash;
-	_Atomic uint64_t *slot = &channel.segment->explained[stack_slot(stack.hash)];
-	if (LIKELY(atomic_load_explicit(slot, memory_order_acquire) == stack.hash))
+	uint64_t generation = loader_generation();
+	uint64_t epoch = channel_thread.seed + generation * ALLOCATOR_LIMIT;
+	uint64_t hash = unwind_recognise(call->entry, generation);
+	*stack = stack_name(hash, epoch, call->allocator);
+	if (LIKELY(hash && *slot_of(*stack) == *stack))
 		return at;
 
-	at = channel_put(at, call->entered ? call->entered : channel_ticks(), EVENT_STACK,
-			 stack.count);
-	*at++ = stack.hash;
+	size_t count;
+	hash = unwind(call->entry, generation, at + STACK_HEAD_WORDS, &count);
+	*stack = stack_name(hash, epoch, call->allocator);
+	if (*slot_of(*stack) == *stack)
+		return at;
+	at = channel_put(at, call->entered ? call->entered : channel_ticks(), EVENT_STACK, count);
+	*at++ = *stack;
 	*at++ = call->allocator;
-	for (size_t i = 0; i < stack.count; i++)
-		*at++ = stack.addresses[i];
-	/* Published before any other thread can rely on it. */
-	atomic_store_explicit(&channel_thread.chunk->used,
-			      (uint32_t)(at - channel_thread.chunk->words), memory_order_release);
-	atomic_store_explicit(slot, stack.hash, memory_order_release);
-	return at;
+	*at++ = epoch;
+	/* Before any other thread can rely on it. */
+	channel_publish(at + count);
+	atomic_store_explicit(slot_of(*stack), *stack, memory_order_release);
+	return at + count;
 }
 
 INLINE uint64_t *put_block(uint64_t *at, uint64_t ticks, enum event_kind kind, const void *start,
@@ -45,15 +58,6 @@ INLINE uint64_t *put_block(uint64_t *at, uint64_t ticks, enum event_kind kind, c
 static void drop_free(const void *block)
 {
 	channel_drop(block ? &channel.segment->doubts[doubt_slot((uintptr_t)block)] : NULL);
-}
-
-/* Without it, a mapping or a named range could outlive its memory. */
-static uint64_t *reserve_for_span(size_t words)
-{
-	uint64_t *at = channel_reserve(words);
-	if (!at)
-		channel_drop(&channel.segment->spans_doubted_at);
-	return at;
 }
 
 void event_allocate(const struct call *call, const void *block, size_t size)
@@ -93,31 +97,29 @@ void event_free(const void *block)
 		drop_free(block);
 }
 
-void event_map(const struct call *call, const void *start, size_t size, enum mapping_kind kind)
+/* Loss of one of these could leave a mapping or a named range that outlives its memory. */
+INLINE uint64_t *begin_span(struct channel_thread *interrupted, size_t words)
 {
-	uint64_t stack, *at = reserve_for_span(CALL_WORDS);
+	return channel_begin_rare(interrupted, words, &channel.segment->spans_doubted_at);
+}
+
+void event_map(const struct call *call, const void *start, size_t size, enum mapped_kind kind)
+{
+	struct channel_thread interrupted;
+	uint64_t stack, *at = begin_span(&interrupted, CALL_WORDS);
 	if (!at)
 		return;
 	at = put_stack(at, call, &stack);
 	at = put_block(at, channel_ticks(), EVENT_MAP, start, size, stack);
 	*at++ = kind;
-	channel_commit(at);
-}
-
-void event_unmap(uint64_t entered, const void *start, size_t size)
-{
-	uint64_t *at = reserve_for_span(3);
-	if (!at)
-		return;
-	at = channel_put(at, entered, EVENT_UNMAP, (uintptr_t)start);
-	*at++ = size;
-	channel_commit(at);
+	channel_end_rare(&interrupted, at);
 }
 
 void event_remap(const struct call *call, const void *old, size_t old_size, const void *start,
 		 size_t size)
 {
-	uint64_t stack, *at = reserve_for_span(CALL_WORDS);
+	struct channel_thread interrupted;
+	uint64_t stack, *at = begin_span(&interrupted, CALL_WORDS);
 	if (!at)
 		return;
 	at = put_stack(at, call, &stack);
@@ -125,7 +127,28 @@ void event_remap(const struct call *call, const void *old, size_t old_size, cons
 	*at++ = call->entered;
 	*at++ = (uintptr_t)old;
 	*at++ = old_size;
-	channel_commit(at);
+	channel_end_rare(&interrupted, at);
+}
+
+static void end_span(uint64_t ticks, enum event_kind kind, const void *start, size_t size)
+{
+	struct channel_thread interrupted;
+	uint64_t *at = begin_span(&interrupted, 3);
+	if (!at)
+		return;
+	at = channel_put(at, ticks, kind, (uintptr_t)start);
+	*at++ = size;
+	channel_end_rare(&interrupted, at);
+}
+
+void event_unmap(uint64_t entered, const void *start, size_t size)
+{
+	end_span(entered, EVENT_UNMAP, start, size);
+}
+
+void event_forget(const void *start, size_t size)
+{
+	end_span(channel_ticks(), EVENT_FORGET, start, size);
 }
 
 static char *put_string(char *out, const char *text)
@@ -138,29 +161,21 @@ static char *put_string(char *out, const char *text)
 
 void event_name(const void *start, size_t size, const char *name, const char *type)
 {
-	uint64_t *at = reserve_for_span(4 + 2 * NAME_WORDS);
+	struct channel_thread interrupted;
+	uint64_t *at = begin_span(&interrupted, 4 + 2 * NAME_WORDS);
 	if (!at)
 		return;
 	char *text = (char *)(at + 4), *end = put_string(put_string(text, name), type);
 	size_t words = (size_t)(end - text + 7) / sizeof(uint64_t);
-	channel_commit(put_block(at, channel_ticks(), EVENT_NAME, start, size, words) + words);
-}
-
-void event_forget(const void *start, size_t size)
-{
-	uint64_t *at = reserve_for_span(3);
-	if (!at)
-		return;
-	at = channel_put(at, channel_ticks(), EVENT_FORGET, (uintptr_t)start);
-	*at++ = size;
-	channel_commit(at);
+	at = put_block(at, channel_ticks(), EVENT_NAME, start, size, words);
+	channel_end_rare(&interrupted, at + words);
 }
 
 void event_interest(int begins)
 {
-	uint64_t *at = channel_reserve(2);
+	struct channel_thread interrupted;
+	uint64_t *at = channel_begin_rare(&interrupted, 2, NULL);
 	if (at)
-		channel_commit(channel_put(at, channel_ticks(), EVENT_INTEREST, begins != 0));
-	else
-		channel_drop(NULL);
+		channel_end_rare(&interrupted,
+				 channel_put(at, channel_ticks(), EVENT_INTEREST, begins != 0));
 }

@@ -16,7 +16,7 @@ void event_allocate(const struct call *call, const void *block, size_t size);
 void event_replace(const struct call *call, const void *old, const void *block, size_t size);
 void event_free(const void *block);
 
-void event_map(const struct call *call, const void *start, size_t size, enum mapping_kind kind);
+void event_map(const struct call *call, const void *start, size_t size, enum mapped_kind kind);
 void event_unmap(uint64_t entered, const void *start, size_t size);
 void event_remap(const struct call *call, const void *old, size_t old_size, const void *start,
 		 size_t size);

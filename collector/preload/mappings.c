@@ -27,11 +27,11 @@ static bool is_from_allocator(const struct entry_frame *entry)
 	return loader_object_holds(&allocator_code, entry->return_address);
 }
 
-static enum mapping_kind kind_of(int flags)
+static enum mapped_kind kind_of(int flags)
 {
 	if (!(flags & MAP_ANONYMOUS) || (flags & (MAP_STACK | MAP_GROWSDOWN)))
-		return MAPPING_OTHER;
-	return (flags & MAP_TYPE) == MAP_PRIVATE ? MAPPING_PRIVATE : MAPPING_SHARED;
+		return MAPPED_OTHER;
+	return (flags & MAP_TYPE) == MAP_PRIVATE ? MAPPED_PRIVATE : MAPPED_SHARED;
 }
 
 EXPORT void *mmap(void *hint, size_t size, int protection, int flags, int fd, off_t offset)
@@ -43,8 +43,8 @@ EXPORT void *mmap(void *hint, size_t size, int protection, int flags, int fd, of
 	void *start = next.mmap(hint, size, protection, flags, fd, offset);
 	if (start == MAP_FAILED)
 		return start;
-	enum mapping_kind kind = kind_of(flags);
-	struct call call = { kind == MAPPING_OTHER ? NULL : ENTRY_FRAME,
+	enum mapped_kind kind = kind_of(flags);
+	struct call call = { kind == MAPPED_OTHER ? NULL : ENTRY_FRAME,
 			     protection == PROT_NONE ? ALLOCATOR_RESERVE : ALLOCATOR_MMAP };
 	event_map(&call, start, whole_pages(size), kind);
 	return start;

@@ -30,16 +30,16 @@ enum {
 /*
  * An event is a time in ticks, a word with the kind in its top byte and an address below, and then
  * the words listed here. A `stack` is a hash that an earlier EVENT_STACK explains. `entered` is
- * when the call began.
+ * when the call began. Within one `epoch`, an address is always the same code.
  */
 enum event_kind {
 	EVENT_START = 1, /* the address is where this process has the segment */
-	EVENT_STACK,	 /* stack, allocator, return addresses; the address is their number */
+	EVENT_STACK,	 /* stack, allocator, epoch, return addresses; the address counts them */
 	EVENT_ALLOCATE,	 /* size, stack */
 	EVENT_FREE,	 /* written before the block is released */
 	EVENT_PREPARE,	 /* size, stack: the call that will return this block begins */
 	EVENT_REPLACE,	 /* size, stack, entered, old address; either address may be 0 */
-	EVENT_MAP,	 /* size, stack, enum mapping_kind */
+	EVENT_MAP,	 /* size, stack, enum mapped_kind */
 	EVENT_UNMAP,	 /* size */
 	EVENT_REMAP,	 /* size, stack, entered, old address, old size */
 	EVENT_NAME,	 /* size, a number of words, and in those two strings: name and type */
@@ -65,10 +65,10 @@ enum allocator {
 	ALLOCATOR_LIMIT,
 };
 
-enum mapping_kind {
-	MAPPING_OTHER, /* a file or a stack: it only replaces what was there */
-	MAPPING_PRIVATE,
-	MAPPING_SHARED,
+enum mapped_kind {
+	MAPPED_OTHER, /* a file or a stack: it only replaces what was there */
+	MAPPED_PRIVATE,
+	MAPPED_SHARED,
 };
 
 /* How much a process reports. */

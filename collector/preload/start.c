@@ -9,8 +9,8 @@
 #include "collector/preload/mappings.h"
 #include "collector/preload/next.h"
 #include "collector/preload/operators.h"
+#include "collector/preload/rules.h"
 #include "collector/preload/symbols.h"
-#include "collector/preload/unwind.h"
 
 static const char *find_setting(char **environment)
 {
@@ -54,7 +54,7 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 	if (coverage == COVERAGE_SANITIZER) {
 		make_way_for_sanitizer();
 	} else {
-		unwind_start();
+		rules_start();
 		mappings_start();
 	}
 	const char *setting = find_setting(environment);

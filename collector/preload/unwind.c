@@ -2,83 +2,46 @@
 
 #include <errno.h>
 
-#include "collector/preload/cfi.h"
 #include "collector/preload/protocol.h"
+#include "collector/preload/rules.h"
 
 enum {
-	RULE_SLOT_BITS = 15, /* with a tag of 32 bits, enough for any 47-bit address */
-	RULE_SLOTS = 1 << RULE_SLOT_BITS,
 	STEP_LIMIT = 2 * STACK_DEPTH,
 	RECURSION_WINDOW = 4,
-	LARGEST_FRAME_BYTES = 8 << 20,
+	LARGEST_STACK_BYTES = 8 << 20, /* that is walked */
+	MEMO_BITS = 11,
+	MEMO_WORDS = 72,
+	WALKS_PER_MEMO = 4, /* frequent stacks then hold the places, and rare ones cost no writes */
 };
 
-union cached_rule {
-	uint64_t word;
-	struct {
-		struct frame_rule rule;
-		uint32_t tag;
-	};
+/*
+ * The words of a stack that a walk depended on. Where they are the same, so is its result. Threads
+ * share these, each writer making `version` odd meanwhile, and nobody waits.
+ */
+struct memo {
+	alignas(64) _Atomic uint32_t version;
+	uint32_t count;
+	const struct entry_frame *entry;
+	uint64_t generation, hash;
+	uint32_t offsets[MEMO_WORDS]; /* from `entry` */
+	uint64_t values[MEMO_WORDS];
 };
 
-struct registers {
-	uintptr_t ip, sp, bp;
+struct walk {
+	uintptr_t ip, sp;
+	const uintptr_t *bp;	    /* where its value is, read only when a rule needs it */
+	uintptr_t readable_end;	    /* of the pages from `sp` up */
+	volatile struct memo *memo; /* being written, or NULL */
 };
 
 struct extent {
 	uintptr_t low, high;
 };
 
-static struct loaded_object tracker;
-static _Atomic uint64_t rule_cache[RULE_SLOTS];
-static _Atomic uint64_t rule_cache_generation = 1;
-
-static THREAD_LOCAL struct {
-	uint64_t generation;
-	struct extent readable; /* the part of the current stack that is known to be there */
-	uint64_t addresses[STACK_DEPTH];
-	struct frame_rule rules[STACK_DEPTH]; /* of those addresses */
-} last;
-
-void unwind_start(void)
-{
-	loader_find_object((uintptr_t)unwind_start, &tracker);
-}
-
-/* After dlclose, other code may come to the same addresses. */
-static COLD void forget_rules(uint64_t generation)
-{
-	if (atomic_load(&rule_cache_generation) != generation) {
-		for (size_t i = 0; i < RULE_SLOTS; i++)
-			if (atomic_load_explicit(&rule_cache[i], memory_order_relaxed))
-				atomic_store_explicit(&rule_cache[i], 0, memory_order_relaxed);
-		atomic_store(&rule_cache_generation, generation);
-	}
-	for (size_t i = 0; i < STACK_DEPTH; i++)
-		last.addresses[i] = 0;
-	last.generation = generation;
-}
-
-static COLD struct frame_rule learn_rule(uintptr_t ip, _Atomic uint64_t *slot)
-{
-	union cached_rule cached = { .tag = (uint32_t)(ip >> RULE_SLOT_BITS) };
-	struct loaded_object object;
-	/* Code outside any object is not remembered: one may be loaded there later. */
-	if (!loader_find_object(ip - 1, &object))
-		return cached.rule;
-	cached.rule = cfi_find_rule(&object, ip);
-	cached.rule.is_tracker = loader_object_holds(&tracker, ip);
-	if (cached.tag == ip >> RULE_SLOT_BITS)
-		atomic_store_explicit(slot, cached.word, memory_order_relaxed);
-	return cached.rule;
-}
-
-INLINE struct frame_rule find_rule(uintptr_t ip)
-{
-	_Atomic uint64_t *slot = &rule_cache[(ip ^ (ip >> RULE_SLOT_BITS)) % RULE_SLOTS];
-	union cached_rule cached = { atomic_load_explicit(slot, memory_order_relaxed) };
-	return LIKELY(cached.tag == ip >> RULE_SLOT_BITS) ? cached.rule : learn_rule(ip, slot);
-}
+static struct memo memos[1 << MEMO_BITS];
+/* The part of the current stack that is known to be there. */
+static THREAD_LOCAL struct extent readable;
+static THREAD_LOCAL unsigned walks;
 
 /* The kernel reads the signal set before it refuses the meaningless request. */
 static bool is_readable(uintptr_t page)
@@ -92,10 +55,9 @@ static bool is_readable(uintptr_t page)
  */
 static COLD uintptr_t probe_stack(uintptr_t sp, uintptr_t high, uintptr_t wanted)
 {
-	if (wanted - sp > LARGEST_FRAME_BYTES)
+	if (wanted - sp > LARGEST_STACK_BYTES)
 		return high;
-	struct extent known = last.readable;
-	bool joined = sp >= known.low && sp <= known.high;
+	struct extent known = readable;
 	while (high < wanted) {
 		if (high >= known.low && high < known.high)
 			high = known.high;
@@ -104,96 +66,136 @@ static COLD uintptr_t probe_stack(uintptr_t sp, uintptr_t high, uintptr_t wanted
 		else
 			break;
 	}
-	last.readable = (struct extent){ joined ? known.low : sp & -PAGE_BYTES, high };
+	bool joins = sp >= known.low && sp <= known.high;
+	readable = (struct extent){ joins ? known.low : sp & -PAGE_BYTES, high };
 	return high;
 }
 
-/* Whether the words from `sp` up to `end` can be read. */
-INLINE bool reaches(uintptr_t sp, uintptr_t end, uintptr_t *high)
+INLINE uintptr_t readable_end(const struct entry_frame *entry)
 {
-	if (UNLIKELY(end > *high))
-		*high = probe_stack(sp, *high, end);
-	return end > sp && end <= *high && end % 8 == 0;
+	uintptr_t last = (uintptr_t)&entry->return_address;
+	return last >= readable.low && last < readable.high ? readable.high
+							    : (last | (PAGE_BYTES - 1)) + 1;
 }
 
-INLINE uintptr_t word_at(uintptr_t address)
+/* Whether the words from the stack pointer up to `end` can be read. */
+INLINE bool reaches(struct walk *walk, uintptr_t end)
 {
-	return *(const uintptr_t *)address;
+	if (UNLIKELY(end > walk->readable_end))
+		walk->readable_end = probe_stack(walk->sp - 8, walk->readable_end, end);
+	return end > walk->sp && end <= walk->readable_end;
 }
 
-INLINE bool step(struct registers *at, struct frame_rule rule, uintptr_t *high)
+INLINE uintptr_t read_word(struct walk *walk, const uintptr_t *word)
 {
-	uintptr_t offset = (uintptr_t)rule.offset_words * 8, cfa;
-	if (LIKELY(rule.base == FRAME_SP)) {
-		cfa = at->sp + offset;
-	} else if (rule.base == FRAME_BP) {
-		cfa = at->bp + offset;
-	} else if (rule.base == FRAME_REALIGNED && at->bp >= at->sp + offset &&
-		   reaches(at->sp, at->bp + 8, high)) {
-		cfa = word_at(at->bp - offset);
-		at->bp = word_at(at->bp);
-	} else {
-		return false;
+	volatile struct memo *memo = walk->memo;
+	if (memo) {
+		uint32_t index = memo->count++;
+		if (index < MEMO_WORDS) {
+			memo->offsets[index] = (uint32_t)((uintptr_t)word - (uintptr_t)memo->entry);
+			memo->values[index] = *word;
+		}
 	}
-	uintptr_t bp_offset = (uintptr_t)rule.bp_words * 8;
-	if (!reaches(at->sp, cfa, high) || bp_offset > cfa - at->sp)
+	return *word;
+}
+
+INLINE bool step(struct walk *walk, struct frame_rule rule)
+{
+	uintptr_t offset = (uintptr_t)rule.offset_words * 8, cfa = walk->sp + offset;
+	if (rule.base != FRAME_SP) {
+		if (rule.base == FRAME_LAST)
+			return false;
+		uintptr_t bp = read_word(walk, walk->bp);
+		if (rule.base == FRAME_BP) {
+			cfa = bp + offset;
+		} else {
+			if (bp < walk->sp + offset || !reaches(walk, bp + 8))
+				return false;
+			cfa = read_word(walk, (const uintptr_t *)(bp - offset));
+			walk->bp = (const uintptr_t *)bp;
+		}
+	}
+	if (!reaches(walk, cfa) || cfa - walk->sp < 8 * ((uintptr_t)rule.bp_words ?: 1))
 		return false;
-	if (bp_offset)
-		at->bp = word_at(cfa - bp_offset);
-	at->ip = word_at(cfa - 8);
-	at->sp = cfa;
-	return at->ip != 0;
+	const uintptr_t *frame = (const uintptr_t *)cfa;
+	walk->bp = rule.bp_words ? frame - rule.bp_words : walk->bp;
+	walk->ip = read_word(walk, frame - 1);
+	walk->sp = cfa;
+	return walk->ip != 0;
 }
 
 /* Recursion would fill the stack, and make a new one of each path through a tree. */
-INLINE bool repeats(uintptr_t ip, size_t count)
+INLINE bool repeats(uintptr_t ip, const uint64_t *addresses, size_t count)
 {
-	for (size_t back = 1; back <= RECURSION_WINDOW && back <= count; back++)
-		if (last.addresses[count - back] == ip)
-			return true;
-	return false;
+	if (count < RECURSION_WINDOW)
+		return false;
+	const uint64_t *recent = addresses + count - RECURSION_WINDOW;
+	return (recent[0] == ip) | (recent[1] == ip) | (recent[2] == ip) | (recent[3] == ip);
 }
 
-INLINE uint64_t mix(uint64_t hash, uint64_t value)
+INLINE uint64_t walk_stack(const struct entry_frame *entry, struct memo *memo, uint64_t *addresses,
+			   size_t *length)
 {
-	return (hash << 23 | hash >> 41) + value * 0x9e3779b97f4a7c15;
-}
-
-void unwind(const struct entry_frame *entry, uint64_t seed, struct call_stack *stack)
-{
-	uint64_t generation = loader_generation();
-	if (UNLIKELY(generation != last.generation))
-		forget_rules(generation);
-	seed = mix(mix(0, seed), generation);
-
-	struct registers at = { entry->return_address, (uintptr_t)(entry + 1), entry->caller_bp };
-	bool on_known_stack = at.sp >= last.readable.low && at.sp < last.readable.high;
-	uintptr_t high =
-		on_known_stack ? last.readable.high : (at.sp + PAGE_BYTES - 1) & -PAGE_BYTES;
-	uint64_t hash = seed;
+	struct walk walk = { 0, (uintptr_t)(entry + 1), &entry->caller_bp, readable_end(entry),
+			     memo };
+	walk.ip = read_word(&walk, &entry->return_address);
+	uint64_t hash = 0;
 	size_t count = 0;
 	for (int steps = 0; steps < STEP_LIMIT; steps++) {
-		struct frame_rule rule = last.rules[count];
-		bool keep = true;
-		if (last.addresses[count] != at.ip) {
-			rule = find_rule(at.ip);
-			keep = !rule.is_tracker && !repeats(at.ip, count);
-			if (keep) {
-				last.addresses[count] = at.ip;
-				last.rules[count] = rule;
-			} else if (rule.is_tracker) {
-				/* One allocation function called another: start again outside. */
-				count = 0;
-				hash = seed;
-			}
+		struct frame_rule rule = rules_find(walk.ip);
+		if (UNLIKELY(rule.is_tracker)) {
+			/* One allocation function called another: start again outside. */
+			hash = count = 0;
+		} else if (!repeats(walk.ip, addresses, count)) {
+			hash = unwind_mix(hash, walk.ip);
+			addresses[count++] = walk.ip;
 		}
-		if (keep) {
-			hash = mix(hash, at.ip);
-			if (++count == STACK_DEPTH)
-				break;
-		}
-		if (!step(&at, rule, &high))
+		if (count == STACK_DEPTH || !step(&walk, rule))
 			break;
 	}
-	*stack = (struct call_stack){ last.addresses, count, hash | 1 };
+	*length = count;
+	return hash | 1;
+}
+
+/* The depth of the stack tells most callers of one wrapper apart, and all threads. */
+INLINE struct memo *memo_for(const struct entry_frame *entry)
+{
+	uint64_t key = unwind_mix(0, entry->return_address ^ (uintptr_t)entry << 16);
+	return &memos[key >> (64 - MEMO_BITS)];
+}
+
+uint64_t unwind(const struct entry_frame *entry, uint64_t generation, uint64_t *addresses,
+		size_t *count)
+{
+	rules_refresh(generation);
+	struct memo *memo = memo_for(entry);
+	uint32_t version = atomic_load_explicit(&memo->version, memory_order_relaxed) & ~1u;
+	if (++walks % WALKS_PER_MEMO ||
+	    !atomic_compare_exchange_strong(&memo->version, &version, version + 1))
+		return walk_stack(entry, NULL, addresses, count);
+	memo->count = 0;
+	memo->entry = entry;
+	memo->generation = generation;
+	uint64_t hash = walk_stack(entry, memo, addresses, count);
+	memo->hash = hash;
+	atomic_store_explicit(&memo->version, version + 2, memory_order_release);
+	return hash;
+}
+
+uint64_t unwind_recognise(const struct entry_frame *entry, uint64_t generation)
+{
+	const volatile struct memo *memo = memo_for(entry);
+	uint32_t version = memo->version, count = memo->count;
+	if (version % 2 || memo->entry != entry || memo->generation != generation ||
+	    count > MEMO_WORDS)
+		return 0;
+	uintptr_t last_offset = readable_end(entry) - 8 - (uintptr_t)entry;
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t offset = memo->offsets[i];
+		if (offset > last_offset ||
+		    *(const uintptr_t *)((const char *)entry + offset) != memo->values[i])
+			return 0;
+	}
+	uint64_t hash = memo->hash;
+	return memo->version == version ? hash : 0;
 }

@@ -1,6 +1,6 @@
 /*
  * The calling thread's stack, without frame pointers, locks or allocation. Each step's rule is
- * worked out once for the process, and the thread's previous stack predicts the next.
+ * worked out once for the process, and a stack that recurs is recognised without being walked.
  */
 #pragma once
 
@@ -13,12 +13,16 @@ struct entry_frame {
 };
 #define ENTRY_FRAME ((const struct entry_frame *)__builtin_frame_address(0))
 
-struct call_stack {
-	const uint64_t *addresses; /* innermost first; valid until the thread's next unwind */
-	size_t count;
-	uint64_t hash; /* of those, the seed, and the loader's generation */
-};
+/*
+ * Writes up to STACK_DEPTH return addresses, innermost first, and returns their hash. A frame that
+ * closely repeats another is left out. `generation` is the loader's.
+ */
+uint64_t unwind(const struct entry_frame *entry, uint64_t generation, uint64_t *addresses,
+		size_t *count);
+/* The same hash, if the stack has been walked lately; else 0. */
+uint64_t unwind_recognise(const struct entry_frame *entry, uint64_t generation);
 
-void unwind_start(void);
-/* Not reentrant within a thread. A frame that closely repeats another is left out. */
-void unwind(const struct entry_frame *entry, uint64_t seed, struct call_stack *stack);
+static inline uint64_t unwind_mix(uint64_t hash, uint64_t value)
+{
+	return (hash << 23 | hash >> 41) + value * 0x9e3779b97f4a7c15;
+}

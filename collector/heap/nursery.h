@@ -1,0 +1,49 @@
+/*
+ * Most blocks are freed before any sample asks about them. They wait here, one to a slot, and reach
+ * their process's table only if their slot is needed or the table is about to be read.
+ */
+#pragma once
+
+#include "collector/heap/block_table.h"
+
+enum {
+	NURSERY_BITS = 12,
+	NURSERY_SLOTS = 1 << NURSERY_BITS,
+};
+
+/* All zeros is empty. */
+struct nursery {
+	struct memory *owner; /* of all its blocks; may be NULL when there are none */
+	size_t used_count;
+	uint16_t used[NURSERY_SLOTS]; /* the slots that have held a block since it was emptied */
+	bool is_used[NURSERY_SLOTS];
+	struct block slots[NURSERY_SLOTS];
+};
+
+/* Where a block with this start would be. */
+static inline struct block *nursery_slot(struct nursery *nursery, uint64_t start)
+{
+	return &nursery->slots[(start * 0x9e3779b97f4a7c15) >> (64 - NURSERY_BITS)];
+}
+
+/* For a slot that has been filled. */
+static inline void nursery_note(struct nursery *nursery, const struct block *slot)
+{
+	uint16_t index = (uint16_t)(slot - nursery->slots);
+	if (!nursery->is_used[index]) {
+		nursery->is_used[index] = true;
+		nursery->used[nursery->used_count++] = index;
+	}
+}
+
+/* A slot that holds a block, which the caller must take out; NULL when there are no more. */
+static inline struct block *nursery_pop(struct nursery *nursery)
+{
+	while (nursery->used_count) {
+		uint16_t index = nursery->used[--nursery->used_count];
+		nursery->is_used[index] = false;
+		if (nursery->slots[index].born)
+			return &nursery->slots[index];
+	}
+	return NULL;
+}
