@@ -4,6 +4,7 @@
 
 enum {
 	FIRST_SLOT_BITS = 4,
+	SLOTS_PER_LINE = 4,
 	FIRST_LEAF_CAPACITY = 2,
 };
 
@@ -47,7 +48,10 @@ static const struct slot *next_slot(const struct block_table *table, const struc
 /* The cell's slot, or the empty one where it would go. */
 static inline struct slot *find_slot(const struct block_table *table, uint64_t cell)
 {
-	size_t at = (cell * 0x9e3779b97f4a7c15) >> (64 - table->slot_bits);
+	/* Neighbouring cells share a cache line, as programs tend to allocate in sequence. */
+	size_t neighbour = cell / BLOCK_LEVELS % SLOTS_PER_LINE;
+	uint64_t hash = (cell - neighbour * BLOCK_LEVELS) * 0x9e3779b97f4a7c15;
+	size_t at = (hash >> (64 - table->slot_bits)) ^ neighbour;
 	while (table->slots[at].cell != cell && table->slots[at].cell)
 		at = (at + 1) & (slot_count(table) - 1);
 	return (struct slot *)&table->slots[at];

@@ -16,8 +16,7 @@ set_target_properties(loadstone-heap PROPERTIES
 target_include_directories(loadstone-heap PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(loadstone-heap PRIVATE warnings)
 # Always optimised, for the tail calls. Exceptions pass through its frames.
-target_compile_options(loadstone-heap PRIVATE
-  -O2 -mprfchw -fasynchronous-unwind-tables -Wmissing-prototypes)
+target_compile_options(loadstone-heap PRIVATE -O2 -fasynchronous-unwind-tables -Wmissing-prototypes)
 target_link_options(loadstone-heap PRIVATE LINKER:-z,initfirst,-z,now,-z,nodelete,-z,defs)
 add_dependencies(loadstone loadstone-heap)
 

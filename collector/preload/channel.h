@@ -8,10 +8,6 @@
 #include "collector/preload/protocol.h"
 #include "collector/preload/system.h"
 
-enum {
-	PREFETCH_WORDS = 32
-};
-
 struct channel {
 	struct segment *segment;
 	bool tracks_blocks, tracks_mappings; /* both turn false when nobody listens any more */
@@ -75,8 +71,6 @@ INLINE void channel_publish(const uint64_t *end)
 INLINE void channel_commit(const uint64_t *end)
 {
 	channel_publish(end);
-	/* The collector read these lines last, so they are in another core's cache. */
-	__builtin_prefetch(end + PREFETCH_WORDS, 1);
 	atomic_signal_fence(memory_order_seq_cst);
 	channel_thread.writing = false;
 }
