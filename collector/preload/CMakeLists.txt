@@ -18,7 +18,7 @@ target_link_libraries(loadstone-heap PRIVATE warnings)
 # Always optimised, for the tail calls. Exceptions pass through its frames.
 target_compile_options(loadstone-heap PRIVATE -O2 -fasynchronous-unwind-tables -Wmissing-prototypes)
 target_link_options(loadstone-heap PRIVATE LINKER:-z,initfirst,-z,now,-z,nodelete,-z,defs)
-add_dependencies(loadstone loadstone-heap)
+add_dependencies(collector loadstone-heap)
 
 set(destination lib/loadstone)
 install(TARGETS loadstone-heap DESTINATION ${destination})

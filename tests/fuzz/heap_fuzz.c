@@ -6,7 +6,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 enum {
 	CHUNKS = 4,
-	PIDS = 4
+	PIDS = 4,
+	RUNS_PER_CAPTURE = 256, /* making one takes far longer than a run */
 };
 
 static void check(struct error *error)
@@ -84,12 +85,18 @@ static void step(struct rig *rig, struct cursor *input)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct rig rig;
-	check(rig_open(&rig));
+	static struct rig rig;
+	static unsigned runs;
+	if (runs++ % RUNS_PER_CAPTURE == 0)
+		check(rig_open_capture(&rig));
+	check(rig_open_heap(&rig));
 	for (struct cursor input = cursor_over(data, size); cursor_left(&input);)
 		step(&rig, &input);
 	check(heap_finish(rig.heap));
-	check(writer_finish(rig.writer));
-	rig_close(&rig);
+	rig_close_heap(&rig);
+	if (runs % RUNS_PER_CAPTURE == 0) {
+		check(writer_finish(rig.writer));
+		rig_close(&rig);
+	}
 	return 0;
 }

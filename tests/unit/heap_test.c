@@ -44,7 +44,8 @@ static struct chunk *thread_of(pid_t pid, pid_t tid)
 
 static struct chunk *start(void)
 {
-	assert_ok(rig_open(&rig));
+	assert_ok(rig_open_capture(&rig));
+	assert_ok(rig_open_heap(&rig));
 	chunks_taken = 0;
 	assert_ok(heap_process_execed(rig.heap, PARENT, "test", moment()));
 	struct chunk *chunk = thread_of(PARENT, getpid());

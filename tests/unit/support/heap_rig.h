@@ -63,14 +63,18 @@ static inline struct error *rig_thread_pointer(void *context, pid_t pid, pid_t t
 	return NULL;
 }
 
-static inline struct error *rig_open(struct rig *rig)
+static inline struct error *rig_open_capture(struct rig *rig)
 {
 	*rig = (struct rig){ 0 };
 	TRY(db_open("scratch", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_MEMORY,
 		    &rig->db));
 	TRY(capture_create_schema(rig->db));
 	TRY(writer_create(rig->db, &rig->writer));
-	TRY(catalog_create(rig->writer, &rig->catalog));
+	return catalog_create(rig->writer, &rig->catalog);
+}
+
+static inline struct error *rig_open_heap(struct rig *rig)
+{
 	/* Tests are built somewhere below build/tests. */
 	AUTO_FREE char *build = realpath("/proc/self/exe", NULL);
 	TRY_ALLOC(build);
@@ -94,14 +98,19 @@ static inline struct error *rig_open(struct rig *rig)
 	return NULL;
 }
 
+static inline void rig_close_heap(struct rig *rig)
+{
+	shmdt(TAKE(rig->segment));
+	heap_free(TAKE(rig->heap));
+	notes_clear(&rig->notes);
+}
+
 static inline void rig_close(struct rig *rig)
 {
-	shmdt(rig->segment);
-	heap_free(rig->heap);
+	rig_close_heap(rig);
 	catalog_free(rig->catalog);
 	writer_free(rig->writer);
 	db_close(rig->db);
-	notes_clear(&rig->notes);
 }
 
 /* Takes the chunk for a thread, as the tracker does. */
