@@ -8,7 +8,7 @@ struct heap {
 	bool track_blocks;
 	environment variables;
 	uint64_t polled_at, advanced_ns;
-	uint32_t segment_origin_id;
+	uint32_t tracker_origin_id;
 	struct processes processes;
 	struct memory_context context; /* its inbox is NULL if the tracker cannot be used */
 };
@@ -144,19 +144,17 @@ struct error *heap_process_exited(struct heap *heap, pid_t pid, uint64_t time_ns
 }
 
 /* The tracker's own traffic gets a name that says so. */
-static struct error *place_segment(struct heap *heap, struct heap_process *process,
-				   uint32_t space_id, struct placement *placement)
+static struct error *place_tracker(struct heap *heap, struct tracker_area *area, uint32_t space_id,
+				   struct placement *placement)
 {
 	struct catalog *catalog = heap->context.catalog;
 	struct origin origin = { .kind = "file", .name = "[loadstone's heap tracker]" };
-	if (!heap->segment_origin_id)
-		TRY(catalog_add_origin(catalog, &origin, &heap->segment_origin_id));
-	struct region region = { heap->segment_origin_id, space_id, process->segment_start,
-				 sizeof(struct segment) };
-	if (!process->segment_region_id)
-		TRY(catalog_add_region(catalog, &region, &process->segment_region_id));
-	*placement =
-		(struct placement){ process->segment_region_id, region.origin_id, region.base };
+	if (!heap->tracker_origin_id)
+		TRY(catalog_add_origin(catalog, &origin, &heap->tracker_origin_id));
+	struct region region = { heap->tracker_origin_id, space_id, area->start, area->size };
+	if (!area->region_id)
+		TRY(catalog_add_region(catalog, &region, &area->region_id));
+	*placement = (struct placement){ area->region_id, region.origin_id, region.base };
 	return NULL;
 }
 
@@ -170,9 +168,10 @@ struct error *heap_locate(struct heap *heap, const struct heap_query *query,
 	struct heap_process *process = processes_find(&heap->processes, query->pid, time);
 	if (!process)
 		return NULL;
-	if (process->segment_start && process->coverage != COVERAGE_LOW_LIMIT &&
-	    query->addr - process->segment_start < sizeof(struct segment))
-		return place_segment(heap, process, query->space_id, placement);
+	for (size_t i = 0; i < TRACKER_AREAS; i++)
+		if (query->addr - process->tracker[i].start < process->tracker[i].size)
+			return place_tracker(heap, &process->tracker[i], query->space_id,
+					     placement);
 	return memory_locate(&process->memory, query, time, placement);
 }
 

@@ -40,7 +40,6 @@ struct heap_hooks {
 
 struct heap_options {
 	bool track_blocks; /* else only loadstone.h's ranges and regions of interest are followed */
-	const char *command;	    /* argv[0] of the program to be launched */
 	const char *program_folder; /* where to look for the tracker; NULL: from /proc/self/exe */
 };
 

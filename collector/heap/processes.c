@@ -112,7 +112,9 @@ static struct heap_process *process_create(struct processes *processes, pid_t pi
 	if (parent) {
 		memcpy(process->comm, parent->comm, PROCESS_NAME_BYTES);
 		process->coverage = parent->coverage;
-		process->segment_start = parent->segment_start;
+		for (size_t i = 0; i < TRACKER_AREAS; i++)
+			process->tracker[i] = (struct tracker_area){ parent->tracker[i].start,
+								     parent->tracker[i].size };
 		process->interest_depth = parent->interest_depth;
 		process->began_in_interest = parent->interest_depth > 0;
 	}
@@ -228,7 +230,10 @@ static struct error *apply_outside(struct processes *processes, struct heap_proc
 	uint64_t time_ns = ticks_to_ns(&context->ticks, event->time);
 	switch (event->kind) {
 	case EVENT_START:
-		process->segment_start = event->address;
+		process->tracker[0] = (struct tracker_area){ event->address, event->size };
+		process->tracker[1] =
+			(struct tracker_area){ event->segment,
+					       event->segment ? sizeof(struct segment) : 0 };
 		return NULL;
 	case EVENT_STACK:
 		return sites_explain(context->sites, event, time_ns);

@@ -12,6 +12,13 @@ enum {
 	ENDED_PROCESSES = 64,		 /* kept for late samples */
 	NAMED_PROCESSES = 4,		 /* in a note */
 	PROCESS_NAME_BYTES = 16,
+	TRACKER_AREAS = 2,
+};
+
+/* The library, or the segment. */
+struct tracker_area {
+	uint64_t start, size;
+	uint32_t region_id;
 };
 
 struct heap_process {
@@ -20,8 +27,7 @@ struct heap_process {
 	uint32_t coverage;
 	bool is_forked;
 	uint64_t instance; /* see struct chunk_owner; 0 until its first event */
-	uint64_t segment_start;
-	uint32_t segment_region_id;
+	struct tracker_area tracker[TRACKER_AREAS];
 	uint32_t interest_depth;
 	bool began_in_interest;
 	VEC(uint64_t) interest_changes; /* when it entered and left regions of interest, by turns */

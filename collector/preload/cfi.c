@@ -49,13 +49,15 @@ enum {
 };
 
 enum {
-	REMEMBERED_ROWS = 4
+	REMEMBERED_ROWS = 4,
+	SUBSTANTIAL_REGISTERS = 3, /* besides a frame pointer */
 };
 
 struct row {
 	enum frame_base base;
 	int32_t offset;
 	int32_t bp, return_address;
+	uint32_t saved; /* a bit for each general register that ever was */
 };
 
 struct machine {
@@ -116,6 +118,7 @@ static void set_saved(struct row *row, uint64_t number, int64_t where)
 static void save_at_offset(struct machine *machine, uint64_t number, int64_t units)
 {
 	int64_t offset = units * machine->data_unit;
+	machine->row.saved |= number < REGISTER_RETURN ? 1u << number : 0;
 	set_saved(&machine->row, number, offset < 0 ? offset : SAVED_ELSEWHERE);
 }
 
@@ -327,7 +330,12 @@ static struct frame_rule rule_of(const struct row *row)
 	bool realigned = row->base == FRAME_REALIGNED;
 	int64_t offset = realigned ? -(int64_t)row->offset : row->offset;
 	int64_t bp_offset = realigned ? 0 : -(int64_t)row->bp;
+	int saved = 0;
+	for (uint32_t bits = row->saved; bits; bits &= bits - 1)
+		saved++;
 	struct frame_rule rule = { .base = row->base,
+				   .is_substantial =
+					   saved - (row->base != FRAME_SP) >= SUBSTANTIAL_REGISTERS,
 				   .bp_words = (uint32_t)(bp_offset / 8),
 				   .offset_words = (uint32_t)(offset / 8) };
 	bool fits = (int64_t)rule.offset_words * 8 == offset &&

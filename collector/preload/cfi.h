@@ -17,9 +17,10 @@ enum frame_base {
 
 struct frame_rule {
 	uint32_t base : 2;
-	uint32_t is_tracker : 1; /* the code is our own */
-	uint32_t bp_words : 9;	 /* the caller's rbp is this far below the CFA; 0: still in rbp */
-	uint32_t offset_words : 20;
+	uint32_t is_tracker : 1;     /* the code is our own */
+	uint32_t is_substantial : 1; /* it saves several registers, as only optimised code does */
+	uint32_t bp_words : 9; /* the caller's rbp is this far below the CFA; 0: still in rbp */
+	uint32_t offset_words : 19;
 };
 
 struct frame_rule cfi_find_rule(const struct loaded_object *object, uintptr_t return_address);

@@ -230,6 +230,22 @@ static bool prepare(struct segment *segment)
 	return system_call(SYS_madvise, (long)&identity, sizeof(identity), MADV_WIPEONFORK, 0) == 0;
 }
 
+static void announce(void)
+{
+	/* The linker's names for the bounds of this library. */
+	/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+	extern __attribute__((visibility("hidden"))) const char __ehdr_start[], _end[];
+	uint64_t *at = channel_reserve(4);
+	if (!at) {
+		channel_drop(NULL);
+		return;
+	}
+	at = channel_put(at, channel_ticks(), EVENT_START, (uintptr_t)__ehdr_start);
+	*at++ = (uintptr_t)_end - (uintptr_t)__ehdr_start;
+	*at++ = process_coverage == COVERAGE_LOW_LIMIT ? 0 : (uintptr_t)channel.segment;
+	channel_commit(at);
+}
+
 bool channel_attach(const char *setting, enum coverage coverage)
 {
 	struct segment *segment = attach(setting);
@@ -246,11 +262,7 @@ bool channel_attach(const char *setting, enum coverage coverage)
 	channel.instance = &identity.instance;
 	identify_process(process_id());
 
-	uint64_t *at = channel_reserve(2);
-	if (at)
-		channel_commit(channel_put(at, channel_ticks(), EVENT_START, (uintptr_t)segment));
-	else
-		channel_drop(NULL);
+	announce();
 	if (process_coverage == COVERAGE_LOW_LIMIT) {
 		channel.segment = NULL;
 		detach(segment);

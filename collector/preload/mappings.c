@@ -22,6 +22,15 @@ static size_t whole_pages(size_t size)
 	return (size + PAGE_BYTES - 1) & -PAGE_BYTES;
 }
 
+/*
+ * Where malloc is not tracked, a mapping is likely to be its arena, and would give everything in it
+ * the name of whichever caller came first.
+ */
+static const struct entry_frame *if_sites_hold(const struct entry_frame *entry)
+{
+	return channel.tracks_blocks ? entry : NULL;
+}
+
 static bool is_from_allocator(const struct entry_frame *entry)
 {
 	return loader_object_holds(&allocator_code, entry->return_address);
@@ -44,7 +53,7 @@ EXPORT void *mmap(void *hint, size_t size, int protection, int flags, int fd, of
 	if (start == MAP_FAILED)
 		return start;
 	enum mapped_kind kind = kind_of(flags);
-	struct call call = { kind == MAPPED_OTHER ? NULL : ENTRY_FRAME,
+	struct call call = { kind == MAPPED_OTHER ? NULL : if_sites_hold(ENTRY_FRAME),
 			     protection == PROT_NONE ? ALLOCATOR_RESERVE : ALLOCATOR_MMAP };
 	event_map(&call, start, whole_pages(size), kind);
 	return start;
@@ -61,8 +70,8 @@ EXPORT void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
 	if (!channel.tracks_mappings)
 		return UNTRACKED(mremap)(old, old_size, size, flags, wanted);
 
-	struct call call = { is_from_allocator(ENTRY_FRAME) ? NULL : ENTRY_FRAME, ALLOCATOR_MREMAP,
-			     channel_ticks() };
+	struct call call = { is_from_allocator(ENTRY_FRAME) ? NULL : if_sites_hold(ENTRY_FRAME),
+			     ALLOCATOR_MREMAP, channel_ticks() };
 	void *start = next.mremap(old, old_size, size, flags, wanted);
 	if (start != MAP_FAILED)
 		event_remap(&call, old, whole_pages(old_size), start, whole_pages(size));

@@ -33,7 +33,7 @@ enum {
  * when the call began. Within one `epoch`, an address is always the same code.
  */
 enum event_kind {
-	EVENT_START = 1, /* the address is where this process has the segment */
+	EVENT_START = 1, /* size, segment: where this process has the library, and the segment */
 	EVENT_STACK,	 /* stack, allocator, epoch, return addresses; the address counts them */
 	EVENT_ALLOCATE,	 /* size, stack */
 	EVENT_FREE,	 /* written before the block is released */
@@ -76,7 +76,7 @@ enum coverage {
 	COVERAGE_FULL,
 	COVERAGE_NOT_ASKED,	/* only loadstone.h's calls */
 	COVERAGE_SANITIZER,	/* likewise */
-	COVERAGE_OWN_ALLOCATOR, /* those, and mappings */
+	COVERAGE_OWN_ALLOCATOR, /* those, and what is unmapped */
 	COVERAGE_LOW_LIMIT,	/* nothing: the segment would take too much of RLIMIT_AS */
 	COVERAGE_LIMIT,
 };

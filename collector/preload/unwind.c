@@ -7,10 +7,14 @@
 
 enum {
 	STEP_LIMIT = 2 * STACK_DEPTH,
+	/* Wrappers and unoptimised code make deep stacks, but not of these. */
+	SUBSTANTIAL_FRAMES = 8,
 	RECURSION_WINDOW = 4,
 	LARGEST_STACK_BYTES = 8 << 20, /* that is walked */
-	MEMO_BITS = 11,
-	MEMO_WORDS = 72,
+	MEMO_BITS = 10,
+	MEMO_WORDS = 68,
+	MEMO_OFFSET_BITS = 17, /* leaves 47 for an address */
+	MEMO_OFFSET_MASK = (1 << MEMO_OFFSET_BITS) - 1,
 	WALKS_PER_MEMO = 4, /* frequent stacks then hold the places, and rare ones cost no writes */
 };
 
@@ -23,8 +27,8 @@ struct memo {
 	uint32_t count;
 	const struct entry_frame *entry;
 	uint64_t generation, hash;
-	uint32_t offsets[MEMO_WORDS]; /* from `entry` */
-	uint64_t values[MEMO_WORDS];
+	uint64_t
+		words[MEMO_WORDS]; /* each value, and below it its distance in words from `entry` */
 };
 
 struct walk {
@@ -90,11 +94,12 @@ INLINE uintptr_t read_word(struct walk *walk, const uintptr_t *word)
 {
 	volatile struct memo *memo = walk->memo;
 	if (memo) {
-		uint32_t index = memo->count++;
-		if (index < MEMO_WORDS) {
-			memo->offsets[index] = (uint32_t)((uintptr_t)word - (uintptr_t)memo->entry);
-			memo->values[index] = *word;
-		}
+		uintptr_t offset = (uintptr_t)word - (uintptr_t)memo->entry;
+		if (memo->count < MEMO_WORDS && offset % 8 == 0 && offset / 8 <= MEMO_OFFSET_MASK &&
+		    !(*word >> (64 - MEMO_OFFSET_BITS)))
+			memo->words[memo->count++] = *word << MEMO_OFFSET_BITS | offset / 8;
+		else
+			memo->count = MEMO_WORDS + 1;
 	}
 	return *word;
 }
@@ -140,17 +145,18 @@ INLINE uint64_t walk_stack(const struct entry_frame *entry, struct memo *memo, u
 			     memo };
 	walk.ip = read_word(&walk, &entry->return_address);
 	uint64_t hash = 0;
-	size_t count = 0;
+	size_t count = 0, substantial = 0;
 	for (int steps = 0; steps < STEP_LIMIT; steps++) {
 		struct frame_rule rule = rules_find(walk.ip);
 		if (UNLIKELY(rule.is_tracker)) {
 			/* One allocation function called another: start again outside. */
-			hash = count = 0;
+			hash = count = substantial = 0;
 		} else if (!repeats(walk.ip, addresses, count)) {
 			hash = unwind_mix(hash, walk.ip);
 			addresses[count++] = walk.ip;
+			substantial += rule.is_substantial;
 		}
-		if (count == STACK_DEPTH || !step(&walk, rule))
+		if (count == STACK_DEPTH || substantial == SUBSTANTIAL_FRAMES || !step(&walk, rule))
 			break;
 	}
 	*length = count;
@@ -189,11 +195,11 @@ uint64_t unwind_recognise(const struct entry_frame *entry, uint64_t generation)
 	if (version % 2 || memo->entry != entry || memo->generation != generation ||
 	    count > MEMO_WORDS)
 		return 0;
-	uintptr_t last_offset = readable_end(entry) - 8 - (uintptr_t)entry;
-	for (uint32_t i = 0; i < count; i++) {
-		uint32_t offset = memo->offsets[i];
-		if (offset > last_offset ||
-		    *(const uintptr_t *)((const char *)entry + offset) != memo->values[i])
+	const uintptr_t *stack = (const uintptr_t *)entry;
+	size_t readable_words = (readable_end(entry) - (uintptr_t)entry) / 8;
+	for (const volatile uint64_t *at = memo->words; at < memo->words + count; at++) {
+		uint64_t word = *at, offset = word & MEMO_OFFSET_MASK;
+		if (offset >= readable_words || stack[offset] != word >> MEMO_OFFSET_BITS)
 			return 0;
 	}
 	uint64_t hash = memo->hash;

@@ -21,8 +21,8 @@ BYTES = (PAGES + 2) * 4096
 SITES = workload("heap_sites")
 TRACKER = BUILD / "libloadstone-heap.so"
 FAMILY = {
-    "by_malloc": 1, "by_calloc": 1, "by_realloc": 1, "by_reallocarray": 2, "by_aligned_alloc": 1,
-    "by_memalign": 1, "by_posix_memalign": 1, "by_valloc": 1, "by_mmap": 1, "by_mremap": 1,
+    "malloc_site": 1, "calloc_site": 1, "realloc_site": 1, "reallocarray_site": 2, "aligned_alloc_site": 1,
+    "memalign_site": 1, "posix_memalign_site": 1, "valloc_site": 1, "mmap_site": 1, "mremap_site": 1,
 }
 OPERATORS = dict.fromkeys([
     "by_new", "by_array", "by_nothrow", "by_nothrow_array", "by_aligned", "by_aligned_array",
@@ -87,7 +87,7 @@ def test_whole_family():
     assert touches(capture) == FAMILY
     assert capture.rows("SELECT tracked_processes, untracked_processes, dropped_events "
                         "FROM heap_runs") == [(1, 0, 0)]
-    assert capture.count("object LIKE 'by_mmap (heap_sites.c:%)' AND object_kind = 'heap' "
+    assert capture.count("object LIKE 'mmap_site (heap_sites.c:%)' AND object_kind = 'heap' "
                          "AND object_offset = 4096") == 1
 
 
@@ -229,8 +229,7 @@ def test_static_program_falls_back_to_mappings():
 def test_private_arena_falls_back_to_its_mapping():
     program = compile_program("program", "heap_sites.c", "heap/own_allocator.c")
     capture = same_as_bare(program, "wrappers")
-    assert list(touches(capture).values()) == [9]
-    assert not {"first_caller", "second_caller", "third_caller"} & set(touches(capture))
+    assert touches(capture) == {"[anon]": 9}
     assert "its own malloc" in capture.done.stderr
 
 
@@ -320,7 +319,7 @@ def test_stalled_recorder_makes_samples_unknown_never_wrong():
         flood.go_on(until="flood: done\n")
         assert recorder.wait() == 0
     capture = Capture("test.db")
-    assert touches(capture) == {"first_site": 1, "[heap]": 1, "by_malloc": 1, "by_valloc": 1}
+    assert touches(capture) == {"first_site": 1, "[heap]": 1, "malloc_site": 1, "valloc_site": 1}
     assert "heap events were dropped" in notes(capture)
 
 

@@ -41,7 +41,7 @@ static void sample(struct rig *rig, pid_t pid, struct cursor *input)
 	struct placement placement;
 	check(heap_advance(rig->heap, query.time_ns));
 	check(heap_locate(rig->heap, &query, &placement));
-	if (placement.region_id && placement.base > query.addr)
+	if (!placement.region_id != !placement.origin_id)
 		abort();
 	heap_in_region_of_interest(rig->heap, pid, query.time_ns);
 }

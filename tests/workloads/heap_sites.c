@@ -14,16 +14,16 @@
 		return keep(allocation);                                                           \
 	}
 
-DEFINE_SITE(by_malloc, malloc(BYTES))
-DEFINE_SITE(by_calloc, calloc(BYTES / 8, 8))
-DEFINE_SITE(by_realloc, realloc(old, 40 * BYTES))
-DEFINE_SITE(by_reallocarray, reallocarray(old, BYTES, 80))
-DEFINE_SITE(by_aligned_alloc, aligned_alloc(PAGE, BYTES))
-DEFINE_SITE(by_memalign, memalign(256, BYTES))
-DEFINE_SITE(by_posix_memalign, posix_memalign(&old, 64, BYTES) ? NULL : old)
-DEFINE_SITE(by_valloc, valloc(BYTES))
-DEFINE_SITE(by_mmap, map_anonymous(BYTES, MAP_PRIVATE))
-DEFINE_SITE(by_mremap, mremap(old, BYTES, 100 * BYTES, MREMAP_MAYMOVE))
+DEFINE_SITE(malloc_site, malloc(BYTES))
+DEFINE_SITE(calloc_site, calloc(BYTES / 8, 8))
+DEFINE_SITE(realloc_site, realloc(old, 40 * BYTES))
+DEFINE_SITE(reallocarray_site, reallocarray(old, BYTES, 80))
+DEFINE_SITE(aligned_alloc_site, aligned_alloc(PAGE, BYTES))
+DEFINE_SITE(memalign_site, memalign(256, BYTES))
+DEFINE_SITE(posix_memalign_site, posix_memalign(&old, 64, BYTES) ? NULL : old)
+DEFINE_SITE(valloc_site, valloc(BYTES))
+DEFINE_SITE(mmap_site, map_anonymous(BYTES, MAP_PRIVATE))
+DEFINE_SITE(mremap_site, mremap(old, BYTES, 100 * BYTES, MREMAP_MAYMOVE))
 DEFINE_SITE(first_site, malloc(BYTES))
 DEFINE_SITE(second_site, malloc(BYTES))
 DEFINE_SITE(shared_site, map_anonymous(BYTES, MAP_SHARED))
@@ -32,18 +32,18 @@ DEFINE_SITE(never_touched, malloc(64 << 20))
 
 static void family(void)
 {
-	void *block = touch(by_malloc(NULL));
-	void *obstacle = touch(by_calloc(NULL));
-	block = touch(by_reallocarray(touch(by_realloc(block))));
+	void *block = touch(malloc_site(NULL));
+	void *obstacle = touch(calloc_site(NULL));
+	block = touch(reallocarray_site(touch(realloc_site(block))));
 	volatile size_t too_much = SIZE_MAX / 4;
 	EXPECT(!realloc(keep(block), too_much));
 	free(touch(block));
 	free(obstacle);
-	free(touch(by_aligned_alloc(NULL)));
-	free(touch(by_memalign(NULL)));
-	free(touch(by_posix_memalign(NULL)));
-	free(touch(by_valloc(NULL)));
-	munmap(touch(by_mremap(touch(by_mmap(NULL)))), 100 * BYTES);
+	free(touch(aligned_alloc_site(NULL)));
+	free(touch(memalign_site(NULL)));
+	free(touch(posix_memalign_site(NULL)));
+	free(touch(valloc_site(NULL)));
+	munmap(touch(mremap_site(touch(mmap_site(NULL)))), 100 * BYTES);
 }
 
 static void totals(void)
@@ -125,7 +125,7 @@ static void filling(void)
 	mallopt(M_TRIM_THRESHOLD, 16 << 20);
 	char *block = keep(malloc(200 * PAGE)), *obstacle = keep(malloc(PAGE));
 	free(block);
-	free(by_realloc(clearing_site(NULL)));
+	free(realloc_site(clearing_site(NULL)));
 	free(obstacle);
 }
 
@@ -191,7 +191,7 @@ static void await_line(void)
 /* The test stops or kills the recorder between the first two lines. */
 static void flood(void)
 {
-	void *kept = by_malloc(NULL), *spacer = by_calloc(NULL), *block = first_site(NULL);
+	void *kept = malloc_site(NULL), *spacer = calloc_site(NULL), *block = first_site(NULL);
 	touch(block);
 	await_line();
 	for (int i = 0; i < 2000000; i++)
@@ -204,7 +204,7 @@ static void flood(void)
 	touch(block);
 	touch(kept);
 	free(spacer);
-	touch(by_valloc(NULL));
+	touch(valloc_site(NULL));
 }
 
 int main(int count, char **arguments)
