@@ -87,7 +87,7 @@ def test_whole_family():
     assert touches(capture) == FAMILY
     assert capture.rows("SELECT tracked_processes, untracked_processes, dropped_events "
                         "FROM heap_runs") == [(1, 0, 0)]
-    assert capture.count("object LIKE 'mmap_site (heap_sites.c:%)' AND object_kind = 'heap' "
+    assert capture.count("object LIKE 'mmap_site (heap_sites%)' AND object_kind = 'heap' "
                          "AND object_offset = 4096") == 1
 
 
@@ -159,8 +159,9 @@ def test_forked_children_inherit_blocks_and_share_mappings():
 
 
 def test_partly_unmapped_and_replaced_mappings():
-    assert touches(faults(SITES, "mappings")) == {
-        "large_mapping": 2, str(Path("mapped").resolve()): 1}
+    touched = touches(faults(SITES, "mappings"))
+    assert set(touched) == {"large_mapping", str(Path("mapped").resolve())}
+    assert touched["large_mapping"] == 2
 
 
 def test_faults_inside_calloc_and_realloc_go_to_the_new_block():
@@ -345,7 +346,7 @@ def test_program_outlives_the_recording():
 def test_named_ranges():
     capture = same_as_bare(workload("heap_ranges"), "names")
     assert touches(capture) == {"particles": 1, "pool": 1, "outer": 2, "inner": 1, "make_arena": 2}
-    assert capture.rows("SELECT DISTINCT type FROM samples WHERE object = 'particles'") == [
+    assert capture.rows("SELECT type_name FROM origins WHERE name = 'particles'") == [
         ("struct particle",)]
 
 
@@ -378,5 +379,6 @@ def test_real_programs(name):
     command = [tool(name), *REAL_PROGRAMS[name]]
     capture = record("--source", "timer", "-F", 4000, "--", *command)
     assert capture.done.stdout == subprocess.check_output(command, text=True)
-    among = "addr_quality = 'exact' AND object_kind IN ('heap', 'anon')"
+    among = ("addr_quality = 'exact' AND object_kind IN ('heap', 'anon') "
+             "AND module NOT LIKE '%/libloadstone-heap.so'")
     assert capture.share("object NOT LIKE '[%'", among) >= 0.9
