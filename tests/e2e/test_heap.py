@@ -4,9 +4,11 @@ Most workloads here call touch(), which faults PAGES times on a block, so counts
 """
 
 import collections
+import contextlib
 import os
 import shutil
 import signal
+import sqlite3
 import subprocess
 import time
 from pathlib import Path
@@ -21,8 +23,9 @@ BYTES = (PAGES + 2) * 4096
 SITES = workload("heap_sites")
 TRACKER = BUILD / "libloadstone-heap.so"
 FAMILY = {
-    "malloc_site": 1, "calloc_site": 1, "realloc_site": 1, "reallocarray_site": 2, "aligned_alloc_site": 1,
-    "memalign_site": 1, "posix_memalign_site": 1, "valloc_site": 1, "mmap_site": 1, "mremap_site": 1,
+    "plain_site": 1, "zeroed_site": 1, "grown_site": 1, "grown_array_site": 2, "paged_site": 1,
+    "page_sized_site": 1, "line_sized_site": 1, "portable_site": 1, "mapped_site": 1,
+    "moved_site": 1,
 }
 OPERATORS = dict.fromkeys([
     "by_new", "by_array", "by_nothrow", "by_nothrow_array", "by_aligned", "by_aligned_array",
@@ -87,7 +90,7 @@ def test_whole_family():
     assert touches(capture) == FAMILY
     assert capture.rows("SELECT tracked_processes, untracked_processes, dropped_events "
                         "FROM heap_runs") == [(1, 0, 0)]
-    assert capture.count("object LIKE 'mmap_site (heap_sites%)' AND object_kind = 'heap' "
+    assert capture.count("object LIKE 'mapped_site (heap_sites%)' AND object_kind = 'heap' "
                          "AND object_offset = 4096") == 1
 
 
@@ -302,9 +305,10 @@ def flooding(*flags):
 
 def wait_for(query):
     """Until the capture that is being written has a row for the query."""
-    for _ in range(600):
-        if run("sql", "-i", "test.db", "--format", "csv", query, status=None).stdout.split()[1:]:
-            return
+    for _ in range(300):
+        with contextlib.suppress(sqlite3.OperationalError):
+            if Capture("test.db").rows(query):
+                return
         time.sleep(0.1)
     pytest.fail(f"nothing for {query}")
 
@@ -320,18 +324,20 @@ def test_stalled_recorder_makes_samples_unknown_never_wrong():
         flood.go_on(until="flood: done\n")
         assert recorder.wait() == 0
     capture = Capture("test.db")
-    assert touches(capture) == {"first_site": 1, "[heap]": 1, "malloc_site": 1, "valloc_site": 1}
+    assert touches(capture) == {"first_site": 1, "[heap]": 1, "plain_site": 1, "paged_site": 1}
     assert "heap events were dropped" in notes(capture)
 
 
 def test_killed_recorder_leaves_its_sites_and_the_program_runs_on():
     with flooding() as recorder:
         flood = Flood(recorder)
-        wait_for(f"SELECT 1 FROM sites WHERE max_size = {BYTES}")
+        wait_for(f"SELECT 1 FROM sample_rows JOIN regions ON regions.id = region_id "
+                 f"WHERE size = {BYTES} GROUP BY region_id HAVING count(*) >= {PAGES}")
         recorder.kill()
         flood.go_on(until="ready\n")
         flood.go_on(until="flood: done\n")
-    assert "first_site" in Capture("test.db").text("objects")
+    run("analyze", "-i", "test.db")
+    assert touches(Capture("test.db")) == {"first_site": 1}
 
 
 def test_program_outlives_the_recording():

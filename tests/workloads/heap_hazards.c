@@ -28,21 +28,21 @@ static void keeps_errno(void)
 	EXPECT(!dlopen("/no/such/library", RTLD_NOW));
 	for (int i = 0; i < 10000; i++) {
 		*(volatile int *)&errno = EDOM;
-		munmap(map_anonymous(PAGE, MAP_PRIVATE), PAGE);
+		munmap(MAP_FRESH(PAGE, MAP_PRIVATE), PAGE);
 		free(keep(malloc(100)));
 		EXPECT(*(volatile int *)&errno == EDOM);
 	}
 	EXPECT(dlerror());
 	volatile size_t half = SIZE_MAX / 2;
 	EXPECT(!keep(calloc(half, 4)) && *(volatile int *)&errno == ENOMEM);
-	EXPECT(map_anonymous(0, MAP_PRIVATE) == MAP_FAILED && errno == EINVAL);
+	EXPECT(MAP_FRESH(0, MAP_PRIVATE) == MAP_FAILED && errno == EINVAL);
 }
 
 static void map_in_handler(int number)
 {
 	(void)number;
 	/* NOLINTNEXTLINE(bugprone-signal-handler): plain system calls, as runtimes make them */
-	munmap(map_anonymous(PAGE, MAP_PRIVATE), PAGE);
+	munmap(MAP_FRESH(PAGE, MAP_PRIVATE), PAGE);
 	signals_seen++;
 }
 
@@ -151,7 +151,7 @@ static void run_coroutine(void)
 
 static void coroutines(void)
 {
-	char *stack = map_anonymous(16 * PAGE, MAP_PRIVATE);
+	char *stack = MAP_FRESH(16 * PAGE, MAP_PRIVATE);
 	mprotect(stack, PAGE, PROT_NONE);
 	mprotect(stack + 3 * PAGE, 13 * PAGE, PROT_NONE);
 	churn(1);

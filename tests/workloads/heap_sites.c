@@ -14,36 +14,36 @@
 		return keep(allocation);                                                           \
 	}
 
-DEFINE_SITE(malloc_site, malloc(BYTES))
-DEFINE_SITE(calloc_site, calloc(BYTES / 8, 8))
-DEFINE_SITE(realloc_site, realloc(old, 40 * BYTES))
-DEFINE_SITE(reallocarray_site, reallocarray(old, BYTES, 80))
-DEFINE_SITE(aligned_alloc_site, aligned_alloc(PAGE, BYTES))
-DEFINE_SITE(memalign_site, memalign(256, BYTES))
-DEFINE_SITE(posix_memalign_site, posix_memalign(&old, 64, BYTES) ? NULL : old)
-DEFINE_SITE(valloc_site, valloc(BYTES))
-DEFINE_SITE(mmap_site, map_anonymous(BYTES, MAP_PRIVATE))
-DEFINE_SITE(mremap_site, mremap(old, BYTES, 100 * BYTES, MREMAP_MAYMOVE))
+DEFINE_SITE(plain_site, malloc(BYTES))
+DEFINE_SITE(zeroed_site, calloc(BYTES / 8, 8))
+DEFINE_SITE(grown_site, realloc(old, 40 * BYTES))
+DEFINE_SITE(grown_array_site, reallocarray(old, BYTES, 80))
+DEFINE_SITE(page_sized_site, aligned_alloc(PAGE, BYTES))
+DEFINE_SITE(line_sized_site, memalign(256, BYTES))
+DEFINE_SITE(portable_site, posix_memalign(&old, 64, BYTES) ? NULL : old)
+DEFINE_SITE(paged_site, valloc(BYTES))
+DEFINE_SITE(mapped_site, MAP_FRESH(BYTES, MAP_PRIVATE))
+DEFINE_SITE(moved_site, mremap(old, BYTES, 100 * BYTES, MREMAP_MAYMOVE))
 DEFINE_SITE(first_site, malloc(BYTES))
 DEFINE_SITE(second_site, malloc(BYTES))
-DEFINE_SITE(shared_site, map_anonymous(BYTES, MAP_SHARED))
-DEFINE_SITE(large_mapping, map_anonymous(3 * BYTES, MAP_PRIVATE))
+DEFINE_SITE(shared_site, MAP_FRESH(BYTES, MAP_SHARED))
+DEFINE_SITE(large_mapping, MAP_FRESH(3 * BYTES, MAP_PRIVATE))
 DEFINE_SITE(never_touched, malloc(64 << 20))
 
 static void family(void)
 {
-	void *block = touch(malloc_site(NULL));
-	void *obstacle = touch(calloc_site(NULL));
-	block = touch(reallocarray_site(touch(realloc_site(block))));
+	void *block = touch(plain_site(NULL));
+	void *obstacle = touch(zeroed_site(NULL));
+	block = touch(grown_array_site(touch(grown_site(block))));
 	volatile size_t too_much = SIZE_MAX / 4;
 	EXPECT(!realloc(keep(block), too_much));
 	free(touch(block));
 	free(obstacle);
-	free(touch(aligned_alloc_site(NULL)));
-	free(touch(memalign_site(NULL)));
-	free(touch(posix_memalign_site(NULL)));
-	free(touch(valloc_site(NULL)));
-	munmap(touch(mremap_site(touch(mmap_site(NULL)))), 100 * BYTES);
+	free(touch(page_sized_site(NULL)));
+	free(touch(line_sized_site(NULL)));
+	free(touch(portable_site(NULL)));
+	free(touch(paged_site(NULL)));
+	munmap(touch(moved_site(touch(mapped_site(NULL)))), 100 * BYTES);
 }
 
 static void totals(void)
@@ -125,7 +125,7 @@ static void filling(void)
 	mallopt(M_TRIM_THRESHOLD, 16 << 20);
 	char *block = keep(malloc(200 * PAGE)), *obstacle = keep(malloc(PAGE));
 	free(block);
-	free(realloc_site(clearing_site(NULL)));
+	free(grown_site(clearing_site(NULL)));
 	free(obstacle);
 }
 
@@ -191,7 +191,7 @@ static void await_line(void)
 /* The test stops or kills the recorder between the first two lines. */
 static void flood(void)
 {
-	void *kept = malloc_site(NULL), *spacer = calloc_site(NULL), *block = first_site(NULL);
+	void *kept = plain_site(NULL), *spacer = zeroed_site(NULL), *block = first_site(NULL);
 	touch(block);
 	await_line();
 	for (int i = 0; i < 2000000; i++)
@@ -204,7 +204,7 @@ static void flood(void)
 	touch(block);
 	touch(kept);
 	free(spacer);
-	touch(valloc_site(NULL));
+	touch(paged_site(NULL));
 }
 
 int main(int count, char **arguments)

@@ -5,7 +5,7 @@ void *malloc(size_t size)
 {
 	static char *next;
 	if (!next)
-		next = map_anonymous(64 << 20, MAP_PRIVATE);
+		next = MAP_FRESH(64 << 20, MAP_PRIVATE);
 	char *block = next;
 	next += (size + 15) & -16;
 	return block;

@@ -41,10 +41,8 @@ static __attribute__((noinline, unused)) void *touch(void *block)
 	return block;
 }
 
-static inline __attribute__((always_inline)) void *map_anonymous(size_t size, int flags)
-{
-	return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_ANONYMOUS | flags, -1, 0);
-}
+#define MAP_FRESH(size, flags)                                                                     \
+	mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_ANONYMOUS | (flags), -1, 0)
 
 static inline void await_success(pid_t child)
 {
