@@ -58,7 +58,7 @@ char *advice_name_code(const struct side *side)
 		return strdup(side->function);
 	if (side->module)
 		return text_format("%s+0x%" PRIx64, text_basename(side->module), side->code_offset);
-	return strdup("unknown code");
+	return side->ip ? text_format("code at 0x%" PRIx64, side->ip) : strdup("unknown code");
 }
 
 static char *describe_side(const struct side *side)
@@ -131,7 +131,8 @@ static char *separate(const struct side *low, const struct side *high)
 		"Give what each thread uses a cache line of its own: align it to 64 bytes, "
 		"or put %" PRIu64 " bytes of padding between %s and %s.%s",
 		padding, low->label, high->label,
-		low->type ? "" : " With debug information (-g) the fields get names.");
+		low->file || !low->module ? ""
+					  : " With debug information (-g) the fields get names.");
 }
 
 char *advice_remedy(const struct shared_line *line, const struct sides *sides)

@@ -60,7 +60,8 @@ static struct x86_instruction outline(const ZydisDecodedInstruction *head, uint6
 	if (head->raw.imm[0].is_relative)
 		instruction.target = address + head->length + head->raw.imm[0].value.u;
 	uint8_t row = head->opcode & 0xf0;
-	if (instruction.flow == X86_FLOW_BRANCH && (row == 0x70 || row == 0x80))
+	if ((instruction.flow == X86_FLOW_BRANCH && (row == 0x70 || row == 0x80)) ||
+	    head->meta.category == ZYDIS_CATEGORY_CMOV)
 		instruction.condition = (int8_t)(head->opcode & 0x0f);
 	return instruction;
 }

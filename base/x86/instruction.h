@@ -109,7 +109,7 @@ struct x86_instruction {
 	uint8_t length;
 	enum x86_flow flow;
 	enum x86_operation operation;
-	int8_t condition;    /* of a branch: the low four bits of its opcode, or -1 */
+	int8_t condition;    /* of a branch or cmov: the low four bits of its opcode, or -1 */
 	int8_t stack_change; /* what a push or a pop adds to rsp */
 	bool locked, repeated;
 	bool two_strings; /* movs or cmps */

@@ -88,6 +88,24 @@ static struct x86_value value_of(const struct x86_instruction *instruction,
 	}
 }
 
+bool x86_test_condition(const struct x86_instruction *instruction, struct x86_value flags,
+			bool *holds)
+{
+	/* The conditions come in pairs, a test and its negation: o, b, e, be, s, p, l, le. */
+	enum {
+		LESS = X86_SIGN | X86_OVERFLOW
+	};
+	static const uint16_t tested[] = { X86_OVERFLOW, X86_CARRY,  X86_ZERO, X86_CARRY | X86_ZERO,
+					   X86_SIGN,	 X86_PARITY, LESS,     LESS | X86_ZERO };
+	if (instruction->condition < 0)
+		return false;
+	uint64_t needed = tested[instruction->condition / 2], set = flags.bits & needed;
+	if ((set & LESS) == LESS) /* it is their difference that counts */
+		set &= ~(uint64_t)LESS;
+	*holds = (set != 0) != (instruction->condition & 1);
+	return (flags.known & needed) == needed;
+}
+
 static bool operands_are_one(const struct x86_instruction *instruction)
 {
 	return instruction->source.reg != X86_NO_REGISTER &&
@@ -104,12 +122,17 @@ static bool shift_count(const struct x86_instruction *instruction, struct x86_va
 
 /* What an operation of two operands gives, before it is cut to the destination's size. */
 static struct x86_value combine(const struct x86_instruction *instruction, struct x86_value a,
-				struct x86_value b)
+				struct x86_value b, struct x86_value flags)
 {
 	unsigned count;
+	bool moves;
 	switch (instruction->operation) {
 	case X86_MOVE:
 		return b;
+	case X86_MOVE_IF:
+		return !x86_test_condition(instruction, flags, &moves) ? X86_UNKNOWN
+		       : moves					       ? b
+								       : a;
 	case X86_MOVE_SIGNED:
 		return x86_sign_extend(b, instruction->source.bytes);
 	case X86_ADD:
@@ -201,7 +224,7 @@ void x86_execute(const struct x86_instruction *instruction, const struct x86_bas
 	struct x86_value b = value_of(instruction, instruction->source, loaded, state);
 	struct x86_value result = instruction->operation == X86_LEA
 					  ? x86_address(instruction, bases, state, state)
-					  : combine(instruction, a, b);
+					  : combine(instruction, a, b, state->flags);
 	int target = result_register(instruction);
 	struct x86_value old = register_or_zero(state, target), stack = state->registers[X86_RSP];
 
@@ -303,25 +326,9 @@ void x86_undo(const struct x86_instruction *instruction, const struct x86_state 
 bool x86_may_lead_to(const struct x86_instruction *instruction, struct x86_value flags,
 		     uint64_t next)
 {
-	/* The conditions come in pairs, a test and its negation: o, b, e, be, s, p, l, le. */
-	static const uint16_t tested[] = {
-		X86_OVERFLOW,
-		X86_CARRY,
-		X86_ZERO,
-		X86_CARRY | X86_ZERO,
-		X86_SIGN,
-		X86_PARITY,
-		X86_SIGN | X86_OVERFLOW,
-		X86_SIGN | X86_OVERFLOW | X86_ZERO,
-	};
-	if (instruction->condition < 0 || instruction->target == x86_next_address(instruction))
-		return true;
-	uint64_t needed = tested[instruction->condition / 2], set = flags.bits & needed;
-	if ((flags.known & needed) != needed)
-		return true;
-	const uint64_t less = X86_SIGN | X86_OVERFLOW;
-	if ((set & less) == less)
-		set &= ~less;
-	bool taken = (set != 0) != (instruction->condition & 1);
-	return taken == (next == instruction->target);
+	bool taken;
+	return instruction->flow != X86_FLOW_BRANCH ||
+	       instruction->target == x86_next_address(instruction) ||
+	       !x86_test_condition(instruction, flags, &taken) ||
+	       taken == (next == instruction->target);
 }

@@ -31,6 +31,9 @@ void x86_execute(const struct x86_instruction *instruction, const struct x86_bas
 /* Adds to `before` what follows from `after`. */
 void x86_undo(const struct x86_instruction *instruction, const struct x86_state *after,
 	      struct x86_state *before);
+/* Whether a branch is taken, or a cmov moves. False if the flags do not tell. */
+bool x86_test_condition(const struct x86_instruction *instruction, struct x86_value flags,
+			bool *holds);
 /* False if the flags rule out that the instruction went on to `next`. */
 bool x86_may_lead_to(const struct x86_instruction *instruction, struct x86_value flags,
 		     uint64_t next);

@@ -8,6 +8,7 @@ enum {
 /* Where the loaded value, or something computed from it, is held. */
 struct holders {
 	uint16_t registers;
+	bool flags;
 	struct x86_memory
 		slot; /* the variable that it was last stored in, if `addressing` is set */
 };
@@ -51,11 +52,13 @@ static bool chases(const struct x86_instruction *step, const struct x86_instruct
 static struct holders pass_on(const struct x86_instruction *step,
 			      const struct x86_instruction *load, struct holders holders)
 {
-	if (step->operation == X86_MOVE_IF) /* the lap is the one on which it does not move */
-		return holders;
 	bool is_slot = holders.slot.addressing && x86_same_operand(&step->memory, &holders.slot);
 	bool takes_value = step->memory.reads ? is_slot || chases(step, load, &holders)
 					      : (step->read & holders.registers) != 0;
+	if (step->flags_written)
+		holders.flags = takes_value;
+	if (step->operation == X86_MOVE_IF)
+		takes_value |= (step->written & holders.registers) != 0;
 	if (stores_variable(step) && (x86_bit(step->source.reg) & holders.registers))
 		holders.slot = step->memory;
 	else if (is_slot && step->memory.writes)
@@ -90,8 +93,10 @@ static struct error *trace_lap(const struct x86_function *function,
 		x86_function_decode(function, visits->items[at].address, &step);
 		if (chases(&step, load, &visits->items[at].holders))
 			lap->count = 0;
-		if (step.operation != X86_MOVE_IF && (step.written || step.memory.writes))
-			TRY_ALLOC(vec_insert(lap, 0, step));
+		/* A test of the value guards its use; other branches may go as they like. */
+		if (step.flow == X86_FLOW_BRANCH && !visits->items[at].holders.flags)
+			step.condition = -1;
+		TRY_ALLOC(vec_insert(lap, 0, step));
 	}
 	if (lap->count > MOST_LAP_STEPS)
 		vec_free(lap);
@@ -148,6 +153,12 @@ struct x86_value chase_run_lap(const instruction_list *lap, const struct x86_bas
 	for (size_t i = 0; i + 1 < lap->count; i++) {
 		stored[i] = stores_variable(&steps[i]) ? state.registers[steps[i].source.reg]
 						       : X86_UNKNOWN;
+		if (!x86_may_lead_to(&steps[i], state.flags, steps[i + 1].address))
+			return X86_UNKNOWN;
+		/* In `p = less ? p->left : p->right` either will do. */
+		if (steps[i].operation == X86_MOVE_IF &&
+		    !x86_test_condition(&steps[i], state.flags, &(bool){ false }))
+			continue;
 		x86_execute(&steps[i], bases,
 			    steps[i].memory.reads ? stored_value(steps, i, stored) : X86_UNKNOWN,
 			    &state);

@@ -3,7 +3,8 @@
  *
  * Single-steps a program, so that every access is known, and after each step gives address recovery
  * what a timer sample would hold. An answer is right if it names the latest access: its address,
- * its instruction, and whether it read or wrote. Prints the counts as JSON.
+ * its instruction, and whether it read or wrote. A nearby address need only be mapped. Prints the
+ * counts as JSON.
  *
  *   -s  how many steps to judge
  *   -b  step in bursts this long, and let the program run for a moment before each
@@ -15,6 +16,7 @@
 #include <stdio.h>
 
 #include "base/number.h"
+#include "base/text.h"
 #include "tests/oracle/tracee.h"
 #include "tests/oracle/truth.h"
 
@@ -84,8 +86,11 @@ static struct error *judge(struct oracle *oracle, const struct user_regs_struct 
 	while (strcmp(kinds[kind], answer.quality ? answer.quality : "instruction") != 0)
 		kind++;
 	oracle->answers[kind]++;
+	bool is_mapped = !text_equal(answer.quality, "nearby") ||
+			 tracee_read(&oracle->tracee, answer.addr, &(char){ 0 }, 1);
 	/* In the middle of a `rep` instruction, the element that it is at is as good. */
-	if (is_right(&answer, latest) || (coming->repeats && is_right(&answer, coming)))
+	if (is_mapped &&
+	    (is_right(&answer, latest) || (coming->repeats && is_right(&answer, coming))))
 		return NULL;
 	oracle->wrong[kind]++;
 	uint64_t bias = mapping->place.bias;

@@ -196,6 +196,9 @@ FUNCTION(list, "1: call plain; list_access: mov 24(%rbx), %rbx; list_sample: tes
 FUNCTION(unoptimised, "1: mov -8(%rbp), %rax; unoptimised_access: mov 24(%rax), %rax;"
 		      "unoptimised_sample: mov %rax, -8(%rbp); jmp 1b");
 FUNCTION(indices, "1: shl $6, %rax; indices_access: mov (%rdi,%rax), %rax; indices_sample: jmp 1b");
+FUNCTION(
+	bounded,
+	"nop; 1: bounded_access: mov (%rdi,%rax,4), %eax; bounded_sample: cmp $100, %eax; jb 1b; ret");
 FUNCTION(hop, "1: mov (%rdi), %rax; hop_access: mov 8(%rax), %rax; hop_sample: jmp 1b");
 FUNCTION(gather,
 	 "nop; gather_access: vpgatherdd %ymm1, 4(%rdi,%ymm2,8), %ymm0; gather_sample: ret");
@@ -206,6 +209,8 @@ TEST(calls_only_a_chased_pointer_nearby)
 	EXPECT(list, "none", 0, .r.bx = 0);
 	EXPECT(unoptimised, "nearby", A + 24, .r = { .ax = A, .bp = STACK });
 	EXPECT(indices, "nearby", A + 128, .r = { .ax = 2, .di = A });
+	EXPECT(bounded, "nearby", A + 8, .r = { .ax = 2, .di = A });
+	EXPECT(bounded, "none", 0, .r = { .ax = 100, .di = A });
 	EXPECT(hop, "none", 0, .r = { .ax = B, .di = A });
 	EXPECT(gather, "nearby", A + 4, .r.di = A);
 }
