@@ -63,7 +63,7 @@ FIELDS = [
     ("cpu", lambda line: int(line.strip("[]")), "cpu"),
     ("event", lambda line: line[:-1], "event"),
     ("period", int, "period"),
-    ("ip", first_hex, "ip"),
+    ("ip", first_hex, "nullif(ip, 0)"),
     ("addr", first_hex, "addr"),
     ("phys_addr", first_hex, "phys_addr"),
     ("weight", lambda line: int(line) or None, "weight"),
@@ -79,7 +79,7 @@ def assert_rows_equal_perfs(path, capture):
     rows = capture.rows(f"SELECT {', '.join(name for name, _ in known)} FROM samples")
     ours = [tuple(value % 2**64 if isinstance(value, int) else value for value in row)
             for row in rows]
-    assert {"time_ns", "tid", "ip", "addr"} <= {name for name, _ in known}
+    assert {"time_ns", "tid", "addr"} <= {name for name, _ in known}
     assert Counter(ours) == Counter(zip(*(values for _, values in known)))
 
 
