@@ -115,7 +115,7 @@ static char *separate(const struct side *low, const struct side *high)
 {
 	if (!side_same_block(low, high))
 		return separate_blocks(low, high);
-	const char *and_then = text_equal(low->kind, "heap")
+	const char *and_then = text_equal(low->kind, "heap") && low->touch->memory > 0
 				       ? ", and allocate it with aligned_alloc(64, size)"
 				       : "";
 	if (low->element != high->element && low->element_bytes)
@@ -143,8 +143,9 @@ char *advice_remedy(const struct shared_line *line, const struct sides *sides)
 			      "contiguous part of it, in multiples of 64 bytes.");
 	if (line->verdict == VERDICT_TRUE || conflict.writer == conflict.other)
 		return text_format(
-			"Padding will not help, as the threads use the same bytes: keep a "
-			"copy of %s for each thread and combine them, or write it less often.",
+			"Padding will not help, as the threads use the same bytes: keep a copy of "
+			"%s for each thread and combine them, or write it less often; if it is a "
+			"lock, split it or take it less often.",
 			conflict.writer->label);
 	bool writer_is_low = conflict.writer->touch->at < conflict.other->touch->at;
 	AUTO_FREE char *remedy = writer_is_low ? separate(conflict.writer, conflict.other)

@@ -49,11 +49,13 @@ static bool copy_text(char **text, const struct db_rows *row, int column)
 	return !db_text(row, column) || (*text = strdup(db_text(row, column)));
 }
 
+/* Rather than a block, or a place such as "[heap]" or "server (.bss)". */
 static bool is_variable(const struct side *side)
 {
-	return side->object && !text_equal(side->kind, "heap") && !text_equal(side->kind, "anon") &&
-	       !text_equal(side->kind, "file") && !strchr(side->object, ' ') &&
-	       side->object[0] != '[';
+	bool is_declared = text_equal(side->kind, "global") || text_equal(side->kind, "tls") ||
+			   text_equal(side->kind, "stack");
+	return is_declared && side->object && !text_ends_with(side->object, ")") &&
+	       !text_ends_with(side->object, "]");
 }
 
 /* The place of the side's block among those on the line, from 1; 0 if there is just one. */
@@ -67,6 +69,17 @@ static int number_block(const struct sides *sides, const struct side *side)
 			number = blocks;
 	}
 	return blocks > 1 ? number : 0;
+}
+
+/* The elements of a member that is an array all have its name. */
+static bool has_namesake(const struct sides *sides, const struct side *side)
+{
+	VEC_FOREACH(other, &sides->list)
+		if (side->field && text_equal(other->field, side->field) &&
+		    other->offset != side->offset && other->element == side->element &&
+		    side_same_block(other, side))
+			return true;
+	return false;
 }
 
 static struct error *make_labels(const struct sides *sides, struct side *side)
@@ -88,6 +101,11 @@ static struct error *make_labels(const struct sides *sides, struct side *side)
 		side->label = text_format("%s%c0x%" PRIx64, variable, offset < 0 ? '-' : '+',
 					  offset < 0 ? -(uint64_t)offset : (uint64_t)offset);
 	TRY_ALLOC(side->label);
+	if (has_namesake(sides, side)) {
+		AUTO_FREE char *ambiguous = side->label;
+		TRY_ALLOC(side->label = text_format("%s at byte %d", ambiguous,
+						    (int)(side->touch->at % LINE_BYTES)));
+	}
 	TRY_ALLOC(side->name = strdup(side->field ? side->field : side->label));
 	return NULL;
 }
