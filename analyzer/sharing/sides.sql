@@ -1,5 +1,7 @@
 -- name: names
-SELECT s.object_id, o.name, o.kind, y.name, f.name, n.function, n.file, n.line,
+-- An atomic's code is the library's, inlined: the line that the reader wants is its caller's.
+SELECT s.object_id, o.name, o.kind, y.name, f.name,
+       coalesce(c.function, n.function), coalesce(c.file, n.file), coalesce(c.line, n.line),
        coalesce(s.object_offset, s.addr & 63), o.element_size,
        CASE WHEN o.kind = 'heap' THEN r.size ELSE o.size END, m.path, i.ip, i.offset
 FROM named_rows s
@@ -10,7 +12,11 @@ LEFT JOIN fields f ON f.id = s.field_id
 LEFT JOIN instructions i ON i.id = s.instruction_id
 LEFT JOIN modules m ON m.id = i.module_id
 LEFT JOIN instruction_names n ON n.instruction_id = s.instruction_id
-WHERE s.id = ?1;
+LEFT JOIN inlined_callers c ON c.instruction_id = s.instruction_id
+    AND (n.file GLOB '*/include/c++/*' OR n.file GLOB '/usr/*include/*' OR n.file GLOB '/rustc/*')
+    AND NOT (c.file GLOB '*/include/c++/*' OR c.file GLOB '/usr/*include/*' OR c.file GLOB '/rustc/*')
+WHERE s.id = ?1
+ORDER BY c.depth LIMIT 1;
 
 -- name: tid
 SELECT tid FROM tasks WHERE id = ?1;

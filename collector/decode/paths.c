@@ -92,8 +92,9 @@ static struct error *add_path(struct search *search, struct path path, size_t le
 
 	const struct x86_instruction *access = &added->steps.items[path.access];
 	const struct x86_piece *piece = x86_function_piece(search->function, access->address);
-	size_t at = access->address - piece->address;
-	added->writes_back = write_back_follows(piece->bytes + at, piece->size - at);
+	size_t at = x86_next_address(access) - piece->address;
+	added->writes_back = write_back_follows(added->steps.items, path.access + 1,
+						piece->bytes + at, piece->size - at);
 	return chase_find_lap(search->function, access, &added->lap);
 }
 

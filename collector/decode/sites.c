@@ -95,7 +95,9 @@ static void decode_site(const struct code_place *place, struct site *site)
 	uint8_t code[WRITE_BACK_REACH_BYTES];
 	size_t size = code_read(place, site->key.address, code, sizeof(code));
 	site->is_decoded = x86_decode(code, size, site->key.address, &site->instruction);
-	site->writes_back = write_back_follows(code, size);
+	size_t length = site->instruction.length;
+	site->writes_back = site->is_decoded &&
+			    write_back_follows(&site->instruction, 1, code + length, size - length);
 }
 
 /* Once the process is gone, what was last seen of its code has to serve. */

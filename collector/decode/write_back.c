@@ -13,32 +13,36 @@ static struct x86_value scramble(uint64_t seed)
 	return x86_known((seed ^ seed >> 29) * 0xbf58476d1ce4e5b9);
 }
 
-static void invent_unknowns(struct x86_state *state, size_t at)
-{
-	for (int reg = 0; reg < X86_REGISTERS; reg++)
-		x86_learn(&state->registers[reg], scramble(at * X86_REGISTERS + (size_t)reg));
-}
-
-bool write_back_follows(const uint8_t *code, size_t size)
+/* Returns the address that the step accessed. */
+static struct x86_value pretend(const struct x86_instruction *step, struct x86_state *state)
 {
 	const struct x86_bases bases = { scramble(UINT32_MAX).bits, scramble(INT32_MAX) };
-	struct x86_state state = { 0 }, unknown = { 0 };
-	struct x86_value first = X86_UNKNOWN;
-	struct x86_instruction step;
-	size = MIN(size, WRITE_BACK_REACH_BYTES);
-	for (size_t at = 0; x86_decode(code + at, size - at, at, &step); at += step.length) {
-		invent_unknowns(&state, at);
-		struct x86_value address = x86_address(&step, &bases, &state, &unknown);
-		bool is_known = x86_is_known(address);
-		if (step.flow != X86_FLOW_NEXT)
-			return false;
-		if (!at && (!step.memory.reads || step.memory.writes || !is_known))
-			return false;
-		if (!at)
-			first = address;
-		else if (step.memory.writes && is_known && address.bits == first.bits)
+	for (uint64_t reg = 0; reg < X86_REGISTERS; reg++)
+		x86_learn(&state->registers[reg], scramble(step->address * X86_REGISTERS + reg));
+	struct x86_value address = x86_address(step, &bases, state, &(struct x86_state){ 0 });
+	x86_execute(step, &bases, x86_is_known(address) ? scramble(address.bits) : X86_UNKNOWN,
+		    state);
+	return address;
+}
+
+bool write_back_follows(const struct x86_instruction *steps, size_t count, const uint8_t *code,
+			size_t size)
+{
+	struct x86_instruction step = steps[count - 1];
+	if (!step.memory.reads || step.memory.writes || step.flow != X86_FLOW_NEXT)
+		return false;
+	struct x86_state state = { 0 };
+	struct x86_value loaded_from = X86_UNKNOWN;
+	for (size_t i = 0; i < count; i++)
+		loaded_from = pretend(&steps[i], &state);
+
+	size = x86_is_known(loaded_from) ? MIN(size, WRITE_BACK_REACH_BYTES) : 0;
+	for (size_t at = 0; x86_decode(code + at, size - at, x86_next_address(&step), &step) &&
+			    step.flow == X86_FLOW_NEXT;
+	     at += step.length) {
+		struct x86_value address = pretend(&step, &state);
+		if (step.memory.writes && x86_is_known(address) && address.bits == loaded_from.bits)
 			return true;
-		x86_execute(&step, &bases, is_known ? scramble(address.bits) : X86_UNKNOWN, &state);
 	}
 	return false;
 }

@@ -220,8 +220,13 @@ FUNCTION(count, "nop; count_access: mov (%rdi), %eax; count_sample: add $8, %rdi
 FUNCTION(shift, "nop; shift_access: mov (%rdi), %eax; shift_sample: add $8, %rdi;"
 		"mov %eax, (%rdi); ret");
 
+FUNCTION(reloads,
+	 "mov -8(%rbp), %rax; reloads_access: mov (%rax), %eax; reloads_sample: lea 1(%rax), %edx;"
+	 "mov -8(%rbp), %rax; mov %edx, (%rax); ret");
+
 TEST(sees_a_load_being_written_back)
 {
+	assert_true(AT(reloads, .r.bp = STACK).writes_back);
 	assert_true(AT(count, .r.di = A).writes_back);
 	assert_false(AT(shift, .r.di = A).writes_back);
 	struct decoded_access access;
