@@ -1,12 +1,9 @@
 #include "analyzer/report/functions.h"
 
+#include "analyzer/report/aggregates.h"
 #include "analyzer/report/units.h"
 #include "base/number.h"
 #include "base/text.h"
-
-#define SQL_FUNCTION(name)                                                                         \
-	static void name(sqlite3_context *context, int count __attribute__((unused)),              \
-			 sqlite3_value **values)
 
 static const char *text_of(sqlite3_value *value)
 {
@@ -93,115 +90,21 @@ SQL_FUNCTION(name_distance)
 		sqlite3_result_int(context, distance);
 }
 
-struct stride {
-	bool started;
-	int64_t first;
-	uint64_t divisor;
-};
-
-SQL_FUNCTION(stride_step)
+static struct error *define_all(struct report *report, const struct sql_function *function)
 {
-	if (sqlite3_value_type(values[0]) == SQLITE_NULL)
-		return;
-	struct stride *stride = sqlite3_aggregate_context(context, sizeof(*stride));
-	if (!stride) {
-		sqlite3_result_error_nomem(context);
-		return;
-	}
-	int64_t offset = sqlite3_value_int64(values[0]);
-	if (!stride->started)
-		*stride = (struct stride){ true, offset };
-	stride->divisor = gcd(stride->divisor, (uint64_t)MAX(offset, stride->first) -
-						       (uint64_t)MIN(offset, stride->first));
-}
-
-static void stride_finish(sqlite3_context *context)
-{
-	const struct stride *stride = sqlite3_aggregate_context(context, 0);
-	if (stride)
-		sqlite3_result_int64(context, (int64_t)stride->divisor);
-}
-
-/* Sums by key, of costs and, for where nothing has a cost, of samples. */
-struct weight {
-	int64_t key;
-	double cost, samples;
-};
-
-struct weighing {
-	struct map weights;
-	struct weight all;
-};
-
-SQL_FUNCTION(weigh_step)
-{
-	struct weighing *weighing = sqlite3_aggregate_context(context, sizeof(*weighing));
-	if (!weighing) {
-		sqlite3_result_error_nomem(context);
-		return;
-	}
-	double cost = sqlite3_value_double(values[1]), samples = sqlite3_value_double(values[2]);
-	weighing->all.cost += cost;
-	weighing->all.samples += samples;
-	if (sqlite3_value_type(values[0]) == SQLITE_NULL)
-		return;
-	if (!weighing->weights.entry_size)
-		weighing->weights = MAP_OF(struct weight, key);
-	int64_t key = sqlite3_value_int64(values[0]);
-	struct weight *weight = map_insert(&weighing->weights, &key, NULL);
-	if (!weight) {
-		sqlite3_result_error_nomem(context);
-		return;
-	}
-	weight->cost += cost;
-	weight->samples += samples;
-}
-
-static bool is_heavier(const struct weight *a, const struct weight *b)
-{
-	return (COMPARE(a->cost, b->cost) ?: COMPARE(a->samples, b->samples) ?: COMPARE(b->key, a->key)) > 0;
-}
-
-/* Ends the weighing. False if no key was seen. */
-static bool take_heaviest(sqlite3_context *context, int64_t *key, double *part)
-{
-	struct weighing *weighing = sqlite3_aggregate_context(context, 0);
-	if (!weighing)
-		return false;
-	struct weight best = { 0 }, all = weighing->all;
-	MAP_FOREACH(struct weight, weight, &weighing->weights)
-		if (is_heavier(weight, &best))
-			best = *weight;
-	map_clear(&weighing->weights);
-	if (best.samples <= 0)
-		return false;
-	*key = best.key;
-	*part = all.cost > 0 ? best.cost / all.cost : best.samples / all.samples;
-	return true;
-}
-
-static void heaviest_finish(sqlite3_context *context)
-{
-	int64_t key;
-	if (take_heaviest(context, &key, &(double){ 0 }))
-		sqlite3_result_int64(context, key);
-}
-
-static void heaviest_part_finish(sqlite3_context *context)
-{
-	double part;
-	if (take_heaviest(context, &(int64_t){ 0 }, &part))
-		sqlite3_result_double(context, part);
+	for (; function->name; function++)
+		if (sqlite3_create_function(report->db->handle, function->name, function->arguments,
+					    SQLITE_UTF8 | SQLITE_INNOCUOUS, report,
+					    function->finish ? NULL : function->call,
+					    function->finish ? function->call : NULL,
+					    function->finish) != SQLITE_OK)
+			return db_error(report->db);
+	return NULL;
 }
 
 struct error *functions_register(struct report *report)
 {
-	static const struct {
-		const char *name;
-		int arguments;
-		void (*call)(sqlite3_context *, int, sqlite3_value **);
-		void (*finish)(sqlite3_context *); /* of an aggregate */
-	} functions[] = {
+	static const struct sql_function functions[] = {
 		{ "share", 1, share },
 		{ "share_error", 2, share_error },
 		{ "store_share", 1, store_share },
@@ -209,18 +112,8 @@ struct error *functions_register(struct report *report)
 		{ "percent", 1, percent },
 		{ "bytes", 1, bytes },
 		{ "name_distance", 2, name_distance },
-		{ "common_stride", 1, stride_step, stride_finish },
-		{ "heaviest", 3, weigh_step, heaviest_finish },
-		{ "heaviest_part", 3, weigh_step, heaviest_part_finish },
+		{ 0 },
 	};
-	for (size_t i = 0; i < COUNT_OF(functions); i++) {
-		__auto_type function = &functions[i];
-		if (sqlite3_create_function(report->db->handle, function->name, function->arguments,
-					    SQLITE_UTF8 | SQLITE_INNOCUOUS, report,
-					    function->finish ? NULL : function->call,
-					    function->finish ? function->call : NULL,
-					    function->finish) != SQLITE_OK)
-			return db_error(report->db);
-	}
-	return NULL;
+	TRY(define_all(report, functions));
+	return define_all(report, aggregates);
 }

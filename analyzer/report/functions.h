@@ -1,9 +1,8 @@
 /*
- * The SQL functions that report.h lists, and these:
+ * The SQL functions that report.h lists, those of aggregates.h, and
  *
  *   name_distance(type_name, wanted)   1 if equal, 2 but for "struct" or scopes, 3 for an instance
  *                                      of that template, 4 if it contains it; else NULL
- *   common_stride(offset)              aggregate: what divides the distance between any two
  */
 #pragma once
 

@@ -34,6 +34,7 @@ enum column_flags {
 	DIM = 1 << 5,
 	ALERT = 1 << 6,
 	RESCUES = 1 << 7, /* a large share here shows the row even if it ranks too low */
+	YIELDS = 1 << 8,  /* cut hard, rather than lose other columns */
 };
 
 /* A table leaves out the columns in which every row is NULL. */

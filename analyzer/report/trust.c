@@ -1,6 +1,7 @@
 #include "analyzer/report/trust.h"
 
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 
 #include "analyzer/report/trust.sql.h"
@@ -11,6 +12,7 @@ enum {
 	FEW_SAMPLES = 100, /* below it, a share can be 10 points off */
 	WANTED_SAMPLES = 1000,
 	HIGHEST_ADVISED_HZ = 20000,
+	LONGEST_WARNING = 400,
 };
 
 static const struct column capture_columns[] = {
@@ -70,6 +72,24 @@ static double part_of(int64_t part, int64_t whole)
 	return whole ? (double)part / (double)whole : 0;
 }
 
+/* The recorder may have said the same, with advice that only it can give: then that stands. */
+PRINTF_LIKE(3, 4)
+static struct error *warn_about(const struct trust *trust, const char *topic, const char *format,
+				...)
+{
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(trust->report->db, &rows, sql_note_on_topic, DB_TEXT(topic)));
+	if (db_next(&rows))
+		return notes_add(trust->warnings, "%s", db_text(&rows, 0) ?: "");
+	TRY(db_rows_error(&rows));
+	char line[LONGEST_WARNING];
+	va_list args;
+	va_start(args, format);
+	vsnprintf(line, sizeof(line), format, args);
+	va_end(args);
+	return notes_add(trust->warnings, "%s", line);
+}
+
 static struct error *add_trust_line(const struct trust *trust, struct notes *headlines)
 {
 	const struct report *report = trust->report;
@@ -123,23 +143,24 @@ static struct error *warn_of_losses(const struct trust *trust)
 		TRY(notes_add(trust->warnings,
 			      "Incomplete: the recording is still going on, or was cut short."));
 	if (lost)
-		TRY(notes_add(
-			trust->warnings,
+		TRY(warn_about(
+			trust, "were lost because",
 			"The kernel dropped %s sample%s (%s), which can skew the shares. Record"
 			" with a larger -m, or at a lower rate.",
 			format_count(lost).text, plural(lost),
 			format_percent(part_of(lost, lost + total(trust, "samples"))).text));
 	if (other)
-		TRY(notes_add(
-			trust->warnings,
+		TRY(warn_about(
+			trust, "records of mappings",
 			"The kernel dropped %s record%s of mappings, tasks or first touches, so"
 			" some names may be missing. Record with a larger -m.",
 			format_count(other).text, plural(other)));
 	if (throttled)
-		TRY(notes_add(trust->warnings,
-			      "The kernel throttled sampling %s time%s, and those stretches have no"
-			      " samples. Record at a lower rate.",
-			      format_count(throttled).text, plural(throttled)));
+		TRY(warn_about(
+			trust, "throttled sampling",
+			"The kernel throttled sampling %s time%s, and those stretches have no"
+			" samples. Record at a lower rate.",
+			format_count(throttled).text, plural(throttled)));
 	return NULL;
 }
 
@@ -199,8 +220,8 @@ static struct error *warn_of_unsampled_tasks(const struct trust *trust)
 	/* Enough for two samples in such a task. */
 	double times =
 		2e9 * (double)tasks / (double)missed_ns / fmax((double)total(trust, "timer_hz"), 1);
-	return notes_add(
-		trust->warnings,
+	return warn_about(
+		trust, "had no sample",
 		"%s of %s tasks had no sample, though they used %s (%s) of the CPU time. A task"
 		" shorter than one period is rarely sampled: record %s.",
 		format_count(tasks).text, format_count(total(trust, "threads")).text,
@@ -214,8 +235,8 @@ static struct error *warn_of_no_addresses(const struct trust *trust)
 	if (!total(trust, "samples") || total(trust, "all_addressed"))
 		return NULL;
 	if (text_equal(table_text(trust->capture, 0, "mode"), "import"))
-		return notes_add(
-			trust->warnings,
+		return warn_about(
+			trust, "no data addresses",
 			"This capture has no data addresses, so only code can be ranked. To get them,"
 			" use `perf mem record` on a machine with PEBS or IBS (most VMs have"
 			" neither), or `loadstone record`, which works in VMs too.");
@@ -266,16 +287,24 @@ struct error *trust_describe(struct report *report, struct document *document)
 	return warn_of_metric(&trust);
 }
 
+static bool is_warning(const struct document *document, const char *sentence)
+{
+	VEC_FOREACH(warning, &document->warnings.lines)
+		if (text_equal(*warning, sentence))
+			return true;
+	return false;
+}
+
 struct error *trust_add_notes(struct report *report, size_t most, struct document *document)
 {
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(report->db, &rows, sql_notes));
 	size_t count = 0;
 	while (db_next(&rows))
-		if (count++ < most)
-			TRY(notes_add(&document->notes, "%s", db_text(&rows, 0) ?: ""));
+		if (!is_warning(document, db_text(&rows, 1)) && count++ < most)
+			TRY(notes_add(&document->notes, "note: %s", db_text(&rows, 0) ?: ""));
 	if (count > most)
-		TRY(notes_add(&document->notes, "%zu more note%s: `loadstone report captures`.",
-			      count - most, plural((int64_t)(count - most))));
+		TRY(notes_add(&document->notes, "note: `loadstone report captures` has %zu more",
+			      count - most));
 	return db_rows_error(&rows);
 }

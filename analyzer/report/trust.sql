@@ -22,9 +22,14 @@ SELECT count(*) AS recordings, count(DISTINCT host) AS hosts,
        ?5 AS metric, ?6 AS share_of, ?7 AS cost, nullif(?8, '') AS filter
 FROM recordings;
 
+-- name: note_on_topic
+SELECT upper(substr(note, 1, 1)) || substr(note, 2) || '.' FROM recording_notes
+WHERE instr(note, ?1) AND (SELECT count(*) FROM recordings) = 1;
+
 -- name: notes
-SELECT note FROM (
-    SELECT note, 0 AS part, min(rowid) AS position FROM recording_notes GROUP BY note
-    UNION ALL
-    SELECT note, 1, min(rowid) FROM name_notes GROUP BY note)
-ORDER BY part, position;
+-- Missing names first: they are what the reader is looking at.
+SELECT note, upper(substr(note, 1, 1)) || substr(note, 2) || '.'
+FROM (SELECT note, 0 AS part, min(rowid) AS position FROM name_notes GROUP BY note
+      UNION ALL
+      SELECT note, 1, min(rowid) FROM recording_notes GROUP BY note)
+ORDER BY position > 2, part, position;

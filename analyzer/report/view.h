@@ -25,12 +25,12 @@ enum {
 }; /* what suits a view's main table */
 
 /* The columns that start a ranked table. See share() and the others in report.h. */
+/* clang-format off */
 #define SHARE_COLUMNS                                                                              \
 	{ "share", COLUMN_SHARE, .flags = WITH_BAR },                                              \
-		{ "share_error", COLUMN_MARGIN, "", ATTACHED | DIM, 4 },                           \
-	{                                                                                          \
-		"store_share", COLUMN_SHARE, "stores", RESCUES                                     \
-	}
+	{ "share_error", COLUMN_MARGIN, "", ATTACHED | DIM, 1 },                                   \
+	{ "store_share", COLUMN_SHARE, "of stores", RESCUES }
+/* clang-format on */
 
 /* Ends with NULL. */
 extern const struct view *const views[];

@@ -4,15 +4,23 @@
 
 enum {
 	/* Text is cut to this before a column is given up, and to the least when none is left. */
-	READABLE_WIDTH = 30,
+	READABLE_WIDTH = 28,
+	YIELDING_WIDTH = 14,
 	LEAST_WIDTH = 6,
 };
 
-static size_t total_width(const struct lanes *lanes, size_t widest_text)
+static size_t readable_width(const struct lane *lane)
+{
+	if (!lane->flexible)
+		return lane->width;
+	return MIN(lane->width, lane->column->flags & YIELDS ? YIELDING_WIDTH : READABLE_WIDTH);
+}
+
+static size_t total_width(const struct lanes *lanes, bool cut)
 {
 	size_t total = 0;
 	VEC_FOREACH(lane, &lanes->list)
-		total += lane->gap + (lane->flexible ? MIN(lane->width, widest_text) : lane->width);
+		total += lane->gap + (cut ? readable_width(lane) : lane->width);
 	return total;
 }
 
@@ -44,12 +52,12 @@ static struct lane *widest_flexible(const struct lanes *lanes)
 
 void lanes_fit(struct lanes *lanes, size_t width)
 {
-	while (total_width(lanes, READABLE_WIDTH) > width && drop_most_spare(lanes))
+	while (total_width(lanes, true) > width && drop_most_spare(lanes))
 		;
 	VEC_FOREACH(lane, &lanes->list)
 		if (lane->flexible)
 			lane->width = MIN(lane->width, width);
 	for (struct lane *lane;
-	     total_width(lanes, width) > width && (lane = widest_flexible(lanes));)
+	     total_width(lanes, false) > width && (lane = widest_flexible(lanes));)
 		lane->width--;
 }

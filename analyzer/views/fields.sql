@@ -1,0 +1,21 @@
+-- name: fields
+SELECT share(cost) AS share, share_error(cost, variance) AS share_error,
+       store_share(store_cost) AS store_share, samples, loads, stores, threads,
+       y.name AS type, d.name AS field, y.name || coalesce('.' || d.name, '') AS member,
+       d.offset, coalesce(d.size, y.size) AS size,
+       o.id AS object_id, o.kind AS object_kind, o.name AS object, object_share, n.function
+FROM (SELECT type_id, field_id, sum(samples) AS samples, total(cost) AS cost,
+             total(variance) AS variance, total(store_cost) AS store_cost,
+             sum(samples * (op IN ('load', 'update'))) AS loads,
+             sum(samples * (op IN ('store', 'update'))) AS stores,
+             count(DISTINCT h.task_id) AS threads,
+             heaviest(object_id, cost, samples) AS object_id,
+             heaviest_part(object_id, cost, samples) AS object_share,
+             heaviest(instruction_id, cost, samples) AS instruction_id
+      FROM chosen_facts f CROSS JOIN phases h ON h.id = f.phase_id
+      WHERE type_id NOTNULL GROUP BY 1, 2) s
+CROSS JOIN types y ON y.id = s.type_id
+LEFT JOIN fields d ON d.id = s.field_id
+LEFT JOIN objects o ON o.id = s.object_id
+LEFT JOIN instruction_names n ON n.instruction_id = s.instruction_id
+ORDER BY cost DESC, store_cost DESC, samples DESC, y.id, d.id;
