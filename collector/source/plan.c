@@ -49,62 +49,59 @@ static struct error *cannot_sample(const struct source *source, struct error *ca
 }
 
 /* What a source has to say matters only if it is the one chosen. */
-static struct error *try_source(const struct planner *planner, const struct source *source,
-				struct planner *trial)
+static struct error *try_hardware(struct planner *planner, const struct source *source,
+				  bool *absent)
 {
-	struct plan *plan = planner->plan;
 	CLEANUP(notes_clear) struct notes notes = { 0 };
-	plan->events.count = 0;
-	plan->cpu_wide_only = false;
-	plan->obstacle = (struct obstacle){ 0 };
-	*trial = *planner;
-	trial->notes = &notes;
-	trial->may_move_on = true;
-	struct error *error = plan_source(trial, source);
-	trial->notes = planner->notes;
+	struct planner trial = *planner;
+	trial.notes = &notes;
+	trial.may_move_on = true;
+	struct error *error = plan_source(&trial, source);
+	*absent = trial.absent;
 	TRY(error);
+	planner->used_ldlat = trial.used_ldlat;
 	VEC_FOREACH(line, &notes.lines)
 		TRY(notes_add(planner->notes, "%s", *line));
 	return NULL;
 }
 
-/* Only hardware that is there and cannot be used is worth the reader's attention. */
-static struct error *pass_over(struct planner *planner, const struct source *source,
-			       const struct error *cause)
+static struct error *give_reason(struct plan *plan, const char *usual)
+{
+	TRY_ALLOC(plan->reason = plan->reason ?: strdup(usual));
+	return NULL;
+}
+
+static struct error *note_unusable(struct planner *planner, const struct source *source,
+				   const struct error *error)
 {
 	struct plan *plan = planner->plan;
+	const char *cause = plan->obstacle.kind ? plan->obstacle.cause : error->message;
 	free(plan->reason);
-	TRY_ALLOC(plan->reason =
-			  text_format("%s is unusable: %s", source->title,
-				      plan->obstacle.kind ? plan->obstacle.cause : cause->message));
-	return notes_add(planner->notes, "not using %s: %s", source->title, cause->message);
+	TRY_ALLOC(plan->reason = text_format("%s is unusable: %s", source->title, cause));
+	return notes_add(planner->notes, "not using %s: %s", source->title, error->message);
 }
 
 static struct error *plan_automatically(struct planner *planner)
 {
 	struct plan *plan = planner->plan;
-	struct error *error = NULL;
-	for (const struct source *const *at = sources; *at && (*at)->automatic; at++) {
-		const struct source *source = *at;
-		struct planner trial;
+	for (const struct source *const *source = sources; *source; source++) {
+		if (!(*source)->hardware)
+			continue;
+		bool absent;
+		struct error *error = try_hardware(planner, *source, &absent);
+		if (!error)
+			return give_reason(plan, "the hardware delivers addresses");
+		if (error->code == ENOMEM)
+			return error;
+		struct error *failure = absent ? NULL : note_unusable(planner, *source, error);
 		error_free(error);
-		error = try_source(planner, source, &trial);
-		if (!error) {
-			planner->used_ldlat = trial.used_ldlat;
-			if (!plan->reason)
-				TRY_ALLOC(plan->reason =
-						  strdup(source->hardware
-								 ? "the hardware delivers addresses"
-								 : "no PEBS or IBS here"));
-			return NULL;
-		}
-		if (error->code == ENOMEM || !source->hardware)
-			return cannot_sample(source, error);
-		struct error *failure = trial.absent ? NULL : pass_over(planner, source, error);
-		if (failure)
-			return error_first(failure, error);
+		TRY(failure);
+		plan->events.count = 0;
+		plan->cpu_wide_only = false;
+		plan->obstacle = (struct obstacle){ 0 };
 	}
-	return error;
+	TRY(cannot_sample(&source_timer, plan_source(planner, &source_timer)));
+	return give_reason(plan, "no PEBS or IBS here");
 }
 
 static struct error *plan_chosen(struct planner *planner, const struct source *source)
@@ -120,9 +117,8 @@ static struct error *plan_chosen(struct planner *planner, const struct source *s
 		if (source_of_kind(event->source)->hardware)
 			plan->source = event->source;
 	}
-	return plan->source == SOURCE_PEBS && !planner->request->diagnostic
-		       ? verify_addresses(planner)
-		       : NULL;
+	bool verify = plan->source == SOURCE_PEBS && !planner->request->diagnostic;
+	return verify ? verify_addresses(planner) : NULL;
 }
 
 static struct error *note_uncovered_cpus(struct planner *planner)

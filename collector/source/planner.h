@@ -23,8 +23,7 @@ struct planner {
 struct source {
 	enum source_kind kind;
 	const char *title;     /* for use in a sentence */
-	bool automatic;	       /* auto tries these, which stand first in the list, in order */
-	bool hardware;	       /* it may be absent, or open and deliver nothing */
+	bool hardware;	       /* auto tries these in turn, before the timer, and verifies them */
 	uint64_t probe_period; /* short enough to get samples within milliseconds */
 	/* Adds the source's usual events. */
 	struct error *(*plan)(struct planner *planner);

@@ -4,52 +4,76 @@
 
 #define USE_TIMER "use --source timer, which needs no PMU"
 
+/* The machine as it is stands in the way. */
+static void blame_machine(const struct cpu_identity *cpu, const char *cause,
+			  struct obstacle *obstacle)
+{
+	if (cpu->virtual_machine)
+		obstacle_set(obstacle, "virtual machine", cause,
+			     "use a bare-metal machine, or --source timer");
+	else
+		obstacle_set(obstacle, "hardware", cause, USE_TIMER);
+}
+
+static void explain_no_pebs(const struct cpu_identity *cpu, struct obstacle *obstacle)
+{
+	if (cpu->vendor == CPU_AMD && pmu_exists("ibs_op"))
+		obstacle_set(obstacle, "hardware", "this is an AMD processor, and PEBS is Intel's",
+			     "use --source ibs");
+	else if (cpu->vendor == CPU_AMD && cpu->virtual_machine)
+		obstacle_set(
+			obstacle, "virtual machine",
+			"PEBS is Intel's, and this AMD virtual machine has no PMU for IBS either",
+			USE_TIMER);
+	else if (cpu->virtual_machine)
+		blame_machine(cpu, "this virtual machine has no PMU with a mem-loads event",
+			      obstacle);
+	else
+		blame_machine(
+			cpu,
+			"sysfs lists no mem-loads event: the CPU has none, or is newer than the kernel",
+			obstacle);
+}
+
+static void explain_no_ibs(const struct cpu_identity *cpu, struct obstacle *obstacle)
+{
+	if (cpu->vendor == CPU_INTEL)
+		obstacle_set(obstacle, "hardware", "this is an Intel processor, and IBS is AMD's",
+			     "use --source pebs, or timer");
+	else if (cpu->virtual_machine)
+		blame_machine(cpu, "this virtual machine has no ibs_op PMU", obstacle);
+	else
+		blame_machine(
+			cpu,
+			"sysfs lists no ibs_op PMU: the CPU has no IBS, or the firmware turns it off",
+			obstacle);
+}
+
 struct error *planner_absent(struct planner *planner, enum source_kind kind)
 {
 	const struct cpu_identity *cpu = &planner->facts.cpu;
-	bool pebs = kind == SOURCE_PEBS;
-	planner->absent = true;
+	struct obstacle obstacle = { 0 };
 	if (cpu->vendor == CPU_NOT_X86)
-		return planner_obstacle(planner, "hardware", "this is no x86-64 processor",
-					"use --source faults or --watch");
-	if (pebs && cpu->vendor == CPU_AMD && pmu_exists("ibs_op"))
-		return planner_obstacle(planner, "hardware",
-					"this is an AMD processor, and PEBS is Intel's",
-					"use --source ibs");
-	if (!pebs && cpu->vendor == CPU_INTEL)
-		return planner_obstacle(planner, "hardware",
-					"this is an Intel processor, and IBS is AMD's",
-					"use --source pebs, or timer");
-	if (pebs && cpu->vendor == CPU_AMD)
-		return planner_obstacle(
-			planner, "hardware",
-			cpu->virtual_machine
-				? "PEBS is Intel's, and this AMD virtual machine has no PMU for IBS either"
-				: "PEBS is Intel's, and this AMD processor has no PMU for IBS either",
-			USE_TIMER);
-	if (cpu->virtual_machine)
-		return planner_obstacle(
-			planner, "virtual machine",
-			pebs ? "this virtual machine has no PMU with a mem-loads event"
-			     : "this virtual machine has no ibs_op PMU",
-			"use a bare-metal machine, or --source timer");
-	return planner_obstacle(
-		planner, "hardware",
-		pebs ? "sysfs lists no mem-loads event, so the CPU has none or is newer than the kernel"
-		     : "sysfs lists no ibs_op PMU, so the CPU has no IBS or the firmware turns it off",
-		USE_TIMER);
+		obstacle_set(&obstacle, "hardware", "this is no x86-64 processor",
+			     "use --source faults or --watch");
+	else if (kind == SOURCE_PEBS)
+		explain_no_pebs(cpu, &obstacle);
+	else
+		explain_no_ibs(cpu, &obstacle);
+	planner->absent = true;
+	return planner_fail(planner, &obstacle);
 }
 
 void verify_find_obstacle(const struct cpu_identity *cpu, uint64_t samples,
 			  struct obstacle *obstacle)
 {
-	obstacle_set(obstacle, cpu->virtual_machine ? "virtual machine" : "hardware",
-		     !samples ? "the events open but deliver no samples"
-		     : cpu->virtual_machine
-			     ? "every sample's address is 0, since the hypervisor hides it"
-			     : "every sample's address is 0",
-		     cpu->virtual_machine ? "use a bare-metal machine, or --source timer"
-					  : USE_TIMER);
+	if (!samples)
+		blame_machine(cpu, "the events open but deliver no samples", obstacle);
+	else if (cpu->virtual_machine)
+		blame_machine(cpu, "every sample's address is 0, since the hypervisor hides it",
+			      obstacle);
+	else
+		blame_machine(cpu, "every sample's address is 0", obstacle);
 }
 
 struct error *verify_addresses(struct planner *planner)

@@ -165,7 +165,6 @@ static struct error *plan_ibs(struct planner *planner)
 const struct source source_ibs = {
 	.kind = SOURCE_IBS,
 	.title = "IBS",
-	.automatic = true,
 	.hardware = true,
 	.probe_period = 61 * PERIOD_STEP,
 	.plan = plan_ibs,

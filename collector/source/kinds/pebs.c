@@ -186,7 +186,6 @@ static struct error *plan_pebs(struct planner *planner)
 const struct source source_pebs = {
 	.kind = SOURCE_PEBS,
 	.title = "PEBS",
-	.automatic = true,
 	.hardware = true,
 	.probe_period = 37, /* just above the 32 that Haswell demands */
 	.plan = plan_pebs,

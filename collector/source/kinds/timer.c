@@ -56,7 +56,6 @@ static struct error *plan_timer(struct planner *planner)
 const struct source source_timer = {
 	.kind = SOURCE_TIMER,
 	.title = "the timer",
-	.automatic = true,
 	.probe_period = 250000,
 	.plan = plan_timer,
 	.add = add_timer,
