@@ -26,6 +26,7 @@ loadstone_layer(analyzer schema Dwarf Jansson Zlib Zstd ${CMAKE_DL_LIBS})
 loadstone_layer(cli collector analyzer)
 loadstone_registry(cli/commands COMMAND)
 loadstone_registry(analyzer/views VIEW)
+include(cmake/Queries.cmake)
 
 add_executable(loadstone cli/main.c)
 # Whole archives, so that a name defined in two layers fails the link instead of shadowing one.

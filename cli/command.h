@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #include "base/error.h"
 #include "base/vec.h"
@@ -42,6 +43,8 @@ struct command {
 	const char *usage;    /* what follows "loadstone NAME" */
 	const char *details;  /* lines of at most 80 columns; may be NULL */
 	const char *examples; /* one a line */
+	/* Prints more help, such as a list that the build makes; may be NULL. */
+	void (*explain)(FILE *out);
 	/* Ends with an empty entry. */
 	const struct option_spec *options;
 	int most_operands;

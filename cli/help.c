@@ -34,6 +34,8 @@ void help_print_command(FILE *out, const struct command *command)
 		command->summary);
 	if (command->details)
 		fprintf(out, "\n%s", command->details);
+	if (command->explain)
+		command->explain(out);
 	fputs("\nOptions:\n", out);
 	for (const struct option_spec *spec = command->options; spec->name; spec++)
 		print_option(out, spec);

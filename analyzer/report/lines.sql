@@ -15,8 +15,9 @@ WHERE i.role != 'return';
 
 CREATE TEMP VIEW line_names AS
 SELECT i.id AS line_id, m.path AS module, n.function, n.file, n.line,
-       coalesce(n.function, basename(m.path) || printf('+0x%x', i.offset), printf('0x%x', i.ip))
-           AS label,
+       coalesce(n.function,
+                CASE WHEN i.offset >= 0 THEN basename(m.path) || printf('+0x%x', i.offset) END,
+                printf('0x%x', i.ip)) AS label,
        coalesce(basename(n.file) || ':' || n.line,
                 CASE WHEN n.function NOTNULL THEN basename(m.path) END) AS place
 FROM instructions i

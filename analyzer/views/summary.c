@@ -52,6 +52,8 @@ static struct error *build(struct report *report, const char *operand, struct do
 	AUTO_FINDINGS struct findings findings = { 0 };
 	if (report->totals.addressed || report->totals.typed)
 		TRY(findings_collect(report, &findings));
+	else
+		TRY(notes_add(&findings.doubts, "Without data addresses, none can be made."));
 	TRY(mark_objects(&findings, objects));
 	TRY(findings_tabulate(&findings, document));
 	TRY(objects_advise_names(report, document));

@@ -5,6 +5,10 @@
 #include "cli/message.h"
 #include "cli/render/render.h"
 
+enum {
+	VIEW_NAME_WIDTH = 12
+};
+
 struct request {
 	const struct view *view;
 	struct filter filter;
@@ -75,10 +79,22 @@ static int run(const struct arguments *arguments)
 	return message_failure(arguments, print_report(arguments, &request));
 }
 
+static void explain(FILE *out)
+{
+	fputs("\nViews:\n", out);
+	for (const struct view *const *at = views; *at; at++) {
+		const struct view *view = *at;
+		fprintf(out, "  %s %-*s %s\n", view->name,
+			VIEW_NAME_WIDTH - (int)strlen(view->name), view->operand ?: "",
+			view->summary);
+	}
+}
+
 const struct command command_report = {
 	.name = "report",
 	.summary = "Show which data is hot, who uses it, and what to change",
 	.usage = "[VIEW] [OPTION...]",
+	.explain = explain,
 	.examples = "loadstone report\n"
 		    "loadstone report fields --top 10\n"
 		    "loadstone report layout struct node\n"

@@ -1,0 +1,42 @@
+/* Reordering a struct's members so that the hot ones share cache lines. Pure arithmetic. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/vec.h"
+
+enum {
+	LINE_BYTES = 64
+};
+
+enum heat {
+	HEAT_HOT,
+	HEAT_WARM, /* sampled, but seldom */
+	HEAT_COLD,
+};
+
+/* What moves as one: a member, or a run of bit fields. */
+struct piece {
+	size_t first_row, row_count; /* the caller's own */
+	int64_t offset, size, alignment;
+	int64_t hot_from, hot_to; /* the bytes of it that are hot */
+	enum heat heat;
+	bool movable;
+	int64_t new_offset;
+};
+
+struct packing {
+	VEC(struct piece) pieces; /* by offset */
+	int64_t size, alignment;
+	/* The results. Lines are counted as for a struct that starts on one. */
+	int64_t lines, new_lines;
+	int64_t new_size;
+	int64_t hot_bytes;
+};
+
+/*
+ * Gives each piece the new_offset that a compiler would, if they were declared in that order.
+ * Pieces that are not movable stay in front of the others, or behind them.
+ */
+void packing_solve(struct packing *packing);

@@ -1,0 +1,18 @@
+-- name: choose
+-- The type that ?1 names, or without it the hottest that has fields; and how many are so named.
+WITH candidates AS (
+    SELECT id, CASE WHEN ?1 ISNULL THEN 0 ELSE name_distance(name, ?1) END AS distance,
+           EXISTS (SELECT 1 FROM fields WHERE type_id = types.id) AS has_fields
+    FROM types WHERE distance NOTNULL),
+nearest AS (SELECT * FROM candidates WHERE distance = (SELECT min(distance) FROM candidates))
+SELECT id, (SELECT count(*) FROM nearest WHERE has_fields AND ?1 NOTNULL)
+FROM nearest LEFT JOIN (SELECT type_id AS id, total(cost) AS cost, sum(samples) AS samples
+                        FROM chosen_facts GROUP BY 1) USING (id)
+WHERE ?1 NOTNULL OR (has_fields AND samples)
+ORDER BY has_fields DESC, cost DESC, samples DESC, id LIMIT 1;
+
+-- name: hot_types
+-- Those that take more than one line, and at least a twentieth of the cost.
+SELECT type_id FROM chosen_facts
+WHERE type_id IN (SELECT id FROM types WHERE size > 64) AND field_id NOTNULL
+GROUP BY 1 HAVING share(total(cost)) >= 0.05 ORDER BY total(cost) DESC LIMIT ?1;
