@@ -18,6 +18,7 @@ struct conditions {
 	char cpu_model[128];
 	int64_t ldlat_cycles; /* 0 if unknown */
 	double mean_period;
+	double busy_cpus; /* CPU time over elapsed time; 0 if unknown */
 };
 
 static struct error *read_conditions(const struct report *report, struct conditions *conditions)
@@ -38,6 +39,7 @@ static struct error *read_conditions(const struct report *report, struct conditi
 		.heap_tracked = db_int(&rows, 7),
 		.ldlat_cycles = db_int(&rows, 8),
 		.mean_period = db_real(&rows, 9),
+		.busy_cpus = db_real(&rows, 10),
 	};
 	snprintf(conditions->cpu_model, sizeof(conditions->cpu_model), "%s",
 		 db_text(&rows, 6) ?: "");
@@ -113,7 +115,15 @@ static struct error *warn_of_differences(const struct conditions *before,
 	return NULL;
 }
 
-struct error *conditions_compare(struct report *const reports[], struct notes *warnings)
+/* A program that sleeps looks the same, which errs on the side of no false alarm. */
+static bool is_unsteady(double before_cpus, double after_cpus)
+{
+	double fewer = fmin(before_cpus, after_cpus);
+	return fewer > 0 && (fewer < 0.9 || differ(before_cpus, after_cpus));
+}
+
+struct error *conditions_compare(struct report *const reports[], struct notes *warnings,
+				 bool *unsteady)
 {
 	struct conditions sides[SIDE_COUNT];
 	for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
@@ -127,5 +137,6 @@ struct error *conditions_compare(struct report *const reports[], struct notes *w
 			TRY(notes_add(warnings, "%s: %s", sides[side].path, *note));
 	}
 	TRY(refuse_unlike(&sides[BEFORE], &sides[AFTER]));
+	*unsteady = is_unsteady(sides[BEFORE].busy_cpus, sides[AFTER].busy_cpus);
 	return warn_of_differences(&sides[BEFORE], &sides[AFTER], warnings);
 }

@@ -12,7 +12,7 @@
 const char *const diff_level_names[] = { "object", "type", "field", NULL };
 
 /* Faults and watched accesses repeat almost exactly. Time depends on what else the machine does. */
-static const double counted_drift = 0.02, timed_drift = 0.3;
+static const double counted_drift = 0.02, steady_drift = 0.3, unsteady_drift = 1;
 /* An object that grows by less than this part of the whole does not trip the gate. */
 static const double least_gated_share = 0.01;
 
@@ -23,16 +23,22 @@ enum {
 struct diff {
 	struct report *const *reports;
 	const struct metric *metric;
+	bool unsteady;
 	struct change total;
 	struct noise noise;
 	struct pairing pairing;
 };
 
+static double usual_drift(const struct diff *diff)
+{
+	if (text_equal(diff->metric->source, "faults") || text_equal(diff->metric->source, "watch"))
+		return counted_drift;
+	return diff->unsteady ? unsteady_drift : steady_drift;
+}
+
 static struct noise noise_of(const struct diff *diff, double drift)
 {
-	bool counted = text_equal(diff->metric->source, "faults") ||
-		       text_equal(diff->metric->source, "watch");
-	struct noise noise = { drift >= 0 ? drift : counted ? counted_drift : timed_drift };
+	struct noise noise = { drift >= 0 ? drift : usual_drift(diff) };
 	for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
 		const struct amount *all = &diff->total.sides[side];
 		if (all->samples)
@@ -69,8 +75,8 @@ static struct error *add_ranking(const struct diff *diff, const char *key, enum 
 		{ "change", cost, .flags = DATA_ONLY },
 		{ "noise", cost, .flags = DATA_ONLY },
 		{ "change_ratio", COLUMN_PERCENT, "change", WITH_SIGN },
-		{ "share_before", COLUMN_SHARE, "share", .spare = 2 },
-		{ "share_after", COLUMN_SHARE, "after", ATTACHED, 2 },
+		{ "share_before", COLUMN_SHARE, "% before", .spare = 2 },
+		{ "share_after", COLUMN_SHARE, "% after", .spare = 1 },
 		{ "samples_before", COLUMN_COUNT, .flags = DATA_ONLY },
 		{ "samples_after", COLUMN_COUNT, .flags = DATA_ONLY },
 		{ "object_kind", COLUMN_TEXT, "kind", of_objects | DIM, 3 },
@@ -130,7 +136,7 @@ static struct error *tabulate(struct diff *diff, const char *key, enum level lev
 	struct table *table;
 	TRY(add_ranking(diff, key, level, document, &table));
 	VEC_FOREACH(pair, pairs)
-		if ((*pair)->change.sides[BEFORE].samples || (*pair)->change.sides[AFTER].samples)
+		if ((*pair)->change.sides[BEFORE].cost > 0 || (*pair)->change.sides[AFTER].cost > 0)
 			TRY(add_row(diff, table, *pair));
 	if (table->row_count)
 		return NULL;
@@ -226,14 +232,16 @@ struct error *diff_build(struct report *const reports[], const struct diff_optio
 			 struct document *document, struct notes *tripped)
 {
 	static const char *const keys[] = { "objects", "types", "fields" };
-	TRY(conditions_compare(reports, &document->warnings));
 	CLEANUP(diff_clear) struct diff diff = { reports, &reports[AFTER]->metric };
-	for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
-		const struct totals *all = &reports[side]->totals;
-		diff.total.sides[side] = (struct amount){ all->samples, all->cost, all->variance };
-	}
-	diff.noise = noise_of(&diff, options->drift);
+	TRY(conditions_compare(reports, &document->warnings, &diff.unsteady));
 	TRY(pairing_make(&diff.pairing, reports));
+	diff.total = diff.pairing.total;
+	diff.noise = noise_of(&diff, options->drift);
+	if (options->drift < 0 && diff.noise.drift == unsteady_drift)
+		TRY(notes_add(
+			&document->warnings,
+			"The program slept or waited for CPUs. On a busy machine the same work "
+			"can take twice as long, so only larger changes count; see --noise."));
 
 	TRY(add_totals(&diff, document));
 	TRY(tabulate(&diff, MAIN_TABLE, options->main_level, document));

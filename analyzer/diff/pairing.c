@@ -201,8 +201,20 @@ static struct error *pair_by_name(struct pairing *pairing, struct report *const 
 	return NULL;
 }
 
+static struct error *read_total(struct db *db, struct amount *total)
+{
+	TRY(db_exec(db, sql_create_program_facts));
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(db, &rows, sql_total));
+	if (db_next(&rows))
+		*total = read_amount(&rows);
+	return db_rows_error(&rows);
+}
+
 struct error *pairing_make(struct pairing *pairing, struct report *const reports[])
 {
+	for (enum side side = BEFORE; side < SIDE_COUNT; side++)
+		TRY(read_total(reports[side]->db, &pairing->total.sides[side]));
 	TRY(pair_objects(pairing, reports));
 	TRY(pair_by_name(pairing, reports, LEVEL_TYPE, sql_types));
 	TRY(pair_by_name(pairing, reports, LEVEL_FIELD, sql_fields));

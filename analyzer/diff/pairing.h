@@ -23,6 +23,7 @@ struct pair {
 /* Starts zeroed. */
 struct pairing {
 	struct arena arena;
+	struct change total; /* samples outside any object included */
 	VEC(struct pair *) pairs[LEVEL_COUNT];
 	struct map objects[SIDE_COUNT]; /* by id */
 };

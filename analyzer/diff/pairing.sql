@@ -1,9 +1,18 @@
+-- name: create_program_facts
+-- The heap tracker's own buffer is touched more or less by how fast it is drained.
+CREATE TEMP VIEW IF NOT EXISTS program_facts AS
+SELECT * FROM chosen_facts WHERE object_id IS NULL
+   OR object_id NOT IN (SELECT id FROM objects WHERE name = '[loadstone''s heap tracker]');
+
+-- name: total
+SELECT sum(samples), total(cost), total(variance) FROM program_facts;
+
 -- name: objects
 -- Every object in source order, with its cost and then one key for each pass of pairing.c, from
 -- the strictest on. A NULL key sits a pass out. Only `identity` holds a line or an address.
 WITH costs AS (
     SELECT object_id, sum(samples) AS samples, total(cost) AS cost, total(variance) AS variance
-    FROM chosen_facts GROUP BY 1),
+    FROM program_facts GROUP BY 1),
 builds AS (SELECT path, min(build_id) AS build FROM modules GROUP BY 1),
 described AS (
     SELECT o.*, y.name AS type, samples, cost, variance, build,
@@ -44,9 +53,9 @@ FROM stems ORDER BY file_name, line, length(name), name;
 
 -- name: types
 SELECT sum(samples), total(cost), total(variance), y.name, y.name, NULL
-FROM chosen_facts JOIN types y ON y.id = type_id GROUP BY y.name;
+FROM program_facts JOIN types y ON y.id = type_id GROUP BY y.name;
 
 -- name: fields
 SELECT sum(samples), total(cost), total(variance), y.name || '.' || f.name, y.name, f.name
-FROM chosen_facts JOIN fields f ON f.id = field_id JOIN types y ON y.id = f.type_id
+FROM program_facts JOIN fields f ON f.id = field_id JOIN types y ON y.id = f.type_id
 GROUP BY y.name, f.name;

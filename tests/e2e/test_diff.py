@@ -1,8 +1,10 @@
 """Before and after: pairing across rebuilds, noise, findings and the gate."""
 
+import contextlib
 import csv
 import io
 import json
+import sqlite3
 from pathlib import Path
 
 import pytest
@@ -104,6 +106,17 @@ def test_findings_appear_and_go():
     imported(shared("captures/memory/coffeelake-c2c-fixed.data"), output="after.db")
     assert ("went", "false sharing") in {(it["status"], it["kind"]) for it in diff()["findings"]}
     assert "appeared" in run("diff", "after.db", "before.db").stdout
+
+
+def test_twice_the_time_is_noise_only_if_the_program_waited_for_cpus():
+    clock = Event("cpu-clock", 1, 0, period=10**6)
+    for busy_cpus, verdict in [(1, "worse"), (0.6, "noise")]:
+        for output, count in [("before.db", 2000), ("after.db", 4000)]:
+            synthetic(output, clock, count)
+            with contextlib.closing(sqlite3.connect(output)) as db:
+                db.executescript(f"UPDATE recordings SET cpu_ns = duration_ns * {busy_cpus}")
+        assert diff()["capture"]["verdict"] == verdict
+    assert diff("--noise", "20%")["capture"]["verdict"] == "worse"
 
 
 def synthetic(output, event, count, weight=100):
