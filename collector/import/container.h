@@ -13,7 +13,6 @@ struct container_part {
 
 struct container {
 	VEC(struct container_part) parts;
-	bool is_pipe;
 	bool unfinished;     /* perf did not get to complete the header */
 	bool features_cut;   /* the file ends before the last section of the header does */
 	uint64_t size_bytes; /* of all parts; 0 if unknown */

@@ -106,15 +106,12 @@ static struct error *push(struct feed *feed, struct piece piece)
 		return error_new("its records start before any event is described; a pipe must be "
 				 "read from its beginning");
 	TRY(catch_up(feed));
-	feed->round_is_open |= cursor_left(&piece.first_sample) > 0;
 	return pipeline_push(feed->pipeline, piece.bytes.at, cursor_left(&piece.bytes));
 }
 
 /* In a round perf empties every ring, so nothing later is older than the previous round's end. */
 static struct error *end_round(struct feed *feed)
 {
-	feed->has_rounds = true;
-	feed->round_is_open = false;
 	uint64_t settled_ns = feed->round_ns;
 	feed->round_ns = pipeline_latest_ns(feed->pipeline);
 	if (!feed->by_rounds || !settled_ns)
@@ -163,9 +160,6 @@ static struct error *read_own_record(struct feed *feed, struct piece *piece)
 		return read_feature(header, &piece->bytes);
 	case PERF_DATA_BUILD_ID:
 		return header_add_build_id(header, piece->misc, &piece->bytes);
-	case PERF_DATA_FINISHED_INIT:
-		feed->has_init = true;
-		return NULL;
 	case PERF_DATA_AUXTRACE_INFO:
 	case PERF_DATA_AUXTRACE:
 		header->has_aux_trace = true;
@@ -192,9 +186,4 @@ struct error *feed_finish(struct feed *feed)
 {
 	TRY(catch_up(feed));
 	return pipeline_flush(feed->pipeline, UINT64_MAX);
-}
-
-bool feed_stopped_inside_round(const struct feed *feed)
-{
-	return feed->has_init && feed->has_rounds && feed->round_is_open;
 }

@@ -14,12 +14,9 @@ struct feed {
 	bool described; /* the pipeline knows all that the header does */
 	size_t event_count;
 	uint64_t round_ns; /* the latest time when the previous round ended */
-	bool has_rounds, has_init, round_is_open;
-	uint64_t damaged; /* records of perf's own that could not be read */
+	uint64_t damaged;  /* records of perf's own that could not be read */
 };
 
 MUST_CHECK struct error *feed_piece(struct feed *feed, struct piece piece);
 /* Processes everything that is still waiting. */
 MUST_CHECK struct error *feed_finish(struct feed *feed);
-/* A pipe has no size to check, but a recent perf ends each round that it starts. */
-bool feed_stopped_inside_round(const struct feed *feed);

@@ -113,8 +113,7 @@ static struct error *note_gaps(const struct import *import, bool *complete)
 	const struct container *container = &import->container;
 	struct notes *notes = import->options->notes;
 	bool damaged = false;
-	bool cut = container->is_pipe ? feed_stopped_inside_round(&import->feed)
-				      : container->features_cut;
+	bool cut = container->features_cut;
 	VEC_FOREACH(part, &container->parts) {
 		cut |= stream_state(part->stream) == STREAM_CUT;
 		if (stream_state(part->stream) != STREAM_DAMAGED)

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from harness import LOADSTONE, is_sanitized, run, started
-from perf_data import (ROUND, Event, compressed, file_form, imported, machine, pipe_form, record,
+from perf_data import (Event, compressed, file_form, imported, machine, pipe_form, record,
                        zstd_frame)
 
 FAULTS = Event()
@@ -48,8 +48,6 @@ def test_a_truncated_file_gives_what_it_holds(size, samples):
 
 def test_a_truncated_pipe_gives_what_it_holds():
     assert_incomplete(pipe_form([FAULTS], SAMPLES)[:-5], 99, "truncated")
-    cut_between_records = [record(82), *SAMPLES[:50], ROUND, *SAMPLES[50:]]
-    assert_incomplete(pipe_form([FAULTS], cut_between_records), 100, "truncated")
 
 
 def test_a_truncated_compressed_record_gives_what_it_holds():

@@ -59,6 +59,14 @@ def test_straight_from_perf():
     assert Capture("loadstone.db").count(IN_BRANCH) == 500, done.stderr
 
 
+def test_perf_inject_adds_build_ids_to_a_pipe():
+    perf_record(*FAULTS, "-N")
+    piped = subprocess.check_output(perf_command(*FAULTS, "-o", "-"))
+    capture = imported(subprocess.check_output([tool("perf"), "inject", "-b"], input=piped))
+    assert capture.value("SELECT build_id FROM modules WHERE path LIKE '%/accounts'")
+    assert capture.rows("SELECT complete FROM captures") == [(1,)]
+
+
 def test_perf_was_killed():
     perf_record(*FAULTS, "-N", "-o", "trial.data")
     script = f"{workload('accounts')} 9000 0 0; echo done; read line"

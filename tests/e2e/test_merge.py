@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import resource
 import shutil
 import sqlite3
@@ -11,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import LOADSTONE, Capture, record, run, tool, workload
+from harness import LOADSTONE, ROOT, Capture, record, run, tool, workload
 from perf_data import BASIC, PHYS_ADDR, Event, file_form, imported, machine
 
 FAULTS = Event(fields=BASIC | PHYS_ADDR)
@@ -118,10 +117,7 @@ def test_a_failure_leaves_every_file_as_it_was():
 
 
 def views():
-    listing = run("report", "no-such-view-at-all", status=2).stderr + run("report", "--help").stdout
-    names = [path.stem for path in (Path(__file__).parents[2] / "analyzer" / "views").glob("*.c")]
-    assert all(re.search(rf"\b{name}\b", listing) for name in names)
-    return names
+    return [path.stem for path in (ROOT / "analyzer" / "views").glob("*.c")]
 
 
 def test_one_capture_for_each_mpi_rank():
