@@ -1,6 +1,7 @@
 #include "analyzer/analysis.h"
 #include "analyzer/export/folded.h"
 #include "analyzer/export/pprof.h"
+#include "analyzer/report/query.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "cli/commands/export.sql.h"
@@ -15,28 +16,16 @@ struct exporter {
 	struct error *(*write)(struct report *report, FILE *out, struct notes *notes);
 };
 
-static enum column_kind kind_of(const char *name)
-{
-	static const char *const hex[] = { "ip",       "addr",	    "phys_addr",
-					   "data_src", "cacheline", "page" };
-	for (size_t i = 0; i < COUNT_OF(hex); i++)
-		if (text_equal(name, hex[i]))
-			return COLUMN_HEX;
-	return COLUMN_TEXT;
-}
-
 static struct error *write_csv(struct report *report, FILE *out, struct notes *notes)
 {
 	(void)notes;
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(report->db, &rows, report->filtered ? sql_chosen_samples : sql_all_samples));
-	AUTO_VEC VEC(struct column) columns = { 0 };
-	for (int i = 0; i < sqlite3_column_count(rows.statement); i++) {
-		const char *name = sqlite3_column_name(rows.statement, i);
-		TRY_ALLOC(name && vec_push(&columns, (struct column){ name, kind_of(name) }));
-	}
+	AUTO(table_free) struct table *table = NULL;
+	TRY(query_columns(&rows, &table));
 	AUTO(row_writer_free) struct row_writer *writer = NULL;
-	TRY(row_writer_create(out, FORMAT_CSV, columns.items, columns.count, &writer));
+	TRY(row_writer_create(out, FORMAT_CSV, table->columns.items, table->columns.count,
+			      &writer));
 	TRY(row_writer_put_all(writer, &rows));
 	return row_writer_finish(writer);
 }
