@@ -6,8 +6,17 @@
 static const double LEAST_FINDING_SHARE = 0.02;
 
 enum {
-	CACHED_BYTES = 32 << 10 /* what any core's first cache holds */
+	LEAST_FINDING_SAMPLES = 15,
+	CACHED_BYTES = 32 << 10, /* what any core's first cache holds */
 };
+
+/* For small data, the caches themselves make replicas and follow a thread that moves. */
+static bool matters(enum verdict verdict, const struct usage *usage)
+{
+	bool cached = usage->extent_bytes < CACHED_BYTES &&
+		      (verdict == VERDICT_READ_MOSTLY || verdict == VERDICT_THREADS_MOVE);
+	return verdict_is_fault(verdict) && !cached && usage->remote >= LEAST_FINDING_SAMPLES;
+}
 
 static struct error *diagnose(void *context, const struct usage *usage)
 {
@@ -17,12 +26,10 @@ static struct error *diagnose(void *context, const struct usage *usage)
 	AUTO_FREE char *evidence = wording_evidence(verdict, usage);
 	AUTO_FREE char *advice = wording_advice(verdict, usage);
 	TRY_ALLOC(evidence && advice);
-	/* The caches replicate small read-mostly data by themselves. */
-	bool cached = verdict == VERDICT_READ_MOSTLY && usage->extent_bytes < CACHED_BYTES;
 	return db_run(parts->db, sql_add_diagnosis, DB_INT(usage->object_id),
 		      DB_INT(usage->recording_id), DB_TEXT(wording_name(verdict)),
 		      DB_TEXT(evidence), DB_TEXT(advice), DB_INT(verdict_is_fault(verdict)),
-		      DB_INT(verdict_is_fault(verdict) && !cached), DB_REAL(usage->remote_cost),
+		      DB_INT(matters(verdict, usage)), DB_REAL(usage->remote_cost),
 		      DB_INT(usage->samples));
 }
 

@@ -7,7 +7,7 @@ CREATE TEMP TABLE numa_diagnoses (
     evidence TEXT NOT NULL,
     advice TEXT NOT NULL,
     is_fault INTEGER NOT NULL,
-    matters INTEGER NOT NULL,                -- a fault that caches do not make up for
+    matters INTEGER NOT NULL,                -- a fault that is worth a finding
     remote_cost REAL NOT NULL,
     samples INTEGER NOT NULL,
     speaks INTEGER,                          -- for its object, among that of each recording

@@ -1,6 +1,6 @@
 -- name: remove_usage
 DROP TABLE IF EXISTS temp.numa_facts;
-DROP TABLE IF EXISTS temp.numa_starts;
+DROP TABLE IF EXISTS temp.numa_initialisers;
 DROP TABLE IF EXISTS temp.numa_uses;
 
 -- name: create_facts
@@ -20,29 +20,30 @@ FROM (SELECT f.object_id, f.recording_id, h.task_id, f.cpu_node,
       LEFT JOIN instructions i ON i.id = f.instruction_id);
 
 -- name: create_uses
--- When each object's use starts: with the first sample of a second thread, or of the first thread
--- on a second node. NULL if there is none.
-CREATE TEMP TABLE numa_starts AS
-SELECT object_id, recording_id, max(first_ns) FILTER (WHERE turn = 2) AS use_ns
-FROM (SELECT object_id, recording_id, min(first_ns) AS first_ns,
-             row_number() OVER (PARTITION BY object_id, recording_id ORDER BY min(first_ns)) AS turn
+-- An object's first user is initialising it until a second one comes (another thread, or itself on
+-- another node), if it first touched the object or, where no touch was seen, is a main thread.
+CREATE TEMP TABLE numa_initialisers AS
+SELECT object_id, task_id, until_ns
+FROM (SELECT object_id, recording_id, task_id, row_number() OVER users AS turn,
+             lead(min(first_ns)) OVER users AS until_ns
       FROM numa_facts WHERE object_id IS NOT NULL
-      GROUP BY object_id, recording_id, task_id, cpu_node)
-GROUP BY 1, 2;
-CREATE INDEX numa_starts_by_object ON numa_starts (object_id, recording_id);
+      GROUP BY object_id, recording_id, task_id, cpu_node
+      WINDOW users AS (PARTITION BY object_id, recording_id ORDER BY min(first_ns)))
+WHERE turn = 1 AND until_ns IS NOT NULL AND CASE
+    WHEN (object_id, recording_id) IN (SELECT object_id, recording_id FROM numa_placers)
+    THEN (object_id, task_id) IN (SELECT object_id, task_id FROM numa_touches)
+    ELSE task_id IN (SELECT id FROM tasks WHERE tid = pid) END;
+CREATE INDEX numa_initialisers_by_object ON numa_initialisers (object_id, task_id);
 
--- Samples with both nodes, less the initialisation, which covers all of an object and so would hide
--- how it is used. That is the local writes that were over by then, of a thread that first touched
--- it or, where no touch was seen, of a main thread.
+-- Samples with both nodes, less the local writes of the initialisation, which covers all of an
+-- object and so would hide how it is used.
 CREATE TEMP TABLE numa_uses AS
 SELECT object_id, recording_id, task_id, cpu_node, mem_node, sum(samples) AS samples,
        total(period) AS period, total(period) FILTER (WHERE writes) AS write_period,
        min(min_offset) AS min_offset, max(max_offset) AS max_offset
-FROM numa_facts JOIN numa_starts USING (object_id, recording_id)
-WHERE is_local IS NOT NULL AND (is_local AND writes AND last_ns < use_ns AND CASE
-    WHEN (object_id, recording_id) IN (SELECT object_id, recording_id FROM numa_placers)
-    THEN (object_id, task_id) IN (SELECT object_id, task_id FROM numa_touches)
-    ELSE task_id IN (SELECT id FROM tasks WHERE tid = pid) END) IS NOT 1
+FROM numa_facts LEFT JOIN numa_initialisers USING (object_id, task_id)
+WHERE object_id IS NOT NULL AND is_local IS NOT NULL
+  AND (is_local AND writes AND last_ns < until_ns) IS NOT 1
 GROUP BY 1, 2, 3, 4, 5;
 CREATE INDEX numa_uses_by_object ON numa_uses (object_id, recording_id);
 

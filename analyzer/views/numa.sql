@@ -31,7 +31,7 @@ SELECT share(s.cost) AS share, share_error(s.cost, s.variance) AS share_error,
        p.tid AS first_touch_tid, p.threads AS first_touch_threads,
        p.function AS first_touch_function, p.file AS first_touch_file, p.line AS first_touch_line,
        p.code AS first_touch, d.recording_id AS capture_id, d.diagnosis, d.evidence, d.advice,
-       CASE WHEN d.is_fault AND share(s.cost) >= ?1 THEN d.evidence || char(10) || d.advice END
+       CASE WHEN d.matters AND share(s.cost) >= ?1 THEN d.evidence || char(10) || d.advice END
            AS story
 FROM sums s
 JOIN objects o ON o.id = s.object_id

@@ -17,13 +17,13 @@
 
 enum {
 	CELLS = 8 << 20,
-	STEPS = 40,
+	STEPS = 50,
 };
 
 struct worker {
 	pthread_t thread;
 	int cpu;
-	double *cells;
+	long *cells;
 	size_t count;
 	bool fills;
 };
@@ -36,10 +36,16 @@ static void pin_to(int cpu)
 	sched_setaffinity(0, sizeof(cpus), &cpus);
 }
 
-static void fill(double *cells, size_t count)
+static void fill(long *cells, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		cells[i] = (double)i;
+		cells[i] = (long)i;
+}
+
+__attribute__((noinline)) static void advance(long *cells, size_t count)
+{
+	for (size_t i = 0; i < count; i += 8)
+		cells[i]++;
 }
 
 static void *work(void *argument)
@@ -49,8 +55,7 @@ static void *work(void *argument)
 	if (worker->fills)
 		fill(worker->cells, worker->count);
 	for (int step = 0; step < STEPS; step++)
-		for (size_t i = 0; i < worker->count; i += 8)
-			worker->cells[i] = worker->cells[i] / 2 + 1;
+		advance(worker->cells, worker->count);
 	return NULL;
 }
 
@@ -67,7 +72,7 @@ int main(int argc, char **argv)
 			workers[count++].cpu = cpu;
 	pin_to(workers[0].cpu);
 
-	double *grid = malloc(CELLS * sizeof(*grid));
+	long *grid = malloc(CELLS * sizeof(*grid));
 	if (!grid)
 		return 1;
 	if (!parallel)
@@ -82,7 +87,7 @@ int main(int argc, char **argv)
 	}
 	for (int i = 0; i < count; i++)
 		pthread_join(workers[i].thread, NULL);
-	printf("%.3f\n", grid[0]);
+	printf("%ld\n", grid[0]);
 	free(grid);
 	return 0;
 }
