@@ -6,6 +6,7 @@
 #include "collector/decode/replay.h"
 
 #include "base/number.h"
+#include "base/text.h"
 #include "collector/decode/chase.h"
 
 enum {
@@ -120,13 +121,38 @@ static bool goes_to(const struct snapshot *snapshot, const struct x86_instructio
 	       pointer == target;
 }
 
+/* If `call` reaches the function at `entry` through the file's PLT, replaces it with the stub's
+ * jump. */
+static bool goes_through_plt(const struct snapshot *snapshot, struct x86_instruction *call,
+			     uint64_t entry)
+{
+	struct elf_file *elf = snapshot->place->elf;
+	const struct elf_symbol *stub =
+		elf ? elf_file_symbol_at(elf, ELF_FUNCTION, call->target) : NULL;
+	const struct elf_symbol *function =
+		stub ? elf_file_symbol_at(elf, ELF_FUNCTION, entry) : NULL;
+	if (!function || function->address != entry ||
+	    !text_starts_with(stub->name, function->name) ||
+	    !text_equal(stub->name + strlen(function->name), "@plt"))
+		return false;
+	uint64_t word;
+	for (uint64_t at = stub->address; at - stub->address < stub->size; at += call->length) {
+		if (!code_read_word(snapshot->place, snapshot->words, at, &word) ||
+		    !x86_decode((const uint8_t *)&word, sizeof(word), at, call))
+			return false;
+		if (call->flow == X86_FLOW_JUMP)
+			return x86_accesses_memory(call);
+	}
+	return false;
+}
+
 /* A function can also be jumped to, so believe in a call only if the return address follows it. */
 static bool find_call(const struct replay *replay, struct x86_instruction *call)
 {
 	const struct snapshot *snapshot = replay->snapshot;
 	const struct x86_state *state = &replay->states[0];
 	struct x86_value top = snapshot_read_stack(snapshot, state->registers[X86_RSP], 8);
-	uint64_t end = top.bits - snapshot->bases.image, word;
+	uint64_t entry = position(replay, 0), end = top.bits - snapshot->bases.image, word;
 	if (!x86_is_known(top) ||
 	    !code_read_word(snapshot->place, snapshot->words, end - sizeof(word), &word))
 		return false;
@@ -135,7 +161,8 @@ static bool find_call(const struct replay *replay, struct x86_instruction *call)
 		if (x86_decode_flow(bytes_end - length, length, end - length, call) &&
 		    call->flow == X86_FLOW_CALL && call->length == length &&
 		    x86_decode(bytes_end - length, length, end - length, call) &&
-		    goes_to(snapshot, call, state, position(replay, 0)))
+		    (goes_to(snapshot, call, state, entry) ||
+		     goes_through_plt(snapshot, call, entry)))
 			return true;
 	return false;
 }
