@@ -85,6 +85,8 @@ CREATE TABLE instruction_names (
     -- What the instruction alone says of the data. An object's sure type overrides it.
     type_id INTEGER REFERENCES types,
     field_id INTEGER REFERENCES fields,
+    -- Instead of all else, if the address is on a stack: "(return address)" and the like.
+    stack_type_id INTEGER REFERENCES types,
     -- The local variable that it accesses, if the address is on a stack.
     object_id INTEGER REFERENCES objects,
     object_offset INTEGER

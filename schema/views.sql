@@ -7,7 +7,8 @@ SELECT s.*, r.origin_id,
        coalesce(r.base, 0) + s.offset AS addr,
        coalesce(l.object_id, p.object_id) AS object_id,
        CASE WHEN l.object_id IS NULL THEN s.offset - p.base ELSE l.object_offset END
-           AS object_offset
+           AS object_offset,
+       l.stack_type_id
 FROM sample_rows s
 LEFT JOIN regions r ON r.id = s.region_id
 LEFT JOIN origins g ON g.id = r.origin_id
@@ -19,8 +20,8 @@ LEFT JOIN spans p ON p.origin_id = r.origin_id AND s.offset < p.hi AND p.lo = (
 -- sure, or the instruction says nothing; else the instruction does.
 CREATE VIEW named_rows AS
 SELECT s.*,
-       coalesce(o.type_id, n.type_id) AS type_id,
-       CASE WHEN o.id IS NULL THEN n.field_id ELSE (
+       coalesce(s.stack_type_id, o.type_id, n.type_id) AS type_id,
+       CASE WHEN s.stack_type_id NOT NULL THEN NULL WHEN o.id IS NULL THEN n.field_id ELSE (
            SELECT f.field_id FROM field_ranges f
            WHERE f.type_id = o.type_id
              AND f.lo <= coalesce(s.object_offset % o.element_size, s.object_offset)

@@ -325,6 +325,16 @@ void adapter_read_children(struct die *parent)
 	parent->child_count = parent->children ? (uint32_t)children.count : 0;
 }
 
+/* Answered from the abbreviation, without decoding: most entries of most units are these. */
+static bool is_mere_declaration(const struct die *die, Dwarf_Die source)
+{
+	Dwarf_Bool declared = false;
+	if (die->tag == DW_TAG_subprogram || die->tag == DW_TAG_variable)
+		dwarf_hasattr(source, DW_AT_declaration, &declared,
+			      &die->unit->file->adapter->error);
+	return declared;
+}
+
 static void scan_children(struct unit *unit, Dwarf_Die parent, struct adapter_visitor *visitor,
 			  uint64_t scope, int depth, uint64_t *reached)
 {
@@ -334,7 +344,7 @@ static void scan_children(struct unit *unit, Dwarf_Die parent, struct adapter_vi
 			continue;
 		*reached = die.offset;
 		uint64_t inner = scope;
-		if (visitor->wants(die.tag)) {
+		if (visitor->wants(die.tag) && !is_mere_declaration(&die, child)) {
 			struct attribute room[MOST_ATTRIBUTES];
 			read_attributes(child, &die, room);
 			inner = visitor->visit(visitor, &die, scope);
@@ -350,15 +360,6 @@ void adapter_scan(struct unit *unit, struct adapter_visitor *visitor, uint64_t s
 {
 	AUTO(dwarf_dealloc_die) Dwarf_Die root = open_die(&unit->root);
 	scan_children(unit, root, visitor, scope, 0, &(uint64_t){ 0 });
-}
-
-static void read_package_offsets(struct unit *unit, Dwarf_Die root)
-{
-	Dwarf_Debug_Fission_Per_CU parts = { 0 };
-	if (!OK(dwarf_get_debugfission_for_die(root, &parts, &unit->file->adapter->error)))
-		return;
-	unit->locations_start = parts.pcu_offset[DW_SECT_LOCLISTS];
-	unit->ranges_start = parts.pcu_offset[DW_SECT_RNGLISTS];
 }
 
 static void read_units(struct debug_file *file, bool in_types_section)
@@ -390,7 +391,6 @@ static void read_units(struct debug_file *file, bool in_types_section)
 			.skeleton = unit,
 		};
 		unit->root = read_die(unit, root);
-		read_package_offsets(unit, root);
 		arena_check(file->arena, vec_push(&file->units, unit));
 		start = end;
 	}
@@ -428,52 +428,21 @@ void adapter_set_alternate(struct debug_file *file, struct debug_file *alternate
 		file->alternate = alternate;
 }
 
-void adapter_read_files(struct unit *unit, struct line_program *program)
+const char **adapter_read_files(struct unit *unit, size_t *count)
 {
 	struct adapter *adapter = unit->file->adapter;
-	struct arena *arena = unit->file->arena;
 	AUTO(dwarf_dealloc_die) Dwarf_Die root = open_die(&unit->root);
 	char **names;
-	Dwarf_Signed count;
-	if (!root || !OK(dwarf_srcfiles(root, &names, &count, &adapter->error)))
-		return;
-	/* Tables count from 1 before version 5. An assembler may write another than the unit's. */
-	const struct attribute *table = die_attribute(&unit->root, DW_AT_stmt_list);
-	struct cursor header =
-		sections_read(&unit->file->sections, ".debug_line", table ? table->number : 0);
-	if (cursor_u32(&header) == UINT32_MAX)
-		cursor_u64(&header);
-	if (cursor_u16(&header) < 5)
-		arena_check(arena, vec_push(&program->files, NULL));
-	for (Dwarf_Signed i = 0; i < count; i++) {
-		arena_check(arena, vec_push(&program->files, arena_text(arena, names[i])));
+	Dwarf_Signed listed;
+	*count = 0;
+	if (!root || !OK(dwarf_srcfiles(root, &names, &listed, &adapter->error)))
+		return NULL;
+	const char **files = arena_allocate(unit->file->arena, (size_t)listed, sizeof(*files));
+	for (Dwarf_Signed i = 0; i < listed; i++) {
+		if (files)
+			files[(*count)++] = arena_text(unit->file->arena, names[i]);
 		dwarf_dealloc(adapter->debug, names[i], DW_DLA_STRING);
 	}
 	dwarf_dealloc(adapter->debug, names, DW_DLA_LIST);
-}
-
-void adapter_read_rows(struct unit *unit, struct line_program *program)
-{
-	Dwarf_Error *error = &unit->file->adapter->error;
-	AUTO(dwarf_dealloc_die) Dwarf_Die root = open_die(&unit->root);
-	Dwarf_Unsigned version, file, line, address;
-	Dwarf_Small tables;
-	Dwarf_Line_Context context;
-	if (!root || !OK(dwarf_srclines_b(root, &version, &tables, &context, error)))
-		return;
-	Dwarf_Line *rows;
-	Dwarf_Signed count;
-	if (!OK(dwarf_srclines_from_linecontext(context, &rows, &count, error)))
-		count = 0;
-	for (Dwarf_Signed i = 0; i < count; i++) {
-		Dwarf_Bool ends;
-		if (!OK(dwarf_lineaddr(rows[i], &address, error)) ||
-		    !OK(dwarf_line_srcfileno(rows[i], &file, error)) ||
-		    !OK(dwarf_lineno(rows[i], &line, error)) ||
-		    !OK(dwarf_lineendsequence(rows[i], &ends, error)))
-			break;
-		struct line_row row = { address, (uint32_t)file, (uint32_t)line, ends };
-		arena_check(unit->file->arena, vec_push(&program->rows, row));
-	}
-	dwarf_srclines_dealloc_b(context);
+	return files;
 }

@@ -19,17 +19,5 @@ struct adapter_visitor {
 /* Shows the wanted entries of a whole unit to the visitor, and keeps none. */
 void adapter_scan(struct unit *unit, struct adapter_visitor *visitor, uint64_t scope);
 
-struct line_row {
-	uint64_t address;
-	uint32_t file, line;
-	bool ends_sequence;
-};
-
-struct line_program {
-	VEC(const char *) files; /* by DWARF's own numbers; some are NULL */
-	VEC(struct line_row) rows;
-};
-
-/* The caller frees both arrays. */
-void adapter_read_files(struct unit *unit, struct line_program *program);
-void adapter_read_rows(struct unit *unit, struct line_program *program);
+/* The paths in the unit's line table, in its order. */
+const char **adapter_read_files(struct unit *unit, size_t *count);

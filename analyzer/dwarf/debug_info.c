@@ -7,6 +7,7 @@
 
 #include "analyzer/dwarf/adapter.h"
 #include "analyzer/dwarf/location.h"
+#include "analyzer/dwarf/package.h"
 #include "base/number.h"
 #include "base/text.h"
 
@@ -40,7 +41,8 @@ struct indexed {
 struct debug_info {
 	struct search search;
 	struct elf_file *symbols;
-	struct debug_file *main, *package;
+	struct debug_file *main;
+	struct debug_sections package;
 	VEC(struct debug_file *) files; /* all that are open */
 	bool package_sought;
 	const char *missing;
@@ -50,14 +52,20 @@ struct debug_info {
 	uint64_t indexed_bytes;
 };
 
-static struct debug_file *adopt(struct debug_info *info, const struct elf_file *elf)
+static struct debug_file *adopt_sections(struct debug_info *info, struct debug_sections *sections)
 {
-	struct arena *arena = info->search.arena;
-	struct debug_file *file = elf ? debug_file_open(info, arena, elf_file_fd(elf)) : NULL;
-	if (!file || arena_check(arena, vec_push(&info->files, file)))
+	struct debug_file *file = debug_file_open(info, sections);
+	if (!file || arena_check(info->search.arena, vec_push(&info->files, file)))
 		return file;
 	debug_file_close(file);
 	return NULL;
+}
+
+static struct debug_file *adopt(struct debug_info *info, const struct elf_file *elf)
+{
+	struct debug_sections sections;
+	sections_open(&sections, info->search.arena, elf ? elf_file_fd(elf) : -1);
+	return adopt_sections(info, &sections);
 }
 
 static void open_alternate(struct debug_info *info)
@@ -122,6 +130,7 @@ void debug_info_close(struct debug_info *info)
 		return;
 	VEC_FOREACH(file, &info->files)
 		debug_file_close(*file);
+	sections_close(&info->package);
 	vec_free(&info->files);
 	vec_free(&info->units);
 	map_clear(&info->index);
@@ -141,9 +150,11 @@ static struct unit *find_split(struct debug_info *info, struct unit *skeleton, c
 {
 	if (!TAKE_OR(info->package_sought, true)) {
 		AUTO(elf_file_close) struct elf_file *elf = search_package(&info->search);
-		info->package = adopt(info, elf);
+		sections_open(&info->package, info->search.arena, elf ? elf_file_fd(elf) : -1);
 	}
-	struct unit *split = debug_file_unit(info->package, skeleton->signature);
+	struct debug_sections packed;
+	package_cut(&info->package, skeleton->signature, &packed);
+	struct unit *split = debug_file_unit(adopt_sections(info, &packed), skeleton->signature);
 	const char *folder = die_text(&skeleton->root, DW_AT_comp_dir);
 	for (size_t place = 0; !split && place < SEARCH_SPLIT_PLACES; place++) {
 		AUTO(elf_file_close)

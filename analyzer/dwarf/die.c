@@ -25,14 +25,15 @@ static void index_signature(struct debug_file *file, struct unit *unit)
 		entry->unit = unit;
 }
 
-struct debug_file *debug_file_open(struct debug_info *info, struct arena *arena, int fd)
+struct debug_file *debug_file_open(struct debug_info *info, struct debug_sections *sections)
 {
-	struct debug_file *file = ARENA_NEW(arena, struct debug_file);
-	if (!file)
+	struct debug_file *file = ARENA_NEW(sections->arena, struct debug_file);
+	if (!file) {
+		sections_close(sections);
 		return NULL;
-	*file = (struct debug_file){ .arena = arena, .info = info };
+	}
+	*file = (struct debug_file){ sections->arena, info, *sections };
 	file->signatures = MAP_OF(struct signed_unit, signature);
-	sections_open(&file->sections, arena, fd);
 	if (sections_find(&file->sections, ".debug_info"))
 		adapter_open(file);
 	VEC_FOREACH(unit, &file->units)

@@ -57,8 +57,6 @@ struct unit {
 	uint64_t type_offset;
 	uint16_t version, offset_size;
 	bool in_types_section;
-	/* Where its lists start in the sections of a .dwp file. */
-	uint64_t locations_start, ranges_start;
 	struct unit *skeleton; /* the part in the binary: itself, unless it is split */
 	struct unit *split;
 	struct line_table *lines;
@@ -67,7 +65,7 @@ struct unit {
 	size_t function_count;
 };
 
-/* One file with DWARF: the binary or its debug file, dwz's shared file, a .dwo or a .dwp. */
+/* One file with DWARF: the binary or its debug file, dwz's shared file, or a .dwo. */
 struct debug_file {
 	struct arena *arena;
 	struct debug_info *info;
@@ -79,8 +77,8 @@ struct debug_file {
 	struct debug_file *alternate;
 };
 
-/* Does not keep `fd`. NULL if it has no units. */
-struct debug_file *debug_file_open(struct debug_info *info, struct arena *arena, int fd);
+/* Takes the sections, also on failure. NULL if they have no units. */
+struct debug_file *debug_file_open(struct debug_info *info, struct debug_sections *sections);
 void debug_file_close(struct debug_file *file);
 /* The type unit or the split unit with that signature. */
 struct unit *debug_file_unit(const struct debug_file *file, uint64_t signature);

@@ -1,11 +1,13 @@
 #include "analyzer/dwarf/lines.h"
 
 #include "analyzer/dwarf/adapter.h"
+#include "analyzer/dwarf/line_program.h"
 #include "base/number.h"
 
 struct line_table {
 	const char **files;
 	size_t file_count;
+	uint64_t first_file;
 	bool rows_read;
 	struct line_row *rows; /* by address, one for each */
 	size_t row_count;
@@ -16,12 +18,9 @@ static struct line_table *table_of(struct unit *unit)
 	struct arena *arena = unit->file->arena;
 	if (unit->lines || !(unit->lines = ARENA_NEW(arena, struct line_table)))
 		return unit->lines;
-	struct line_program program = { 0 };
-	adapter_read_files(unit, &program);
 	struct line_table *table = unit->lines;
-	table->files = arena_copy(arena, program.files.items, program.files.count, sizeof(char *));
-	table->file_count = table->files ? program.files.count : 0;
-	vec_free(&program.files);
+	table->files = adapter_read_files(unit, &table->file_count);
+	table->first_file = line_program_first_file(unit);
 	return table;
 }
 
@@ -33,35 +32,35 @@ static int compare_rows(const void *left, const void *right)
 
 static void read_rows(struct unit *unit, struct line_table *table)
 {
-	struct line_program program = { 0 };
-	adapter_read_rows(unit, &program);
-	struct line_row *rows = program.rows.items;
+	AUTO_VEC line_rows all = { 0 };
+	line_program_run(unit, &all);
+	struct line_row *rows = all.items;
 	size_t kept = 0;
 	bool starts = true, discarded = false;
-	for (size_t i = 0; i < program.rows.count; i++) {
+	for (size_t i = 0; i < all.count; i++) {
 		/* The linker leaves the rows of code that it dropped, at address 0. */
 		if (starts)
 			discarded = !rows[i].address;
 		starts = rows[i].ends_sequence;
-		bool superseded = !starts && i + 1 < program.rows.count &&
-				  rows[i + 1].address == rows[i].address;
+		bool superseded =
+			!starts && i + 1 < all.count && rows[i + 1].address == rows[i].address;
 		if (!discarded && !superseded)
 			rows[kept++] = rows[i];
 	}
-	program.rows.count = kept;
-	vec_sort(&program.rows, compare_rows);
+	all.count = kept;
+	vec_sort(&all, compare_rows);
 	table->rows = arena_copy(unit->file->arena, rows, kept, sizeof(*rows));
 	table->row_count = table->rows ? kept : 0;
 	table->rows_read = true;
-	vec_free(&program.rows);
 }
 
 static struct source_line spell(struct unit *unit, int64_t file, int64_t line)
 {
 	const struct line_table *table = table_of(unit->skeleton);
-	if (!table || (uint64_t)file >= table->file_count || !table->files[file])
+	uint64_t index = table ? (uint64_t)file - table->first_file : 0;
+	if (!table || index >= table->file_count)
 		return (struct source_line){ 0 };
-	return (struct source_line){ table->files[file], line };
+	return (struct source_line){ table->files[index], line };
 }
 
 struct source_line lines_at(struct unit *unit, uint64_t address)

@@ -30,13 +30,13 @@ uint64_t die_address(const struct die *die, uint16_t name)
 
 /* Version 5 can name a list by its place in a table of offsets. */
 static struct cursor find_list(const struct unit *unit, const struct attribute *value,
-			       const char *section, uint16_t base_name, uint64_t start)
+			       const char *section, uint16_t base_name)
 {
 	struct debug_sections *sections = &unit->file->sections;
 	if (value->kind != ATTRIBUTE_LIST_INDEX)
-		return sections_read(sections, section, start + value->number);
+		return sections_read(sections, section, value->number);
 	uint64_t header_bytes = unit->offset_size == sizeof(uint32_t) ? 12 : 20;
-	uint64_t base = start + own_number(&unit->root, base_name, header_bytes);
+	uint64_t base = own_number(&unit->root, base_name, header_bytes);
 	struct cursor table = sections_read(sections, section, base);
 	cursor_take_array(&table, value->number, unit->offset_size);
 	uint64_t offset =
@@ -58,8 +58,7 @@ struct list list_of_ranges(const struct die *die)
 	const struct attribute *ranges = die_attribute(die, DW_AT_ranges);
 	if (ranges && unit->version >= 5)
 		return list_start(unit,
-				  find_list(unit, ranges, ".debug_rnglists", DW_AT_rnglists_base,
-					    unit->ranges_start),
+				  find_list(unit, ranges, ".debug_rnglists", DW_AT_rnglists_base),
 				  false);
 	if (ranges) {
 		uint64_t offset = ranges->number;
@@ -88,9 +87,7 @@ struct list list_of_locations(const struct die *die, uint16_t name)
 		return (struct list){ 0, UINT64_MAX, cursor_over(value->bytes, value->size), unit,
 				      .single = true };
 	const char *section = unit->version >= 5 ? ".debug_loclists" : ".debug_loc";
-	return list_start(
-		unit, find_list(unit, value, section, DW_AT_loclists_base, unit->locations_start),
-		true);
+	return list_start(unit, find_list(unit, value, section, DW_AT_loclists_base), true);
 }
 
 enum item {
@@ -139,10 +136,10 @@ static enum item read_tagged(struct list *list)
 		list->lo = list->base + cursor_uleb(rest);
 		list->hi = list->base + cursor_uleb(rest);
 		if (!list->base) /* relative to code that the linker dropped */
-			list->hi = list->lo;
+			list->lo = 0;
 		return ITEM_RANGE;
 	case DW_LLE_default_location:
-		list->hi = list->lo;
+		list->lo = 0;
 		return ITEM_RANGE;
 	case DW_LLE_start_end:
 		list->lo = cursor_u64(rest);
@@ -173,6 +170,9 @@ bool list_next(struct list *list)
 								 : cursor_u16(&list->rest));
 		if (item == ITEM_END || list->rest.failed)
 			break;
+		/* gcc gives an empty range to a variable that lives between two instructions. */
+		if (item == ITEM_RANGE && list->has_expressions && list->lo == list->hi)
+			list->hi++;
 		if (item == ITEM_RANGE && list->lo && list->lo < list->hi)
 			return true;
 	}

@@ -11,6 +11,12 @@ struct machine {
 	struct moment at;
 	struct finding *findings;
 	struct referent memory; /* of the current instruction */
+	/* Within the block: registers with one original differ by a known amount. */
+	struct copy {
+		uint32_t original;
+		int64_t offset;
+	} copies[X86_REGISTERS];
+	uint32_t originals;
 };
 
 static size_t step_index(const struct machine *machine)
@@ -23,10 +29,21 @@ static void learn(struct machine *machine, struct value value, struct type *type
 {
 	if (!value.source || !type)
 		return;
-	struct type **known = &machine->findings[value.source - 1].result;
-	if (!*known || (type->size > (*known)->size &&
-			(type_is_byte(*known) || inside_part(type, 0, *known) == 0)))
-		*known = type;
+	struct finding *maker = &machine->findings[value.source - 1];
+	struct type *known = maker->result;
+	if (maker->disputed || (known && (type_is_byte(type) || type_alike(known, type))))
+		return;
+	if (!known || type_is_byte(known)) {
+		maker->result = type;
+		return;
+	}
+	struct type *larger = type->size > known->size ? type : known;
+	struct type *smaller = larger == type ? known : type;
+	/* A call may have made the larger. A loaded pointer is cast to it on some paths only. */
+	bool is_call =
+		machine->at.routine->steps.items[value.source - 1].code.flow == X86_FLOW_CALL;
+	maker->disputed = inside_part(larger, 0, smaller) != 0;
+	maker->result = maker->disputed ? NULL : is_call ? larger : smaller;
 }
 
 /* A value that this instruction makes. What an earlier run learnt fills in for a missing type. */
@@ -198,17 +215,86 @@ static void execute(struct machine *machine)
 		registers[X86_RSP] = value_add(stack, value_constant(code->stack_change));
 }
 
+static void track_copies(struct machine *machine)
+{
+	const struct x86_instruction *code = machine->at.code;
+	const struct x86_memory *sum = &code->memory;
+	struct copy copy = { 0 };
+	if (code->operation == X86_MOVE && code->source.reg >= 0) {
+		copy = machine->copies[code->source.reg];
+	} else if (code->operation == X86_LEA && sum->addressing == X86_ADDRESS_PLAIN &&
+		   sum->base >= 0 && sum->index < 0) {
+		copy = machine->copies[sum->base];
+		copy.offset += sum->displacement;
+	}
+	for (int i = 0; i < X86_REGISTERS; i++)
+		if (code->written & x86_bit(i) || code->flow == X86_FLOW_CALL)
+			machine->copies[i] = (struct copy){ ++machine->originals };
+	if (copy.original && code->destination.reg >= 0 && code->destination.bytes == WORD_BYTES)
+		machine->copies[code->destination.reg] = copy;
+}
+
+/*
+ * A register has one type here, but a header and the object after it can share one, and a variable
+ * can be in a copy of the register that the instruction uses.
+ */
+static void try_other_views(struct machine *machine)
+{
+	const struct x86_memory *operand = &machine->at.code->memory;
+	if (operand->addressing != X86_ADDRESS_PLAIN || operand->base < 0 || operand->index >= 0 ||
+	    !x86_accesses_memory(machine->at.code))
+		return;
+	const struct copy *base = &machine->copies[operand->base];
+	VEC_FOREACH(each, &machine->at.block->bindings) {
+		const struct location *location = &(*each)->location;
+		if (!(*each)->pointee || !moment_is_in(&machine->at, *each) ||
+		    machine->copies[location->base].original != base->original)
+			continue;
+		int64_t offset = operand->displacement + base->offset -
+				 machine->copies[location->base].offset - location->offset;
+		struct referent view =
+			operand_referent(&machine->at, value_pointer((*each)->pointee, offset));
+		if (type_is_record(view.type))
+			machine->memory = view;
+	}
+}
+
+static enum linkage linkage_of(const struct x86_instruction *code)
+{
+	const uint16_t callee_saved = x86_bit(X86_RBX) | x86_bit(X86_RBP) | 0xf000; /* r12 to r15 */
+	if (code->flow == X86_FLOW_CALL || code->flow == X86_FLOW_RETURN)
+		return LINKAGE_RETURN_ADDRESS;
+	return code->memory.addressing == X86_ADDRESS_STACK &&
+			       (code->read | code->written) & callee_saved
+		       ? LINKAGE_SAVED_REGISTER
+		       : LINKAGE_NONE;
+}
+
 static void record(struct machine *machine)
 {
 	const struct x86_instruction *code = machine->at.code;
 	const struct referent *memory = &machine->memory;
 	struct finding *finding = &machine->findings[step_index(machine)];
-	*finding = (struct finding){ code->address, .result = finding->result };
+	*finding = (struct finding){
+		code->address,
+		.linkage = linkage_of(code),
+		.follows_call =
+			step_index(machine) &&
+			machine->at.routine->steps.items[step_index(machine) - 1].code.flow ==
+				X86_FLOW_CALL,
+		.result = finding->result,
+		.disputed = finding->disputed,
+	};
 	/* A push or a pop of memory makes two accesses, and the sample could be of either. */
 	if (!x86_accesses_memory(code) || code->stack_change)
 		return;
 	finding->type = memory->type;
 	finding->offset = memory->offset;
+	if (!memory->type && memory->address.base == VALUE_POINTER && !memory->address.stride &&
+	    type_is_record(memory->address.type) && memory->address.offset > 0) {
+		finding->overrun = memory->address.type;
+		finding->offset = memory->address.offset;
+	}
 	finding->local = memory->local ? memory->local->variable : NULL;
 	finding->local_offset = memory->address.stride ? -1 : memory->local_offset;
 }
@@ -217,13 +303,18 @@ void transfer_block(const struct routine *routine, const struct block *block, st
 		    struct finding *findings)
 {
 	struct machine machine = { { routine, block, .state = state }, findings };
+	for (int i = 0; i < X86_REGISTERS; i++)
+		machine.copies[i].original = ++machine.originals;
 	for (size_t i = block->first; i < block->end; i++) {
 		machine.at.code = &routine->steps.items[i].code;
 		VEC_FOREACH(binding, &block->bindings)
 			if ((*binding)->location.base >= 0 && moment_is_in(&machine.at, *binding))
 				apply_binding(&machine, *binding);
 		machine.memory = operand_referent(&machine.at, operand_address(&machine.at));
+		if (!machine.memory.type && !value_is_frame(machine.memory.address))
+			try_other_views(&machine);
 		record(&machine);
 		execute(&machine);
+		track_copies(&machine);
 	}
 }

@@ -44,8 +44,8 @@ struct value value_subtract(struct value a, struct value b)
 		return bounded((struct value){
 			.offset = a.offset - b.offset,
 			.stride = gcd(gcd(a.stride, b.stride), (uint64_t)a.type->size) });
-	/* What is taken from a pointer may be another pointer. */
-	if (b.base != VALUE_NUMBER || value_is_unknown(b))
+	/* What is taken from a pointer to a struct may be another pointer. */
+	if (b.base != VALUE_NUMBER || (value_is_unknown(b) && !type_is_byte(a.type)))
 		return VALUE_UNKNOWN;
 	return value_add(a, value_scale(b, -1));
 }

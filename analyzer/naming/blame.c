@@ -77,8 +77,11 @@ struct blame blame_offsets(struct naming *naming, struct origin_map *origin,
 	struct blame blame = place(naming, origin, instruction, offsets);
 	const struct object *object = blame.object;
 	bool says_type = instruction && instruction->layout;
-	if (object && object->layout && blame.offsets.known && (object->sure || !says_type) &&
-	    (!object->typed_bytes || blame.offsets.min < object->typed_bytes)) {
+	if (origin && origin->is_stack && instruction && instruction->stack_layout) {
+		blame.layout = instruction->stack_layout;
+	} else if (object && object->layout && blame.offsets.known &&
+		   (object->sure || !says_type) &&
+		   (!object->typed_bytes || blame.offsets.min < object->typed_bytes)) {
 		type_by_address(&blame);
 	} else if (says_type) {
 		blame.layout = instruction->layout;

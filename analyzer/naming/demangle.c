@@ -30,11 +30,14 @@ static size_t stem_length(const char *symbol)
 
 const char *demangle(struct arena *arena, const char *symbol)
 {
-	const char *stem = arena_format(arena, "%.*s", (int)stem_length(symbol), symbol);
-	if (!stem || !is_mangled(stem))
-		return stem;
-	AUTO_FREE char *name = cplus_demangle(stem, DMGL_AUTO | DMGL_ANSI);
-	return name ? arena_text(arena, name) : stem;
+	const char *stub = text_ends_with(symbol, "@plt") ? "@plt" : "";
+	size_t length = MIN(stem_length(symbol), strlen(symbol) - strlen(stub));
+	const char *stem = arena_format(arena, "%.*s", (int)length, symbol);
+	if (!stem)
+		return NULL;
+	AUTO_FREE char *name =
+		is_mangled(stem) ? cplus_demangle(stem, DMGL_AUTO | DMGL_ANSI) : NULL;
+	return name || *stub ? arena_format(arena, "%s%s", name ?: stem, stub) : stem;
 }
 
 const char *demangle_function(const struct die *function)

@@ -5,6 +5,7 @@
 #include "analyzer/naming/demangle.h"
 #include "analyzer/naming/instruction.sql.h"
 #include "analyzer/naming/object.h"
+#include "analyzer/types/downcast.h"
 #include "base/text.h"
 
 static const struct die *function_around(const struct die *scope)
@@ -20,7 +21,7 @@ static const struct die *inlined_into(const struct die *function)
 							   : NULL;
 }
 
-static void name_code(struct naming *naming, struct instruction *instruction, uint64_t address)
+void instruction_name_code(struct naming *naming, struct instruction *instruction, uint64_t address)
 {
 	struct binary *binary = instruction->module->binary;
 	const struct die *function = function_around(debug_info_scope_at(binary->debug, address));
@@ -71,22 +72,31 @@ static struct object *local_object(struct naming *naming, const struct module *m
 	return object;
 }
 
-static void name_data(struct naming *naming, struct instruction *instruction)
+static struct layout *linkage_layout(struct naming *naming, enum linkage linkage)
 {
-	struct binary *binary = instruction->module->binary;
-	const struct finding *finding =
-		flow_finding_at(binary->debug, binary->elf, instruction->address);
-	if (!finding || finding->address != instruction->address)
-		return;
+	static const char *const names[] = {
+		[LINKAGE_RETURN_ADDRESS] = "(return address)",
+		[LINKAGE_SAVED_REGISTER] = "(saved register)",
+	};
+	return linkage ? layout_of_name(&naming->layouts, names[linkage]) : NULL;
+}
+
+static void name_data(struct naming *naming, struct instruction *instruction,
+		      const struct finding *finding)
+{
+	instruction->stack_layout = linkage_layout(naming, finding->linkage);
 	if (finding->local) {
 		instruction->local = local_object(naming, instruction->module, finding->local);
 		instruction->local_offset = finding->local_offset;
 	}
-	struct layout *layout = layout_of(&naming->layouts, finding->type);
+	struct type *type = finding->type;
+	if (finding->overrun)
+		type = downcast_of(instruction->frames->die, finding->overrun, finding->offset);
+	struct layout *layout = layout_of(&naming->layouts, type);
 	struct field *field = layout_field_at(layout, finding->offset);
 	/* An access to a hole shows that the pointer was taken for the wrong type. */
 	if (layout && (field || !layout->field_count)) {
-		instruction->type = finding->type;
+		instruction->type = type;
 		instruction->layout = layout;
 		instruction->field = field;
 	}
@@ -100,9 +110,18 @@ static void name(struct naming *naming, struct instruction *instruction, const c
 		return;
 	instruction->address += bias;
 	/* A return address may already belong to the next line, or the next function. */
-	name_code(naming, instruction, instruction->address - text_equal(role, "return"));
+	instruction_name_code(naming, instruction,
+			      instruction->address - text_equal(role, "return"));
+	const struct finding *finding =
+		text_equal(role, "return")
+			? NULL
+			: flow_finding_at(binary->debug, binary->elf, instruction->address);
+	if (!finding || finding->address != instruction->address)
+		return;
 	if (text_equal(role, "access"))
-		name_data(naming, instruction);
+		name_data(naming, instruction, finding);
+	else if (finding->follows_call) /* the timer caught the return, in an unknown function */
+		instruction->stack_layout = linkage_layout(naming, LINKAGE_RETURN_ADDRESS);
 }
 
 struct error *instructions_name(struct naming *naming)
@@ -135,7 +154,7 @@ struct error *instructions_store(struct naming *naming)
 		TRY(db_run(naming->db, sql_add_instruction_name, DB_INT(instruction->id),
 			   DB_TEXT(frame->function), DB_TEXT(frame->file), DB_ID(frame->line),
 			   ID_OF(instruction->layout), ID_OF(instruction->field),
-			   ID_OF(instruction->local),
+			   ID_OF(instruction->stack_layout), ID_OF(instruction->local),
 			   DB_INT_IF(instruction->local && instruction->local_offset >= 0,
 				     instruction->local_offset)));
 		for (size_t depth = 1; depth < instruction->frame_count; depth++)

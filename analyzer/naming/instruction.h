@@ -22,9 +22,13 @@ struct instruction {
 	struct type *type;
 	struct layout *layout;
 	struct field *field;
+	struct layout *stack_layout; /* instead, if the address is on a stack */
 	struct object *local; /* the variable that it accesses, if the address is on a stack */
 	int64_t local_offset; /* negative if it varies */
 };
 
 MUST_CHECK struct error *instructions_name(struct naming *naming);
+/* Fills in `frames`, for an address in the binary of the instruction's module. */
+void instruction_name_code(struct naming *naming, struct instruction *instruction,
+			   uint64_t address);
 MUST_CHECK struct error *instructions_store(struct naming *naming);

@@ -11,8 +11,8 @@
 
 /* A module with less than this share of the samples is not worth a note. */
 static const double NOTEWORTHY_SHARE = 0.02;
-/* Below this, the C library and its like get symbols only: unpacking their DWARF takes longest. */
-static const double RUNTIME_SHARE = 0.01;
+/* Below these, the C library and its like get symbols only: unpacking their DWARF takes longest. */
+static const double RUNTIME_SHARE = 0.01, RUNTIME_SAMPLES = 200;
 
 struct error *modules_load(struct naming *naming)
 {
@@ -31,6 +31,7 @@ struct error *modules_load(struct naming *naming)
 			.recorded_at = db_int(&rows, 6),
 			.recorded_here = text_equal(db_text(&rows, 7), host.nodename),
 			.share = db_real(&rows, 8),
+			.samples = db_real(&rows, 9),
 		};
 		struct module *module = map_insert(&naming->modules, &read.id, NULL);
 		TRY_ALLOC(module);
@@ -50,7 +51,8 @@ const char *module_identity(struct naming *naming, const struct module *module)
 static void open_debug_info(struct naming *naming, const struct module *module)
 {
 	struct binary *binary = module->binary;
-	binary->debug_skipped = wrapper_is_module(module) && module->share < RUNTIME_SHARE;
+	binary->debug_skipped = wrapper_is_module(module) && (module->share < RUNTIME_SHARE ||
+							      module->samples < RUNTIME_SAMPLES);
 	struct search search = { &naming->arena, naming->options->symfs, module->path,
 				 .may_download = !binary->debug_skipped };
 	binary->debug_elf = search_debug_file(&search, binary->elf);

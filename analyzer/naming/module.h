@@ -20,7 +20,7 @@ struct module {
 	int64_t inode, size, mtime_ns; /* 0 if unknown */
 	int64_t recorded_at;	       /* seconds since 1970; 0 if unknown */
 	bool recorded_here;	       /* on a host of this name */
-	double share; /* of its recording's samples: those in its code or in its data */
+	double samples, share;	       /* in its code or in its data, and that of its recording's */
 
 	bool sought;
 	struct binary *binary;

@@ -39,7 +39,7 @@ struct object *origin_file_object(struct naming *naming, const struct origin_map
 {
 	const struct module *module = origin->module;
 	if (!module)
-		return anon_object(naming, origin);
+		return origin_own_object(naming, origin, "file", origin->name ?: "[shared memory]");
 	struct object model = { .kind = "file", .name = module->path, .module = module->path };
 	if (text_starts_with(module->path, "/dev/zero") ||
 	    text_starts_with(module->path, "/anon_hugepage"))

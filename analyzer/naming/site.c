@@ -3,6 +3,7 @@
 #include "analyzer/flow/flow.h"
 #include "analyzer/naming/origin.h"
 #include "analyzer/naming/site.sql.h"
+#include "analyzer/naming/tail_call.h"
 #include "analyzer/naming/wrapper.h"
 #include "analyzer/types/inside.h"
 #include "base/number.h"
@@ -104,6 +105,19 @@ static struct object *site_object(struct naming *naming, const struct call *call
 	return object_intern(naming, model);
 }
 
+static struct object *object_of_call(struct naming *naming, const struct call *call,
+				     int64_t frame_id)
+{
+	struct instruction jump;
+	if (call->frame == call->instruction->frames &&
+	    tail_call_find(naming, call->instruction, &jump))
+		for (size_t i = 0; i < jump.frame_count; i++)
+			if (!wrapper_is_function(naming->options, &jump.frames[i]))
+				return site_object(naming, &(struct call){ &jump, &jump.frames[i] },
+						   frame_id);
+	return site_object(naming, call, frame_id);
+}
+
 /* What a wrapper's own signature says that it allocates: allocator<T>, RawVec<T>, Box<T>. */
 static struct type *promised_type(const struct source_frame *frame)
 {
@@ -172,7 +186,7 @@ struct error *sites_name_all(struct naming *naming)
 		if (!origin || !stack.count)
 			continue;
 		const struct call *site = meaningful_call(naming, &stack);
-		struct object *object = site_object(naming, site, frame_id);
+		struct object *object = object_of_call(naming, site, frame_id);
 		TRY_ALLOC(object);
 		if (db_int(&rows, 7))
 			add_evidence(object, receiver_of(&stack, site), db_int(&rows, 5),

@@ -55,18 +55,16 @@ static void count_ballot(struct candidate *candidate, const struct ballot *ballo
 {
 	const struct instruction *instruction = ballot->instruction;
 	bool of_bytes = type_is_byte(candidate->type);
-	if (!covers(candidate, ballot->min_offset))
-		return;
-	if (!instruction) {
+	if (!covers(candidate, ballot->max_offset)) {
+		candidate->silent += ballot->samples;
+	} else if (!instruction) {
 		/* An array of char that is read in words is an arena. */
 		bool in_words = ballot->width > 1 && ballot->width <= (int64_t)sizeof(uint64_t);
 		*(of_bytes && in_words ? &candidate->against : &candidate->silent) +=
 			ballot->samples;
 	} else if (is_true_at(candidate, instruction, ballot->min_offset) &&
-		   (!covers(candidate, ballot->max_offset) ||
-		    is_true_at(candidate, instruction, ballot->max_offset))) {
-		candidate->for_it += covers(candidate, ballot->max_offset) ? ballot->samples
-									   : ballot->samples / 2;
+		   is_true_at(candidate, instruction, ballot->max_offset)) {
+		candidate->for_it += ballot->samples;
 	} else {
 		*(type_is_byte(instruction->type) ? &candidate->silent : &candidate->against) +=
 			ballot->samples;

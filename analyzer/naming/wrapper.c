@@ -75,6 +75,36 @@ static void own_name(const char *function, char *out, size_t size)
 	out[length] = '\0';
 }
 
+/* With -g1 or -gline-tables-only, a function's entry has little but its name. */
+static bool has_signature(const struct die *function)
+{
+	const struct die *declaration = die_with(function, DW_AT_name);
+	if (declaration)
+		DIE_FOREACH(child, &declaration->unit->root)
+			if (die_attribute(child, DW_AT_type) || child->tag == DW_TAG_base_type ||
+			    child->tag == DW_TAG_imported_unit)
+				return true;
+	return false;
+}
+
+bool wrapper_returns_untyped(const struct die *function)
+{
+	const struct type *result = type_of_value(function);
+	return result && result->kind == TYPE_POINTER && !type_of_value(result->die);
+}
+
+/* What picks the size itself, or returns a struct, knows what the memory is for. */
+static bool passes_memory_on(const struct die *function)
+{
+	const struct type *result = type_of_value(function);
+	if (!result || result->kind != TYPE_POINTER || type_is_record(type_of_value(result->die)))
+		return false;
+	DIE_FOREACH(child, (struct die *)die_with(function, DW_AT_name))
+		if (child->tag == DW_TAG_formal_parameter)
+			return true;
+	return false;
+}
+
 bool wrapper_is_function(const struct analysis_options *options, const struct source_frame *frame)
 {
 	static const char *const words[] = {
@@ -92,12 +122,9 @@ bool wrapper_is_function(const struct analysis_options *options, const struct so
 			return true;
 	if (is_standard_library(frame))
 		return true;
-	/* What returns a pointer to a struct knows what the memory is for, whatever its name. */
-	const struct type *result = type_of_value(frame->die);
-	bool returns_pointer = result && result->kind == TYPE_POINTER;
-	const struct type *pointee = returns_pointer ? type_of_value(result->die) : NULL;
-	if (type_is_record(pointee))
-		return false;
-	return matches_any(name, contains, words) ||
-	       (returns_pointer && !pointee && contains(name, "alloc"));
+	if (!has_signature(frame->die) || contains(name, "memalign"))
+		return matches_any(name, contains, words);
+	return passes_memory_on(frame->die) &&
+	       (matches_any(name, contains, words) ||
+		(wrapper_returns_untyped(frame->die) && contains(name, "alloc")));
 }

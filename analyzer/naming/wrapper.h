@@ -4,6 +4,8 @@
 #include "analyzer/naming/instruction.h"
 
 bool wrapper_is_function(const struct analysis_options *options, const struct source_frame *frame);
+/* Whether it returns void *. */
+bool wrapper_returns_untyped(const struct die *function);
 /* Whether it is C++ or Rust library code, which may keep the block rather than return it. */
 bool wrapper_is_container(const struct source_frame *frame);
 /* Whether a module is an allocator or a language's runtime, all of whose code is a wrapper. */

@@ -1,4 +1,5 @@
 // Standard containers with known answers: `containers vector|map`.
+#include <algorithm>
 #include <cstring>
 #include <ctime>
 #include <map>
@@ -32,7 +33,7 @@ static volatile long sink;
 static bool running()
 {
 	static clock_t start = clock();
-	return clock() - start < CLOCKS_PER_SEC / 5;
+	return clock() - start < std::max(start, CLOCKS_PER_SEC / 10); // outlasts the set-up
 }
 
 HOT long hot_vector(const std::vector<shapes::Circle> &circles)

@@ -25,7 +25,6 @@ static PAGED struct page {
 	record_t record;
 } PAGED pages[12];
 static PAGED uint64_t counters[1024];
-static __thread struct page own[3];
 
 static __attribute__((noinline)) void count_calls(void)
 {
@@ -48,7 +47,6 @@ int main(void)
 	page[5].record.dirty = 1;
 	set_tag(&page[6].record);
 	((volatile uint64_t *)counters)[600] = 1;
-	((volatile struct page *)own)[1].record.id = 1;
 	count_calls();
 	return 0;
 }

@@ -8,6 +8,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "loadstone.h"
+
 #define HOT __attribute__((noinline))
 
 enum {
@@ -142,8 +144,8 @@ static void table(void)
 static HOT long hot_flexible(const struct samples *samples)
 {
 	long sum = 0;
-	for (size_t i = 0; i < samples->count; i++)
-		sum += samples->points[i * STEP & (samples->count - 1)].level;
+	for (size_t i = 0, count = samples->count; i < count; i++)
+		sum += samples->points[i * STEP & (count - 1)].level;
 	return sum;
 }
 
@@ -163,6 +165,37 @@ static HOT void hot_local(void)
 			sink = nearby[i * STEP % (COUNT / 4)].mass;
 }
 
+static HOT void hot_thread(void)
+{
+	static __thread volatile struct particle own[COUNT / 4];
+	while (running())
+		for (size_t i = 0; i < COUNT; i++)
+			own[i * STEP % (COUNT / 4)].y++;
+}
+
+/* No variable has the elements' type: only the range says it. */
+static HOT void hot_range(void)
+{
+	char *pool = xmalloc(sizeof(particles));
+	loadstone_name_typed(pool, sizeof(particles), "pool", "struct particle");
+	while (running())
+		for (size_t i = 0; i < COUNT; i++)
+			sink = *(long *)(pool + i * STEP % COUNT * sizeof(*particles) + 16);
+}
+
+static HOT void arena(void)
+{
+	char *block = xmalloc(sizeof(particles) + COUNT * sizeof(node_t));
+	node_t *volatile nodes = (node_t *)(block + sizeof(particles));
+	for (size_t i = 0; i + 1 < COUNT; i++)
+		nodes[i * STEP % COUNT].next = &nodes[(i + 1) * STEP % COUNT];
+	while (running()) {
+		sink += hot_list(nodes);
+		for (int i = 0; i < 10; i++)
+			sink += hot_array((struct particle *volatile){ (void *)block });
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -170,7 +203,8 @@ int main(int argc, char **argv)
 		void (*run)(void);
 	} cases[] = {
 		{ "array", array },	  { "list", list },	  { "table", table },
-		{ "flexible", flexible }, { "local", hot_local },
+		{ "flexible", flexible }, { "local", hot_local }, { "thread", hot_thread },
+		{ "range", hot_range },	  { "arena", arena },
 	};
 	if (argc > 2)
 		seconds = atof(argv[2]);

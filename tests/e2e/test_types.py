@@ -1,0 +1,147 @@
+"""Types and fields of programs whose hot data is known."""
+
+import functools
+import tempfile
+
+import pytest
+
+from harness import Capture, attached, compile_program, record, run, started, tool
+from names_checks import assert_facts_match_samples
+
+BUILT = tempfile.TemporaryDirectory(prefix="loadstone-types-")
+OVERHEAD = "type IN ('(return address)', '(saved register)')"
+
+# The case's function, and the object, type and fields that it misses the cache on.
+STRUCTURES = {
+    "array": ("particles", "struct particle", ["hdr.flags"]),
+    "list": ("list_build (structures.c:%)", "struct node", ["next"]),
+    "table": ("table_build (structures.c:%)", "struct entry", ["hash", "chain"]),
+    "flexible": ("flexible (structures.c:%)", "struct samples", ["points.level"]),
+    "local": ("nearby", "struct particle", ["mass"]),
+}
+BUILDS = ["gcc -O2 -gdwarf-5", "gcc -O0 -gdwarf-4", "clang -O2 -gdwarf-4", "clang -O0 -gdwarf-5"]
+
+
+@functools.lru_cache(maxsize=None)
+def built(source, build):
+    compiler, *flags = build.split()
+    output = tempfile.mkdtemp(dir=BUILT.name) + "/program"
+    return compile_program(output, f"names/{source}", compiler=compiler, flags=flags)
+
+
+def profile(*command):
+    return record("--source", "timer", "-F", 4000, "--", *command)
+
+
+def assert_hottest(capture, type_pattern, fields, object_pattern):
+    """The expected type and field come first, in the expected object, where under 2% differ."""
+    name, field = capture.rows(
+        "SELECT type, field FROM samples WHERE field NOT NULL AND (object_kind IS NOT 'stack' "
+        "OR object LIKE ?) GROUP BY 1, 2 ORDER BY count(*) DESC LIMIT 1", object_pattern)[0]
+    assert capture.value("SELECT ? LIKE ?", name, type_pattern), name
+    assert field in fields
+    own = f"object LIKE '{object_pattern}' AND module NOT LIKE '%/libc.so%'"
+    if capture.share("addr NOT NULL", f"field = '{field}'") > 0.5:
+        assert capture.share(f"type LIKE '{type_pattern}'", own) > 0.9
+        assert capture.share(f"type NOT LIKE '{type_pattern}'", f"{own} AND type NOT NULL") < 0.02
+    assert capture.count("type LIKE ? AND object_kind IN ('heap', 'global') AND object NOT LIKE ?",
+                         type_pattern, object_pattern) < 0.02 * capture.count()
+
+
+@pytest.mark.parametrize("build", BUILDS)
+@pytest.mark.parametrize("case", STRUCTURES)
+def test_c_structures(case, build):
+    name, type_name, fields = STRUCTURES[case]
+    capture = profile(built("structures.c", build), case, 0.1)
+    assert_hottest(capture, type_name, fields, name)
+    assert_facts_match_samples(capture)
+
+
+@pytest.mark.parametrize("case", ["array", "list", "table"])
+def test_the_instruction_alone_gives_type_and_field_after_attaching(case):
+    _, type_name, fields = STRUCTURES[case]
+    with started(built("structures.c", BUILDS[0]), case, 600) as program:
+        program.stdout.readline()
+        with attached(program.pid, "--source", "timer", "-F", 4000,
+                      "--stop-after", 400) as recorder:
+            assert recorder.wait() == 0
+    capture = Capture("test.db")
+    assert_hottest(capture, type_name, fields, "particles" if case == "array" else "[heap]")
+    assert capture.count("object LIKE '%.c:%'") == 0
+
+
+@pytest.mark.parametrize("build", ["g++ -O2 -g", "g++ -O0 -g -fdebug-types-section",
+                                   "clang++ -O2 -g"])
+def test_cpp_containers(build):
+    program = built("containers.cpp", build)
+    capture = profile(program, "vector")
+    assert_hottest(capture, "class shapes::Circle", ["radius"], "make_circles (containers.cpp:%)")
+    assert capture.rows(
+        "SELECT f.name, f.offset, f.movable FROM fields f JOIN types t ON t.id = f.type_id "
+        "WHERE t.name = 'class shapes::Circle' ORDER BY f.offset") == [
+            ("_vptr", 0, 0), ("id", 8, 0), ("name", 16, 1), ("radius", 120, 1)]
+
+    capture = profile(program, "map")
+    assert_hottest(capture, "struct std::_Rb_tree_node<%Account%", [
+        "_M_left", "_M_right", "_M_storage.first", "_M_storage.second.balance"],
+        "open_accounts (containers.cpp:%)")
+    assert capture.count("field = '_M_storage.second.balance'")
+
+
+@pytest.mark.parametrize("build", ["rustc -O -g", "rustc -g"])
+def test_rust_vec(build):
+    capture = profile(built("bodies.rs", build))
+    assert_hottest(capture, "bodies::Body", ["mass"], "bodies::make_bodies (bodies.rs:%)")
+
+
+@pytest.mark.parametrize("build", BUILDS + ["gcc -O2 -g -no-pie", "gcc -O2 -g -flto"])
+def test_every_shape_of_declaration(build):
+    capture = record("--source", "faults", "--", built("declarations.c", build))
+    seen = set(capture.rows("SELECT object, object_offset, type, field, function FROM samples "
+                            "WHERE file LIKE '%/declarations.c'"))
+    assert seen >= {
+        ("pages", 1 * 4096, "struct page", "record.id", "main"),
+        ("pages", 2 * 4096 + 14, "struct page", "record.range.hi", "main"),
+        ("pages", 3 * 4096 + 16, "struct page", "record.value", "main"),
+        ("pages", 4 * 4096 + 24, "struct page", "record.count|ratio", "main"),
+        ("pages", 5 * 4096 + 28, "struct page", "record.ready|dirty", "main"),
+        ("pages", 6 * 4096 + 39, "struct page", "record.tag", "set_tag"),
+        ("counters", 4800, "uint64_t", None, "main"),
+        ("calls", 0, "struct page", "record.id", "count_calls"),
+    }
+    assert capture.rows(
+        "SELECT DISTINCT c.function FROM inlined_callers c JOIN instruction_names n "
+        "USING (instruction_id) WHERE n.function = 'set_tag'") == [("main",)]
+    assert_facts_match_samples(capture)
+
+
+def test_thread_local_struct():
+    capture = profile(built("structures.c", BUILDS[0]), "thread", 0.1)
+    assert_hottest(capture, "struct particle", ["y"], "own")
+    assert capture.share("object_kind = 'tls'", "object = 'own'") == 1
+
+
+def test_a_named_range_has_the_type_that_the_program_gave():
+    capture = profile(built("structures.c", BUILDS[0]), "range", 0.1)
+    assert_hottest(capture, "struct particle", ["z"], "pool")
+
+
+def test_an_arena_of_mixed_types_has_none_of_its_own():
+    capture = profile(built("structures.c", BUILDS[0]), "arena", 0.1)
+    among = "object LIKE 'arena (%' AND function = "
+    assert capture.share("type = 'struct node' AND field = 'next'", among + "'hot_list'") > 0.98
+    assert capture.share("type = 'struct particle'", among + "'hot_array'") > 0.98
+    assert capture.rows("SELECT type_id FROM objects WHERE name LIKE 'arena (%'") == [(None,)]
+
+
+def test_most_of_a_real_interpreter_is_typed():
+    script = ("d = {str(i * 7919): (i, str(i)) for i in range(200000)}\n"
+              "print(len(sorted(d, key=lambda k: k[::-1])), sum(v[0] for v in d.values()))")
+    capture = profile(tool("python3-dbg"), "-c", script)
+    assert capture.share("type NOT NULL", "addr NOT NULL") >= 0.7
+    assert capture.share("type NOT NULL", f"addr NOT NULL AND ({OVERHEAD}) IS NOT 1") >= 0.7
+    assert capture.count("type = 'struct _object' AND field = 'ob_refcnt'")
+    assert_facts_match_samples(capture)
+    before = capture.rows("SELECT * FROM samples")
+    run("analyze", "-i", capture.path)
+    assert capture.rows("SELECT * FROM samples") == before
