@@ -5,6 +5,7 @@ CREATE TEMP VIEW IF NOT EXISTS patterned_facts AS
 SELECT *, CASE WHEN type_id NOTNULL OR min_offset NOT BETWEEN 0 AND 1 << 40 THEN NULL
                WHEN min_offset = max_offset THEN min_offset << 20
                WHEN samples >= 8 AND stride BETWEEN 16 AND 0xfffff
+                    AND max_offset - min_offset >= 3 * stride
                    THEN (min_offset % stride) << 20 | stride
           END AS pattern
 FROM chosen_facts;
@@ -45,7 +46,8 @@ SELECT share(cost) AS share, share_error(cost, variance) AS share_error,
        CASE WHEN by_offset THEN pattern >> 20 END AS hot_offset,
        CASE WHEN by_offset THEN nullif(pattern & 0xfffff, 0) END AS hot_offset_stride,
        CASE WHEN by_offset
-            THEN '+' || (pattern >> 20) || coalesce(' mod ' || nullif(pattern & 0xfffff, 0), '')
+            THEN printf(iif(pattern >> 20 < 1024, '+%d', '+0x%x'), pattern >> 20)
+                 || coalesce(' mod ' || nullif(pattern & 0xfffff, 0), '')
             ELSE d.name END AS hottest,
        CASE WHEN by_offset THEN pattern_share ELSE field_share END AS hottest_share
 FROM shown s

@@ -9,7 +9,6 @@
 #include "base/text.h"
 
 enum {
-	FEW_SAMPLES = 100, /* below it, a share can be 10 points off */
 	WANTED_SAMPLES = 1000,
 	HIGHEST_ADVISED_HZ = 20000,
 	LONGEST_WARNING = 400,
@@ -295,16 +294,16 @@ static bool is_warning(const struct document *document, const char *sentence)
 	return false;
 }
 
-struct error *trust_add_notes(struct report *report, size_t most, struct document *document)
+struct error *trust_add_notes(struct report *report, struct document *document)
 {
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(report->db, &rows, sql_notes));
 	size_t count = 0;
 	while (db_next(&rows))
-		if (!is_warning(document, db_text(&rows, 1)) && count++ < most)
+		if (!is_warning(document, db_text(&rows, 1)) && count++ < NOTES_ON_SCREEN)
 			TRY(notes_add(&document->notes, "note: %s", db_text(&rows, 0) ?: ""));
-	if (count > most)
+	if (count > NOTES_ON_SCREEN)
 		TRY(notes_add(&document->notes, "note: `loadstone report captures` has %zu more",
-			      count - most));
+			      count - NOTES_ON_SCREEN));
 	return db_rows_error(&rows);
 }

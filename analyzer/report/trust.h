@@ -3,8 +3,12 @@
 
 #include "analyzer/report/report.h"
 
+enum {
+	FEW_SAMPLES = 100, /* below it, a share can be 10 points off */
+	NOTES_ON_SCREEN = 2,
+};
+
 /* Adds the table "capture", the headlines and the warnings. */
 MUST_CHECK struct error *trust_describe(struct report *report, struct document *document);
-/* Adds at most so many of the recorder's and the analyzer's notes. */
-MUST_CHECK struct error *trust_add_notes(struct report *report, size_t most,
-					 struct document *document);
+/* Adds the first of the analyzer's and the recorder's notes, and says how many more there are. */
+MUST_CHECK struct error *trust_add_notes(struct report *report, struct document *document);

@@ -36,6 +36,8 @@ struct short_text format_bytes(double bytes)
 struct short_text format_duration(double time_ns)
 {
 	static const char *const units[] = { "ns", "us", "ms", "s" };
+	if (time_ns == 0)
+		return (struct short_text){ "0 s" };
 	double time = time_ns;
 	size_t unit = 0;
 	for (; fabs(time) >= 999.5 && unit + 1 < COUNT_OF(units); unit++)

@@ -4,10 +4,6 @@
 #include "analyzer/report/view.h"
 #include "analyzer/views/fields.sql.h"
 
-enum {
-	NOTES_ON_SCREEN = 3
-};
-
 static const struct column columns[] = {
 	SHARE_COLUMNS,
 	{ "samples", COLUMN_COUNT, .spare = 4 },
@@ -43,7 +39,7 @@ static struct error *build(struct report *report, const char *operand, struct do
 	struct table *offsets = document_table(document, "offsets");
 	offsets->data_only = table->row_count && table_real(offsets, 0, "share") < 0.02;
 	TRY(objects_advise_names(report, document));
-	return trust_add_notes(report, NOTES_ON_SCREEN, document);
+	return trust_add_notes(report, document);
 }
 
 const struct view view_fields = {

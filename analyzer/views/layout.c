@@ -9,7 +9,6 @@
 
 enum {
 	TYPES_EXAMINED = 4,
-	NOTES_ON_SCREEN = 3,
 };
 
 /* Where the bytes of a field end; in an array of structs, those of its last element. */
@@ -90,7 +89,7 @@ static struct error *build(struct report *report, const char *operand, struct do
 		TRY(notes_add(&study.fields->notes,
 			      "No sample is in a known struct. That takes debug info (-g);"
 			      " `loadstone report fields` shows hot offsets without."));
-		return trust_add_notes(report, NOTES_ON_SCREEN, document);
+		return trust_add_notes(report, document);
 	}
 	if (!study.fields->row_count)
 		TRY(notes_add(&study.fields->notes, "It has no known fields."));

@@ -8,7 +8,6 @@ enum {
 	LARGE_BYTES = 1 << 20,
 	UNSAMPLED_ON_SCREEN = 5,
 	STACKS_SHOWN = 3,
-	NOTES_ON_SCREEN = 3,
 };
 
 static const struct column columns[] = {
@@ -29,7 +28,7 @@ static const struct column columns[] = {
 	{ "field_share", COLUMN_PERCENT, .flags = DATA_ONLY },
 	{ "hot_offset", COLUMN_NUMBER, .flags = DATA_ONLY },
 	{ "hot_offset_stride", COLUMN_NUMBER, .flags = DATA_ONLY },
-	{ "hottest", COLUMN_NAME, "hottest field", SHOW_ONLY, 2 },
+	{ "hottest", COLUMN_NAME, "hottest field", SHOW_ONLY, 1 },
 	{ "hottest_share", COLUMN_PERCENT, "", SHOW_ONLY | ATTACHED | DIM },
 	{ "loads", COLUMN_COUNT, .flags = DATA_ONLY },
 	{ "stores", COLUMN_COUNT, .flags = DATA_ONLY },
@@ -94,7 +93,7 @@ static struct error *build(struct report *report, const char *operand, struct do
 						" and hot offsets."));
 	}
 	TRY(objects_advise_names(report, document));
-	return trust_add_notes(report, NOTES_ON_SCREEN, document);
+	return trust_add_notes(report, document);
 }
 
 const struct view view_objects = {

@@ -5,7 +5,6 @@
 
 enum {
 	OBJECTS_ON_SCREEN = 8,
-	NOTES_ON_SCREEN = 3,
 };
 
 static const struct column columns[] = {
@@ -52,12 +51,13 @@ static struct error *build(struct report *report, const char *operand, struct do
 	AUTO_FINDINGS struct findings findings = { 0 };
 	if (report->totals.addressed || report->totals.typed)
 		TRY(findings_collect(report, &findings));
-	else
-		TRY(notes_add(&findings.doubts, "Without data addresses, none can be made."));
+	if (!findings.list.count && report->totals.addressed < FEW_SAMPLES)
+		TRY(notes_add(&findings.doubts, "That says little: %s samples have a data address.",
+			      report->totals.addressed ? "few" : "no"));
 	TRY(mark_objects(&findings, objects));
 	TRY(findings_tabulate(&findings, document));
 	TRY(objects_advise_names(report, document));
-	return trust_add_notes(report, NOTES_ON_SCREEN, document);
+	return trust_add_notes(report, document);
 }
 
 const struct view view_summary = {

@@ -112,6 +112,8 @@ char *cell_strip(const struct terminal *terminal, const char *json, size_t width
 		size_t height = steps_of(sum / (double)(to - from), EIGHTHS);
 		end = stpcpy(end, (draws_blocks(terminal) ? blocks : plain)[height]);
 	}
+	while (end > strip && end[-1] == ' ')
+		*--end = 0;
 	return strip;
 }
 

@@ -19,6 +19,9 @@ enum {
 	LONGEST_CHARACTER = 4,
 };
 
+/* Between the items of a line, which is best broken there. */
+#define SEPARATOR " · "
+
 static const char *setting(const char *name)
 {
 	const char *value = getenv(name);
@@ -91,6 +94,9 @@ size_t bytes_of_line(const char *text, size_t width)
 	if (line <= fits)
 		return line;
 	size_t indent = strspn(text, " ");
+	for (size_t end = fits; end > fits / 2; end--)
+		if (text_starts_with(text + end, SEPARATOR))
+			return end;
 	for (size_t end = fits; end > indent; end--)
 		if (text[end] == ' ')
 			return end;
@@ -100,6 +106,8 @@ size_t bytes_of_line(const char *text, size_t width)
 const char *after_line(const char *text, size_t bytes)
 {
 	text += bytes;
+	if (text_starts_with(text, SEPARATOR))
+		return text + strlen(SEPARATOR);
 	return text + (*text == '\n' ? 1 : strspn(text, " "));
 }
 

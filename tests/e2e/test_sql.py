@@ -1,0 +1,130 @@
+"""`loadstone sql`, the ready queries, and the documentation of the views."""
+
+import csv
+import io
+import json
+import os
+import re
+import subprocess
+
+import pytest
+
+from harness import ROOT, run, tool
+from made_up import A, FAULTS, capture_of, edit, loads_and_stores
+
+QUERIES = sorted((ROOT / "contrib/queries").glob("*.sql"))
+
+# Some columns of each query's first row, on the capture that `rich` makes.
+ANSWERS = {
+    "cache-levels": {"level": "L1", "samples": "100", "mean_cycles": "50.5"},
+    "first-touchers": {"object": "/data/c", "pages": "30"},
+    "hot-cachelines": {"cacheline": "0x20000000", "samples": "20"},
+    "hot-fields": {"type": "struct cell", "field": "value", "loads": "100"},
+    "hot-objects": {"object": "/data/a", "samples": "100", "percent": "83.3"},
+    "hot-offsets": {"object": "/data/b", "object_offset": "16"},
+    "hot-pages": {"page": "0x10000000", "samples": "64", "lines": "64"},
+    "node-matrix": {"cpu_node": "0", "mem_node": "0", "samples": "100"},
+    "remote-objects": {"object": "/data/b", "remote": "20", "local": "0"},
+    "shared-lines": {"object": "/data/b", "threads": "2"},
+    "slowest-loads": {"cycles": "500", "addr": "0x20000010"},
+    "split-accesses": {"object": "/data/b", "width": "64"},
+    "thread-objects": {"object": "/data/a", "samples": "100"},
+    "unnamed": {"no_type": "20", "no_address": "0"},
+    "working-set": {"object": "/data/a", "lines": "100", "pages": "2"},
+    "writers": {"object": "/data/b", "stores": "5"},
+}
+
+
+@pytest.fixture(scope="module")
+def rich(tmp_path_factory):
+    """Given nodes, a type, writers and first touches, which no import has all of."""
+    folder = tmp_path_factory.mktemp("sql")
+    os.chdir(folder)
+    capture = loads_and_stores(output=folder / "rich.db")
+    for statement in (
+            "UPDATE accesses SET cpu_node = 0, mem_node = (level = 'RAM')",
+            "UPDATE events SET first_touch = 1 WHERE name LIKE '%stores%'",
+            "UPDATE accesses SET op = 'update' WHERE locked",
+            "UPDATE sample_rows SET phase_id = (SELECT phase_id FROM sample_rows LIMIT 1)"
+            " WHERE id = (SELECT max(id) FROM sample_rows)",
+            "UPDATE instructions SET width = 64 WHERE ip = 0x402000",
+            "INSERT INTO types VALUES (1, 'cell', 'struct cell', 64, 8)",
+            "INSERT INTO fields (id, type_id, name, offset, size, member, member_offset,"
+            " member_size, movable) VALUES (1, 1, 'value', 8, 8, 'value', 8, 8, 1)",
+            "INSERT OR REPLACE INTO instruction_names (instruction_id, type_id, field_id)"
+            " SELECT id, 1, 1 FROM instructions WHERE ip = 0x401000"):
+        edit(capture, statement)
+    return capture
+
+
+def ask(capture, *arguments, **options):
+    return run("sql", "-i", capture.path, *arguments, **options)
+
+
+def as_rows(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+@pytest.mark.parametrize("path", QUERIES, ids=lambda path: path.stem)
+def test_each_query_answers_alike_in_stock_sqlite_and_by_name(rich, path):
+    stock = subprocess.run([tool("sqlite3"), "-readonly", "-bail", "-csv", "-header", rich.path],
+                           input=path.read_text(), capture_output=True, text=True, check=True)
+    ours = as_rows(ask(rich, "--format", "csv", path.stem).stdout)
+    assert len(ours) == len(as_rows(stock.stdout))
+    for first in (as_rows(stock.stdout)[0], ours[0]):
+        assert {key: first[key] for key in ANSWERS[path.stem]} == ANSWERS[path.stem]
+
+
+def test_the_docs_cover_every_view_column_and_query(rich):
+    page = (ROOT / "docs/sql.md").read_text()
+    for view in ("samples", "first_touches", "captures", "threads"):
+        section = page.split(f"## `{view}`")[1].split("\n## ")[0]
+        columns = {row[1] for row in rich.rows(f"PRAGMA table_info({view})")}
+        assert columns <= set(re.findall(r"`(\w+)`", section)), view
+    for path in QUERIES:
+        assert f"`{path.stem}`" in page and path.stem in run("sql", "--list").stdout
+
+
+def test_addresses_are_hex_and_right_in_the_kernel():
+    capture = capture_of([FAULTS], [(FAULTS, 0, 0xFFFF888012345678, {}), (FAULTS, 1, A, {})])
+    query = "SELECT addr, cacheline, s.page, ip, count(addr) FROM samples s WHERE addr < 0"
+    expected = ["0xffff888012345678", "0xffff888012345640", "0xffff888012345000", "0x401000", 1]
+    row = json.loads(ask(capture, "--format", "json", query).stdout)["rows"][0]
+    assert list(row.values()) == expected
+    assert ask(capture, query).stdout.splitlines()[1].split() == list(map(str, expected))
+
+
+def test_scripts_come_from_stdin_and_may_use_temporary_tables(rich):
+    script = "CREATE TEMP TABLE t AS SELECT -2 AS n, NULL AS m; -- then\nSELECT *, n FROM t;\n"
+    for arguments in ([], ["-"]):
+        assert ask(rich, "--format", "csv", *arguments, input=script).stdout == "n,m,n:3\n-2,,-2\n"
+    assert json.loads(ask(rich, "--format", "json", "SELECT 1 WHERE 0").stdout) == {"rows": []}
+
+
+def test_long_results_are_whole(rich):
+    query = "WITH n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 12000) SELECT i FROM n"
+    assert [int(word) for word in ask(rich, query).stdout.split() if word != "i"] == list(
+        range(1, 12001))
+
+
+@pytest.mark.parametrize("statement", [
+    "DELETE FROM sample_rows", "UPDATE main.tasks SET comm = 'x'", "DROP TABLE facts",
+    "CREATE TABLE t (x)", "PRAGMA user_version = 9", "PRAGMA journal_mode = WAL",
+    "ATTACH 'new.db' AS other", "VACUUM INTO 'new.db'", "COMMIT; VACUUM INTO 'new.db'",
+    "/* */ VACUUM INTO 'new.db'", "SELECT load_extension('new.db')",
+])
+def test_nothing_can_be_written(rich, statement):
+    before = rich.path.read_bytes()
+    assert ask(rich, statement, status=1).stderr.count("\n") == 1
+    assert rich.path.read_bytes() == before and not os.listdir()
+
+
+@pytest.mark.parametrize("query, status, words", [
+    ("SELEC 1", 1, "syntax error"),
+    ("SELECT * FROM sample", 1, "the views are samples"),
+    ("SELECT adr FROM samples", 1, "no such column: adr"),
+    ("-- nothing", 1, "empty"),
+    ("hot-feilds", 2, "did you mean 'hot-fields'"),
+])
+def test_mistakes_are_explained(rich, query, status, words):
+    assert words in ask(rich, "--", query, status=status).stderr
