@@ -1,0 +1,23 @@
+-- name: plot_scope
+-- The time that the chosen samples span.
+SELECT min(first_ns), max(last_ns) FROM chosen_facts;
+
+-- name: plot_objects
+-- A variable is drawn whole. Of a heap site, offsets are within a block, and size is of all blocks.
+SELECT f.object_id, sum(f.samples) FILTER (WHERE f.min_offset IS NOT NULL),
+       CASE WHEN o.kind IN ('global', 'tls', 'heap') THEN min(0, min(f.min_offset))
+            ELSE min(f.min_offset) END,
+       CASE WHEN o.kind IN ('global', 'tls') OR (o.kind = 'heap' AND o.blocks = 1)
+            THEN max(coalesce(o.size, 0) - 1, max(f.max_offset)) ELSE max(f.max_offset) END
+FROM chosen_facts f JOIN objects o ON o.id = f.object_id
+WHERE f.object_id IN (SELECT value FROM json_each(?1))
+GROUP BY 1;
+
+-- name: plot_samples
+-- One row in ?1, by a hash, since threads that take turns would alias with a plain stride. Only
+-- the weights that the metric counts, so that unlike kinds do not meet in one histogram.
+SELECT s.object_id, s.time_ns, s.object_offset,
+       CASE WHEN a.per_latency AND s.op IS NOT 'store' THEN s.weight END, s.true_period
+FROM chosen_rows s CROSS JOIN chosen_accesses a ON a.id = s.access_id
+WHERE (s.id % 2147483648 * 2654435761 >> 16) % ?1 = 0
+  AND +s.access_id IN (SELECT id FROM chosen_accesses);
