@@ -146,8 +146,6 @@ static struct x86_value stored_value(const struct x86_instruction *steps, size_t
 struct x86_value chase_run_lap(const instruction_list *lap, const struct x86_bases *bases,
 			       struct x86_state state)
 {
-	if (!lap->count)
-		return X86_UNKNOWN;
 	const struct x86_instruction *steps = lap->items;
 	struct x86_value stored[MOST_LAP_STEPS];
 	for (size_t i = 0; i + 1 < lap->count; i++) {

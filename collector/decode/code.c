@@ -10,16 +10,21 @@ enum {
 	WINDOW_REACH_BYTES = 4096,
 };
 
+size_t code_read_process(const struct code_place *place, uint64_t address, void *buffer,
+			 size_t size)
+{
+	struct iovec here = { buffer, size }, there = { (void *)(uintptr_t)address, size };
+	ssize_t got = place->tid > 0 ? process_vm_readv(place->tid, &here, 1, &there, 1, 0) : 0;
+	return got > 0 ? (size_t)got : 0;
+}
+
 size_t code_read(const struct code_place *place, uint64_t address, void *buffer, size_t size)
 {
 	if (place->elf)
 		return elf_file_read(place->elf, address, buffer, size);
-	if (place->tid <= 0 || address < place->start || address >= place->end)
+	if (address < place->start || address >= place->end)
 		return 0;
-	size = MIN(size, place->end - address);
-	struct iovec here = { buffer, size }, there = { (void *)(uintptr_t)address, size };
-	ssize_t got = process_vm_readv(place->tid, &here, 1, &there, 1, 0);
-	return got > 0 ? (size_t)got : 0;
+	return code_read_process(place, address, buffer, MIN(size, place->end - address));
 }
 
 static struct error *add_piece(const struct code_place *place, uint64_t start, uint64_t end,

@@ -15,6 +15,10 @@ static inline uint64_t code_bias(const struct code_place *place)
 /* Returns how many bytes it copied. From a process it reads only the executable mapping. */
 size_t code_read(const struct code_place *place, uint64_t address, void *buffer, size_t size);
 
+/* Any run-time address, as it is now rather than at the time of the sample. */
+size_t code_read_process(const struct code_place *place, uint64_t address, void *buffer,
+			 size_t size);
+
 /* The function at start..end of the file, with the distant parts that it branches to. */
 MUST_CHECK struct error *code_load_function(struct elf_file *elf, uint64_t start, uint64_t end,
 					    struct x86_function *function);

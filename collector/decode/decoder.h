@@ -12,7 +12,7 @@ struct code_place {
 	struct elf_file *elf; /* outlives the decoder; NULL for JIT code, the vdso or a lost file */
 	uint64_t bias;	      /* with `elf`: run-time address minus ELF address */
 	uint64_t start, end;  /* the executable mapping */
-	pid_t tid;	      /* whose memory to read without `elf`; 0 if it is gone or foreign */
+	pid_t tid;	      /* whose memory may be read; 0 if it is gone or foreign */
 	uint64_t thread_pointer; /* the thread's fs base; 0 if unknown */
 };
 

@@ -184,6 +184,28 @@ static bool is_intact(const struct x86_instruction *access)
 	       !(x86_address_registers(&access->memory) & access->written);
 }
 
+/* The address that the access would have with later values of the pointers in its frame. */
+static struct x86_value later_address(const struct replay *replay, size_t access)
+{
+	const struct snapshot *snapshot = replay->snapshot;
+	struct x86_state state = replay->states[0];
+	for (size_t at = 0; at < access; at++) {
+		const struct x86_memory *memory = &replay->steps[at].memory;
+		bool is_variable = memory->reads && memory->width == 8 &&
+				   memory->addressing == X86_ADDRESS_PLAIN &&
+				   memory->base == X86_RBP && memory->index == X86_NO_REGISTER;
+		struct x86_state later = state;
+		x86_execute(&replay->steps[at], &snapshot->bases,
+			    is_variable ? snapshot_read_later(snapshot, memory->displacement)
+					: X86_UNKNOWN,
+			    &later);
+		state = replay->states[at + 1]; /* what the sample itself tells comes first */
+		x86_state_learn(&state, &later);
+	}
+	return x86_address(&replay->steps[access], &snapshot->bases, &state,
+			   &replay->states[access + 1]);
+}
+
 static struct x86_value nearby_address(const struct replay *replay, const struct path *path)
 {
 	const struct x86_memory *memory = &replay->steps[path->access].memory;
@@ -192,7 +214,8 @@ static struct x86_value nearby_address(const struct replay *replay, const struct
 	if (memory->addressing == X86_ADDRESS_VECTOR && memory->base != X86_NO_REGISTER)
 		return x86_add(after->registers[memory->base],
 			       x86_known((uint64_t)memory->displacement));
-	return chase_run_lap(&path->lap, &replay->snapshot->bases, *after);
+	return path->lap.count ? chase_run_lap(&path->lap, &replay->snapshot->bases, *after)
+			       : later_address(replay, path->access);
 }
 
 static void describe_step(const struct replay *replay, const struct path *path,

@@ -2,6 +2,11 @@
 
 #include "base/cursor.h"
 
+enum {
+	RED_ZONE_BYTES = 128,
+	MOST_FRAME_BYTES = 256,
+};
+
 /* PERF_REG_X86_*, which only an x86 host's headers define. */
 enum {
 	SAMPLED_IP = 8,
@@ -56,4 +61,26 @@ struct x86_value snapshot_read_stack(const struct snapshot *snapshot, struct x86
 	cursor_take(&stack, offset.bits);
 	cursor_copy(&stack, &bits, bytes);
 	return stack.failed ? X86_UNKNOWN : x86_known(bits);
+}
+
+struct x86_value snapshot_read_later(const struct snapshot *snapshot, int64_t displacement)
+{
+	struct x86_value frame = snapshot->state.registers[X86_RBP];
+	struct x86_value depth = x86_subtract(frame, snapshot->state.registers[X86_RSP]);
+	uint64_t below = -(uint64_t)displacement;
+	if (!x86_is_known(depth) || depth.bits > MOST_FRAME_BYTES || below <= depth.bits ||
+	    below < sizeof(uint64_t) || below > depth.bits + RED_ZONE_BYTES)
+		return X86_UNKNOWN;
+
+	/* In one read, so that the variable and the return address are of the same moment. */
+	uint8_t bytes[RED_ZONE_BYTES + MOST_FRAME_BYTES + 2 * sizeof(uint64_t)];
+	struct cursor now =
+		cursor_over(bytes, code_read_process(snapshot->place, frame.bits - below, bytes,
+						     below + 2 * sizeof(uint64_t)));
+	uint64_t variable = cursor_u64(&now);
+	cursor_take(&now, below); /* to just after the saved rbp */
+	uint64_t returns_to = cursor_u64(&now);
+	struct x86_value then = snapshot_read_stack(snapshot, x86_add(frame, x86_known(8)), 8);
+	return !now.failed && x86_is_known(then) && then.bits == returns_to ? x86_known(variable)
+									    : X86_UNKNOWN;
 }

@@ -21,3 +21,9 @@ bool snapshot_take(struct snapshot *snapshot, const struct code_place *place,
 /* Up to eight bytes at a run-time address, if the copy of the stack has them. */
 struct x86_value snapshot_read_stack(const struct snapshot *snapshot, struct x86_value address,
 				     unsigned bytes);
+/*
+ * What a leaf function's variable at rbp + `displacement` holds by now. The copy of the stack
+ * misses these, which lie below rsp. Unknown unless the frame is still that of a call from the same
+ * place.
+ */
+struct x86_value snapshot_read_later(const struct snapshot *snapshot, int64_t displacement);

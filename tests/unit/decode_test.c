@@ -49,7 +49,7 @@ static struct decoded_access recover(const void *ip, struct situation *situation
 		.attr = { .sample_regs_user = 0xff03ff, .bp_len = 8, .bp_type = HW_BREAKPOINT_RW },
 	};
 	situation->r.ip = (uintptr_t)ip;
-	situation->r.sp = STACK;
+	situation->r.sp = situation->r.sp ? situation->r.sp : STACK;
 	struct sample sample = {
 		.ip = situation->r.ip,
 		.addr = situation->watched,
@@ -215,6 +215,17 @@ TEST(calls_only_a_chased_pointer_nearby)
 	EXPECT(gather, "nearby", A + 4, .r.di = A);
 }
 
+FUNCTION(leaf,
+	 "mov -8(%rbp), %rax; add %rdx, %rax; leaf_access: movzwl 2(%rax), %eax; leaf_sample: ret");
+
+TEST(reads_a_leaf_s_variable_later_if_its_frame_is_still_there)
+{
+	const uint64_t live[] = { A, 0, (uintptr_t)caller_sample }, frame = (uintptr_t)&live[1];
+	const struct registers r = { .bp = frame, .sp = frame, .dx = 64 };
+	EXPECT(leaf, "nearby", A + 64 + 2, .r = r, .stack[1] = (uintptr_t)caller_sample);
+	EXPECT(leaf, "none", 0, .r = r, .stack[1] = (uintptr_t)caller_end);
+}
+
 FUNCTION(count, "nop; count_access: mov (%rdi), %eax; count_sample: add $8, %rdi; inc %eax;"
 		"mov %eax, -8(%rdi); ret");
 FUNCTION(shift, "nop; shift_access: mov (%rdi), %eax; shift_sample: add $8, %rdi;"
@@ -276,11 +287,13 @@ int main(void)
 		cmocka_unit_test(follows_the_stack),
 		cmocka_unit_test(finds_repeated_strings),
 		cmocka_unit_test(calls_only_a_chased_pointer_nearby),
+		cmocka_unit_test(reads_a_leaf_s_variable_later_if_its_frame_is_still_there),
 		cmocka_unit_test(sees_a_load_being_written_back),
 		cmocka_unit_test(narrows_a_watched_address_to_the_access),
 		cmocka_unit_test(reads_generated_code_and_notices_when_it_changes),
 	};
 	own_file.thread_pointer = THREAD;
+	own_file.tid = getpid();
 	dl_iterate_phdr(take_bias, &own_file.bias);
 	assert_ok(elf_file_open(open("/proc/self/exe", O_RDONLY), &own_file.elf));
 	assert_ok(decoder_create(&decoder));
