@@ -17,7 +17,7 @@ enum {
 	FEW_ELEMENTS = 16,
 };
 
-static const double LEAST_CONFIDENCE = 0.8, SURE_CONFIDENCE = 0.98;
+static const double LEAST_CONFIDENCE = 0.9, SURE_CONFIDENCE = 0.98;
 
 struct ballot {
 	struct object *object;

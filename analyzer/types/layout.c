@@ -57,8 +57,8 @@ static struct error *store_field(struct db *db, const struct layout *layout,
 	const char *outer_name = outer->name ?: outer == leaf ? field->name : outer_type;
 	/* In a packed struct, and among bit fields, a member has only the alignment it was given.
 	 */
-	int64_t alignment = MIN(outer->type->alignment, layout->alignment);
-	if (outer->offset % alignment || outer->size % alignment)
+	int64_t alignment = MIN(outer->alignment, layout->alignment);
+	if (outer->offset % alignment || (outer->bit_size && outer->size % alignment))
 		alignment = 1;
 	bool is_flexible = outer->type->is_open &&
 			   outer->offset + outer->size + layout->alignment > layout->size;

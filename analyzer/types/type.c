@@ -77,6 +77,15 @@ static bool place_bit_field(const struct die *die, struct member *member)
 	return bit >= 0;
 }
 
+/* _Alignas, on a member or on one of the typedefs that it is declared with. */
+static int64_t stated_alignment(const struct die *die)
+{
+	int64_t alignment = size_of(die, DW_AT_alignment, 1);
+	for (int i = 0; i < DEEPEST_NESTING && die_is(die = die_type(die), DW_TAG_typedef); i++)
+		alignment = MAX(alignment, size_of(die, DW_AT_alignment, 1));
+	return alignment;
+}
+
 static bool read_member(struct die *die, int depth, struct member *member)
 {
 	/* A static member is only declared, and a virtual base's place is known only at run time.
@@ -97,6 +106,7 @@ static bool read_member(struct die *die, int depth, struct member *member)
 	    (type_is_record(member->type) && !member->type->member_count))
 		return false;
 	member->size = member->type->size;
+	member->alignment = MAX(stated_alignment(die), member->type->alignment);
 	if (member->name && text_starts_with(member->name, "_vptr")) {
 		member->name = "_vptr";
 		member->is_vtable = true;
@@ -202,7 +212,7 @@ static struct type *convert_record(struct die *die, int depth)
 
 	int64_t alignment = 1;
 	VEC_FOREACH(member, &list) {
-		alignment = MAX(alignment, member->type->alignment);
+		alignment = MAX(alignment, member->alignment);
 		type->is_open = type->kind == TYPE_STRUCT && member->type->is_open;
 	}
 	type->alignment = MAX(size_of(die, DW_AT_alignment, MIN(alignment, type->alignment)), 1);

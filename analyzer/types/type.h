@@ -18,7 +18,7 @@ struct member {
 	const char *name; /* NULL for a base class and for an anonymous struct or union */
 	struct type *type;
 	const struct die *declared; /* its type as it was written */
-	int64_t offset, size;
+	int64_t offset, size, alignment;
 	int64_t bit_offset, bit_size; /* bit fields that share a byte are one member: "a|b" */
 	bool is_base, is_vtable;
 };

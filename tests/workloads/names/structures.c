@@ -189,11 +189,11 @@ static HOT void arena(void)
 	node_t *volatile nodes = (node_t *)(block + sizeof(particles));
 	for (size_t i = 0; i + 1 < COUNT; i++)
 		nodes[i * STEP % COUNT].next = &nodes[(i + 1) * STEP % COUNT];
-	while (running()) {
+	struct particle *volatile first = (struct particle *)block;
+	while (running())
 		sink += hot_list(nodes);
-		for (int i = 0; i < 10; i++)
-			sink += hot_array((struct particle *volatile){ (void *)block });
-	}
+	for (seconds *= 2; running();)
+		sink += hot_array(first);
 }
 
 int main(int argc, char **argv)
