@@ -12,7 +12,7 @@ from stand_in import CPU_CLOCK, DUMMY, MINOR_FAULTS, core, sysfs
 PAGES = 1000
 CPUS = sorted(os.sched_getaffinity(0))[:2]
 TOUCHES = PAGES * len(CPUS)
-IN_PAGES = "object = 'pages' AND object_offset % 4096 = 8"
+IN_PAGES = "object IN ('first_pages', 'second_pages') AND object_offset % 4096 = 8"
 
 needs_two_cpus = pytest.mark.skipif(len(CPUS) < 2, reason="a hybrid part needs two CPUs")
 
@@ -51,13 +51,16 @@ def test_the_leader_runs_beside_the_loads_and_adds_no_samples():
     assert capture.count("event LIKE '%aux%'") == 0
 
 
-def test_events_keep_their_own_periods():
-    capture = record_pages("-e", "cpu/mem-loads,period=10/P", "-e", "cpu/mem-stores,period=50/pp",
-                           env=sysfs(cpu=core(mem_stores=MINOR_FAULTS)))
-    totals = capture.rows(f"SELECT op, period, sum(period) FROM samples WHERE {IN_PAGES} "
-                          "GROUP BY op, period")
-    assert totals == [("load", 10, pytest.approx(TOUCHES, abs=20)),
-                      ("store", 50, pytest.approx(TOUCHES, abs=100))]
+@needs_two_cpus
+def test_shares_are_weighted_by_period():
+    env = sysfs(cpu_core=core(cpus=CPUS[0]), cpu_atom=core(cpus=CPUS[1], mem_stores=MINOR_FAULTS))
+    capture = record_pages("-e", "cpu_core/mem-loads,period=2/P",
+                           "-e", "cpu_atom/mem-stores,period=20/pp", env=env)
+    assert capture.rows(f"SELECT op, period, count(*) FROM samples WHERE {IN_PAGES} "
+                        "GROUP BY 1, 2") == [("load", 2, pytest.approx(PAGES / 2, abs=2)),
+                                             ("store", 20, pytest.approx(PAGES / 20, abs=2))]
+    shares = {row["object"]: row["share"] for row in capture.report("objects")["rows"]}
+    assert shares["first_pages"] == pytest.approx(shares["second_pages"], rel=0.05)
 
 
 @needs_two_cpus
@@ -76,7 +79,7 @@ def test_pebs_without_addresses_is_found_out():
     env = sysfs(cpu=core(loads=CPU_CLOCK))
     capture = record_pages(env=env)
     assert capture.value("SELECT source FROM captures") == "timer"
-    assert "address is 0" in capture.done.stderr
+    assert "address is 0" in capture.done.stderr and "address is 0" in capture.text()
     refused = run("record", "--source", "pebs", "--", "true", env=env, status=125)
     assert "address is 0" in refused.stderr
 
@@ -94,6 +97,7 @@ def test_ibs_ops_without_an_address_are_only_counted():
     capture = record_pages("-e", "ibs_op/period=100000/", env=sysfs(ibs_op={"type": 1}))
     assert capture.count() == 0
     assert capture.value("SELECT not_memory FROM captures") > 0
+    assert capture.report("objects")["rows"] == []
 
 
 def test_seccomp_is_named():
