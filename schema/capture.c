@@ -96,9 +96,23 @@ static bool can_write_beside(const char *path)
 	return folder && access(folder, W_OK) == 0 && access(path, W_OK) == 0;
 }
 
+/* An update that was killed leaves a journal, and only a writer can take it back. */
+static struct error *roll_back_journal(const char *path)
+{
+	AUTO_FREE char *journal = text_format("%s-journal", path);
+	TRY_ALLOC(journal);
+	if (access(journal, F_OK) || !can_write_beside(path))
+		return NULL;
+	AUTO(db_close) struct db *db = NULL;
+	TRY(db_open(path, SQLITE_OPEN_READWRITE, &db));
+	return check_format(db);
+}
+
 /* SQLite wants to make or write FILE-wal and FILE-shm even to read, which a reader may not. */
 static struct error *open_for_reading(const char *path, struct file_state state, struct db **db)
 {
+	if (!state.wal)
+		TRY(roll_back_journal(path));
 	if (!state.wal || state.being_recorded)
 		return db_open(path, SQLITE_OPEN_READONLY, db);
 	AUTO_FREE char *real = realpath(path, NULL);

@@ -53,9 +53,15 @@ static struct error *add_waiting(struct pipeline *pipeline, const struct known_e
 	};
 	const char *quality = meaning->addr ? exact : NULL;
 	TRY(locate_thread_memory(pipeline, seen));
-	if (seen->event->attr.sample_type & PERF_SAMPLE_IP)
+	if (record->sample.ip)
 		TRY(code_find_access(pipeline, seen, meaning, &quality, &row->instruction_id));
 	TRY(find_data(pipeline, seen, meaning, row, page));
+	bool nearby = quality != exact && text_equal(quality, "nearby");
+	/* Such an address is a prediction, and at the end of a chain it points nowhere. */
+	if (nearby && !row->region_id) {
+		meaning->addr = page->addr = 0;
+		row->has_offset = nearby = false;
+	}
 	if (record->sample.call_chain_length)
 		TRY(code_store_callers(pipeline, seen, &row->frame_id));
 
@@ -72,8 +78,8 @@ static struct error *add_waiting(struct pipeline *pipeline, const struct known_e
 		.tlb_miss = meaning->tlb_miss,
 		.locked = meaning->locked,
 	};
-	/* Such an address is of the right kind of object, but may be on any other page. */
-	if (quality != exact && text_equal(quality, "nearby")) {
+	/* It is in the right kind of object, but may be on any other page. */
+	if (nearby) {
 		page->addr = 0;
 		access->node_gap = "nearby address";
 	}

@@ -1,0 +1,47 @@
+#!/usr/bin/env python3
+"""Measures loadstone beside its peers, and prints a Markdown table.
+
+    tests/bench/run.py [PART...]
+
+The parts are overhead, volume, scale, rings, attach and heap; all by default. It needs a build in
+build/ (or LOADSTONE_BUILD), perf, heaptrack, 4 GB of disk and an otherwise idle machine.
+"""
+
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+
+import attach
+import heap
+import overhead
+import volume
+from figures import Figure
+
+PARTS: dict[str, Callable[[], list[Figure]]] = {
+    "overhead": overhead.measure,
+    "volume": volume.measure,
+    "scale": volume.measure_scale,
+    "rings": volume.measure_rings,
+    "attach": attach.measure,
+    "heap": heap.measure,
+}
+
+
+def main(names: list[str]) -> int:
+    if not set(names) <= set(PARTS):
+        print(__doc__, file=sys.stderr)
+        return 2
+    print("| Work | loadstone | Peer | Ratio | Target |\n|---|---|---|---|---|")
+    for name in names or PARTS:
+        with tempfile.TemporaryDirectory(prefix="loadstone-bench-") as folder:
+            os.chdir(folder)
+            for figure in PARTS[name]():
+                verdict = {True: ": met", False: ": **missed**", None: ""}[figure.met]
+                print(f"| {figure.work} | {figure.ours} | {figure.peer} | {figure.ratio} "
+                      f"| {figure.target}{verdict} |", flush=True)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
