@@ -42,6 +42,11 @@ static void print_command(FILE *out, const struct command *command)
 		fputs(".SH DESCRIPTION\n", out);
 		print_unfilled(out, command->details);
 	}
+	if (command->explain) {
+		fputs(".nf\n", out);
+		command->explain(out);
+		fputs(".fi\n", out);
+	}
 	fputs(".SH OPTIONS\n", out);
 	for (const struct option_spec *spec = command->options; spec->name; spec++) {
 		char label[128];

@@ -144,7 +144,7 @@ CREATE TABLE origins (
     module_id INTEGER REFERENCES modules,    -- image, tls, file
     text_offset INTEGER,                     -- image
     task_id INTEGER REFERENCES tasks,        -- stack
-    name TEXT,                               -- range; anon, if the kernel has a name for it
+    name TEXT,                               -- range; others, if they have one and no module
     type_name TEXT,                          -- range
     shared INTEGER NOT NULL                  -- one offset is the same memory in every process
 );

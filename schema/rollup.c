@@ -7,7 +7,7 @@
 #include "schema/rollup.sql.h"
 
 enum {
-	MOST_KEYS = 200000, /* in each map: about 25 MB */
+	MOST_KEYS = 390000, /* in each map: at most 60 MB */
 	MOST_SLICES = 256,
 };
 

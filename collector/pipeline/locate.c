@@ -137,7 +137,7 @@ struct error *locate_code(struct pipeline *pipeline, const struct sighting *seen
 		struct image image = { mapping->module, mapping->base, instruction->offset };
 		place->elf = image_elf(seen->space, &image, &place->bias);
 	}
-	if (!place->elf &&
+	if (place->elf ||
 	    change_after(pipeline, seen, place->start, place->end) < UPCOMING_REPLACEMENT)
 		place->tid = live_tid(pipeline, seen);
 	return NULL;

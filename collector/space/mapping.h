@@ -38,7 +38,7 @@ struct mapping {
 	bool shared;
 	bool image_sought; /* FILE: `image` is settled */
 	bool precedes_bss; /* a .bss has been found above it, so a later one there is none */
-	const char *name;  /* ANON: such as [vvar], or NULL */
+	const char *name;  /* without a module: such as [vvar], or NULL */
 	struct module *module;
 	struct image image;
 	struct placement placement; /* zero until a sample hits it */

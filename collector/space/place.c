@@ -42,7 +42,7 @@ static struct error *describe(struct space *space, const struct mapping *mapping
 	case MAPPING_FILE:
 	case MAPPING_TLS:
 		*origin = (struct origin){ kind == MAPPING_TLS ? "tls" : "file",
-					   .shared = mapping->shared };
+					   .name = mapping->name, .shared = mapping->shared };
 		TRY(module_id(modules, mapping->module, &origin->module_id));
 		*key = (struct origin_key){ kind, origin->module_id, origin->shared };
 		break;

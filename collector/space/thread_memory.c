@@ -56,30 +56,43 @@ static struct error *find_stack(struct thread_memory *memory, const struct threa
 	return mapping_set_add(&space->stacks, space->all->catalog, &stack);
 }
 
-static struct error *add_block(struct thread_memory *memory, const struct thread_sighting *seen,
-			       struct mapping *code)
+/* `block` has its start, size, birth, and module or name. */
+static struct error *add_block(struct thread_memory *memory, struct space *space,
+			       struct mapping block)
+{
+	block.kind = MAPPING_TLS;
+	block.base = block.start;
+	block.end = block.start + block.size;
+	block.died_ns = STILL_ALIVE;
+	if (!block.start || block.end < block.start)
+		return NULL;
+	TRY_ALLOC(vec_push(&memory->blocks, (struct address_range){ block.start, block.end }));
+	const struct mapping *known = mapping_set_find(&space->tls, block.start, STILL_ALIVE - 1);
+	if (known && known->module == block.module)
+		return NULL;
+	return mapping_set_add(&space->tls, space->all->catalog, &block);
+}
+
+static struct error *add_blocks(struct thread_memory *memory, const struct thread_sighting *seen)
 {
 	struct space *space = seen->space;
-	uint64_t size = 0;
-	uint64_t start = tls_block(space, code, seen->live_tid, memory->thread_pointer, &size);
-	const struct mapping *known = mapping_set_find(&space->tls, start, STILL_ALIVE - 1);
-	if (!start || start + size < start)
-		return NULL;
-	TRY_ALLOC(vec_push(&memory->blocks, (struct address_range){ start, start + size }));
-	if (known && known->module == code->module)
-		return NULL;
-	struct mapping block = {
-		.start = start,
-		.end = start + size,
-		.base = start,
-		.size = size,
-		.kind = MAPPING_TLS,
-		.module = code->module,
+	VEC_FOREACH(each, &space->maps.current) {
+		struct mapping *code = *each;
+		if (code->kind != MAPPING_FILE || !(code->prot & PROT_EXEC) ||
+		    code->died_ns != STILL_ALIVE)
+			continue;
 		/* A library's block may have been the heap's for long before we looked. */
-		.born_ns = code->module == space->program ? seen->born_ns : seen->time_ns,
-		.died_ns = STILL_ALIVE,
-	};
-	return mapping_set_add(&space->tls, space->all->catalog, &block);
+		struct mapping block = { .born_ns = code->module == space->program ? seen->born_ns
+										   : seen->time_ns,
+					 .module = code->module };
+		block.start =
+			tls_block(space, code, seen->live_tid, memory->thread_pointer, &block.size);
+		TRY(add_block(memory, space, block));
+	}
+	/* It holds the stack protector's canary, which many functions read. */
+	struct mapping control = { memory->thread_pointer, .born_ns = seen->born_ns,
+				   .size = CONTROL_BLOCK_BYTES, .name = "[thread control block]" };
+	return add_block(memory, space, control);
 }
 
 static bool has_block(const struct thread_memory *memory, const struct address_range *range)
@@ -95,12 +108,7 @@ static struct error *find_blocks(struct thread_memory *memory, const struct thre
 	struct space *space = seen->space;
 	AUTO_VEC __auto_type before = memory->blocks;
 	memory->blocks = (__typeof__(before)){ 0 };
-	VEC_FOREACH(each, &space->maps.current) {
-		struct mapping *code = *each;
-		if (code->kind == MAPPING_FILE && (code->prot & PROT_EXEC) &&
-		    code->died_ns == STILL_ALIVE)
-			TRY(add_block(memory, seen, code));
-	}
+	TRY(add_blocks(memory, seen));
 	VEC_FOREACH(block, &before) {
 		if (has_block(memory, block))
 			continue;
