@@ -6,7 +6,20 @@ enum {
 	STACK_HEAD_WORDS = 5,
 	/* A stack's explanation, and the longest run of events that one call writes after it. */
 	CALL_WORDS = STACK_HEAD_WORDS + STACK_DEPTH + 10,
+	/* Compilers and interpreters seldom repeat a deep stack, and each new one costs a walk. */
+	MANY_STACKS = 4096,
+	LONG_REACH = 8,
+	SHORT_REACH = 4,
 };
+
+static _Atomic unsigned stacks_explained; /* up to MANY_STACKS */
+
+/* Large blocks are few and matter most, so they keep their long stacks. */
+INLINE unsigned reach_of(const struct call *call)
+{
+	bool is_small = !call->entered && call->allocator < ALLOCATOR_MMAP;
+	return is_small && stacks_explained >= MANY_STACKS ? SHORT_REACH : LONG_REACH;
+}
 
 INLINE uint64_t stack_name(uint64_t hash, uint64_t epoch, enum allocator allocator)
 {
@@ -32,10 +45,12 @@ INLINE uint64_t *put_stack(uint64_t *at, const struct call *call, uint64_t *stac
 		return at;
 
 	size_t count;
-	hash = unwind(call->entry, generation, at + STACK_HEAD_WORDS, &count);
+	hash = unwind(call->entry, generation, reach_of(call), at + STACK_HEAD_WORDS, &count);
 	*stack = stack_name(hash, epoch, call->allocator);
 	if (*slot_of(*stack) == *stack)
 		return at;
+	if (stacks_explained < MANY_STACKS)
+		stacks_explained++;
 	at = channel_put(at, call->entered ? call->entered : channel_ticks(), EVENT_STACK, count);
 	*at++ = *stack;
 	*at++ = call->allocator;

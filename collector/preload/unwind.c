@@ -7,8 +7,6 @@
 
 enum {
 	STEP_LIMIT = 2 * STACK_DEPTH,
-	/* Wrappers and unoptimised code make deep stacks, but not of these. */
-	SUBSTANTIAL_FRAMES = 8,
 	RECURSION_WINDOW = 4,
 	LARGEST_STACK_BYTES = 8 << 20, /* that is walked */
 	MEMO_BITS = 10,
@@ -138,8 +136,8 @@ INLINE bool repeats(uintptr_t ip, const uint64_t *addresses, size_t count)
 	return (recent[0] == ip) | (recent[1] == ip) | (recent[2] == ip) | (recent[3] == ip);
 }
 
-INLINE uint64_t walk_stack(const struct entry_frame *entry, struct memo *memo, uint64_t *addresses,
-			   size_t *length)
+INLINE uint64_t walk_stack(const struct entry_frame *entry, unsigned reach, struct memo *memo,
+			   uint64_t *addresses, size_t *length)
 {
 	struct walk walk = { 0, (uintptr_t)(entry + 1), &entry->caller_bp, readable_end(entry),
 			     memo };
@@ -156,7 +154,7 @@ INLINE uint64_t walk_stack(const struct entry_frame *entry, struct memo *memo, u
 			addresses[count++] = walk.ip;
 			substantial += rule.is_substantial;
 		}
-		if (count == STACK_DEPTH || substantial == SUBSTANTIAL_FRAMES || !step(&walk, rule))
+		if (count == STACK_DEPTH || substantial == reach || !step(&walk, rule))
 			break;
 	}
 	*length = count;
@@ -170,19 +168,19 @@ INLINE struct memo *memo_for(const struct entry_frame *entry)
 	return &memos[key >> (64 - MEMO_BITS)];
 }
 
-uint64_t unwind(const struct entry_frame *entry, uint64_t generation, uint64_t *addresses,
-		size_t *count)
+uint64_t unwind(const struct entry_frame *entry, uint64_t generation, unsigned reach,
+		uint64_t *addresses, size_t *count)
 {
 	rules_refresh(generation);
 	struct memo *memo = memo_for(entry);
 	uint32_t version = atomic_load_explicit(&memo->version, memory_order_relaxed) & ~1u;
 	if (++walks % WALKS_PER_MEMO ||
 	    !atomic_compare_exchange_strong(&memo->version, &version, version + 1))
-		return walk_stack(entry, NULL, addresses, count);
+		return walk_stack(entry, reach, NULL, addresses, count);
 	memo->count = 0;
 	memo->entry = entry;
 	memo->generation = generation;
-	uint64_t hash = walk_stack(entry, memo, addresses, count);
+	uint64_t hash = walk_stack(entry, reach, memo, addresses, count);
 	memo->hash = hash;
 	atomic_store_explicit(&memo->version, version + 2, memory_order_release);
 	return hash;

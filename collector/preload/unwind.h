@@ -15,11 +15,13 @@ struct entry_frame {
 
 /*
  * Writes up to STACK_DEPTH return addresses, innermost first, and returns their hash. A frame that
- * closely repeats another is left out. `generation` is the loader's.
+ * closely repeats another is left out. `generation` is the loader's. The walk ends after
+ * `reach` substantial frames (cfi.h): wrappers and unoptimised code make deep stacks, but not of
+ * those.
  */
-uint64_t unwind(const struct entry_frame *entry, uint64_t generation, uint64_t *addresses,
-		size_t *count);
-/* The same hash, if the stack has been walked lately; else 0. */
+uint64_t unwind(const struct entry_frame *entry, uint64_t generation, unsigned reach,
+		uint64_t *addresses, size_t *count);
+/* The hash that a recent walk gave this stack; else 0. */
 uint64_t unwind_recognise(const struct entry_frame *entry, uint64_t generation);
 
 static inline uint64_t unwind_mix(uint64_t hash, uint64_t value)
