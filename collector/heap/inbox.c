@@ -23,7 +23,7 @@ enum {
 struct reader {
 	struct chunk_owner owner;
 	uint32_t read, used; /* in words */
-	bool taken, full, queued, damaged;
+	bool taken, full, queued, damaged, orphaned;
 	uint64_t active_at, check_at; /* when it last grew; when to ask whether its thread lives */
 };
 
@@ -169,11 +169,11 @@ static bool has_lost_its_thread(struct reader *reader, uint64_t now, uint64_t ti
 static void refresh(struct inbox *inbox, uint32_t index, uint64_t ticks_per_ms)
 {
 	struct reader *reader = &inbox->readers[index];
-	bool orphaned = has_lost_its_thread(reader, inbox->polled_at, ticks_per_ms);
+	reader->orphaned |= has_lost_its_thread(reader, inbox->polled_at, ticks_per_ms);
 	uint32_t state =
 		atomic_load_explicit(&inbox->segment->chunks[index].used, memory_order_acquire);
 	uint32_t used = MIN(state & ~(uint32_t)CHUNK_FULL, CHUNK_WORDS);
-	reader->full = orphaned || (state & CHUNK_FULL);
+	reader->full = reader->orphaned || (state & CHUNK_FULL);
 	if (used > reader->used) {
 		reader->used = used;
 		reader->active_at = inbox->polled_at;
@@ -202,6 +202,14 @@ bool inbox_poll(struct inbox *inbox, uint64_t now, uint64_t ticks_per_ms)
 	}
 	inbox->open_count = kept;
 	return inbox->queue_count > BUSY_CHUNKS;
+}
+
+void inbox_end_process(struct inbox *inbox, int32_t pid, uint64_t instance)
+{
+	for (size_t i = 0; i < inbox->open_count; i++) {
+		struct reader *reader = &inbox->readers[inbox->open[i]];
+		reader->orphaned |= reader->owner.pid == pid && reader->owner.instance == instance;
+	}
 }
 
 static void dequeue_first(struct inbox *inbox)

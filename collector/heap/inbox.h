@@ -25,6 +25,8 @@ const char *inbox_address(const struct inbox *inbox);
 
 /* Takes note of what has been written so far. True if the segment is filling up. */
 bool inbox_poll(struct inbox *inbox, uint64_t now, uint64_t ticks_per_ms);
+/* Takes back the last chunks of a process that has ended, though its tids may live on. */
+void inbox_end_process(struct inbox *inbox, int32_t pid, uint64_t instance);
 /* The earliest events that a poll has seen, up to `until`. End each run before the next poll. */
 bool inbox_begin_run(struct inbox *inbox, uint64_t until, struct event_run *run);
 void inbox_end_run(struct inbox *inbox, const struct event_run *run);

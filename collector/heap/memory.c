@@ -2,6 +2,9 @@
 
 #include "base/number.h"
 
+/* For the path that every allocation takes. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 enum {
 	LARGE_BLOCK_BYTES = 4096,
 	PREPARED_LIMIT = 1024, /* threads that are inside a slow allocation at one moment */
@@ -61,8 +64,8 @@ static struct error *end_region(struct memory *memory, const struct block *block
 }
 
 /* For a block that has been taken out of its table. */
-static inline __attribute__((always_inline)) struct error *
-retire(struct memory *memory, enum history_kind kind, const struct block *block, uint64_t died)
+static ALWAYS_INLINE struct error *retire(struct memory *memory, enum history_kind kind,
+					  const struct block *block, uint64_t died)
 {
 	uint32_t region_id = 0;
 	if (block->sampled)
@@ -123,8 +126,8 @@ struct error *memory_settle(struct memory_context *context)
 	return NULL;
 }
 
-static inline struct error *free_block(struct memory *memory, uint64_t start, uint64_t born_by,
-				       uint64_t now)
+static ALWAYS_INLINE struct error *free_block(struct memory *memory, uint64_t start,
+					      uint64_t born_by, uint64_t now)
 {
 	struct block old, *gone = nursery_slot(&memory->context->nursery, start);
 	if (gone->start != start || !gone->born || gone->born > born_by) {
@@ -146,16 +149,17 @@ static struct block span_of(const struct heap_event *event, struct site *site)
 	return (struct block){ event->address, event->time, site, event->size };
 }
 
-static inline struct error *add_block(struct memory *memory, const struct heap_event *event)
+static ALWAYS_INLINE struct error *add_block(struct memory *memory, uint64_t start, uint64_t size,
+					     uint64_t stack, uint64_t now)
 {
-	struct site *site = sites_find(memory->context->sites, event->stack);
+	struct site *site = sites_find(memory->context->sites, stack);
 	if (site)
-		site_count(site, event->size);
+		site_count(site, size);
 	struct nursery *nursery = &memory->context->nursery;
-	struct block *slot = nursery_slot(nursery, event->address);
+	struct block *slot = nursery_slot(nursery, start);
 	if (slot->born)
 		TRY(promote(memory, slot));
-	block_set(slot, event->address, event->size, event->time, site);
+	block_set(slot, start, size, now, site);
 	nursery_note(nursery, slot);
 	return NULL;
 }
@@ -189,7 +193,7 @@ static struct error *replace_block(struct memory *memory, const struct heap_even
 		TRY(free_block(memory, event->old_address, event->entered, event->time));
 	if (!event->address)
 		return NULL;
-	TRY(add_block(memory, event));
+	TRY(add_block(memory, event->address, event->size, event->stack, event->time));
 	uint32_t region_id = take_prepared(memory, event);
 	if (!region_id)
 		return NULL;
@@ -304,14 +308,17 @@ struct error *memory_apply(struct memory *memory, struct event_run *run, struct 
 		nursery->owner = memory;
 	}
 	memory->changed = true;
+	struct event_run rest = *run; /* a copy can stay in registers */
 	do {
 		if (event->kind == EVENT_FREE)
 			TRY(free_block(memory, event->address, event->time, event->time));
 		else if (event->kind == EVENT_ALLOCATE)
-			TRY(add_block(memory, event));
+			TRY(add_block(memory, event->address, event->size, event->stack,
+				      event->time));
 		else
 			TRY(apply_rare(memory, event));
-	} while ((*pending = event_next(run, event)) && event_is_of_blocks(event));
+	} while ((*pending = event_next(&rest, event)) && event_is_of_blocks(event));
+	*run = rest;
 	return NULL;
 }
 

@@ -28,6 +28,7 @@ struct memory_context {
 	uint64_t applied_until;
 	bool samples_come_late; /* until one does, small blocks are not worth a history */
 	uint32_t last_number;
+	uint64_t queries, queries_in_mappings; /* the latter: private ones of the program's own */
 	struct nursery nursery;
 	struct history histories[HISTORY_KINDS];
 };

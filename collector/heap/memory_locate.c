@@ -65,6 +65,9 @@ static struct holder find_holder(const struct question *question)
 		return inbox_doubts_span(inbox, range.block->born) ? none : range;
 	if (!inner.block || is_block)
 		return inner;
+	/* In an arena, this may be a block whose allocation was dropped. */
+	if (site_is_arena(mapping.block->site) && inbox_totals(inbox).dropped)
+		return none;
 	bool is_sure = !inbox_doubts_span(inbox, mapping.block->born) &&
 		       remembers(question, HISTORY_SMALL_BLOCKS) &&
 		       remembers(question, HISTORY_LARGE_BLOCKS);
@@ -115,6 +118,7 @@ static struct prepared_block *find_prepared(struct memory *memory, const struct 
 struct error *memory_locate(struct memory *memory, const struct heap_query *query, uint64_t time,
 			    struct placement *placement)
 {
+	memory->context->queries++;
 	struct prepared_block *prepared = find_prepared(memory, query, time);
 	if (prepared)
 		return place(memory, &prepared->block, 0, query->space_id, &prepared->region_id,
@@ -127,6 +131,7 @@ struct error *memory_locate(struct memory *memory, const struct heap_query *quer
 	struct holder holder = find_holder(&question);
 	if (!holder.block || !holder.block->site)
 		return NULL;
+	memory->context->queries_in_mappings += site_is_private_mapping(holder.block->site);
 	if (holder.ended)
 		return place(memory, holder.block, holder.ended->died, query->space_id,
 			     &holder.ended->region_id, placement);

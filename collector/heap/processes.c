@@ -90,6 +90,8 @@ static struct error *end(struct processes *processes, pid_t pid, uint64_t time, 
 	process_free(*place);
 	*place = process;
 
+	if (process->instance)
+		inbox_end_process(processes->context->inbox, pid, process->instance);
 	/* Fork and exec together start one process. */
 	bool is_passing = by_exec && process->is_forked;
 	if (!is_passing)
@@ -238,7 +240,6 @@ static struct error *apply_outside(struct processes *processes, struct heap_proc
 	case EVENT_STACK:
 		return sites_explain(context->sites, event, time_ns);
 	case EVENT_INTEREST:
-		processes->saw_interest = true;
 		return change_interest(process, event->address != 0, event->time);
 	case EVENT_UNMAP:
 		return hooks->remapped(hooks->context, process->pid, time_ns, event->address,

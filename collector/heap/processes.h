@@ -49,7 +49,6 @@ struct processes {
 	struct heap_process *ended[ENDED_PROCESSES];
 	size_t ended_count;
 	struct census ended_census[PROCESS_SILENT + 1];
-	bool saw_interest;
 };
 
 void processes_init(struct processes *processes, struct memory_context *context);

@@ -74,6 +74,7 @@ static const char *const allocator_names[ALLOCATOR_LIMIT] = {
 	[ALLOCATOR_REALLOC] = "realloc", [ALLOCATOR_ALIGNED] = "memalign",
 	[ALLOCATOR_NEW] = "new",	 [ALLOCATOR_MMAP] = "mmap",
 	[ALLOCATOR_RESERVE] = "mmap",	 [ALLOCATOR_MREMAP] = "mremap",
+	[ALLOCATOR_ARENA] = "mmap",
 };
 
 struct sites *sites_create(struct catalog *catalog, const struct heap_hooks *hooks)
@@ -224,15 +225,15 @@ struct error *sites_share(struct sites *sites, uint64_t start, struct site **sit
 	return NULL;
 }
 
-void site_note_size(struct site *site, uint64_t size)
+bool site_is_arena(const struct site *site)
 {
-	site->last_size = size;
-	site->min_size = site->blocks ? MIN(site->min_size, size) : size;
-	site->max_size = MAX(site->max_size, size);
-	/* Division is slow, and the divisor soon comes down to a power of two. */
-	uint64_t divisor = site->size_gcd;
-	if (!divisor || (divisor & (divisor - 1)) || (size & (divisor - 1)))
-		site->size_gcd = gcd(divisor, size);
+	return site->stack && site->stack->allocator == ALLOCATOR_ARENA;
+}
+
+bool site_is_private_mapping(const struct site *site)
+{
+	return site->stack && site->stack->allocator >= ALLOCATOR_MMAP && !site_is_arena(site) &&
+	       !site->shared_base;
 }
 
 static struct error *write_totals(struct sites *sites, struct site *site)
@@ -284,8 +285,9 @@ static int by_falling_peak(const void *left, const void *right)
 
 static bool is_large(const struct site *site)
 {
-	/* Reserved address space is not memory. */
-	if (site->origin_id || (site->stack && site->stack->allocator == ALLOCATOR_RESERVE))
+	/* Reserved address space is not memory, and an arena's blocks are counted already. */
+	enum allocator allocator = site->stack ? site->stack->allocator : ALLOCATOR_MALLOC;
+	if (site->origin_id || allocator == ALLOCATOR_RESERVE || allocator == ALLOCATOR_ARENA)
 		return false;
 	return site->peak_bytes >= LARGE_PEAK_BYTES || site->bytes >= LARGE_TOTAL_BYTES;
 }

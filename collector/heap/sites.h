@@ -5,12 +5,13 @@
  */
 #pragma once
 
+#include "base/number.h"
 #include "collector/heap/heap.h"
 #include "collector/heap/inbox.h"
 
 struct site {
 	uint64_t blocks, bytes, live_bytes, peak_bytes;
-	uint64_t last_size, min_size, max_size, size_gcd;
+	uint64_t min_size, max_size, size_gcd;
 	uint64_t blocks_written;
 	uint64_t shared_base;	       /* where the one mapping of a shared site starts; else 0 */
 	const struct stack_key *stack; /* NULL for a named range */
@@ -39,12 +40,21 @@ MUST_CHECK struct error *sites_name(struct sites *sites, const struct heap_event
 /* Replaces `*site` by one of the same stack for this shared mapping alone; NULL if too many. */
 MUST_CHECK struct error *sites_share(struct sites *sites, uint64_t start, struct site **site);
 
-void site_note_size(struct site *site, uint64_t size);
+/* Whether it stands for the allocator's own mappings. */
+bool site_is_arena(const struct site *site);
+/* Or for private ones that the program made. */
+bool site_is_private_mapping(const struct site *site);
 
 static inline void site_count(struct site *site, uint64_t size)
 {
-	if (size != site->last_size || !site->blocks)
-		site_note_size(site, size);
+	if (size < site->min_size || !site->blocks)
+		site->min_size = size;
+	if (size > site->max_size)
+		site->max_size = size;
+	/* Division is slow, and the divisor is nearly always the size itself or a power of two. */
+	uint64_t divisor = site->size_gcd;
+	if (size != divisor && ((size | divisor) & (divisor - 1)))
+		site->size_gcd = gcd(divisor, size);
 	site->blocks++;
 	site->bytes += size;
 	site->live_bytes += size;

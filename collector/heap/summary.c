@@ -5,6 +5,11 @@
 
 #include "collector/heap/rows.sql.h"
 
+enum {
+	ARENA_NOTE_SAMPLES = 100,
+	ARENA_NOTE_PERCENT = 33,
+};
+
 static const char *const reasons[PROCESS_SILENT + 1] = {
 	[COVERAGE_SANITIZER] =
 		"a sanitizer's allocator must stay in charge; build without it to get allocation sites",
@@ -13,7 +18,7 @@ static const char *const reasons[PROCESS_SILENT + 1] = {
 	[COVERAGE_LOW_LIMIT] =
 		"the limit on address space (ulimit -v) is under 520 MiB, too little to share with the tracker",
 	[PROCESS_SILENT] =
-		"the tracker cannot enter a program that is static, 32-bit or setuid, or is started without our environment, user or namespaces",
+		"the tracker cannot be preloaded into a program that is static, 32-bit or setuid, or is started with another LD_PRELOAD, user or pid namespace",
 };
 
 struct error *summary_write(const struct processes *processes)
@@ -65,6 +70,17 @@ static struct error *note_losses(const struct memory_context *context, struct no
 	return NULL;
 }
 
+/* From outside, a private arena cannot be told from one large array. */
+static struct error *note_mappings(const struct memory_context *context, struct notes *notes)
+{
+	uint64_t count = context->queries_in_mappings;
+	if (count < ARENA_NOTE_SAMPLES || count * 100 < context->queries * ARENA_NOTE_PERCENT)
+		return NULL;
+	return notes_add(
+		notes,
+		"much of the sampled memory comes straight from mmap; if that is a private arena, the heap inside it was not tracked: name its parts with loadstone.h");
+}
+
 struct error *summary_add_notes(const struct processes *processes, struct notes *notes)
 {
 	struct census census[PROCESS_SILENT + 1];
@@ -72,5 +88,6 @@ struct error *summary_add_notes(const struct processes *processes, struct notes 
 	for (int coverage = 0; coverage <= PROCESS_SILENT; coverage++)
 		if (census[coverage].count && reasons[coverage])
 			TRY(note_untracked(&census[coverage], reasons[coverage], notes));
+	TRY(note_mappings(processes->context, notes));
 	return note_losses(processes->context, notes);
 }

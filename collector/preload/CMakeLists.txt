@@ -15,8 +15,10 @@ set_target_properties(loadstone-heap PROPERTIES
   C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 target_include_directories(loadstone-heap PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(loadstone-heap PRIVATE warnings)
-# Always optimised, for the tail calls. Exceptions pass through its frames.
-target_compile_options(loadstone-heap PRIVATE -O2 -fasynchronous-unwind-tables -Wmissing-prototypes)
+# Always optimised, for the tail calls. Exceptions pass through its frames. It has no type
+# information, so that its structs stay out of the program's reports.
+target_compile_options(loadstone-heap PRIVATE
+  -O2 -g1 -fasynchronous-unwind-tables -Wmissing-prototypes)
 target_link_options(loadstone-heap PRIVATE LINKER:-z,initfirst,-z,now,-z,nodelete,-z,defs)
 add_dependencies(collector loadstone-heap)
 

@@ -17,6 +17,9 @@ static _Atomic unsigned stacks_explained; /* up to MANY_STACKS */
 /* Large blocks are few and matter most, so they keep their long stacks. */
 INLINE unsigned reach_of(const struct call *call)
 {
+	/* An arena serves many callers: only the allocator's own frame says what it is. */
+	if (call->allocator == ALLOCATOR_ARENA)
+		return 0;
 	bool is_small = !call->entered && call->allocator < ALLOCATOR_MMAP;
 	return is_small && stacks_explained >= MANY_STACKS ? SHORT_REACH : LONG_REACH;
 }

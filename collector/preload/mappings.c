@@ -22,18 +22,16 @@ static size_t whole_pages(size_t size)
 	return (size + PAGE_BYTES - 1) & -PAGE_BYTES;
 }
 
-/*
- * Where malloc is not tracked, a mapping is likely to be its arena, and would give everything in it
- * the name of whichever caller came first.
- */
-static const struct entry_frame *if_sites_hold(const struct entry_frame *entry)
+INLINE struct call describe(const struct entry_frame *entry, enum allocator allocator)
 {
-	return channel.tracks_blocks ? entry : NULL;
-}
-
-static bool is_from_allocator(const struct entry_frame *entry)
-{
-	return loader_object_holds(&allocator_code, entry->return_address);
+	/*
+	 * Where malloc is not tracked, a mapping is likely to be its arena, and would give all that
+	 * is in it the name of whichever caller came first.
+	 */
+	if (!channel.tracks_blocks)
+		return (struct call){ NULL };
+	bool is_arena = loader_object_holds(&allocator_code, entry->return_address);
+	return (struct call){ entry, is_arena ? ALLOCATOR_ARENA : allocator };
 }
 
 static enum mapped_kind kind_of(int flags)
@@ -47,14 +45,16 @@ EXPORT void *mmap(void *hint, size_t size, int protection, int flags, int fd, of
 {
 	if (UNLIKELY(offset == LOADSTONE_HANDSHAKE_) && !size && channel.segment)
 		return (void *)&header_calls;
-	if (!channel.tracks_mappings || is_from_allocator(ENTRY_FRAME))
+	if (!channel.tracks_mappings)
 		return UNTRACKED(mmap)(hint, size, protection, flags, fd, offset);
 	void *start = next.mmap(hint, size, protection, flags, fd, offset);
 	if (start == MAP_FAILED)
 		return start;
 	enum mapped_kind kind = kind_of(flags);
-	struct call call = { kind == MAPPED_OTHER ? NULL : if_sites_hold(ENTRY_FRAME),
-			     protection == PROT_NONE ? ALLOCATOR_RESERVE : ALLOCATOR_MMAP };
+	struct call call =
+		describe(ENTRY_FRAME, protection == PROT_NONE ? ALLOCATOR_RESERVE : ALLOCATOR_MMAP);
+	if (kind == MAPPED_OTHER)
+		call.entry = NULL;
 	event_map(&call, start, whole_pages(size), kind);
 	return start;
 }
@@ -70,8 +70,8 @@ EXPORT void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
 	if (!channel.tracks_mappings)
 		return UNTRACKED(mremap)(old, old_size, size, flags, wanted);
 
-	struct call call = { is_from_allocator(ENTRY_FRAME) ? NULL : if_sites_hold(ENTRY_FRAME),
-			     ALLOCATOR_MREMAP, channel_ticks() };
+	struct call call = describe(ENTRY_FRAME, ALLOCATOR_MREMAP);
+	call.entered = channel_ticks();
 	void *start = next.mremap(old, old_size, size, flags, wanted);
 	if (start != MAP_FAILED)
 		event_remap(&call, old, whole_pages(old_size), start, whole_pages(size));

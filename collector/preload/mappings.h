@@ -1,4 +1,4 @@
 #pragma once
 
-/* Finds the allocator's code, whose mappings hold blocks and are no objects themselves. */
+/* Finds the allocator's code, to tell its mappings from the program's. */
 void mappings_start(void);

@@ -59,9 +59,10 @@ enum allocator {
 	ALLOCATOR_REALLOC,
 	ALLOCATOR_ALIGNED,
 	ALLOCATOR_NEW,
-	ALLOCATOR_MMAP,
+	ALLOCATOR_MMAP,	   /* from here on, mappings */
 	ALLOCATOR_RESERVE, /* mmap with PROT_NONE */
 	ALLOCATOR_MREMAP,
+	ALLOCATOR_ARENA, /* a mapping that the allocator makes for itself */
 	ALLOCATOR_LIMIT,
 };
 

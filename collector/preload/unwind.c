@@ -154,7 +154,7 @@ INLINE uint64_t walk_stack(const struct entry_frame *entry, unsigned reach, stru
 			addresses[count++] = walk.ip;
 			substantial += rule.is_substantial;
 		}
-		if (count == STACK_DEPTH || substantial == reach || !step(&walk, rule))
+		if (count == STACK_DEPTH || substantial >= reach || !step(&walk, rule))
 			break;
 	}
 	*length = count;
