@@ -1,5 +1,6 @@
 #include "analyzer/flow/transfer.h"
 
+#include "analyzer/flow/linear.h"
 #include "analyzer/flow/operand.h"
 #include "analyzer/types/inside.h"
 
@@ -11,12 +12,7 @@ struct machine {
 	struct moment at;
 	struct finding *findings;
 	struct referent memory; /* of the current instruction */
-	/* Within the block: registers with one original differ by a known amount. */
-	struct copy {
-		uint32_t original;
-		int64_t offset;
-	} copies[X86_REGISTERS];
-	uint32_t originals;
+	struct linear linear;
 };
 
 static size_t step_index(const struct machine *machine)
@@ -215,25 +211,6 @@ static void execute(struct machine *machine)
 		registers[X86_RSP] = value_add(stack, value_constant(code->stack_change));
 }
 
-static void track_copies(struct machine *machine)
-{
-	const struct x86_instruction *code = machine->at.code;
-	const struct x86_memory *sum = &code->memory;
-	struct copy copy = { 0 };
-	if (code->operation == X86_MOVE && code->source.reg >= 0) {
-		copy = machine->copies[code->source.reg];
-	} else if (code->operation == X86_LEA && sum->addressing == X86_ADDRESS_PLAIN &&
-		   sum->base >= 0 && sum->index < 0) {
-		copy = machine->copies[sum->base];
-		copy.offset += sum->displacement;
-	}
-	for (int i = 0; i < X86_REGISTERS; i++)
-		if (code->written & x86_bit(i) || code->flow == X86_FLOW_CALL)
-			machine->copies[i] = (struct copy){ ++machine->originals };
-	if (copy.original && code->destination.reg >= 0 && code->destination.bytes == WORD_BYTES)
-		machine->copies[code->destination.reg] = copy;
-}
-
 /*
  * A register has one type here, but a header and the object after it can share one, and a variable
  * can be in a copy of the register that the instruction uses.
@@ -244,14 +221,14 @@ static void try_other_views(struct machine *machine)
 	if (operand->addressing != X86_ADDRESS_PLAIN || operand->base < 0 || operand->index >= 0 ||
 	    !x86_accesses_memory(machine->at.code))
 		return;
-	const struct copy *base = &machine->copies[operand->base];
 	VEC_FOREACH(each, &machine->at.block->bindings) {
 		const struct location *location = &(*each)->location;
+		int64_t difference;
 		if (!(*each)->pointee || !moment_is_in(&machine->at, *each) ||
-		    machine->copies[location->base].original != base->original)
+		    !linear_difference(&machine->linear, operand->base, location->base,
+				       &difference))
 			continue;
-		int64_t offset = operand->displacement + base->offset -
-				 machine->copies[location->base].offset - location->offset;
+		int64_t offset = operand->displacement + difference - location->offset;
 		struct referent view =
 			operand_referent(&machine->at, value_pointer((*each)->pointee, offset));
 		if (type_is_record(view.type))
@@ -303,8 +280,7 @@ void transfer_block(const struct routine *routine, const struct block *block, st
 		    struct finding *findings)
 {
 	struct machine machine = { { routine, block, .state = state }, findings };
-	for (int i = 0; i < X86_REGISTERS; i++)
-		machine.copies[i].original = ++machine.originals;
+	linear_start(&machine.linear, state);
 	for (size_t i = block->first; i < block->end; i++) {
 		machine.at.code = &routine->steps.items[i].code;
 		VEC_FOREACH(binding, &block->bindings)
@@ -315,6 +291,6 @@ void transfer_block(const struct routine *routine, const struct block *block, st
 			try_other_views(&machine);
 		record(&machine);
 		execute(&machine);
-		track_copies(&machine);
+		linear_follow(&machine.linear, machine.at.code, state);
 	}
 }

@@ -115,6 +115,17 @@ def test_every_shape_of_declaration(build):
     assert_facts_match_samples(capture)
 
 
+@pytest.mark.parametrize("build", ["gcc -O2 -g", "gcc -O3 -funroll-loops -g", "clang -O2 -g"])
+def test_instructions_agree_with_addresses_in_optimised_loops(build):
+    total, typed, right = profile(built("loops.c", build)).rows(
+        "SELECT total(samples), total(samples) FILTER (WHERE n.type_id NOT NULL), "
+        "total(samples) FILTER (WHERE n.field_id = f.field_id) FROM facts f "
+        "JOIN objects o ON o.id = f.object_id AND o.name IN ('items', 'others') "
+        "JOIN instruction_names n USING (instruction_id)")[0]
+    assert typed > 0.9 * total
+    assert right > 0.98 * typed
+
+
 def test_thread_local_struct():
     capture = profile(built("structures.c", BUILDS[0]), "thread", 0.1)
     assert_hottest(capture, "struct particle", ["y"], "own")
