@@ -11,7 +11,8 @@ struct document {
 	struct notes headlines; /* the first lines of a table; not in JSON */
 	struct notes warnings;	/* next: why the figures may mislead */
 	VEC(struct table *) tables;
-	struct notes notes; /* last */
+	struct notes notes;    /* last */
+	const char *csv_table; /* the key of another table for CSV, or NULL */
 };
 
 /* Adds an empty table, which stays the document's. See table_create. */

@@ -11,7 +11,7 @@ SELECT *, CASE WHEN type_id NOTNULL OR min_offset NOT BETWEEN 0 AND 1 << 40 THEN
 FROM chosen_facts;
 
 -- name: rank
--- A type that only instructions suggest is shown if it has a field, or is most of the object.
+-- A stack or an arena holds many types: it is shown with one only if that is a good part of it.
 WITH sums AS (
     SELECT object_id, sum(samples) AS samples, total(cost) AS cost, total(variance) AS variance,
            total(store_cost) AS store_cost,
@@ -29,7 +29,8 @@ WITH sums AS (
     FROM patterned_facts f CROSS JOIN phases h ON h.id = f.phase_id
     WHERE object_id NOTNULL GROUP BY object_id),
 shown AS (
-    SELECT *, field_id ISNULL AND pattern_share >= 0.1 AND pattern_share * samples >= 3 AS by_offset
+    SELECT *, coalesce(field_share, 0) < 0.1 AND pattern_share >= 0.1
+              AND pattern_share * samples >= 3 AS by_offset
     FROM sums)
 SELECT share(cost) AS share, share_error(cost, variance) AS share_error,
        store_share(store_cost) AS store_share, samples, loads, stores, threads, remote_share,
@@ -39,7 +40,7 @@ SELECT share(cost) AS share, share_error(cost, variance) AS share_error,
        CASE WHEN first_recording = last_recording AND ?1
             THEN (SELECT id || coalesce(' ' || host, '') FROM recordings WHERE id = first_recording)
        END AS recording,
-       y.name AS type, d.name AS field, field_share,
+       y.name AS type, d.name AS field, CASE WHEN d.id THEN field_share END AS field_share,
        CASE WHEN y.id = o.type_id THEN o.type_source WHEN y.id THEN 'instructions' END
            AS type_source,
        CASE WHEN y.id = o.type_id THEN o.type_confidence END AS type_confidence,
@@ -49,10 +50,11 @@ SELECT share(cost) AS share, share_error(cost, variance) AS share_error,
             THEN printf(iif(pattern >> 20 < 1024, '+%d', '+0x%x'), pattern >> 20)
                  || coalesce(' mod ' || nullif(pattern & 0xfffff, 0), '')
             ELSE d.name END AS hottest,
-       CASE WHEN by_offset THEN pattern_share ELSE field_share END AS hottest_share
+       CASE WHEN by_offset THEN pattern_share WHEN d.id THEN field_share END AS hottest_share
 FROM shown s
 CROSS JOIN objects o ON o.id = s.object_id
 LEFT JOIN fields d ON d.id = s.field_id
+    AND (field_share >= 0.1 OR d.type_id IN (o.type_id, s.type_id))
 LEFT JOIN types y ON y.id = coalesce(d.type_id, s.type_id, o.type_id)
 ORDER BY cost DESC, store_cost DESC, samples DESC, o.id;
 

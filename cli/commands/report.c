@@ -41,6 +41,8 @@ static struct error *read_request(const struct arguments *arguments, struct requ
 	else
 		TRY(arguments_integer(arguments, "top", 1, INT32_MAX, &request->top));
 	TRY(render_format(arguments, &request->format));
+	if (arguments_has(arguments, "table") && request->format != FORMAT_CSV)
+		return error_new("--table needs --format csv");
 	return filter_from_options(arguments, &request->filter);
 }
 
@@ -55,6 +57,14 @@ static struct error *join_operand(const struct arguments *arguments, char **oper
 	return NULL;
 }
 
+static struct error *choose_csv_table(const char *key, struct document *document)
+{
+	document->csv_table = key;
+	if (!key || document_table(document, key))
+		return NULL;
+	return error_new("this report has no table '%s'; --format json shows their names", key);
+}
+
 static struct error *print_report(const struct arguments *arguments, const struct request *request)
 {
 	AUTO_FREE char *operand = NULL;
@@ -65,6 +75,7 @@ static struct error *print_report(const struct arguments *arguments, const struc
 	TRY(report_open(db, &request->filter, arguments_value(arguments, "metric", NULL), &report));
 	AUTO_DOCUMENT struct document document = { 0 };
 	TRY(view_build(request->view, report, operand, &document));
+	TRY(choose_csv_table(arguments_value(arguments, "table", NULL), &document));
 	if (request->top)
 		document_keep_top(&document, request->top);
 	return render_document(stdout, request->format, &document);
@@ -105,6 +116,7 @@ const struct command command_report = {
 			OPTION_INPUT,
 			OPTION_FORMAT,
 			{ "top", 0, "N", "show N rows, or 'all' (JSON and CSV: all by default)" },
+			{ "table", 0, "KEY", "with csv: this table of the JSON, not 'rows'" },
 			OPTIONS_FILTER,
 			{ 0 },
 		},

@@ -3,24 +3,26 @@
 #include "base/number.h"
 
 enum {
-	/* Text is cut to this before a column is given up, and to the least when none is left. */
+	/* Text is cut to these before a column is given up; a wide screen leaves it more. */
 	READABLE_WIDTH = 28,
 	YIELDING_WIDTH = 14,
 	LEAST_WIDTH = 6,
 };
 
-static size_t readable_width(const struct lane *lane)
+static size_t readable_width(const struct lane *lane, size_t screen)
 {
 	if (!lane->flexible)
 		return lane->width;
-	return MIN(lane->width, lane->column->flags & YIELDS ? YIELDING_WIDTH : READABLE_WIDTH);
+	return MIN(lane->width, lane->column->flags & YIELDS ? MAX(YIELDING_WIDTH, screen / 6)
+							     : MAX(READABLE_WIDTH, screen / 4));
 }
 
-static size_t total_width(const struct lanes *lanes, bool cut)
+/* With text cut as suits the screen; without one, as it is. */
+static size_t total_width(const struct lanes *lanes, size_t screen)
 {
 	size_t total = 0;
 	VEC_FOREACH(lane, &lanes->list)
-		total += lane->gap + (cut ? readable_width(lane) : lane->width);
+		total += lane->gap + (screen ? readable_width(lane, screen) : lane->width);
 	return total;
 }
 
@@ -52,12 +54,11 @@ static struct lane *widest_flexible(const struct lanes *lanes)
 
 void lanes_fit(struct lanes *lanes, size_t width)
 {
-	while (total_width(lanes, true) > width && drop_most_spare(lanes))
+	while (total_width(lanes, width) > width && drop_most_spare(lanes))
 		;
 	VEC_FOREACH(lane, &lanes->list)
 		if (lane->flexible)
 			lane->width = MIN(lane->width, width);
-	for (struct lane *lane;
-	     total_width(lanes, false) > width && (lane = widest_flexible(lanes));)
+	for (struct lane *lane; total_width(lanes, 0) > width && (lane = widest_flexible(lanes));)
 		lane->width--;
 }

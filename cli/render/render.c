@@ -31,7 +31,7 @@ struct error *render_json(FILE *out, json_t *value, int indent)
 static struct error *render_csv(FILE *out, const struct document *document)
 {
 	message_notes(&document->warnings, &(size_t){ 0 });
-	const struct table *table = document_table(document, MAIN_TABLE);
+	const struct table *table = document_table(document, document->csv_table ?: MAIN_TABLE);
 	if (!table)
 		return NULL;
 	TRY(csv_write_header(out, table->columns.items, table->columns.count));

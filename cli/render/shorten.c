@@ -92,6 +92,17 @@ static bool drop_outermost(char *name)
 	return true;
 }
 
+/* In "function (file:line)", the file says least. */
+static void shorten_site(char *name, size_t width)
+{
+	char *open = strrchr(name, '('), *colon = strrchr(name, ':');
+	if (!open || open == name || open[-1] != ' ' || !colon || colon < open)
+		return;
+	size_t file = width_of(open + 1) - width_of(colon), excess = width_of(name) - width;
+	if (file > ELLIPSIS_BYTES)
+		cut_between(open + 1, file > excess ? file - excess - 1 : 0, width_of(colon));
+}
+
 void shorten_name(char *name, size_t width)
 {
 	static const char *const noise[] = { "__cxx11::", "__1::", "(anonymous namespace)::" };
@@ -106,6 +117,8 @@ void shorten_name(char *name, size_t width)
 		empty_brackets(name, "<>", depth);
 	while (width_of(name) > width && drop_outermost(name))
 		;
+	if (width_of(name) > width)
+		shorten_site(name, width);
 	if (width && width_of(name) > width)
 		cut_between(name, width / 2, (width - 1) / 2);
 }

@@ -7,6 +7,6 @@
 void shorten_text(char *text, size_t width);
 /*
  * Gives up the least telling parts of a name first: parameters, template arguments from the
- * innermost, folders, scopes from the outermost, and at last the middle.
+ * innermost, folders, scopes from the outermost, a site's file, and at last the middle.
  */
 void shorten_name(char *name, size_t width);

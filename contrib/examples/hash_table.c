@@ -11,11 +11,9 @@
 #include <string.h>
 
 enum {
-	SESSIONS = 1 << 20,
-	BUCKETS = SESSIONS / 4,
+	SESSIONS = 1 << 19,
 	THREADS = 2,
-	NOW = 0,
-	DEFAULT_LOOKUPS = 3000000,
+	DEFAULT_LOOKUPS = 30000000,
 };
 
 #ifndef REORDERED
@@ -23,61 +21,60 @@ struct session {
 	uint64_t id;
 	char user[56];
 	uint32_t flags;
-	uint64_t created;
+	struct session *next;
 	uint64_t expires;
 	char agent[96];
-	struct session *next;
+	uint64_t quota;
 };
 #else
 struct session {
 	uint64_t id;
 	uint64_t expires;
+	uint64_t quota;
 	struct session *next;
-	uint64_t created;
 	uint32_t flags;
 	char user[56];
 	char agent[96];
 };
 #endif
 
-static struct session *buckets[BUCKETS];
+static struct session *buckets[SESSIONS];
 static long lookups = DEFAULT_LOOKUPS;
 
-static uint64_t mix(uint64_t x)
+static struct session **bucket_of(uint64_t id)
 {
-	x = (x ^ x >> 31) * 0x9e3779b97f4a7c15;
-	return x ^ x >> 29;
+	return &buckets[id * 0x9e3779b1 % SESSIONS];
 }
 
 static struct session *table_build(void)
 {
 	struct session *sessions = aligned_alloc(64, SESSIONS * sizeof(*sessions));
 	for (uint64_t id = 0; sessions && id < SESSIONS; id++) {
-		struct session **bucket = &buckets[mix(id) % BUCKETS];
-		sessions[id] = (struct session){ .id = id, .expires = id % 8, .next = *bucket };
-		*bucket = &sessions[id];
+		sessions[id] = (struct session){ .id = id, .expires = UINT64_MAX, .quota = id % 8 };
+		sessions[id].next = *bucket_of(id);
+		*bucket_of(id) = &sessions[id];
 	}
 	return sessions;
 }
 
-static const struct session *table_find(uint64_t id, uint64_t now)
+static uint64_t quota_of(uint64_t id, uint64_t now)
 {
-	for (const struct session *s = buckets[mix(id) % BUCKETS]; s; s = s->next)
-		if (s->expires > now && s->id == id)
-			return s;
-	return NULL;
+	const struct session *session = *bucket_of(id);
+	while (session && session->id != id)
+		session = session->next;
+	if (!session || session->expires < now)
+		return 0;
+	return session->quota;
 }
 
 static void *serve(void *argument)
 {
-	uint64_t *result = argument, found = 0, request = *result;
-	for (long i = 0; i < lookups; i++) {
-		const struct session *session = table_find(request % SESSIONS, NOW);
-		found += session != NULL;
-		/* Each answer decides the next request. */
-		request = mix(request + found + (uint64_t)i);
+	uint64_t *result = argument, request = *result, total = 0;
+	for (long now = 0; now < lookups; now++) {
+		request = request * 6364136223846793005 + 1442695040888963407;
+		total += quota_of((request >> 32) % SESSIONS, (uint64_t)now);
 	}
-	*result = found;
+	*result = total;
 	return NULL;
 }
 
@@ -91,7 +88,7 @@ int main(int argc, char **argv)
 		return 1;
 	}
 	pthread_t threads[THREADS];
-	uint64_t results[THREADS], found = 0;
+	uint64_t results[THREADS], total = 0;
 	for (int i = 0; i < THREADS; i++) {
 		results[i] = (uint64_t)i + 1;
 		int failure = pthread_create(&threads[i], NULL, serve, &results[i]);
@@ -102,9 +99,9 @@ int main(int argc, char **argv)
 	}
 	for (int i = 0; i < THREADS; i++) {
 		pthread_join(threads[i], NULL);
-		found += results[i];
+		total += results[i];
 	}
-	printf("found %llu of %ld sessions\n", (unsigned long long)found, lookups * THREADS);
+	printf("%ld lookups, total quota %llu\n", lookups * THREADS, (unsigned long long)total);
 	free(sessions);
 	return 0;
 }

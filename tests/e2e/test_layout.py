@@ -94,7 +94,7 @@ def test_without_debug_info_offsets_are_shown_with_the_way_to_names():
 
 
 def test_the_example_has_the_finding_that_the_docs_show():
-    capture = record("--source", "timer", "-F", 4000, "--", BUILD / "examples/hash_table", 500000)
+    capture = record("--source", "timer", "-F", 4000, "--", BUILD / "examples/hash_table", 3000000)
     top = capture.report()["rows"][0]
     assert (top["object"].split()[0], top["type"]) == ("table_build", "struct session")
     assert [row["subject"] for row in layout_findings(capture)] == ["struct session"]

@@ -19,8 +19,9 @@ from made_up import edit, loads_and_stores
 
 VIEWS = ["summary", "objects", "code", "fields", "latency", "threads", "timeline", "captures"]
 COLOUR = re.compile("\x1b\\[[0-9]*m")
-MAP = ("std::_Rb_tree<std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> "
-       ">, std::pair<int, long> >::_M_insert(std::pair<int, long> const&, bool) (tree.h:1234)")
+MAP = ("std::_Rb_tree<std::__cxx11::basic_string<char, std::char_traits<char>, "
+       "std::allocator<char> >, std::pair<int, long> >::_M_insert(std::pair<int, long> const&,"
+       " bool) (tree.h:1234)")
 
 
 def on_terminal(capture, *arguments, width=80, **settings):
@@ -73,6 +74,7 @@ def test_every_line_fits_the_width(name):
 @pytest.mark.parametrize("name, shortened", [
     (MAP, "_M_insert(…) (tree.h:1234)"),
     ("space::Matrix<" + "Inner<long>, " * 9 + "int>::operator<<", "Matrix<…>::operator<<"),
+    ("make_table (" + "very_" * 20 + "long.c:77)", "make_table (very_very_"),
     ("/usr/lib/" + "folder/" * 12 + "libtail.so.6", "/folder/libtail.so.6"),
 ])
 def test_long_names_keep_what_tells_them_apart(name, shortened):
@@ -102,3 +104,5 @@ def test_csv_and_json_have_the_same_keys_and_hex_addresses():
         rows = list(csv.DictReader(io.StringIO(capture.text(view, "--format", "csv"))))
         assert list(rows[0]) == list(capture.report(view)["rows"][0])
     assert capture.report("code")["rows"][0]["ip"] == "0x402000"
+    lines = capture.text("latency", "--format", "csv", "--table", "code")
+    assert [row["p50"] for row in csv.DictReader(io.StringIO(lines))] == ["500", "50", ""]
