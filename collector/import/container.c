@@ -86,7 +86,7 @@ static struct error *read_event(const struct input *input, struct cursor entry,
 		return refuse_events();
 	TRY(header_check_id_count(header, ids.size / sizeof(uint64_t)));
 	AUTO_FREE void *buffer = NULL;
-	struct cursor bytes;
+	struct cursor bytes = { 0 };
 	TRY(load(input, ids, &buffer, &bytes));
 	return header_add_event(header, attr, bytes);
 }
@@ -103,7 +103,7 @@ static struct error *read_events(const struct input *input, const struct file_he
 	if (file->attrs.size / entry_size > IMPORT_MOST_EVENTS)
 		return header_past_limit("events", IMPORT_MOST_EVENTS);
 	AUTO_FREE void *buffer = NULL;
-	struct cursor entries;
+	struct cursor entries = { 0 };
 	TRY(load(input, file->attrs, &buffer, &entries));
 	while (cursor_left(&entries) >= entry_size)
 		TRY(read_event(input, cursor_slice(&entries, entry_size), header));

@@ -50,8 +50,9 @@ class Event:
 
     def attr(self):
         sample_id_all, mmap_data = 1 << 18, 1 << 17
+        flags = sample_id_all | mmap_data | self.precise << 15
         return struct.pack("<IIQQQQQ", self.type, self.size, self.config, self.period, self.fields,
-                           0, sample_id_all | mmap_data | self.precise << 15).ljust(self.size, b"\0")
+                           0, flags).ljust(self.size, b"\0")
 
     def sample(self, time, addr=0, ip=0x401000, tid=PID, cpu=0, period=None, raw=b"", weight=0,
                data_src=0, phys=0):
@@ -72,8 +73,8 @@ class Event:
         return self.side_band(3, time, struct.pack("<II", PID, PID) + name.encode() + b"\0")
 
     def mmap(self, time, start, size, path, prot=3):
-        return self.side_band(10, time, struct.pack("<IIQQQ24xII", PID, PID, start, size, 0, prot, 2)
-                              + path.encode() + b"\0")
+        place = struct.pack("<IIQQQ24xII", PID, PID, start, size, 0, prot, 2)
+        return self.side_band(10, time, place + path.encode() + b"\0")
 
 
 def machine(events, cpuid="GenuineIntel,6,85,4", host="there", nodes=None):
@@ -97,8 +98,8 @@ def machine(events, cpuid="GenuineIntel,6,85,4", host="there", nodes=None):
 
 def build_id(path, hex_id):
     raw = bytes.fromhex(hex_id)
-    return record(67, struct.pack("<i20sB3x", -1, raw, len(raw)) + padded(path.encode() + b"\0", 64),
-                  misc=2 | 1 << 15)
+    name = padded(path.encode() + b"\0", 64)
+    return record(67, struct.pack("<i20sB3x", -1, raw, len(raw)) + name, misc=2 | 1 << 15)
 
 
 def file_form(events, records, features=None):

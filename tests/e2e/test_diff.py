@@ -97,8 +97,8 @@ def test_the_gate():
     run("diff", "before.db", "after.db", "--fail-above", 60)
     run("diff", "before.db", "after.db", "--fail-above", 40, "--noise", 60)
     run("diff", "before.db", "after.db", "--fail-above", 40, "--object", "open_books")
-    rows = csv.DictReader(io.StringIO(run("diff", "before.db", "after.db", "--format", "csv").stdout))
-    assert next(rows)["verdict"] == "better"
+    table = run("diff", "before.db", "after.db", "--format", "csv").stdout
+    assert next(csv.DictReader(io.StringIO(table)))["verdict"] == "better"
 
 
 def test_findings_appear_and_go():

@@ -116,8 +116,9 @@ def test_an_unusable_file_is_named_as_such(reason):
     assert_refused(reason)
 
 
-@pytest.mark.parametrize("size_at, limit", [(32, "events"), (DATA_AT - 8, "event ids"),
-                                            (DATA_AT + 100 * SAMPLE_BYTES + 8, "bytes in a section")])
+@pytest.mark.parametrize("size_at, limit", [
+    (32, "events"), (DATA_AT - 8, "event ids"),
+    (DATA_AT + 100 * SAMPLE_BYTES + 8, "bytes in a section")])
 def test_a_huge_section_is_refused_before_it_is_loaded(size_at, limit):
     with open("perf.data", "wb") as file:
         file.write(patched(GOOD, size_at, 3 << 30))

@@ -9,8 +9,8 @@ import pytest
 
 from harness import LOADSTONE, tool
 from perf_data import (BASIC, DATA_SRC, PHYS_ADDR, RAW, ROUND, SECOND, WEIGHT, WEIGHT_STRUCT,
-                       Event, compressed, file_form, imported, machine, pipe_form, record,
-                       zstd_frame)
+                       Event, build_id, compressed, file_form, imported, machine, pipe_form,
+                       record, zstd_frame)
 from test_import_captures import assert_rows_equal_perfs
 
 FAULTS = Event()
@@ -49,7 +49,8 @@ def test_what_a_future_perf_may_add_is_stepped_over(form):
     trace = record(71, struct.pack("<Q32x", 300000)) + b"\x09" * 300000
     unknown = [record(63, bytes(40)), record(200, bytes(13)), trace]
     features = {**machine([longer]), 200: b"news"}
-    assert_holds_the_records(imported(form([longer], RECORDS[:9] + unknown + RECORDS[9:], features)))
+    records = RECORDS[:9] + unknown + RECORDS[9:]
+    assert_holds_the_records(imported(form([longer], records, features)))
 
 
 def test_a_ring_that_is_five_seconds_late_is_resolved_by_its_own_time():
@@ -147,6 +148,17 @@ def test_addresses_that_are_all_zero_are_explained():
     capture = imported(file_form([cycles], [cycles.sample(time) for time in range(1, 6)]))
     assert capture.rows("SELECT count(*), count(addr), count(object) FROM samples") == [(5, 0, 0)]
     assert "no data addresses" in capture.done.stderr and "loadstone record" in capture.done.stderr
+
+
+def test_build_ids_of_any_length_and_two_for_one_path():
+    maps = [FAULTS.mmap(1, DATA + 4096 * page, 4096, path, prot=5)
+            for page, path in enumerate(["/md5", "/replaced"])]
+    samples = [FAULTS.sample(2, ip=DATA + 4096 * page) for page in range(2)]
+    ids = build_id("/md5", "ab" * 16) + b"".join(build_id("/replaced", it * 40) for it in "12")
+    capture = imported(file_form([FAULTS], maps + samples, {2: ids}))
+    assert capture.rows("SELECT path, build_id FROM modules ORDER BY 1") == [
+        ("/md5", "ab" * 16), ("/replaced", "0" * 40)]
+    assert "several builds" in capture.done.stderr
 
 
 def test_perfs_closing_count_of_losses_is_not_added_to_the_kernels():
