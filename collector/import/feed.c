@@ -5,13 +5,9 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "collector/import/event_name.h"
-#include "collector/import/features.h"
 #include "collector/import/format.h"
+#include "collector/import/own_record.h"
 #include "collector/source/classify.h"
-
-enum {
-	UPDATE_OF_NAME = 2
-};
 
 static struct cpu_identity recording_cpu(const struct header *header)
 {
@@ -61,17 +57,9 @@ static enum source_kind main_source(const struct feed *feed)
 	return SOURCE_OTHER;
 }
 
-/* In a pipe, an event's name and its machine's CPU may follow the event itself. */
-static struct error *describe(struct feed *feed)
+static struct error *describe_recording(struct feed *feed)
 {
-	if (feed->described)
-		return NULL;
-	feed->described = true;
 	const struct header *header = feed->header;
-	for (size_t i = 0; i < feed->event_count; i++)
-		describe_event(header, i, pipeline_event(feed->pipeline, i));
-	while (feed->event_count < header->events.count)
-		TRY(add_event(feed));
 	struct recording_info info = {
 		.mode = "import",
 		.command = header->command,
@@ -94,9 +82,17 @@ static struct error *pass_build_ids(struct feed *feed)
 	return NULL;
 }
 
-static struct error *catch_up(struct feed *feed)
+/* In a pipe, an event's name and its machine's CPU may follow it, up to the first sample. */
+static struct error *catch_up(struct feed *feed, bool settle)
 {
-	TRY(describe(feed));
+	while (feed->event_count < feed->header->events.count)
+		TRY(add_event(feed));
+	if (settle && !feed->settled) {
+		feed->settled = true;
+		for (size_t i = 0; i < feed->event_count; i++)
+			describe_event(feed->header, i, pipeline_event(feed->pipeline, i));
+		TRY(describe_recording(feed));
+	}
 	return pass_build_ids(feed);
 }
 
@@ -105,7 +101,7 @@ static struct error *push(struct feed *feed, struct piece piece)
 	if (!feed->header->events.count)
 		return error_new("its records start before any event is described; a pipe must be "
 				 "read from its beginning");
-	TRY(catch_up(feed));
+	TRY(catch_up(feed, cursor_left(&piece.first_sample)));
 	return pipeline_push(feed->pipeline, piece.bytes.at, cursor_left(&piece.bytes));
 }
 
@@ -116,74 +112,24 @@ static struct error *end_round(struct feed *feed)
 	feed->round_ns = pipeline_latest_ns(feed->pipeline);
 	if (!feed->by_rounds || !settled_ns)
 		return NULL;
-	TRY(catch_up(feed));
+	TRY(catch_up(feed, false));
 	return pipeline_flush(feed->pipeline, settled_ns);
-}
-
-static struct error *read_attr(struct header *header, struct cursor *body)
-{
-	struct cursor start = *body;
-	cursor_u32(&start); /* the type */
-	uint32_t size = cursor_u32(&start);
-	struct cursor attr = cursor_slice(body, MAX(size, PERF_ATTR_SIZE_VER0));
-	return body->failed ? NULL : header_add_event(header, attr, *body);
-}
-
-static struct error *read_update(struct header *header, struct cursor *body)
-{
-	uint64_t what = cursor_u64(body), id = cursor_u64(body);
-	if (body->failed || what != UPDATE_OF_NAME)
-		return NULL;
-	return header_add_name(header, id, SIZE_MAX, *body);
-}
-
-static struct error *read_feature(struct header *header, struct cursor *body)
-{
-	uint64_t feature = cursor_u64(body);
-	return feature_read(header, feature, *body);
-}
-
-static struct error *read_own_record(struct feed *feed, struct piece *piece)
-{
-	struct header *header = feed->header;
-	switch (piece->type) {
-	case PERF_DATA_FINISHED_ROUND:
-		return end_round(feed);
-	case PERF_DATA_ATTR:
-		feed->described = false;
-		return read_attr(header, &piece->bytes);
-	case PERF_DATA_EVENT_UPDATE:
-		feed->described = false;
-		return read_update(header, &piece->bytes);
-	case PERF_DATA_FEATURE:
-		feed->described = false;
-		return read_feature(header, &piece->bytes);
-	case PERF_DATA_BUILD_ID:
-		return header_add_build_id(header, piece->misc, &piece->bytes);
-	case PERF_DATA_AUXTRACE_INFO:
-	case PERF_DATA_AUXTRACE:
-		header->has_aux_trace = true;
-		return NULL;
-	case PERF_DATA_STAT_CONFIG:
-	case PERF_DATA_STAT:
-		header->is_stat = true;
-		return NULL;
-	default:
-		return NULL;
-	}
 }
 
 struct error *feed_piece(struct feed *feed, struct piece piece)
 {
 	if (piece.type == PIECE_KERNEL_RECORDS)
 		return push(feed, piece);
-	TRY(read_own_record(feed, &piece));
+	if (piece.type == PERF_DATA_FINISHED_ROUND)
+		return end_round(feed);
+	TRY(own_record_read(feed->header, &piece));
 	feed->damaged += piece.bytes.failed;
 	return NULL;
 }
 
 struct error *feed_finish(struct feed *feed)
 {
-	TRY(catch_up(feed));
+	TRY(catch_up(feed, true));
+	TRY(describe_recording(feed));
 	return pipeline_flush(feed->pipeline, UINT64_MAX);
 }

@@ -11,7 +11,7 @@ struct feed {
 	struct pipeline *pipeline;
 	bool by_rounds; /* perf's rounds order the records; else the caller flushes */
 
-	bool described; /* the pipeline knows all that the header does */
+	bool settled; /* the events have their final names */
 	size_t event_count;
 	uint64_t round_ns; /* the latest time when the previous round ended */
 	uint64_t damaged;  /* records of perf's own that could not be read */

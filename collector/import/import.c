@@ -70,7 +70,6 @@ static void estimate_start(struct import *import)
 	/* A file's time is that of its last write, and a pipe's that of its first. */
 	if (import->container.size_bytes && import->first_ns < last_ns)
 		header->started_at -= (int64_t)((last_ns - import->first_ns) / NS_PER_SECOND);
-	import->feed.described = false;
 }
 
 static struct error *read_records(struct import *import)

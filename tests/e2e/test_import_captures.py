@@ -63,7 +63,7 @@ FIELDS = [
     ("cpu", lambda line: int(line.strip("[]")), "cpu"),
     ("event", lambda line: line[:-1], "event"),
     ("period", int, "period"),
-    ("ip", first_hex, "nullif(ip, 0)"),
+    ("ip", first_hex, "ip"),
     ("addr", first_hex, "addr"),
     ("phys_addr", first_hex, "phys_addr"),
     ("weight", lambda line: int(line) or None, "weight"),
