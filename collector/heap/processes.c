@@ -71,7 +71,7 @@ static void add_to_census(struct census *all, const struct heap_process *process
 		census->has_more_names = true;
 }
 
-void processes_count(const struct processes *processes, struct census census[PROCESS_SILENT + 1])
+void processes_count(const struct processes *processes, struct census census[COVERAGE_LIMIT])
 {
 	memcpy(census, processes->ended_census, sizeof(processes->ended_census));
 	MAP_FOREACH(struct live_entry, entry, &processes->live)
@@ -110,7 +110,7 @@ static struct heap_process *process_create(struct processes *processes, pid_t pi
 	struct heap_process *process = malloc(sizeof(*process));
 	if (!process)
 		return NULL;
-	*process = (struct heap_process){ pid, "?", PROCESS_SILENT, .is_forked = parent != NULL };
+	*process = (struct heap_process){ pid, "?", COVERAGE_NONE, .is_forked = parent != NULL };
 	if (parent) {
 		memcpy(process->comm, parent->comm, PROCESS_NAME_BYTES);
 		process->coverage = parent->coverage;
@@ -182,7 +182,8 @@ static struct error *find_writer(struct processes *processes, const struct heap_
 		if (event->time < process->memory.born || owner->instance < process->instance)
 			return NULL;
 		/* If so, the record of a fork or an exec was lost. */
-		if (process->instance || (process->is_forked && event->kind == EVENT_START))
+		bool has_execed = event->kind == EVENT_START && owner->coverage != COVERAGE_NONE;
+		if (process->instance || (process->is_forked && has_execed))
 			process = NULL;
 	} else if (!process && processes_find(processes, owner->pid, event->time)) {
 		return NULL;
@@ -193,8 +194,14 @@ static struct error *find_writer(struct processes *processes, const struct heap_
 		process = find_live(processes, owner->pid);
 	}
 	process->instance = owner->instance;
-	process->coverage = MIN(owner->coverage, PROCESS_SILENT);
-	*writer = process;
+	process->coverage = MIN(owner->coverage, COVERAGE_NONE);
+	if (process->coverage != COVERAGE_NONE) {
+		*writer = process;
+		return NULL;
+	}
+	/* The blocks that it inherited would end unseen. */
+	TRY(memory_settle(processes->context));
+	memory_clear(&process->memory);
 	return NULL;
 }
 

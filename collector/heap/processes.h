@@ -8,9 +8,8 @@
 #include "collector/heap/memory.h"
 
 enum {
-	PROCESS_SILENT = COVERAGE_LIMIT, /* as a coverage: the tracker never spoke from it */
-	ENDED_PROCESSES = 64,		 /* kept for late samples */
-	NAMED_PROCESSES = 4,		 /* in a note */
+	ENDED_PROCESSES = 64, /* kept for late samples */
+	NAMED_PROCESSES = 4,  /* in a note */
 	PROCESS_NAME_BYTES = 16,
 	TRACKER_AREAS = 2,
 };
@@ -48,7 +47,7 @@ struct processes {
 	struct heap_process *last_found;
 	struct heap_process *ended[ENDED_PROCESSES];
 	size_t ended_count;
-	struct census ended_census[PROCESS_SILENT + 1];
+	struct census ended_census[COVERAGE_LIMIT];
 };
 
 void processes_init(struct processes *processes, struct memory_context *context);
@@ -65,4 +64,4 @@ MUST_CHECK struct error *processes_apply(struct processes *processes, struct eve
 struct heap_process *processes_find(const struct processes *processes, pid_t pid, uint64_t time);
 bool process_in_interest(const struct heap_process *process, uint64_t time);
 /* Of all so far, by coverage. */
-void processes_count(const struct processes *processes, struct census census[PROCESS_SILENT + 1]);
+void processes_count(const struct processes *processes, struct census census[COVERAGE_LIMIT]);

@@ -10,23 +10,23 @@ enum {
 	ARENA_NOTE_PERCENT = 33,
 };
 
-static const char *const reasons[PROCESS_SILENT + 1] = {
+static const char *const reasons[COVERAGE_LIMIT] = {
 	[COVERAGE_SANITIZER] =
 		"a sanitizer's allocator must stay in charge; build without it to get allocation sites",
 	[COVERAGE_OWN_ALLOCATOR] =
 		"the program has its own malloc; link the allocator as a shared library to get allocation sites",
 	[COVERAGE_LOW_LIMIT] =
 		"the limit on address space (ulimit -v) is under 520 MiB, too little to share with the tracker",
-	[PROCESS_SILENT] =
+	[COVERAGE_NONE] =
 		"the tracker cannot be preloaded into a program that is static, 32-bit or setuid, or is started with another LD_PRELOAD, user or pid namespace",
 };
 
 struct error *summary_write(const struct processes *processes)
 {
-	struct census census[PROCESS_SILENT + 1];
+	struct census census[COVERAGE_LIMIT];
 	processes_count(processes, census);
 	uint64_t untracked = 0;
-	for (int coverage = 0; coverage <= PROCESS_SILENT; coverage++)
+	for (int coverage = 0; coverage < COVERAGE_LIMIT; coverage++)
 		untracked += coverage == COVERAGE_FULL ? 0 : census[coverage].count;
 	struct inbox_totals totals = inbox_totals(processes->context->inbox);
 	return writer_put(catalog_writer(processes->context->catalog), sql_put_heap_run,
@@ -83,9 +83,9 @@ static struct error *note_mappings(const struct memory_context *context, struct 
 
 struct error *summary_add_notes(const struct processes *processes, struct notes *notes)
 {
-	struct census census[PROCESS_SILENT + 1];
+	struct census census[COVERAGE_LIMIT];
 	processes_count(processes, census);
-	for (int coverage = 0; coverage <= PROCESS_SILENT; coverage++)
+	for (int coverage = 0; coverage < COVERAGE_LIMIT; coverage++)
 		if (census[coverage].count && reasons[coverage])
 			TRY(note_untracked(&census[coverage], reasons[coverage], notes));
 	TRY(note_mappings(processes->context, notes));

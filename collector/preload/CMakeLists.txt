@@ -19,7 +19,8 @@ target_link_libraries(loadstone-heap PRIVATE warnings)
 # information, so that its structs stay out of the program's reports.
 target_compile_options(loadstone-heap PRIVATE
   -O2 -g1 -fasynchronous-unwind-tables -Wmissing-prototypes)
-target_link_options(loadstone-heap PRIVATE LINKER:-z,initfirst,-z,now,-z,nodelete,-z,defs)
+target_link_options(loadstone-heap PRIVATE
+  LINKER:-z,initfirst,-z,separate-code,-z,now,-z,nodelete,-z,defs)
 add_dependencies(collector loadstone-heap)
 
 set(destination lib/loadstone)

@@ -51,13 +51,40 @@ static bool read_pid_namespace(uint64_t *inode)
 	return !failed;
 }
 
-void channel_forked(void)
+/* Steps over the digits and the character after them. */
+static uint64_t read_number(const char **text, unsigned base)
 {
-	/* A parent in another pid namespace reads as 0. Its mute descendants stay mute. */
-	static bool is_foreign;
-	if (system_call(SYS_getppid, 0, 0, 0, 0) == 0)
-		is_foreign = true;
-	identify_process(is_foreign ? 0 : process_id());
+	uint64_t value = 0;
+	for (char digit; (digit = **text) && (++*text, digit != ':');)
+		value = value * base + (uint64_t)(digit <= '9' ? digit - '0' : digit - 'a' + 10);
+	return value;
+}
+
+static void stop_tracking(void)
+{
+	channel.tracks_blocks = channel.tracks_mappings = false;
+}
+
+/*
+ * The first process of a new pid namespace still has its parent's /proc, which knows it by the
+ * collector's number. Under that, it says that it leaves. Its descendants say nothing.
+ */
+static int32_t leave_as_foreigner(void)
+{
+	char link[16] = "";
+	if (process_coverage != COVERAGE_NONE)
+		system_call(SYS_readlink, (long)"/proc/self", (long)link, sizeof(link) - 1, 0);
+	process_coverage = COVERAGE_NONE;
+	stop_tracking();
+	return (int32_t)read_number(&(const char *){ link }, 10);
+}
+
+static void identify_child(void)
+{
+	/* A parent in another pid namespace reads as 0. */
+	bool is_foreign =
+		process_coverage == COVERAGE_NONE || system_call(SYS_getppid, 0, 0, 0, 0) == 0;
+	identify_process(is_foreign ? leave_as_foreigner() : process_id());
 }
 
 static struct chunk *claim_vacant(void)
@@ -72,11 +99,6 @@ static struct chunk *claim_vacant(void)
 				return &segment->chunks[i * 64 + (size_t)__builtin_ctzll(mask)];
 	}
 	return NULL;
-}
-
-static void stop_tracking(void)
-{
-	channel.tracks_blocks = channel.tracks_mappings = false;
 }
 
 /* Sleeps briefly, if the collector is at work and this thread has not yet waited too much. */
@@ -103,7 +125,7 @@ static bool wait_for_collector(void)
 static void leave_chunk(struct channel_thread *self)
 {
 	if (!atomic_load(&identity.instance))
-		channel_forked();
+		identify_child();
 	uint64_t instance = atomic_load(&identity.instance);
 	if (self->instance != instance) {
 		self->instance = instance;
@@ -180,15 +202,6 @@ void channel_end_rare(const struct channel_thread *interrupted, const uint64_t *
 	channel_thread = *interrupted;
 }
 
-/* Steps over the digits and the character after them. */
-static uint64_t read_hex(const char **text)
-{
-	uint64_t value = 0;
-	for (char digit; (digit = **text) && (++*text, digit != ':');)
-		value = value << 4 | (uint64_t)(digit <= '9' ? digit - '0' : digit - 'a' + 10);
-	return value;
-}
-
 static void detach(struct segment *segment)
 {
 	system_call(SYS_shmdt, (long)segment, 0, 0, 0);
@@ -196,8 +209,8 @@ static void detach(struct segment *segment)
 
 static struct segment *attach(const char *setting)
 {
-	long id = (long)read_hex(&setting);
-	uint64_t token = read_hex(&setting), pid_namespace;
+	long id = (long)read_number(&setting, 16);
+	uint64_t token = read_number(&setting, 16), pid_namespace;
 	long address = system_call(SYS_shmat, id, 0, 0, 0);
 	if (address < 0)
 		return NULL;
@@ -244,6 +257,13 @@ static void announce(void)
 	*at++ = (uintptr_t)_end - (uintptr_t)__ehdr_start;
 	*at++ = process_coverage == COVERAGE_LOW_LIMIT ? 0 : (uintptr_t)channel.segment;
 	channel_commit(at);
+}
+
+void channel_forked(void)
+{
+	identify_child();
+	if (process_coverage == COVERAGE_NONE && identity.pid)
+		announce();
 }
 
 bool channel_attach(const char *setting, enum coverage coverage)

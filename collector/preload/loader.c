@@ -19,11 +19,11 @@ struct search {
 struct loader loader = { .generation = 1 };
 static int (*find_object)(uintptr_t address, struct found_object *found);
 
-void loader_start(bool sees_free)
+void loader_start(void)
 {
 	find_object = symbols_find_next("_dl_find_object");
 	/* The loader's own: the program may hold a copy that is never updated. */
-	loader.debug = sees_free ? symbols_find_next("_r_debug") : NULL;
+	loader.debug = symbols_find_next("_r_debug");
 }
 
 static int examine_object(struct dl_phdr_info *info, size_t size, void *context)

@@ -15,13 +15,12 @@ struct loaded_object {
 };
 
 struct loader {
-	const struct r_debug *debug; /* NULL if the loader's calls to free do not come our way */
+	const struct r_debug *debug; /* NULL before loader_start */
 	_Atomic uint64_t generation;
 };
 extern struct loader loader;
 
-/* `sees_free` says that the tracker's free is the one that the whole process uses. */
-void loader_start(bool sees_free);
+void loader_start(void);
 /* Takes no lock where glibc is 2.35 or later. */
 bool loader_find_object(uintptr_t address, struct loaded_object *object);
 
@@ -40,7 +39,5 @@ INLINE void loader_notice_free(void)
 /* While this stays the same, no code has been unloaded. */
 INLINE uint64_t loader_generation(void)
 {
-	if (UNLIKELY(!loader.debug))
-		return atomic_fetch_add(&loader.generation, 1) + 1;
 	return atomic_load_explicit(&loader.generation, memory_order_acquire);
 }

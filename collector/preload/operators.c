@@ -6,7 +6,6 @@
 #include "collector/preload/operators.h"
 
 #include "collector/preload/blocks.h"
-#include "collector/preload/loader.h"
 #include "collector/preload/symbols.h"
 
 /* The forms differ in their last arguments, which are all words and are simply passed on. */
@@ -37,13 +36,10 @@ typedef void delete_operator(void *block, uintptr_t second, uintptr_t third);
 	X(_ZdlPvSt11align_val_tRKSt9nothrow_t)                                                     \
 	X(_ZdaPvSt11align_val_tRKSt9nothrow_t)
 
-#define FOREVER UINT64_MAX
-
 struct binding {
 	const char *name;
-	void *_Atomic function;
-	_Atomic bool is_allocator;   /* its object also has a malloc */
-	_Atomic uint64_t generation; /* the loader's when it was bound, or FOREVER */
+	void *function;	   /* NULL if the program started without this operator */
+	bool is_allocator; /* its object also has a malloc */
 };
 
 #define INDEX(name) INDEX##name,
@@ -55,46 +51,50 @@ enum {
 static struct binding bindings[OPERATOR_COUNT] = { NEW_OPERATORS(BINDING)
 							   DELETE_OPERATORS(BINDING) };
 
-static void bind(struct binding *binding, uint64_t generation)
-{
-	struct link_map *definer = symbols_definer(symbols_own_object()->l_next, binding->name);
-	if (!definer)
-		return;
-	binding->function = symbols_find_in(definer, binding->name);
-	binding->is_allocator = symbols_find_in(definer, "malloc") != NULL;
-	binding->generation = generation;
-}
-
 void operators_start(void)
 {
-	for (size_t i = 0; i < OPERATOR_COUNT; i++)
-		bind(&bindings[i], FOREVER);
+	for (struct binding *binding = bindings; binding < bindings + OPERATOR_COUNT; binding++) {
+		struct link_map *definer =
+			symbols_definer(symbols_own_object()->l_next, binding->name);
+		if (definer) {
+			binding->function = symbols_find_in(definer, binding->name);
+			binding->is_allocator = symbols_find_in(definer, "malloc") != NULL;
+		} else {
+			/* Each plug-in of a C program must get the operator that it brings. */
+			symbols_withdraw(binding->name);
+		}
+	}
 }
 
 /* Runs as a callback only for the lock that the loader holds meanwhile. */
-static int bind_under_lock(struct dl_phdr_info *info, size_t size, void *binding)
+static int bind_under_lock(struct dl_phdr_info *info, size_t size, void *context)
 {
 	(void)info;
 	(void)size;
-	bind(binding, loader_generation());
+	struct binding *binding = context;
+	binding->function = symbols_find_next(binding->name);
 	return 1;
 }
 
-INLINE struct binding *bound(size_t index)
+/* For a reference that was bound to ours though the program started without the real one. */
+static COLD void *find_late(const char *name)
 {
-	struct binding *binding = &bindings[index];
-	uint64_t generation = binding->generation;
-	if (generation != FOREVER && UNLIKELY(generation != loader_generation()))
-		dl_iterate_phdr(bind_under_lock, binding);
-	return binding;
+	struct binding binding = { name };
+	dl_iterate_phdr(bind_under_lock, &binding);
+	return binding.function;
+}
+
+INLINE void *function_of(const struct binding *binding)
+{
+	return LIKELY(binding->function) ? binding->function : find_late(binding->name);
 }
 
 #define DEFINE_NEW(name)                                                                           \
 	EXPORT new_operator name;                                                                  \
 	void *name(size_t size, uintptr_t second, uintptr_t third)                                 \
 	{                                                                                          \
-		struct binding *binding = bound(INDEX##name);                                      \
-		new_operator *real = binding->function;                                            \
+		const struct binding *binding = &bindings[INDEX##name];                            \
+		new_operator *real = function_of(binding);                                         \
 		if (!binding->is_allocator || !channel.tracks_blocks)                              \
 			return real(size, second, third);                                          \
 		struct call call = blocks_enter(ENTRY_FRAME, ALLOCATOR_NEW, size, NULL);           \
@@ -106,8 +106,8 @@ NEW_OPERATORS(DEFINE_NEW)
 	EXPORT delete_operator name;                                                               \
 	void name(void *block, uintptr_t second, uintptr_t third)                                  \
 	{                                                                                          \
-		struct binding *binding = bound(INDEX##name);                                      \
-		delete_operator *real = binding->function;                                         \
+		const struct binding *binding = &bindings[INDEX##name];                            \
+		delete_operator *real = function_of(binding);                                      \
 		if (block && binding->is_allocator && channel.tracks_blocks)                       \
 			event_free(block);                                                         \
 		real(block, second, third);                                                        \

@@ -1,4 +1,4 @@
 #pragma once
 
-/* Binds the C++ operators that the program starts with. A plug-in's are bound on first use. */
+/* Binds the C++ operators that the program starts with, and withdraws the tracker's others. */
 void operators_start(void);

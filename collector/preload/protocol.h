@@ -79,6 +79,7 @@ enum coverage {
 	COVERAGE_SANITIZER,	/* likewise */
 	COVERAGE_OWN_ALLOCATOR, /* those, and what is unmapped */
 	COVERAGE_LOW_LIMIT,	/* nothing: the segment would take too much of RLIMIT_AS */
+	COVERAGE_NONE,		/* the tracker is not in the process, or had to leave it */
 	COVERAGE_LIMIT,
 };
 

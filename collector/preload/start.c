@@ -50,7 +50,7 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 	next_resolve();
 	operators_start();
 	enum coverage coverage = find_coverage();
-	loader_start(coverage == COVERAGE_FULL);
+	loader_start();
 	if (coverage == COVERAGE_SANITIZER) {
 		make_way_for_sanitizer();
 	} else {

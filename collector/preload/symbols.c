@@ -3,6 +3,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/mman.h>
+
+#include "collector/preload/system.h"
 
 /* Weak, so that the library needs nothing but libc. */
 #pragma weak _r_debug
@@ -79,7 +82,7 @@ static uint32_t search_sysv(const struct tables *tables, const char *name)
 	return STN_UNDEF;
 }
 
-void *symbols_find_in(const struct link_map *object, const char *name)
+static const Elf64_Sym *find_symbol(const struct link_map *object, const char *name)
 {
 	struct tables tables = {
 		find_table(object, DT_SYMTAB), find_table(object, DT_STRTAB),
@@ -89,9 +92,14 @@ void *symbols_find_in(const struct link_map *object, const char *name)
 	if (!tables.symbols || !tables.names || !(tables.gnu_hash || tables.sysv_hash))
 		return NULL;
 	uint32_t index = tables.gnu_hash ? search_gnu(&tables, name) : search_sysv(&tables, name);
-	if (index == STN_UNDEF)
+	return index == STN_UNDEF ? NULL : &tables.symbols[index];
+}
+
+void *symbols_find_in(const struct link_map *object, const char *name)
+{
+	const Elf64_Sym *symbol = find_symbol(object, name);
+	if (!symbol)
 		return NULL;
-	const Elf64_Sym *symbol = &tables.symbols[index];
 	Elf64_Addr address = object->l_addr + symbol->st_value;
 	if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
 		return ((void *(*)(void))address)();
@@ -114,4 +122,24 @@ void *symbols_find_from(struct link_map *object, const char *name)
 void *symbols_find_next(const char *name)
 {
 	return symbols_find_from(symbols_own_object()->l_next, name);
+}
+
+/* The table is in the first segment, which -z separate-code keeps free of code. */
+static bool table_is_apart_from_code(const struct link_map *object)
+{
+	const Elf64_Ehdr *file = (const Elf64_Ehdr *)object->l_addr;
+	const Elf64_Phdr *segment = (const Elf64_Phdr *)(object->l_addr + file->e_phoff);
+	while (segment->p_type != PT_LOAD)
+		segment++;
+	return segment->p_flags == PF_R;
+}
+
+void symbols_withdraw(const char *name)
+{
+	const struct link_map *own = symbols_own_object();
+	Elf64_Addr *value = (Elf64_Addr *)&find_symbol(own, name)->st_value;
+	long page = (long)value & -PAGE_BYTES;
+	if (table_is_apart_from_code(own) &&
+	    system_call(SYS_mprotect, page, PAGE_BYTES, PROT_READ | PROT_WRITE, 0) == 0)
+		*value = 0;
 }

@@ -1,7 +1,7 @@
 /*
- * Finds functions in the loaded objects. dlsym will not do: it allocates, overwrites the program's
- * dlerror, and does not see the libstdc++ that a plug-in brought with RTLD_LOCAL. This calls
- * nothing outside itself. The caller keeps the list of objects from changing.
+ * Finds functions in the loaded objects. dlsym will not do: it allocates, and overwrites the
+ * program's dlerror. This calls nothing outside itself. The caller keeps the list of objects from
+ * changing.
  */
 #pragma once
 
@@ -18,3 +18,6 @@ struct link_map *symbols_definer(struct link_map *object, const char *name);
 void *symbols_find_from(struct link_map *object, const char *name);
 /* The definition that the tracker hides. */
 void *symbols_find_next(const char *name);
+
+/* Makes the loader pass over one of the tracker's own symbols from now on, if it can. */
+void symbols_withdraw(const char *name);

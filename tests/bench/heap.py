@@ -70,7 +70,7 @@ def run_redis(prefix: Command, command: Command) -> Cost:
         while not Path(REDIS_SOCKET).exists() and server.poll() is None:
             time.sleep(0.01)
         try:
-            return cost(["redis-benchmark", "-s", REDIS_SOCKET, "-q", "-n", 100_000,
+            return cost(["redis-benchmark", "-s", REDIS_SOCKET, "-q", "-n", 50_000,
                          "-r", 1_000_000, "-t", "set,get,lpush,hset"])
         finally:
             cost(["redis-cli", "-s", REDIS_SOCKET, "shutdown", "nosave"])

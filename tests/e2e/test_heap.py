@@ -161,6 +161,14 @@ def test_forked_children_inherit_blocks_and_share_mappings():
     assert capture.value("SELECT count(*) FROM origins WHERE kind = 'block' AND shared") == 1
 
 
+def test_child_in_a_new_pid_namespace_is_untracked_and_costs_its_parent_nothing():
+    capture = same_as_bare(SITES, "namespace")
+    if capture.done.returncode == 77:
+        pytest.skip("new namespaces are not allowed here")
+    assert touches(capture) == {"[heap]": 1, "first_site": 1, "mapped_site": 1}
+    assert "pid namespace" in notes(capture)
+
+
 def test_partly_unmapped_and_replaced_mappings():
     touched = touches(faults(SITES, "mappings"))
     assert set(touched) == {"large_mapping", str(Path("mapped").resolve())}
@@ -201,6 +209,15 @@ def test_cxx_plugin_in_a_c_host(runtime):
     capture = same_as_bare(host, plugin, plugin)
     assert capture.done.stdout == "thrown\ndestructor ran\n" * 2
     assert touches(capture) == {"run": 2}
+
+
+def test_each_plugin_keeps_its_own_operator_new():
+    flags = ["-O2", "-g", "-shared", "-fPIC"]
+    plain = compile_program("plain.so", "heap/throwing_plugin.cpp", compiler="g++", flags=flags)
+    own = compile_program("own.so", "heap/throwing_plugin.cpp", compiler="g++",
+                          flags=[*flags, "-DOWN_NEW"])
+    capture = same_as_bare(compile_program("host", "heap/host.c"), plain, own, plain)
+    assert capture.done.stdout.count("own new") == 1
 
 
 def test_other_code_at_the_same_address_after_dlclose():
@@ -352,7 +369,7 @@ def test_program_outlives_the_recording():
 def test_named_ranges():
     capture = same_as_bare(workload("heap_ranges"), "names")
     assert touches(capture) == {"particles": 1, "pool": 1, "outer": 2, "inner": 1, "make_arena": 2}
-    assert capture.rows("SELECT type_name FROM origins WHERE name = 'particles'") == [
+    assert capture.rows("SELECT DISTINCT type FROM samples WHERE object = 'particles'") == [
         ("struct particle",)]
 
 
@@ -385,6 +402,5 @@ def test_real_programs(name):
     command = [tool(name), *REAL_PROGRAMS[name]]
     capture = record("--source", "timer", "-F", 4000, "--", *command)
     assert capture.done.stdout == subprocess.check_output(command, text=True)
-    among = ("addr_quality = 'exact' AND object_kind IN ('heap', 'anon') "
-             "AND module NOT LIKE '%/libloadstone-heap.so'")
+    among = "addr_quality = 'exact' AND object_kind IN ('heap', 'anon')"
     assert capture.share("object NOT LIKE '[%'", among) >= 0.9

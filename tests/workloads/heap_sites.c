@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -103,6 +104,23 @@ static void forks(void)
 	}
 	touch(inherited);
 	touch(shared);
+}
+
+static void new_pid_namespace(void)
+{
+	void *inherited = first_site(NULL), *mapping = mapped_site(NULL);
+	if (unshare(CLONE_NEWUSER | CLONE_NEWPID) != 0)
+		exit(77);
+	pid_t child = fork();
+	if (child == 0) {
+		free(inherited);
+		touch(second_site(NULL));
+		munmap(mapping, BYTES);
+		_exit(0);
+	}
+	await_success(child);
+	touch(inherited);
+	touch(mapping);
 }
 
 static void mappings(void)
@@ -211,11 +229,17 @@ int main(int count, char **arguments)
 {
 	(void)count;
 	static const struct scenario scenarios[] = {
-		{ "family", family },	     { "totals", totals },
-		{ "wrappers", wrappers },    { "forks", forks },
-		{ "mappings", mappings },    { "filling", filling },
-		{ "threads", many_threads }, { "reuse", reuse },
-		{ "flood", flood },	     { NULL },
+		{ "family", family },
+		{ "totals", totals },
+		{ "wrappers", wrappers },
+		{ "forks", forks },
+		{ "mappings", mappings },
+		{ "filling", filling },
+		{ "threads", many_threads },
+		{ "reuse", reuse },
+		{ "flood", flood },
+		{ "namespace", new_pid_namespace },
+		{ NULL },
 	};
 	return run_scenario(scenarios, arguments);
 }

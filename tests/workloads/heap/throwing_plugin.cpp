@@ -12,6 +12,14 @@ struct farewell {
 	}
 };
 
+#ifdef OWN_NEW
+void *operator new[](size_t size)
+{
+	puts("own new");
+	return malloc(size);
+}
+#endif
+
 extern "C" void *run(void *)
 {
 	auto guard = std::make_unique<farewell>();
