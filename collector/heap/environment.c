@@ -49,7 +49,7 @@ static struct error *add_preload(environment *variables, const char *folder)
 {
 	AUTO_FREE char *list =
 		text_format("LD_PRELOAD=%s%s" TRACKER_LIBRARY, folder, *folder ? "/" : "");
-	AUTO_FREE char *old = strdup(getenv("LD_PRELOAD") ? getenv("LD_PRELOAD") : "");
+	AUTO_FREE char *old = strdup(getenv("LD_PRELOAD") ?: "");
 	TRY_ALLOC(list && old);
 	for (char *rest = old, *library; (library = strsep(&rest, ": "));) {
 		if (!*library || text_equal(text_basename(library), TRACKER_LIBRARY))
