@@ -19,8 +19,6 @@ UPDATE objects SET
     frame_id = coalesce(frame_id, :frame_id),
     type_source = iif(type_id IS NULL, :type_source, type_source),
     type_confidence = iif(type_id IS NULL, :type_confidence, type_confidence),
-    type_is_sure = iif(type_id IS NULL, :type_is_sure, type_is_sure),
-    typed_bytes = iif(type_id IS NULL, :typed_bytes, typed_bytes),
     element_size = iif(type_id IS NULL AND :type_id IS NOT NULL, :element_size, element_size),
     type_id = coalesce(type_id, :type_id)
 WHERE id = :id;

@@ -59,12 +59,10 @@ CREATE TABLE objects (
     blocks INTEGER,                          -- heap sites: all that were allocated
     bytes INTEGER,
     frame_id INTEGER REFERENCES frames,      -- heap sites: the most sampled allocation stack
-    type_id INTEGER REFERENCES types,        -- of one element
+    type_id INTEGER REFERENCES types,        -- of one element; of several, the most sampled
     type_source TEXT,                        -- declared or inferred
     type_confidence REAL,                    -- 0 to 1
-    type_is_sure INTEGER,                    -- it overrides what an instruction says
-    element_size INTEGER,                    -- offsets fold by it; NULL if they do not fold
-    typed_bytes INTEGER                      -- the type ends here and other data follows
+    element_size INTEGER                     -- offsets fold by it; NULL if they do not fold
 );
 
 -- Offsets lo <= x < hi of an origin belong to an object that starts at offset `base`.
@@ -74,6 +72,11 @@ CREATE TABLE spans (
     hi INTEGER NOT NULL,
     base INTEGER,
     object_id INTEGER NOT NULL REFERENCES objects,
+    -- One line can allocate several types, such as a hash table's nodes and its buckets.
+    type_id INTEGER REFERENCES types,
+    type_is_sure INTEGER,                    -- it overrides what an instruction says
+    element_size INTEGER,
+    typed_bytes INTEGER,                     -- the type ends here and other data follows
     PRIMARY KEY (origin_id, lo)
 ) WITHOUT ROWID;
 
@@ -82,7 +85,7 @@ CREATE TABLE instruction_names (
     function TEXT,                           -- the innermost, inlined or not
     file TEXT,
     line INTEGER,
-    -- What the instruction alone says of the data. An object's sure type overrides it.
+    -- What the instruction alone says of the data. A span's sure type overrides it.
     type_id INTEGER REFERENCES types,
     field_id INTEGER REFERENCES fields,
     -- Instead of all else, if the address is on a stack: "(return address)" and the like.

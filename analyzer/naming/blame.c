@@ -25,41 +25,18 @@ struct offsets offsets_read(const struct db_rows *rows, int column)
 				 db_int(rows, column + 1), (uint64_t)db_int(rows, column + 2) };
 }
 
-static struct blame place(struct naming *naming, struct origin_map *origin,
-			  const struct instruction *instruction, struct offsets offsets)
+static void type_by_address(struct blame *blame, const struct typing *typing)
 {
-	struct blame blame = { .settled = true };
-	if (origin && origin->is_stack && instruction && instruction->local) {
-		int64_t offset = instruction->local_offset;
-		blame.object = instruction->local;
-		blame.offsets = (struct offsets){ offset >= 0, offset, offset };
-	} else if (origin && offsets.known) {
-		struct span span = origin_span_at(naming, origin, offsets.min);
-		blame.object = span.object;
-		blame.settled = offsets.min == offsets.max || offsets.max < span.hi;
-		blame.offsets = (struct offsets){
-			span.object,
-			(int64_t)((uint64_t)offsets.min - (uint64_t)span.base),
-			(int64_t)((uint64_t)offsets.max - (uint64_t)span.base),
-			offsets.stride,
-		};
-	}
-	return blame;
-}
-
-static void type_by_address(struct blame *blame)
-{
-	const struct object *object = blame->object;
 	const struct offsets *offsets = &blame->offsets;
-	int64_t size = object->element_size;
+	int64_t size = typing->element_size;
 	int64_t first = size ? offsets->min % size : offsets->min;
-	const struct field_range *range = layout_range_at(object->layout, first);
-	blame->layout = object->layout;
+	const struct field_range *range = layout_range_at(typing->layout, first);
+	blame->layout = typing->layout;
 	blame->field = range ? range->field : NULL;
 
-	if (object->typed_bytes && offsets->max >= object->typed_bytes)
+	if (typing->typed_bytes && offsets->max >= typing->typed_bytes)
 		blame->settled = false;
-	if (offsets->min == offsets->max || !object->layout->range_count ||
+	if (offsets->min == offsets->max || !typing->layout->range_count ||
 	    (size && offsets->min >= 0 && offsets->stride % (uint64_t)size == 0))
 		return;
 	/* They differ within the element, but may all be in one member that is an array. */
@@ -71,21 +48,42 @@ static void type_by_address(struct blame *blame)
 		blame->settled = false;
 }
 
+static void place_by_address(struct naming *naming, struct origin_map *origin,
+			     struct offsets offsets, struct blame *blame)
+{
+	struct span span = origin_span_at(naming, origin, offsets.min);
+	blame->settled = offsets.min == offsets.max || offsets.max < span.hi;
+	if (!span.object)
+		return;
+	blame->object = span.object;
+	blame->offsets = offsets;
+	blame->offsets.min = (int64_t)((uint64_t)offsets.min - (uint64_t)span.base);
+	blame->offsets.max = (int64_t)((uint64_t)offsets.max - (uint64_t)span.base);
+	const struct typing *typing = origin_typing(origin, span.object);
+	if (typing->layout && (typing->sure || !blame->layout) &&
+	    (!typing->typed_bytes || blame->offsets.min < typing->typed_bytes))
+		type_by_address(blame, typing);
+}
+
 struct blame blame_offsets(struct naming *naming, struct origin_map *origin,
 			   const struct instruction *instruction, struct offsets offsets)
 {
-	struct blame blame = place(naming, origin, instruction, offsets);
-	const struct object *object = blame.object;
-	bool says_type = instruction && instruction->layout;
-	if (origin && origin->is_stack && instruction && instruction->stack_layout) {
+	static const struct instruction unknown;
+	instruction = instruction ?: &unknown;
+	struct blame blame = { .layout = instruction->layout,
+			       .field = instruction->field,
+			       .settled = true };
+	bool on_stack = origin && origin->is_stack;
+	if (on_stack && instruction->stack_layout) {
 		blame.layout = instruction->stack_layout;
-	} else if (object && object->layout && blame.offsets.known &&
-		   (object->sure || !says_type) &&
-		   (!object->typed_bytes || blame.offsets.min < object->typed_bytes)) {
-		type_by_address(&blame);
-	} else if (says_type) {
-		blame.layout = instruction->layout;
-		blame.field = instruction->field;
+		blame.field = NULL;
+	}
+	if (on_stack && instruction->local) {
+		int64_t offset = instruction->local_offset;
+		blame.object = instruction->local;
+		blame.offsets = (struct offsets){ offset >= 0, offset, offset };
+	} else if (origin && offsets.known) {
+		place_by_address(naming, origin, offsets, &blame);
 	}
 	return blame;
 }

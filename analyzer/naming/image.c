@@ -95,7 +95,7 @@ static bool find_variable(struct lookup *lookup, const char *kind)
 	};
 	lookup->span.base = (int64_t)symbol->address;
 	lookup->span.object = object_intern(naming, model);
-	if (lookup->span.object && !lookup->span.object->declared)
+	if (lookup->span.object && !lookup->span.object->typing.declared)
 		describe(lookup, symbol);
 	return true;
 }
@@ -191,6 +191,11 @@ struct span image_span_at(struct naming *naming, const struct origin_map *origin
 struct span image_tls_span_at(struct naming *naming, const struct origin_map *origin,
 			      int64_t offset)
 {
+	if (!origin->module && origin->name) {
+		const char *identity = arena_format(&naming->arena, "tls:%s", origin->name);
+		struct object model = { .identity = identity, .kind = "tls", .name = origin->name };
+		return span_everywhere(object_intern(naming, model));
+	}
 	struct binary *binary = module_binary(naming, origin->module);
 	if (!binary)
 		return unnamed(naming, origin, "tls");

@@ -67,7 +67,7 @@ static struct object *local_object(struct naming *naming, const struct module *m
 		.size = type->size,
 	};
 	struct object *object = object_intern(naming, model);
-	if (object && !object->declared)
+	if (object && !object->typing.declared)
 		object_describe(naming, object, variable);
 	return object;
 }

@@ -86,16 +86,15 @@ static struct object *range_object(struct naming *naming, const struct origin_ma
 	struct object model = { .kind = "heap", .name = origin->name ?: "[range]" };
 	model.identity =
 		arena_format(&naming->arena, "range:%s:%s", model.name, origin->type_name ?: "");
-	model.size = model.sizes.max = model.sizes.gcd = origin->size;
+	model.size = origin->size;
 	struct object *object = object_intern(naming, model);
-	if (!object || !origin->type_name || object->layout)
+	if (!object || !origin->type_name || object->typing.layout)
 		return object;
 	object_declare(naming, object, modules_find_type(naming, origin->type_name), true);
-	if (!object->layout) {
-		object->layout = layout_of_name(&naming->layouts, origin->type_name);
-		object->declared = true;
-		object->confidence = 1;
-	}
+	if (!object->typing.layout)
+		object->typing =
+			(struct typing){ layout_of_name(&naming->layouts, origin->type_name),
+					 .declared = true, .confidence = 1 };
 	return object;
 }
 
@@ -185,13 +184,26 @@ struct span origin_span_at(struct naming *naming, struct origin_map *origin, int
 	return span;
 }
 
+const struct typing *origin_typing(const struct origin_map *origin, const struct object *object)
+{
+	return origin->brood && !object->typing.declared ? &origin->brood->typing : &object->typing;
+}
+
+static struct error *store_span(struct db *db, const struct origin_map *origin,
+				const struct span *span)
+{
+	const struct typing *typing = origin_typing(origin, span->object);
+	return db_run(db, sql_add_span, DB_INT(origin->id), DB_INT(span->lo), DB_INT(span->hi),
+		      DB_INT(span->base), DB_INT(span->object->id), ID_OF(typing->layout),
+		      DB_INT_IF(typing->layout, typing->sure), DB_ID(typing->element_size),
+		      DB_ID(typing->typed_bytes));
+}
+
 struct error *spans_store(struct naming *naming)
 {
 	MAP_FOREACH(struct origin_map, origin, &naming->origins)
 		VEC_FOREACH(span, &origin->spans)
 			if (span->object)
-				TRY(db_run(naming->db, sql_add_span, DB_INT(origin->id),
-					   DB_INT(span->lo), DB_INT(span->hi), DB_INT(span->base),
-					   DB_INT(span->object->id)));
+				TRY(store_span(naming->db, origin, span));
 	return NULL;
 }

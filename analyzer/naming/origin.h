@@ -22,6 +22,7 @@ struct origin_map {
 	int64_t size; /* of its largest region */
 	bool shared, is_stack;
 	struct object *site;	    /* of heap blocks */
+	struct brood *brood;	    /* of those and of ranges, if they were sampled */
 	struct object *main_object; /* see facts.c */
 	uint64_t main_lead;
 	VEC(struct span) spans; /* those that were asked for, in order */
@@ -30,6 +31,7 @@ struct origin_map {
 MUST_CHECK struct error *origins_load(struct naming *naming);
 /* The span around an offset, made on first use. It has no object if none is known. */
 struct span origin_span_at(struct naming *naming, struct origin_map *origin, int64_t offset);
+const struct typing *origin_typing(const struct origin_map *origin, const struct object *object);
 MUST_CHECK struct error *spans_store(struct naming *naming);
 
 static inline struct span span_everywhere(struct object *object)

@@ -8,4 +8,6 @@ LEFT JOIN tasks t ON t.id = g.task_id
 LEFT JOIN sizes s ON s.origin_id = g.id;
 
 -- name: add_span
-INSERT INTO spans (origin_id, lo, hi, base, object_id) VALUES (?, ?, ?, ?, ?);
+INSERT INTO spans (origin_id, lo, hi, base, object_id, type_id, type_is_sure, element_size,
+                   typed_bytes)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?);

@@ -5,8 +5,6 @@
 #include "analyzer/naming/site.sql.h"
 #include "analyzer/naming/tail_call.h"
 #include "analyzer/naming/wrapper.h"
-#include "analyzer/types/inside.h"
-#include "base/number.h"
 #include "base/text.h"
 
 enum {
@@ -118,26 +116,11 @@ static struct object *object_of_call(struct naming *naming, const struct call *c
 	return site_object(naming, call, frame_id);
 }
 
-/* What a wrapper's own signature says that it allocates: allocator<T>, RawVec<T>, Box<T>. */
-static struct type *promised_type(const struct source_frame *frame)
-{
-	const char *name = die_name(frame->die) ?: "";
-	if (text_starts_with(name, "allocate_in<") || text_starts_with(name, "grow_amortized<") ||
-	    text_starts_with(name, "grow_exact<"))
-		DIE_FOREACH(child, (struct die *)die_with(frame->die, DW_AT_name))
-			if (child->tag == DW_TAG_template_type_parameter)
-				return type_of_value(child);
-	const struct type *result = type_of_value(frame->die);
-	struct type *pointee =
-		result && result->kind == TYPE_POINTER ? inside_pointee(result, 0) : NULL;
-	return type_is_byte(pointee) && !text_equal(name, "allocate") ? NULL : pointee;
-}
-
 /* The first typed pointer that the block's address passes through on its way to the site. */
 static struct type *receiver_of(const struct stack *stack, const struct call *site)
 {
 	for (const struct call *call = stack->calls; call < site; call++) {
-		struct type *type = promised_type(call->frame);
+		struct type *type = wrapper_promised_type(call->frame);
 		if (type)
 			return type;
 	}
@@ -151,21 +134,6 @@ static struct type *receiver_of(const struct stack *stack, const struct call *si
 		binary ? flow_finding_at(binary->debug, binary->elf, instruction->address - 1)
 		       : NULL;
 	return finding ? finding->result : NULL;
-}
-
-/* One line can allocate several types, as a container's insertion does. */
-static void add_evidence(struct object *object, struct type *receiver, int64_t max_size,
-			 int64_t size_gcd)
-{
-	receiver = type_element(receiver);
-	if (receiver && !receiver->size)
-		receiver = NULL;
-	if (!object->sizes.max)
-		object->receiver = receiver;
-	else if (receiver && !type_alike(receiver, object->receiver))
-		object->receiver = NULL;
-	object->sizes.max = MAX(object->sizes.max, max_size);
-	object->sizes.gcd = (int64_t)gcd((uint64_t)object->sizes.gcd, (uint64_t)MAX(size_gcd, 1));
 }
 
 static int64_t saturating_add(int64_t a, int64_t b)
@@ -189,8 +157,8 @@ struct error *sites_name_all(struct naming *naming)
 		struct object *object = object_of_call(naming, site, frame_id);
 		TRY_ALLOC(object);
 		if (db_int(&rows, 7))
-			add_evidence(object, receiver_of(&stack, site), db_int(&rows, 5),
-				     db_int(&rows, 6));
+			origin->brood = object_brood(naming, object, receiver_of(&stack, site),
+						     db_int(&rows, 5), db_int(&rows, 6));
 		origin->site = object;
 		origin_span_at(naming, origin, 0); /* so that an unsampled stack has its span too */
 		object->blocks = saturating_add(object->blocks, db_int(&rows, 2));

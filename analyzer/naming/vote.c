@@ -20,14 +20,14 @@ enum {
 static const double LEAST_CONFIDENCE = 0.9, SURE_CONFIDENCE = 0.98;
 
 struct ballot {
-	struct object *object;
+	struct brood *brood;
 	const struct instruction *instruction; /* NULL if it says nothing */
 	double samples;
 	int64_t min_offset, max_offset, width;
 };
 
 struct election {
-	struct object *object;
+	struct brood *brood;
 	const struct ballot *ballots, *end; /* the most samples first */
 };
 
@@ -76,7 +76,7 @@ static struct candidate count(const struct election *election, struct type *type
 	struct candidate candidate = { type, repeats };
 	for (const struct ballot *ballot = election->ballots; ballot < election->end; ballot++)
 		count_ballot(&candidate, ballot);
-	const struct type *receiver = election->object->receiver;
+	const struct type *receiver = election->brood->receiver;
 	if (receiver && inside_part(type, 0, receiver) == 0)
 		candidate.for_it += RECEIVER_BALLOTS;
 	else if (receiver && !type_is_byte(receiver))
@@ -87,15 +87,15 @@ static struct candidate count(const struct election *election, struct type *type
 /* Counts the type as one object and as an array, as far as the blocks' sizes allow each. */
 static struct candidate stand(const struct election *election, struct type *type)
 {
-	const struct block_sizes *sizes = &election->object->sizes;
-	if (sizes->max < type->size && !type->is_open)
+	const struct brood *brood = election->brood;
+	if (brood->max_size < type->size && !type->is_open)
 		return (struct candidate){ 0 };
 	struct candidate single = count(election, type, false);
 	struct candidate array = count(election, type, true);
 	if (array.for_it - array.against > single.for_it - single.against)
 		return array;
-	bool divides = sizes->gcd % type->size == 0;
-	bool many = !type_is_record(type) || sizes->max / type->size > FEW_ELEMENTS;
+	bool divides = brood->size_gcd % type->size == 0;
+	bool many = !type_is_record(type) || brood->max_size / type->size > FEW_ELEMENTS;
 	return divides && many && !type->is_open && array.against == single.against ? array
 										    : single;
 }
@@ -111,7 +111,7 @@ static bool beats(const struct candidate *a, const struct candidate *b)
 
 static struct candidate find_winner(const struct election *election)
 {
-	struct type *tried[MOST_CANDIDATES] = { election->object->receiver };
+	struct type *tried[MOST_CANDIDATES] = { election->brood->receiver };
 	size_t tried_count = tried[0] != NULL;
 	struct candidate best = tried[0] ? stand(election, tried[0]) : (struct candidate){ 0 };
 	for (const struct ballot *ballot = election->ballots;
@@ -129,31 +129,66 @@ static struct candidate find_winner(const struct election *election)
 	return best;
 }
 
-static void elect(struct naming *naming, const struct election *election)
+static struct typing elect(struct naming *naming, const struct election *election)
 {
-	struct object *object = election->object;
+	const struct brood *brood = election->brood;
 	struct candidate winner = find_winner(election);
 	if (!winner.type || winner.for_it <= 0)
-		return;
+		return (struct typing){ 0 };
 	/* Without the allocation's word, samples that say nothing leave room for doubt. */
-	bool received = object->receiver && inside_part(winner.type, 0, object->receiver) == 0;
+	bool received = brood->receiver && inside_part(winner.type, 0, brood->receiver) == 0;
 	double doubt = received ? 0 : 1 + winner.silent / 10;
 	double confidence = winner.for_it / (winner.for_it + winner.against + doubt);
 	if (confidence < LEAST_CONFIDENCE)
-		return;
-	object->layout = layout_of(&naming->layouts, winner.type);
-	object->confidence = confidence;
-	object->sure = confidence >= SURE_CONFIDENCE && type_is_record(winner.type);
-	if (winner.repeats)
-		object->element_size = winner.type->size;
-	else if (!winner.type->is_open && object->sizes.max > winner.type->size)
-		object->typed_bytes = winner.type->size;
+		return (struct typing){ 0 };
+	int64_t size = winner.type->size;
+	bool is_header = !winner.repeats && !winner.type->is_open && brood->max_size > size;
+	return (struct typing){
+		.layout = layout_of(&naming->layouts, winner.type),
+		.sure = confidence >= SURE_CONFIDENCE && type_is_record(winner.type),
+		.confidence = confidence,
+		.element_size = winner.repeats ? size : 0,
+		.typed_bytes = is_header ? size : 0,
+	};
+}
+
+/* An object goes by the type of its most sampled brood, as surely as that is all of it. */
+static void elect_broods(struct naming *naming, const struct ballot *ballots,
+			 const struct ballot *end)
+{
+	struct object *object = ballots->brood->object;
+	double all = 0, most = 0;
+	while (ballots < end) {
+		struct election election = { ballots->brood, ballots };
+		double samples = 0;
+		for (; ballots < end && ballots->brood == election.brood; ballots++)
+			samples += ballots->samples;
+		election.end = ballots;
+		election.brood->typing = elect(naming, &election);
+		if (samples > most)
+			object->typing = election.brood->typing;
+		most = MAX(most, samples);
+		all += samples;
+	}
+	object->typing.confidence *= most / MAX(all, 1);
 }
 
 static int compare_ballots(const void *left, const void *right)
 {
 	const struct ballot *a = left, *b = right;
-	return COMPARE(a->object->id, b->object->id) ?: COMPARE(b->samples, a->samples);
+	if (a->brood->object != b->brood->object)
+		return COMPARE(a->brood->object->id, b->brood->object->id);
+	return COMPARE(a->brood->number, b->brood->number) ?: COMPARE(b->samples, a->samples);
+}
+
+static struct brood *brood_of(struct naming *naming, struct origin_map *origin)
+{
+	struct object *object = origin ? origin_span_at(naming, origin, 0).object : NULL;
+	if (!object || object->typing.declared)
+		return NULL;
+	if (!origin->brood)
+		origin->brood = object_brood(naming, object, NULL, origin->size, origin->size);
+	return origin->brood;
 }
 
 struct error *votes_count(struct naming *naming)
@@ -162,29 +197,26 @@ struct error *votes_count(struct naming *naming)
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(naming->db, &rows, sql_ballots));
 	while (db_next(&rows)) {
-		struct origin_map *origin = naming_find(&naming->origins, &rows, 0);
-		struct object *object = origin ? origin_span_at(naming, origin, 0).object : NULL;
 		const struct instruction *instruction =
 			naming_find(&naming->instructions, &rows, 1);
 		struct ballot ballot = {
-			object,
-			instruction && instruction->layout ? instruction : NULL,
-			db_real(&rows, 2),
-			db_int(&rows, 3),
-			db_int(&rows, 4),
-			db_int(&rows, 5),
+			.brood = brood_of(naming, naming_find(&naming->origins, &rows, 0)),
+			.instruction = instruction && instruction->layout ? instruction : NULL,
+			.samples = db_real(&rows, 2),
+			.min_offset = db_int(&rows, 3),
+			.max_offset = db_int(&rows, 4),
+			.width = db_int(&rows, 5),
 		};
-		if (object && !object->declared)
+		if (ballot.brood)
 			TRY_ALLOC(vec_push(&ballots, ballot));
 	}
 	TRY(db_rows_error(&rows));
 	vec_sort(&ballots, compare_ballots);
 	for (size_t first = 0, end = 0; first < ballots.count; first = end) {
-		struct object *object = ballots.items[first].object;
-		while (end < ballots.count && ballots.items[end].object == object)
+		const struct object *object = ballots.items[first].brood->object;
+		while (end < ballots.count && ballots.items[end].brood->object == object)
 			end++;
-		elect(naming,
-		      &(struct election){ object, ballots.items + first, ballots.items + end });
+		elect_broods(naming, ballots.items + first, ballots.items + end);
 	}
 	return NULL;
 }

@@ -128,3 +128,27 @@ bool wrapper_is_function(const struct analysis_options *options, const struct so
 	       (matches_any(name, contains, words) ||
 		(wrapper_returns_untyped(frame->die) && contains(name, "alloc")));
 }
+
+static struct type *first_type_argument(const struct die *function)
+{
+	/* An inlined call, its abstract function and that one's declaration may each hold them. */
+	for (int i = 0; i < 3; i++, function = die_origin(function))
+		DIE_FOREACH(child, (struct die *)function)
+			if (child->tag == DW_TAG_template_type_parameter)
+				return type_of_value(child);
+	return NULL;
+}
+
+struct type *wrapper_promised_type(const struct source_frame *frame)
+{
+	static const char *const generic[] = { "alloc::raw_vec::RawVec<", "alloc::boxed::Box<",
+					       NULL };
+	if (frame->function && matches_any(rust_owner(frame->function), text_starts_with, generic))
+		return first_type_argument(frame->die);
+	const struct type *result = type_of_value(frame->die);
+	struct type *pointee =
+		result && result->kind == TYPE_POINTER ? type_of_value(result->die) : NULL;
+	/* Rust's raw allocator and C's string functions return bytes, whatever they are for. */
+	return type_is_byte(pointee) && !text_equal(die_name(frame->die), "allocate") ? NULL
+										      : pointee;
+}

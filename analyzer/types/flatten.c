@@ -98,10 +98,12 @@ static const char *join(struct arena *arena, const char *path, const char *mark,
 }
 
 /* The library's wrappers (std::atomic, unique_ptr, Cell, _M_impl) add nothing to a name. */
-static const char *shown_name(const struct type *record, const struct member *member)
+static const char *shown_name(const struct type *record, const struct member *member,
+			      const char *path)
 {
 	const char *name = member->name;
-	if (!name || (record->is_library && record->member_count == 1))
+	bool named_elsewhere = *path || type_is_record(type_element(member->type));
+	if (!name || (record->is_library && record->member_count == 1 && named_elsewhere))
 		return NULL;
 	bool is_rust_tuple = text_starts_with(name, "__") && isdigit((unsigned char)name[2]);
 	return is_rust_tuple ? name + 2 : name;
@@ -110,7 +112,7 @@ static const char *shown_name(const struct type *record, const struct member *me
 static void add_member(struct flattener *flattener, const struct type *record,
 		       const struct member *member, struct place place)
 {
-	const char *name = shown_name(record, member);
+	const char *name = shown_name(record, member, place.path);
 	if (name) {
 		place.path = join(flattener->arena, place.path, ".", name);
 		place.depth++;
@@ -136,7 +138,7 @@ static const char *first_name(const struct member *member)
 {
 	while (!member->name && member->type->member_count)
 		member = member->type->members;
-	return member->name ?: "?";
+	return member->name ?: "tag"; /* only a Rust enum has a nameless number */
 }
 
 /* An address cannot tell a union's members apart, unless the others are there to pad one. */

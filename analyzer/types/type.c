@@ -158,12 +158,12 @@ static bool is_in_library(const struct die *die)
 	       text_equal(name, "core") || text_equal(name, "alloc");
 }
 
-/* libstdc++ keeps a node's value in a buffer of bytes whose template argument is the true type. */
+/* Libraries keep a value that may not exist yet in raw storage, named after its true type. */
 static struct die *buffered_type(struct die *die)
 {
 	const char *name = die_name(die) ?: "";
 	if (text_starts_with(name, "__aligned_membuf<") ||
-	    text_starts_with(name, "__aligned_buffer<"))
+	    text_starts_with(name, "__aligned_buffer<") || text_starts_with(name, "MaybeUninit<"))
 		DIE_FOREACH(child, die)
 			if (child->tag == DW_TAG_template_type_parameter)
 				return die_type(child);

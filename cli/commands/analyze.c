@@ -32,7 +32,7 @@ static int run(const struct arguments *arguments)
 
 const struct command command_analyze = {
 	.name = "analyze",
-	.summary = "name a capture's code and data again, once the symbols are at hand",
+	.summary = "Name a capture's code and data again, once the symbols are at hand",
 	.usage = "[-i FILE] [--symfs DIR] [--wrapper NAME]...",
 	.details = "`record` and `import` end by doing this. Run it again after installing debug\n"
 		   "information, or to look through more allocator wrappers. Only files that are\n"

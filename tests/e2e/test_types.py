@@ -88,6 +88,17 @@ def test_cpp_containers(build):
     assert capture.count("field = '_M_storage.second.balance'")
 
 
+def test_one_line_can_allocate_two_types():
+    capture = profile(built("containers.cpp", "g++ -O2 -g"), "hash")
+    site = "object LIKE 'hot_hash (containers.cpp:%)'"
+    assert capture.value(f"SELECT count(DISTINCT object_id) FROM samples WHERE {site}") == 1
+    node, bucket = "type LIKE '%_Hash_node<%Account%'", "type LIKE '%_Hash_node_base *'"
+    assert capture.count(f"{site} AND {node} AND field = '_M_nxt'")
+    assert capture.count(f"{site} AND {bucket}")
+    assert capture.share(f"{node} OR {bucket}", site) > 0.95
+    assert_facts_match_samples(capture)
+
+
 @pytest.mark.parametrize("build", ["rustc -O -g", "rustc -g"])
 def test_rust_vec(build):
     capture = profile(built("bodies.rs", build))

@@ -1,8 +1,9 @@
-// Standard containers with known answers: `containers vector|map`.
+// Standard containers with known answers: `containers vector|map|hash`.
 #include <algorithm>
 #include <cstring>
 #include <ctime>
 #include <map>
+#include <unordered_map>
 #include <vector>
 
 #define HOT __attribute__((noinline))
@@ -63,6 +64,14 @@ HOT void open_accounts(std::map<long, Account> &accounts)
 		accounts[i].balance = 1;
 }
 
+// One line allocates both the nodes and the buckets.
+HOT void hot_hash()
+{
+	std::unordered_map<long, Account> accounts;
+	for (size_t i = 0; i < COUNT || i % COUNT || running(); i++)
+		accounts[i * STEP % COUNT].balance++;
+}
+
 int main(int argc, char **argv)
 {
 	if (argc > 1 && !strcmp(argv[1], "vector")) {
@@ -70,6 +79,8 @@ int main(int argc, char **argv)
 		make_circles(circles);
 		while (running())
 			sink = hot_vector(circles) + circles[0].radius++;
+	} else if (argc > 1 && !strcmp(argv[1], "hash")) {
+		hot_hash();
 	} else {
 		std::map<long, Account> accounts;
 		open_accounts(accounts);
