@@ -29,7 +29,7 @@ struct awkward {
 	char flag;
 	uint64_t key; /* hot */
 	double weights[5];
-	char block[32];
+	_Alignas(32) char block[32];
 };
 
 struct compact {
