@@ -91,3 +91,9 @@ def test_each_form_of_access_reaches_its_object(kernel, condition):
 
 def test_arithmetic_is_charged_to_no_data():
     assert timed("arithmetic").share(ADDRESSED, among="function = 'arithmetic'") < 0.01
+
+
+def test_unoptimised_code_reaches_its_object_through_the_live_frame():
+    program = compile_program("slow", "addressing.c", flags=["-O0", "-g"])
+    capture = record("--source", "timer", "-F", 2000, "--", program, "by_pointer", 500)
+    assert capture.share("object = 'large'", among="function = 'by_pointer'") >= 0.4

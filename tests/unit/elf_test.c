@@ -64,7 +64,7 @@ TEST(names_addresses_by_the_plainest_alias)
 	const struct elf_symbol *symbol = elf_file_symbol_at(file, ELF_VARIABLE, start + 999);
 	require(symbol);
 	assert_string_equal(symbol->name, "table");
-	assert_ptr_not_equal(elf_file_symbol_at(file, ELF_VARIABLE, start + 1000), symbol);
+	assert_ptr_not_equal(elf_file_symbol_at(file, ELF_VARIABLE, start + symbol->size), symbol);
 	assert_null(elf_file_symbol_at(file, ELF_FUNCTION, start));
 	assert_int_equal(count_named(file, ELF_VARIABLE, "_t"), 1);
 	assert_int_equal(count_named(file, ELF_THREAD_LOCAL, "per_thread"), 1);

@@ -82,6 +82,17 @@ KERNEL compare(long rounds)
 	kept = state;
 }
 
+/* Unoptimised, it keeps the pointer below the stack pointer and loads over it. */
+KERNEL by_pointer(long rounds)
+{
+	static uint64_t state;
+	const uint64_t *words = large;
+	for (long i = 0; i < rounds; i++) {
+		state = state * 6364136223846793005 + 1;
+		state += words[state >> 41];
+	}
+}
+
 KERNEL thread_local(long rounds)
 {
 	for (long i = 0; i < rounds; i++)
@@ -222,6 +233,7 @@ static const struct kernel {
 } kernels[] = {
 	{ "miss", miss, fill_large },
 	{ "compare", compare, fill_large },
+	{ "by_pointer", by_pointer, fill_large },
 	{ "chase", chase, link_nodes },
 	{ "thread_local", thread_local },
 	{ "locked", locked },
