@@ -34,7 +34,8 @@ function detailPanels(details) {
                 "inlined_into", "samples"];
   const layout = layoutPanel(details.layout);
   return [
-    layout || panel("Hot offsets", dataTable(tableOf(details.objects, "offsets"), { limit: 6 })),
+    layout || panel("Hot offsets",
+      dataTable(tableOf(details.objects, "offsets"), { omit, limit: 6 })),
     panel("Code", dataTable(tableOf(details.code), { omit, limit: 6 })),
     panel("Threads", dataTable(tableOf(details.threads), { omit, limit: 6 })),
     panel("Allocated at",

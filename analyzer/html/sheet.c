@@ -4,7 +4,8 @@
 #include "base/text.h"
 
 enum {
-	LONGEST_TEXT_BYTES = 1000
+	LONGEST_TEXT_BYTES = 1000,
+	LONGEST_DETAIL_BYTES = 4000,
 };
 
 static const char *const kind_names[] = {
@@ -16,11 +17,10 @@ static const char *const kind_names[] = {
 	[COLUMN_HEADING] = "heading", [COLUMN_DETAIL] = "detail",
 };
 
-static json_t *json_of_cut_text(const char *text)
+static json_t *json_of_cut_text(const char *text, int length)
 {
-	if (!text || strlen(text) <= LONGEST_TEXT_BYTES)
+	if (!text || strlen(text) <= (size_t)length)
 		return json_of_text(text);
-	int length = LONGEST_TEXT_BYTES;
 	while (length && (text[length] & 0xc0) == 0x80)
 		length--;
 	AUTO_FREE char *cut = text_format("%.*s…", length, text);
@@ -31,7 +31,7 @@ static json_t *json_of_notes(const struct notes *notes)
 {
 	AUTO(json_decref) json_t *lines = json_array();
 	VEC_FOREACH(line, &notes->lines)
-		if (json_array_append_new(lines, json_of_cut_text(*line)))
+		if (json_array_append_new(lines, json_of_cut_text(*line, LONGEST_TEXT_BYTES)))
 			return NULL;
 	return TAKE(lines);
 }
@@ -57,7 +57,9 @@ static json_t *json_of_cells(const struct table *table, size_t row)
 	VEC_FOREACH(column, &table->columns) {
 		bool is_text = value->type == SQLITE_TEXT && column->kind != COLUMN_JSON &&
 			       column->kind != COLUMN_SERIES;
-		if (json_array_append_new(cells, is_text ? json_of_cut_text(value->text)
+		int longest =
+			column->kind == COLUMN_DETAIL ? LONGEST_DETAIL_BYTES : LONGEST_TEXT_BYTES;
+		if (json_array_append_new(cells, is_text ? json_of_cut_text(value->text, longest)
 							 : json_of_value(column->kind, *value)))
 			return NULL;
 		value++;
@@ -73,8 +75,8 @@ static json_t *json_of_sheet_table(const struct table *table, size_t most_rows)
 		if (json_array_append_new(rows, json_of_cells(table, row)))
 			return NULL;
 	return json_pack("{ss so sb sI sI so so sO}", "key", table->key, "title",
-			 json_of_cut_text(table->title), "hidden", table->data_only, "screen_rows",
-			 (json_int_t)table->screen_rows, "more",
+			 json_of_cut_text(table->title, LONGEST_TEXT_BYTES), "hidden",
+			 table->data_only, "screen_rows", (json_int_t)table->screen_rows, "more",
 			 (json_int_t)(table->row_count - count + table->rows_cut), "notes",
 			 json_of_notes(&table->notes), "columns", json_of_columns(table), "rows",
 			 rows);

@@ -5,11 +5,9 @@
 #include <numaif.h>
 #include <pthread.h>
 #include <sched.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <time.h>
 
 enum {
 	PAGE = 4096,
@@ -34,7 +32,8 @@ ARRAY(far_away);
 ARRAY(wanderers);
 ARRAY(migrated);
 static long *blocks[2];
-static int phase_ms = 150;
+/* Not CPU time, which in a guest runs on while the host does other work. */
+static int passes = 1200;
 static pthread_barrier_t barrier;
 
 static void pin_to(int cpu)
@@ -50,13 +49,6 @@ static void set_policy(long *array, int mode, unsigned long nodes)
 {
 	if (mbind(array, BYTES, mode, &nodes, 64, MPOL_MF_MOVE))
 		abort();
-}
-
-static int64_t cpu_time_ms(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
 STEP void initialise(volatile long *words, size_t count)
@@ -92,9 +84,8 @@ STEP void update_all(volatile long *words, size_t count)
 
 static void use(long *words, size_t count)
 {
-	for (int64_t end = cpu_time_ms() + phase_ms; cpu_time_ms() < end;)
-		for (int pass = 0; pass < 8; pass++)
-			update_all(words, count);
+	for (size_t pass = 0; pass < passes * (WORDS / count); pass++)
+		update_all(words, count);
 }
 
 static void use_with_both_workers(size_t me)
@@ -109,12 +100,11 @@ static void use_with_both_workers(size_t me)
 	use(blocks[me], WORDS);
 	use(contended, WORDS);
 	use(interleaved, WORDS);
-	for (int64_t end = cpu_time_ms() + phase_ms; cpu_time_ms() < end;)
-		for (size_t i = me * STRIPE_WORDS; i < 8 * WORDS; i += 2 * STRIPE_WORDS)
-			update_all(striped + i % WORDS, STRIPE_WORDS);
-	for (int64_t end = cpu_time_ms() + phase_ms; cpu_time_ms() < end;)
-		for (int pass = 0; pass < 8; pass++)
-			read_all(lookup, WORDS);
+	for (int pass = 0; pass < 2 * passes; pass++)
+		for (size_t i = me * STRIPE_WORDS; i < WORDS; i += 2 * STRIPE_WORDS)
+			update_all(striped + i, STRIPE_WORDS);
+	for (int pass = 0; pass < passes; pass++)
+		read_all(lookup, WORDS);
 }
 
 static void *work(void *argument)
@@ -140,9 +130,8 @@ static void *wander(void *unused)
 	prctl(PR_SET_NAME, "wanderer");
 	for (int cpu = 0; cpu < 2; cpu++) {
 		pin_to(cpu);
-		for (int64_t end = cpu_time_ms() + phase_ms; cpu_time_ms() < end;)
-			for (int pass = 0; pass < 8; pass++)
-				read_all(wanderers, WORDS);
+		for (int pass = 0; pass < passes; pass++)
+			read_all(wanderers, WORDS);
 	}
 	return unused;
 }
@@ -150,7 +139,7 @@ static void *wander(void *unused)
 int main(int argc, char **argv)
 {
 	if (argc > 1 && strcmp(argv[1], "quick") == 0)
-		phase_ms = 1;
+		passes = 1;
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	pin_to(0);
 	set_policy(interleaved, MPOL_INTERLEAVE, 1 << 0 | 1 << 1);
