@@ -43,9 +43,9 @@ function figures(pairs) {
     html("div", {}, html("dt", {}, label), html("dd", { title: value }, value))));
 }
 
-/* From "h0" for nothing to "h9" for the most. The root keeps faint cells visible. */
+/* From "h0" for nothing to "h9" for the most. */
 function heatClass(value, most) {
-  return `h${value > 0 ? Math.ceil(HEAT_LEVELS * Math.sqrt(Math.min(value / most, 1))) : 0}`;
+  return `h${value > 0 ? Math.ceil(HEAT_LEVELS * Math.min(value / most, 1)) : 0}`;
 }
 
 /* A keydown listener that calls move(right, down) for the arrow keys. */

@@ -28,8 +28,9 @@ function piece(part, line, width) {
 
 function byteMap(fields, size) {
   const most = Math.max(...fields.map(field => field.share));
+  // By the root, so that one dominant field does not make all the others look alike.
   const parts = fields.flatMap(field => [
-    { ...field, className: heatClass(field.share, most) },
+    { ...field, className: heatClass(Math.sqrt(field.share), Math.sqrt(most)) },
     { offset: field.offset + field.size, size: field.hole, className: "hole" },
   ]);
   const lines = linesToDraw(fields, size);

@@ -4,6 +4,8 @@
 /* exported objectExplorer */
 
 const LIST_COLUMNS = ["share", "store_share", "size", "object_kind", "object"];
+const SHORT_LIST_COLUMNS = [...LIST_COLUMNS, "samples", "type", "hottest", "hottest_share"];
+const SHORT_LIST_ROWS = 6;
 
 function objectFigures(object) {
   const known = (value, text) => (value === null || value === undefined ? null : text(value));
@@ -63,7 +65,7 @@ function objectPanels(data, object) {
 }
 
 /* The rows' buttons are one tab stop, and the arrow keys move among them. */
-function objectList(objects, current, choose) {
+function objectList(objects, only, current, choose) {
   const holder = html("div", {
     keydown: onArrows((_, down) => {
       const buttons = [...holder.querySelectorAll("tbody button")];
@@ -85,7 +87,7 @@ function objectList(objects, current, choose) {
     const rows = objects.rows.filter(row =>
       `${row.object} ${row.type || ""}`.toLowerCase().includes(wanted.toLowerCase()));
     holder.replaceChildren(dataTable({ ...objects, rows }, {
-      only: LIST_COLUMNS, limit: 24, plain: true,
+      only, limit: 24, plain: true,
       row: row => ({ class: "choice", "data-id": row.object_id, click: () => choose(row) }),
       cells: { object: (_, text) => html("button", { class: "link" }, text) },
     }) || notes(["No object matches."])[0]);
@@ -106,7 +108,9 @@ function objectExplorer(data) {
   if (!objects.rows.length) return { element: notes(["No sample is in a known object."]) };
   const chosen = html("div", { class: "object", tabindex: -1 });
   let current = objects.rows[0];
-  const list = objectList(objects, () => current, choose);
+  const short = objects.rows.length <= SHORT_LIST_ROWS;
+  const columns = short ? SHORT_LIST_COLUMNS : LIST_COLUMNS;
+  const list = objectList(objects, columns, () => current, choose);
   function choose(object) {
     current = object;
     chosen.replaceChildren(...objectPanels(data, object).flat().filter(Boolean));
@@ -115,7 +119,7 @@ function objectExplorer(data) {
   }
   choose(current);
   return {
-    element: html("div", { class: "explorer" }, list.element, chosen),
+    element: html("div", { class: short ? "explorer short" : "explorer" }, list.element, chosen),
     has: id => objects.rows.some(row => row.object_id === id),
     show(id) {
       choose(objects.rows.find(row => row.object_id === id));

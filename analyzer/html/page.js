@@ -57,8 +57,8 @@ function timelinePanel(timeline) {
 }
 
 function latencyPanels(data, options) {
-  const objects = tableOf(data.views.latency);
-  if (!data.plots.latency && !objects.rows.length) return null;
+  const measured = row => row.p50 !== null || row.l1_share !== null;
+  if (!data.plots.latency && !tableOf(data.views.latency).rows.some(measured)) return null;
   return [data.plots.latency && panel("All loads", latencyChart(data.plots.latency)),
           sheetPanels(data.views.latency, options)];
 }

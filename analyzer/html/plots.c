@@ -38,8 +38,6 @@ struct object_plot {
 
 struct plots {
 	int64_t one_in;
-	bool has_time;
-	int64_t first_ns, last_ns;
 	struct map objects;
 	struct histogram latency;
 };
@@ -72,12 +70,12 @@ static struct error *add_object(struct plots *plots, const struct db_rows *row)
 	int64_t id = db_int(row, 0);
 	struct object_plot *plot = map_insert(&plots->objects, &id, NULL);
 	TRY_ALLOC(plot);
-	if (db_int(row, 1) <= 0 || !plots->has_time)
+	if (db_int(row, 1) <= 0 || db_is_null(row, 4))
 		return NULL;
 	double cells = db_real(row, 1) / (double)plots->one_in / SAMPLES_PER_CELL;
 	size_t rows = (size_t)fmax(LEAST_ROWS, fmin(MOST_ROWS, sqrt(cells / COLUMNS_PER_ROW)));
 	plot->offset = axis_over(db_int(row, 2), db_int(row, 3), MAX(rows, 2 * LEAST_ROWS), true);
-	plot->time = axis_over(plots->first_ns, plots->last_ns,
+	plot->time = axis_over(db_int(row, 4), db_int(row, 5),
 			       MAX(rows * COLUMNS_PER_ROW, 3 * LEAST_ROWS), false);
 	TRY_ALLOC(plot->cells = calloc(plot->offset.count * plot->time.count, sizeof(uint32_t)));
 	return NULL;
@@ -85,13 +83,6 @@ static struct error *add_object(struct plots *plots, const struct db_rows *row)
 
 static struct error *lay_out(struct plots *plots, struct db *db, const json_t *object_ids)
 {
-	AUTO_ROWS struct db_rows scope = { 0 };
-	TRY(db_query(db, &scope, sql_plot_scope));
-	plots->has_time = db_next(&scope) && !db_is_null(&scope, 0);
-	TRY(db_rows_error(&scope));
-	plots->first_ns = db_int(&scope, 0);
-	plots->last_ns = db_int(&scope, 1);
-
 	AUTO_FREE char *ids = json_dumps(object_ids, JSON_COMPACT);
 	TRY_ALLOC(ids);
 	AUTO_ROWS struct db_rows rows = { 0 };

@@ -1,14 +1,11 @@
--- name: plot_scope
--- The time that the chosen samples span.
-SELECT min(first_ns), max(last_ns) FROM chosen_facts;
-
 -- name: plot_objects
 -- A variable is drawn whole. Of a heap site, offsets are within a block, and size is of all blocks.
 SELECT f.object_id, sum(f.samples) FILTER (WHERE f.min_offset IS NOT NULL),
        CASE WHEN o.kind IN ('global', 'tls', 'heap') THEN min(0, min(f.min_offset))
             ELSE min(f.min_offset) END,
        CASE WHEN o.kind IN ('global', 'tls') OR (o.kind = 'heap' AND o.blocks = 1)
-            THEN max(coalesce(o.size, 0) - 1, max(f.max_offset)) ELSE max(f.max_offset) END
+            THEN max(coalesce(o.size, 0) - 1, max(f.max_offset)) ELSE max(f.max_offset) END,
+       min(f.first_ns), max(f.last_ns)
 FROM chosen_facts f JOIN objects o ON o.id = f.object_id
 WHERE f.object_id IN (SELECT value FROM json_each(?1))
 GROUP BY 1;

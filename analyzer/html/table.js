@@ -108,7 +108,8 @@ function dataTable(table, options = {}) {
   if (!table || !table.rows.length) return null;
   const columns = shownColumns(table, options);
   const rows = [...table.rows];
-  let limit = options.limit || table.screen_rows || DEFAULT_ROWS;
+  const few = options.limit || table.screen_rows || DEFAULT_ROWS;
+  let limit = few;
   const body = html("tbody");
   const draw = () => body.replaceChildren(
     ...rows.slice(0, limit).map(row => rowLines(table, columns, row, options)).flat(Infinity));
@@ -116,19 +117,19 @@ function dataTable(table, options = {}) {
     rows.sort(order);
     draw();
   });
-  const all = rows.length;
-  const more = all > limit && html("button", { class: "more", click() {
-    const first = limit;
-    limit = limit < all ? all : options.limit || table.screen_rows || DEFAULT_ROWS;
-    more.textContent = first < all ? "Show fewer" : `Show all ${format.count(all)}`;
+  const offer = `Show ${format.count(rows.length - few)} more`;
+  const more = rows.length > few && html("button", { class: "more", click() {
+    limit = limit === few ? rows.length : few;
+    more.textContent = limit === few ? offer : "Show fewer";
     draw();
-  } }, `Show all ${format.count(all)}`);
+  } }, offer);
   draw();
   return html("div", { class: "table" },
     html("div", { class: "scroll" },
       html("table", {}, html("thead", {}, html("tr", {}, headers)), body)),
     more,
-    table.more > 0 && notes([`The page leaves out ${format.count(table.more)} more.`]));
+    table.more > 0 &&
+      html("span", { class: "omitted" }, `The page leaves out ${format.count(table.more)} more.`));
 }
 
 /* Each table that a terminal would show, but for those that `skip` names, and the notes. */

@@ -71,7 +71,7 @@ def test_an_object_has_its_map_layout_code_and_stack(browser, capture):
     assert browser.each(".object .panel:last-child h3") == ["Allocated at"]
     assert {"buffer_create", "main"} <= set(browser.each(".object .panel:last-child td"))
     assert browser.each(".matrix") and browser.each(".stacked path")
-    assert not browser.each(".histogram")
+    assert not browser.each(".histogram, #latency")
 
 
 def test_the_keyboard_sorts_chooses_and_reads(browser, capture):
