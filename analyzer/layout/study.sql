@@ -1,6 +1,7 @@
 -- name: gather
 CREATE TEMP TABLE IF NOT EXISTS type_uses (field_id, task_id, object_id, samples, cost,
-                                           variance, store_cost, loads, stores, writes, in_rust);
+                                           variance, store_cost, loads, stores, writes, in_rust,
+                                           first_ns, last_ns);
 DELETE FROM type_uses;
 
 -- name: gather_type
@@ -8,7 +9,8 @@ INSERT INTO type_uses
 SELECT f.field_id, h.task_id, f.object_id, sum(samples), total(cost), total(variance),
        total(store_cost), sum(samples * (op IN ('load', 'update'))),
        sum(samples * (op IN ('store', 'update'))),
-       total(samples * (op IN ('store', 'update') OR i.writes_back)), max(n.file GLOB '*.rs')
+       total(samples * (op IN ('store', 'update') OR i.writes_back)), max(n.file GLOB '*.rs'),
+       min(first_ns), max(last_ns)
 FROM chosen_facts f
 CROSS JOIN phases h ON h.id = f.phase_id
 LEFT JOIN instructions i ON i.id = f.instruction_id
@@ -38,7 +40,7 @@ SELECT share(u.cost) AS share, CASE WHEN u.samples THEN share(u.cost) END AS sho
        nullif(u.loads, 0) AS shown_loads, nullif(u.stores, 0) AS shown_stores,
        u.threads AS shown_threads, u.writes,
        max(coalesce(u.cost / a.cost, 0),
-           CASE WHEN store_share(1) NOTNULL THEN coalesce(u.store_cost / a.store_cost, 0) ELSE 0 END)
+           iif(store_share(1) ISNULL, 0, coalesce(u.store_cost / a.store_cost, 0)))
            AS weight,
        d.member, d.member_type_name AS member_type, d.member_offset, d.member_size,
        d.member_alignment, d.movable,
@@ -54,15 +56,19 @@ LEFT JOIN (SELECT field_id, sum(samples) AS samples, total(cost) AS cost,
 WHERE y.id = ?1 ORDER BY d.offset, d.id;
 
 -- name: divided_writers
--- Whether one thread writes a busy field while another is busy with a different one. Unless ?1,
--- the other must also leave the written field alone: else they just do the same work.
+-- Whether one thread writes a busy field while another is busy with a different one: not before,
+-- as one that sets the data up. Unless ?1, the other must also leave the written field alone, or
+-- they just do the same work.
 WITH uses AS (
-    SELECT field_id, task_id, sum(samples) AS samples, total(writes) AS writes
+    SELECT field_id, task_id, sum(samples) AS samples, total(writes) AS writes,
+           min(first_ns) AS first_ns, max(last_ns) AS last_ns
     FROM type_uses WHERE field_id NOTNULL GROUP BY 1, 2),
-busy AS (SELECT * FROM uses WHERE samples * 20 >= (SELECT max(samples) FROM uses))
+busy AS (SELECT * FROM uses WHERE samples * 20 >= (SELECT max(samples) FROM uses)
+         ORDER BY samples DESC LIMIT 256)
 SELECT EXISTS (
     SELECT 1 FROM busy w JOIN busy other ON other.task_id != w.task_id
                                          AND other.field_id != w.field_id
     WHERE w.writes * 4 >= w.samples
+      AND (w.first_ns > other.last_ns OR w.last_ns < other.first_ns) IS NOT TRUE
       AND (?1 OR NOT EXISTS (SELECT 1 FROM uses
                              WHERE task_id = other.task_id AND field_id = w.field_id)));

@@ -24,7 +24,7 @@ WITH sums AS (
            total(latency) AS latency, total(latency * (op IS NOT 'store')) AS load_latency
     FROM events e LEFT JOIN access_sums s ON s.event_id = e.id
     WHERE NOT e.first_touch GROUP BY e.id)
-SELECT event_id, source, samples, addressed, 3 AS unit, CASE WHEN load_latency THEN 1 ELSE 3 END AS rank,
+SELECT event_id, source, samples, addressed, 3 AS unit, iif(load_latency, 1, 3) AS rank,
        replace(weight_kind, ' ', '-') AS name, weight_kind || ' x period' AS description
 FROM sums WHERE latency > 0
 UNION ALL

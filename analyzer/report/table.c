@@ -49,14 +49,19 @@ void table_free(struct table *table)
 	free(table);
 }
 
+PRINTF_LIKE(1, 0) static char *format_arguments(const char *format, va_list args)
+{
+	char *text;
+	return vasprintf(&text, format, args) < 0 ? NULL : text;
+}
+
 struct error *table_set_title(struct table *table, const char *format, ...)
 {
 	va_list args;
 	va_start(args, format);
-	char *title;
-	int length = vasprintf(&title, format, args);
+	char *title = format_arguments(format, args);
 	va_end(args);
-	TRY_ALLOC(length >= 0);
+	TRY_ALLOC(title);
 	free(table->title);
 	table->title = title;
 	return NULL;
@@ -170,11 +175,9 @@ struct error *table_set_text(struct table *table, size_t row, const char *key, c
 {
 	va_list args;
 	va_start(args, format);
-	char *formatted;
-	int length = vasprintf(&formatted, format, args);
+	AUTO_FREE char *text = format_arguments(format, args);
 	va_end(args);
-	TRY_ALLOC(length >= 0);
-	AUTO_FREE char *text = formatted;
+	TRY_ALLOC(text);
 	return table_set(table, row, key, DB_TEXT(text));
 }
 

@@ -18,7 +18,8 @@ ORDER BY e.recording_id, e.id;
 
 -- name: notes
 -- A note that several recordings share stands once, without an id.
-SELECT CASE WHEN min(recording_id) = max(recording_id) THEN min(recording_id) END AS capture_id, note
+SELECT CASE WHEN min(recording_id) = max(recording_id) THEN min(recording_id) END AS capture_id,
+       note
 FROM (SELECT recording_id, note, 0 AS part, rowid AS position FROM recording_notes
       UNION ALL
       SELECT m.recording_id, note, 1, n.rowid

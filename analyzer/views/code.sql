@@ -4,7 +4,8 @@ WITH uses AS (
            total(variance) AS variance, total(store_cost) AS store_cost,
            max(op IN ('load', 'update')) AS loads, max(op IN ('store', 'update')) AS stores,
            heaviest(f.instruction_id, cost, samples) AS instruction_id,
-           heaviest(field_id, cost, samples) AS field_id, heaviest(type_id, cost, samples) AS type_id
+           heaviest(field_id, cost, samples) AS field_id,
+           heaviest(type_id, cost, samples) AS type_id
     FROM chosen_facts f LEFT JOIN code_lines l ON l.instruction_id = f.instruction_id
     GROUP BY 1, 2 ORDER BY 1, cost DESC, samples DESC),
 sums AS (
@@ -14,9 +15,11 @@ sums AS (
            heaviest(field_id, cost, samples) AS field_id,
            heaviest(u.type_id, cost, samples) AS type_id,
            heaviest(object_id, cost, samples) AS object_id,
-           heaviest_part(object_id, cost, samples) AS object_share, count(object_id) AS object_count,
+           heaviest_part(object_id, cost, samples) AS object_share,
+           count(object_id) AS object_count,
            json_group_array(json_object('object', o.name, 'object_id', o.id, 'samples', samples,
-                                        'share', share(cost))) FILTER (WHERE o.id NOTNULL) AS objects
+                                        'share', share(cost)))
+               FILTER (WHERE o.id NOTNULL) AS objects
     FROM uses u LEFT JOIN objects o ON o.id = u.object_id GROUP BY 1)
 SELECT share(cost) AS share, share_error(cost, variance) AS share_error,
        store_share(store_cost) AS store_share, samples,

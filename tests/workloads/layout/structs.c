@@ -38,8 +38,9 @@ struct compact {
 };
 
 struct padded {
-	_Alignas(64) atomic_long first;
-	_Alignas(64) atomic_long second;
+	atomic_long first;
+	char gap[120];
+	atomic_long second;
 };
 
 struct awkward awkwards[COUNT];
