@@ -1,6 +1,7 @@
 #include "collector/heap/environment.h"
 
 #include <errno.h>
+#include <limits.h>
 
 #include "base/number.h"
 #include "base/text.h"
@@ -15,7 +16,7 @@ static bool holds_library(const char *folder, const char *subfolder)
 	return path && access(path, R_OK) == 0;
 }
 
-static struct error *find_folder(const char *program_folder, char **folder)
+static struct error *find_folder(const char *program_folder, char folder[PATH_MAX])
 {
 	const char *path = program_folder ? program_folder : "/proc/self/exe";
 	AUTO_FREE char *program = realpath(path, NULL);
@@ -26,10 +27,8 @@ static struct error *find_folder(const char *program_folder, char **folder)
 	for (size_t i = 0; i < COUNT_OF(library_folders); i++) {
 		AUTO_FREE char *candidate = text_format("%s/%s", program, library_folders[i]);
 		TRY_ALLOC(candidate);
-		if (holds_library(candidate, "")) {
-			TRY_ALLOC(*folder = realpath(candidate, NULL));
+		if (holds_library(candidate, "") && realpath(candidate, folder))
 			return NULL;
-		}
 	}
 	return error_new(TRACKER_LIBRARY " is neither in %s nor in ../lib/loadstone from there",
 			 program);
@@ -71,8 +70,8 @@ static struct error *add_search_path(environment *variables, const char *folder)
 struct error *environment_build(environment *variables, const char *program_folder,
 				const char *segment_address)
 {
-	AUTO_FREE char *home = NULL;
-	TRY(find_folder(program_folder, &home));
+	char home[PATH_MAX] = "";
+	TRY(find_folder(program_folder, home));
 	/* LD_PRELOAD cannot hold a space, but the search path can. */
 	bool by_search = strchr(home, ' ');
 	if (strpbrk(home, by_search ? ":;$" : ":$"))

@@ -45,7 +45,7 @@ struct inbox {
 
 DEFINE_AUTO(struct inbox, inbox_free);
 
-static struct error *create_segment(struct inbox *inbox, uint64_t token)
+static struct error *create_segment(struct inbox *inbox, const struct segment_settings *settings)
 {
 	int id = shmget(IPC_PRIVATE, sizeof(struct segment), IPC_CREAT | SHM_NORESERVE | 0600);
 	if (id < 0)
@@ -57,7 +57,11 @@ static struct error *create_segment(struct inbox *inbox, uint64_t token)
 	if (memory == (void *)-1)
 		return error_errno(code, "cannot attach System V shared memory");
 	inbox->segment = memory;
-	snprintf(inbox->address, sizeof(inbox->address), "%x:%" PRIx64, (unsigned)id, token);
+	inbox->segment->settings = *settings;
+	for (size_t i = 0; i < CHUNK_MASKS; i++)
+		inbox->segment->vacant[i] = UINT64_MAX;
+	snprintf(inbox->address, sizeof(inbox->address), "%x:%" PRIx64, (unsigned)id,
+		 settings->token);
 	return NULL;
 }
 
@@ -73,10 +77,7 @@ struct error *inbox_create(struct segment_settings settings, struct inbox **out)
 
 	AUTO(inbox_free) struct inbox *inbox = calloc(1, sizeof(*inbox));
 	TRY_ALLOC(inbox);
-	TRY(create_segment(inbox, settings.token));
-	inbox->segment->settings = settings;
-	for (size_t i = 0; i < CHUNK_MASKS; i++)
-		inbox->segment->vacant[i] = UINT64_MAX;
+	TRY(create_segment(inbox, &settings));
 	*out = TAKE(inbox);
 	return NULL;
 }
@@ -255,7 +256,8 @@ bool inbox_doubts_block(const struct inbox *inbox, uint64_t start, uint64_t born
 {
 	const struct segment *segment = inbox->segment;
 	return born <= inbox->damaged_at || born <= segment->blocks_doubted_at ||
-	       born <= segment->doubts[doubt_slot(start)];
+	       (born <= segment->doubts_by_page[page_doubt_slot(start)] &&
+		born <= segment->doubts_by_address[address_doubt_slot(start)]);
 }
 
 bool inbox_doubts_span(const struct inbox *inbox, uint64_t born)

@@ -16,7 +16,7 @@ static const char *const reasons[COVERAGE_LIMIT] = {
 	[COVERAGE_OWN_ALLOCATOR] =
 		"the program has its own malloc; link the allocator as a shared library to get allocation sites",
 	[COVERAGE_LOW_LIMIT] =
-		"the limit on address space (ulimit -v) is under 520 MiB, too little to share with the tracker",
+		"the limit on address space (ulimit -v) is under 530 MiB, too little to share with the tracker",
 	[COVERAGE_NONE] =
 		"the tracker cannot be preloaded into a program that is static, 32-bit or setuid, or is started with another LD_PRELOAD, user or pid namespace",
 };

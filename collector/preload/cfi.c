@@ -68,36 +68,12 @@ struct machine {
 	int64_t bytes_to_go; /* to the instruction of interest; negative once it is passed */
 };
 
-static uint64_t read_leb(struct cursor *cursor, bool is_signed)
-{
-	uint64_t value = 0;
-	for (unsigned shift = 0; shift < 57; shift += 7) {
-		uint8_t byte = cursor_u8(cursor);
-		value |= (uint64_t)(byte & 0x7f) << shift;
-		if (!(byte & 0x80))
-			return is_signed && (byte & 0x40) ? value | UINT64_MAX << (shift + 7)
-							  : value;
-	}
-	cursor_fail(cursor);
-	return 0;
-}
-
-static uint64_t read_unsigned(struct cursor *cursor)
-{
-	return read_leb(cursor, false);
-}
-
-static int64_t read_signed(struct cursor *cursor)
-{
-	return (int64_t)read_leb(cursor, true);
-}
-
 /* Only lengths are ever used, so the sign and the base do not matter. */
 static uint64_t read_encoded(struct cursor *cursor, uint8_t encoding)
 {
 	switch (encoding & POINTER_FORMAT & 7) {
 	case 1:
-		return read_unsigned(cursor);
+		return cursor_uleb(cursor);
 	case 2:
 		return cursor_u16(cursor);
 	case 3:
@@ -137,10 +113,10 @@ static enum frame_base base_of(uint64_t number)
 /* gcc's two expressions for a realigned stack: "rbp + offset", with or without a load. */
 static bool read_bp_expression(struct cursor *code, bool loads, int32_t *offset)
 {
-	struct cursor expression = cursor_slice(code, read_unsigned(code));
+	struct cursor expression = cursor_slice(code, cursor_uleb(code));
 	if (cursor_u8(&expression) != OP_BREG_BP)
 		return false;
-	*offset = (int32_t)read_signed(&expression);
+	*offset = (int32_t)cursor_sleb(&expression);
 	return (!loads || cursor_u8(&expression) == OP_DEREF) && !cursor_left(&expression);
 }
 
@@ -148,14 +124,14 @@ static bool read_bp_expression(struct cursor *code, bool loads, int32_t *offset)
 static void run_on_register(struct machine *machine, uint8_t opcode, struct cursor *code)
 {
 	struct row *row = &machine->row;
-	uint64_t number = read_unsigned(code);
+	uint64_t number = cursor_uleb(code);
 	int32_t offset;
 	switch (opcode) {
 	case CFA_OFFSET_EXTENDED:
-		save_at_offset(machine, number, (int64_t)read_unsigned(code));
+		save_at_offset(machine, number, (int64_t)cursor_uleb(code));
 		break;
 	case CFA_OFFSET_EXTENDED_SF:
-		save_at_offset(machine, number, read_signed(code));
+		save_at_offset(machine, number, cursor_sleb(code));
 		break;
 	case CFA_RESTORE_EXTENDED:
 		restore(machine, number);
@@ -164,7 +140,7 @@ static void run_on_register(struct machine *machine, uint8_t opcode, struct curs
 		set_saved(row, number, SAVED_NOWHERE);
 		break;
 	case CFA_REGISTER:
-		read_unsigned(code);
+		cursor_uleb(code);
 		set_saved(row, number, SAVED_ELSEWHERE);
 		break;
 	case CFA_UNDEFINED:
@@ -177,11 +153,11 @@ static void run_on_register(struct machine *machine, uint8_t opcode, struct curs
 		break;
 	case CFA_DEF_CFA:
 		row->base = base_of(number);
-		row->offset = (int32_t)read_unsigned(code);
+		row->offset = (int32_t)cursor_uleb(code);
 		break;
 	case CFA_DEF_CFA_SF:
 		row->base = base_of(number);
-		row->offset = (int32_t)(read_signed(code) * machine->data_unit);
+		row->offset = (int32_t)(cursor_sleb(code) * machine->data_unit);
 		break;
 	case CFA_DEF_CFA_REGISTER:
 		row->base = base_of(number);
@@ -203,7 +179,7 @@ static void run_extended(struct machine *machine, uint8_t opcode, struct cursor 
 	case CFA_NOP:
 		break;
 	case CFA_GNU_ARGS_SIZE:
-		read_unsigned(code);
+		cursor_uleb(code);
 		break;
 	case CFA_ADVANCE_LOC1:
 		advance(machine, cursor_u8(code));
@@ -227,10 +203,10 @@ static void run_extended(struct machine *machine, uint8_t opcode, struct cursor 
 			cursor_fail(code);
 		break;
 	case CFA_DEF_CFA_OFFSET:
-		row->offset = (int32_t)read_unsigned(code);
+		row->offset = (int32_t)cursor_uleb(code);
 		break;
 	case CFA_DEF_CFA_OFFSET_SF:
-		row->offset = (int32_t)(read_signed(code) * machine->data_unit);
+		row->offset = (int32_t)(cursor_sleb(code) * machine->data_unit);
 		break;
 	case CFA_DEF_CFA_EXPRESSION:
 		row->base =
@@ -250,7 +226,7 @@ static bool run(struct machine *machine, struct cursor code)
 			advance(machine, operand);
 			break;
 		case CFA_OFFSET:
-			save_at_offset(machine, operand, (int64_t)read_unsigned(&code));
+			save_at_offset(machine, operand, (int64_t)cursor_uleb(&code));
 			break;
 		case CFA_RESTORE:
 			restore(machine, operand);
@@ -274,14 +250,12 @@ static struct cursor open_entry(const struct loaded_object *object, const uint8_
 static bool run_cie(struct machine *machine, struct cursor cie, uint8_t *encoding)
 {
 	cursor_take(&cie, sizeof(uint32_t) + sizeof(uint8_t)); /* id and version */
-	const char *augmentation = (const char *)cie.at;
-	while (cursor_u8(&cie))
-		;
-	machine->code_unit = read_unsigned(&cie);
-	machine->data_unit = read_signed(&cie);
+	const char *augmentation = cursor_string(&cie);
+	machine->code_unit = cursor_uleb(&cie);
+	machine->data_unit = cursor_sleb(&cie);
 	if (cursor_u8(&cie) != REGISTER_RETURN || *augmentation != 'z')
 		return false;
-	struct cursor data = cursor_slice(&cie, read_unsigned(&cie));
+	struct cursor data = cursor_slice(&cie, cursor_uleb(&cie));
 	while (*++augmentation) {
 		if (*augmentation == 'R')
 			*encoding = cursor_u8(&data);
@@ -364,6 +338,6 @@ struct frame_rule cfi_find_rule(const struct loaded_object *object, uintptr_t re
 	read_encoded(&fde, encoding);
 	if (call - function >= read_encoded(&fde, encoding))
 		return last;
-	cursor_take(&fde, read_unsigned(&fde));
+	cursor_take(&fde, cursor_uleb(&fde));
 	return run(&machine, fde) ? rule_of(&machine.row) : last;
 }

@@ -109,8 +109,8 @@ static bool wait_for_collector(void)
 	uint64_t polled_at = atomic_load(&segment->polled_at);
 	if (now > polled_at + ABANDONED_MS * ms && channel.tracks_mappings) {
 		stop_tracking();
-		channel_drop(&segment->blocks_doubted_at);
-		channel_drop(&segment->spans_doubted_at);
+		channel_doubt(&segment->blocks_doubted_at);
+		channel_doubt(&segment->spans_doubted_at);
 	}
 	if (waited_until < now)
 		waited_until = now;
@@ -166,14 +166,16 @@ COLD bool channel_take_chunk(void)
 	return true;
 }
 
-COLD void channel_drop(_Atomic uint64_t *doubted_at)
+COLD void channel_drop(void)
 {
-	if (doubted_at) {
-		uint64_t now = channel_ticks(), seen = atomic_load(doubted_at);
-		while (seen < now && !atomic_compare_exchange_weak(doubted_at, &seen, now))
-			;
-	}
 	atomic_fetch_add(&channel.segment->dropped, 1);
+}
+
+COLD void channel_doubt(_Atomic uint64_t *doubted_at)
+{
+	uint64_t now = channel_ticks(), seen = atomic_load(doubted_at);
+	while (seen < now && !atomic_compare_exchange_weak(doubted_at, &seen, now))
+		;
 }
 
 uint64_t *channel_begin_rare(struct channel_thread *interrupted, size_t words,
@@ -184,7 +186,9 @@ uint64_t *channel_begin_rare(struct channel_thread *interrupted, size_t words,
 		channel_thread = (struct channel_thread){ 0 };
 	uint64_t *at = channel_reserve(words);
 	if (!at) {
-		channel_drop(doubted_at);
+		channel_drop();
+		if (doubted_at)
+			channel_doubt(doubted_at);
 		if (interrupted->writing)
 			channel_thread = *interrupted;
 	}
@@ -250,7 +254,7 @@ static void announce(void)
 	extern __attribute__((visibility("hidden"))) const char __ehdr_start[], _end[];
 	uint64_t *at = channel_reserve(4);
 	if (!at) {
-		channel_drop(NULL);
+		channel_drop();
 		return;
 	}
 	at = channel_put(at, channel_ticks(), EVENT_START, (uintptr_t)__ehdr_start);

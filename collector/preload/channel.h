@@ -31,8 +31,10 @@ bool channel_attach(const char *setting, enum coverage coverage);
 /* For the child of a fork. Without it, the child's first event does the same. */
 void channel_forked(void);
 bool channel_take_chunk(void);
-/* Counts an event that found no room. What was born before `*doubted_at` is no longer trusted. */
-void channel_drop(_Atomic uint64_t *doubted_at);
+/* Counts an event that found no room. */
+void channel_drop(void);
+/* Moves one of the segment's times of doubt on to now. */
+void channel_doubt(_Atomic uint64_t *doubted_at);
 
 INLINE uint64_t channel_ticks(void)
 {
@@ -77,7 +79,8 @@ INLINE void channel_commit(const uint64_t *end)
 
 /*
  * The same pair for calls that a signal handler may make. If it has interrupted the tracker, the
- * thread's state is set aside and the event gets a chunk of its own. A failure counts as a drop.
+ * thread's state is set aside and the event gets a chunk of its own. A failure counts as a drop,
+ * and casts doubt at `doubted_at` unless that is NULL.
  */
 uint64_t *channel_begin_rare(struct channel_thread *interrupted, size_t words,
 			     _Atomic uint64_t *doubted_at);

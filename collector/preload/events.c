@@ -75,14 +75,19 @@ INLINE uint64_t *put_block(uint64_t *at, uint64_t ticks, enum event_kind kind, c
 
 static void drop_free(const void *block)
 {
-	channel_drop(block ? &channel.segment->doubts[doubt_slot((uintptr_t)block)] : NULL);
+	struct segment *segment = channel.segment;
+	if (block) {
+		channel_doubt(&segment->doubts_by_page[page_doubt_slot((uintptr_t)block)]);
+		channel_doubt(&segment->doubts_by_address[address_doubt_slot((uintptr_t)block)]);
+	}
+	channel_drop();
 }
 
 void event_allocate(const struct call *call, const void *block, size_t size)
 {
 	uint64_t stack, *at = channel_reserve(CALL_WORDS);
 	if (UNLIKELY(!at)) {
-		channel_drop(NULL);
+		channel_drop();
 		return;
 	}
 	at = put_stack(at, call, &stack);

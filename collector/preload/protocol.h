@@ -118,11 +118,12 @@ struct segment {
 
 	/*
 	 * What was lost. Whatever was born before one of these times may have ended unseen: any
-	 * block, any mapping or named range, or a block whose page has that slot in `doubts`.
+	 * block, any mapping or named range, or a block whose start has such a time in both
+	 * tables. Many lost frees fill the one by address, but seldom the one by page.
 	 */
 	alignas(64) _Atomic uint64_t dropped;
 	_Atomic uint64_t blocks_doubted_at, spans_doubted_at;
-	_Atomic uint64_t doubts[DOUBT_SLOTS];
+	_Atomic uint64_t doubts_by_page[DOUBT_SLOTS], doubts_by_address[DOUBT_SLOTS];
 
 	alignas(64) _Atomic uint64_t vacant[CHUNK_MASKS]; /* cleared by the thread that takes one */
 	_Atomic uint64_t started[CHUNK_MASKS];		  /* set by it once `owner` is filled */
@@ -131,9 +132,14 @@ struct segment {
 	alignas(4096) struct chunk chunks[CHUNK_COUNT];
 };
 
-static inline uint32_t doubt_slot(uint64_t address)
+static inline uint32_t page_doubt_slot(uint64_t address)
 {
 	return (uint32_t)((address >> 12) ^ (address >> 28)) % DOUBT_SLOTS;
+}
+
+static inline uint32_t address_doubt_slot(uint64_t address)
+{
+	return (uint32_t)((address * 0x9e3779b97f4a7c15) >> 40) % DOUBT_SLOTS;
 }
 
 static inline uint32_t stack_slot(uint64_t stack)

@@ -6,11 +6,13 @@ SITE void *level_8(size_t size)
 	return keep(malloc(size));
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it defines a function */
 #define DEFINE_LEVEL(name, inner)                                                                  \
 	SITE void *name(size_t size)                                                               \
 	{                                                                                          \
 		return keep(inner(size));                                                          \
 	}
+/* NOLINTEND(bugprone-macro-parentheses) */
 DEFINE_LEVEL(level_7, level_8)
 DEFINE_LEVEL(level_6, level_7)
 DEFINE_LEVEL(level_5, level_6)

@@ -8,12 +8,14 @@
 
 #include "heap/touch.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it defines a function */
 #define DEFINE_SITE(name, allocation)                                                              \
 	SITE void *name(void *old)                                                                 \
 	{                                                                                          \
 		(void)old;                                                                         \
 		return keep(allocation);                                                           \
 	}
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 DEFINE_SITE(plain_site, malloc(BYTES))
 DEFINE_SITE(zeroed_site, calloc(BYTES / 8, 8))
@@ -50,7 +52,7 @@ static void family(void)
 static void totals(void)
 {
 	void *blocks[3];
-	for (int round = 0; round < 5; round++) {
+	for (volatile int round = 0; round < 5; round++) {
 		for (volatile int i = 0; i < 3; i++)
 			blocks[i] = first_site(NULL);
 		touch(blocks[0]);
