@@ -1,7 +1,7 @@
 /*
  * replay_rings RINGS SAMPLES CAPTURE: how many samples a second the collector takes from many CPUs.
  *
- * Each ring is filled with 5 ms of PEBS-like load samples from a thread of its own, with times that
+ * Each ring is filled with a few PEBS-like load samples from a thread of its own, with times that
  * interleave with all the others', and then drained, ordered, resolved and written as in a live
  * recording. Filling is not timed. It prints the rate.
  */
@@ -15,7 +15,8 @@
 enum {
 	RING_BYTES = 256 << 10,
 	SAMPLES_A_ROUND = 5000, /* of all rings together */
-	PID = 1000,
+	SAMPLE_INTERVAL_NS = 720000, /* 5 M samples span an hour */
+PID = 1000,
 	INSTRUCTIONS = 200,
 };
 #define DATA UINT64_C(0x7f0000000000)
@@ -57,7 +58,7 @@ static void write_sample(struct replay_ring *ring, uint32_t cpu, uint64_t number
 		.ip = 0x400000 + 4 * ((random >> 32) % INSTRUCTIONS),
 		.pid = PID,
 		.tid = PID + cpu,
-		.time_ns = NS_PER_SECOND + 1000 * number,
+		.time_ns = NS_PER_SECOND + SAMPLE_INTERVAL_NS * number,
 		.addr = DATA + offset,
 		.cpu = cpu,
 		.weight = 30 + (random >> 40) % 400,

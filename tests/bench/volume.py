@@ -100,10 +100,13 @@ def replayed_rate(rings: int) -> float:
 
 def measure_rings() -> list[Figure]:
     few, many = (sorted(replayed_rate(rings) for _ in range(3))[1] for rings in (2, 256))
-    cost([LOADSTONE, "analyze", "-i", "replayed.db"])
+    analysis = cost([LOADSTONE, "analyze", "-i", "replayed.db"])
     size, record_bytes = Path("replayed.db").stat().st_size / 5e6, 72
     return [Figure("PEBS-like samples taken from 256 replayed rings", f"{many / 1e6:.2f} M a second",
                    f"from 2 rings: {few / 1e6:.2f} M", f"{many / few:.2f} x"),
             Figure("Their file, rollups included", f"{size:.1f} bytes a sample",
                    f"the records, as perf.data has them: {record_bytes}",
-                   f"{size / record_bytes:.2f} x", "no larger", size <= record_bytes)]
+                   f"{size / record_bytes:.2f} x", "no larger", size <= record_bytes),
+            Figure("Analysing them: an hour of 256 threads",
+                   f"{analysis.wall_s:.1f} s, {analysis.peak_mb:.0f} MB", "", "", "under 300 MB",
+                   analysis.peak_mb < 300)]
