@@ -126,14 +126,14 @@ static struct error *open_for_reading(const char *path, struct file_state state,
 	return db_exec(*db, sql_private_wal_index);
 }
 
-static struct error *open_for_update(const char *path, struct file_state state, struct db **db)
+static struct error *check_updatable(const char *path, struct file_state state)
 {
 	if (state.being_recorded)
 		return error_code(EBUSY, "%s is still being recorded; try again when that ends",
 				  path);
 	if (!can_write_beside(path))
 		return error_code(EACCES, "%s or its folder is read-only; work on a copy", path);
-	return db_open(path, SQLITE_OPEN_READWRITE, db);
+	return NULL;
 }
 
 struct error *capture_open(const char *path, enum capture_access access, struct db **out)
@@ -145,7 +145,8 @@ struct error *capture_open(const char *path, enum capture_access access, struct 
 		TRY(open_for_reading(path, state, &db));
 		TRY(db_exec(db, sql_read_settings));
 	} else {
-		TRY(open_for_update(path, state, &db));
+		TRY(check_updatable(path, state));
+		TRY(db_open(path, SQLITE_OPEN_READWRITE, &db));
 	}
 	TRY(check_format(db));
 	if (access == CAPTURE_UPDATE && state.wal)

@@ -10,6 +10,10 @@
 #include "collector/import/feed.h"
 #include "collector/record/record.h"
 
+enum {
+	JUST_NOW_SECONDS = 5
+};
+
 struct import {
 	const struct import_options *options;
 	struct header header;
@@ -65,6 +69,12 @@ static void estimate_start(struct import *import)
 	struct header *header = &import->header;
 	uint64_t last_ns = pipeline_latest_ns(import->feed.pipeline);
 	if (header->started_at || !header_is_from_here(header))
+		return;
+	/* A pipe has no age. It is being written now only if its last sample has just been taken.
+	 */
+	uint64_t now_ns = clock_monotonic_ns();
+	if (!import->container.size_bytes &&
+	    MAX(now_ns, last_ns) - MIN(now_ns, last_ns) > JUST_NOW_SECONDS * NS_PER_SECOND)
 		return;
 	header->started_at = header->written_at;
 	/* A file's time is that of its last write, and a pipe's that of its first. */

@@ -14,9 +14,9 @@
 
 enum {
 	RING_BYTES = 256 << 10,
-	SAMPLES_A_ROUND = 5000, /* of all rings together */
+	SAMPLES_A_ROUND = 5000,	     /* of all rings together */
 	SAMPLE_INTERVAL_NS = 720000, /* 5 M samples span an hour */
-PID = 1000,
+	PID = 1000,
 	INSTRUCTIONS = 200,
 };
 #define DATA UINT64_C(0x7f0000000000)

@@ -59,6 +59,13 @@ def test_straight_from_perf():
     assert Capture("loadstone.db").count(IN_BRANCH) == 500, done.stderr
 
 
+def test_old_stream_without_build_ids_names_nothing_from_local_files():
+    piped = subprocess.check_output(perf_command(*FAULTS, "-o", "-"))
+    time.sleep(5.5)
+    capture = imported(piped)
+    assert capture.count() > 500 and capture.count("object = 'branch' OR function NOT NULL") == 0
+
+
 def test_perf_inject_adds_build_ids_to_a_pipe():
     perf_record(*FAULTS, "-N")
     piped = subprocess.check_output(perf_command(*FAULTS, "-o", "-"))
