@@ -5,7 +5,7 @@
 
 struct heap {
 	struct notes *notes;
-	bool track_blocks;
+	bool track_blocks, paused;
 	environment variables;
 	uint64_t polled_at, advanced_ns;
 	uint32_t tracker_origin_id;
@@ -32,6 +32,7 @@ struct error *heap_create(const struct heap_options *options, struct notes *note
 	TRY_ALLOC(heap);
 	heap->notes = notes;
 	heap->track_blocks = options->track_blocks;
+	heap->paused = options->paused;
 	processes_init(&heap->processes, &heap->context);
 	struct error *error = set_up_tracker(heap, options->program_folder);
 	if (error == &error_no_memory)
@@ -199,5 +200,9 @@ struct error *heap_finish(struct heap *heap)
 	TRY(heap_advance(heap, UINT64_MAX));
 	TRY(sites_store_largest(heap->context.sites));
 	TRY(heap_checkpoint(heap));
+	if (heap->paused && !heap->processes.saw_interest)
+		TRY(notes_add(
+			heap->notes,
+			"--paused kept nothing, as no call of loadstone_begin() was seen: mark a region with loadstone.h, or record without --paused"));
 	return summary_add_notes(&heap->processes, heap->notes);
 }

@@ -40,6 +40,7 @@ struct heap_hooks {
 
 struct heap_options {
 	bool track_blocks; /* else only loadstone.h's ranges and regions of interest are followed */
+	bool paused;	   /* regions of interest are expected */
 	const char *program_folder; /* where to look for the tracker; NULL: from /proc/self/exe */
 };
 

@@ -247,6 +247,7 @@ static struct error *apply_outside(struct processes *processes, struct heap_proc
 	case EVENT_STACK:
 		return sites_explain(context->sites, event, time_ns);
 	case EVENT_INTEREST:
+		processes->saw_interest |= event->address != 0;
 		return change_interest(process, event->address != 0, event->time);
 	case EVENT_UNMAP:
 		return hooks->remapped(hooks->context, process->pid, time_ns, event->address,

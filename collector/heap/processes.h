@@ -48,6 +48,7 @@ struct processes {
 	struct heap_process *ended[ENDED_PROCESSES];
 	size_t ended_count;
 	struct census ended_census[COVERAGE_LIMIT];
+	bool saw_interest;
 };
 
 void processes_init(struct processes *processes, struct memory_context *context);

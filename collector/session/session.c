@@ -88,7 +88,7 @@ static struct error *make_plan(struct session *session)
 static struct error *fork_program(struct session *session)
 {
 	const struct session_options *options = &session->options;
-	struct heap_options heap = { options->track_heap };
+	struct heap_options heap = { options->track_heap, options->paused };
 	if (options->track_heap || options->paused)
 		TRY(heap_create(&heap, options->notes, &session->heap));
 	return launch_fork(&session->launch, options->command,

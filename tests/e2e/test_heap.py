@@ -378,6 +378,12 @@ def test_paused_keeps_only_regions_of_interest(flags):
     assert touches(faults(workload("heap_ranges"), "interest", flags=flags)) == {"pool": 3}
 
 
+def test_paused_without_a_region_says_so():
+    capture = faults(SITES, "family", flags=["--paused"])
+    assert capture.count() == 0
+    assert "loadstone_begin()" in capture.done.stderr
+
+
 @pytest.mark.parametrize("compiler, flags", [
     ("gcc", "-xc -std=c89"), ("clang", "-xc -std=c11"), ("g++", "-xc++ -std=c++98"),
     ("clang++", "-xc++ -std=c++17"), ("gcc", "-xc -DLOADSTONE_DISABLE")])
