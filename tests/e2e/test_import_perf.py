@@ -62,7 +62,7 @@ def test_straight_from_perf():
 def test_old_stream_without_build_ids_names_nothing_from_local_files():
     piped = subprocess.check_output(perf_command(*FAULTS, "-o", "-"))
     time.sleep(5.5)
-    capture = imported(piped)
+    capture = imported("-", input=piped, text=False)
     assert capture.count() > 500 and capture.count("object = 'branch' OR function NOT NULL") == 0
 
 
