@@ -11,26 +11,25 @@ static int64_t round_up(int64_t offset, int64_t alignment)
 	return (offset + alignment - 1) / alignment * alignment;
 }
 
-static int64_t offset_of(const struct piece *piece, bool moved)
+static int64_t base_of(const struct packing *packing, const struct hot_range *range, bool moved)
 {
+	const struct piece *piece = &packing->pieces.items[range->piece];
 	return moved ? piece->new_offset : piece->offset;
 }
 
-/* Hot ranges do not overlap, so only a range's first line can be shared with an earlier one. */
+/* Only a range's first line can be shared with an earlier range. */
 static int64_t count_lines(const struct packing *packing, bool moved)
 {
 	int64_t lines = 0;
-	VEC_FOREACH(piece, &packing->pieces) {
-		if (piece->heat != HEAT_HOT || piece->hot_to <= piece->hot_from)
-			continue;
-		int64_t start = offset_of(piece, moved);
-		int64_t first = (start + piece->hot_from) / LINE_BYTES;
+	VEC_FOREACH(range, &packing->hot) {
+		int64_t base = base_of(packing, range, moved);
+		int64_t first = (base + range->from) / LINE_BYTES;
 		bool shared = false;
-		VEC_FOREACH(other, &packing->pieces)
-			shared |=
-				other->heat == HEAT_HOT && offset_of(other, moved) < start &&
-				(offset_of(other, moved) + other->hot_to - 1) / LINE_BYTES == first;
-		lines += (start + piece->hot_to - 1) / LINE_BYTES - first + !shared;
+		VEC_FOREACH(other, &packing->hot) {
+			int64_t last_byte = base_of(packing, other, moved) + other->to - 1;
+			shared |= last_byte < base + range->from && last_byte / LINE_BYTES == first;
+		}
+		lines += (base + range->to - 1) / LINE_BYTES - first + !shared;
 	}
 	return lines;
 }
@@ -70,7 +69,6 @@ void packing_solve(struct packing *packing)
 {
 	int64_t end = 0;
 	bool in_front = true;
-	packing->hot_bytes = 0;
 	VEC_FOREACH(piece, &packing->pieces) {
 		/* What the first piece has before it is not known, so it stays. */
 		if (piece == packing->pieces.items)
@@ -78,7 +76,6 @@ void packing_solve(struct packing *packing)
 		in_front &= !piece->movable;
 		piece->new_offset = in_front ? piece->offset : UNPLACED;
 		end = in_front ? piece->offset + piece->size : end;
-		packing->hot_bytes += piece->heat == HEAT_HOT ? piece->hot_to - piece->hot_from : 0;
 	}
 	for (struct piece *next; (next = choose_next(packing, end, INT64_MAX));) {
 		struct piece *filler = choose_next(packing, end, round_up(end, next->alignment));
@@ -90,4 +87,10 @@ void packing_solve(struct packing *packing)
 	packing->new_size = round_up(end, packing->alignment);
 	packing->lines = count_lines(packing, false);
 	packing->new_lines = count_lines(packing, true);
+}
+
+void packing_clear(struct packing *packing)
+{
+	vec_free(&packing->pieces);
+	vec_free(&packing->hot);
 }

@@ -20,19 +20,24 @@ enum heat {
 struct piece {
 	size_t first_row, row_count; /* the caller's own */
 	int64_t offset, size, alignment;
-	int64_t hot_from, hot_to; /* the bytes of it that are hot */
 	enum heat heat;
 	bool movable;
 	int64_t new_offset;
 };
 
+/* Bytes from <= x < to of a piece. */
+struct hot_range {
+	size_t piece;
+	int64_t from, to;
+};
+
 struct packing {
-	VEC(struct piece) pieces; /* by offset */
+	VEC(struct piece) pieces;  /* by offset */
+	VEC(struct hot_range) hot; /* not empty, and not overlapping */
 	int64_t size, alignment;
 	/* The results. Lines are counted as for a struct that starts on one. */
 	int64_t lines, new_lines;
 	int64_t new_size;
-	int64_t hot_bytes;
 };
 
 /*
@@ -40,3 +45,4 @@ struct packing {
  * Pieces that are not movable stay in front of the others, or behind them.
  */
 void packing_solve(struct packing *packing);
+void packing_clear(struct packing *packing);

@@ -78,18 +78,27 @@ static enum heat heat_of(const struct table *fields, size_t row)
 	return samples ? HEAT_WARM : HEAT_COLD;
 }
 
-/* A field in an array stands for all its elements. */
-static void add_heat(struct piece *piece, const struct table *fields, size_t row)
+/* Of a field in the last piece. One in an array stands for all its elements. */
+static struct error *add_heat(struct packing *packing, const struct table *fields, size_t row)
 {
+	size_t index = packing->pieces.count - 1;
+	struct piece *piece = &packing->pieces.items[index];
 	enum heat heat = heat_of(fields, row);
-	if (heat == HEAT_HOT) {
-		int64_t from = table_int(fields, row, "offset") - piece->offset;
-		int64_t to = MAX(from + table_int(fields, row, "size"),
-				 table_int(fields, row, "last_end") - piece->offset);
-		piece->hot_from = piece->heat == HEAT_HOT ? MIN(piece->hot_from, from) : from;
-		piece->hot_to = MAX(piece->hot_to, MIN(to, MAX(piece->size, 1)));
-	}
 	piece->heat = MIN(piece->heat, heat);
+	if (heat != HEAT_HOT)
+		return NULL;
+	int64_t from = table_int(fields, row, "offset") - piece->offset;
+	int64_t to = MAX(from + table_int(fields, row, "size"),
+			 table_int(fields, row, "last_end") - piece->offset);
+	/* Of a flexible array, only the start is known. */
+	to = MAX(MIN(to, piece->size), from + 1);
+	struct hot_range *last =
+		packing->hot.count ? &packing->hot.items[packing->hot.count - 1] : NULL;
+	if (last && last->piece == index && from < last->to)
+		last->to = MAX(last->to, to);
+	else
+		TRY_ALLOC(vec_push(&packing->hot, (struct hot_range){ index, from, to }));
+	return NULL;
 }
 
 static bool is_bit_field(const struct table *fields, size_t row)
@@ -119,7 +128,7 @@ static struct error *find_pieces(const struct table *fields, struct packing *pac
 		};
 		if (!is_plausible(piece.offset) || !is_plausible(piece.size) || !piece.alignment ||
 		    !is_plausible(piece.alignment) || row >= MOST_FIELDS) {
-			packing->pieces.count = 0;
+			packing_clear(packing);
 			return NULL;
 		}
 		bool bits = is_bit_field(fields, row);
@@ -135,7 +144,7 @@ static struct error *find_pieces(const struct table *fields, struct packing *pac
 			last = &packing->pieces.items[packing->pieces.count - 1];
 		}
 		last->row_count++;
-		add_heat(last, fields, row);
+		TRY(add_heat(packing, fields, row));
 	}
 	return NULL;
 }
@@ -187,7 +196,7 @@ struct error *study_type(struct report *report, int64_t type_id, struct document
 
 void study_clear(struct study *study)
 {
-	vec_free(&study->packing.pieces);
+	packing_clear(&study->packing);
 }
 
 /* Frees `list`. */

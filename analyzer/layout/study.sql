@@ -30,6 +30,7 @@ WHERE y.id = ?1;
 
 -- name: fields
 -- `weight` is a field's part of the type: of its cost, or of its stores where those have none.
+-- The bounds keep a damaged capture's numbers out of the arithmetic on offsets.
 SELECT share(u.cost) AS share, CASE WHEN u.samples THEN share(u.cost) END AS shown_share,
        share_error(u.cost, u.variance) AS share_error,
        CASE WHEN u.samples THEN store_share(u.store_cost) END AS store_share,
@@ -44,7 +45,7 @@ SELECT share(u.cost) AS share, CASE WHEN u.samples THEN share(u.cost) END AS sho
            AS weight,
        d.member, d.member_type_name AS member_type, d.member_offset, d.member_size,
        d.member_alignment, d.movable,
-       (SELECT max(hi) FROM field_ranges r WHERE r.type_id = ?1 AND r.field_id = d.id
+       (SELECT max(hi) FROM field_ranges r WHERE r.type_id = ?1 AND r.field_id = d.id AND hi > 0
         AND r.lo BETWEEN d.member_offset AND d.member_offset + d.member_size) AS last_end
 FROM types y
 CROSS JOIN fields d ON d.type_id = y.id
@@ -53,7 +54,8 @@ LEFT JOIN (SELECT field_id, sum(samples) AS samples, total(cost) AS cost,
                   total(variance) AS variance, total(store_cost) AS store_cost, sum(loads) AS loads,
                   sum(stores) AS stores, total(writes) AS writes, count(DISTINCT task_id) AS threads
            FROM type_uses GROUP BY 1) u ON u.field_id = d.id
-WHERE y.id = ?1 ORDER BY d.offset, d.id;
+WHERE y.id = ?1 AND d.offset BETWEEN 0 AND 1 << 40 AND d.size BETWEEN 0 AND 1 << 40
+ORDER BY d.offset, d.id;
 
 -- name: divided_writers
 -- Whether one thread writes a busy field while another is busy with a different one: not before,

@@ -36,7 +36,7 @@ static struct error *mark_boundary(struct table *fields, size_t row, int64_t *li
 static struct error *draw(const struct study *study)
 {
 	struct table *fields = study->fields;
-	int64_t size = table_int(study->type, 0, "size"), line = -1, end = 0, unused = 0;
+	int64_t size = MAX(table_int(study->type, 0, "size"), 0), line = -1, end = 0, unused = 0;
 	for (size_t row = 0; row < fields->row_count; row++) {
 		TRY(mark_boundary(fields, row, &line));
 		end = MAX(end, end_of(fields, row, size));

@@ -20,7 +20,7 @@ static const struct column columns[] = {
 	{ "object_kind", COLUMN_TEXT, "kind", DIM, 3 },
 	{ "object", COLUMN_NAME },
 	{ "capture_id", COLUMN_NUMBER, .flags = DATA_ONLY },
-	{ "recording", COLUMN_TEXT, "only in", SHOW_ONLY, 1 },
+	{ "recording", COLUMN_TEXT, "only in", SHOW_ONLY },
 	{ "type", COLUMN_NAME, .spare = 1 },
 	{ "type_source", COLUMN_TEXT, .flags = DATA_ONLY },
 	{ "type_confidence", COLUMN_PERCENT, .flags = DATA_ONLY },

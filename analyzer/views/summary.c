@@ -14,7 +14,7 @@ static const struct column columns[] = {
 	{ "object_kind", COLUMN_TEXT, "kind", DIM, 3 },
 	{ "object", COLUMN_NAME },
 	{ "capture_id", COLUMN_NUMBER, .flags = DATA_ONLY },
-	{ "recording", COLUMN_TEXT, "only in", SHOW_ONLY, 1 },
+	{ "recording", COLUMN_TEXT, "only in", SHOW_ONLY },
 	{ "size", COLUMN_BYTES, .spare = 5 },
 	{ "type", COLUMN_NAME },
 	{ "field", COLUMN_NAME, .flags = DATA_ONLY },

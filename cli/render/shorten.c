@@ -115,6 +115,9 @@ void shorten_name(char *name, size_t width)
 		empty_brackets(name, "()", 1);
 	for (int depth = DEEPEST_NESTING; depth && width_of(name) > width; depth--)
 		empty_brackets(name, "<>", depth);
+	if (width_of(name) > width &&
+	    (text_starts_with(name, "struct ") || text_starts_with(name, "class ")))
+		replace(name, strchr(name, ' ') + 1, "");
 	while (width_of(name) > width && drop_outermost(name))
 		;
 	if (width_of(name) > width)

@@ -6,9 +6,10 @@ static void add(struct packing *packing, int64_t size, int64_t alignment, enum h
 		bool movable)
 {
 	int64_t offset = (int64_t)align_up((uint64_t)packing->size, (uint64_t)alignment);
-	struct piece piece = {
-		packing->pieces.count, 1, offset, size, alignment, 0, size, heat, movable
-	};
+	struct piece piece = { packing->pieces.count, 1, offset, size, alignment, heat, movable };
+	if (heat == HEAT_HOT)
+		require(vec_push(&packing->hot,
+				 (struct hot_range){ packing->pieces.count, 0, size }));
 	require(vec_push(&packing->pieces, piece));
 	packing->size = offset + size;
 	packing->alignment = MAX(packing->alignment, alignment);
@@ -54,7 +55,7 @@ TEST(offsets_are_those_that_a_compiler_would_give)
 			end = (uint64_t)(piece->new_offset + piece->size);
 		}
 		assert_int_equal(packing.new_size, align_up(end, (uint64_t)packing.alignment));
-		vec_free(&packing.pieces);
+		packing_clear(&packing);
 	}
 }
 
@@ -73,7 +74,18 @@ TEST(bases_stay_first_and_a_flexible_array_last)
 		assert_int_equal(packing.pieces.items[i].new_offset, expected[i]);
 	assert_int_equal(packing.lines, 2);
 	assert_int_equal(packing.new_lines, 1);
-	vec_free(&packing.pieces);
+	packing_clear(&packing);
+}
+
+TEST(cold_lines_inside_a_hot_member_do_not_count)
+{
+	struct packing packing = { 0 };
+	add(&packing, 200, 8, HEAT_HOT, true);
+	packing.hot.items[0].to = 8;
+	require(vec_push(&packing.hot, (struct hot_range){ 0, 192, 200 }));
+	packing_solve(&packing);
+	assert_int_equal(packing.lines, 2);
+	packing_clear(&packing);
 }
 
 int main(void)
@@ -81,6 +93,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(offsets_are_those_that_a_compiler_would_give),
 		cmocka_unit_test(bases_stay_first_and_a_flexible_array_last),
+		cmocka_unit_test(cold_lines_inside_a_hot_member_do_not_count),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
