@@ -70,6 +70,7 @@ static json_t *json_of_cells(const struct table *table, size_t row)
 static json_t *json_of_sheet_table(const struct table *table, size_t most_rows)
 {
 	size_t count = MIN(table->row_count, most_rows);
+	size_t more = table->row_count - count + table->rows_cut;
 	AUTO(json_decref) json_t *rows = json_array();
 	for (size_t row = 0; row < count; row++)
 		if (json_array_append_new(rows, json_of_cells(table, row)))
@@ -77,9 +78,8 @@ static json_t *json_of_sheet_table(const struct table *table, size_t most_rows)
 	return json_pack("{ss so sb sI sI so so sO}", "key", table->key, "title",
 			 json_of_cut_text(table->title, LONGEST_TEXT_BYTES), "hidden",
 			 table->data_only, "screen_rows", (json_int_t)table->screen_rows, "more",
-			 (json_int_t)(table->row_count - count + table->rows_cut), "notes",
-			 json_of_notes(&table->notes), "columns", json_of_columns(table), "rows",
-			 rows);
+			 (json_int_t)more, "notes", json_of_notes(&table->notes), "columns",
+			 json_of_columns(table), "rows", rows);
 }
 
 json_t *sheet_of_document(const struct document *document, size_t most_rows)

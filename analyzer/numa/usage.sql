@@ -21,15 +21,17 @@ FROM (SELECT f.object_id, f.recording_id, h.task_id, f.cpu_node,
 
 -- name: create_uses
 -- An object's first user is initialising it until a second one comes (another thread, or itself on
--- another node), if it first touched the object or, where no touch was seen, is a main thread.
+-- another node), if the pages are on its node, and it first touched them or, where no touch was
+-- seen, is a main thread.
 CREATE TEMP TABLE numa_initialisers AS
 SELECT object_id, task_id, until_ns
 FROM (SELECT object_id, recording_id, task_id, row_number() OVER users AS turn,
-             lead(min(first_ns)) OVER users AS until_ns
+             lead(min(first_ns)) OVER users AS until_ns,
+             total(samples * is_local) >= 5 * total(samples * NOT is_local) AS at_home
       FROM numa_facts WHERE object_id IS NOT NULL
       GROUP BY object_id, recording_id, task_id, cpu_node
       WINDOW users AS (PARTITION BY object_id, recording_id ORDER BY min(first_ns)))
-WHERE turn = 1 AND until_ns IS NOT NULL AND CASE
+WHERE turn = 1 AND at_home AND until_ns IS NOT NULL AND CASE
     WHEN (object_id, recording_id) IN (SELECT object_id, recording_id FROM numa_placers)
     THEN (object_id, task_id) IN (SELECT object_id, task_id FROM numa_touches)
     ELSE task_id IN (SELECT id FROM tasks WHERE tid = pid) END;

@@ -55,7 +55,7 @@ static bool judge_by_shares(const struct usage *usage, enum verdict *verdict)
 {
 	if (usage->one_node && !usage->remote)
 		*verdict = VERDICT_ONE_NODE_MACHINE;
-	else if (usage->only_faults && is_mostly_local(usage))
+	else if (usage->only_faults && (is_mostly_local(usage) || usage->memory.share < NEARLY_ALL))
 		*verdict = VERDICT_ONLY_FAULTS;
 	else if (usage->used < LEAST_SAMPLES)
 		*verdict = VERDICT_TOO_FEW_SAMPLES;

@@ -22,9 +22,9 @@ enum {
 
 struct worker {
 	pthread_t thread;
-	int cpu;
 	long *cells;
 	size_t count;
+	int cpu;
 	bool fills;
 };
 

@@ -83,6 +83,7 @@ def test_migration_is_followed(results, user):
     ("parallel", "nothing to fix", "Nothing to fix"),
     ("swapped", "misplaced parts", "the very part"),
     ("handed_over", "used from another node", "Bind it to node 1"),
+    ("share_with_a_child", "used from another node", "at initialise"),
     ("lookup", "shared, read-mostly", "Replicate it"),
     ("contended", "shared by all", "Interleave it over nodes 0,1"),
     ("interleaved", "nothing to fix", "Nothing to fix"),
@@ -151,6 +152,7 @@ def test_faults_are_their_own_first_touches(results):
     rows = rows_by_object(results["faults"].capture())
     keys = ("local", "remote", "unknown", "first_touch_function", "diagnosis")
     assert [rows["serial"][key] for key in keys] == [256, 0, 0, "initialise", "cannot tell"]
+    assert rows["interleaved"]["diagnosis"] == "cannot tell"
     assert (rows["far_away"]["remote"], rows["far_away"]["first_touch_node"]) == (256, 0)
 
 

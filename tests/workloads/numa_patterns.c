@@ -7,7 +7,10 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum {
 	PAGE = 4096,
@@ -136,12 +139,27 @@ static void *wander(void *unused)
 	return unused;
 }
 
+static void share_with_a_child(void)
+{
+	long *shared = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (shared == MAP_FAILED)
+		abort();
+	initialise(shared, WORDS);
+	if (fork() == 0) {
+		pin_to(1);
+		use(shared, WORDS);
+		_exit(0);
+	}
+	wait(NULL);
+}
+
 int main(int argc, char **argv)
 {
 	if (argc > 1 && strcmp(argv[1], "quick") == 0)
 		passes = 1;
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	pin_to(0);
+	share_with_a_child(); /* first, since a fork makes every written page fault again */
 	set_policy(interleaved, MPOL_INTERLEAVE, 1 << 0 | 1 << 1);
 	set_policy(far_away, MPOL_BIND, 1 << 2);
 	for (volatile int i = 0; i < 2; i++)
