@@ -1,19 +1,19 @@
 #include "collector/import/binaries.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <string.h>
 
 #include "base/elf/elf_file.h"
 #include "base/file.h"
 #include "base/text.h"
 
-/* Consumes `path`, which may be NULL. Without a build id any file will do. */
+/* Consumes `path`, which may be NULL. */
 static int open_build(char *path, const char *build_id)
 {
 	AUTO_CLOSE int fd = path ? file_open_regular(path) : -1;
 	free(path);
-	if (fd < 0 || !build_id)
-		return TAKE_FD(fd);
+	if (fd < 0)
+		return -1;
 	AUTO(elf_file_close) struct elf_file *file = NULL;
 	error_free(elf_file_open(fcntl(fd, F_DUPFD_CLOEXEC, 0), &file));
 	return file && text_equal(elf_file_build_id(file), build_id) ? TAKE_FD(fd) : -1;
@@ -27,26 +27,13 @@ static char *path_in_perf_cache(const char *build_id)
 	return text_format("%s/.debug/.build-id/%.2s/%s/elf", home, build_id, build_id + 2);
 }
 
-/* Without a build id, only a file of this machine that has not changed since is the one. */
-static int open_unchanged(const struct header *header, const char *path)
-{
-	if (!header_is_from_here(header))
-		return -1;
-	AUTO_CLOSE int fd = file_open_regular(path);
-	struct stat status;
-	if (fd < 0 || fstat(fd, &status) || status.st_ctime > header->written_at)
-		return -1;
-	return TAKE_FD(fd);
-}
-
 int binaries_find(void *context, const char *path, const char *build_id)
 {
-	const struct binaries *binaries = context;
+	const char *symfs = context;
 	int fd = -1;
-	if (binaries->symfs)
-		fd = open_build(text_format("%s/%s", binaries->symfs, path), build_id);
-	if (fd < 0 && !build_id)
-		return open_unchanged(binaries->header, path);
+	if (symfs)
+		fd = open_build(text_format("%s/%s", symfs, path), build_id);
+
 	if (fd < 0)
 		fd = open_build(strdup(path), build_id);
 	return fd >= 0 ? fd : open_build(path_in_perf_cache(build_id), build_id);

@@ -18,7 +18,7 @@ struct import {
 	const struct import_options *options;
 	struct header header;
 	struct container container;
-	struct binaries binaries;
+
 	struct feed feed;
 	uint64_t done_bytes;
 	uint64_t first_ns; /* of the samples */
@@ -178,12 +178,12 @@ static struct error *read_file(struct import *import, struct db *db)
 	const struct import_options *options = import->options;
 	TRY(header_init(&import->header, options->notes));
 	TRY(container_open(&import->container, options->path, &import->header));
-	import->binaries = (struct binaries){ options->symfs, &import->header };
+
 	struct pipeline_options pipeline = { .db = db,
 					     .topology = import->header.topology,
 					     .notes = options->notes,
 					     .find_module = binaries_find,
-					     .context = &import->binaries };
+					     .context = (void *)options->symfs };
 	import->feed = (struct feed){ .header = &import->header,
 				      .by_rounds = import->container.parts.count == 1 };
 	TRY(pipeline_create(&pipeline, &import->feed.pipeline));
