@@ -92,12 +92,12 @@ static struct error *add_heat(struct packing *packing, const struct table *field
 			 table_int(fields, row, "last_end") - piece->offset);
 	/* Of a flexible array, only the start is known. */
 	to = MAX(MIN(to, piece->size), from + 1);
-	struct hot_range *last =
-		packing->hot.count ? &packing->hot.items[packing->hot.count - 1] : NULL;
-	if (last && last->piece == index && from < last->to)
-		last->to = MAX(last->to, to);
-	else
-		TRY_ALLOC(vec_push(&packing->hot, (struct hot_range){ index, from, to }));
+	TRY_ALLOC(vec_push(&packing->hot, (struct hot_range){ index, from, to }));
+	struct hot_range *added = &packing->hot.items[packing->hot.count - 1];
+	if (packing->hot.count > 1 && added[-1].piece == index && from < added[-1].to) {
+		added[-1].to = MAX(added[-1].to, to);
+		packing->hot.count--;
+	}
 	return NULL;
 }
 
