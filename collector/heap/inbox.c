@@ -269,5 +269,6 @@ struct inbox_totals inbox_totals(const struct inbox *inbox)
 {
 	struct inbox_totals totals = inbox->totals;
 	totals.dropped = inbox->segment->dropped;
+	totals.abandoned = inbox->segment->blocks_doubted_at != 0;
 	return totals;
 }

@@ -12,6 +12,7 @@
 
 struct inbox_totals {
 	uint64_t events, dropped, damaged_chunks;
+	bool abandoned; /* a process gave up on us */
 };
 
 struct inbox;

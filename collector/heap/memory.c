@@ -7,6 +7,7 @@
 
 enum {
 	LARGE_BLOCK_BYTES = 4096,
+	SLOTS_PER_ARRIVAL = 8, /* that a search of the nursery may look at */
 	PREPARED_LIMIT = 1024, /* threads that are inside a slow allocation at one moment */
 };
 
@@ -123,6 +124,20 @@ struct error *memory_settle(struct memory_context *context)
 {
 	for (struct block *young; (young = nursery_pop(&context->nursery));)
 		TRY(promote(context->nursery.owner, young));
+	return NULL;
+}
+
+struct error *memory_settle_at(struct memory_context *context, uint64_t address)
+{
+	/* A search is far cheaper than moving them all, unless samples come faster than blocks. */
+	struct nursery *nursery = &context->nursery;
+	if (TAKE_OR(nursery->arrivals, 0) < nursery->used_count / SLOTS_PER_ARRIVAL + 1)
+		return memory_settle(context);
+	for (size_t i = 0; i < nursery->used_count; i++) {
+		struct block *young = &nursery->slots[nursery->used[i]];
+		if (block_holds(young, address) && young->born)
+			TRY(promote(nursery->owner, young));
+	}
 	return NULL;
 }
 

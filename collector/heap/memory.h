@@ -54,6 +54,8 @@ struct memory {
 
 /* Brings the tables up to date, as they must be before they are read or shared. */
 MUST_CHECK struct error *memory_settle(struct memory_context *context);
+/* The same, at least for the blocks that hold one address. */
+MUST_CHECK struct error *memory_settle_at(struct memory_context *context, uint64_t address);
 /* `parent` may be NULL. */
 void memory_init(struct memory *memory, struct memory_context *context, const struct memory *parent,
 		 uint64_t born);

@@ -124,7 +124,7 @@ struct error *memory_locate(struct memory *memory, const struct heap_query *quer
 		return place(memory, &prepared->block, 0, query->space_id, &prepared->region_id,
 			     placement);
 
-	TRY(memory_settle(memory->context));
+	TRY(memory_settle_at(memory->context, query->addr));
 	struct question question = { memory, query->addr, time,
 				     time < memory->context->applied_until };
 	memory->context->samples_come_late |= question.is_late;

@@ -7,13 +7,15 @@
 #include "collector/heap/block_table.h"
 
 enum {
-	NURSERY_BITS = 12,
+	NURSERY_BITS = 13,
+	NURSERY_SPACING_BITS = 5,
 	NURSERY_SLOTS = 1 << NURSERY_BITS,
 };
 
 /* All zeros is empty. */
 struct nursery {
 	struct memory *owner; /* of all its blocks; may be NULL when there are none */
+	size_t arrivals;      /* since the last sample */
 	size_t used_count;
 	uint16_t used[NURSERY_SLOTS]; /* the slots that have held a block since it was emptied */
 	bool is_used[NURSERY_SLOTS];
@@ -23,13 +25,17 @@ struct nursery {
 /* Where a block with this start would be. */
 static inline struct block *nursery_slot(struct nursery *nursery, uint64_t start)
 {
-	return &nursery->slots[(start * 0x9e3779b97f4a7c15) >> (64 - NURSERY_BITS)];
+	/* Within a stretch of the heap, blocks of 32 bytes or more never compete for a slot. */
+	uint64_t place = start & (uint64_t)(NURSERY_SLOTS - 1) << NURSERY_SPACING_BITS;
+	uint64_t stretch = ((start - place) * 0x9e3779b97f4a7c15) >> (64 - NURSERY_BITS);
+	return &nursery->slots[place >> NURSERY_SPACING_BITS ^ stretch];
 }
 
 /* For a slot that has been filled. */
 static inline void nursery_note(struct nursery *nursery, const struct block *slot)
 {
 	uint16_t index = (uint16_t)(slot - nursery->slots);
+	nursery->arrivals++;
 	if (!nursery->is_used[index]) {
 		nursery->is_used[index] = true;
 		nursery->used[nursery->used_count++] = index;

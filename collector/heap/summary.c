@@ -49,7 +49,11 @@ static struct error *note_losses(const struct memory_context *context, struct no
 {
 	struct inbox_totals totals = inbox_totals(context->inbox);
 	struct sites_losses losses = sites_losses(context->sites);
-	if (totals.dropped)
+	if (totals.abandoned)
+		TRY(notes_add(
+			notes,
+			"the recorder stood still for ten seconds, so the program dropped its heap events and stopped tracking: later samples have no site"));
+	else if (totals.dropped)
 		TRY(notes_add(
 			notes,
 			"%" PRIu64
