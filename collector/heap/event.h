@@ -27,7 +27,7 @@ struct heap_event {
 	enum event_kind kind;
 	const struct chunk_owner *owner;
 	uint64_t address, size, stack;
-	uint64_t time; /* never 0; apart from `address`, since gcc's one load of both would stall */
+	uint64_t time;				 /* never 0 */
 	uint64_t entered, old_address, old_size; /* REPLACE, REMAP */
 	uint64_t variant;			 /* enum allocator, or enum mapped_kind */
 	uint64_t epoch;				 /* STACK */

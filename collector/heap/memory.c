@@ -325,11 +325,13 @@ struct error *memory_apply(struct memory *memory, struct event_run *run, struct 
 	memory->changed = true;
 	struct event_run rest = *run; /* a copy can stay in registers */
 	do {
+		/* Or gcc loads it together with its neighbour, and waits for both stores to land.
+		 */
+		uint64_t address = *(volatile uint64_t *)&event->address;
 		if (event->kind == EVENT_FREE)
-			TRY(free_block(memory, event->address, event->time, event->time));
+			TRY(free_block(memory, address, event->time, event->time));
 		else if (event->kind == EVENT_ALLOCATE)
-			TRY(add_block(memory, event->address, event->size, event->stack,
-				      event->time));
+			TRY(add_block(memory, address, event->size, event->stack, event->time));
 		else
 			TRY(apply_rare(memory, event));
 	} while ((*pending = event_next(&rest, event)) && event_is_of_blocks(event));
