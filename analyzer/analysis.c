@@ -41,28 +41,64 @@ static struct error *analyse(struct db *db, const struct analysis_options *optio
 	return in_place ? mark_analysed(&naming) : NULL;
 }
 
-static struct error *analyse_atomically(struct db *db, const struct analysis_options *options,
-					bool in_place)
+/* Ends the transaction that sql_begin started. */
+static struct error *conclude(struct db *db, struct error *error, bool keep)
 {
-	TRY(db_exec(db, sql_begin));
-	struct error *error = analyse(db, options, in_place);
-	if (!error)
-		error = db_exec(db, sql_commit);
-	return error ? error_first(error, db_exec(db, sql_roll_back)) : NULL;
+	if (!error && keep && !(error = db_exec(db, sql_commit)))
+		return NULL;
+	return error_first(error, db_exec(db, sql_roll_back));
 }
 
 struct error *analysis_run(struct db *db, const struct analysis_options *options)
 {
-	return analyse_atomically(db, options, true);
+	TRY(db_exec(db, sql_begin));
+	return conclude(db, analyse(db, options, true), true);
+}
+
+static struct error *add_notes(struct db *db, const char *sql, int column, struct notes *notes)
+{
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(db, &rows, sql));
+	while (db_next(&rows))
+		TRY(notes_add(notes, "%s", db_text(&rows, column) ?: ""));
+	return db_rows_error(&rows);
 }
 
 struct error *analysis_summarise(struct db *db, struct notes *notes)
 {
-	AUTO_ROWS struct db_rows rows = { 0 };
-	TRY(db_query(db, &rows, sql_summary));
-	while (db_next(&rows))
-		TRY(notes_add(notes, "%s", db_text(&rows, 0) ?: ""));
-	return db_rows_error(&rows);
+	TRY(add_notes(db, sql_notes, 0, notes));
+	return add_notes(db, sql_coverage, 1, notes);
+}
+
+/* Worse is fewer names, for a reason that was not there before. */
+static struct error *analyse_and_compare(struct db *db, const struct analysis_options *options,
+					 struct notes *notes, bool *worse)
+{
+	CLEANUP(notes_clear) struct notes all = { 0 };
+	int64_t names_before, names_after;
+	TRY(db_integer(db, &names_before, sql_coverage));
+	TRY(add_notes(db, sql_notes, 0, &all));
+	size_t old_notes = all.lines.count;
+	TRY(analyse(db, options, true));
+	TRY(db_integer(db, &names_after, sql_coverage));
+	TRY(add_notes(db, sql_notes, 0, &all));
+	*worse = names_after < names_before && all.lines.count > old_notes;
+	return add_notes(db, sql_notes, 0, notes);
+}
+
+struct error *analysis_repeat(struct db *db, const struct analysis_options *options, bool force,
+			      struct notes *notes)
+{
+	bool worse = false;
+	TRY(db_exec(db, sql_begin));
+	struct error *error = analyse_and_compare(db, options, notes, &worse);
+	TRY(conclude(db, error, force || !worse));
+	if (worse && !force)
+		return notes_add(notes,
+				 "%s keeps its earlier names, which are more complete; "
+				 "--force replaces them",
+				 db->path);
+	return analysis_summarise(db, notes);
 }
 
 struct error *analysis_open(const char *path, struct db **out)
@@ -73,7 +109,8 @@ struct error *analysis_open(const char *path, struct db **out)
 	TRY(db_integer(db, &unanalysed, sql_count_unanalysed));
 	if (unanalysed) {
 		TRY(capture_shadow_derived(db));
-		TRY(analyse_atomically(db, &(struct analysis_options){ 0 }, false));
+		TRY(db_exec(db, sql_begin));
+		TRY(conclude(db, analyse(db, &(struct analysis_options){ 0 }, false), true));
 	}
 	*out = TAKE(db);
 	return NULL;

@@ -20,6 +20,12 @@ struct analysis_options {
 
 /* Replaces the names in a writable capture, in one transaction. */
 MUST_CHECK struct error *analysis_run(struct db *db, const struct analysis_options *options);
+/*
+ * The same for a user who asks again, with notes on the outcome. Unless it is forced, it keeps the
+ * old names where they are better because a file has gone since: they could not be got back.
+ */
+MUST_CHECK struct error *analysis_repeat(struct db *db, const struct analysis_options *options,
+					 bool force, struct notes *notes);
 /* What stood in the way of names, then one line on how many samples have them. */
 MUST_CHECK struct error *analysis_summarise(struct db *db, struct notes *notes);
 /* Opens a capture for reading. If it was not analysed, that is done now, in memory. */

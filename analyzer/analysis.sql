@@ -36,16 +36,22 @@ UPDATE recordings SET slice_ns = ?2 WHERE id = ?1;
 -- name: set_analysed
 UPDATE recordings SET analysed = 1;
 
--- name: summary
-SELECT note FROM name_notes
-UNION ALL
-SELECT printf('named %,d samples: %.0f%% have a function, %.0f%% a source line, '
-              || '%.0f%% an object, %.0f%% a type', total(f.samples),
-              100 * total(f.samples) FILTER (WHERE n.function NOT NULL) / total(f.samples),
-              100 * total(f.samples) FILTER (WHERE n.line NOT NULL) / total(f.samples),
-              100 * total(f.samples) FILTER (WHERE f.object_id NOT NULL) / total(f.samples),
-              100 * total(f.samples) FILTER (WHERE f.type_id NOT NULL) / total(f.samples))
-FROM facts f
-JOIN accesses a ON a.id = f.access_id
-JOIN events e ON e.id = a.event_id AND NOT e.first_touch
-LEFT JOIN instruction_names n ON n.instruction_id = f.instruction_id;
+-- name: notes
+SELECT note FROM name_notes;
+
+-- name: coverage
+WITH totals AS (
+    SELECT total(f.samples) AS samples,
+           total(f.samples) FILTER (WHERE n.function NOT NULL) AS functions,
+           total(f.samples) FILTER (WHERE n.line NOT NULL) AS lines,
+           total(f.samples) FILTER (WHERE f.object_id NOT NULL) AS objects,
+           total(f.samples) FILTER (WHERE f.type_id NOT NULL) AS types
+    FROM facts f
+    JOIN accesses a ON a.id = f.access_id
+    JOIN events e ON e.id = a.event_id AND NOT e.first_touch
+    LEFT JOIN instruction_names n ON n.instruction_id = f.instruction_id)
+SELECT functions + lines + types,
+       printf('named %,d samples: %.0f%% have a function, %.0f%% a source line, '
+              || '%.0f%% an object, %.0f%% a type', samples, 100 * functions / samples,
+              100 * lines / samples, 100 * objects / samples, 100 * types / samples)
+FROM totals;

@@ -30,6 +30,7 @@ typedef Dwarf_Endianness byte_order;
 enum {
 	MOST_ATTRIBUTES = 24,
 	DEEPEST_TREE = 128,
+	HIDDEN_SIBLING = DW_AT_ordering, /* an attribute of one byte that nothing reads */
 };
 
 struct adapter {
@@ -67,10 +68,36 @@ static int describe_section(void *file, section_index index, access_section *out
 	return DW_DLV_OK;
 }
 
+/*
+ * The old libdwarf follows DW_AT_sibling while it skips an entry's children, and never returns if a
+ * damaged one leads backwards. So in our copy of the abbreviations the attribute gets another name.
+ */
+static void hide_siblings(uint8_t *bytes, uint64_t size)
+{
+#ifndef DW_LIBDWARF_VERSION_MAJOR
+	for (struct cursor table = cursor_over(bytes, size); cursor_left(&table);) {
+		if (!cursor_uleb(&table))
+			continue;
+		cursor_uleb(&table); /* the tag */
+		cursor_u8(&table);   /* whether it has children */
+		for (uint64_t name = 1, form = 1; name || form;) {
+			uint8_t *at = bytes + (table.at - bytes);
+			if ((name = cursor_uleb(&table)) == DW_AT_sibling)
+				*at ^= DW_AT_sibling ^ HIDDEN_SIBLING;
+			if ((form = cursor_uleb(&table)) == DW_FORM_implicit_const)
+				cursor_sleb(&table);
+		}
+	}
+#endif
+	(void)bytes, (void)size;
+}
+
 static int load_section(void *file, section_index index, Dwarf_Small **bytes, int *error)
 {
 	struct debug_section *section = section_at(file, index);
 	*bytes = section ? sections_load(&((struct debug_file *)file)->sections, section) : NULL;
+	if (*bytes && text_starts_with(section->name, ".debug_abbrev"))
+		hide_siblings(*bytes, section->size);
 	*error = DW_DLE_ELF_SECT_ERR;
 	return *bytes ? DW_DLV_OK : DW_DLV_ERROR;
 }
@@ -117,10 +144,11 @@ static const access_methods methods = {
 
 static bool is_wanted(Dwarf_Half name)
 {
-	static const Dwarf_Half unwanted[] = { DW_AT_sibling,	  DW_AT_decl_column,
-					       DW_AT_call_column, DW_AT_external,
-					       DW_AT_prototyped,  DW_AT_accessibility,
-					       DW_AT_const_value, DW_AT_GNU_locviews };
+	static const Dwarf_Half unwanted[] = { DW_AT_sibling,	    HIDDEN_SIBLING,
+					       DW_AT_decl_column,   DW_AT_call_column,
+					       DW_AT_external,	    DW_AT_prototyped,
+					       DW_AT_accessibility, DW_AT_const_value,
+					       DW_AT_GNU_locviews };
 	for (size_t i = 0; i < sizeof(unwanted) / sizeof(*unwanted); i++)
 		if (name == unwanted[i])
 			return false;
@@ -326,10 +354,10 @@ void adapter_read_children(struct die *parent)
 }
 
 /* Answered from the abbreviation, without decoding: most entries of most units are these. */
-static bool is_mere_declaration(const struct die *die, Dwarf_Die source)
+static bool is_prototype(const struct die *die, Dwarf_Die source)
 {
 	Dwarf_Bool declared = false;
-	if (die->tag == DW_TAG_subprogram || die->tag == DW_TAG_variable)
+	if (die->tag == DW_TAG_subprogram)
 		dwarf_hasattr(source, DW_AT_declaration, &declared,
 			      &die->unit->file->adapter->error);
 	return declared;
@@ -344,7 +372,7 @@ static void scan_children(struct unit *unit, Dwarf_Die parent, struct adapter_vi
 			continue;
 		*reached = die.offset;
 		uint64_t inner = scope;
-		if (visitor->wants(die.tag) && !is_mere_declaration(&die, child)) {
+		if (visitor->wants(die.tag) && !is_prototype(&die, child)) {
 			struct attribute room[MOST_ATTRIBUTES];
 			read_attributes(child, &die, room);
 			inner = visitor->visit(visitor, &die, scope);

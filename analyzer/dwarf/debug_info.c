@@ -9,11 +9,8 @@
 #include "analyzer/dwarf/location.h"
 #include "analyzer/dwarf/package.h"
 #include "base/number.h"
+#include "base/sorted.h"
 #include "base/text.h"
-
-enum {
-	MODEST_BYTES = 32 << 20, /* of DWARF: about a second's work */
-};
 
 struct code_range {
 	uint64_t lo, hi;
@@ -26,6 +23,7 @@ typedef VEC(struct code_range) code_ranges;
 enum {
 	KEY_VARIABLE,
 	KEY_THREAD_LOCAL,
+	KEY_DECLARATION,
 	KEY_TYPE,
 };
 
@@ -98,15 +96,8 @@ static void add_ranges(code_ranges *ranges, const struct die *die)
 static const struct code_range *range_at(const struct code_range *ranges, size_t count,
 					 uint64_t address)
 {
-	size_t low = 0, high = count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (ranges[middle].lo <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && address < ranges[low - 1].hi ? &ranges[low - 1] : NULL;
+	size_t before = SORTED_COUNT(i, count, ranges[i].lo <= address);
+	return before && address < ranges[before - 1].hi ? &ranges[before - 1] : NULL;
 }
 
 struct debug_info *debug_info_open(const struct search *search, struct elf_file *file)
@@ -208,6 +199,24 @@ static void add_to_index(struct debug_info *info, struct index_key key, const st
 		*entry = (struct indexed){ key, die->unit, die->offset };
 }
 
+static void index_variable(struct debug_info *info, const struct die *die, uint64_t scope)
+{
+	struct location at = location_of(die, DW_AT_location);
+	const struct attribute *symbol = die_attribute(die, DW_AT_linkage_name);
+	if (!symbol && scope == EMPTY_HASH)
+		symbol = die_attribute(die, DW_AT_name);
+	if (at.base == BASE_NONE && at.kind == LOCATION_MEMORY)
+		add_to_index(info, (struct index_key){ KEY_VARIABLE, (uint64_t)at.offset }, die);
+	else if (at.base == BASE_NONE && at.kind == LOCATION_THREAD)
+		add_to_index(info, (struct index_key){ KEY_THREAD_LOCAL, (uint64_t)at.offset },
+			     die);
+	else if (die_attribute(die, DW_AT_declaration) && symbol && symbol->kind == ATTRIBUTE_TEXT)
+		add_to_index(
+			info,
+			(struct index_key){ KEY_DECLARATION, hash_more(EMPTY_HASH, symbol->text) },
+			die);
+}
+
 static uint64_t index_entry(struct adapter_visitor *visitor, const struct die *die, uint64_t scope)
 {
 	struct indexer *indexer = (struct indexer *)visitor;
@@ -216,13 +225,7 @@ static uint64_t index_entry(struct adapter_visitor *visitor, const struct die *d
 		return 0; /* no name from outside reaches its types */
 	}
 	if (die->tag == DW_TAG_variable) {
-		struct location at = location_of(die, DW_AT_location);
-		struct index_key key = { at.kind == LOCATION_THREAD ? KEY_THREAD_LOCAL
-								    : KEY_VARIABLE,
-					 (uint64_t)at.offset };
-		if (at.base == BASE_NONE &&
-		    (at.kind == LOCATION_MEMORY || at.kind == LOCATION_THREAD))
-			add_to_index(indexer->info, key, die);
+		index_variable(indexer->info, die, scope);
 		return 0;
 	}
 	const struct attribute *name = die_attribute(die, DW_AT_name);
@@ -267,8 +270,7 @@ static struct die *look_up(struct debug_info *info, struct index_key key, enum d
 		return NULL;
 	const struct indexed *entry;
 	while (!(entry = map_find(&info->index, &key)))
-		if ((effort == DEBUG_MODEST && info->indexed_bytes > MODEST_BYTES) ||
-		    !index_another(info))
+		if (info->indexed_bytes >> 20 >= effort || !index_another(info))
 			return NULL;
 	return die_at(entry->unit, entry->offset);
 }
@@ -284,6 +286,12 @@ struct die *debug_info_variable_at(struct debug_info *info, uint64_t address, bo
 	return look_up(
 		info, (struct index_key){ thread_local ? KEY_THREAD_LOCAL : KEY_VARIABLE, address },
 		effort);
+}
+
+struct die *debug_info_declaration_of(struct debug_info *info, const char *symbol)
+{
+	return look_up(info, (struct index_key){ KEY_DECLARATION, hash_more(EMPTY_HASH, symbol) },
+		       0);
 }
 
 struct die *debug_info_type_named(struct debug_info *info, const char *name,

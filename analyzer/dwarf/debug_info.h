@@ -20,9 +20,11 @@ struct die *debug_info_function_at(struct debug_info *info, uint64_t address);
 /* The innermost block, inlined call or function that covers the address. */
 struct die *debug_info_scope_at(struct debug_info *info, uint64_t address);
 
+/* How much DWARF may have been indexed before a search gives up, in MiB. */
 enum debug_effort {
-	DEBUG_MODEST,	/* stop looking in a very large program */
-	DEBUG_THOROUGH, /* go through every unit if need be */
+	DEBUG_GLANCE = 1,
+	DEBUG_MODEST = 32, /* about a second's work */
+	DEBUG_THOROUGH = INT32_MAX,
 };
 
 /* Virtual tables and guards have no entries, and looking for them would read every unit. */
@@ -30,6 +32,8 @@ bool debug_info_omits(const char *symbol);
 /* The variable that starts at an address, or at an offset in the thread-local block. */
 struct die *debug_info_variable_at(struct debug_info *info, uint64_t address, bool thread_local,
 				   enum debug_effort effort);
+/* An extern declaration of a symbol, in a unit whose code has been asked for. */
+struct die *debug_info_declaration_of(struct debug_info *info, const char *symbol);
 /* The definition of a type, by its qualified name. */
 struct die *debug_info_type_named(struct debug_info *info, const char *name,
 				  enum debug_effort effort);

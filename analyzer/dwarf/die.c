@@ -1,6 +1,7 @@
 #include "analyzer/dwarf/die.h"
 
 #include "analyzer/dwarf/adapter.h"
+#include "base/sorted.h"
 
 /* Damaged references can form cycles. */
 enum {
@@ -62,18 +63,9 @@ struct unit *debug_file_unit(const struct debug_file *file, uint64_t signature)
 
 static struct unit *unit_around(const struct debug_file *file, uint64_t offset)
 {
-	size_t low = 0, high = file ? file->info_unit_count : 0;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		struct unit *unit = file->units.items[middle];
-		if (offset < unit->start)
-			high = middle;
-		else if (offset >= unit->end)
-			low = middle + 1;
-		else
-			return unit;
-	}
-	return NULL;
+	size_t count = file ? file->info_unit_count : 0;
+	size_t before = SORTED_COUNT(i, count, file->units.items[i]->end <= offset);
+	return before < count ? file->units.items[before] : NULL;
 }
 
 struct die *die_first_child(struct die *die)
@@ -97,15 +89,8 @@ struct die *die_at(struct unit *unit, uint64_t offset)
 	struct die *die = unit ? &unit->root : NULL;
 	while (die && die->offset != offset) {
 		struct die *children = die_first_child(die);
-		size_t low = 0, high = die->child_count;
-		while (low < high) {
-			size_t middle = low + (high - low) / 2;
-			if (children[middle].offset <= offset)
-				low = middle + 1;
-			else
-				high = middle;
-		}
-		die = low ? &children[low - 1] : NULL;
+		size_t before = SORTED_COUNT(i, die->child_count, children[i].offset <= offset);
+		die = before ? &children[before - 1] : NULL;
 	}
 	return die;
 }

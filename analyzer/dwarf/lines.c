@@ -3,6 +3,7 @@
 #include "analyzer/dwarf/adapter.h"
 #include "analyzer/dwarf/line_program.h"
 #include "base/number.h"
+#include "base/sorted.h"
 
 struct line_table {
 	const char **files;
@@ -68,15 +69,9 @@ struct source_line lines_at(struct unit *unit, uint64_t address)
 	struct line_table *table = table_of(unit->skeleton);
 	if (table && !table->rows_read)
 		read_rows(unit->skeleton, table);
-	size_t low = 0, high = table ? table->row_count : 0;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (table->rows[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	const struct line_row *row = low ? &table->rows[low - 1] : NULL;
+	size_t before =
+		SORTED_COUNT(i, table ? table->row_count : 0, table->rows[i].address <= address);
+	const struct line_row *row = before ? &table->rows[before - 1] : NULL;
 	return row && !row->ends_sequence ? spell(unit, row->file, row->line)
 					  : (struct source_line){ 0 };
 }

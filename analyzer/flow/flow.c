@@ -1,6 +1,7 @@
 #include "analyzer/flow/flow.h"
 
 #include "analyzer/flow/transfer.h"
+#include "base/sorted.h"
 
 enum {
 	MOST_SWEEPS = 100, /* real functions settle in under ten */
@@ -135,15 +136,9 @@ const struct finding *flow_finding_at(struct debug_info *info, struct elf_file *
 	if (!TAKE_OR(function->interpreted, true))
 		function->meaning = analyse(info, elf, function);
 	const struct findings *findings = function->meaning;
-	size_t low = 0, high = findings ? findings->count : 0;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (findings->items[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && address - findings->items[low - 1].address < X86_LONGEST_BYTES
-		       ? &findings->items[low - 1]
+	size_t before = SORTED_COUNT(i, findings ? findings->count : 0,
+				     findings->items[i].address <= address);
+	return before && address - findings->items[before - 1].address < X86_LONGEST_BYTES
+		       ? &findings->items[before - 1]
 		       : NULL;
 }

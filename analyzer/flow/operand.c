@@ -18,7 +18,9 @@ static struct value into_variable(const struct routine *routine, enum elf_symbol
 		return VALUE_UNKNOWN;
 	uint64_t start = symbol->address;
 	struct die *variable = debug_info_variable_at(routine->info, start,
-						      kind == ELF_THREAD_LOCAL, DEBUG_MODEST);
+						      kind == ELF_THREAD_LOCAL, DEBUG_GLANCE);
+	if (!variable && !symbol->local)
+		variable = debug_info_declaration_of(routine->info, symbol->name);
 	return value_pointer(type_of_value(variable), (int64_t)(address - start));
 }
 

@@ -1,6 +1,7 @@
 #include "analyzer/flow/routine.h"
 
 #include "base/number.h"
+#include "base/sorted.h"
 #include "base/text.h"
 
 enum {
@@ -31,15 +32,8 @@ static bool decode_range(struct routine *routine, uint64_t address, size_t size)
 
 size_t routine_step_from(const struct routine *routine, uint64_t address)
 {
-	size_t low = 0, high = routine->steps.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (routine->steps.items[middle].code.address < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return SORTED_COUNT(i, routine->steps.count,
+			    routine->steps.items[i].code.address < address);
 }
 
 static struct step *step_at(const struct routine *routine, uint64_t address)

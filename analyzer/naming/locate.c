@@ -1,6 +1,7 @@
 #include "analyzer/naming/locate.h"
 
 #include <fcntl.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 
 #include "analyzer/dwarf/debuginfod.h"
@@ -55,6 +56,19 @@ static struct elf_file *open_held(struct naming *naming, const struct module *mo
 	return NULL;
 }
 
+static struct elf_file *open_own_vdso(struct arena *arena)
+{
+	const Elf64_Ehdr *image = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+	struct elf_file *elf = NULL;
+	struct error *error =
+		image ? elf_file_from_bytes(
+				image, image->e_shoff + image->e_shnum * sizeof(Elf64_Shdr), &elf)
+		      : NULL;
+	arena_check(arena, error != &error_no_memory);
+	error_free(error);
+	return elf;
+}
+
 static void explain(struct naming *naming, struct module *module, enum verdict verdict)
 {
 	const char *cause = "was not found";
@@ -71,51 +85,76 @@ static void explain(struct naming *naming, struct module *module, enum verdict v
 		module->path, cause);
 }
 
+struct hunt {
+	struct module *module;
+	enum verdict closest;
+};
+
+/* Returns the file if it is the module, and else closes it. */
+static struct elf_file *verified(struct hunt *hunt, struct elf_file *elf)
+{
+	enum verdict verdict = judge(hunt->module, elf);
+	hunt->closest = MAX(hunt->closest, verdict);
+	if (verdict == SAME)
+		return elf;
+	elf_file_close(elf);
+	return NULL;
+}
+
+/* Where nothing was recorded that could prove it, the user's word has to do. */
+static struct elf_file *vouched_for(struct naming *naming, struct module *module)
+{
+	const char *symfs = naming->options->symfs;
+	const char *path = symfs ? arena_format(&naming->arena, "%s%s", symfs, module->path) : NULL;
+	struct elf_file *elf = search_open(&naming->arena, path);
+	if (elf)
+		module->problem = arena_format(
+			&naming->arena, "%s was recorded without a build id: %s is taken on trust",
+			module->path, path);
+	return elf;
+}
+
+static struct elf_file *find_on_disk(struct naming *naming, struct hunt *hunt, const char *id)
+{
+	struct arena *arena = &naming->arena;
+	const char *path = hunt->module->path, *symfs = naming->options->symfs;
+	const char *home = getenv("HOME"), *cached = path[0] == '[' ? "vdso" : "elf";
+	const char *const places[] = {
+		symfs ? arena_format(arena, "%s/%s", symfs, path) : NULL,
+		symfs ? arena_format(arena, "%s/%s", symfs, text_basename(path)) : NULL,
+		path[0] == '/' ? path : NULL,
+		symfs && id
+			? arena_format(arena, "%s/.build-id/%.2s/%s/%s", symfs, id, id + 2, cached)
+			: NULL,
+		home && id ? arena_format(arena, "%s/.debug/.build-id/%.2s/%s/%s", home, id, id + 2,
+					  cached)
+			   : NULL,
+	};
+	struct elf_file *elf = NULL;
+	for (size_t i = 0; !elf && i < COUNT_OF(places); i++)
+		elf = verified(hunt, search_open(arena, places[i]));
+	return elf;
+}
+
 struct elf_file *locate_binary(struct naming *naming, struct module *module)
 {
 	struct arena *arena = &naming->arena;
-	struct elf_file *elf = open_held(naming, module);
-	/* A file that is overwritten in place changes under its descriptor. */
-	enum verdict closest = judge(module, elf);
-	if (closest == SAME || (elf && !module->build_id && !module->mtime_ns))
-		return elf;
-	elf_file_close(elf);
-
-	const char *symfs = naming->options->symfs, *home = getenv("HOME");
+	struct hunt hunt = { module };
+	bool is_provable = module->build_id || module->mtime_ns;
 	const char *id = search_is_build_id(module->build_id) ? module->build_id : NULL;
-	const struct {
-		const char *path;
-		bool vouched; /* the user says that this is the file */
-	} places[] = {
-		{ symfs ? arena_format(arena, "%s/%s", symfs, module->path) : NULL, true },
-		{ symfs ? arena_format(arena, "%s/%s", symfs, text_basename(module->path)) : NULL },
-		{ module->path[0] == '/' ? module->path : NULL },
-		{ symfs && id ? arena_format(arena, "%s/.build-id/%.2s/%s/elf", symfs, id, id + 2)
-			      : NULL },
-		{ home && id ? arena_format(arena, "%s/.debug/.build-id/%.2s/%s/%s", home, id,
-					    id + 2, module->path[0] == '[' ? "vdso" : "elf")
-			     : NULL },
-	};
-	for (size_t i = 0; i < COUNT_OF(places); i++) {
-		elf = search_open(arena, places[i].path);
-		enum verdict verdict = judge(module, elf);
-		if (verdict != SAME && elf && places[i].vouched && !module->build_id &&
-		    !module->mtime_ns) {
-			module->problem = arena_format(
-				arena, "%s was recorded without a build id: %s is taken on trust",
-				module->path, places[i].path);
-			verdict = SAME;
-		}
-		if (verdict == SAME)
-			return elf;
-		closest = MAX(closest, verdict);
-		elf_file_close(elf);
-	}
-	elf = id ? search_open_fd(arena, debuginfod_fetch("executable", id)) : NULL;
-	if (judge(module, elf) == SAME)
-		return elf;
-	elf_file_close(elf);
-	if (module->path[0] == '/')
-		explain(naming, module, closest);
-	return NULL;
+
+	/* Even a held file is checked: one that is overwritten changes under its descriptor. */
+	struct elf_file *elf = open_held(naming, module);
+	if (is_provable)
+		elf = verified(&hunt, elf);
+	elf = elf ?: find_on_disk(naming, &hunt, id);
+	if (!elf && !is_provable)
+		elf = vouched_for(naming, module);
+	if (!elf && id && text_equal(module->path, "[vdso]"))
+		elf = verified(&hunt, open_own_vdso(arena));
+	if (!elf && id && module->path[0] == '/')
+		elf = verified(&hunt, search_open_fd(arena, debuginfod_fetch("executable", id)));
+	if (!elf && module->path[0] == '/')
+		explain(naming, module, hunt.closest);
+	return elf;
 }

@@ -3,6 +3,7 @@
 #include "analyzer/naming/image.h"
 #include "analyzer/naming/origin.sql.h"
 #include "base/number.h"
+#include "base/sorted.h"
 #include "base/text.h"
 
 /* A kind is either one object throughout, or divided by its module's symbols. */
@@ -151,15 +152,7 @@ struct error *origins_load(struct naming *naming)
 /* How many spans start at or before the offset. */
 static size_t count_up_to(const struct origin_map *origin, int64_t offset)
 {
-	size_t low = 0, high = origin->spans.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (origin->spans.items[middle].lo <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return SORTED_COUNT(i, origin->spans.count, origin->spans.items[i].lo <= offset);
 }
 
 struct span origin_span_at(struct naming *naming, struct origin_map *origin, int64_t offset)

@@ -6,6 +6,7 @@
 #include "analyzer/types/layout.sql.h"
 #include "analyzer/types/spelling.h"
 #include "base/number.h"
+#include "base/sorted.h"
 
 static struct layout *intern(struct layouts *layouts, struct layout model)
 {
@@ -91,17 +92,10 @@ struct error *layouts_store(const struct layouts *layouts, struct db *db)
 
 const struct field_range *layout_range_at(const struct layout *layout, int64_t offset)
 {
-	size_t low = 0, high = layout->range_count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (layout->ranges[middle].lo <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t before = SORTED_COUNT(i, layout->range_count, layout->ranges[i].lo <= offset);
 	/* The ranges of an array's element interleave. */
-	while (low--) {
-		const struct field_range *range = &layout->ranges[low];
+	while (before--) {
+		const struct field_range *range = &layout->ranges[before];
 		if (offset < range->hi && (offset - range->lo) % range->stride < range->width)
 			return range;
 	}

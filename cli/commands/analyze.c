@@ -17,10 +17,8 @@ static struct error *analyze(const struct arguments *arguments)
 	AUTO(db_close) struct db *db = NULL;
 	TRY(capture_open(arguments_value(arguments, "input", DEFAULT_CAPTURE), CAPTURE_UPDATE,
 			 &db));
-	TRY(analysis_run(db, &options));
-
 	CLEANUP(notes_clear) struct notes notes = { 0 };
-	TRY(analysis_summarise(db, &notes));
+	TRY(analysis_repeat(db, &options, arguments_has(arguments, "force"), &notes));
 	message_notes(&notes, &(size_t){ 0 });
 	return NULL;
 }
@@ -33,7 +31,7 @@ static int run(const struct arguments *arguments)
 const struct command command_analyze = {
 	.name = "analyze",
 	.summary = "Name a capture's code and data again, once the symbols are at hand",
-	.usage = "[-i FILE] [--symfs DIR] [--wrapper NAME]...",
+	.usage = "[-i FILE] [--symfs DIR] [--wrapper NAME]... [--force]",
 	.details = "`record` and `import` end by doing this. Run it again after installing debug\n"
 		   "information, or to look through more allocator wrappers. Only files that are\n"
 		   "the recorded builds are used. With DEBUGINFOD_URLS set, what is missing is\n"
@@ -47,6 +45,8 @@ const struct command command_analyze = {
 			{ "symfs", 0, "DIR", "look for binaries and debug files under DIR first" },
 			{ "wrapper", 0, "NAME",
 			  "name heap blocks by this function's callers (repeatable)" },
+			{ "force", 0, NULL,
+			  "replace the names even if a file that gave them has gone" },
 			{ 0 },
 		},
 	.run = run,

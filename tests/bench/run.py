@@ -3,8 +3,8 @@
 
     tests/bench/run.py [PART...]
 
-The parts are overhead, volume, scale, rings, attach and heap; all by default. It needs a build in
-build/ (or LOADSTONE_BUILD), perf, heaptrack, 4 GB of disk and an otherwise idle machine.
+The parts are overhead, volume, scale, rings, attach, heap and names; all by default. It needs a
+build in build/ (or LOADSTONE_BUILD), perf, heaptrack, 4 GB of disk and an otherwise idle machine.
 """
 
 import os
@@ -14,6 +14,7 @@ from collections.abc import Callable
 
 import attach
 import heap
+import names
 import overhead
 import volume
 from figures import Figure
@@ -25,15 +26,16 @@ PARTS: dict[str, Callable[[], list[Figure]]] = {
     "rings": volume.measure_rings,
     "attach": attach.measure,
     "heap": heap.measure,
+    "names": names.measure,
 }
 
 
-def main(names: list[str]) -> int:
-    if not set(names) <= set(PARTS):
+def main(parts: list[str]) -> int:
+    if not set(parts) <= set(PARTS):
         print(__doc__, file=sys.stderr)
         return 2
     print("| Work | loadstone | Peer | Ratio | Target |\n|---|---|---|---|---|")
-    for name in names or PARTS:
+    for name in parts or PARTS:
         with tempfile.TemporaryDirectory(prefix="loadstone-bench-") as folder:
             os.chdir(folder)
             for figure in PARTS[name]():

@@ -32,7 +32,7 @@ def faults(program="./program", **options):
 
 
 def analyze(*arguments, **options):
-    return run("analyze", "-i", "test.db", *arguments, **options).stderr
+    return run("analyze", "-i", "test.db", "--force", *arguments, **options).stderr
 
 
 def build_id(path):
@@ -176,6 +176,29 @@ def test_a_rebuilt_binary_gives_no_names(flag, complaint):
 
     analyze("--symfs", "kept")
     assert capture.count(NAMED)
+
+
+def test_analysing_again_does_not_throw_good_names_away():
+    build()
+    capture = faults()
+    build("-Dpages=impostor", "-O1")
+    said = run("analyze", "-i", "test.db").stderr
+    assert "build-id mismatch" in said and "keeps its earlier names" in said
+    assert capture.count(NAMED)
+
+
+def test_a_program_in_another_mount_namespace():
+    if subprocess.run([tool("unshare"), "-m", "true"], stderr=subprocess.DEVNULL).returncode:
+        pytest.skip("a mount namespace needs root")
+    os.mkdir("inner")
+    os.mkdir("outer")
+    build(output="inner/program")
+    build("-Dpages=impostor", "-O1", output="outer/program")
+    capture = record("--source", "faults", "--", tool("unshare"), "-m", "sh", "-c",
+                     "mount --bind inner outer && outer/program && sleep 0.5")
+    assert capture.count("object = 'impostor'") == 0
+    assert capture.count(NAMED) or capture.rows(
+        "SELECT 1 FROM name_notes WHERE note LIKE '%outer/program is not the build%'")
 
 
 def test_a_binary_that_is_replaced_during_the_run_keeps_its_names():

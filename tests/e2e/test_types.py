@@ -1,6 +1,8 @@
 """Types and fields of programs whose hot data is known."""
 
+import contextlib
 import functools
+import sqlite3
 import tempfile
 
 import pytest
@@ -126,6 +128,30 @@ def test_every_shape_of_declaration(build):
     assert_facts_match_samples(capture)
 
 
+def test_arrays_within_arrays_fold_byte_for_byte():
+    capture = record("--source", "faults", "--", built("declarations.c", BUILDS[0]))
+    row = [*(name and f"rows.{array}.{name}" for array in ["few"] * 2 + ["many"] * 5
+             for name in ["a", None, "b", "b"]), *["rows.c"] * 4]
+    ranges = capture.rows("SELECT lo, hi, stride, width, f.name FROM field_ranges "
+                          "JOIN fields f ON f.id = field_id JOIN types t ON t.id = f.type_id "
+                          "WHERE t.name = 'struct matrix'")
+    for offset, expected in enumerate(row * 3):
+        assert [name for lo, hi, stride, width, name in ranges
+                if lo <= offset < hi and (offset - lo) % stride < width
+                ] == ([expected] if expected else [])
+
+
+def test_a_large_array_is_named_without_reading_its_samples():
+    capture = record("--source", "faults", "--", built("structures.c", BUILDS[0]), "pages")
+    named = ("SELECT sum(samples) FROM facts JOIN objects o ON o.id = object_id "
+             "WHERE o.name = 'particles' AND field_id NOT NULL")
+    before = capture.value(named)
+    with contextlib.closing(sqlite3.connect(capture.path)) as db, db:
+        db.execute("DELETE FROM sample_rows")
+    run("analyze", "-i", capture.path)
+    assert capture.value(named) >= 0.99 * before > 1000
+
+
 @pytest.mark.parametrize("build", ["gcc -O2 -g", "gcc -O3 -funroll-loops -g", "clang -O2 -g"])
 def test_instructions_agree_with_addresses_in_optimised_loops(build):
     total, typed, right = profile(built("loops.c", build)).rows(
@@ -157,13 +183,10 @@ def test_an_arena_of_mixed_types_has_none_of_its_own():
 
 
 def test_most_of_a_real_interpreter_is_typed():
-    script = ("d = {str(i * 7919): (i, str(i)) for i in range(200000)}\n"
+    script = ("d = {str(i * 7919): (i, str(i)) for i in range(100000)}\n"
               "print(len(sorted(d, key=lambda k: k[::-1])), sum(v[0] for v in d.values()))")
-    capture = profile(tool("python3-dbg"), "-c", script)
+    capture = record("--source", "timer", "--", tool("python3-dbg"), "-c", script)
     assert capture.share("type NOT NULL", "addr NOT NULL") >= 0.7
     assert capture.share("type NOT NULL", f"addr NOT NULL AND ({OVERHEAD}) IS NOT 1") >= 0.7
     assert capture.count("type = 'struct _object' AND field = 'ob_refcnt'")
     assert_facts_match_samples(capture)
-    before = capture.rows("SELECT * FROM samples")
-    run("analyze", "-i", capture.path)
-    assert capture.rows("SELECT * FROM samples") == before

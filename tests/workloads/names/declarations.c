@@ -24,6 +24,15 @@ typedef struct {
 static PAGED struct page {
 	record_t record;
 } PAGED pages[12];
+static PAGED volatile struct matrix {
+	struct {
+		struct {
+			char a;
+			short b;
+		} few[2], many[5];
+		int c;
+	} rows[3];
+} matrices[64];
 static PAGED uint64_t counters[1024];
 
 static __attribute__((noinline)) void count_calls(void)
@@ -47,6 +56,7 @@ int main(void)
 	page[5].record.dirty = 1;
 	set_tag(&page[6].record);
 	((volatile uint64_t *)counters)[600] = 1;
+	matrices[63].rows[0].c = 1;
 	count_calls();
 	return 0;
 }

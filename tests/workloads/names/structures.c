@@ -88,6 +88,12 @@ static void array(void)
 		sink += hot_array(particles);
 }
 
+static void pages(void)
+{
+	for (size_t i = 0; i < COUNT; i++)
+		((volatile struct particle *)particles)[i].mass = 1;
+}
+
 static HOT node_t *list_build(void)
 {
 	static node_t *nodes[COUNT];
@@ -204,7 +210,7 @@ int main(int argc, char **argv)
 	} cases[] = {
 		{ "array", array },	  { "list", list },	  { "table", table },
 		{ "flexible", flexible }, { "local", hot_local }, { "thread", hot_thread },
-		{ "range", hot_range },	  { "arena", arena },
+		{ "range", hot_range },	  { "arena", arena },	  { "pages", pages },
 	};
 	if (argc > 2)
 		seconds = atof(argv[2]);
