@@ -25,6 +25,15 @@ def test_program_inherits_nothing_of_the_recorder():
     assert record("--", "sh", "-c", script).done.stdout == run("-c", script, program="sh").stdout
 
 
+@pytest.mark.parametrize("closed", ["2>&-", ">&- 2>&-", "<&- >&- 2>&-"])
+def test_closed_streams_stay_closed_and_spare_the_capture(closed):
+    script = f'exec "$0" record -o test.db "$@" {closed}'
+    with started("cat") as target:
+        run("-c", script, LOADSTONE, "--duration", 0.01, "-p", target.pid, program="sh")
+    assert Capture("test.db").value("SELECT complete FROM captures") == 1
+    run("-c", script, LOADSTONE, "--", "test", "!", "-e", "/proc/self/fd/2", program="sh")
+
+
 @pytest.mark.parametrize("arguments, status, complaint", [
     (["-p", 2**31 - 1], 125, "no such process"),
     (["--", "no-such-command"], 127, "not found"),
