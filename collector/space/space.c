@@ -10,6 +10,8 @@
 enum {
 	/* A task that was attached twice over reports everything twice, this close together. */
 	ECHO_NS = 20000,
+	MOST_NEIGHBOURS = 256,
+	MOST_MAPPINGS_OF_ENDED = 1 << 18,
 	BRK_RANDOM_RANGE = (1 << 30) + (64 << 20),
 };
 
@@ -39,14 +41,46 @@ struct space *space_hold(struct space *space)
 	return space;
 }
 
+static void forget_mappings(struct space *space)
+{
+	mapping_set_clear(&space->maps);
+	mapping_set_clear(&space->stacks);
+	mapping_set_clear(&space->tls);
+}
+
 void space_release(struct space *space)
 {
 	if (!space || --space->users)
 		return;
-	mapping_set_clear(&space->maps);
-	mapping_set_clear(&space->stacks);
-	mapping_set_clear(&space->tls);
+	forget_mappings(space);
 	free(space);
+}
+
+struct error *space_end(struct space *space)
+{
+	struct spaces *all = space->all;
+	struct ended_space ended = { space,
+				     1 + space->maps.current.count + space->maps.ended.count };
+	space->ended = true;
+	TRY_ALLOC(vec_push(&all->ended, ended));
+	space_hold(space);
+	size_t count = 0;
+	for (; all->ended_mappings > MOST_MAPPINGS_OF_ENDED; count++) {
+		const struct ended_space *oldest = &all->ended.items[count];
+		all->ended_mappings -= oldest->mappings;
+		forget_mappings(oldest->space);
+		space_release(oldest->space);
+	}
+	vec_remove(&all->ended, 0, count);
+	all->ended_mappings += ended.mappings;
+	return NULL;
+}
+
+void spaces_clear(struct spaces *all)
+{
+	VEC_FOREACH(ended, &all->ended)
+		space_release(ended->space);
+	vec_free(&all->ended);
 }
 
 struct error *space_id(struct space *space, uint32_t *id)
@@ -214,8 +248,28 @@ static struct error *map_brk(struct space *space, struct mapping *new)
 	return add(space, new);
 }
 
+/* Every record of an area repeats all of it, so telling its pieces apart would be quadratic. */
+static bool has_too_many_pieces(const struct space *space, const struct mapping *new)
+{
+	size_t first = mapping_set_index(&space->maps, new->start);
+	return mapping_set_index(&space->maps, new->end) > first + MOST_NEIGHBOURS;
+}
+
+/* Takes the area as one mapping, as the kernel does, but for a .bss that it starts with. */
+static struct error *map_whole_area(struct space *space, struct mapping *new)
+{
+	const struct mapping *old;
+	while (could_have_merged(old = at(space, new->start, new), new) && old->kind == MAPPING_BSS)
+		new->start = old->end;
+	new->base = new->start;
+	new->size = new->end - new->start;
+	return add(space, new);
+}
+
 static struct error *map_anonymous(struct space *space, struct mapping *new)
 {
+	if (has_too_many_pieces(space, new))
+		return map_whole_area(space, new);
 	if (is_mprotect(space, new))
 		return change_rights(space, new);
 	keep_neighbours(space, new);

@@ -3,6 +3,11 @@
 
 #include "collector/space/mapping.h"
 
+struct ended_space {
+	struct space *space;
+	size_t mappings;
+};
+
 /* What all address spaces of a recording share. */
 struct spaces {
 	struct catalog *catalog;
@@ -10,6 +15,8 @@ struct spaces {
 	struct map origins; /* see place.c */
 	struct placement kernel;
 	uint32_t count, stored, serials;
+	VEC(struct ended_space) ended; /* oldest first */
+	size_t ended_mappings;
 };
 
 struct space {
@@ -42,6 +49,13 @@ MUST_CHECK struct error *space_create(struct spaces *all, const struct space *pa
 struct space *space_hold(struct space *space);
 void space_release(struct space *space);
 DEFINE_AUTO(struct space, space_release);
+/*
+ * Its process has exited or exec'd. Each fork copies all mappings, so only those of the latest
+ * such spaces are kept for late samples.
+ */
+MUST_CHECK struct error *space_end(struct space *space);
+/* Lets go of the ended spaces. */
+void spaces_clear(struct spaces *all);
 /* Stores the space if this is its first use. */
 MUST_CHECK struct error *space_id(struct space *space, uint32_t *id);
 

@@ -53,6 +53,8 @@ void tasks_clear(struct tasks *tasks)
 	}
 	MAP_FOREACH(struct process, process, &tasks->processes)
 		space_release(process->space);
+	if (tasks->spaces)
+		spaces_clear(tasks->spaces);
 	map_clear(&tasks->by_tid);
 	map_clear(&tasks->processes);
 	vec_free(&tasks->ended);
@@ -215,10 +217,10 @@ struct error *tasks_exec(struct tasks *tasks, const struct record *record)
 	TRY(thread_memory_end(&task->memory, process->space, record->time_ns));
 	task->memory = (struct thread_memory){ 0 };
 
+	TRY(space_end(process->space));
 	struct space *space;
 	TRY(space_create(tasks->spaces, NULL, record->pid, record->time_ns, &space));
 	space->main_task_id = task->id;
-	process->space->ended = true;
 	space_release(process->space);
 	process->space = space;
 	TRY(begin_phase(task, space, record->comm, record->time_ns));
@@ -274,7 +276,7 @@ struct error *tasks_exit(struct tasks *tasks, struct task *task, uint64_t time_n
 	task->died_ns = MIN(time_ns, STILL_ALIVE - 1);
 	struct process *process = tasks_process(tasks, task->pid);
 	if (process && !--process->live_tasks) {
-		process->space->ended = true;
+		TRY(space_end(process->space));
 		space_release(process->space);
 		map_remove(&tasks->processes, process);
 	}

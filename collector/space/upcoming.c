@@ -72,6 +72,8 @@ enum upcoming_change upcoming_change(const struct upcoming *upcoming, pid_t pid,
 		return UPCOMING_NOTHING;
 	if (changes->exec_ns > time_ns)
 		return UPCOMING_EXEC;
+	if (start == end)
+		return UPCOMING_NOTHING;
 	if (changes->maps.count > MOST_SEARCHED)
 		return UPCOMING_REPLACEMENT;
 	enum upcoming_change result = UPCOMING_NOTHING;

@@ -173,6 +173,30 @@ TEST(children_copy_mappings_and_reused_ids_are_new_tasks)
 	expect("3 parent:/changed+0, 2 parent:/inherited+0");
 }
 
+TEST(only_the_latest_ended_processes_keep_their_mappings)
+{
+	exec(1, PID, "p");
+	for (uint64_t i = 0; i < 1000; i++)
+		map(2, PID, ADDRESS + 2 * i * PAGE, 1, "/file");
+	for (uint32_t child = 1000; child < 1300; child++) {
+		fork_or_exit(PERF_RECORD_FORK, 10, child, PID);
+		fork_or_exit(PERF_RECORD_EXIT, 30, child, PID);
+	}
+	sample(20, 1000, ADDRESS);
+	sample(20, 1299, ADDRESS);
+	expect("2 p:unknown+0, 301 p:/file+0");
+}
+
+TEST(an_area_of_very_many_pieces_becomes_one_mapping)
+{
+	exec(1, PID, "p");
+	for (uint64_t pages = 1; pages <= 258; pages++)
+		map(1 + pages, PID, ADDRESS, pages, "//anon");
+	sample(100, PID, ADDRESS + 5 * PAGE);
+	sample(300, PID, ADDRESS + 5 * PAGE);
+	expect("1 p:anon1+0, 1 p:anon2+20480");
+}
+
 TEST(merged_anonymous_neighbours_stay_apart)
 {
 	exec(1, PID, "p");
@@ -210,6 +234,8 @@ int main(void)
 		RIGGED(a_late_mapping_does_not_displace_a_newer_one),
 		RIGGED(a_sample_beyond_the_horizon_is_unknown),
 		RIGGED(children_copy_mappings_and_reused_ids_are_new_tasks),
+		RIGGED(only_the_latest_ended_processes_keep_their_mappings),
+		RIGGED(an_area_of_very_many_pieces_becomes_one_mapping),
 		RIGGED(merged_anonymous_neighbours_stay_apart),
 		RIGGED(rollups_sum_the_rows_and_keep_their_stride),
 	};
