@@ -3,8 +3,8 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "collector/pipeline/locate.h"
 #include "collector/pipeline/pipeline.sql.h"
-#include "collector/pipeline/state.h"
 
 /* About a million samples: what a disk may fall behind by before the rings feel it. */
 enum {
@@ -140,6 +140,7 @@ struct error *pipeline_adopt_process(struct pipeline *pipeline, pid_t pid)
 			exited_main = task;
 		else if (task->phase->space->unreported)
 			TRY(adopt_mappings(task->phase->space, *tid));
+		TRY(locate_idle_stack(pipeline, task, 0));
 	}
 	pipeline->live.adopted_ns = now_ns(pipeline);
 	pipeline->totals.tasks = pipeline->tasks.totals.seen;

@@ -1,5 +1,7 @@
 #include "collector/pipeline/locate.h"
 
+#include <sys/mman.h>
+
 #include "base/number.h"
 #include "collector/space/image.h"
 #include "collector/space/place.h"
@@ -10,8 +12,15 @@ enum {
 	/* /proc is read again for an unknown address, and now and then to check a file's. */
 	MISS_INTERVAL_NS = NS_PER_MS,
 	MISS_COST_RATIO = 5,
-	CHECK_INTERVAL_NS = 20 * NS_PER_MS,
-	CHECK_COST_RATIO = 300,
+	FILE_COST_RATIO = 50,
+	IMAGE_INTERVAL_NS = 20 * NS_PER_MS,
+	IMAGE_COST_RATIO = 300,
+};
+
+enum use {
+	USE_CODE,
+	USE_DATA,
+	USE_STORE,
 };
 
 static enum upcoming_change change_after(const struct pipeline *pipeline,
@@ -59,34 +68,50 @@ static struct error *refresh(struct pipeline *pipeline, const struct sighting *s
 	return space->refresh_failed ? NULL : refresh_apply(space, &refresh);
 }
 
-static bool refresh_is_due(const struct space *space, const struct mapping *mapping,
-			   uint64_t time_ns)
+static bool refresh_is_due(const struct pipeline *pipeline, struct space *space,
+			   struct mapping *mapping, uint64_t time_ns)
 {
-	if (mapping && !mapping->module && !mapping->image.module)
+	uint64_t last_ns = space->refreshed_ns, cost_ns = space->refresh_cost_ns;
+	if (time_ns <= last_ns)
 		return false;
 	if (!mapping)
-		return time_ns >
-		       space->refreshed_ns +
-			       MAX(MISS_INTERVAL_NS, MISS_COST_RATIO * space->refresh_cost_ns);
-	return time_ns > MAX(space->refreshed_ns, space->born_ns) +
-				 MAX(CHECK_INTERVAL_NS, CHECK_COST_RATIO * space->refresh_cost_ns);
+		return time_ns > last_ns + MAX(MISS_INTERVAL_NS, MISS_COST_RATIO * cost_ns);
+	if (mapping->kind == MAPPING_FILE)
+		image_identify(space, mapping);
+	if (mapping->image.module)
+		return time_ns > MAX(last_ns, space->born_ns) +
+					 MAX(IMAGE_INTERVAL_NS, IMAGE_COST_RATIO * cost_ns);
+	/* Data files come and go, and realloc moves its largest blocks into the holes. */
+	return mapping->module &&
+	       plan_now_ns(pipeline->live.options.plan) > last_ns + FILE_COST_RATIO * cost_ns;
+}
+
+/* Changes of rights are reported, so a store proves that a read-only file is no longer there. */
+static struct mapping *mapping_for(const struct sighting *seen, uint64_t address, enum use use)
+{
+	struct mapping *mapping =
+		mapping_set_find(&seen->space->maps, address, seen->record->time_ns);
+	bool stale = mapping && use == USE_STORE && mapping->kind == MAPPING_FILE &&
+		     !(mapping->prot & PROT_WRITE);
+	return stale ? NULL : mapping;
 }
 
 static struct error *find_mapping(struct pipeline *pipeline, const struct sighting *seen,
-				  uint64_t address, bool check, struct mapping **mapping)
+				  uint64_t address, enum use use, struct mapping **mapping)
 {
 	const struct live_state *live = &pipeline->live;
 	struct space *space = seen->space;
 	uint64_t time_ns = seen->record->time_ns;
-	*mapping = mapping_set_find(&space->maps, address, time_ns);
+	*mapping = mapping_for(seen, address, use);
 	if (!pipeline->options.live)
 		return NULL;
 	bool after_loss = time_ns >= live->loss_from_ns && space->born_ns < live->loss_until_ns;
 	bool due = (after_loss && space->refreshed_ns < live->loss_until_ns) ||
-		   ((check || !*mapping) && refresh_is_due(space, *mapping, time_ns));
+		   ((use != USE_CODE || !*mapping) &&
+		    refresh_is_due(pipeline, space, *mapping, time_ns));
 	if (due && live_tid(pipeline, seen)) {
 		TRY(refresh(pipeline, seen, after_loss));
-		*mapping = mapping_set_find(&space->maps, address, time_ns);
+		*mapping = mapping_for(seen, address, use);
 	}
 	/* With records lost and /proc gone, a mapped file may have given way to anything. */
 	if (after_loss && space->refresh_failed && *mapping && (*mapping)->kind == MAPPING_FILE &&
@@ -111,6 +136,16 @@ struct error *locate_thread_memory(struct pipeline *pipeline, const struct sight
 	return thread_memory_look(&task->memory, &thread);
 }
 
+struct error *locate_idle_stack(struct pipeline *pipeline, struct task *task, uint64_t time_ns)
+{
+	struct space *space = task->phase->space;
+	if (!pipeline->options.live || task->tid == task->pid ||
+	    upcoming_change(&pipeline->live.upcoming, task->pid, time_ns, 0, 0) == UPCOMING_EXEC)
+		return NULL;
+	struct thread_sighting thread = { space, task->id, task->tid, time_ns, time_ns };
+	return thread_memory_find_stack(&task->memory, &thread);
+}
+
 struct error *locate_code(struct pipeline *pipeline, const struct sighting *seen, bool in_kernel,
 			  struct instruction *instruction, struct code_place *place)
 {
@@ -118,7 +153,7 @@ struct error *locate_code(struct pipeline *pipeline, const struct sighting *seen
 	if (in_kernel)
 		mapping = mapping_set_find(&pipeline->kernel_space->maps, instruction->ip, 0);
 	else if (place)
-		TRY(find_mapping(pipeline, seen, instruction->ip, false, &mapping));
+		TRY(find_mapping(pipeline, seen, instruction->ip, USE_CODE, &mapping));
 	else /* a call chain holds too much rubbish to ask /proc about */
 		mapping = mapping_set_find(&seen->space->maps, instruction->ip,
 					   seen->record->time_ns);
@@ -150,7 +185,7 @@ static struct mapping *thread_mapping(const struct sighting *seen, uint64_t addr
 	return tls ? tls : mapping_set_find(&seen->space->stacks, address, time_ns);
 }
 
-struct error *locate_data(struct pipeline *pipeline, const struct sighting *seen,
+struct error *locate_data(struct pipeline *pipeline, const struct sighting *seen, bool stores,
 			  struct page_query *page, struct placement *placement)
 {
 	uint64_t address = page->addr;
@@ -158,7 +193,8 @@ struct error *locate_data(struct pipeline *pipeline, const struct sighting *seen
 	if ((int64_t)address < 0)
 		return place_kernel(&pipeline->spaces, placement);
 	struct mapping *mapping;
-	TRY(find_mapping(pipeline, seen, address, true, &mapping));
+	TRY(find_mapping(pipeline, seen, address,
+			 stores && pipeline->options.live ? USE_STORE : USE_DATA, &mapping));
 	TRY(space_id(seen->space, &page->space_id));
 	page->mapping_id = mapping ? mapping->serial : 0;
 	if (pipeline->options.live && !page->phys_addr)

@@ -22,7 +22,8 @@ static struct error *find_data(struct pipeline *pipeline, const struct sighting 
 	if (!meaning->addr)
 		return NULL;
 	struct placement placement;
-	TRY(locate_data(pipeline, seen, page, &placement));
+	bool stores = meaning->op == OP_STORE || meaning->op == OP_UPDATE;
+	TRY(locate_data(pipeline, seen, stores, page, &placement));
 	row->has_offset = true;
 	row->offset = (int64_t)(meaning->addr - placement.base);
 	row->region_id = placement.region_id;

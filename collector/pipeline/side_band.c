@@ -1,7 +1,7 @@
 /* Applies the records that are not samples: mappings, names, births, deaths and losses. */
 #include "base/number.h"
 #include "base/text.h"
-#include "collector/pipeline/state.h"
+#include "collector/pipeline/locate.h"
 
 enum {
 	MISC_LOST_TO_FILTER = 1 << 15, /* perf's BPF filter dropped them, as the user asked */
@@ -93,10 +93,13 @@ static struct error *apply_fork(struct pipeline *pipeline, const struct record *
 	if (is_foreign(pipeline, record->parent.pid) || is_known_birth(pipeline, record))
 		return NULL;
 	TRY(tasks_fork(&pipeline->tasks, record));
+	if (record->pid == record->parent.pid)
+		return locate_idle_stack(pipeline,
+					 tasks_find(&pipeline->tasks, record->tid, STILL_ALIVE),
+					 record->time_ns);
 	struct heap *heap = pipeline->live.options.heap;
-	if (!heap || record->pid == record->parent.pid)
-		return NULL;
-	return heap_process_forked(heap, record->parent.pid, record->pid, record->time_ns);
+	return heap ? heap_process_forked(heap, record->parent.pid, record->pid, record->time_ns)
+		    : NULL;
 }
 
 static struct error *apply_exit(struct pipeline *pipeline, const struct record *record)

@@ -123,15 +123,20 @@ static struct error *find_blocks(struct thread_memory *memory, const struct thre
 	return NULL;
 }
 
+struct error *thread_memory_find_stack(struct thread_memory *memory,
+				       const struct thread_sighting *seen)
+{
+	if (!memory->thread_pointer && seen->live_tid)
+		memory->thread_pointer = tls_thread_pointer(seen->live_tid);
+	return memory->stack.end ? NULL : find_stack(memory, seen);
+}
+
 struct error *thread_memory_look(struct thread_memory *memory, const struct thread_sighting *seen)
 {
 	memory->look_interval_ns =
 		MIN(2 * memory->look_interval_ns + FIRST_LOOK_INTERVAL_NS, NS_PER_SECOND);
 	memory->next_look_ns = seen->time_ns + memory->look_interval_ns;
-	if (!memory->thread_pointer && seen->live_tid)
-		memory->thread_pointer = tls_thread_pointer(seen->live_tid);
-	if (!memory->stack.end)
-		TRY(find_stack(memory, seen));
+	TRY(thread_memory_find_stack(memory, seen));
 	return memory->thread_pointer ? find_blocks(memory, seen) : NULL;
 }
 

@@ -29,6 +29,9 @@ static inline bool thread_memory_is_due(const struct thread_memory *memory, uint
 	return time_ns >= memory->next_look_ns;
 }
 
+/* The cheap part of a look. */
+MUST_CHECK struct error *thread_memory_find_stack(struct thread_memory *memory,
+						  const struct thread_sighting *sighting);
 MUST_CHECK struct error *thread_memory_look(struct thread_memory *memory,
 					    const struct thread_sighting *sighting);
 /* The thread has left the space: its memory is free for the next one. */

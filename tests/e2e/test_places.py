@@ -99,6 +99,29 @@ def test_closed_library_leaves_no_name_behind(built, options):
     assert capture.count("object = 'second_table'") == 16
 
 
+def test_memory_moved_over_a_file_does_not_take_its_name(built):
+    capture = record("--source", "faults", "--no-heap", "--", built / "places", "moved",
+                     built / "first.so")
+    kinds = capture.rows("SELECT object_kind FROM samples WHERE addr - ? BETWEEN 0 AND 65535 "
+                         "AND op = 'store' AND module LIKE '%/places'", int(capture.done.stdout))
+    assert len(kinds) == 16 and set(kinds) <= {("anon",), (None,)}
+
+
+def test_stack_of_a_thread_that_has_no_sample(built):
+    with started(built / "places", "lend") as target:
+        target.stdout.readline()
+        with attached(target.pid, "--source", "timer") as recorder:
+            target.stdin.close()
+            assert recorder.wait(60) == 0
+    assert Capture("test.db").share("object_kind = 'stack'", "addr NOT NULL") > 0.9
+
+
+def test_thousands_of_merged_neighbours(built):
+    capture = record("--source", "faults", "--no-heap", "--", built / "places", "neighbours")
+    assert capture.count("object_kind = 'anon' AND object_offset % 65536 = 24 "
+                         "AND module LIKE '%/places'") == 2000
+
+
 def test_tasks_shorter_than_a_period_are_reported(built):
     capture = record("--source", "timer", "--", built / "places", "short", 2000)
     assert capture.value("SELECT count(*) FROM threads") == 2001

@@ -6,6 +6,9 @@
  *   reuse FILE FILE     one address holds a file, anonymous memory, another file, then memory
  *                       that mremap moved there; each has 16 pages touched
  *   plugins LIB LIB     opens, uses and closes each in turn, then maps memory where they were
+ *   moved FILE          mremap moves memory to where a read-only file was, just before the exit
+ *   lend                a worker that only waits has a helper spin on its stack
+ *   neighbours          touches 2,000 adjacent mappings, which the kernel merges
  *   short N             N threads, each far shorter than a millisecond
  */
 #include <dlfcn.h>
@@ -101,6 +104,33 @@ static void plugins(char **argv)
 	touch(map(table, NULL), SPAN);
 }
 
+static void move_over_file(const char *path)
+{
+	char *where = mmap(NULL, SPAN, PROT_READ, MAP_PRIVATE, open(path, O_RDONLY), 0);
+	char *elsewhere = map(NULL, NULL);
+	munmap(where, SPAN);
+	touch(mremap(elsewhere, SPAN, SPAN, MREMAP_MAYMOVE | MREMAP_FIXED, where), SPAN);
+	printf("%lu\n", (uintptr_t)where);
+}
+
+static void *borrow(void *slots)
+{
+	puts("ready");
+	fflush(stdout);
+	getchar();
+	spin(slots, 200000);
+	return NULL;
+}
+
+static void *lend(void *unused)
+{
+	long local[SLOTS] = { 0 };
+	pthread_t helper;
+	pthread_create(&helper, NULL, borrow, local);
+	pthread_join(helper, NULL);
+	return unused;
+}
+
 static void *be_short(void *unused)
 {
 	spin(own_counts, 100);
@@ -118,6 +148,14 @@ int main(int argc, char **argv)
 	} else if (argc >= 4 && strcmp(argv[1], "hot") == 0) {
 		pthread_create(&thread, NULL, use_each_kind, argv);
 		pthread_join(thread, NULL);
+	} else if (argc == 3 && strcmp(argv[1], "moved") == 0) {
+		move_over_file(argv[2]);
+	} else if (argc == 2 && strcmp(argv[1], "lend") == 0) {
+		pthread_create(&thread, NULL, lend, NULL);
+		pthread_join(thread, NULL);
+	} else if (argc == 2 && strcmp(argv[1], "neighbours") == 0) {
+		for (int i = 0; i < 2000; i++)
+			touch(map(NULL, NULL), PAGE);
 	} else if (argc == 4) {
 		(strcmp(argv[1], "reuse") == 0 ? reuse : plugins)(argv);
 	} else if (argc == 3) {
