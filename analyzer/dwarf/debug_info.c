@@ -291,7 +291,7 @@ struct die *debug_info_variable_at(struct debug_info *info, uint64_t address, bo
 struct die *debug_info_declaration_of(struct debug_info *info, const char *symbol)
 {
 	return look_up(info, (struct index_key){ KEY_DECLARATION, hash_more(EMPTY_HASH, symbol) },
-		       0);
+		       DEBUG_AT_HAND);
 }
 
 struct die *debug_info_type_named(struct debug_info *info, const char *name,

@@ -22,6 +22,7 @@ struct die *debug_info_scope_at(struct debug_info *info, uint64_t address);
 
 /* How much DWARF may have been indexed before a search gives up, in MiB. */
 enum debug_effort {
+	DEBUG_AT_HAND = 0,
 	DEBUG_GLANCE = 1,
 	DEBUG_MODEST = 32, /* about a second's work */
 	DEBUG_THOROUGH = INT32_MAX,

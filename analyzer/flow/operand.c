@@ -17,10 +17,13 @@ static struct value into_variable(const struct routine *routine, enum elf_symbol
 	if (!symbol || debug_info_omits(symbol->name))
 		return VALUE_UNKNOWN;
 	uint64_t start = symbol->address;
-	struct die *variable = debug_info_variable_at(routine->info, start,
-						      kind == ELF_THREAD_LOCAL, DEBUG_GLANCE);
+	bool thread_local = kind == ELF_THREAD_LOCAL;
+	struct die *variable =
+		debug_info_variable_at(routine->info, start, thread_local, DEBUG_AT_HAND);
 	if (!variable && !symbol->local)
 		variable = debug_info_declaration_of(routine->info, symbol->name);
+	if (!variable)
+		variable = debug_info_variable_at(routine->info, start, thread_local, DEBUG_GLANCE);
 	return value_pointer(type_of_value(variable), (int64_t)(address - start));
 }
 

@@ -3,6 +3,7 @@
 #include <gelf.h>
 
 #include "analyzer/naming/demangle.h"
+#include "analyzer/naming/wrapper.h"
 #include "base/number.h"
 #include "base/text.h"
 
@@ -62,11 +63,13 @@ static struct object *part_object(struct naming *naming, const struct module *mo
 static void describe(const struct lookup *lookup, const struct elf_symbol *symbol)
 {
 	struct object *object = lookup->span.object;
+	enum debug_effort effort =
+		wrapper_is_module(lookup->origin->module) ? DEBUG_GLANCE : DEBUG_THOROUGH;
 	const struct die *variable =
 		debug_info_omits(symbol->name)
 			? NULL
 			: debug_info_variable_at(lookup->binary->debug, symbol->address,
-						 lookup->kind == ELF_THREAD_LOCAL, DEBUG_THOROUGH);
+						 lookup->kind == ELF_THREAD_LOCAL, effort);
 	if (!variable)
 		return;
 	object_describe(lookup->naming, object, variable);
@@ -197,7 +200,7 @@ struct span image_tls_span_at(struct naming *naming, const struct origin_map *or
 		return span_everywhere(object_intern(naming, model));
 	}
 	struct binary *binary = module_binary(naming, origin->module);
-	if (!binary)
+	if (!origin->module || !binary)
 		return unnamed(naming, origin, "tls");
 	struct lookup lookup = {
 		naming, origin, binary, ELF_THREAD_LOCAL, offset, span_everywhere(NULL),

@@ -11,7 +11,7 @@
 
 /* A module with less than this share of the samples is not worth a note. */
 static const double NOTEWORTHY_SHARE = 0.02;
-/* Below these, the C library and its like get symbols only: unpacking their DWARF takes longest. */
+/* Below these, the C library and its like get symbols only: unpacking their DWARF is slow. */
 static const double RUNTIME_SHARE = 0.01, RUNTIME_SAMPLES = 200;
 
 struct error *modules_load(struct naming *naming)
