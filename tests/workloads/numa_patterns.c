@@ -139,18 +139,22 @@ static void *wander(void *unused)
 	return unused;
 }
 
-static void share_with_a_child(void)
+/* The child starts when the descriptor that this returns is closed. */
+static int share_with_a_child(void)
 {
 	long *shared = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	if (shared == MAP_FAILED)
+	int gate[2];
+	if (shared == MAP_FAILED || pipe(gate))
 		abort();
 	initialise(shared, WORDS);
 	if (fork() == 0) {
 		pin_to(1);
-		use(shared, WORDS);
+		close(gate[1]);
+		if (read(gate[0], &(char){ 0 }, 1) == 0)
+			use(shared, WORDS);
 		_exit(0);
 	}
-	wait(NULL);
+	return gate[1];
 }
 
 int main(int argc, char **argv)
@@ -159,7 +163,7 @@ int main(int argc, char **argv)
 		passes = 1;
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	pin_to(0);
-	share_with_a_child(); /* first, since a fork makes every written page fault again */
+	int gate = share_with_a_child(); /* first: a fork makes every written page fault again */
 	set_policy(interleaved, MPOL_INTERLEAVE, 1 << 0 | 1 << 1);
 	set_policy(far_away, MPOL_BIND, 1 << 2);
 	for (volatile int i = 0; i < 2; i++)
@@ -179,6 +183,8 @@ int main(int argc, char **argv)
 		pthread_create(&threads[i], NULL, work, (void *)i);
 	for (size_t i = 0; i < 2; i++)
 		pthread_join(threads[i], NULL);
+	close(gate);
+	wait(NULL);
 	pthread_create(&threads[2], NULL, wander, NULL);
 	return pthread_join(threads[2], NULL);
 }
