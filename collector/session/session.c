@@ -208,7 +208,7 @@ struct error *session_start(struct session *session)
 	TRY(make_plan(session));
 	if (options->command)
 		TRY(fork_program(session));
-	TRY(waiter_open(&session->waiter));
+	TRY(waiter_open(&session->waiter, session->launch.pid));
 	TRY(open_pipeline(session));
 	TRY(options->command ? start_program(session) : attach_to_process(session));
 	output_confirm(session->output);

@@ -22,8 +22,9 @@ static struct error *watch_fd(struct waiter *waiter, int fd)
 	return NULL;
 }
 
-struct error *waiter_open(struct waiter *waiter)
+struct error *waiter_open(struct waiter *waiter, pid_t program)
 {
+	waiter->program = program;
 	/* A closed stderr or a file size limit must not kill us with the capture unfinished. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
@@ -58,6 +59,16 @@ struct error *waiter_add_target(struct waiter *waiter, pid_t pid)
 	return waiter->target_fd < 0 ? NULL : watch_fd(waiter, waiter->target_fd);
 }
 
+/* Whom the signal would have reached without us, as kill() takes it; 0 if it got there anyway. */
+static pid_t missed_receiver(const struct waiter *waiter, const struct signalfd_siginfo *info)
+{
+	/* A terminal tells only the session's leader that it hung up. */
+	if (info->ssi_code != SI_KERNEL || (info->ssi_signo == SIGHUP && getsid(0) == getpid()))
+		return waiter->program;
+	/* Programs such as timeout leave the group that the terminal signals. */
+	return getpgid(waiter->program) == waiter->program ? -waiter->program : 0;
+}
+
 static void read_signals(struct waiter *waiter)
 {
 	struct signalfd_siginfo info;
@@ -66,8 +77,11 @@ static void read_signals(struct waiter *waiter)
 			continue;
 		if (!waiter->stop_signal)
 			waiter->stop_signal = (int)info.ssi_signo;
-		if (info.ssi_code != SI_KERNEL)
+		pid_t receiver = missed_receiver(waiter, &info);
+		if (receiver) {
 			waiter->unforwarded = (int)info.ssi_signo;
+			waiter->receiver = receiver;
+		}
 	}
 }
 
@@ -94,7 +108,7 @@ void waiter_outlast(struct waiter *waiter, const struct launch *launch)
 	while (signals.fd >= 0 && !launch_has_exited(launch)) {
 		int ready = poll(&signals, 1, waiter->unforwarded ? GRACE_MS : -1);
 		if (!ready)
-			kill(launch->pid, TAKE_OR(waiter->unforwarded, 0));
+			kill(waiter->receiver, TAKE_OR(waiter->unforwarded, 0));
 		read_signals(waiter);
 	}
 }

@@ -10,13 +10,15 @@ struct waiter {
 	int target_fd;
 	bool target_ended;
 	int stop_signal; /* the first that asked us to stop */
-	int unforwarded; /* one that was sent to us alone, unlike the terminal's */
+	pid_t program;	 /* a launched one, or 0 */
+	int unforwarded; /* a signal that it may not have had */
+	pid_t receiver;	 /* of that: the program, or negated for its group */
 };
 
 #define WAITER_INIT ((struct waiter){ .epoll_fd = -1, .signal_fd = -1, .target_fd = -1 })
 
 /* Takes over the signals that end a recording. After the fork, and before any thread. */
-MUST_CHECK struct error *waiter_open(struct waiter *waiter);
+MUST_CHECK struct error *waiter_open(struct waiter *waiter, pid_t program);
 MUST_CHECK struct error *waiter_add_rings(struct waiter *waiter, const struct rings *rings);
 MUST_CHECK struct error *waiter_add_target(struct waiter *waiter, pid_t pid);
 MUST_CHECK struct error *waiter_sleep(struct waiter *waiter, int timeout_ms);

@@ -1,11 +1,13 @@
 """The record command's contract: statuses, the output file, limits, and real programs."""
 
+import fcntl
 import os
 import shutil
 import signal
 import socket
 import sqlite3
 import stat
+import termios
 
 import pytest
 from harness import LOADSTONE, Capture, record, run, started, tool, unprivileged, workload
@@ -108,6 +110,27 @@ def test_signals_reach_a_launched_program(stop, whole_group):
                  preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as recorder:
         recorder.stdout.readline()
         (os.killpg if whole_group else os.kill)(recorder.pid, stop)
+        assert recorder.wait(60) == 128 + stop
+    assert Capture("loadstone.db").value("SELECT complete FROM captures") == 1
+
+
+@pytest.mark.parametrize("stop, prefix", [
+    (signal.SIGINT, ()), (signal.SIGINT, ("setsid",)), (signal.SIGHUP, ())])
+def test_the_terminals_signals_reach_a_launched_program(stop, prefix):
+    master, slave = os.openpty()
+
+    def take_terminal():
+        fcntl.ioctl(slave, termios.TIOCSCTTY, 0)
+        signal.signal(stop, signal.SIG_DFL)
+
+    with open(master, "wb", buffering=0) as terminal, open(slave), \
+            started(LOADSTONE, "record", "--", *prefix, workload("flood"), 1, 0, "wait",
+                    start_new_session=True, preexec_fn=take_terminal) as recorder:
+        recorder.stdout.readline()
+        if stop == signal.SIGINT:
+            terminal.write(b"\x03")
+        else:
+            terminal.close()
         assert recorder.wait(60) == 128 + stop
     assert Capture("loadstone.db").value("SELECT complete FROM captures") == 1
 
