@@ -23,6 +23,17 @@ static struct image image_of_code(const struct mapping *code)
 	return (struct image){ code->module, code->base, code->start - code->base };
 }
 
+/* Variables can be executable too: by mprotect, or under READ_IMPLIES_EXEC. */
+static bool is_text(struct space *space, const struct mapping *mapping)
+{
+	if (mapping->kind != MAPPING_FILE || !(mapping->prot & PROT_EXEC))
+		return false;
+	struct image image = image_of_code(mapping);
+	uint64_t bias;
+	return !(mapping->prot & PROT_WRITE) || image_elf(space, &image, &bias) ||
+	       !module_elf(&space->all->modules, image.module);
+}
+
 /* Whether the mapping lies where loading the image would put that part of the file. */
 static bool fits(struct space *space, const struct image *image, const struct mapping *mapping)
 {
@@ -47,7 +58,7 @@ static bool seek_code(struct space *space, struct mapping *mapping, int step)
 	     tried++, index += (size_t)step) {
 		const struct mapping *other = space->maps.current.items[index];
 		if (other->kind != MAPPING_FILE || other->module->path != mapping->module->path ||
-		    !(other->prot & PROT_EXEC))
+		    !is_text(space, other))
 			continue;
 		struct image image = image_of_code(other);
 		if (fits(space, &image, mapping)) {
@@ -63,7 +74,7 @@ void image_identify(struct space *space, struct mapping *mapping)
 	if (mapping->image_sought)
 		return;
 	mapping->image_sought = true;
-	if (mapping->prot & PROT_EXEC)
+	if (is_text(space, mapping))
 		mapping->image = image_of_code(mapping);
 	else if (!mapping->shared && !seek_code(space, mapping, -1))
 		seek_code(space, mapping, 1);

@@ -167,6 +167,9 @@ static bool is_mprotect(struct space *space, const struct mapping *new)
 		const struct mapping *old = at(space, address, new);
 		if (!is_private_memory(old))
 			return false;
+		/* More likely than a guard page is a reservation where a closed library was. */
+		if (!new->prot && old->kind == MAPPING_BSS && old->image.module != space->program)
+			return false;
 		differs |= old->prot != new->prot;
 		address = old->end;
 	}
@@ -279,6 +282,18 @@ static struct error *map_anonymous(struct space *space, struct mapping *new)
 	return is_first_brk(space, new) ? map_brk(space, new) : add(space, new);
 }
 
+/* The kernel maps the program before its interpreter, unless that is run by name to load it. */
+static void note_code(struct space *space, const struct mapping *code)
+{
+	if (!space->program) {
+		space->program = code->module;
+		space->program_end = code->end;
+	} else if (text_starts_with(text_basename(space->program->path->text), "ld-linux") &&
+		   !text_equal(code->module->path->text, "[vdso]")) {
+		space->program = code->module;
+	}
+}
+
 struct error *space_map(struct space *space, const struct mmap_record *map, pid_t tid,
 			uint64_t time_ns)
 {
@@ -291,12 +306,8 @@ struct error *space_map(struct space *space, const struct mmap_record *map, pid_
 	const struct mapping *old = at(space, new.end - 1, &new);
 	if (new.kind == MAPPING_STACK && old && old->kind == MAPPING_STACK)
 		new.serial = old->serial;
-	/* The kernel maps the program before its interpreter. */
-	if (new.kind == MAPPING_FILE && (new.prot &PROT_EXEC) && !space->program &&
-	    !space->unreported) {
-		space->program = new.module;
-		space->program_end = new.end;
-	}
+	if (new.kind == MAPPING_FILE && (new.prot &PROT_EXEC) && !space->unreported)
+		note_code(space, &new);
 	return add(space, &new);
 }
 

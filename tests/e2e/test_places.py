@@ -23,7 +23,7 @@ def check_globals(capture):
         "SELECT object_offset FROM samples WHERE object = 'big' AND object_kind = 'global'")]
     # Its first and last pages are shared with neighbours, which may have touched them.
     assert set(range(4096 + 24, (8 << 20) - 4096, 4096)) <= set(offsets)
-    for name in ("left", "right"):
+    for name in ("left", "right", "patched"):
         assert capture.rows("SELECT object_offset FROM samples WHERE object = ?", name) == [
             (page * 4096 + 24,) for page in range(4)]
 
@@ -63,6 +63,11 @@ def check_hot(capture, folder):
 def test_worker_stack_tls_and_file(built, folder, options):
     check_hot(record("--source", "timer", "-F", 4000, *options, "--", built / "places", "hot",
                      "data", built / "first.so"), folder)
+
+
+def test_the_same_when_the_loader_is_run_by_name(built, folder):
+    check_hot(record("--source", "timer", "-F", 4000, "--", "/lib64/ld-linux-x86-64.so.2",
+                     built / "places", "hot", "data", built / "first.so"), folder)
 
 
 def test_the_same_when_attached_to_a_deleted_program(built, folder):

@@ -1,7 +1,7 @@
 /*
  * places WHAT [ARGUMENT...]: uses one kind of memory.
  *
- *   globals             touches each page of three globals once
+ *   globals             touches each page of four globals once
  *   hot FILE LIBRARY    a worker spins on its stack, its TLS, a library's TLS and a mapped file
  *   reuse FILE FILE     one address holds a file, anonymous memory, another file, then memory
  *                       that mremap moved there; each has 16 pages touched
@@ -31,6 +31,7 @@ enum {
 char big[8 << 20];
 char left[4 * PAGE] __attribute__((aligned(PAGE)));
 char right[4 * PAGE] __attribute__((aligned(PAGE)));
+char patched[4 * PAGE] __attribute__((aligned(PAGE))) = { 1 };
 __thread long own_counts[SLOTS];
 
 static void touch(volatile char *bytes, size_t size)
@@ -101,6 +102,13 @@ static void plugins(char **argv)
 		touch(table, SPAN);
 		dlclose(library);
 	}
+	/* Reserved first, as arenas and stacks are. */
+	char *inside = table + SPAN / 2;
+	if (mmap(inside, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) !=
+		    inside ||
+	    mprotect(inside, PAGE, PROT_READ | PROT_WRITE))
+		abort();
+	touch(inside, PAGE);
 	touch(map(table, NULL), SPAN);
 }
 
@@ -145,6 +153,8 @@ int main(int argc, char **argv)
 		touch(big, sizeof(big));
 		touch(left, sizeof(left));
 		touch(right, sizeof(right));
+		mprotect(patched + PAGE, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC);
+		touch(patched, sizeof(patched));
 	} else if (argc >= 4 && strcmp(argv[1], "hot") == 0) {
 		pthread_create(&thread, NULL, use_each_kind, argv);
 		pthread_join(thread, NULL);
