@@ -12,13 +12,14 @@ def ours(pid: int) -> Cost:
     began = time.monotonic()
     cost([LOADSTONE, "record", "--source", "faults", "--duration", "0.1", "-p", pid])
     with contextlib.closing(sqlite3.connect("loadstone.db")) as db:
-        return Cost(db.execute("SELECT min(time_ns) FROM samples").fetchone()[0] / 1e9 - began, 0, 0)
+        first_ns, = db.execute("SELECT min(time_ns) FROM samples").fetchone()
+    return Cost(first_ns / 1e9 - began, 0, 0)
 
 
 def theirs(pid: int) -> Cost:
     began = time.monotonic()
-    cost(["perf", "record", "-N", "-k", "monotonic", "-e", "minor-faults:u", "-c", 1, "-d", "-p", pid,
-          "--", "sleep", "0.1"])
+    cost(["perf", "record", "-N", "-k", "monotonic", "-e", "minor-faults:u", "-c", 1, "-d",
+          "-p", pid, "--", "sleep", "0.1"])
     times = subprocess.check_output(["perf", "script", "-F", "time"], stderr=subprocess.DEVNULL)
     return Cost(float(times.split(b":")[0]) - began, 0, 0)
 
@@ -29,6 +30,6 @@ def measure() -> list[Figure]:
         assert crowd.stdout and crowd.stdout.readline()
         first, their_first = (median(costs).wall_s for costs in interleaved(
             7, lambda: ours(crowd.pid), lambda: theirs(crowd.pid)))
-    return [Figure("Attaching to 1,000 threads: the last one's first sample", f"{first * 1000:.0f} ms",
-                   f"`perf record -p` {their_first * 1000:.0f} ms",
+    return [Figure("Attaching to 1,000 threads: the last one's first sample",
+                   f"{first * 1000:.0f} ms", f"`perf record -p` {their_first * 1000:.0f} ms",
                    f"{first / their_first:.2f} x the time", "no later", first <= their_first)]

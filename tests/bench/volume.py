@@ -9,9 +9,10 @@ from figures import BUILD, LOADSTONE, Command, Cost, Figure, cost, interleaved, 
 
 FAULTS = 2_000_000
 ROUNDS = 5
-VIEWS = ["summary", "objects", "code", "threads", "fields", "latency", "timeline", "numa", "sharing"]
-PERF_RECORD: Command = ["perf", "record", "-N", "-e", "minor-faults:u", "-c", 1, "-d", "--phys-data",
-                        "-W", "-m", 4096, "--"]
+VIEWS = ["summary", "objects", "code", "threads", "fields", "latency", "timeline", "numa",
+         "sharing", "layout"]
+PERF_RECORD: Command = ["perf", "record", "-N", "-e", "minor-faults:u", "-c", 1, "-d",
+                        "--phys-data", "-W", "-m", 4096, "--"]
 PERF_REPORT: Command = ["perf", "report", "--mem-mode", "--stdio"]
 PERF_SCRIPT: Command = ["perf", "script", "-F", "comm,pid,tid,time,event,ip,sym,dso,addr,phys_addr,"
                         "weight,data_src"]
@@ -48,17 +49,21 @@ def measure_recording() -> list[Figure]:
                for view in VIEWS}
     slowest = max(reports, key=reports.__getitem__)
     both, their_both = ours.wall_s + reports["summary"], theirs.wall_s + their_report
-    size, their_size = (Path(name).stat().st_size / FAULTS for name in ("loadstone.db", "perf.data"))
+    size = Path("loadstone.db").stat().st_size / FAULTS
+    their_size = Path("perf.data").stat().st_size / FAULTS
     return [
         Figure("Recording 2 M faults, and the first report", f"{both:.2f} s, {sum(losses)} lost",
-               f"`perf record`, `perf report` {their_both:.2f} s", f"{both / their_both:.2f} x the time",
-               "no slower, none lost", both <= their_both and not sum(losses)),
+               f"`perf record`, `perf report` {their_both:.2f} s",
+               f"{both / their_both:.2f} x the time", "no slower, none lost",
+               both <= their_both and not sum(losses)),
         Figure(f"The slowest unfiltered report on them (`{slowest}`)",
-               f"{reports[slowest] * 1000:.0f} ms", f"`perf report --mem-mode` {their_report:.2f} s",
+               f"{reports[slowest] * 1000:.0f} ms",
+               f"`perf report --mem-mode` {their_report:.2f} s",
                f"{their_report / reports[slowest]:.0f} x faster", "20 x",
                their_report >= 20 * reports[slowest]),
         Figure("Their file, rollups included", f"{size:.1f} bytes a sample",
-               f"perf.data {their_size:.1f}", f"{size / their_size:.2f} x", "at most 48", size <= 48)]
+               f"perf.data {their_size:.1f}", f"{size / their_size:.2f} x", "at most 48",
+               size <= 48)]
 
 
 def measure() -> list[Figure]:
@@ -73,7 +78,8 @@ def measure() -> list[Figure]:
 
 def stages(faults: int) -> dict[str, Cost]:
     flood: Command = [workload("flood"), faults]
-    costs = {"record": fresh("loadstone.db", [*RECORD, *flood]), "report": cost([LOADSTONE, "report"])}
+    costs = {"record": fresh("loadstone.db", [*RECORD, *flood]),
+             "report": cost([LOADSTONE, "report"])}
     Path("loadstone.db").unlink()
     fresh("perf.data", [*PERF_RECORD, *flood])
     return costs | {"import": fresh("imported.db", IMPORT)}
@@ -102,8 +108,9 @@ def measure_rings() -> list[Figure]:
     few, many = (sorted(replayed_rate(rings) for _ in range(3))[1] for rings in (2, 256))
     analysis = cost([LOADSTONE, "analyze", "-i", "replayed.db"])
     size, record_bytes = Path("replayed.db").stat().st_size / 5e6, 72
-    return [Figure("PEBS-like samples taken from 256 replayed rings", f"{many / 1e6:.2f} M a second",
-                   f"from 2 rings: {few / 1e6:.2f} M", f"{many / few:.2f} x"),
+    return [Figure("PEBS-like samples taken from 256 replayed rings",
+                   f"{many / 1e6:.2f} M a second", f"from 2 rings: {few / 1e6:.2f} M",
+                   f"{many / few:.2f} x"),
             Figure("Their file, rollups included", f"{size:.1f} bytes a sample",
                    f"the records, as perf.data has them: {record_bytes}",
                    f"{size / record_bytes:.2f} x", "no larger", size <= record_bytes),

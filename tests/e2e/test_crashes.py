@@ -98,7 +98,7 @@ def test_report_in_a_read_only_folder(killed):
 def test_others_can_read_a_recording_but_not_write_it():
     with recording_metronome("test.db") as recorder:
         wait_until(lambda: "beats" in run("report", "-i", "test.db", status=None).stdout)
-        assert "another loadstone" in run("record", "-o", "test.db", "--", "true", status=125).stderr
+        assert "another loadstone" in record("--", "true", status=125).done.stderr
         assert "being recorded" in run("analyze", "-i", "test.db", status=1).stderr
         recorder.stdin.close()
         touches = len(recorder.stdout.read().split()) - 1

@@ -1,4 +1,4 @@
-"""What a user gets from the package: a program that needs no checkout, its pages and completions."""
+"""What the package gives: a program that needs no checkout, its man pages and completions."""
 
 import os
 import re
