@@ -4,8 +4,11 @@
 #include "collector/source/plan.h"
 #include "collector/source/pmu/pmu.h"
 
-/* The samples a second that default rates allow for the whole machine. */
-#define COLLECTOR_BUDGET_HZ UINT64_C(1000000)
+/*
+ * The samples a second that default rates allow for the whole machine: under half of what one
+ * collector has been measured to take from 256 rings.
+ */
+#define COLLECTOR_BUDGET_HZ UINT64_C(500000)
 /* The exact IP. Recent cores advertise 3, and then refuse it for loads. */
 #define USUAL_PRECISION 2U
 

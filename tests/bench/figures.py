@@ -71,3 +71,8 @@ def median(costs: Sequence[Cost]) -> Cost:
     return Cost(statistics.median(each.wall_s for each in costs),
                 statistics.median(each.cpu_s for each in costs),
                 statistics.median(each.peak_mb for each in costs))
+
+
+def paired_ratio(costs: Sequence[Cost], baseline: Sequence[Cost]) -> float:
+    """The median ratio of wall times within a round, which a drifting machine hardly moves."""
+    return statistics.median(a.wall_s / b.wall_s for a, b in zip(costs, baseline))

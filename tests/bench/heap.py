@@ -9,9 +9,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from figures import LOADSTONE, ROOT, Command, Cost, Figure, cost, interleaved, median, workload
+from figures import (LOADSTONE, ROOT, Command, Cost, Figure, cost, interleaved, median,
+                     paired_ratio, workload)
 
-ROUNDS = 5
+ROUNDS = 9
 PAIRS = 10_000_000
 RECORD: Command = [LOADSTONE, "record", "--source", "timer", "-o", "heap.db"]
 REDIS_SOCKET = "redis.sock"
@@ -79,11 +80,11 @@ def run_redis(prefix: Command, command: Command) -> Cost:
 def program(name: str, path: str) -> list[Figure]:
     command: Command = [path, *PROGRAMS[name]]
     run: Callable[[Command, Command], Cost] = run_redis if name == "redis-server" else run_batch
-    bare, ours = map(median, interleaved(ROUNDS, partial(run, [], command),
-                                         partial(run, [*RECORD, "--"], command)))
+    runs = interleaved(ROUNDS, partial(run, [], command), partial(run, [*RECORD, "--"], command))
+    bare, ours = map(median, runs)
     named = query("""SELECT avg(object NOT LIKE '[%') FROM samples
                      WHERE addr_quality = 'exact' AND object_kind IN ('heap', 'anon')""")
-    slowdown = ours.wall_s / bare.wall_s
+    slowdown = paired_ratio(runs[1], runs[0])
     return [
         Figure(f"Running time of {name}, sampled and tracked", f"{ours.wall_s:.2f} s",
                f"bare: {bare.wall_s:.2f} s", f"{slowdown:.2f}", "at most 1.10", slowdown <= 1.1),

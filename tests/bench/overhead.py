@@ -1,12 +1,12 @@
 """How much slower a CPU-bound program runs while it is recorded at default settings."""
 
 import random
-import statistics
 from pathlib import Path
 
-from figures import LOADSTONE, Command, Cost, Figure, cost, interleaved
+from figures import LOADSTONE, Command, Cost, Figure, cost, interleaved, paired_ratio
 
-ROUNDS = 21
+# Many short runs, since a shared machine drifts by more than the effect within seconds.
+ROUNDS = 101
 # The shell times xz itself, so that a recorder's start and finish are left out.
 TIMED = ["bash", "-c", "TIMEFORMAT=%R; { time xz -6 -T1 <input >/dev/null; } 2>elapsed"]
 
@@ -17,13 +17,13 @@ def timed(recorder: Command) -> Cost:
 
 
 def slowdown(runs: list[Cost], bare: list[Cost]) -> float:
-    return statistics.median(a.wall_s / b.wall_s for a, b in zip(runs, bare)) - 1
+    return paired_ratio(runs, bare) - 1
 
 
 def measure() -> list[Figure]:
     dice = random.Random(1)
     words = [dice.randbytes(dice.randrange(1, 6)).hex() for _ in range(20000)]
-    Path("input").write_text(" ".join(dice.choices(words, k=500_000)))
+    Path("input").write_text(" ".join(dice.choices(words, k=120_000)))
     bare, control, ours, perf = interleaved(
         ROUNDS, lambda: timed([]), lambda: timed([]), lambda: timed([LOADSTONE, "record", "--"]),
         lambda: timed(["perf", "record", "-N", "-B", "-F", 1000, "-e", "cpu-clock:u", "--"]))

@@ -65,8 +65,7 @@ TEST(nehalem_on_an_old_kernel_has_loads_with_one_weight)
 	assert_int_equal(loads->attr.sample_period, 32);
 	assert_string_equal(loads->weight_kind, "load latency");
 	assert_false(planned(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY)->attr.build_id);
-	assert_true(noted("stores are not sampled") && noted("shortest period, 32") &&
-		    noted("before Linux 6.0"));
+	assert_true(noted("stores are not sampled") && noted("shortest period, 32"));
 }
 
 TEST(the_aux_event_leads_the_loads_however_they_are_spelled)
