@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <sqlite3.h>
 
 #include "base/number.h"
@@ -77,8 +78,20 @@ static int dispatch(int argc, char **argv)
 	return command ? run_command(command, argc - first, argv + first, help) : STATUS_USAGE;
 }
 
+/*
+ * Else a capture could become descriptor 2, and our messages overwrite it. The stand-ins refuse
+ * reads and writes as a closed descriptor does, and a program does not inherit them.
+ */
+static void occupy_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH | O_CLOEXEC) < 0)
+			return;
+}
+
 int main(int argc, char **argv)
 {
+	occupy_closed_streams();
 	/* SQLite's allocation statistics take a global lock. */
 	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 	int status = dispatch(argc, argv);

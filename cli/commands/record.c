@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <inttypes.h>
 
 #include "analyzer/analysis.h"
@@ -177,20 +176,8 @@ static struct error *record(struct session *session, struct request *request)
 	return NULL;
 }
 
-/*
- * Else the capture could become descriptor 2, and our messages overwrite it. The stand-ins refuse
- * reads and writes as a closed descriptor does, and the program does not inherit them.
- */
-static void occupy_closed_streams(void)
-{
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH | O_CLOEXEC) < 0)
-			return;
-}
-
 static int run(const struct arguments *arguments)
 {
-	occupy_closed_streams();
 	CLEANUP(request_clear) struct request request = { 0 };
 	struct error *error = read_request(arguments, &request);
 	if (error)

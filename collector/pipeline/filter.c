@@ -49,7 +49,7 @@ struct error *filter_sample(const struct pipeline *pipeline, const struct known_
 	const struct event *event = seen->event;
 	*unwanted =
 		pipeline->live.before_exec || event->role == EVENT_LEADER ||
-		(live->stop_after && pipeline->totals.samples >= live->stop_after) ||
+		pipeline_has_enough(pipeline) ||
 		(live->paused && event->role == EVENT_SAMPLES &&
 		 !heap_in_region_of_interest(live->heap, seen->task->pid, seen->record->time_ns));
 	if (!*unwanted && pipeline->live.coverage == COVERAGE_OVERLAPPING && !takes_turns(event))

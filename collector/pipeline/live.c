@@ -149,6 +149,12 @@ struct error *pipeline_adopt_process(struct pipeline *pipeline, pid_t pid)
 			   : NULL;
 }
 
+bool pipeline_has_enough(const struct pipeline *pipeline)
+{
+	uint64_t limit = pipeline->live.options.stop_after;
+	return limit && pipeline->totals.samples >= limit;
+}
+
 void pipeline_suspect_loss(struct pipeline *pipeline, uint64_t since_ns)
 {
 	if (!pipeline->live.loss_until_ns)
@@ -158,6 +164,8 @@ void pipeline_suspect_loss(struct pipeline *pipeline, uint64_t since_ns)
 
 void pipeline_set_losses(struct pipeline *pipeline, uint64_t samples, uint64_t others)
 {
+	if (pipeline_has_enough(pipeline))
+		return;
 	/* What is left of the total are samples that the hardware dropped. */
 	pipeline->totals.lost += samples - pipeline->totals.lost_in_rings;
 	pipeline->totals.lost_in_rings = samples;

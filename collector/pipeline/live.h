@@ -39,6 +39,9 @@ MUST_CHECK struct error *pipeline_expect_exec(struct pipeline *pipeline, pid_t p
 /* Before the first flush, with its events enabled: a running process, as /proc shows it. */
 MUST_CHECK struct error *pipeline_adopt_process(struct pipeline *pipeline, pid_t pid);
 
+/* Whether --stop-after has been reached. Later samples are neither stored nor missed. */
+bool pipeline_has_enough(const struct pipeline *pipeline);
+
 /* A side-band ring filled up after this time, so mappings may have gone unreported. */
 void pipeline_suspect_loss(struct pipeline *pipeline, uint64_t since_ns);
 /* The kernel's own counts, which include what was lost too late for a LOST record. */

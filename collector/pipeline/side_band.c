@@ -145,7 +145,8 @@ static struct error *dispatch(struct pipeline *pipeline, const struct event *eve
 		return apply_exit(pipeline, record);
 	case PERF_RECORD_LOST:
 	case PERF_RECORD_LOST_SAMPLES:
-		count_loss(pipeline, event, record);
+		if (!pipeline_has_enough(pipeline))
+			count_loss(pipeline, event, record);
 		return NULL;
 	case PERF_RECORD_THROTTLE:
 		pipeline->totals.throttled++;

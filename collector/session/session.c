@@ -251,8 +251,7 @@ struct error *session_step(struct session *session, bool *done)
 	if (session->rings.drained_bytes != drained_bytes)
 		session->active_ns = now_ns;
 	TRY(pipeline_flush(session->pipeline, now_ns - SETTLE_NS));
-	*done = options->stop_after &&
-		pipeline_totals(session->pipeline)->samples >= options->stop_after;
+	*done = pipeline_has_enough(session->pipeline);
 	if (now_ns - session->checkpoint_ns < CHECKPOINT_NS)
 		return NULL;
 	session->checkpoint_ns = now_ns;

@@ -1,6 +1,7 @@
 """What every benchmark shares: running a command under measurement, and the figures it gives."""
 
 import os
+import random
 import statistics
 import subprocess
 import tempfile
@@ -58,11 +59,11 @@ def cost(command: Command, stdin: Path | None = None,
 
 
 def interleaved(rounds: int, *runs: Callable[[], Cost]) -> list[list[Cost]]:
-    """Takes turns, in rotating order, so that a drifting machine affects every run alike."""
+    """Takes turns, in shuffled order, so that a drifting machine affects every run alike."""
     costs: list[list[Cost]] = [[] for _ in runs]
-    for turn in range(rounds):
-        for step in range(len(runs)):
-            index = (turn + step) % len(runs)
+    dice = random.Random(1)
+    for _ in range(rounds):
+        for index in dice.sample(range(len(runs)), len(runs)):
             costs[index].append(runs[index]())
     return costs
 

@@ -45,6 +45,11 @@ def test_lost_mappings_are_counted_apart_and_cost_no_name():
     assert capture.share("object = 'arena'") > 0.99
 
 
+def test_what_is_lost_after_the_limit_is_no_loss():
+    capture, _, _ = flood(5_000, 0, "-m", 4, "--stop-after", 50, stop=True)
+    assert capture.rows("SELECT samples, lost FROM captures") == [(50, 0)]
+
+
 def test_default_rings_lose_nothing_of_a_burst():
     capture = record("--source", "faults", "--", workload("flood"), 20_000)
     assert capture.count("object = 'arena'") == 20_000
