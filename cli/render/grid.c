@@ -16,6 +16,7 @@ enum {
 	WIDE_TERMINAL = 110,
 	BAR_SPARE = 2,
 	PLAIN_RULE_WIDTH = 72,
+	PLAIN_PADDED_WIDTH = 56, /* in a pipe, a longer name pushes only its own row to the right */
 };
 
 #define DETAIL_INDENT "        "
@@ -172,9 +173,10 @@ static bool print_line(struct grid *grid, struct pieces *pieces)
 		const struct lane *lane = &grid->lanes.list.items[i];
 		struct piece *piece = &pieces->list.items[i];
 		size_t bytes = bytes_of_line(piece->rest, lane->width);
+		size_t padded =
+			grid->terminal->width ? lane->width : MIN(lane->width, PLAIN_PADDED_WIDTH);
 		size_t slack =
-			lane->width -
-			MIN(lane->width, width_of(piece->rest) - width_of(piece->rest + bytes));
+			padded - MIN(padded, width_of(piece->rest) - width_of(piece->rest + bytes));
 		blanks += lane->gap + (piece->to_right ? slack : 0);
 		if (bytes) {
 			terminal_repeat(grid->terminal, INK_PLAIN, " ", TAKE_OR(blanks, 0));
