@@ -13,7 +13,7 @@ enum {
 	MOST_NAMES = 8,
 };
 
-#define HOT_WEIGHT 0.01
+#define LEAST_COVERED 0.9 /* of the type's cost, by a narrower set of hot fields */
 #define LARGEST_SIZE (INT64_C(1) << 40)
 #define HIDDEN (DATA_ONLY | SHOW_ONLY)
 
@@ -70,20 +70,21 @@ static const struct column field_columns[] = {
 	{ 0 },
 };
 
-static enum heat heat_of(const struct table *fields, size_t row)
+static enum heat heat_of(const struct table *fields, size_t row, double bar)
 {
 	int64_t samples = table_int(fields, row, "samples");
-	if (samples >= LEAST_HOT_SAMPLES && table_real(fields, row, "weight") >= HOT_WEIGHT)
+	if (samples >= LEAST_HOT_SAMPLES && table_real(fields, row, "weight") >= bar)
 		return HEAT_HOT;
 	return samples ? HEAT_WARM : HEAT_COLD;
 }
 
 /* Of a field in the last piece. One in an array stands for all its elements. */
-static struct error *add_heat(struct packing *packing, const struct table *fields, size_t row)
+static struct error *add_heat(struct packing *packing, const struct table *fields, size_t row,
+			      double bar)
 {
 	size_t index = packing->pieces.count - 1;
 	struct piece *piece = &packing->pieces.items[index];
-	enum heat heat = heat_of(fields, row);
+	enum heat heat = heat_of(fields, row, bar);
 	piece->heat = MIN(piece->heat, heat);
 	if (heat != HEAT_HOT)
 		return NULL;
@@ -114,7 +115,7 @@ static bool is_plausible(int64_t bytes)
 }
 
 /* Leaves no pieces if the type says too little to move any. */
-static struct error *find_pieces(const struct table *fields, struct packing *packing)
+static struct error *find_pieces(const struct table *fields, double bar, struct packing *packing)
 {
 	struct piece *last = NULL;
 	for (size_t row = 0; row < fields->row_count; row++) {
@@ -144,7 +145,40 @@ static struct error *find_pieces(const struct table *fields, struct packing *pac
 			last = &packing->pieces.items[packing->pieces.count - 1];
 		}
 		last->row_count++;
-		TRY(add_heat(packing, fields, row));
+		TRY(add_heat(packing, fields, row, bar));
+	}
+	return NULL;
+}
+
+static double hot_weight(const struct table *fields, double bar)
+{
+	double weight = 0;
+	for (size_t row = 0; row < fields->row_count; row++)
+		if (heat_of(fields, row, bar) == HEAT_HOT)
+			weight += table_real(fields, row, "weight");
+	return weight;
+}
+
+/*
+ * A large field that is only just hot, such as a buffer filled once, would hide a better order for
+ * the fields that hold the cost. So higher bars are tried too.
+ */
+static struct error *find_best_order(const struct table *fields, struct packing *best)
+{
+	static const double bars[] = { 0.01, 0.02, 0.05 };
+	TRY(find_pieces(fields, bars[0], best));
+	packing_solve(best);
+	for (size_t i = 1; i < COUNT_OF(bars) && hot_weight(fields, bars[i]) >= LEAST_COVERED;
+	     i++) {
+		CLEANUP(packing_clear)
+		struct packing other = { .size = best->size, .alignment = best->alignment };
+		TRY(find_pieces(fields, bars[i], &other));
+		packing_solve(&other);
+		if (other.lines - other.new_lines > MAX(0, best->lines - best->new_lines)) {
+			struct packing worse = *best;
+			*best = other;
+			other = worse;
+		}
 	}
 	return NULL;
 }
@@ -158,8 +192,7 @@ static struct error *judge(struct report *report, struct study *study)
 	    table_int(study->type, 0, "samples") < ENOUGH_SAMPLES || packing->alignment < 1 ||
 	    !is_plausible(packing->size) || !is_plausible(packing->alignment))
 		return NULL;
-	TRY(find_pieces(study->fields, packing));
-	packing_solve(packing);
+	TRY(find_best_order(study->fields, packing));
 	if (!packing->lines)
 		return NULL;
 	study->verdict = LAYOUT_FINE;

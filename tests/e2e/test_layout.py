@@ -68,6 +68,13 @@ def test_the_compiler_agrees_with_the_proposal(awkward):
     assert [row["subject"] for row in layout_findings(awkward)] == ["struct awkward"]
 
 
+def test_a_large_lukewarm_field_does_not_hide_the_better_order(structs):
+    capture = record("--source", "timer", "-F", 8000, "--", structs, "diluted")
+    report = capture.report("layout", "awkward")
+    assert capture.count("field = 'pairs.high'") >= 3
+    assert (report["type"]["hot_lines"], report["type"]["lines_saved"]) == (3, 2)
+
+
 def test_large_unused_blocks_are_listed_with_their_stack(awkward):
     row = awkward.report("objects")["rows"][-1]
     assert (row["function"], row["samples"], row["size"]) == ("reserve_unused", 0, 8 << 20)

@@ -1,5 +1,5 @@
 /*
- * Structs whose hot fields are known: structs awkward | compact | padded.
+ * Structs whose hot fields are known: structs awkward | diluted | compact | padded.
  * Each walk is a chain of loads that miss the cache, so every hot field gets its share of time.
  */
 #include <pthread.h>
@@ -88,7 +88,8 @@ int main(int argc, char **argv)
 		count(&counters.first);
 		return pthread_join(other, NULL);
 	}
-	int awkward = strcmp(mode, "awkward") == 0;
+	int diluted = strcmp(mode, "diluted") == 0;
+	int awkward = diluted || strcmp(mode, "awkward") == 0;
 	for (int i = 0; i < COUNT; i++)
 		*(awkward ? &awkwards[i].key : &compacts[i].key) = (uint64_t)i;
 	while (has_time_left()) {
@@ -97,6 +98,8 @@ int main(int argc, char **argv)
 			READ(awkwards, kind);
 			READ(awkwards, key);
 		}
+		for (int i = 0; diluted && i < 700; i++)
+			READ(awkwards, pairs[3].high);
 		for (int i = 0; !awkward && i < 10000; i++) {
 			READ(compacts, key);
 			READ(compacts, value);
