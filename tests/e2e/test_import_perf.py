@@ -76,10 +76,13 @@ def test_perf_inject_adds_build_ids_to_a_pipe():
 
 def test_perf_was_killed():
     perf_record(*FAULTS, "-N", "-o", "trial.data")
-    script = f"{workload('accounts')} 9000 0 0; echo done; read line"
+    # perf writes only when one CPU's ring is half full, so there are faults for many rings.
+    script = f"for i in 1 2 3 4 5 6 7 8; do {workload('accounts')} 16000 0 0; done; echo; read line"
     with started(*perf_command(*FAULTS, "-N", program="sh", arguments=["-c", script])) as perf:
         perf.stdout.readline()
-        while Path("perf.data").stat().st_size < 100000 and perf.poll() is None:
+        for _ in range(3000):
+            if Path("perf.data").stat().st_size > 200000:
+                break
             time.sleep(0.01)
     capture = imported("perf.data", "--symfs", "/")
     assert capture.value("SELECT complete FROM captures") == 0

@@ -87,7 +87,8 @@ def test_cpp_containers(build):
     assert_hottest(capture, "struct std::_Rb_tree_node<%Account%", [
         "_M_left", "_M_right", "_M_storage.first", "_M_storage.second.balance"],
         "open_accounts (containers.cpp:%)")
-    assert capture.count("field = '_M_storage.second.balance'")
+    # At -O0 the load overwrites its base, so the instruction alone names it, as a pair's field.
+    assert capture.count("field IN ('_M_storage.second.balance', 'second.balance')")
 
 
 def test_one_line_can_allocate_two_types():
