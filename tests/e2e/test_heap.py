@@ -177,7 +177,9 @@ def test_partly_unmapped_and_replaced_mappings():
 
 def test_faults_inside_calloc_and_realloc_go_to_the_new_block():
     capture = faults(SITES, "filling")
-    assert capture.count("object LIKE 'clearing_site %'") >= 98
+    # Of each block's 100 pages, malloc's own headers have touched a few before.
+    assert capture.count("object LIKE 'clearing_site %'") >= 95
+    assert capture.count("object LIKE 'grown_site %'") >= 95
 
 
 def test_more_threads_than_chunks_on_small_stacks():

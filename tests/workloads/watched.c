@@ -20,6 +20,7 @@ static void *work(void *share)
 		tally.beyond = i;
 		pair = (__typeof__(pair)){ i, i };
 		(void)counter;
+		__asm__ volatile("" ::: "memory"); /* or clang 14 drops every other store to pair */
 	}
 	return share;
 }

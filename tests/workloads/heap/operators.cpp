@@ -12,11 +12,13 @@ struct alignas(256) aligned {
 	char bytes[BYTES];
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a keyword.
 #define DEFINE_SITE(name, type, creation, deletion)                                                \
 	extern "C" __attribute__((noinline)) void name()                                           \
 	{                                                                                          \
 		deletion static_cast<type *>(touch(creation));                                     \
 	}
+// NOLINTEND(bugprone-macro-parentheses)
 DEFINE_SITE(by_new, plain, new plain, delete)
 DEFINE_SITE(by_array, plain, new plain[2], delete[])
 DEFINE_SITE(by_nothrow, plain, new (std::nothrow) plain, delete)
@@ -33,6 +35,7 @@ extern "C" __attribute__((noinline)) void by_container()
 	touch(nested[1][0].data());
 }
 
+// NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): both allocations fail.
 static void exhaust()
 {
 	static int calls;
@@ -48,6 +51,7 @@ static void exhaust()
 	}
 	printf("%p\n", operator new(too_much, std::nothrow));
 }
+// NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
 
 int main(int count, char **)
 {

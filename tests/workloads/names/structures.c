@@ -168,6 +168,7 @@ static HOT void hot_local(void)
 	volatile struct particle nearby[COUNT / 4];
 	while (running())
 		for (size_t i = 0; i < COUNT; i++)
+			/* NOLINTNEXTLINE(clang-analyzer-core.*): only the access matters. */
 			sink = nearby[i * STEP % (COUNT / 4)].mass;
 }
 
