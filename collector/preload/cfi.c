@@ -241,8 +241,10 @@ static bool run(struct machine *machine, struct cursor code)
 /* The body of a CIE or an FDE. */
 static struct cursor open_entry(const struct loaded_object *object, const uint8_t *at)
 {
-	bool inside = loader_object_holds(object, (uintptr_t)at);
-	struct cursor rest = cursor_over(at, inside ? object->end - (uintptr_t)at : 0);
+	struct loaded_object part = *object;
+	bool inside = loader_object_holds(&part, (uintptr_t)at) ||
+		      loader_find_object((uintptr_t)at, &part);
+	struct cursor rest = cursor_over(at, inside ? part.end - (uintptr_t)at : 0);
 	return cursor_slice(&rest, cursor_u32(&rest));
 }
 

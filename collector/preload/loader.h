@@ -21,7 +21,10 @@ struct loader {
 extern struct loader loader;
 
 void loader_start(void);
-/* Takes no lock where glibc is 2.35 or later. */
+/*
+ * Takes no lock where glibc is 2.35 or later. Of a program with gaps between its segments, that
+ * gives the bounds of one segment.
+ */
 bool loader_find_object(uintptr_t address, struct loaded_object *object);
 
 INLINE bool loader_object_holds(const struct loaded_object *object, uintptr_t address)

@@ -131,7 +131,8 @@ def test_every_new_and_running_out_of_memory(allocator):
 
 
 @pytest.mark.parametrize("compiler, flags", [
-    ("gcc", "-O0"), ("gcc", "-O2 -fomit-frame-pointer -no-pie"), ("clang", "-O2")])
+    ("gcc", "-O0"), ("gcc", "-O2 -fomit-frame-pointer -no-pie"), ("clang", "-O2"),
+    ("gcc", "-O2 -Wl,-z,max-page-size=0x200000")])  # with gaps between its segments
 def test_callers_of_one_wrapper_are_separate_objects(compiler, flags):
     program = compile_program("program", "heap_sites.c", compiler=compiler,
                               flags=["-g", *flags.split()])
