@@ -116,6 +116,11 @@ static inline struct die *die_type(const struct die *die)
 	return die_follow(die, DW_AT_type);
 }
 
+static inline int64_t die_language(const struct die *die)
+{
+	return die ? die_number(&die->unit->root, DW_AT_language, 0) : 0;
+}
+
 static inline bool die_is_record(const struct die *die)
 {
 	return die_is(die, DW_TAG_structure_type) || die_is(die, DW_TAG_class_type) ||

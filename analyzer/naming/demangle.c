@@ -35,6 +35,11 @@ const char *demangle(struct arena *arena, const char *symbol)
 	const char *stem = arena_format(arena, "%.*s", (int)length, symbol);
 	if (!stem)
 		return NULL;
+	/* gfortran's __module_MOD_name. */
+	const char *mark = text_starts_with(stem, "__") ? strstr(stem + 2, "_MOD_") : NULL;
+	if (mark)
+		return arena_format(arena, "%.*s::%s%s", (int)(mark - stem - 2), stem + 2,
+				    mark + strlen("_MOD_"), stub);
 	AUTO_FREE char *name =
 		is_mangled(stem) ? cplus_demangle(stem, DMGL_AUTO | DMGL_ANSI) : NULL;
 	return name || *stub ? arena_format(arena, "%s%s", name ?: stem, stub) : stem;

@@ -122,7 +122,8 @@ static int compare_shares(const void *left, const void *right)
 static const char *debug_problem(struct arena *arena, const struct module *module)
 {
 	const struct binary *binary = module->binary;
-	if (!binary || binary->debug_skipped || module->path[0] != '/')
+	if (!binary || binary->debug_skipped || module->path[0] != '/' ||
+	    text_ends_with(module->path, "/libloadstone-heap.so"))
 		return NULL;
 	if (!binary->debug)
 		return arena_format(

@@ -17,13 +17,15 @@ static const char *spell(struct speller *speller, const struct die *die);
 
 static bool is_rust(const struct die *die)
 {
-	return die_number(&die->unit->root, DW_AT_language, 0) == DW_LANG_Rust;
+	return die_language(die) == DW_LANG_Rust;
 }
 
 static const char *spell_tagged(struct speller *speller, const struct die *die, const char *keyword)
 {
 	const char *name = die_qualified_name(die) ?: "(anonymous)";
-	return is_rust(die) ? name : arena_format(speller->arena, "%s %s", keyword, name);
+	return is_rust(die) || die_language(die) == DW_LANG_Go
+		       ? name
+		       : arena_format(speller->arena, "%s %s", keyword, name);
 }
 
 static const char *spell_suffixed(struct speller *speller, const struct die *die,
@@ -38,12 +40,10 @@ static const char *spell_suffixed(struct speller *speller, const struct die *die
 static const char *spell_array(struct speller *speller, const struct die *die)
 {
 	const char *name = spell(speller, die_type(die));
-	DIE_FOREACH(range, (struct die *)die) {
-		uint64_t last = (uint64_t)die_number(range, DW_AT_upper_bound, -1);
-		long long count = die_number(range, DW_AT_count, (int64_t)(last + 1));
+	DIE_FOREACH(range, (struct die *)die)
 		if (name)
-			name = arena_format(speller->arena, "%s[%.0lld]", name, count);
-	}
+			name = arena_format(speller->arena, "%s[%.0lld]", name,
+					    (long long)type_range_length(range));
 	return name;
 }
 

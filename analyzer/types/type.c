@@ -48,17 +48,54 @@ static struct type *make_array(struct die *die, struct type *element, int64_t co
 	return array;
 }
 
+static int64_t usual_lower_bound(const struct die *die)
+{
+	switch (die_language(die)) {
+	case DW_LANG_Fortran77:
+	case DW_LANG_Fortran90:
+	case DW_LANG_Fortran95:
+	case DW_LANG_Fortran03:
+	case DW_LANG_Fortran08:
+	case DW_LANG_Ada83:
+	case DW_LANG_Ada95:
+	case DW_LANG_Pascal83:
+		return 1;
+	default:
+		return 0;
+	}
+}
+
+int64_t type_range_length(const struct die *range)
+{
+	const int64_t unknown = INT64_MIN;
+	int64_t last = die_number(range, DW_AT_upper_bound, unknown);
+	int64_t first = die_number(
+		range, DW_AT_lower_bound,
+		die_attribute(range, DW_AT_lower_bound) ? unknown : usual_lower_bound(range));
+	bool known = first >= -LARGEST_BYTES && first <= last && last <= LARGEST_BYTES;
+	return MAX(size_of(range, DW_AT_count, known ? last + 1 - first : 0), 0);
+}
+
+/* Fortran's allocatable array is not its elements but a descriptor, which starts with their
+ * address. */
+static struct type *convert_descriptor(struct die *die, const struct attribute *data)
+{
+	bool is_first = data->kind == ATTRIBUTE_BYTES && data->size == 2 &&
+			data->bytes[0] == DW_OP_push_object_address &&
+			data->bytes[1] == DW_OP_deref;
+	return is_first ? make(die, TYPE_POINTER, sizeof(uint64_t)) : NULL;
+}
+
 /* All dimensions as one, since only the element matters. */
 static struct type *convert_array(struct die *die, int depth)
 {
+	const struct attribute *data = die_attribute(die, DW_AT_data_location);
+	if (data)
+		return convert_descriptor(die, data);
 	int64_t count = 1;
-	DIE_FOREACH(range, die) {
-		int64_t last = size_of(range, DW_AT_upper_bound, -1);
-		int64_t first = size_of(range, DW_AT_lower_bound, 0);
-		int64_t length = size_of(range, DW_AT_count, last + 1 - first);
-		if (__builtin_mul_overflow(count, MAX(length, 0), &count))
+	DIE_FOREACH(range, die)
+		if (__builtin_mul_overflow(count, type_range_length(range), &count))
 			return NULL;
-	}
 	return make_array(die, convert(die_type(die), depth), count);
 }
 
@@ -176,7 +213,7 @@ static struct die *definition_of(struct die *declaration)
 	struct die *signed_type = die_follow(declaration, DW_AT_signature);
 	if (signed_type)
 		return signed_type;
-	int64_t language = die_number(&declaration->unit->root, DW_AT_language, 0);
+	int64_t language = die_language(declaration);
 	/* In C, two units may mean different things by one name. */
 	if (language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
 	    language == DW_LANG_C11)

@@ -1,5 +1,5 @@
 /*
- * A C, C++ or Rust type, made from its DWARF entry without qualifiers and typedefs. NULL stands for
+ * A program's type, made from its DWARF entry without qualifiers and typedefs. NULL stands for
  * void, and for whatever has no known size; every function takes it.
  */
 #pragma once
@@ -44,6 +44,8 @@ static inline struct type *type_of_value(const struct die *die)
 	return type_of(die_type(die));
 }
 
+/* The number of elements in one dimension of an array; 0 if it is not known. */
+int64_t type_range_length(const struct die *range);
 /* What an array of any depth is made of, std::array too; any other type itself. */
 struct type *type_element(struct type *type);
 /* Also for the same type from two units. Scalars of one size are alike. */

@@ -108,6 +108,33 @@ def test_rust_vec(build):
     assert_hottest(capture, "bodies::Body", ["mass"], "bodies::make_bodies (bodies.rs:%)")
 
 
+def test_fortran_arrays_are_told_from_their_descriptors(folder):
+    (folder / "mesh.f90").write_text("""
+        module mesh
+            type cell
+                real(8) :: pad(15), energy
+            end type
+            type(cell), allocatable :: grid(:)
+        end module
+        use mesh
+        allocate(grid(0:262143))
+        grid%energy = 1
+        do i = 1, 5000000
+            total = total + grid(iand(i * 409, 262143))%energy
+        end do
+        print *, total
+        end
+    """)
+    capture = profile(compile_program("mesh", folder / "mesh.f90", compiler="gfortran"))
+    assert_hottest(capture, "struct mesh::cell", ["energy"], "% (mesh.f90:%)")
+    assert capture.rows("SELECT f.name, f.size FROM fields f JOIN types t ON t.id = f.type_id "
+                        "WHERE t.name = 'struct mesh::cell' ORDER BY f.offset") == [
+        ("pad", 120), ("energy", 8)]
+    capture = record("--watch", "__mesh_MOD_grid", "--", folder / "mesh")
+    assert capture.rows("SELECT DISTINCT object, type, field FROM samples") == [
+        ("mesh::grid", "struct mesh::cell[]", None)]
+
+
 @pytest.mark.parametrize("build", BUILDS + ["gcc -O2 -g -no-pie", "gcc -O2 -g -flto"])
 def test_every_shape_of_declaration(build):
     capture = record("--source", "faults", "--", built("declarations.c", build))
