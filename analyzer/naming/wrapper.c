@@ -105,6 +105,25 @@ static bool passes_memory_on(const struct die *function)
 	return false;
 }
 
+static struct type *first_type_argument(const struct die *function)
+{
+	/* An inlined call, its abstract function and that one's declaration may each hold them. */
+	for (int i = 0; i < 3; i++, function = die_origin(function))
+		DIE_FOREACH(child, (struct die *)function)
+			if (child->tag == DW_TAG_template_type_parameter)
+				return type_of_value(child);
+	return NULL;
+}
+
+/* As `template <class T> T *allocate(size_t)` does: only its caller knows what for. */
+static bool returns_any_type(const struct die *function)
+{
+	const struct type *result = type_of_value(function),
+			  *argument = first_type_argument(function);
+	return result && result->kind == TYPE_POINTER && argument &&
+	       type_of_value(result->die) == argument;
+}
+
 bool wrapper_is_function(const struct analysis_options *options, const struct source_frame *frame)
 {
 	static const char *const words[] = {
@@ -124,19 +143,11 @@ bool wrapper_is_function(const struct analysis_options *options, const struct so
 		return true;
 	if (!has_signature(frame->die) || contains(name, "memalign"))
 		return matches_any(name, contains, words);
+	if (contains(name, "alloc") && returns_any_type(frame->die))
+		return true;
 	return passes_memory_on(frame->die) &&
 	       (matches_any(name, contains, words) ||
 		(wrapper_returns_untyped(frame->die) && contains(name, "alloc")));
-}
-
-static struct type *first_type_argument(const struct die *function)
-{
-	/* An inlined call, its abstract function and that one's declaration may each hold them. */
-	for (int i = 0; i < 3; i++, function = die_origin(function))
-		DIE_FOREACH(child, (struct die *)function)
-			if (child->tag == DW_TAG_template_type_parameter)
-				return type_of_value(child);
-	return NULL;
 }
 
 struct type *wrapper_promised_type(const struct source_frame *frame)

@@ -91,6 +91,12 @@ def test_cpp_containers(build):
     assert capture.count("field IN ('_M_storage.second.balance', 'second.balance')")
 
 
+def test_a_template_that_allocates_any_type_is_a_wrapper():
+    capture = record("--source", "faults", "--", built("containers.cpp", "g++ -O2 -g"), "raw")
+    assert capture.rows("SELECT object LIKE 'two_arrays (%', type FROM samples GROUP BY object_id "
+                        "HAVING count(*) > 1000") == [(1, "struct Account")] * 2
+
+
 def test_one_line_can_allocate_two_types():
     capture = profile(built("containers.cpp", "g++ -O2 -g"), "hash")
     site = "object LIKE 'hot_hash (containers.cpp:%)'"

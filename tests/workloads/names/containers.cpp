@@ -1,4 +1,4 @@
-// Standard containers with known answers: `containers vector|map|hash`.
+// Standard containers with known answers: `containers vector|map|hash|raw`.
 #include <algorithm>
 #include <cstring>
 #include <ctime>
@@ -72,6 +72,20 @@ HOT void hot_hash()
 		accounts[i * STEP % COUNT].balance++;
 }
 
+template <class T> HOT T *allocate(size_t count)
+{
+	return new T[count]();
+}
+
+HOT void two_arrays()
+{
+	const Account *first = allocate<Account>(COUNT);
+	const Account *second = allocate<Account>(COUNT);
+	sink = first->balance + second->balance;
+	delete[] first;
+	delete[] second;
+}
+
 int main(int argc, char **argv)
 {
 	if (argc > 1 && !strcmp(argv[1], "vector")) {
@@ -81,6 +95,8 @@ int main(int argc, char **argv)
 			sink = hot_vector(circles) + circles[0].radius++;
 	} else if (argc > 1 && !strcmp(argv[1], "hash")) {
 		hot_hash();
+	} else if (argc > 1 && !strcmp(argv[1], "raw")) {
+		two_arrays();
 	} else {
 		std::map<long, Account> accounts;
 		open_accounts(accounts);
