@@ -12,6 +12,8 @@ enum {
 
 /* A suspect line with less of the cost is not worth a doubt. */
 #define SUSPECT_SHARE 0.0005
+/* An instruction this busy may be contended, so it matters if its addresses are not known. */
+#define UNPLACED_SHARE 0.05
 
 enum evidence_column {
 	MOST_TASKS,
@@ -21,6 +23,7 @@ enum evidence_column {
 	SEES_WRITES,
 	SECOND_THREAD_SAMPLES,
 	WORTH_READING,
+	BUSIEST_UNPLACED,
 };
 
 /* The lines of one origin that have no verdict of their own. */
@@ -43,6 +46,10 @@ static const char *doubt_of(const struct db_rows *row, const struct report *repo
 		return "no two threads have 100 samples each; record for longer or at a higher rate";
 	if (!db_int(row, SEES_WRITES))
 		return "the samples do not say which accesses write";
+	if (db_int(row, SECOND_THREAD_SAMPLES) &&
+	    (double)db_int(row, BUSIEST_UNPLACED) > UNPLACED_SHARE * (double)db_int(row, SAMPLES))
+		return "a busy access has no exact address "
+		       "(in unoptimised code, -O1 helps)";
 	return NULL;
 }
 

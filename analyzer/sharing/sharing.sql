@@ -19,5 +19,12 @@ SELECT (SELECT max(tasks) FROM (SELECT count(*) AS tasks FROM tasks GROUP BY rec
             SELECT samples, row_number() OVER (PARTITION BY recording_id ORDER BY samples DESC) AS n
             FROM by_task) WHERE n = 2),
        EXISTS (SELECT 1 FROM by_task WHERE addressed GROUP BY recording_id
-               HAVING (count(*) > 1 AND max(writes)) OR max(hitm))
+               HAVING (count(*) > 1 AND max(writes)) OR max(hitm)),
+       -- Following a list is no sign of contention, so a `nearby` read does not count.
+       (SELECT total(f.samples) FROM facts f
+        CROSS JOIN chosen_accesses a ON a.id = f.access_id AND a.op NOTNULL
+        CROSS JOIN instructions i ON i.id = f.instruction_id
+        WHERE a.source = 'timer' AND (a.addr_quality ISNULL
+              OR (a.addr_quality = 'nearby' AND (a.op != 'load' OR i.writes_back)))
+        GROUP BY i.id ORDER BY 1 DESC LIMIT 1)
 FROM by_task;

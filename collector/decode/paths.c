@@ -1,6 +1,7 @@
 #include "collector/decode/paths.h"
 
 #include "base/number.h"
+#include "collector/decode/arguments.h"
 #include "collector/decode/chase.h"
 #include "collector/decode/write_back.h"
 
@@ -95,6 +96,8 @@ static struct error *add_path(struct search *search, struct path path, size_t le
 	size_t at = x86_next_address(access) - piece->address;
 	added->writes_back = write_back_follows(added->steps.items, path.access + 1,
 						piece->bytes + at, piece->size - at);
+	if (!search->is_window)
+		arguments_substitute(search->function, added->steps.items, path.access);
 	return chase_find_lap(search->function, access, &added->lap);
 }
 

@@ -1,10 +1,11 @@
 """`report sharing` and its findings, on threads whose sharing is known."""
 
 import platform
+from pathlib import Path
 
 import pytest
 
-from harness import Capture, record, run, shared, workload
+from harness import Capture, compile_program, record, run, shared, workload
 
 needs_timer = pytest.mark.skipif(platform.machine() != "x86_64", reason="the timer needs x86-64")
 
@@ -53,6 +54,35 @@ def test_what_is_not_sharing_gives_no_finding(mode):
     assert capture.report("sharing")["rows"] == []
     assert "No sharing found" in capture.text("sharing") or mode == "reused"
     assert findings(capture) == []
+
+
+@needs_timer
+def test_unoptimised_code_is_never_called_free_of_sharing():
+    Path("count.c").write_text("""
+        #include <pthread.h>
+        _Alignas(64) struct tally { long count; } tallies[2];
+        void *count(void *argument) {
+            struct tally *mine = MINE;
+            for (long i = 0; i < 50000000; i++)
+                mine->count++;
+            return 0;
+        }
+        int main(void) {
+            pthread_t other;
+            pthread_create(&other, 0, count, &tallies[1]);
+            count(&tallies[0]);
+            return pthread_join(other, 0);
+        }
+    """)
+
+    def recorded(mine):
+        program = compile_program("count", Path("count.c").resolve(),
+                                  flags=["-O0", "-g", f"-DMINE={mine}"])
+        return record("--source", "timer", "-F", 8000, "--", program)
+
+    assert only_row(recorded("argument"))["verdict"] == "false"
+    # Neither a register nor the sample's copy of the stack holds this pointer.
+    assert "No sharing found" not in recorded("(void *)((long)argument ^ 8)").text("sharing")
 
 
 @needs_timer

@@ -226,6 +226,29 @@ TEST(reads_a_leaf_s_variable_later_if_its_frame_is_still_there)
 	EXPECT(leaf, "none", 0, .r = r, .stack[1] = (uintptr_t)caller_end);
 }
 
+#define WITH_ARGUMENT(name, change)                                                                \
+	FUNCTION(name,                                                                             \
+		 "push %rbp; mov %rsp, %rbp; mov %rdi, -24(%rbp); mov -24(%rbp), %rax;"            \
+		 "mov %rax, -8(%rbp); 1: mov -8(%rbp), %rax;" #name                                \
+		 "_access: mov 8(%rax), %rax;" #name "_sample: " change "; jne 1b; pop %rbp; ret")
+WITH_ARGUMENT(untouched, "mov %rax, -16(%rbp)");
+WITH_ARGUMENT(stepped, "addq $16, -8(%rbp)");
+WITH_ARGUMENT(half_written, "mov %ecx, -4(%rbp)");
+WITH_ARGUMENT(exposed, "lea -16(%rbp), %rax");
+WITH_ARGUMENT(register_reused, "mov %rcx, %rdi");
+WITH_ARGUMENT(calling, "call plain");
+
+TEST(takes_a_leaf_s_argument_from_its_register_if_neither_changes)
+{
+	const struct registers r = { .di = A, .bp = STACK };
+	EXPECT(untouched, "derived", A + 8, .r = r);
+	EXPECT(stepped, "none", 0, .r = r);
+	EXPECT(half_written, "none", 0, .r = r);
+	EXPECT(exposed, "none", 0, .r = r);
+	EXPECT(register_reused, "none", 0, .r = r);
+	EXPECT(calling, "none", 0, .r = r);
+}
+
 FUNCTION(count, "nop; count_access: mov (%rdi), %eax; count_sample: add $8, %rdi; inc %eax;"
 		"mov %eax, -8(%rdi); ret");
 FUNCTION(shift, "nop; shift_access: mov (%rdi), %eax; shift_sample: add $8, %rdi;"
@@ -288,6 +311,7 @@ int main(void)
 		cmocka_unit_test(finds_repeated_strings),
 		cmocka_unit_test(calls_only_a_chased_pointer_nearby),
 		cmocka_unit_test(reads_a_leaf_s_variable_later_if_its_frame_is_still_there),
+		cmocka_unit_test(takes_a_leaf_s_argument_from_its_register_if_neither_changes),
 		cmocka_unit_test(sees_a_load_being_written_back),
 		cmocka_unit_test(narrows_a_watched_address_to_the_access),
 		cmocka_unit_test(reads_generated_code_and_notices_when_it_changes),
