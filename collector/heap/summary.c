@@ -18,7 +18,7 @@ static const char *const reasons[COVERAGE_LIMIT] = {
 	[COVERAGE_LOW_LIMIT] =
 		"the limit on address space (ulimit -v) is under 530 MiB, too little to share with the tracker",
 	[COVERAGE_NONE] =
-		"the tracker cannot be preloaded into a program that is static, 32-bit or setuid, or is started with another LD_PRELOAD, user or pid namespace",
+		"the tracker cannot be preloaded into a program that is static, 32-bit, setuid or not linked with glibc, or is started with another LD_PRELOAD, user or pid namespace",
 };
 
 struct error *summary_write(const struct processes *processes)
