@@ -150,8 +150,14 @@ char *advice_remedy(const struct shared_line *line, const struct sides *sides)
 	bool writer_is_low = conflict.writer->touch->at < conflict.other->touch->at;
 	AUTO_FREE char *remedy = writer_is_low ? separate(conflict.writer, conflict.other)
 					       : separate(conflict.other, conflict.writer);
-	if (!remedy || line->verdict == VERDICT_FALSE)
-		return TAKE(remedy);
-	return text_format("%s The threads really share %s, which padding will not change.", remedy,
-			   conflict_of(sides, VERDICT_TRUE).writer->label);
+	if (!remedy)
+		return NULL;
+	const char *rust =
+		text_ends_with(conflict.writer->file ?: "", ".rs")
+			? " In Rust, wrap it in a #[repr(align(64))] struct, which Box and Arc honour."
+			: "";
+	if (line->verdict == VERDICT_FALSE)
+		return text_format("%s%s", remedy, rust);
+	return text_format("%s%s The threads really share %s, which padding will not change.",
+			   remedy, rust, conflict_of(sides, VERDICT_TRUE).writer->label);
 }
