@@ -114,7 +114,9 @@ CREATE TABLE instructions (
                                              -- sampled: the sample's IP, which may have made none
                                              -- return: a return address in a stack
     width INTEGER,                           -- bytes accessed
-    writes_back INTEGER                      -- a load whose block stores to the same address
+    writes_back INTEGER,                     -- a load whose block stores to the same address
+    index_lost INTEGER                       -- its samples have the address of an array's first
+                                             -- element, not of the one that was accessed
 );
 
 -- Stacks, as a tree: a frame stands for the chain from itself out to the outermost caller.

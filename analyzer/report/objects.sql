@@ -3,6 +3,7 @@
 -- some samples to tell a stride from chance, and a small one means that every byte is used.
 CREATE TEMP VIEW IF NOT EXISTS patterned_facts AS
 SELECT *, CASE WHEN type_id NOTNULL OR min_offset NOT BETWEEN 0 AND 1 << 40 THEN NULL
+               WHEN (SELECT index_lost FROM instructions WHERE id = instruction_id) THEN NULL
                WHEN min_offset = max_offset THEN min_offset << 20
                WHEN samples >= 8 AND stride BETWEEN 16 AND 0xfffff
                     AND max_offset - min_offset >= 3 * stride

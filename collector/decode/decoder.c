@@ -132,6 +132,10 @@ static void recover_timer(const struct site *site, const struct snapshot *snapsh
 	bool is_exact = site->knows_function && ways == 1 && outcome.is_intact;
 	set_address(access, outcome.nearby, nearby);
 	set_address(access, outcome.address, is_exact ? exact : derived);
+	if (!access->quality && access->found) {
+		set_address(access, outcome.first_element, nearby);
+		access->index_lost = access->quality;
+	}
 }
 
 struct watched {

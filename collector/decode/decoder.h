@@ -23,6 +23,7 @@ struct decoded_access {
 	enum access_op op;
 	uint16_t width;	  /* bytes; 0 if unknown */
 	bool writes_back; /* a load whose block stores to the same address */
+	bool index_lost;  /* `addr` is in the first element of the array */
 	bool locked;
 	const char *quality; /* static: "exact", "derived" or "nearby"; NULL without an address */
 	uint64_t addr;

@@ -206,14 +206,41 @@ static struct x86_value later_address(const struct replay *replay, size_t access
 			   &replay->states[access + 1]);
 }
 
+/* A multiple of 4, by how it was computed: an offset of whole elements, not a pointer loaded. */
+static bool is_scaled(struct x86_value value)
+{
+	return (value.known & 3) == 3 && !(value.bits & 3);
+}
+
+/*
+ * Where an array's index is lost, by `x = table[x]` or in a gather's vector, its base still tells
+ * the object and the field. A JIT's base may be that of a whole heap, and a negative displacement
+ * leads out of the array.
+ */
+static struct x86_value first_element(const struct replay *replay, size_t access)
+{
+	const struct x86_memory *memory = &replay->steps[access].memory;
+	const struct x86_value *registers = replay->states[access].registers;
+	bool is_gather = memory->addressing == X86_ADDRESS_VECTOR;
+	if (memory->base == X86_NO_REGISTER || memory->displacement < 0 ||
+	    !(is_gather || (memory->addressing == X86_ADDRESS_PLAIN &&
+			    memory->index != X86_NO_REGISTER && replay->snapshot->place->elf)))
+		return X86_UNKNOWN;
+	struct x86_value base = registers[memory->base];
+	if (!is_gather && memory->scale == 1) {
+		/* Either register may be the pointer; an offset is seldom this large. */
+		struct x86_value index = registers[memory->index];
+		struct x86_value lost = x86_is_known(base) ? index : base;
+		base = x86_is_known(base) ? base : index;
+		if (base.bits <= UINT32_MAX || !(memory->width == 1 || is_scaled(lost)))
+			return X86_UNKNOWN;
+	}
+	return x86_add(base, x86_known((uint64_t)memory->displacement));
+}
+
 static struct x86_value nearby_address(const struct replay *replay, const struct path *path)
 {
-	const struct x86_memory *memory = &replay->steps[path->access].memory;
 	const struct x86_state *after = &replay->states[path->access + 1];
-	/* A gather's indices are not sampled, but its base is the array's first element. */
-	if (memory->addressing == X86_ADDRESS_VECTOR && memory->base != X86_NO_REGISTER)
-		return x86_add(after->registers[memory->base],
-			       x86_known((uint64_t)memory->displacement));
 	return path->lap.count ? chase_run_lap(&path->lap, &replay->snapshot->bases, *after)
 			       : later_address(replay, path->access);
 }
@@ -229,8 +256,10 @@ static void describe_step(const struct replay *replay, const struct path *path,
 	outcome->is_intact =
 		path->kind == PATH_ACCESS && outcome->is_last && is_intact(&outcome->instruction);
 	outcome->address = address_of(replay, path->access);
-	if (!x86_is_known(outcome->address))
-		outcome->nearby = nearby_address(replay, path);
+	if (x86_is_known(outcome->address))
+		return;
+	outcome->nearby = nearby_address(replay, path);
+	outcome->first_element = first_element(replay, path->access);
 }
 
 enum likelihood replay_path(const struct path *path, const struct snapshot *snapshot,

@@ -18,7 +18,7 @@ struct outcome {
 	bool writes_back;
 	struct x86_instruction instruction;
 	struct x86_value address;
-	struct x86_value nearby; /* only without `address` */
+	struct x86_value nearby, first_element; /* only without `address` */
 };
 
 enum likelihood replay_path(const struct path *path, const struct snapshot *snapshot,

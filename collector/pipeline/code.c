@@ -108,6 +108,7 @@ struct error *code_find_access(struct pipeline *pipeline, const struct sighting 
 		instruction.role = ROLE_ACCESS;
 		instruction.width = meaning->width ? meaning->width : decoded.width;
 		instruction.writes_back = decoded.writes_back;
+		instruction.index_lost = decoded.index_lost;
 		if (meaning->locked < 0)
 			meaning->locked = (int8_t)decoded.locked;
 	}

@@ -110,7 +110,8 @@ struct error *catalog_instruction(struct catalog *catalog, const struct instruct
 			  DB_INT(instruction->ip), DB_ID(instruction->module_id),
 			  DB_INT_IF(instruction->module_id, instruction->offset),
 			  DB_TEXT(roles[instruction->role]), DB_ID(instruction->width),
-			  DB_INT_IF(instruction->width, instruction->writes_back));
+			  DB_INT_IF(instruction->width, instruction->writes_back),
+			  DB_ID(instruction->index_lost));
 }
 
 struct error *catalog_frame(struct catalog *catalog, uint32_t caller_id, uint32_t instruction_id,

@@ -30,8 +30,8 @@ struct instruction {
 	uint64_t ip, offset;
 	uint32_t module_id;
 	uint16_t width;
-	uint8_t role; /* enum instruction_role */
-	bool writes_back;
+	uint16_t role : 14; /* enum instruction_role; wide, as a key may have no padding */
+	uint16_t writes_back : 1, index_lost : 1;
 };
 
 enum instruction_role {

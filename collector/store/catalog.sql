@@ -11,8 +11,8 @@ VALUES (?, ?, ?, ?, ?, ?, ?);
 UPDATE regions SET died_ns = ?2 WHERE id = ?1;
 
 -- name: add_instruction
-INSERT INTO instructions (id, ip, module_id, offset, role, width, writes_back)
-VALUES (?, ?, ?, ?, ?, ?, ?);
+INSERT INTO instructions (id, ip, module_id, offset, role, width, writes_back, index_lost)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?);
 
 -- name: add_frame
 INSERT INTO frames (id, caller_id, instruction_id) VALUES (?, ?, ?);

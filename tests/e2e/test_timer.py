@@ -89,6 +89,15 @@ def test_each_form_of_access_reaches_its_object(kernel, condition):
     assert capture.share(condition, among=ADDRESSED) >= 0.9
 
 
+def test_a_lost_index_still_names_the_array_but_no_hot_offset():
+    program = compile_program("bare", "addressing.c", flags=["-O2"])
+    capture = record("--source", "timer", "-F", 4000, "--", program, "indirect", 200)
+    assert capture.share("object = 'large' AND addr_quality = 'nearby'",
+                         among="function = 'indirect'") >= 0.5
+    top = capture.report("objects")["rows"][0]
+    assert (top["object"], top["hot_offset"]) == ("large", None)
+
+
 def test_arithmetic_is_charged_to_no_data():
     assert timed("arithmetic").share(ADDRESSED, among="function = 'arithmetic'") < 0.01
 

@@ -210,9 +210,30 @@ TEST(calls_only_a_chased_pointer_nearby)
 	EXPECT(unoptimised, "nearby", A + 24, .r = { .ax = A, .bp = STACK });
 	EXPECT(indices, "nearby", A + 128, .r = { .ax = 2, .di = A });
 	EXPECT(bounded, "nearby", A + 8, .r = { .ax = 2, .di = A });
-	EXPECT(bounded, "none", 0, .r = { .ax = 100, .di = A });
 	EXPECT(hop, "none", 0, .r = { .ax = B, .di = A });
+}
+
+FUNCTION(indirect,
+	 "mov (%rsi), %eax; indirect_access: movslq 4(%rdi,%rax,8), %rax; indirect_sample: ret");
+FUNCTION(rows,
+	 "mov (%rsi), %eax; shl $6, %rax; rows_access: mov 8(%rax,%rdi), %rax; rows_sample: ret");
+FUNCTION(unscaled,
+	 "mov (%rsi), %rax; unscaled_access: mov (%rdi,%rax), %rax; unscaled_sample: ret");
+FUNCTION(biased, "mov (%rsi), %eax; biased_access: mov -4(%rdi,%rax,4), %eax; biased_sample: ret");
+
+TEST(gives_the_first_element_where_only_the_index_is_lost)
+{
+	const uint64_t high = UINT64_C(0x7f0000000000);
 	EXPECT(gather, "nearby", A + 4, .r.di = A);
+	EXPECT(bounded, "nearby", A, .r = { .ax = 100, .di = A });
+	EXPECT(indirect, "nearby", A + 4, .r.di = A);
+	assert_true(AT(indirect, .r.di = A).index_lost);
+	assert_false(AT(list, .r.bx = A).index_lost);
+	EXPECT(rows, "nearby", high + 8, .r.di = high);
+	EXPECT(rows, "none", 0, .r.di = A);
+	EXPECT(unscaled, "none", 0, .r.di = high);
+	EXPECT(biased, "none", 0, .r.di = A);
+	EXPECT(indirect, "none", 0, .r.di = A, .is_jit = true);
 }
 
 FUNCTION(leaf,
@@ -310,6 +331,7 @@ int main(void)
 		cmocka_unit_test(follows_the_stack),
 		cmocka_unit_test(finds_repeated_strings),
 		cmocka_unit_test(calls_only_a_chased_pointer_nearby),
+		cmocka_unit_test(gives_the_first_element_where_only_the_index_is_lost),
 		cmocka_unit_test(reads_a_leaf_s_variable_later_if_its_frame_is_still_there),
 		cmocka_unit_test(takes_a_leaf_s_argument_from_its_register_if_neither_changes),
 		cmocka_unit_test(sees_a_load_being_written_back),

@@ -203,6 +203,22 @@ KERNEL library(long rounds)
 }
 
 #ifdef __x86_64__
+/* The index comes from memory, and the access overwrites it. */
+KERNEL indirect(long rounds)
+{
+	static uint64_t kept;
+	uint64_t state = kept, word;
+	for (long i = 0; i < rounds; i++) {
+		state = next_random(state);
+		small[0] = state >> 41;
+		__asm__ volatile("mov (%1), %0; mov (%2,%0,8), %0"
+				 : "=&r"(word)
+				 : "r"(small), "r"(large)
+				 : "memory");
+	}
+	kept = state;
+}
+
 KERNEL strings(long rounds)
 {
 	void *to = large;
@@ -244,6 +260,7 @@ static const struct kernel {
 	{ "cold_part", cold_part },
 	{ "library", library },
 #ifdef __x86_64__
+	{ "indirect", indirect, fill_large },
 	{ "strings", strings },
 	{ "generated", generated },
 #endif
