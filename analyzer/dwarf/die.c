@@ -1,6 +1,7 @@
 #include "analyzer/dwarf/die.h"
 
 #include "analyzer/dwarf/adapter.h"
+#include "base/elf/demangle.h"
 #include "base/sorted.h"
 
 /* Damaged references can form cycles. */
@@ -180,4 +181,12 @@ const char *die_qualified_name(const struct die *die)
 			name = arena_format(die->unit->file->arena, "%s::%s", outer, name);
 	}
 	return name;
+}
+
+const char *die_function_name(const struct die *function)
+{
+	const char *symbol = die_text(function, DW_AT_linkage_name)
+				     ?: die_text(function, DW_AT_MIPS_linkage_name);
+	return symbol && is_mangled(symbol) ? demangle(function->unit->file->arena, symbol)
+					    : die_qualified_name(function);
 }

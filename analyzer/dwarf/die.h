@@ -131,3 +131,5 @@ static inline bool die_is_record(const struct die *die)
 const struct die *die_scope(const struct die *die);
 /* With its scopes, as in "ns::table::grow". */
 const char *die_qualified_name(const struct die *die);
+/* The name that its symbol would have once demangled. */
+const char *die_function_name(const struct die *function);

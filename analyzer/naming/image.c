@@ -2,8 +2,8 @@
 
 #include <gelf.h>
 
-#include "analyzer/naming/demangle.h"
 #include "analyzer/naming/wrapper.h"
+#include "base/elf/demangle.h"
 #include "base/number.h"
 #include "base/text.h"
 

@@ -2,10 +2,10 @@
 
 #include "analyzer/dwarf/lines.h"
 #include "analyzer/flow/flow.h"
-#include "analyzer/naming/demangle.h"
 #include "analyzer/naming/instruction.sql.h"
 #include "analyzer/naming/object.h"
 #include "analyzer/types/downcast.h"
+#include "base/elf/demangle.h"
 #include "base/text.h"
 
 static const struct die *function_around(const struct die *scope)
@@ -34,7 +34,7 @@ void instruction_name_code(struct naming *naming, struct instruction *instructio
 	struct unit *unit = debug_info_unit_at(binary->debug, address);
 	struct source_line place = unit ? lines_at(unit, address) : (struct source_line){ 0 };
 	for (size_t i = 0; i < count; i++, function = inlined_into(function)) {
-		frames[i] = (struct source_frame){ demangle_function(function), place.file,
+		frames[i] = (struct source_frame){ die_function_name(function), place.file,
 						   place.line, function };
 		if (i + 1 < count)
 			place = lines_called(function);

@@ -1,7 +1,6 @@
 #include "analyzer/naming/object.h"
 
 #include "analyzer/dwarf/lines.h"
-#include "analyzer/naming/demangle.h"
 #include "analyzer/naming/object.sql.h"
 #include "base/number.h"
 
@@ -38,7 +37,7 @@ void object_describe(struct naming *naming, struct object *object, const struct 
 	object->file = declared.file;
 	object->line = declared.line;
 	if (die_is(scope, DW_TAG_subprogram))
-		object->function = demangle_function(scope);
+		object->function = die_function_name(scope);
 	object_declare(naming, object, type_of_value(variable), false);
 }
 

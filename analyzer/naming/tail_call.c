@@ -1,8 +1,8 @@
 #include "analyzer/naming/tail_call.h"
 
 #include "analyzer/dwarf/lists.h"
-#include "analyzer/naming/demangle.h"
 #include "analyzer/naming/wrapper.h"
+#include "base/elf/demangle.h"
 #include "base/x86/instruction.h"
 
 enum {

@@ -2,12 +2,12 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <libiberty/demangle.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/mman.h>
 
 #include "base/cursor.h"
+#include "base/elf/demangle.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "collector/space/module_file.h"
@@ -40,11 +40,8 @@ struct error *watch_spec_parse(const char *text, struct watch_spec *spec)
 /* As written in the source: C++ names are mangled, and statics in functions get a ".N". */
 static bool is_spelled(const char *stored, const char *wanted)
 {
-	if (text_starts_with(stored, wanted) && stored[strlen(wanted)] == '.')
-		return true;
-	AUTO_FREE char *plain =
-		stored[0] == '_' ? cplus_demangle(stored, DMGL_AUTO | DMGL_ANSI) : NULL;
-	return text_equal(plain, wanted);
+	CLEANUP(arena_clear) struct arena arena = { 0 };
+	return text_equal(demangle(&arena, stored), wanted);
 }
 
 static struct error *find_symbol(struct elf_file *elf, const char *name,

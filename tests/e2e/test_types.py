@@ -136,7 +136,7 @@ def test_fortran_arrays_are_told_from_their_descriptors(folder):
     assert capture.rows("SELECT f.name, f.size FROM fields f JOIN types t ON t.id = f.type_id "
                         "WHERE t.name = 'struct mesh::cell' ORDER BY f.offset") == [
         ("pad", 120), ("energy", 8)]
-    capture = record("--watch", "__mesh_MOD_grid", "--", folder / "mesh")
+    capture = record("--watch", "mesh::grid", "--", folder / "mesh")
     assert capture.rows("SELECT DISTINCT object, type, field FROM samples") == [
         ("mesh::grid", "struct mesh::cell[]", None)]
 

@@ -1,4 +1,4 @@
-#include "analyzer/naming/demangle.h"
+#include "base/elf/demangle.h"
 
 #include <ctype.h>
 #include <libiberty/demangle.h>
@@ -43,12 +43,4 @@ const char *demangle(struct arena *arena, const char *symbol)
 	AUTO_FREE char *name =
 		is_mangled(stem) ? cplus_demangle(stem, DMGL_AUTO | DMGL_ANSI) : NULL;
 	return name || *stub ? arena_format(arena, "%s%s", name ?: stem, stub) : stem;
-}
-
-const char *demangle_function(const struct die *function)
-{
-	const char *symbol = die_text(function, DW_AT_linkage_name)
-				     ?: die_text(function, DW_AT_MIPS_linkage_name);
-	return symbol && is_mangled(symbol) ? demangle(function->unit->file->arena, symbol)
-					    : die_qualified_name(function);
 }
