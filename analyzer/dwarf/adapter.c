@@ -311,22 +311,3 @@ void adapter_set_alternate(struct debug_file *file, struct debug_file *alternate
 				  &file->adapter->error)))
 		file->alternate = alternate;
 }
-
-const char **adapter_read_files(struct unit *unit, size_t *count)
-{
-	struct adapter *adapter = unit->file->adapter;
-	AUTO(dwarf_dealloc_die) Dwarf_Die root = open_die(&unit->root);
-	char **names;
-	Dwarf_Signed listed;
-	*count = 0;
-	if (!root || !OK(dwarf_srcfiles(root, &names, &listed, &adapter->error)))
-		return NULL;
-	const char **files = arena_allocate(unit->file->arena, (size_t)listed, sizeof(*files));
-	for (Dwarf_Signed i = 0; i < listed; i++) {
-		if (files)
-			files[(*count)++] = arena_text(unit->file->arena, names[i]);
-		dwarf_dealloc(adapter->debug, names[i], DW_DLA_STRING);
-	}
-	dwarf_dealloc(adapter->debug, names, DW_DLA_LIST);
-	return files;
-}

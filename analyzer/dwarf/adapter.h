@@ -18,6 +18,3 @@ struct adapter_visitor {
 
 /* Shows the wanted entries of a whole unit to the visitor, and keeps none. */
 void adapter_scan(struct unit *unit, struct adapter_visitor *visitor, uint64_t scope);
-
-/* The paths in the unit's line table, in its order. */
-const char **adapter_read_files(struct unit *unit, size_t *count);

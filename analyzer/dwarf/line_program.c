@@ -1,11 +1,14 @@
 #include "analyzer/dwarf/line_program.h"
 
+#include "analyzer/dwarf/line_files.h"
+
 struct program {
 	uint16_t version;
 	uint8_t instruction_bytes, line_range, first_special;
 	int8_t line_base;
 	const uint8_t *operand_counts; /* of the standard opcodes, from 1 */
-	struct cursor code;
+	bool is_64_bit;
+	struct cursor tables, code;
 };
 
 static struct program read_header(const struct unit *unit)
@@ -27,14 +30,18 @@ static struct program read_header(const struct unit *unit)
 	program.line_range = cursor_u8(&header);
 	program.first_special = cursor_u8(&header);
 	program.operand_counts = cursor_take(&header, program.first_special - UINT64_C(1));
+	program.is_64_bit = is_64_bit;
+	program.tables = header;
 	if (header.failed || !program.line_range)
 		cursor_fail(code);
 	return program;
 }
 
-uint64_t line_program_first_file(const struct unit *unit)
+const char **line_program_files(const struct unit *unit, size_t *count, uint64_t *first)
 {
-	return read_header(unit).version < 5;
+	struct program program = read_header(unit);
+	*first = program.version < 5;
+	return line_files_read(unit, program.tables, program.version, program.is_64_bit, count);
 }
 
 static void advance(const struct program *program, struct line_row *row, uint64_t instructions)

@@ -14,6 +14,6 @@ struct line_row {
 
 typedef VEC(struct line_row) line_rows;
 
-/* The number that the unit gives to the first file in its table. */
-uint64_t line_program_first_file(const struct unit *unit);
+/* The paths in the unit's table, and the number that it gives to the first. */
+const char **line_program_files(const struct unit *unit, size_t *count, uint64_t *first);
 void line_program_run(const struct unit *unit, line_rows *rows);

@@ -1,6 +1,5 @@
 #include "analyzer/dwarf/lines.h"
 
-#include "analyzer/dwarf/adapter.h"
 #include "analyzer/dwarf/line_program.h"
 #include "base/number.h"
 #include "base/sorted.h"
@@ -20,8 +19,7 @@ static struct line_table *table_of(struct unit *unit)
 	if (unit->lines || !(unit->lines = ARENA_NEW(arena, struct line_table)))
 		return unit->lines;
 	struct line_table *table = unit->lines;
-	table->files = adapter_read_files(unit, &table->file_count);
-	table->first_file = line_program_first_file(unit);
+	table->files = line_program_files(unit, &table->file_count, &table->first_file);
 	return table;
 }
 
@@ -59,7 +57,7 @@ static struct source_line spell(struct unit *unit, int64_t file, int64_t line)
 {
 	const struct line_table *table = table_of(unit->skeleton);
 	uint64_t index = table ? (uint64_t)file - table->first_file : 0;
-	if (!table || index >= table->file_count)
+	if (!table || index >= table->file_count || !table->files[index])
 		return (struct source_line){ 0 };
 	return (struct source_line){ table->files[index], line };
 }
