@@ -14,6 +14,8 @@
 enum {
 	/* A record is in its ring this long after its time, at the latest, as a rule. */
 	SETTLE_NS = 10 * NS_PER_MS,
+	SLICE_NS = 5 * NS_PER_MS,
+	MOST_SLICES = 64,
 	CHECKPOINT_NS = 250 * NS_PER_MS,
 	/* Short naps, since a page's node and a thread's TLS can be asked for only while they
 	 * exist. */
@@ -36,7 +38,7 @@ struct session {
 	struct counters counters;
 	struct watch_target watched;
 	size_t descriptor_limit;
-	uint64_t deadline_ns, checkpoint_ns, active_ns;
+	uint64_t deadline_ns, checkpoint_ns, active_ns, processed_ns;
 	bool heap_busy, program_ended;
 };
 
@@ -212,7 +214,7 @@ struct error *session_start(struct session *session)
 	TRY(open_pipeline(session));
 	TRY(options->command ? start_program(session) : attach_to_process(session));
 	output_confirm(session->output);
-	session->active_ns = plan_now_ns(&session->plan);
+	session->processed_ns = session->active_ns = plan_now_ns(&session->plan);
 	session->deadline_ns =
 		options->duration_ns ? session->active_ns + options->duration_ns : UINT64_MAX;
 	return NULL;
@@ -234,6 +236,19 @@ static struct error *gather(struct session *session)
 	return rings_drain(&session->rings, false, NULL, NULL);
 }
 
+/* A burst of frees can take long to apply, and the small rings must not overflow meanwhile. */
+static struct error *process_until(struct session *session, uint64_t time_ns)
+{
+	uint64_t from_ns = MIN(session->processed_ns, time_ns);
+	uint64_t slice_ns = MAX((uint64_t)SLICE_NS, (time_ns - from_ns) / MOST_SLICES);
+	for (; time_ns - from_ns >= 2 * slice_ns; from_ns += slice_ns) {
+		TRY(pipeline_flush(session->pipeline, from_ns + slice_ns));
+		TRY(drain_side_band(session));
+	}
+	session->processed_ns = time_ns;
+	return pipeline_flush(session->pipeline, time_ns);
+}
+
 struct error *session_step(struct session *session, bool *done)
 {
 	const struct session_options *options = &session->options;
@@ -250,7 +265,7 @@ struct error *session_step(struct session *session, bool *done)
 	TRY(gather(session));
 	if (session->rings.drained_bytes != drained_bytes)
 		session->active_ns = now_ns;
-	TRY(pipeline_flush(session->pipeline, now_ns - SETTLE_NS));
+	TRY(process_until(session, now_ns - SETTLE_NS));
 	*done = pipeline_has_enough(session->pipeline);
 	if (now_ns - session->checkpoint_ns < CHECKPOINT_NS)
 		return NULL;

@@ -157,6 +157,20 @@ struct error *mapping_set_add(struct mapping_set *set, struct catalog *catalog,
 	return NULL;
 }
 
+struct error *mapping_set_change(struct mapping_set *set, struct catalog *catalog,
+				 const struct mapping *piece)
+{
+	struct mapping *below = current_at(set, piece->start - 1),
+		       *old = current_at(set, piece->start);
+	if (!below || below->end != piece->start || below->serial != piece->serial ||
+	    below->prot != piece->prot || below->born_ns > piece->born_ns || !old ||
+	    old->serial != piece->serial || old->end < piece->end || old->born_ns > piece->born_ns)
+		return mapping_set_add(set, catalog, piece);
+	TRY(mapping_set_remove(set, catalog, piece->start, piece->end, piece->born_ns));
+	below->end = piece->end;
+	return NULL;
+}
+
 struct error *mapping_set_copy(struct mapping_set *set, const struct mapping_set *from,
 			       uint64_t time_ns)
 {

@@ -64,6 +64,9 @@ MUST_CHECK struct error *mapping_set_remove(struct mapping_set *set, struct cata
 /* Adds a copy in place of what was there when it was born. */
 MUST_CHECK struct error *mapping_set_add(struct mapping_set *set, struct catalog *catalog,
 					 const struct mapping *mapping);
+/* For a piece of known memory with new rights: joins it to the piece below, if that has them. */
+MUST_CHECK struct error *mapping_set_change(struct mapping_set *set, struct catalog *catalog,
+					    const struct mapping *piece);
 /* For fork: what `from` held at that time, into an empty set. */
 MUST_CHECK struct error *mapping_set_copy(struct mapping_set *set, const struct mapping_set *from,
 					  uint64_t time_ns);

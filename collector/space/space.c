@@ -188,7 +188,7 @@ static struct error *change_rights(struct space *space, const struct mapping *ne
 		part.born_ns = new->born_ns;
 		part.placement = (struct placement){ 0 };
 		if (old->prot != new->prot)
-			TRY(add(space, &part));
+			TRY(mapping_set_change(&space->maps, space->all->catalog, &part));
 	}
 	return NULL;
 }

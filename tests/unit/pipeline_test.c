@@ -69,17 +69,23 @@ static void deliver_side_band(uint64_t ms, uint32_t pid)
 	deliver();
 }
 
-static void map(uint64_t ms, uint32_t pid, uint64_t start, uint64_t pages, const char *name)
+static void map_with(uint32_t prot, uint64_t ms, uint32_t pid, uint64_t start, uint64_t pages,
+		     const char *name)
 {
 	begin(PERF_RECORD_MMAP2, PERF_RECORD_MISC_MMAP_DATA, pid, pid);
 	made_u64(&rig.made, start);
 	made_u64(&rig.made, pages * PAGE);
 	for (int i = 0; i < 4; i++)
 		made_u64(&rig.made, 0);
-	made_u32(&rig.made, PROT_READ | PROT_WRITE);
+	made_u32(&rig.made, prot);
 	made_u32(&rig.made, MAP_PRIVATE);
 	made_text(&rig.made, name);
 	deliver_side_band(ms, pid);
+}
+
+static void map(uint64_t ms, uint32_t pid, uint64_t start, uint64_t pages, const char *name)
+{
+	map_with(PROT_READ | PROT_WRITE, ms, pid, start, pages, name);
 }
 
 static void exec(uint64_t ms, uint32_t pid, const char *comm)
@@ -197,6 +203,18 @@ TEST(an_area_of_very_many_pieces_becomes_one_mapping)
 	expect("1 p:anon1+0, 1 p:anon2+20480");
 }
 
+TEST(an_arena_that_grows_by_mprotect_stays_one_object)
+{
+	exec(1, PID, "p");
+	map_with(PROT_NONE, 2, PID, ADDRESS, 1000, "//anon");
+	for (uint64_t pages = 1; pages <= 600; pages++)
+		map(2 + pages, PID, ADDRESS, pages, "//anon");
+	sample(100, PID, ADDRESS + 5 * PAGE);
+	sample(700, PID, ADDRESS + 5 * PAGE);
+	sample(700, PID, ADDRESS + 500 * PAGE);
+	expect("1 p:anon1+20480, 1 p:anon1+20480, 1 p:anon1+2048000");
+}
+
 TEST(merged_anonymous_neighbours_stay_apart)
 {
 	exec(1, PID, "p");
@@ -236,6 +254,7 @@ int main(void)
 		RIGGED(children_copy_mappings_and_reused_ids_are_new_tasks),
 		RIGGED(only_the_latest_ended_processes_keep_their_mappings),
 		RIGGED(an_area_of_very_many_pieces_becomes_one_mapping),
+		RIGGED(an_arena_that_grows_by_mprotect_stays_one_object),
 		RIGGED(merged_anonymous_neighbours_stay_apart),
 		RIGGED(rollups_sum_the_rows_and_keep_their_stride),
 	};
