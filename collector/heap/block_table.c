@@ -6,6 +6,8 @@ enum {
 	FIRST_SLOT_BITS = 4,
 	SLOTS_PER_LINE = 4,
 	FIRST_LEAF_CAPACITY = 2,
+	LARGE_SLOT_BITS = 15,
+	PREFETCHED_BYTES = 384,
 };
 
 /* The blocks of one cell, by start. Ended ones stay: allocators soon return the same address. */
@@ -45,13 +47,18 @@ static const struct slot *next_slot(const struct block_table *table, const struc
 	return NULL;
 }
 
-/* The cell's slot, or the empty one where it would go. */
-static inline struct slot *find_slot(const struct block_table *table, uint64_t cell)
+static inline size_t home_of(const struct block_table *table, uint64_t cell)
 {
 	/* Neighbouring cells share a cache line, as programs tend to allocate in sequence. */
 	size_t neighbour = cell / BLOCK_LEVELS % SLOTS_PER_LINE;
 	uint64_t hash = (cell - neighbour * BLOCK_LEVELS) * 0x9e3779b97f4a7c15;
-	size_t at = (hash >> (64 - table->slot_bits)) ^ neighbour;
+	return (hash >> (64 - table->slot_bits)) ^ neighbour;
+}
+
+/* The cell's slot, or the empty one where it would go. */
+static inline struct slot *find_slot(const struct block_table *table, uint64_t cell)
+{
+	size_t at = home_of(table, cell);
 	while (table->slots[at].cell != cell && table->slots[at].cell)
 		at = (at + 1) & (slot_count(table) - 1);
 	return (struct slot *)&table->slots[at];
@@ -239,6 +246,19 @@ bool block_table_remove_block(struct block_table **table, const struct block *bl
 {
 	struct block gone;
 	return remove_from_level(table, block_level(block->size), block->start, block->born, &gone);
+}
+
+bool block_table_is_large(const struct block_table *table)
+{
+	return table && table->slot_bits >= LARGE_SLOT_BITS;
+}
+
+void block_table_prefetch(const struct block_table *table, uint64_t next, uint64_t after_next)
+{
+	__builtin_prefetch(&table->slots[home_of(table, block_cell(after_next, 0))]);
+	uintptr_t leaf = (uintptr_t)find_slot(table, block_cell(next, 0))->leaf;
+	for (uintptr_t at = 0; leaf && at < PREFETCHED_BYTES; at += 64)
+		__builtin_prefetch((const void *)(leaf + at));
 }
 
 static struct block *find_in_leaf(struct leaf *leaf, uint64_t address, uint64_t born_by,

@@ -83,3 +83,8 @@ bool block_table_list(const struct block_table *table, uint64_t start, uint64_t 
 		      block_list *list);
 void block_table_visit(const struct block_table *table,
 		       void (*visit)(void *context, const struct block *block), void *context);
+
+/* Whether it has outgrown the CPU's nearer caches. */
+bool block_table_is_large(const struct block_table *table);
+/* Starts to fetch what adding or removing small blocks at these addresses, in turn, will need. */
+void block_table_prefetch(const struct block_table *table, uint64_t next, uint64_t after_next);

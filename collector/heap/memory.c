@@ -7,6 +7,7 @@
 
 enum {
 	LARGE_BLOCK_BYTES = 4096,
+	LOOKAHEAD_WORDS = 12,
 	SLOTS_PER_ARRIVAL = 8, /* that a search of the nursery may look at */
 	PREPARED_LIMIT = 1024, /* threads that are inside a slow allocation at one moment */
 };
@@ -324,7 +325,12 @@ struct error *memory_apply(struct memory *memory, struct event_run *run, struct 
 	}
 	memory->changed = true;
 	struct event_run rest = *run; /* a copy can stay in registers */
+	bool is_large = block_table_is_large(memory->blocks);
 	do {
+		if (is_large)
+			block_table_prefetch(
+				memory->blocks, event_address_ahead(&rest, LOOKAHEAD_WORDS),
+				event_address_ahead(&rest, 2 * (size_t)LOOKAHEAD_WORDS));
 		/* Or gcc loads it together with its neighbour, and waits for both stores to land.
 		 */
 		uint64_t address = *(volatile uint64_t *)&event->address;
