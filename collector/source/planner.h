@@ -5,7 +5,7 @@
 #include "collector/source/pmu/pmu.h"
 
 /*
- * The samples a second that default rates allow for the whole machine: under half of what one
+ * The samples a second that default rates allow for the whole machine: well under what one
  * collector has been measured to take from 256 rings.
  */
 #define COLLECTOR_BUDGET_HZ UINT64_C(500000)
