@@ -37,6 +37,8 @@ if(PYTEST)
     set_tests_properties(e2e/${name} PROPERTIES TIMEOUT 600
       ENVIRONMENT "LOADSTONE_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
   endforeach()
+  # Threads fight over a cache line only while they run at the same moment.
+  set_tests_properties(e2e/test_sharing PROPERTIES RUN_SERIAL ON)
 else()
   add_skipped_test(e2e "python3-pytest is not installed")
 endif()

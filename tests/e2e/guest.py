@@ -83,7 +83,11 @@ def boot(folder, jobs, cpus_per_node=1, readable=()):
     script += "".join(_commands(name, job) for name, job in jobs.items())
     (folder / "jobs.sh").write_text(script)
     shares = [word for path in (BUILD, *readable) for word in ("-r", path)]
-    done = subprocess.run([SCRIPTS / "run.sh", "-o", folder, *shares, "-c", str(cpus_per_node),
-                           "-t", "500", "bash", "/out/jobs.sh"], capture_output=True, text=True)
+    # Now and then the emulated kernel locks up on all its CPUs, which no program can be blamed for.
+    for _ in range(3):
+        done = subprocess.run([SCRIPTS / "run.sh", "-o", folder, *shares, "-c", str(cpus_per_node),
+                               "-t", "300", "bash", "/out/jobs.sh"], capture_output=True, text=True)
+        if "kernel locked up" not in done.stderr:
+            break
     assert done.returncode == 0 and not done.stderr, done.stderr
     return {name: _result(folder, name) for name in jobs}

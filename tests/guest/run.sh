@@ -50,10 +50,12 @@ trap 'exit 143' TERM
 control=$work/control
 mkdir "$control"
 
+kernel_options=(console=ttyS0 quiet panic=-1 cryptomgr.notests numa_balancing=disable tsc=reliable)
+$step || kernel_options+=(softlockup_panic=1)
 options=(-M q35 -cpu max -accel "tcg,thread=multi" -nodefaults -no-user-config -no-reboot
 	-display none -nic none -serial "file:$work/console"
 	-kernel "$image/kernel" -initrd "$image/initrd"
-	-append "console=ttyS0 quiet panic=-1 cryptomgr.notests numa_balancing=disable tsc=reliable"
+	-append "${kernel_options[*]}"
 	-smp "$((2 * cpus)),sockets=2,cores=$cpus,threads=1" -m "$((3 * NODE_MIB))M")
 for node in 0 1 2; do
 	its_cpus=,cpus=$((node * cpus))-$((node * cpus + cpus - 1))
@@ -114,6 +116,7 @@ if [ $qemu_status = 0 ] && [ -s "$control/status" ]; then
 	exit "$(cat "$control/status")"
 fi
 tail -n 30 "$work/console" >&2 || :
+! grep -qs 'soft lockup' "$work/console" || die "the guest's kernel locked up"
 if [ $qemu_status = 124 ] || [ $qemu_status = 137 ]; then
 	echo "run.sh: the guest was stopped after $seconds s" >&2
 	exit 124

@@ -1,5 +1,6 @@
 /* sharing MODE MILLISECONDS: two threads or processes, each for that much CPU time. */
 #include <pthread.h>
+#include <sched.h>
 #include <stdalign.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -38,6 +39,7 @@ long small0 = 1, small1 = 1, small2 = 1;
 struct job {
 	void (*run)(volatile long *target);
 	long *target;
+	int place; /* among the CPUs that we may use */
 };
 
 static long budget_ns;
@@ -86,9 +88,23 @@ static void add_to_own_block(volatile long *unused __attribute__((unused)))
 	usleep(100);
 }
 
+/* Left to itself, the scheduler may have the two take turns on one CPU. */
+static void take_cpu(int place)
+{
+	cpu_set_t allowed, chosen;
+	CPU_ZERO(&chosen);
+	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+		return;
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, &allowed) && place-- == 0)
+			CPU_SET(cpu, &chosen);
+	sched_setaffinity(0, sizeof(chosen), &chosen);
+}
+
 static void *work(void *argument)
 {
 	const struct job *job = argument;
+	take_cpu(job->place);
 	struct timespec used;
 	do {
 		job->run(job->target);
@@ -192,6 +208,7 @@ int main(int argc, char **argv)
 	};
 	for (size_t i = 0; i < sizeof(modes) / sizeof(*modes); i++) {
 		if (strcmp(modes[i].name, argv[1]) == 0) {
+			modes[i].jobs[1].place = 1;
 			modes[i].start(modes[i].jobs);
 			return 0;
 		}
