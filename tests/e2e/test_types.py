@@ -42,7 +42,9 @@ def assert_hottest(capture, type_pattern, fields, object_pattern):
         "OR object LIKE ?) GROUP BY 1, 2 ORDER BY count(*) DESC LIMIT 1", object_pattern)[0]
     assert capture.value("SELECT ? LIKE ?", name, type_pattern), name
     assert field in fields
-    own = f"object LIKE '{object_pattern}' AND module NOT LIKE '%/libc.so%'"
+    # A table's buckets come from the same function, and are rightly typed as pointers.
+    own = (f"object LIKE '{object_pattern}' AND module NOT LIKE '%/libc.so%' "
+           f"AND type IS NOT '{type_pattern} *'")
     if capture.share("addr NOT NULL", f"field = '{field}'") > 0.5:
         assert capture.share(f"type LIKE '{type_pattern}'", own) > 0.9
         assert capture.share(f"type NOT LIKE '{type_pattern}'", f"{own} AND type NOT NULL") < 0.02
