@@ -48,12 +48,20 @@ def test_neighbouring_fields_are_named_with_their_code(mode, functions):
 
 
 @needs_timer
-@pytest.mark.parametrize("mode", ["padded", "read_only", "in_turn", "private_memory", "reused"])
+@pytest.mark.parametrize("mode", ["padded", "read_only", "in_turn", "private_memory"])
 def test_what_is_not_sharing_gives_no_finding(mode):
     capture = sharing(mode)
     assert capture.report("sharing")["rows"] == []
-    assert "No sharing found" in capture.text("sharing") or mode == "reused"
+    assert "No sharing found" in capture.text("sharing")
     assert findings(capture) == []
+
+
+@needs_timer
+def test_blocks_that_had_one_address_in_turn_are_not_shared():
+    capture = sharing("reused")
+    assert capture.count("object LIKE 'add_to_own_block (%'") > 100
+    # The mutex by which the threads take turns is shared.
+    assert capture.report("sharing", "--object", "add_to_own_block (")["rows"] == []
 
 
 @needs_timer
