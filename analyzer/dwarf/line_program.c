@@ -17,20 +17,19 @@ static struct program read_header(const struct unit *unit)
 	struct cursor all = sections_read(&unit->file->sections, ".debug_line",
 					  place ? place->number : UINT64_MAX);
 	uint32_t length = cursor_u32(&all);
-	bool is_64_bit = length == UINT32_MAX;
-	struct program program = { .code = cursor_slice(&all,
-							is_64_bit ? cursor_u64(&all) : length) };
+	struct program program = { .is_64_bit = length == UINT32_MAX };
+	program.code = cursor_slice(&all, program.is_64_bit ? cursor_u64(&all) : length);
 	struct cursor *code = &program.code;
 	program.version = cursor_u16(code);
 	cursor_take(code, program.version >= 5 ? 2 : 0); /* address and segment sizes */
-	struct cursor header = cursor_slice(code, is_64_bit ? cursor_u64(code) : cursor_u32(code));
+	struct cursor header =
+		cursor_slice(code, program.is_64_bit ? cursor_u64(code) : cursor_u32(code));
 	program.instruction_bytes = cursor_u8(&header);
 	cursor_take(&header, program.version >= 4 ? 2 : 1); /* VLIW operations, default_is_stmt */
 	program.line_base = (int8_t)cursor_u8(&header);
 	program.line_range = cursor_u8(&header);
 	program.first_special = cursor_u8(&header);
 	program.operand_counts = cursor_take(&header, program.first_special - UINT64_C(1));
-	program.is_64_bit = is_64_bit;
 	program.tables = header;
 	if (header.failed || !program.line_range)
 		cursor_fail(code);

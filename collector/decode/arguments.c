@@ -107,9 +107,10 @@ static bool scan_function(const struct x86_function *function, struct scan *scan
 			return false;
 		struct origin moved = origin_of_source(scan, &step);
 		note_frame_use(scan, &step);
-		scan->clobbered |= x86_clobbered(&step);
+		uint16_t clobbered = x86_clobbered(&step);
+		scan->clobbered |= clobbered;
 		for (int reg = 0; reg < X86_REGISTERS; reg++)
-			if (x86_clobbered(&step) & x86_bit(reg))
+			if (clobbered & x86_bit(reg))
 				scan->registers[reg].bytes = 0;
 		if (runs_once)
 			follow_copy(scan, &step, moved);

@@ -230,7 +230,7 @@ static int nap_ms(const struct session *session, uint64_t now_ns)
 
 static struct error *gather(struct session *session)
 {
-	TRY(rings_drain(&session->rings, true, NULL, NULL));
+	TRY(drain_side_band(session));
 	if (session->heap)
 		TRY(heap_poll(session->heap, &session->heap_busy));
 	return rings_drain(&session->rings, false, NULL, NULL);
