@@ -37,6 +37,7 @@ static struct usage read_usage(const struct db_rows *rows)
 			    .threads = db_int(rows, 26),
 			    .thread = db_text(rows, 27),
 			    .code = db_text(rows, 28) },
+		.is_stack = db_int(rows, 29),
 	};
 }
 

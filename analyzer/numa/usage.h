@@ -21,6 +21,7 @@ struct usage {
 	int64_t samples;
 	int64_t placed; /* samples whose CPU's node and page's node are both known */
 	double remote_cost;
+	bool is_stack;
 
 	/* The rest is about its use: placed samples, less those of its initialisation. */
 	int64_t used, remote;

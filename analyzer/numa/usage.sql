@@ -106,7 +106,8 @@ SELECT w.object_id, w.recording_id, w.samples, w.placed, w.remote_cost,
        m.node, 1.0 * m.samples / s.used, f.node, 1.0 * f.samples / s.used,
        s.write_share, 1.0 * k.busiest / s.used, 1.0 * k.away / s.used,
        h.page_size, h.one_node, h.only_faults, h.sees_writes,
-       p.node, p.node_share, p.threads, p.thread, p.code
+       p.node, p.node_share, p.threads, p.thread, p.code,
+       (SELECT kind = 'stack' FROM objects WHERE id = w.object_id)
 FROM wholes w
 JOIN machines h USING (recording_id)
 LEFT JOIN sums s USING (object_id, recording_id)

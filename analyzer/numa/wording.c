@@ -118,6 +118,16 @@ static char *advise_on_shared(const struct usage *usage)
 				     "a copy on each node is better.");
 }
 
+/* A stack is not the program's to allocate or initialise. */
+static char *advise_on_stack(const struct usage *usage)
+{
+	return text_format(
+		"A stack lies where its thread began: start that thread on node %d, with "
+		"pthread_attr_setaffinity_np or `numactl --cpunodebind=%d`. Or take "
+		"what other threads use off the stack.",
+		usage->cpu.node, usage->cpu.node);
+}
+
 char *wording_advice(enum verdict verdict, const struct usage *usage)
 {
 	const char *code = usage->placer.threads ? usage->placer.code : NULL;
@@ -134,6 +144,8 @@ char *wording_advice(enum verdict verdict, const struct usage *usage)
 				   "node %d to colder data.",
 				   usage->cpu.node, usage->users, usage->cpuless.node);
 	case VERDICT_OTHER_NODE:
+		if (usage->is_stack)
+			return advise_on_stack(usage);
 		return text_format("Bind it to node %d (numa_alloc_onnode, mbind), or let a thread "
 				   "there initialise it%s%s. Or move its threads to its memory.",
 				   usage->cpu.node, at, code);

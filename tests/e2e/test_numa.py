@@ -23,6 +23,7 @@ def results(tmp_path_factory):
     jobs = {
         "balancing": guest.Job("loadstone record -- /out/example", balancing=True),
         "faults": guest.Job(f"loadstone record --source faults {PATTERNS} quick"),
+        "stack": guest.Job(f"loadstone record -F 2000 {PATTERNS} stack"),
         "untouched": guest.Job("loadstone record --no-first-touch -- /out/example"),
     }
     for user in USERS:
@@ -44,6 +45,11 @@ def rows_by_object(capture, *options):
 
 def numa_findings(capture):
     return [found for found in capture.report()["findings"] if found["view"] == "numa"]
+
+
+def findings_off_the_stack(capture):
+    """A process may begin on either node, and under emulation its start can be 2% of the run."""
+    return [found for found in numa_findings(capture) if not found["subject"].startswith("[stack")]
 
 
 @pytest.mark.parametrize("user", USERS)
@@ -134,11 +140,17 @@ def test_matrices_add_up_to_the_samples(results):
 @pytest.mark.parametrize("user", USERS)
 def test_parallel_initialisation_removes_the_finding(results, user):
     done = results[f"{user}_example"]
-    found, = numa_findings(done.capture("serial.db"))
+    found, = findings_off_the_stack(done.capture("serial.db"))
     assert found["subject"].startswith("main (numa_first_touch.c:")
     assert "in parallel, at fill (numa_first_touch.c:" in found["advice"]
-    assert not numa_findings(done.capture("parallel.db"))
+    assert not findings_off_the_stack(done.capture("parallel.db"))
     assert rows_by_object(done.capture("parallel.db"))["main"]["diagnosis"] == "nothing to fix"
+
+
+def test_a_stack_gets_advice_that_fits_a_stack(results):
+    found, = numa_findings(results["stack"].capture())
+    assert found["subject"].startswith("[stack")
+    assert "start that thread on node 1" in found["advice"]
 
 
 def test_balancing_faults_are_not_first_touches(results):

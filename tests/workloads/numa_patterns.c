@@ -157,12 +157,23 @@ static int share_with_a_child(void)
 	return gate[1];
 }
 
+STEP int leave_the_stack_behind(void)
+{
+	long words[WORDS];
+	initialise(words, WORDS);
+	pin_to(1);
+	use(words, WORDS);
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	if (argc > 1 && strcmp(argv[1], "quick") == 0)
 		passes = 1;
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	pin_to(0);
+	if (argc > 1 && strcmp(argv[1], "stack") == 0)
+		return leave_the_stack_behind();
 	int gate = share_with_a_child(); /* first: a fork makes every written page fault again */
 	set_policy(interleaved, MPOL_INTERLEAVE, 1 << 0 | 1 << 1);
 	set_policy(far_away, MPOL_BIND, 1 << 2);
