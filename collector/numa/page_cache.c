@@ -14,6 +14,8 @@ struct cached_mapping {
 	struct mapping_key key;
 	struct map chunks;
 	bool used; /* since room was last made */
+	bool moved;
+	uint64_t noticed_ns; /* if it moved */
 };
 
 void page_cache_init(struct page_cache *cache)
@@ -112,4 +114,24 @@ void page_cache_forget(struct page_cache *cache, struct mapping_key key)
 	struct cached_mapping *mapping = find_mapping(cache, key);
 	if (mapping)
 		drop(cache, mapping);
+}
+
+void page_cache_note_move(struct page_cache *cache, struct mapping_key key, uint64_t now_ns)
+{
+	struct cached_mapping *mapping = find_mapping(cache, key);
+	if (mapping && !mapping->moved) {
+		mapping->moved = true;
+		mapping->noticed_ns = now_ns;
+	}
+}
+
+bool page_cache_may_be_moving(struct page_cache *cache, struct mapping_key key, uint64_t time_ns)
+{
+	struct cached_mapping *mapping = find_mapping(cache, key);
+	if (!mapping || !mapping->moved)
+		return false;
+	if (time_ns < mapping->noticed_ns)
+		return true;
+	drop(cache, mapping);
+	return false;
 }

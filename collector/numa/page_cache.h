@@ -29,3 +29,11 @@ int page_cache_get(struct page_cache *cache, struct mapping_key key, uint64_t pa
 MUST_CHECK struct error *page_cache_put(struct page_cache *cache, struct mapping_key key,
 					uint64_t page, int node);
 void page_cache_forget(struct page_cache *cache, struct mapping_key key);
+
+/* One of the mapping's pages has turned up on another node. */
+void page_cache_note_move(struct page_cache *cache, struct mapping_key key, uint64_t now_ns);
+/*
+ * Whether `time_ns` lies before such a move was noticed. The first later time forgets the mapping,
+ * since pages seldom migrate alone.
+ */
+bool page_cache_may_be_moving(struct page_cache *cache, struct mapping_key key, uint64_t time_ns);

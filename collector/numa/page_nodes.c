@@ -196,27 +196,32 @@ static struct error *remember(struct page_nodes *nodes, struct mapping_key key,
 }
 
 /* Sets the kernel's answer against what is known of the page's past. */
-static struct error *reconcile(struct page_nodes *nodes, struct page_query *query)
+static struct error *reconcile(struct page_nodes *nodes, struct page_query *query, uint64_t now_ns)
 {
 	struct mapping_key key = { query->space_id, query->mapping_id };
+	bool moving = page_cache_may_be_moving(&nodes->cache, key, query->time_ns);
 	int seen = query->fault
 			   ? -1
 			   : page_cache_get(&nodes->cache, key, query->addr >> nodes->page_shift);
 	if (query->node < 0 && !query->gap)
-		TRY(recall(nodes, query, seen));
-	int node = query->node;
-	if (seen >= 0 && node >= 0 && node != seen) {
-		/* Pages seldom migrate alone, so its neighbours' nodes are in doubt too. */
-		page_cache_forget(&nodes->cache, key);
-		if (!query->phys_addr) {
-			query->node = -1;
-			query->gap = "page was being migrated";
-		}
+		TRY(recall(nodes, query, moving ? -1 : seen));
+	bool moved = seen >= 0 && query->node >= 0 && query->node != seen;
+	if (moved && !query->phys_addr) {
+		/* The old node stays cached: every sample up to now may be from before the move. */
+		page_cache_note_move(&nodes->cache, key, now_ns);
+		query->node = -1;
+		query->gap = "page was being migrated";
+		return NULL;
 	}
-	return query->mapping_id ? remember(nodes, key, query, node) : NULL;
+	if (moved) /* Its neighbours' nodes are in doubt too. */
+		page_cache_forget(&nodes->cache, key);
+	if (!query->mapping_id || (moving && query->node < 0))
+		return NULL;
+	return remember(nodes, key, query, query->node);
 }
 
-struct error *page_nodes_resolve(struct page_nodes *nodes, struct page_query *queries, size_t count)
+struct error *page_nodes_resolve(struct page_nodes *nodes, struct page_query *queries, size_t count,
+				 uint64_t now_ns)
 {
 	nodes->questions.count = 0;
 	for (size_t i = 0; i < count; i++) {
@@ -232,6 +237,6 @@ struct error *page_nodes_resolve(struct page_nodes *nodes, struct page_query *qu
 	TRY(ask_kernel(nodes, queries));
 	for (size_t i = 0; i < count; i++)
 		if (queries[i].addr)
-			TRY(reconcile(nodes, &queries[i]));
+			TRY(reconcile(nodes, &queries[i], now_ns));
 	return NULL;
 }

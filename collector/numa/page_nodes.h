@@ -26,7 +26,7 @@ struct page_nodes;
 /* Unless `live`, the processes are not this machine's and only physical addresses are used. */
 MUST_CHECK struct error *page_nodes_create(struct topology *topology, bool live,
 					   struct notes *notes, struct page_nodes **nodes);
-/* Answers a batch, which comes in time order and, live, some 20 ms after its samples. */
+/* Answers a batch, which comes in time order. `now_ns` is on its clock, and matters only live. */
 MUST_CHECK struct error *page_nodes_resolve(struct page_nodes *nodes, struct page_query *queries,
-					    size_t count);
+					    size_t count, uint64_t now_ns);
 void page_nodes_free(struct page_nodes *nodes);

@@ -26,6 +26,8 @@ struct pipeline_options {
 	bool live;		   /* the records are of processes that run here, now */
 	/* Imports: a local file that may be this module, for decoding; -1 if none. May be NULL. */
 	int (*find_module)(void *context, const char *path, const char *build_id);
+	/* Live: the time now, on the records' clock. May be NULL. */
+	uint64_t (*now_ns)(void *context);
 	void *context;
 };
 

@@ -123,8 +123,10 @@ struct error *sample_write_waiting(struct pipeline *pipeline)
 {
 	struct waiting_samples *waiting = &pipeline->waiting;
 	size_t count = TAKE_OR(waiting->count, 0);
+	const struct pipeline_options *options = &pipeline->options;
 	if (count)
-		TRY(page_nodes_resolve(pipeline->page_nodes, waiting->pages, count));
+		TRY(page_nodes_resolve(pipeline->page_nodes, waiting->pages, count,
+				       options->now_ns ? options->now_ns(options->context) : 0));
 	for (size_t i = 0; i < count; i++) {
 		const struct page_query *page = &waiting->pages[i];
 		struct access *access = &waiting->accesses[i];

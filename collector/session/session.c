@@ -97,6 +97,12 @@ static struct error *fork_program(struct session *session)
 			   session->heap ? heap_environment(session->heap) : environ);
 }
 
+static uint64_t read_clock(void *context)
+{
+	const struct session *session = context;
+	return plan_now_ns(&session->plan);
+}
+
 static struct error *drain_side_band(void *context)
 {
 	struct session *session = context;
@@ -107,8 +113,12 @@ static struct error *open_pipeline(struct session *session)
 {
 	const struct session_options *options = &session->options;
 	TRY(output_create(options->output, OUTPUT_LIVE, &session->output));
-	struct pipeline_options pipeline = { output_db(session->output), session->topology,
-					     options->notes, .live = true };
+	struct pipeline_options pipeline = { .db = output_db(session->output),
+					     .topology = session->topology,
+					     .notes = options->notes,
+					     .live = true,
+					     .now_ns = read_clock,
+					     .context = session };
 	TRY(pipeline_create(&pipeline, &session->pipeline));
 	TRY(describe_start(session->pipeline, &session->plan, options->command, options->pid));
 

@@ -24,6 +24,7 @@ def results(tmp_path_factory):
         "balancing": guest.Job("loadstone record -- /out/example", balancing=True),
         "faults": guest.Job(f"loadstone record --source faults {PATTERNS} quick"),
         "stack": guest.Job(f"loadstone record -F 2000 {PATTERNS} stack"),
+        "stall": guest.Job(f"loadstone record {PATTERNS} stall", False),
         "untouched": guest.Job("loadstone record --no-first-touch -- /out/example"),
     }
     for user in USERS:
@@ -79,6 +80,14 @@ def test_migration_is_followed(results, user):
         "SELECT mem_node FROM samples WHERE object = 'migrated' AND mem_node IS NOT NULL"
         " ORDER BY time_ns")]
     assert nodes == sorted(nodes) and nodes.count(0) > 20 and nodes.count(1) > 20
+
+
+def test_a_stalled_recorder_does_not_date_a_migration_back(results):
+    capture = results["stall"].capture()
+    migrated = f"{PLACED} AND object = 'migrated'"
+    before = f"{migrated} AND function = 'read_all'"
+    assert capture.count(before) > 20 and capture.count(f"{before} AND mem_node = 1") == 0
+    assert capture.share("mem_node IS 1", f"{migrated} AND function = 'update_all'") > 0.9
 
 
 @pytest.mark.parametrize("user", USERS)

@@ -84,7 +84,7 @@ static struct page_query sample_at(size_t page)
 
 static struct page_query resolved(struct page_query query)
 {
-	assert_ok(page_nodes_resolve(nodes, &query, 1));
+	assert_ok(page_nodes_resolve(nodes, &query, 1, query.time_ns));
 	assert_true((query.node >= 0) != (query.gap != NULL));
 	return query;
 }
@@ -152,7 +152,7 @@ TEST(a_later_fault_replaces_the_page)
 	memory[0] = 1;
 	struct page_query batch[] = { sample_at(0), sample_at(0), sample_at(0) };
 	batch[1].fault = true;
-	assert_ok(page_nodes_resolve(nodes, batch, COUNT_OF(batch)));
+	assert_ok(page_nodes_resolve(nodes, batch, COUNT_OF(batch), 0));
 	assert_int_equal(batch[0].node, -1);
 	assert_int_equal(batch[1].node, node_of(memory));
 	assert_int_equal(batch[2].node, node_of(memory));
@@ -230,7 +230,7 @@ TEST(a_batch_spans_nodes)
 		place(page, 16, (int)(page / 16 % 3));
 	for (size_t i = 0; i < COUNT_OF(batch); i++)
 		batch[i] = sample_at(i * 7 % PAGES);
-	assert_ok(page_nodes_resolve(nodes, batch, COUNT_OF(batch)));
+	assert_ok(page_nodes_resolve(nodes, batch, COUNT_OF(batch), 0));
 	for (size_t i = 0; i < COUNT_OF(batch); i++)
 		assert_int_equal(batch[i].node, i * 7 % PAGES / 16 % 3);
 }
@@ -247,6 +247,23 @@ TEST(migration_is_followed)
 	struct page_query neighbour = sample_at(1);
 	neighbour.stale = true;
 	assert_int_equal(resolved(neighbour).node, -1);
+}
+
+TEST(a_late_lookup_does_not_give_old_samples_the_new_node)
+{
+	need_nodes(3);
+	place(0, 3, 1);
+	for (size_t page = 0; page < 3; page++)
+		assert_int_equal(resolved(sample_at(page)).node, 1);
+	place(0, 2, 2);
+	const uint64_t noticed_ns = 30;
+	for (uint64_t time_ns = 0; time_ns < 2 * noticed_ns; time_ns++) {
+		struct page_query query = sample_at(time_ns % 3);
+		query.time_ns = time_ns;
+		assert_ok(page_nodes_resolve(nodes, &query, 1, noticed_ns + time_ns));
+		int moved_node = time_ns < noticed_ns ? -1 : 2;
+		assert_int_equal(query.node, time_ns % 3 == 2 ? 1 : moved_node);
+	}
 }
 
 TEST(the_cache_is_bounded_and_keeps_what_is_in_use)
@@ -308,6 +325,7 @@ int main(void)
 		WITH_MEMORY(a_process_outlives_its_main_thread),
 		WITH_MEMORY(a_batch_spans_nodes),
 		WITH_MEMORY(migration_is_followed),
+		WITH_MEMORY(a_late_lookup_does_not_give_old_samples_the_new_node),
 		cmocka_unit_test(the_cache_is_bounded_and_keeps_what_is_in_use),
 		WITH_MEMORY(a_refused_move_pages_leaves_pagemap),
 	};

@@ -5,6 +5,7 @@
 #include <numaif.h>
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -122,6 +123,7 @@ static void *work(void *argument)
 	} else {
 		use(far_away, WORDS);
 		use(migrated, WORDS);
+		sleep(1); /* an emulated recorder lags, and must see the pages before they move */
 		set_policy(migrated, MPOL_BIND, 1 << 1);
 		use(migrated, WORDS);
 	}
@@ -166,6 +168,20 @@ STEP int leave_the_stack_behind(void)
 	return 0;
 }
 
+STEP int migrate_while_the_recorder_is_stopped(void)
+{
+	initialise(migrated, WORDS);
+	sleep(2);
+	kill(getppid(), SIGSTOP);
+	for (int pass = 0; pass < passes; pass++)
+		read_all(migrated, WORDS);
+	set_policy(migrated, MPOL_BIND, 1 << 1);
+	kill(getppid(), SIGCONT);
+	sleep(2);
+	use(migrated, WORDS);
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	if (argc > 1 && strcmp(argv[1], "quick") == 0)
@@ -174,6 +190,8 @@ int main(int argc, char **argv)
 	pin_to(0);
 	if (argc > 1 && strcmp(argv[1], "stack") == 0)
 		return leave_the_stack_behind();
+	if (argc > 1 && strcmp(argv[1], "stall") == 0)
+		return migrate_while_the_recorder_is_stopped();
 	int gate = share_with_a_child(); /* first: a fork makes every written page fault again */
 	set_policy(interleaved, MPOL_INTERLEAVE, 1 << 0 | 1 << 1);
 	set_policy(far_away, MPOL_BIND, 1 << 2);
