@@ -25,7 +25,7 @@ loadstone_layer(collector schema Numa Zstd Jansson)
 loadstone_layer(analyzer schema Dwarf Jansson Zlib Zstd ${CMAKE_DL_LIBS})
 loadstone_layer(cli collector analyzer)
 loadstone_registry(cli/commands COMMAND)
-loadstone_registry(analyzer/views VIEW)
+loadstone_registry(analyzer/present/views VIEW)
 include(cmake/Queries.cmake)
 
 add_executable(loadstone cli/main.c)

@@ -1,7 +1,7 @@
 /* The options that choose samples, for every command that builds a report. */
 #pragma once
 
-#include "analyzer/report/filter.h"
+#include "analyzer/query/filter.h"
 #include "cli/command.h"
 
 /* clang-format off */

@@ -1,6 +1,6 @@
 #include <sys/stat.h>
 
-#include "analyzer/analysis.h"
+#include "analyzer/names/analysis.h"
 #include "cli/message.h"
 #include "schema/capture.h"
 

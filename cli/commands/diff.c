@@ -1,6 +1,6 @@
-#include "analyzer/diff/diff.h"
+#include "analyzer/present/diff/diff.h"
 
-#include "analyzer/analysis.h"
+#include "analyzer/names/analysis.h"
 #include "base/text.h"
 #include "cli/filter_options.h"
 #include "cli/message.h"

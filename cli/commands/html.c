@@ -1,5 +1,5 @@
-#include "analyzer/analysis.h"
-#include "analyzer/html/page.h"
+#include "analyzer/names/analysis.h"
+#include "analyzer/present/page/page.h"
 #include "base/text.h"
 #include "cli/filter_options.h"
 #include "cli/message.h"

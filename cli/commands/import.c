@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <sys/stat.h>
 
-#include "analyzer/analysis.h"
+#include "analyzer/names/analysis.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/bulk_output.h"

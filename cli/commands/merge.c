@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-#include "analyzer/analysis.h"
+#include "analyzer/names/analysis.h"
 #include "cli/bulk_output.h"
 #include "cli/message.h"
 #include "cli/output_path.h"

@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "analyzer/analysis.h"
+#include "analyzer/names/analysis.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/message.h"

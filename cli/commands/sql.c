@@ -1,7 +1,7 @@
 #include <errno.h>
 
-#include "analyzer/analysis.h"
-#include "analyzer/report/query.h"
+#include "analyzer/names/analysis.h"
+#include "analyzer/query/query.h"
 #include "base/text.h"
 #include "cli/message.h"
 #include "cli/queries.h"

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analyzer/report/json.h"
-#include "analyzer/report/units.h"
+#include "analyzer/present/json.h"
+#include "analyzer/query/units.h"
 #include "base/number.h"
 #include "base/text.h"
 

@@ -1,7 +1,7 @@
 /* One value as text. What is returned is the caller's, and NULL when memory ran out. */
 #pragma once
 
-#include "analyzer/report/table.h"
+#include "analyzer/query/table.h"
 #include "cli/render/terminal.h"
 
 /* For people; "" for NULL. */

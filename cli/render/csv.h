@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "analyzer/report/table.h"
+#include "analyzer/query/table.h"
 
 MUST_CHECK struct error *csv_write_header(FILE *out, const struct column *columns, size_t count);
 MUST_CHECK struct error *csv_write_row(FILE *out, const struct column *columns,

@@ -1,7 +1,7 @@
 /* Which columns of a table are printed, and how wide. */
 #pragma once
 
-#include "analyzer/report/table.h"
+#include "analyzer/query/table.h"
 
 /* A column as it is printed. A share with a bar makes two. */
 struct lane {

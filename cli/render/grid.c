@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analyzer/report/units.h"
+#include "analyzer/query/units.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "cli/render/cell.h"

@@ -1,7 +1,7 @@
 /* A table as aligned text. */
 #pragma once
 
-#include "analyzer/report/table.h"
+#include "analyzer/query/table.h"
 #include "cli/render/terminal.h"
 
 /* `verbatim` keeps every column whole, empty ones too, whatever the terminal's width. */

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "analyzer/report/json.h"
+#include "analyzer/present/json.h"
 #include "cli/command.h"
 
 enum format {

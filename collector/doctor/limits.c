@@ -7,7 +7,7 @@
 
 #include "base/number.h"
 #include "collector/doctor/doctor.h"
-#include "collector/record/ring.h"
+#include "collector/perf/ring.h"
 
 enum {
 	AMPLE_RING_KB = 512, /* for each CPU: what the kernel's default allowance gives */

@@ -1,7 +1,7 @@
 /* Decodes timer samples of this very program, as `record` would another's. */
 #pragma once
 
-#include "collector/decode/decoder.h"
+#include "collector/recover/decoder.h"
 #include "collector/source/meaning.h"
 
 struct own_code {

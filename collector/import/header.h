@@ -9,7 +9,7 @@
 #include "base/cursor.h"
 #include "base/map.h"
 #include "base/notes.h"
-#include "collector/numa/topology.h"
+#include "collector/pages/topology.h"
 
 enum {
 	BUILD_ID_BYTES = 20

@@ -8,7 +8,7 @@
 #include "collector/import/binaries.h"
 #include "collector/import/container.h"
 #include "collector/import/feed.h"
-#include "collector/record/record.h"
+#include "collector/perf/record.h"
 
 enum {
 	JUST_NOW_SECONDS = 5

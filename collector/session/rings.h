@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "collector/pipeline/live.h"
-#include "collector/record/ring.h"
+#include "collector/perf/ring.h"
+#include "collector/resolve/live.h"
 
 struct cpu_ring {
 	int fd, cpu;

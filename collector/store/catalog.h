@@ -1,7 +1,7 @@
 /* Hands out the ids that sample rows hold, and writes the row behind each one once. */
 #pragma once
 
-#include "schema/writer.h"
+#include "collector/store/writer.h"
 
 /* See origins in schema/recording.sql. Ids of 0 stand for none. */
 struct origin {

@@ -8,8 +8,8 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "collector/pipeline/pipeline.h"
-#include "collector/record/ring.h"
+#include "collector/perf/ring.h"
+#include "collector/resolve/pipeline.h"
 #include "schema/output.h"
 
 enum {

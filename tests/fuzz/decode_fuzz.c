@@ -3,7 +3,7 @@
 
 #include "base/cursor.h"
 #include "base/number.h"
-#include "collector/decode/decoder.h"
+#include "collector/recover/decoder.h"
 
 enum {
 	REGISTERS = 18,

@@ -1,10 +1,10 @@
 /* Names every function and variable of an ELF file from its DWARF, down to the fields. */
 #include <sys/mman.h>
 
-#include "analyzer/dwarf/lines.h"
-#include "analyzer/dwarf/package.h"
-#include "analyzer/flow/flow.h"
-#include "analyzer/types/layout.h"
+#include "analyzer/names/dwarf/lines.h"
+#include "analyzer/names/dwarf/package.h"
+#include "analyzer/names/flow/flow.h"
+#include "analyzer/names/types/layout.h"
 #include "base/number.h"
 
 enum {

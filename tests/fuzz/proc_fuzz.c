@@ -1,7 +1,7 @@
 /* The text of /proc, and the other small texts that a recording parses. */
 #include "base/id_set.h"
+#include "collector/process/proc.h"
 #include "collector/session/watch_symbol.h"
-#include "collector/space/proc.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

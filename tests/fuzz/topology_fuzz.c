@@ -5,7 +5,7 @@
 
 #include "base/cursor.h"
 #include "base/number.h"
-#include "collector/numa/topology.h"
+#include "collector/pages/topology.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -5,7 +5,7 @@
 
 #include "base/map.h"
 #include "base/vec.h"
-#include "collector/decode/decoder.h"
+#include "collector/recover/decoder.h"
 
 struct mapping {
 	struct code_place place;

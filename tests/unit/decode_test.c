@@ -6,9 +6,9 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/arch/instruction.h"
 #include "base/number.h"
-#include "base/x86/instruction.h"
-#include "collector/decode/decoder.h"
+#include "collector/recover/decoder.h"
 #include "tests/unit/support/check.h"
 
 #ifdef __x86_64__

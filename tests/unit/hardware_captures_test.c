@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "collector/record/ring.h"
+#include "collector/perf/ring.h"
 #include "collector/source/classify.h"
 #include "collector/source/meaning.h"
 #include "tests/unit/support/plans.h"

@@ -1,4 +1,4 @@
-#include "analyzer/layout/packing.h"
+#include "analyzer/diagnose/layout/packing.h"
 #include "base/number.h"
 #include "tests/unit/support/check.h"
 

@@ -12,8 +12,8 @@
 
 #include "base/file.h"
 #include "base/number.h"
-#include "collector/numa/page_cache.h"
-#include "collector/numa/page_nodes.h"
+#include "collector/pages/page_cache.h"
+#include "collector/pages/page_nodes.h"
 #include "tests/unit/support/check.h"
 
 enum {

@@ -1,8 +1,8 @@
 #include <sys/mman.h>
 
-#include "collector/record/order.h"
-#include "collector/record/record.h"
-#include "collector/record/ring.h"
+#include "collector/perf/order.h"
+#include "collector/perf/record.h"
+#include "collector/perf/ring.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/records.h"
 

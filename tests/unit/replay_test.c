@@ -5,7 +5,7 @@
 #include "collector/import/container.h"
 #include "collector/import/feed.h"
 #include "collector/import/import.h"
-#include "collector/record/ring.h"
+#include "collector/perf/ring.h"
 #include "schema/capture.h"
 #include "tests/unit/support/check.h"
 

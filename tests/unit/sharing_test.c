@@ -1,5 +1,5 @@
 /* Verdicts on patterns of samples that a real scheduler cannot be made to produce at will. */
-#include "analyzer/sharing/judge.h"
+#include "analyzer/diagnose/sharing/judge.h"
 #include "base/clock.h"
 #include "tests/unit/support/check.h"
 

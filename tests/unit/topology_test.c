@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
-#include "collector/numa/topology.h"
+#include "collector/pages/topology.h"
 #include "tests/unit/support/check.h"
 
 #define MIB (UINT64_C(1) << 20)

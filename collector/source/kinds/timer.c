@@ -1,4 +1,4 @@
-/* A timer with the user registers, from which collector/decode works out the access. */
+/* A timer with the user registers, from which collector/recover works out the access. */
 #include <inttypes.h>
 
 #include "base/clock.h"

@@ -8,7 +8,7 @@
 #include "base/cursor.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "collector/record/ring.h"
+#include "collector/perf/ring.h"
 #include "collector/source/levels/data_source.h"
 #include "collector/source/planner.h"
 #include "collector/source/probe/pattern.h"

@@ -1,0 +1,96 @@
+#include "analyzer/diagnose/layout/packing.h"
+
+#include "base/number.h"
+
+enum {
+	UNPLACED = -1
+};
+
+static int64_t round_up(int64_t offset, int64_t alignment)
+{
+	return (offset + alignment - 1) / alignment * alignment;
+}
+
+static int64_t base_of(const struct packing *packing, const struct hot_range *range, bool moved)
+{
+	const struct piece *piece = &packing->pieces.items[range->piece];
+	return moved ? piece->new_offset : piece->offset;
+}
+
+/* Only a range's first line can be shared with an earlier range. */
+static int64_t count_lines(const struct packing *packing, bool moved)
+{
+	int64_t lines = 0;
+	VEC_FOREACH(range, &packing->hot) {
+		int64_t base = base_of(packing, range, moved);
+		int64_t first = (base + range->from) / LINE_BYTES;
+		bool shared = false;
+		VEC_FOREACH(other, &packing->hot) {
+			int64_t last_byte = base_of(packing, other, moved) + other->to - 1;
+			shared |= last_byte < base + range->from && last_byte / LINE_BYTES == first;
+		}
+		lines += (base + range->to - 1) / LINE_BYTES - first + !shared;
+	}
+	return lines;
+}
+
+/* Hot members that are small go first, since a large one would push them off the line. */
+static int tier_of(const struct piece *piece)
+{
+	return 2 * (int)piece->heat + (piece->size > LINE_BYTES);
+}
+
+static bool goes_before(const struct piece *a, const struct piece *b, int64_t end)
+{
+	return (COMPARE(tier_of(a), tier_of(b))
+			?: COMPARE(round_up(end, a->alignment), round_up(end, b->alignment))
+			?: COMPARE(b->alignment, a->alignment)) < 0;
+}
+
+/* The best piece to put at `end`, among those that would end by `limit`. */
+static struct piece *choose_next(struct packing *packing, int64_t end, int64_t limit)
+{
+	struct piece *best = NULL;
+	VEC_FOREACH(piece, &packing->pieces)
+		if (piece->movable && piece->new_offset == UNPLACED &&
+		    round_up(end, piece->alignment) + piece->size <= limit &&
+		    (!best || goes_before(piece, best, end)))
+			best = piece;
+	return best;
+}
+
+static int64_t place(struct piece *piece, int64_t end)
+{
+	piece->new_offset = round_up(end, piece->alignment);
+	return piece->new_offset + piece->size;
+}
+
+void packing_solve(struct packing *packing)
+{
+	int64_t end = 0;
+	bool in_front = true;
+	VEC_FOREACH(piece, &packing->pieces) {
+		/* What the first piece has before it is not known, so it stays. */
+		if (piece == packing->pieces.items)
+			end = piece->offset;
+		in_front &= !piece->movable;
+		piece->new_offset = in_front ? piece->offset : UNPLACED;
+		end = in_front ? piece->offset + piece->size : end;
+	}
+	for (struct piece *next; (next = choose_next(packing, end, INT64_MAX));) {
+		struct piece *filler = choose_next(packing, end, round_up(end, next->alignment));
+		end = place(filler ?: next, end);
+	}
+	VEC_FOREACH(piece, &packing->pieces)
+		if (piece->new_offset == UNPLACED)
+			end = place(piece, end);
+	packing->new_size = round_up(end, packing->alignment);
+	packing->lines = count_lines(packing, false);
+	packing->new_lines = count_lines(packing, true);
+}
+
+void packing_clear(struct packing *packing)
+{
+	vec_free(&packing->pieces);
+	vec_free(&packing->hot);
+}

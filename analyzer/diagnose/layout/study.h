@@ -1,0 +1,29 @@
+/* One type's fields with their samples, and whether another order would serve them better. */
+#pragma once
+
+#include "analyzer/diagnose/layout/packing.h"
+#include "analyzer/query/report.h"
+
+enum layout_verdict {
+	LAYOUT_UNKNOWN,	  /* too few samples, or a source that says nothing of cache lines */
+	LAYOUT_FINE,	  /* the hot fields need the lines that they have */
+	LAYOUT_CONTENDED, /* packing them could cause false sharing */
+	LAYOUT_REORDER,
+};
+
+struct study {
+	struct table *type;   /* one row: see the query `type` in study.sql */
+	struct table *fields; /* by offset: see `fields` */
+	struct packing packing;
+	enum layout_verdict verdict;
+};
+
+/* The tables are added to the document, as "type" and the main one. */
+MUST_CHECK struct error *study_type(struct report *report, int64_t type_id,
+				    struct document *document, struct study *study);
+void study_clear(struct study *study);
+#define AUTO_STUDY CLEANUP(study_clear)
+
+/* The names of a piece's members, or of all the hot pieces', with commas. The caller's to free. */
+char *study_piece_names(const struct study *study, const struct piece *piece);
+char *study_hot_names(const struct study *study);

@@ -1,0 +1,16 @@
+/* Tables of samples by the node of the CPU and the node of the memory. They read numa_facts. */
+#pragma once
+
+#include "analyzer/query/report.h"
+
+/* The values are matrix.sql's. */
+enum matrix_scope {
+	MATRIX_OF_RUN,
+	MATRIX_OF_OBJECTS,
+	MATRIX_OF_THREADS,
+};
+
+MUST_CHECK struct error *matrix_add(struct report *report, enum matrix_scope scope,
+				    struct document *document, struct table **table);
+/* The column that tells recordings apart, shown only if there are several. */
+struct column matrix_capture_column(const struct report *report);

@@ -1,0 +1,122 @@
+/*
+ * Both tests compare how often owners meet with how often they would if each used all of the
+ * object. Offset ranges need few samples, but see only one contiguous part for each owner. Pairs of
+ * samples on one page also see striped parts and separate heap blocks, but need more samples.
+ */
+#include "analyzer/diagnose/numa/parts.h"
+
+#include "analyzer/diagnose/numa/parts.sql.h"
+#include "base/number.h"
+
+/* Owners that meet less than this, beside ones that share everything, keep to their parts. */
+static const double MOST_MEETING = 0.3;
+
+enum {
+	LEAST_RANGE_SAMPLES = 4,
+	LEAST_PAGE_PAIRS = 60,
+	MOST_ROWS_READ = 50000,
+};
+
+struct range {
+	double start, end, samples;
+};
+
+struct layout {
+	VEC(struct range) ranges; /* the busiest first */
+	double samples;
+};
+
+static int compare_reals(const void *left, const void *right)
+{
+	return COMPARE(*(const double *)left, *(const double *)right);
+}
+
+static struct error *read_ranges(struct db *db, const struct usage *usage, bool by_thread,
+				 struct layout *layout)
+{
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(db, &rows, sql_owner_ranges, DB_INT(usage->object_id),
+		     DB_INT(usage->recording_id), DB_INT(by_thread)));
+	while (db_next(&rows)) {
+		double samples = db_real(&rows, 0), low = db_real(&rows, 1),
+		       high = db_real(&rows, 2);
+		if (samples < LEAST_RANGE_SAMPLES)
+			continue;
+		/* Samples fall short of the true ends by their spacing, and a page is not split. */
+		double margin = (high - low) / (samples - 1) + (double)usage->page_size / 2;
+		TRY_ALLOC(vec_push(&layout->ranges,
+				   (struct range){ low - margin, high + margin, samples }));
+		layout->samples += samples;
+	}
+	return db_rows_error(&rows);
+}
+
+/* The samples between two edges that are not those of the owner with the most there. */
+static double outnumbered_between(const struct layout *layout, double start, double end)
+{
+	double all = 0, most = 0;
+	VEC_FOREACH(range, &layout->ranges) {
+		if (range->start > start || range->end < end)
+			continue;
+		double samples = range->samples * (end - start) / (range->end - range->start);
+		all += samples;
+		most = MAX(most, samples);
+	}
+	return all - most;
+}
+
+static struct error *ranges_are_disjoint(struct db *db, const struct usage *usage, bool by_thread,
+					 bool *disjoint)
+{
+	AUTO_VEC struct layout layout = { 0 };
+	TRY(read_ranges(db, usage, by_thread, &layout));
+	*disjoint = false;
+	if (layout.ranges.count < 2 || 2 * layout.samples < (double)usage->used)
+		return NULL;
+	AUTO_VEC VEC(double) edges = { 0 };
+	VEC_FOREACH(range, &layout.ranges)
+		TRY_ALLOC(vec_push(&edges, range->start) && vec_push(&edges, range->end));
+	vec_sort(&edges, compare_reals);
+	double outnumbered = 0;
+	for (size_t i = 1; i < edges.count; i++)
+		outnumbered += outnumbered_between(&layout, edges.items[i - 1], edges.items[i]);
+	*disjoint = outnumbered < MOST_MEETING * (layout.samples - layout.ranges.items[0].samples);
+	return NULL;
+}
+
+static struct error *pages_are_disjoint(struct db *db, const struct usage *usage, bool by_thread,
+					bool *disjoint)
+{
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(db, &rows, sql_page_pairs, DB_INT(usage->object_id),
+		     DB_INT(usage->recording_id), DB_INT(by_thread)));
+	*disjoint = false;
+	if (db_next(&rows)) {
+		double pairs = db_real(&rows, 0), mixed = db_real(&rows, 1);
+		double expected = pairs * db_real(&rows, 2);
+		*disjoint = pairs >= LEAST_PAGE_PAIRS && mixed < MOST_MEETING * expected;
+	}
+	return db_rows_error(&rows);
+}
+
+struct error *parts_start(struct parts *parts, struct db *db)
+{
+	*parts = (struct parts){ .db = db };
+	return db_exec(db, sql_create_pages);
+}
+
+/* By node, threads of one node may share a part. By thread, they may move between nodes. */
+struct error *parts_are_disjoint(struct parts *parts, const struct usage *usage, bool *disjoint)
+{
+	*disjoint = false;
+	for (int by_thread = 0; by_thread < 2 && !*disjoint; by_thread++)
+		TRY(ranges_are_disjoint(parts->db, usage, by_thread, disjoint));
+	if (*disjoint)
+		return NULL;
+	if (!parts->pages_read)
+		TRY(db_run(parts->db, sql_fill_pages, DB_INT(MOST_ROWS_READ)));
+	parts->pages_read = true;
+	for (int by_thread = 0; by_thread < 2 && !*disjoint; by_thread++)
+		TRY(pages_are_disjoint(parts->db, usage, by_thread, disjoint));
+	return NULL;
+}

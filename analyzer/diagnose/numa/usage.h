@@ -1,0 +1,51 @@
+/* How one object was used and placed in one recording: all that a diagnosis rests on. */
+#pragma once
+
+#include "analyzer/query/report.h"
+
+struct node_share {
+	int node; /* -1 if there is none */
+	double share;
+};
+
+/* Who first touched most of it. `threads` is 0 if no first touch was seen. */
+struct placer {
+	struct node_share cpu;
+	int64_t threads;
+	const char *thread; /* "the main thread (server, tid 12)" */
+	const char *code;   /* "table_fill (table.c:43)" */
+};
+
+struct usage {
+	int64_t object_id, recording_id;
+	int64_t samples;
+	int64_t placed; /* samples whose CPU's node and page's node are both known */
+	double remote_cost;
+	bool is_stack;
+
+	/* The rest is about its use: placed samples, less those of its initialisation. */
+	int64_t used, remote;
+	int64_t threads;
+	int64_t extent_bytes;	   /* between the lowest and the highest offset */
+	struct node_share cpu;	   /* the node that uses it most */
+	int user_count;		   /* nodes with more than a trace of the use */
+	const char *users;	   /* those nodes: "0,1" */
+	struct node_share memory;  /* the node that serves most of the use */
+	struct node_share cpuless; /* the share of all nodes without CPUs, and the foremost */
+	double write_share;
+	double busiest_thread_share;
+	double away_share; /* by threads that were not on their usual node */
+
+	/* Of the recording. */
+	int64_t page_size;
+	bool one_node, only_faults, sees_writes;
+
+	struct placer placer;
+};
+
+/* The usage and its text last until the visitor returns. */
+typedef struct error *usage_visitor(void *context, const struct usage *usage);
+
+/* Makes numa_facts, numa_uses (usage.sql) and numa_placers (placers.sql), and visits each usage. */
+MUST_CHECK struct error *usage_visit_all(struct report *report, usage_visitor *visit,
+					 void *context);

@@ -1,0 +1,83 @@
+#include "analyzer/diagnose/numa/verdict.h"
+
+static const double MOST = 0.65;
+static const double NEARLY_ALL = 0.85;
+static const double LEAST_REMOTE_SHARE = 0.15;
+static const double MOST_WRITES_OF_READ_MOSTLY = 0.05;
+/* How far above an even share a node may be, for pages that count as interleaved. */
+static const double SPREAD_SLACK = 0.2;
+
+enum {
+	LEAST_SAMPLES = 10,
+	LEAST_REMOTE_SAMPLES = 5,
+};
+
+bool verdict_placed_from_one_node(const struct usage *usage)
+{
+	return usage->placer.threads && usage->placer.cpu.share >= NEARLY_ALL;
+}
+
+static bool is_mostly_local(const struct usage *usage)
+{
+	return usage->remote < LEAST_REMOTE_SAMPLES ||
+	       (double)usage->remote < LEAST_REMOTE_SHARE * (double)usage->used;
+}
+
+/* Whether nodes without CPUs account for most of what is remote. */
+static bool is_mostly_cpuless(const struct usage *usage)
+{
+	return usage->cpuless.share * (double)usage->used > MOST * (double)usage->remote;
+}
+
+/* Without first touches, pages that all lie on one node are taken to have been placed from it. */
+static enum verdict judge_disjoint(const struct usage *usage)
+{
+	bool placed_where_it_lies =
+		!usage->placer.threads || (verdict_placed_from_one_node(usage) &&
+					   usage->placer.cpu.node == usage->memory.node);
+	if (usage->memory.share >= NEARLY_ALL && placed_where_it_lies)
+		return VERDICT_SERIAL_INITIALISATION;
+	return usage->away_share >= 1 - NEARLY_ALL ? VERDICT_THREADS_MOVE : VERDICT_MISPLACED_PARTS;
+}
+
+static enum verdict judge_shared(const struct usage *usage)
+{
+	if (usage->sees_writes && usage->write_share <= MOST_WRITES_OF_READ_MOSTLY)
+		return VERDICT_READ_MOSTLY;
+	bool spread = usage->user_count &&
+		      usage->memory.share <= 1.0 / usage->user_count + SPREAD_SLACK &&
+		      usage->memory.share < NEARLY_ALL;
+	return spread ? VERDICT_SPREAD : VERDICT_SHARED;
+}
+
+/* False if it takes a look at the parts. */
+static bool judge_by_shares(const struct usage *usage, enum verdict *verdict)
+{
+	if (usage->one_node && !usage->remote)
+		*verdict = VERDICT_ONE_NODE_MACHINE;
+	else if (usage->only_faults && (is_mostly_local(usage) || usage->memory.share < NEARLY_ALL))
+		*verdict = VERDICT_ONLY_FAULTS;
+	else if (usage->used < LEAST_SAMPLES)
+		*verdict = VERDICT_TOO_FEW_SAMPLES;
+	else if (is_mostly_local(usage))
+		*verdict = VERDICT_LOCAL;
+	else if (is_mostly_cpuless(usage))
+		*verdict = VERDICT_NO_CPUS;
+	else if (usage->cpu.share >= NEARLY_ALL)
+		*verdict = VERDICT_OTHER_NODE;
+	else if (usage->busiest_thread_share >= NEARLY_ALL)
+		*verdict = VERDICT_THREADS_MOVE;
+	else
+		return false;
+	return true;
+}
+
+struct error *verdict_reach(const struct usage *usage, struct parts *parts, enum verdict *verdict)
+{
+	if (judge_by_shares(usage, verdict))
+		return NULL;
+	bool disjoint;
+	TRY(parts_are_disjoint(parts, usage, &disjoint));
+	*verdict = disjoint ? judge_disjoint(usage) : judge_shared(usage);
+	return NULL;
+}

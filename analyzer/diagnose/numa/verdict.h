@@ -1,0 +1,30 @@
+/* The one thing that is wrong with an object's placement. docs/numa.md gives the rules. */
+#pragma once
+
+#include "analyzer/diagnose/numa/parts.h"
+
+enum verdict {
+	VERDICT_TOO_FEW_SAMPLES,
+	VERDICT_ONLY_FAULTS,
+	VERDICT_ONE_NODE_MACHINE,
+	VERDICT_LOCAL,
+	VERDICT_SPREAD,
+	/* From here on, there is something to fix. */
+	VERDICT_NO_CPUS,
+	VERDICT_OTHER_NODE,
+	VERDICT_THREADS_MOVE,
+	VERDICT_SERIAL_INITIALISATION,
+	VERDICT_MISPLACED_PARTS,
+	VERDICT_READ_MOSTLY,
+	VERDICT_SHARED,
+};
+
+static inline bool verdict_is_fault(enum verdict verdict)
+{
+	return verdict >= VERDICT_NO_CPUS;
+}
+
+MUST_CHECK struct error *verdict_reach(const struct usage *usage, struct parts *parts,
+				       enum verdict *verdict);
+/* Whether one node first touched nearly all of it. */
+bool verdict_placed_from_one_node(const struct usage *usage);

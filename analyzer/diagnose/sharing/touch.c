@@ -1,0 +1,105 @@
+#include "analyzer/diagnose/sharing/touch.h"
+
+#include "analyzer/diagnose/sharing/touch.sql.h"
+#include "base/number.h"
+
+enum {
+	ROWS_IN_RUN = 4096 /* consecutive rows, so that interleaving still shows */
+};
+
+enum touch_column {
+	MEMORY,
+	OFFSET,
+	BASE,
+	SHARED,
+	SIZE,
+	TIME,
+	SAMPLE,
+	COST,
+	STORE_COST,
+	TASK,
+	SPACE,
+	ORIGIN,
+	REGION,
+	INSTRUCTION,
+	CPU,
+	WIDTH,
+	WRITES,
+	HITM,
+	CHOSEN,
+};
+
+static struct touch touch_of(const struct db_rows *row)
+{
+	uint64_t base = db_int(row, BASE), offset = db_int(row, OFFSET), size = db_int(row, SIZE);
+	bool is_chosen = db_int(row, CHOSEN);
+	struct touch touch = {
+		.memory = db_int(row, MEMORY),
+		.at = db_int(row, SHARED) ? offset : base + offset,
+		.time_ns = db_int(row, TIME),
+		.sample_id = db_int(row, SAMPLE),
+		.address = base + offset,
+		.block = size ? base : 0,
+		.block_end = size ? base + size : 0,
+		.cost = is_chosen ? (float)db_real(row, COST) : 0,
+		.store_cost = is_chosen ? (float)db_real(row, STORE_COST) : 0,
+		.task_id = (int32_t)db_int(row, TASK),
+		.space_id = (int32_t)db_int(row, SPACE),
+		.origin_id = (int32_t)db_int(row, ORIGIN),
+		.region_id = (int32_t)db_int(row, REGION),
+		.instruction_id = (int32_t)db_int(row, INSTRUCTION),
+		.cpu = (int32_t)db_int(row, CPU),
+		.writes = db_int(row, WRITES),
+		.hitm = db_int(row, HITM),
+		.has_width = !db_is_null(row, WIDTH),
+		.has_hitm = !db_is_null(row, HITM),
+		.is_chosen = is_chosen,
+	};
+	uint64_t width = MAX(db_int(row, WIDTH), 1);
+	touch.width = (uint8_t)MIN(width, LINE_BYTES - touch.at % LINE_BYTES);
+	return touch;
+}
+
+static struct error *read_run(struct db *db, uint64_t first, uint64_t count,
+			      struct touches *touches)
+{
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(db, &rows, sql_touches, DB_INT(first), DB_INT(first + count - 1)));
+	while (db_next(&rows))
+		TRY_ALLOC(vec_push(&touches->list, touch_of(&rows)));
+	return db_rows_error(&rows);
+}
+
+static int compare_touches(const void *left, const void *right)
+{
+	const struct touch *a = left, *b = right;
+	if (a->memory != b->memory)
+		return COMPARE(a->memory, b->memory);
+	if (!touch_same_line(a, b))
+		return COMPARE(a->at, b->at);
+	return a->time_ns != b->time_ns ? COMPARE(a->time_ns, b->time_ns)
+					: COMPARE(a->sample_id, b->sample_id);
+}
+
+struct error *touches_read(struct report *report, int64_t most_rows, struct touches *touches)
+{
+	AUTO_ROWS struct db_rows span = { 0 };
+	TRY(db_query(report->db, &span, sql_row_span));
+	if (!db_next(&span))
+		return db_rows_error(&span);
+	uint64_t first = db_int(&span, 0), count = (uint64_t)db_int(&span, 1) - first + 1;
+
+	touches->part_read = 1;
+	if (count <= (uint64_t)most_rows) {
+		TRY(read_run(report->db, first, count, touches));
+	} else {
+		uint64_t runs = MAX(most_rows / ROWS_IN_RUN, 1), spacing = count / runs;
+		uint64_t length = MIN(spacing, ROWS_IN_RUN);
+		for (uint64_t run = 0; run < runs; run++)
+			TRY(read_run(report->db, first + run * spacing + (spacing - length) / 2,
+				     length, touches));
+		touches->part_read = (double)(runs * length) / (double)count;
+	}
+	vec_sort(&touches->list, compare_touches);
+	return NULL;
+}

@@ -1,0 +1,54 @@
+/* The samples that can show sharing, in memory, with those of each cache line together. */
+#pragma once
+
+#include "analyzer/query/report.h"
+
+enum {
+	LINE_BYTES = 64
+};
+
+/* One sample whose address is exact or derived. */
+struct touch {
+	int64_t memory; /* an address space, or if negative an origin that processes share */
+	uint64_t at;	/* the address there, or the offset */
+	int64_t time_ns, sample_id;
+	uint64_t address;	   /* as its thread saw it */
+	uint64_t block, block_end; /* the addresses of its region; both 0 if unknown */
+	float cost, store_cost;	   /* 0 unless `is_chosen` */
+	int32_t task_id, space_id, origin_id, region_id, instruction_id;
+	int32_t cpu;   /* -1 if unknown */
+	uint8_t width; /* within the line; 1 if unknown */
+	bool writes;   /* or is the load of a read-modify-write */
+	bool hitm;
+	bool has_width, has_hitm;
+	bool is_chosen;	   /* by the filters on threads, objects and types */
+	bool is_steady;	   /* its thread was seen at no other address with this instruction */
+	bool is_contended; /* it counts towards the verdict on its line */
+};
+
+struct touches {
+	VEC(struct touch) list; /* by line, then time */
+	double part_read;	/* of the capture's samples; 1 unless there were too many */
+};
+
+/* Of more than `most_rows` samples, reads evenly spaced runs. */
+MUST_CHECK struct error *touches_read(struct report *report, int64_t most_rows,
+				      struct touches *touches);
+
+static inline bool touch_same_line(const struct touch *a, const struct touch *b)
+{
+	return a->memory == b->memory && a->at / LINE_BYTES == b->at / LINE_BYTES;
+}
+
+/* A bit for each byte of the line. */
+static inline uint64_t touch_bytes(const struct touch *touch)
+{
+	return UINT64_MAX >> (LINE_BYTES - touch->width) << touch->at % LINE_BYTES;
+}
+
+/* Two blocks with addresses in common were never there together: the memory was reused. */
+static inline bool touch_is_reuse(const struct touch *a, const struct touch *b)
+{
+	return a->space_id == b->space_id && a->region_id != b->region_id &&
+	       a->block < b->block_end && b->block < a->block_end;
+}

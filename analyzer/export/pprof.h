@@ -1,9 +1,0 @@
-/* The gzipped profile.proto that `go tool pprof`, Parca and Pyroscope read. */
-#pragma once
-
-#include <stdio.h>
-
-#include "analyzer/report/report.h"
-
-/* Each stack has two values: its samples, and its amount of the report's metric. */
-MUST_CHECK struct error *pprof_write(struct report *report, FILE *out);

@@ -1,0 +1,89 @@
+#include "analyzer/names/blame.h"
+
+#include "base/number.h"
+
+static uint64_t distance(int64_t a, int64_t b)
+{
+	return (uint64_t)MAX(a, b) - (uint64_t)MIN(a, b);
+}
+
+void offsets_merge(struct offsets *offsets, const struct offsets *more)
+{
+	if (!offsets->known) {
+		*offsets = *more;
+	} else if (more->known) {
+		offsets->stride =
+			gcd(gcd(more->stride, offsets->stride), distance(offsets->min, more->min));
+		offsets->min = MIN(offsets->min, more->min);
+		offsets->max = MAX(offsets->max, more->max);
+	}
+}
+
+struct offsets offsets_read(const struct db_rows *rows, int column)
+{
+	return (struct offsets){ !db_is_null(rows, column), db_int(rows, column),
+				 db_int(rows, column + 1), (uint64_t)db_int(rows, column + 2) };
+}
+
+static void type_by_address(struct blame *blame, const struct typing *typing)
+{
+	const struct offsets *offsets = &blame->offsets;
+	int64_t size = typing->element_size;
+	int64_t first = size ? offsets->min % size : offsets->min;
+	const struct field_range *range = layout_range_at(typing->layout, first);
+	blame->layout = typing->layout;
+	blame->field = range ? range->field : NULL;
+
+	if (typing->typed_bytes && offsets->max >= typing->typed_bytes)
+		blame->settled = false;
+	if (offsets->min == offsets->max || !typing->layout->range_count ||
+	    (size && offsets->min >= 0 && offsets->stride % (uint64_t)size == 0))
+		return;
+	/* They differ within the element, but may all be in one member that is an array. */
+	uint64_t spread = distance(offsets->min, offsets->max);
+	bool in_range = range && spread < (uint64_t)(range->hi - first) &&
+			(!size || spread < (uint64_t)(size - first));
+	if (!in_range ||
+	    (range->width < range->stride && offsets->stride % (uint64_t)range->stride != 0))
+		blame->settled = false;
+}
+
+static void place_by_address(struct naming *naming, struct origin_map *origin,
+			     struct offsets offsets, struct blame *blame)
+{
+	struct span span = origin_span_at(naming, origin, offsets.min);
+	blame->settled = offsets.min == offsets.max || offsets.max < span.hi;
+	if (!span.object)
+		return;
+	blame->object = span.object;
+	blame->offsets = offsets;
+	blame->offsets.min = (int64_t)((uint64_t)offsets.min - (uint64_t)span.base);
+	blame->offsets.max = (int64_t)((uint64_t)offsets.max - (uint64_t)span.base);
+	const struct typing *typing = origin_typing(origin, span.object);
+	if (typing->layout && (typing->sure || !blame->layout) &&
+	    (!typing->typed_bytes || blame->offsets.min < typing->typed_bytes))
+		type_by_address(blame, typing);
+}
+
+struct blame blame_offsets(struct naming *naming, struct origin_map *origin,
+			   const struct instruction *instruction, struct offsets offsets)
+{
+	static const struct instruction unknown;
+	instruction = instruction ?: &unknown;
+	struct blame blame = { .layout = instruction->layout,
+			       .field = instruction->field,
+			       .settled = true };
+	bool on_stack = origin && origin->is_stack;
+	if (on_stack && instruction->stack_layout) {
+		blame.layout = instruction->stack_layout;
+		blame.field = NULL;
+	}
+	if (on_stack && instruction->local) {
+		int64_t offset = instruction->local_offset;
+		blame.object = instruction->local;
+		blame.offsets = (struct offsets){ offset >= 0, offset, offset };
+	} else if (origin && offsets.known) {
+		place_by_address(naming, origin, offsets, &blame);
+	}
+	return blame;
+}

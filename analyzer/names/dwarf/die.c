@@ -1,0 +1,192 @@
+#include "analyzer/names/dwarf/die.h"
+
+#include "analyzer/names/dwarf/adapter.h"
+#include "base/elf/demangle.h"
+#include "base/sorted.h"
+
+/* Damaged references can form cycles. */
+enum {
+	MOST_ORIGINS = 8,
+	MOST_SCOPES = 32,
+};
+
+struct signed_unit {
+	uint64_t signature;
+	struct unit *unit;
+};
+
+static void index_signature(struct debug_file *file, struct unit *unit)
+{
+	const struct attribute *id = die_attribute(&unit->root, DW_AT_GNU_dwo_id);
+	if (id)
+		unit->signature = id->number;
+	if (!unit->signature)
+		return;
+	struct signed_unit *entry = map_insert(&file->signatures, &unit->signature, NULL);
+	if (arena_check(file->arena, entry))
+		entry->unit = unit;
+}
+
+struct debug_file *debug_file_open(struct debug_info *info, struct debug_sections *sections)
+{
+	struct debug_file *file = ARENA_NEW(sections->arena, struct debug_file);
+	if (!file) {
+		sections_close(sections);
+		return NULL;
+	}
+	*file = (struct debug_file){ sections->arena, info, *sections };
+	file->signatures = MAP_OF(struct signed_unit, signature);
+	if (sections_find(&file->sections, ".debug_info"))
+		adapter_open(file);
+	VEC_FOREACH(unit, &file->units)
+		index_signature(file, *unit);
+	if (file->units.count)
+		return file;
+	debug_file_close(file);
+	return NULL;
+}
+
+void debug_file_close(struct debug_file *file)
+{
+	if (!file)
+		return;
+	adapter_close(file);
+	sections_close(&file->sections);
+	vec_free(&file->units);
+	map_clear(&file->signatures);
+}
+
+struct unit *debug_file_unit(const struct debug_file *file, uint64_t signature)
+{
+	const struct signed_unit *entry = file ? map_find(&file->signatures, &signature) : NULL;
+	return entry ? entry->unit : NULL;
+}
+
+static struct unit *unit_around(const struct debug_file *file, uint64_t offset)
+{
+	size_t count = file ? file->info_unit_count : 0;
+	size_t before = SORTED_COUNT(i, count, file->units.items[i]->end <= offset);
+	return before < count ? file->units.items[before] : NULL;
+}
+
+struct die *die_first_child(struct die *die)
+{
+	if (die && !die->children_read) {
+		die->children_read = true;
+		adapter_read_children(die);
+	}
+	return die && die->child_count ? die->children : NULL;
+}
+
+struct die *die_next(struct die *die)
+{
+	const struct die *parent = die->parent;
+	return parent && die + 1 < parent->children + parent->child_count ? die + 1 : NULL;
+}
+
+/* Descends from the root, which is how an entry comes to know its parents. */
+struct die *die_at(struct unit *unit, uint64_t offset)
+{
+	struct die *die = unit ? &unit->root : NULL;
+	while (die && die->offset != offset) {
+		struct die *children = die_first_child(die);
+		size_t before = SORTED_COUNT(i, die->child_count, children[i].offset <= offset);
+		die = before ? &children[before - 1] : NULL;
+	}
+	return die;
+}
+
+const struct attribute *die_attribute(const struct die *die, uint16_t name)
+{
+	for (size_t i = 0; die && i < die->attribute_count; i++)
+		if (die->attributes[i].name == name)
+			return &die->attributes[i];
+	return NULL;
+}
+
+static struct die *follow_own(const struct die *die, uint16_t name)
+{
+	const struct attribute *reference = die_attribute(die, name);
+	if (!reference)
+		return NULL;
+	const struct debug_file *file = die->unit->file;
+	uint64_t offset = reference->number;
+	struct unit *unit;
+	switch (reference->kind) {
+	case ATTRIBUTE_IN_UNIT:
+		return die_at(die->unit, offset);
+	case ATTRIBUTE_IN_FILE:
+		return die_at(unit_around(file, offset), offset);
+	case ATTRIBUTE_IN_ALTERNATE:
+		return die_at(unit_around(file->alternate, offset), offset);
+	case ATTRIBUTE_SIGNATURE:
+		unit = debug_file_unit(file, reference->number);
+		return unit ? die_at(unit, unit->type_offset) : NULL;
+	default:
+		return NULL;
+	}
+}
+
+struct die *die_origin(const struct die *die)
+{
+	return follow_own(die, DW_AT_abstract_origin) ?: follow_own(die, DW_AT_specification)
+		       ?: follow_own(die, DW_AT_signature);
+}
+
+const struct die *die_with(const struct die *die, uint16_t name)
+{
+	for (int i = 0; die && i < MOST_ORIGINS; i++, die = die_origin(die))
+		if (die_attribute(die, name))
+			return die;
+	return NULL;
+}
+
+int64_t die_number(const struct die *die, uint16_t name, int64_t fallback)
+{
+	const struct attribute *value = die_attribute(die_with(die, name), name);
+	return value && value->kind == ATTRIBUTE_NUMBER ? (int64_t)value->number : fallback;
+}
+
+const char *die_text(const struct die *die, uint16_t name)
+{
+	const struct attribute *value = die_attribute(die_with(die, name), name);
+	return value && value->kind == ATTRIBUTE_TEXT ? value->text : NULL;
+}
+
+struct die *die_follow(const struct die *die, uint16_t name)
+{
+	return follow_own(die_with(die, name), name);
+}
+
+const struct die *die_scope(const struct die *die)
+{
+	const struct die *origin;
+	for (int i = 0; i < MOST_ORIGINS && (origin = die_origin(die)); i++)
+		die = origin;
+	const struct die *scope = die ? die->parent : NULL;
+	while (die_is(scope, DW_TAG_lexical_block))
+		scope = scope->parent;
+	return scope && scope->parent ? scope : NULL;
+}
+
+const char *die_qualified_name(const struct die *die)
+{
+	const char *name = die_name(die);
+	const struct die *scope = name ? die_scope(die) : NULL;
+	for (int i = 0; name && scope && i < MOST_SCOPES; i++, scope = die_scope(scope)) {
+		const char *outer = die_name(scope);
+		if (die->tag != DW_TAG_subprogram && scope->tag == DW_TAG_subprogram)
+			break; /* a local type or variable goes by its own name */
+		if (outer)
+			name = arena_format(die->unit->file->arena, "%s::%s", outer, name);
+	}
+	return name;
+}
+
+const char *die_function_name(const struct die *function)
+{
+	const char *symbol = die_text(function, DW_AT_linkage_name)
+				     ?: die_text(function, DW_AT_MIPS_linkage_name);
+	return symbol && is_mangled(symbol) ? demangle(function->unit->file->arena, symbol)
+					    : die_qualified_name(function);
+}

@@ -1,0 +1,31 @@
+/* The location expressions that say "in this register" or "at this address", and no cleverer. */
+#pragma once
+
+#include "analyzer/names/dwarf/lists.h"
+
+enum location_kind {
+	LOCATION_UNKNOWN,
+	LOCATION_VALUE,	 /* the variable's value is base + offset; in a register, the offset is 0 */
+	LOCATION_MEMORY, /* it lies at base + offset */
+	LOCATION_THREAD, /* it lies at `offset` in the module's thread-local block */
+};
+
+/* A base is one of these, or a DWARF register number. */
+enum {
+	BASE_NONE = -1,
+	BASE_FRAME = -2, /* the function's DW_AT_frame_base */
+	BASE_CFA = -3,	 /* the stack pointer before the call */
+};
+
+struct location {
+	enum location_kind kind;
+	int base;
+	int64_t offset;
+	/* Which bytes of the variable. The size is 0 for all of it. */
+	uint64_t piece_offset, piece_size;
+};
+
+/* Steps to the next piece of the list's current expression. `location` starts zeroed. */
+bool location_next(struct list *list, struct location *location);
+/* The whole of an attribute that holds one expression. */
+struct location location_of(const struct die *die, uint16_t name);

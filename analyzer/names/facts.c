@@ -1,0 +1,233 @@
+/*
+ * A rollup whose offsets all have one object and field becomes a fact as it is. The time slices
+ * know only the origin, so they go to the origin's main object. What is left (rollups that span
+ * several names, and those of other objects) is read again from the rows, and moved from the main
+ * object's slices to its own.
+ */
+#include "analyzer/names/facts.h"
+
+#include "analyzer/names/facts.sql.h"
+#include "analyzer/names/ledger.h"
+#include "base/number.h"
+
+enum {
+	/* The rows are divided into this many stretches, each read or passed over as a whole. */
+	STRETCHES = 1 << 16,
+};
+
+/* The first columns of both sql_rollups and sql_rows. */
+enum {
+	COLUMN_ORIGIN,
+	COLUMN_INSTRUCTION,
+	COLUMN_PHASE,
+	COLUMN_ACCESS,
+};
+
+struct access {
+	int64_t id, event_id, period;
+};
+
+struct leftover {
+	struct leftover_key {
+		int64_t origin_id, instruction_id;
+	} key;
+};
+
+struct work {
+	struct naming *naming;
+	struct ledger ledger;
+	struct map accesses, leftovers;
+	int64_t stretch_rows;
+	bool *wanted; /* by stretch */
+};
+
+static void work_clear(struct work *work)
+{
+	ledger_clear(&work->ledger);
+	map_clear(&work->accesses);
+	map_clear(&work->leftovers);
+}
+
+static struct leftover_key key_of(const struct db_rows *rows)
+{
+	return (struct leftover_key){ db_int(rows, COLUMN_ORIGIN),
+				      db_int(rows, COLUMN_INSTRUCTION) };
+}
+
+static struct fact fact_of(struct work *work, const struct db_rows *rows, struct origin_map *origin,
+			   struct offsets offsets)
+{
+	struct naming *naming = work->naming;
+	const struct instruction *instruction =
+		naming_find(&naming->instructions, rows, COLUMN_INSTRUCTION);
+	return (struct fact){
+		.phase_id = db_int(rows, COLUMN_PHASE),
+		.access_id = db_int(rows, COLUMN_ACCESS),
+		.instruction_id = db_int(rows, COLUMN_INSTRUCTION),
+		.blame = blame_offsets(naming, origin, instruction, offsets),
+	};
+}
+
+typedef struct error *rollup_step(struct work *work, const struct db_rows *rows,
+				  struct origin_map *origin, const struct fact *fact);
+
+static struct error *for_each_rollup(struct work *work, rollup_step *step)
+{
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(work->naming->db, &rows, sql_rollups));
+	while (db_next(&rows)) {
+		struct origin_map *origin =
+			naming_find(&work->naming->origins, &rows, COLUMN_ORIGIN);
+		struct fact fact = fact_of(work, &rows, origin, offsets_read(&rows, 7));
+		fact.sums = (struct sums){ (uint64_t)db_int(&rows, 4), (uint64_t)db_int(&rows, 5),
+					   db_real(&rows, 6) };
+		fact.has_time = !db_is_null(&rows, 10);
+		fact.first_ns = db_int(&rows, 10);
+		fact.last_ns = db_int(&rows, 11);
+		TRY(step(work, &rows, origin, &fact));
+	}
+	return db_rows_error(&rows);
+}
+
+/* Boyer and Moore's majority vote. Any winner gives right results; the true one is fastest. */
+static struct error *elect_main_object(struct work *work, const struct db_rows *rows,
+				       struct origin_map *origin, const struct fact *fact)
+{
+	(void)work, (void)rows;
+	if (!origin || !fact->blame.settled)
+		return NULL;
+	uint64_t samples = fact->sums.samples;
+	if (origin->main_object == fact->blame.object) {
+		origin->main_lead += samples;
+	} else if (origin->main_lead >= samples) {
+		origin->main_lead -= samples;
+	} else {
+		origin->main_object = fact->blame.object;
+		origin->main_lead = samples - origin->main_lead;
+	}
+	return NULL;
+}
+
+static struct error *find_leftover(struct work *work, const struct db_rows *rows,
+				   struct origin_map *origin, const struct fact *fact)
+{
+	struct leftover_key key = key_of(rows);
+	if (origin && (!fact->blame.settled || fact->blame.object != origin->main_object))
+		TRY_ALLOC(map_insert(&work->leftovers, &key, NULL));
+	return NULL;
+}
+
+static int64_t stretch_of(const struct work *work, int64_t row_id)
+{
+	return MIN(MAX(row_id, 0) / work->stretch_rows, STRETCHES - 1);
+}
+
+static struct error *take_or_defer(struct work *work, const struct db_rows *rows,
+				   struct origin_map *origin, const struct fact *fact)
+{
+	struct leftover_key key = key_of(rows);
+	if (!origin || !map_find(&work->leftovers, &key))
+		return ledger_add_fact(&work->ledger, fact);
+	int64_t first = stretch_of(work, db_int(rows, 12));
+	int64_t last = stretch_of(work, db_is_null(rows, 13) ? INT64_MAX : db_int(rows, 13));
+	if (first <= last)
+		memset(work->wanted + first, true, (size_t)(last - first + 1));
+	return NULL;
+}
+
+static struct error *take_row(struct work *work, const struct db_rows *rows)
+{
+	struct origin_map *origin = naming_find(&work->naming->origins, rows, COLUMN_ORIGIN);
+	const struct access *access = naming_find(&work->accesses, rows, COLUMN_ACCESS);
+	if (!access)
+		return NULL;
+	int64_t offset = db_int(rows, 4);
+	struct fact fact = fact_of(work, rows, origin,
+				   (struct offsets){ !db_is_null(rows, 4), offset, offset });
+	uint64_t period = (uint64_t)(db_is_null(rows, 6) ? access->period : db_int(rows, 6)) ?: 1;
+	fact.sums = (struct sums){ 1, period, (double)period * (double)(uint64_t)db_int(rows, 7) };
+	fact.has_time = !db_is_null(rows, 5);
+	fact.first_ns = fact.last_ns = db_int(rows, 5);
+	TRY(ledger_add_fact(&work->ledger, &fact));
+	if (!fact.has_time || fact.blame.object == origin->main_object)
+		return NULL;
+	return ledger_move_sample(&work->ledger, access->event_id, origin->main_object, &fact);
+}
+
+static struct error *read_stretches(struct work *work, int64_t first, int64_t end)
+{
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(work->naming->db, &rows, sql_rows, DB_INT(first * work->stretch_rows),
+		     DB_INT(end == STRETCHES ? INT64_MAX : end * work->stretch_rows - 1)));
+	while (db_next(&rows)) {
+		struct leftover_key key = key_of(&rows);
+		if (map_find(&work->leftovers, &key))
+			TRY(take_row(work, &rows));
+	}
+	return db_rows_error(&rows);
+}
+
+static struct error *read_leftovers(struct work *work)
+{
+	for (int64_t first = 0, end; first < STRETCHES; first = end + 1) {
+		for (end = first; end < STRETCHES && work->wanted[end];)
+			end++;
+		if (end > first)
+			TRY(read_stretches(work, first, end));
+	}
+	return NULL;
+}
+
+static struct error *load_accesses(struct work *work)
+{
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(work->naming->db, &rows, sql_accesses));
+	while (db_next(&rows)) {
+		struct access read = { db_int(&rows, 0), db_int(&rows, 1), db_int(&rows, 3) };
+		struct access *access = map_insert(&work->accesses, &read.id, NULL);
+		TRY_ALLOC(access);
+		*access = read;
+		const struct recording *recording =
+			naming_find(&work->naming->recordings, &rows, 2);
+		if (recording)
+			TRY(ledger_add_event(&work->ledger, read.event_id, recording->slice_ns));
+	}
+	return db_rows_error(&rows);
+}
+
+static struct error *take_slices(struct work *work)
+{
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(work->naming->db, &rows, sql_slice_rollups));
+	while (db_next(&rows)) {
+		const struct origin_map *origin = naming_find(&work->naming->origins, &rows, 0);
+		struct sums sums = { (uint64_t)db_int(&rows, 3), (uint64_t)db_int(&rows, 4),
+				     db_real(&rows, 5) };
+		TRY(ledger_add_slice(&work->ledger, db_int(&rows, 1),
+				     origin ? origin->main_object : NULL, db_int(&rows, 2), &sums));
+	}
+	return db_rows_error(&rows);
+}
+
+struct error *facts_store(struct naming *naming)
+{
+	int64_t last_row;
+	TRY(db_integer(naming->db, &last_row, sql_last_row));
+	CLEANUP(work_clear)
+	struct work work = {
+		.naming = naming,
+		.ledger = ledger_start(naming),
+		.accesses = MAP_OF(struct access, id),
+		.leftovers = MAP_OF(struct leftover, key),
+		.stretch_rows = MAX(last_row, 0) / STRETCHES + 1,
+		.wanted = arena_allocate(&naming->arena, STRETCHES, sizeof(bool)),
+	};
+	TRY_ALLOC(work.wanted);
+	TRY(load_accesses(&work));
+	TRY(for_each_rollup(&work, elect_main_object));
+	TRY(for_each_rollup(&work, find_leftover));
+	TRY(for_each_rollup(&work, take_or_defer));
+	TRY(read_leftovers(&work));
+	TRY(take_slices(&work));
+	return ledger_finish(&work.ledger);
+}

@@ -1,0 +1,35 @@
+/*
+ * Says what an x86-64 instruction accesses, without its address. Debug information tells which
+ * registers and stack slots hold typed pointers; these are followed through loads, copies and
+ * arithmetic, around loops, to every instruction of the function.
+ */
+#pragma once
+
+#include "analyzer/names/dwarf/debug_info.h"
+#include "analyzer/names/types/type.h"
+
+/* The stack traffic of calls, which is no variable's. */
+enum linkage {
+	LINKAGE_NONE,
+	LINKAGE_RETURN_ADDRESS,
+	LINKAGE_SAVED_REGISTER,
+};
+
+/* What is unknown is NULL. */
+struct finding {
+	uint64_t address;
+	struct type *type;    /* never an array */
+	int64_t offset;	      /* in `type`; along an array in it, one of the possible offsets */
+	struct die *local;    /* the variable on the stack that is accessed */
+	int64_t local_offset; /* negative if it varies */
+	struct type *overrun; /* without `type`: the struct past whose end `offset` lies */
+	enum linkage linkage;
+	bool follows_call;
+	/* For a call or a load: the type that its result is later taken to point to. */
+	struct type *result;
+	bool disputed; /* it is taken for unrelated types, so for none */
+};
+
+/* For the instruction that covers an address. A function is analysed once. May be NULL. */
+const struct finding *flow_finding_at(struct debug_info *info, struct elf_file *elf,
+				      uint64_t address);

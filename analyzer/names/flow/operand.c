@@ -1,0 +1,127 @@
+#include "analyzer/names/flow/operand.h"
+
+#include <gelf.h>
+
+#include "analyzer/names/types/inside.h"
+#include "base/number.h"
+
+enum {
+	SMALLEST_VECTOR_BYTES = 16,
+};
+
+static struct value into_variable(const struct routine *routine, enum elf_symbol_kind kind,
+				  uint64_t address)
+{
+	const struct elf_symbol *symbol =
+		elf_file_symbol_at(debug_info_symbols(routine->info), kind, address);
+	if (!symbol || debug_info_omits(symbol->name))
+		return VALUE_UNKNOWN;
+	uint64_t start = symbol->address;
+	bool thread_local = kind == ELF_THREAD_LOCAL;
+	struct die *variable =
+		debug_info_variable_at(routine->info, start, thread_local, DEBUG_AT_HAND);
+	if (!variable && !symbol->local)
+		variable = debug_info_declaration_of(routine->info, symbol->name);
+	if (!variable)
+		variable = debug_info_variable_at(routine->info, start, thread_local, DEBUG_GLANCE);
+	return value_pointer(type_of_value(variable), (int64_t)(address - start));
+}
+
+struct value operand_constant(const struct moment *moment, int64_t number)
+{
+	enum {
+		LOWEST_FIXED_ADDRESS = 0x200000
+	};
+	GElf_Ehdr header;
+	if (number >= LOWEST_FIXED_ADDRESS &&
+	    gelf_getehdr(elf_file_handle(moment->routine->elf), &header) &&
+	    header.e_type == ET_EXEC) {
+		struct value pointer =
+			into_variable(moment->routine, ELF_VARIABLE, (uint64_t)number);
+		if (pointer.base == VALUE_POINTER)
+			return pointer;
+	}
+	return value_constant(number);
+}
+
+/* The executable's block ends at the thread pointer. Only it has such offsets in its code. */
+static struct value into_thread_block(const struct routine *routine, int64_t displacement)
+{
+	const struct elf_segment *block = elf_file_tls(routine->elf);
+	if (!block || displacement >= 0)
+		return VALUE_UNKNOWN;
+	return into_variable(routine, ELF_THREAD_LOCAL,
+			     align_up(block->memory_size, block->alignment) +
+				     (uint64_t)displacement);
+}
+
+struct value operand_address(const struct moment *moment)
+{
+	const struct x86_memory *memory = &moment->code->memory;
+	const struct value *registers = moment->state->registers;
+	struct value address;
+	switch (memory->addressing) {
+	case X86_ADDRESS_IMAGE:
+		return into_variable(moment->routine, ELF_VARIABLE, (uint64_t)memory->displacement);
+	case X86_ADDRESS_THREAD:
+		address = into_thread_block(moment->routine, memory->displacement);
+		break;
+	case X86_ADDRESS_PLAIN:
+		address = memory->base >= 0 && registers[memory->base].base != VALUE_NUMBER
+				  ? value_constant(memory->displacement)
+				  : operand_constant(moment, memory->displacement);
+		break;
+	default:
+		return VALUE_UNKNOWN;
+	}
+	if (memory->base >= 0)
+		address = value_add(address, registers[memory->base]);
+	if (memory->index >= 0)
+		address = value_add(address, value_scale(registers[memory->index], memory->scale));
+	return address;
+}
+
+/* Variables can share a slot; the innermost one that is in scope has it. */
+static void find_local(const struct moment *moment, struct referent *referent)
+{
+	struct value address = referent->address;
+	VEC_FOREACH(each, &moment->block->bindings) {
+		const struct location *location = &(*each)->location;
+		if (location->kind != LOCATION_MEMORY || !moment_is_in(moment, *each))
+			continue;
+		struct value base = location->base == BASE_CFA
+					    ? (struct value){ VALUE_FRAME }
+					    : moment->state->registers[location->base];
+		int64_t offset = address.offset - base.offset - location->offset;
+		int64_t size = (int64_t)location->piece_size ?: (*each)->type->size;
+		if (base.base != address.base || base.stride || offset < 0 || offset >= size)
+			continue;
+		offset += (int64_t)location->piece_offset;
+		if (address.stride && !inside_array((*each)->type, offset, 0))
+			continue;
+		referent->local = *each;
+		referent->local_offset = offset;
+	}
+}
+
+/* Bytes that are read as something wider are not what their pointer's type says. */
+static bool fits(const struct type *type, int64_t offset, int64_t width)
+{
+	return type_is_record(type) || width >= SMALLEST_VECTOR_BYTES ||
+	       offset + width <= type->size;
+}
+
+struct referent operand_referent(const struct moment *moment, struct value address)
+{
+	struct referent referent = { address };
+	if (value_is_frame(address))
+		find_local(moment, &referent);
+	if (referent.local) {
+		struct value start = value_pointer(referent.local->type, referent.local_offset);
+		address = value_add(start, (struct value){ .stride = address.stride });
+	}
+	referent.offset = value_place(address);
+	if (referent.offset >= 0 && fits(address.type, referent.offset, moment->code->memory.width))
+		referent.type = address.type;
+	return referent;
+}

@@ -1,0 +1,31 @@
+/* Works out what a memory operand refers to. */
+#pragma once
+
+#include "analyzer/names/flow/routine.h"
+#include "analyzer/names/flow/state.h"
+
+/* The place in the analysis: before one instruction. */
+struct moment {
+	const struct routine *routine;
+	const struct block *block;
+	const struct x86_instruction *code;
+	struct state *state;
+};
+
+struct referent {
+	struct value address;
+	struct type *type; /* NULL if unknown */
+	int64_t offset;	   /* in `type` */
+	const struct binding *local;
+	int64_t local_offset;
+};
+
+static inline bool moment_is_in(const struct moment *moment, const struct binding *binding)
+{
+	return binding->lo <= moment->code->address && moment->code->address < binding->hi;
+}
+
+/* A number, which in a program at a fixed address may be that of a global. */
+struct value operand_constant(const struct moment *moment, int64_t number);
+struct value operand_address(const struct moment *moment);
+struct referent operand_referent(const struct moment *moment, struct value address);

@@ -1,0 +1,296 @@
+#include "analyzer/names/flow/transfer.h"
+
+#include "analyzer/names/flow/linear.h"
+#include "analyzer/names/flow/operand.h"
+#include "analyzer/names/types/inside.h"
+
+enum {
+	WORD_BYTES = 8
+};
+
+struct machine {
+	struct moment at;
+	struct finding *findings;
+	struct referent memory; /* of the current instruction */
+	struct linear linear;
+};
+
+static size_t step_index(const struct machine *machine)
+{
+	return (size_t)((const struct step *)machine->at.code - machine->at.routine->steps.items);
+}
+
+/* Notes that the value which some load or call made is used as a pointer to `type`. */
+static void learn(struct machine *machine, struct value value, struct type *type)
+{
+	if (!value.source || !type)
+		return;
+	struct finding *maker = &machine->findings[value.source - 1];
+	struct type *known = maker->result;
+	if (maker->disputed || (known && (type_is_byte(type) || type_alike(known, type))))
+		return;
+	if (!known || type_is_byte(known)) {
+		maker->result = type;
+		return;
+	}
+	struct type *larger = type->size > known->size ? type : known;
+	struct type *smaller = larger == type ? known : type;
+	/* A call may have made the larger. A loaded pointer is cast to it on some paths only. */
+	bool is_call =
+		machine->at.routine->steps.items[value.source - 1].code.flow == X86_FLOW_CALL;
+	maker->disputed = inside_part(larger, 0, smaller) != 0;
+	maker->result = maker->disputed ? NULL : is_call ? larger : smaller;
+}
+
+/* A value that this instruction makes. What an earlier run learnt fills in for a missing type. */
+static struct value produce(const struct machine *machine, struct type *pointee)
+{
+	size_t index = step_index(machine);
+	struct value value = value_pointer(pointee, 0);
+	if (!pointee || type_is_byte(pointee))
+		value = value_refine(value, value_pointer(machine->findings[index].result, 0));
+	value.source = (uint32_t)index + 1;
+	return value;
+}
+
+static void apply_binding(struct machine *machine, const struct binding *binding)
+{
+	const struct location *location = &binding->location;
+	struct value *value = &machine->at.state->registers[location->base];
+	struct type *type = binding->pointee;
+	if (location->kind == LOCATION_MEMORY) {
+		if (location->offset || location->piece_size || value_is_frame(*value))
+			return;
+		type = binding->type;
+	}
+	if (location->base == X86_RSP ||
+	    (value_is_frame(*value) && operand_referent(&machine->at, *value).local))
+		return;
+	if (!location->offset)
+		learn(machine, *value, type);
+	*value = value_refine(*value, value_pointer(type, -location->offset));
+}
+
+static bool is_slot(struct value address)
+{
+	return value_is_frame(address) && !address.stride;
+}
+
+static struct value load(struct machine *machine)
+{
+	const struct referent *memory = &machine->memory;
+	if (machine->at.code->memory.width != WORD_BYTES)
+		return VALUE_UNKNOWN;
+	struct type *pointee = inside_pointee(memory->type, memory->offset);
+	struct value spilled = is_slot(memory->address)
+				       ? state_load(machine->at.state, memory->address)
+				       : VALUE_UNKNOWN;
+	if (value_is_unknown(spilled) && !spilled.source)
+		return produce(machine, pointee);
+	return value_is_frame(spilled) ? spilled : value_refine(spilled, value_pointer(pointee, 0));
+}
+
+static struct value read_operand(struct machine *machine, const struct x86_operand *operand)
+{
+	switch (operand->kind) {
+	case X86_OPERAND_REGISTER:
+		return operand->bytes >= sizeof(uint32_t)
+			       ? machine->at.state->registers[operand->reg]
+			       : VALUE_UNKNOWN;
+	case X86_OPERAND_IMMEDIATE:
+		return operand_constant(&machine->at, machine->at.code->immediate);
+	case X86_OPERAND_MEMORY:
+		return load(machine);
+	default:
+		return VALUE_UNKNOWN;
+	}
+}
+
+/* A pointer that moves on by whole objects is in an array of them. */
+static struct value advance(struct value value, struct value step)
+{
+	struct value sum = value_add(value, step);
+	if (sum.base == VALUE_POINTER && !sum.stride && step.base == VALUE_NUMBER &&
+	    step.offset > 0 && step.offset % sum.type->size == 0 && !sum.type->is_open)
+		sum.stride = (uint64_t)sum.type->size;
+	return sum;
+}
+
+/* What the instruction leaves in its destination. */
+static struct value compute(struct machine *machine)
+{
+	const struct x86_instruction *code = machine->at.code;
+	struct value source = read_operand(machine, &code->source);
+	struct value old = read_operand(machine, &code->destination);
+	bool by_constant = code->source.kind == X86_OPERAND_IMMEDIATE;
+	bool with_itself = code->source.reg >= 0 && code->source.reg == code->destination.reg;
+	switch (code->operation) {
+	case X86_MOVE:
+	case X86_MOVE_SIGNED:
+	case X86_EXCHANGE:
+		return source;
+	case X86_MOVE_IF:
+		value_join(&old, source);
+		return old;
+	case X86_LEA:
+		return machine->memory.address;
+	case X86_ADD:
+		return with_itself ? value_scale(old, 2) : advance(old, source);
+	case X86_SUBTRACT:
+		return with_itself ? value_constant(0) : value_subtract(old, source);
+	case X86_XOR:
+		return with_itself ? value_constant(0) : VALUE_UNKNOWN;
+	case X86_MULTIPLY:
+		return value_scale(source, code->immediate);
+	case X86_SHIFT_LEFT:
+		return by_constant && code->immediate >= 0 && code->immediate < 32
+			       ? value_scale(old, INT64_C(1) << code->immediate)
+			       : VALUE_UNKNOWN;
+	case X86_AND:
+		if (code->destination.reg == X86_RSP)
+			return (struct value){ VALUE_ALIGNED_FRAME };
+		return value_mask(old, by_constant ? code->immediate : -1);
+	default:
+		return VALUE_UNKNOWN;
+	}
+}
+
+static struct type *returned_pointee(const struct die *function)
+{
+	const struct type *type = type_of_value(function);
+	return type && type->size == WORD_BYTES ? inside_pointee(type, 0) : NULL;
+}
+
+/*
+ * The other registers keep their values: if the callee does change one, it is not read again, and
+ * compilers make use of those that a callee is known to leave alone.
+ */
+static void call(struct machine *machine)
+{
+	const struct routine *routine = machine->at.routine;
+	const struct die *callee = routine->steps.items[step_index(machine)].callee;
+	uint64_t target = machine->at.code->target;
+	if (!callee && debug_info_unit_at(routine->info, target) == routine->function->unit)
+		callee = debug_info_function_at(routine->info, target);
+	machine->at.state->registers[X86_RAX] = produce(machine, returned_pointee(callee));
+	machine->at.state->registers[X86_RDX] = VALUE_UNKNOWN;
+}
+
+static void store(struct machine *machine, struct value value)
+{
+	const struct referent *memory = &machine->memory;
+	int64_t width = machine->at.code->memory.width;
+	if (width == WORD_BYTES)
+		learn(machine, value, inside_pointee(memory->type, memory->offset));
+	if (is_slot(memory->address))
+		state_store(machine->at.state, memory->address, width, value);
+}
+
+static void execute(struct machine *machine)
+{
+	const struct x86_instruction *code = machine->at.code;
+	struct value *registers = machine->at.state->registers;
+	if (code->flow == X86_FLOW_CALL) {
+		call(machine);
+		return;
+	}
+	if (code->flow == X86_FLOW_RETURN)
+		learn(machine, registers[X86_RAX], returned_pointee(machine->at.routine->function));
+
+	struct value result = compute(machine), stack = registers[X86_RSP];
+	if (code->memory.writes)
+		store(machine,
+		      code->destination.kind == X86_OPERAND_MEMORY ? result : VALUE_UNKNOWN);
+	for (int i = 0; i < X86_REGISTERS; i++)
+		if (code->written & x86_bit(i))
+			registers[i] = VALUE_UNKNOWN;
+	if (code->written & x86_bit(code->destination.reg) &&
+	    code->destination.bytes >= sizeof(uint32_t))
+		registers[code->destination.reg] = result;
+	if (code->stack_change)
+		registers[X86_RSP] = value_add(stack, value_constant(code->stack_change));
+}
+
+/*
+ * A register has one type here, but a header and the object after it can share one, and a variable
+ * can be in a copy of the register that the instruction uses.
+ */
+static void try_other_views(struct machine *machine)
+{
+	const struct x86_memory *operand = &machine->at.code->memory;
+	if (operand->addressing != X86_ADDRESS_PLAIN || operand->base < 0 || operand->index >= 0 ||
+	    !x86_accesses_memory(machine->at.code))
+		return;
+	VEC_FOREACH(each, &machine->at.block->bindings) {
+		const struct location *location = &(*each)->location;
+		int64_t difference;
+		if (!(*each)->pointee || !moment_is_in(&machine->at, *each) ||
+		    !linear_difference(&machine->linear, operand->base, location->base,
+				       &difference))
+			continue;
+		int64_t offset = operand->displacement + difference - location->offset;
+		struct referent view =
+			operand_referent(&machine->at, value_pointer((*each)->pointee, offset));
+		if (type_is_record(view.type))
+			machine->memory = view;
+	}
+}
+
+static enum linkage linkage_of(const struct x86_instruction *code)
+{
+	const uint16_t callee_saved = x86_bit(X86_RBX) | x86_bit(X86_RBP) | 0xf000; /* r12 to r15 */
+	if (code->flow == X86_FLOW_CALL || code->flow == X86_FLOW_RETURN)
+		return LINKAGE_RETURN_ADDRESS;
+	return code->memory.addressing == X86_ADDRESS_STACK &&
+			       (code->read | code->written) & callee_saved
+		       ? LINKAGE_SAVED_REGISTER
+		       : LINKAGE_NONE;
+}
+
+static void record(struct machine *machine)
+{
+	const struct x86_instruction *code = machine->at.code;
+	const struct referent *memory = &machine->memory;
+	struct finding *finding = &machine->findings[step_index(machine)];
+	*finding = (struct finding){
+		code->address,
+		.linkage = linkage_of(code),
+		.follows_call =
+			step_index(machine) &&
+			machine->at.routine->steps.items[step_index(machine) - 1].code.flow ==
+				X86_FLOW_CALL,
+		.result = finding->result,
+		.disputed = finding->disputed,
+	};
+	/* A push or a pop of memory makes two accesses, and the sample could be of either. */
+	if (!x86_accesses_memory(code) || code->stack_change)
+		return;
+	finding->type = memory->type;
+	finding->offset = memory->offset;
+	if (!memory->type && memory->address.base == VALUE_POINTER && !memory->address.stride &&
+	    type_is_record(memory->address.type) && memory->address.offset > 0) {
+		finding->overrun = memory->address.type;
+		finding->offset = memory->address.offset;
+	}
+	finding->local = memory->local ? memory->local->variable : NULL;
+	finding->local_offset = memory->address.stride ? -1 : memory->local_offset;
+}
+
+void transfer_block(const struct routine *routine, const struct block *block, struct state *state,
+		    struct finding *findings)
+{
+	struct machine machine = { { routine, block, .state = state }, findings };
+	linear_start(&machine.linear, state);
+	for (size_t i = block->first; i < block->end; i++) {
+		machine.at.code = &routine->steps.items[i].code;
+		VEC_FOREACH(binding, &block->bindings)
+			if ((*binding)->location.base >= 0 && moment_is_in(&machine.at, *binding))
+				apply_binding(&machine, *binding);
+		machine.memory = operand_referent(&machine.at, operand_address(&machine.at));
+		if (!machine.memory.type && !value_is_frame(machine.memory.address))
+			try_other_views(&machine);
+		record(&machine);
+		execute(&machine);
+		linear_follow(&machine.linear, machine.at.code, state);
+	}
+}

@@ -1,0 +1,153 @@
+#include "analyzer/names/flow/value.h"
+
+#include "analyzer/names/types/inside.h"
+#include "base/number.h"
+
+/* Larger numbers are hashes and masks rather than offsets; the limit also prevents overflow. */
+static const int64_t LARGEST = INT64_C(1) << 40;
+
+static struct value bounded(struct value value)
+{
+	value.source = 0;
+	return value.offset > LARGEST || value.offset < -LARGEST || value.stride > (uint64_t)LARGEST
+		       ? VALUE_UNKNOWN
+		       : value;
+}
+
+struct value value_constant(int64_t number)
+{
+	return bounded((struct value){ .offset = number });
+}
+
+struct value value_pointer(struct type *type, int64_t offset)
+{
+	struct type *element = type_element(type);
+	if (!element || !element->size)
+		return VALUE_UNKNOWN;
+	return bounded((struct value){ VALUE_POINTER, 0, element, offset,
+				       element == type ? 0 : (uint64_t)element->size });
+}
+
+struct value value_add(struct value a, struct value b)
+{
+	if (a.base != VALUE_NUMBER && b.base != VALUE_NUMBER)
+		return VALUE_UNKNOWN;
+	struct value sum = a.base == VALUE_NUMBER ? b : a;
+	sum.offset = a.offset + b.offset;
+	sum.stride = gcd(a.stride, b.stride);
+	return bounded(sum);
+}
+
+struct value value_subtract(struct value a, struct value b)
+{
+	if (a.base == VALUE_POINTER && b.base == VALUE_POINTER && type_alike(a.type, b.type))
+		return bounded((struct value){
+			.offset = a.offset - b.offset,
+			.stride = gcd(gcd(a.stride, b.stride), (uint64_t)a.type->size) });
+	/* What is taken from a pointer to a struct may be another pointer. */
+	if (b.base != VALUE_NUMBER || (value_is_unknown(b) && !type_is_byte(a.type)))
+		return VALUE_UNKNOWN;
+	return value_add(a, value_scale(b, -1));
+}
+
+struct value value_scale(struct value value, int64_t factor)
+{
+	if (factor == 1)
+		return value;
+	if (value.base != VALUE_NUMBER)
+		value = VALUE_UNKNOWN;
+	int64_t stride;
+	if (__builtin_mul_overflow(value.offset, factor, &value.offset) ||
+	    __builtin_mul_overflow((int64_t)value.stride, factor, &stride) || stride == INT64_MIN)
+		return VALUE_UNKNOWN;
+	value.stride = (uint64_t)llabs(stride);
+	return bounded(value);
+}
+
+struct value value_mask(struct value value, int64_t mask)
+{
+	uint64_t bits = value.base == VALUE_NUMBER ? (uint64_t)value.offset | value.stride : 1;
+	uint64_t lowest = MAX(bits & -bits, (uint64_t)mask & -(uint64_t)mask);
+	return bounded((struct value){ .stride = lowest });
+}
+
+static bool is_null(struct value value)
+{
+	return value.base == VALUE_NUMBER && !value.offset && !value.stride;
+}
+
+static int64_t modulo(int64_t offset, int64_t size)
+{
+	return (offset % size + size) % size;
+}
+
+/* Whether `outer` points into an object that has a part where, and like what, `inner` says. */
+static bool encloses(struct value outer, struct value inner)
+{
+	outer.offset -= inner.offset;
+	int64_t place = value_place(outer);
+	return place >= 0 && inside_part(outer.type, place, inner.type) == 0;
+}
+
+static struct value joined(struct value a, struct value b)
+{
+	if (a.base == b.base && (a.base != VALUE_POINTER || type_alike(a.type, b.type))) {
+		uint32_t source = a.source == b.source || is_null(b) ? a.source : 0;
+		a.stride = gcd(gcd(a.stride, b.stride), (uint64_t)llabs(a.offset - b.offset));
+		a.source = source;
+		return a;
+	}
+	if (a.base == VALUE_POINTER && (is_null(b) || value_is_frame(b)))
+		return a;
+	if (b.base == VALUE_POINTER && (is_null(a) || value_is_frame(a)))
+		return b;
+	if (a.base != VALUE_POINTER || b.base != VALUE_POINTER)
+		return VALUE_UNKNOWN;
+	if (encloses(b, a))
+		return a;
+	return encloses(a, b) ? b : VALUE_UNKNOWN;
+}
+
+bool value_join(struct value *value, struct value other)
+{
+	struct value old = *value;
+	*value = joined(old, other);
+	return value->base != old.base || value->type != old.type || value->stride != old.stride ||
+	       value->source != old.source;
+}
+
+struct value value_refine(struct value value, struct value claim)
+{
+	if (claim.base != VALUE_POINTER)
+		return value;
+	/* &node->key, passed on as a long *, is still in a node. */
+	if (value.base == VALUE_POINTER && type_is_record(value.type) &&
+	    (type_is_byte(claim.type) || encloses(value, claim)))
+		return value;
+	/* A pointer that has been stepped along an array still is in one. */
+	if (value.base == VALUE_POINTER && value.stride && type_alike(value.type, claim.type))
+		claim.stride = (uint64_t)claim.type->size;
+	claim.source = value.source;
+	return claim;
+}
+
+int64_t value_place(struct value pointer)
+{
+	if (pointer.base != VALUE_POINTER)
+		return -1;
+	const struct type *type = pointer.type;
+	int64_t offset = pointer.offset, folded = modulo(offset, type->size);
+	if (!type_is_record(type))
+		return folded;
+	/*
+	 * Beyond the object may lie the next of an array, or the rest of a larger one that it was
+	 * cast to. Only indexing shows that it is an array.
+	 */
+	if (!pointer.stride)
+		return offset < type->size || type->is_open ? offset : -1;
+	if (type->is_open && inside_array(type, offset, pointer.stride))
+		return offset;
+	if (pointer.stride % (uint64_t)type->size == 0)
+		return folded;
+	return offset == folded && inside_array(type, offset, pointer.stride) ? offset : -1;
+}

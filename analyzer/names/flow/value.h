@@ -1,0 +1,47 @@
+/* What is known of a register at one instruction: base + offset + any multiple of stride. */
+#pragma once
+
+#include "analyzer/names/types/type.h"
+
+enum value_base {
+	VALUE_NUMBER,	     /* zero: with a stride of 1, it can be anything */
+	VALUE_POINTER,	     /* the start of some object of `type` */
+	VALUE_FRAME,	     /* the stack pointer before this function was called */
+	VALUE_ALIGNED_FRAME, /* the stack pointer after the function has aligned it */
+};
+
+struct value {
+	enum value_base base;
+	uint32_t source; /* 1 + the index of the load or call that made this very value; or 0 */
+	struct type *type;
+	int64_t offset;
+	uint64_t stride;
+};
+
+#define VALUE_UNKNOWN ((struct value){ .stride = 1 })
+
+static inline bool value_is_unknown(struct value value)
+{
+	return value.base == VALUE_NUMBER && value.stride == 1;
+}
+
+static inline bool value_is_frame(struct value value)
+{
+	return value.base == VALUE_FRAME || value.base == VALUE_ALIGNED_FRAME;
+}
+
+struct value value_constant(int64_t number);
+/* Unknown without a type. A pointer to an array is one to any of its elements. */
+struct value value_pointer(struct type *type, int64_t offset);
+
+struct value value_add(struct value a, struct value b);
+struct value value_subtract(struct value a, struct value b);
+struct value value_scale(struct value value, int64_t factor);
+struct value value_mask(struct value value, int64_t mask);
+/* Widens *value to cover `other` too. Says whether that changed it. */
+bool value_join(struct value *value, struct value other);
+/* The value, given that debug information says that it is `claim`, a pointer. */
+struct value value_refine(struct value value, struct value claim);
+
+/* Where in its type a pointer points, if all that it can be are in one field; else negative. */
+int64_t value_place(struct value pointer);

@@ -1,0 +1,60 @@
+#include "analyzer/names/naming.h"
+
+#include "analyzer/names/facts.h"
+#include "analyzer/names/instruction.h"
+#include "analyzer/names/module.h"
+#include "analyzer/names/object.h"
+#include "analyzer/names/origin.h"
+#include "analyzer/names/site.h"
+#include "analyzer/names/vote.h"
+#include "base/number.h"
+
+void naming_start(struct naming *naming, struct db *db, const struct analysis_options *options)
+{
+	*naming = (struct naming){
+		.db = db,
+		.options = options,
+		.recordings = MAP_OF(struct recording, id),
+		.modules = MAP_OF(struct module, id),
+		.instructions = MAP_OF(struct instruction, id),
+		.origins = MAP_OF(struct origin_map, id),
+		.binaries = MAP_OF_STRINGS(struct binary),
+		.objects = MAP_OF_STRINGS(struct object),
+		.layouts = { &naming->arena, MAP_OF_STRINGS(struct layout) },
+	};
+}
+
+static struct error *store_layouts(struct naming *naming)
+{
+	return layouts_store(&naming->layouts, naming->db);
+}
+
+struct error *naming_run(struct naming *naming)
+{
+	static struct error *(*const steps[])(struct naming *) = {
+		modules_load,	    instructions_name, origins_load,	    sites_name_all,
+		votes_count,	    facts_store,       store_layouts,	    spans_store,
+		instructions_store, objects_store,     modules_store_notes,
+	};
+	for (size_t i = 0; i < COUNT_OF(steps); i++) {
+		TRY(steps[i](naming));
+		TRY_ALLOC(!naming->arena.failed);
+	}
+	return NULL;
+}
+
+void naming_clear(struct naming *naming)
+{
+	MAP_FOREACH(struct origin_map, origin, &naming->origins)
+		vec_free(&origin->spans);
+	MAP_FOREACH(struct binary, binary, &naming->binaries)
+		binary_close(binary);
+	map_clear(&naming->recordings);
+	map_clear(&naming->modules);
+	map_clear(&naming->instructions);
+	map_clear(&naming->origins);
+	map_clear(&naming->binaries);
+	map_clear(&naming->objects);
+	map_clear(&naming->layouts.by_identity);
+	arena_clear(&naming->arena);
+}

@@ -1,0 +1,47 @@
+/* The things that samples are blamed on. See objects in schema/names.sql. */
+#pragma once
+
+#include "analyzer/names/naming.h"
+#include "analyzer/names/types/layout.h"
+
+/* How offsets map onto a type. There is none if `layout` is NULL. */
+struct typing {
+	struct layout *layout;
+	bool declared; /* else it is inferred */
+	bool sure;     /* it overrides what an instruction says */
+	double confidence;
+	int64_t element_size, typed_bytes;
+};
+
+/* The blocks of one site that go to one type of pointer, and so are taken to have one type. */
+struct brood {
+	struct brood *next;
+	struct object *object;
+	int64_t number;	       /* for ordering */
+	struct type *receiver; /* or NULL */
+	int64_t max_size, size_gcd;
+	struct typing typing;
+};
+
+/* What is unknown is NULL or 0. */
+struct object {
+	const char *identity;
+	int64_t id;
+	const char *kind, *name, *module, *function, *file;
+	int64_t line, size;
+	int64_t blocks, bytes, frame_id;
+
+	struct typing typing;
+	struct brood *broods; /* of a heap site */
+};
+
+/* The object with the model's identity; a copy of the model if it is the first. */
+struct object *object_intern(struct naming *naming, struct object model);
+/* Gives it a type that the source states. `repeats` says that it is an array of these. */
+void object_declare(struct naming *naming, struct object *object, struct type *type, bool repeats);
+/* Gives it the type, and the place in the source, of a variable. */
+void object_describe(struct naming *naming, struct object *object, const struct die *variable);
+/* Adds blocks to the brood with that receiver. */
+struct brood *object_brood(struct naming *naming, struct object *object, struct type *receiver,
+			   int64_t max_size, int64_t size_gcd);
+MUST_CHECK struct error *objects_store(struct naming *naming);

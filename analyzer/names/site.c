@@ -1,0 +1,169 @@
+#include "analyzer/names/site.h"
+
+#include "analyzer/names/flow/flow.h"
+#include "analyzer/names/origin.h"
+#include "analyzer/names/site.sql.h"
+#include "analyzer/names/tail_call.h"
+#include "analyzer/names/wrapper.h"
+#include "base/text.h"
+
+enum {
+	DEEPEST_STACK = 256,
+	/* A stripped library's static helpers can lie between malloc and its exported wrapper. */
+	MOST_HIDDEN_HELPERS = 3,
+};
+
+/* An allocation stack with its inlined calls spelled out, innermost first. */
+struct stack {
+	struct call {
+		const struct instruction *instruction;
+		const struct source_frame *frame;
+	} calls[DEEPEST_STACK];
+	size_t count;
+};
+
+static struct error *read_stack(struct naming *naming, int64_t frame_id, struct stack *stack)
+{
+	stack->count = 0;
+	while (frame_id && stack->count < DEEPEST_STACK) {
+		AUTO_ROWS struct db_rows rows = { 0 };
+		TRY(db_query(naming->db, &rows, sql_frame, DB_INT(frame_id)));
+		const struct instruction *instruction =
+			db_next(&rows) ? naming_find(&naming->instructions, &rows, 0) : NULL;
+		if (!instruction)
+			return db_rows_error(&rows);
+		for (size_t i = 0; i < instruction->frame_count && stack->count < DEEPEST_STACK;
+		     i++)
+			stack->calls[stack->count++] =
+				(struct call){ instruction, &instruction->frames[i] };
+		frame_id = db_int(&rows, 1);
+	}
+	return NULL;
+}
+
+static bool is_hidden_helper(const struct naming *naming, const struct stack *stack, size_t index)
+{
+	const struct module *module = stack->calls[index].instruction->module;
+	for (size_t i = index; i < stack->count && i <= index + MOST_HIDDEN_HELPERS; i++) {
+		const struct call *call = &stack->calls[i];
+		if (call->instruction->module != module)
+			return false;
+		if (call->frame->function)
+			return i > index && wrapper_is_function(naming->options, call->frame);
+	}
+	return false;
+}
+
+static const struct call *meaningful_call(const struct naming *naming, const struct stack *stack)
+{
+	/* What the runtime allocates for itself has no better name than its own. */
+	const struct call *runtime = NULL;
+	for (size_t i = 0; i < stack->count; i++) {
+		const struct call *call = &stack->calls[i];
+		if (wrapper_is_function(naming->options, call->frame) ||
+		    is_hidden_helper(naming, stack, i))
+			continue;
+		if (!wrapper_is_module(call->instruction->module))
+			return call;
+		runtime = runtime ?: call;
+	}
+	return runtime ?: &stack->calls[stack->count - 1];
+}
+
+static struct object *site_object(struct naming *naming, const struct call *call, int64_t frame_id)
+{
+	struct arena *arena = &naming->arena;
+	const struct module *module = call->instruction->module;
+	const struct source_frame *frame = call->frame;
+	const char *place;
+	if (frame->file && frame->line)
+		place = arena_format(arena, "%s:%lld", text_basename(frame->file),
+				     (long long)frame->line);
+	else if (module)
+		place = arena_format(arena, "%s+0x%llx", text_basename(module->path),
+				     (unsigned long long)call->instruction->address);
+	else
+		place = arena_format(arena, "0x%llx", (unsigned long long)call->instruction->ip);
+	const char *name = frame->function && place
+				   ? arena_format(arena, "%s (%s)", frame->function, place)
+				   : place;
+	const char *build = module ? module_identity(naming, module) : "";
+	if (!name || !build)
+		return NULL;
+	struct object model = {
+		.identity = arena_format(arena, "heap:%s:%s:%s", build, frame->file ?: "", name),
+		.kind = "heap",
+		.name = name,
+		.module = module ? module->path : NULL,
+		.function = frame->function,
+		.file = frame->file,
+		.line = frame->line,
+		.frame_id = frame_id,
+	};
+	return object_intern(naming, model);
+}
+
+static struct object *object_of_call(struct naming *naming, const struct call *call,
+				     int64_t frame_id)
+{
+	struct instruction jump;
+	if (call->frame == call->instruction->frames &&
+	    tail_call_find(naming, call->instruction, &jump))
+		for (size_t i = 0; i < jump.frame_count; i++)
+			if (!wrapper_is_function(naming->options, &jump.frames[i]))
+				return site_object(naming, &(struct call){ &jump, &jump.frames[i] },
+						   frame_id);
+	return site_object(naming, call, frame_id);
+}
+
+/* The first typed pointer that the block's address passes through on its way to the site. */
+static struct type *receiver_of(const struct stack *stack, const struct call *site)
+{
+	for (const struct call *call = stack->calls; call < site; call++) {
+		struct type *type = wrapper_promised_type(call->frame);
+		if (type)
+			return type;
+	}
+	/* Further from the allocator, a call's result need not be the block. */
+	const struct instruction *instruction = site->instruction;
+	const struct binary *binary = instruction->module ? instruction->module->binary : NULL;
+	for (const struct call *call = stack->calls; call->instruction != instruction; call++)
+		if (wrapper_is_container(call->frame))
+			return NULL;
+	const struct finding *finding =
+		binary ? flow_finding_at(binary->debug, binary->elf, instruction->address - 1)
+		       : NULL;
+	return finding ? finding->result : NULL;
+}
+
+static int64_t saturating_add(int64_t a, int64_t b)
+{
+	int64_t sum;
+	return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
+}
+
+struct error *sites_name_all(struct naming *naming)
+{
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(naming->db, &rows, sql_sites));
+	while (db_next(&rows)) {
+		struct origin_map *origin = naming_find(&naming->origins, &rows, 0);
+		int64_t frame_id = db_int(&rows, 1);
+		struct stack stack;
+		TRY(read_stack(naming, frame_id, &stack));
+		if (!origin || !stack.count)
+			continue;
+		const struct call *site = meaningful_call(naming, &stack);
+		struct object *object = object_of_call(naming, site, frame_id);
+		TRY_ALLOC(object);
+		if (db_int(&rows, 7))
+			origin->brood = object_brood(naming, object, receiver_of(&stack, site),
+						     db_int(&rows, 5), db_int(&rows, 6));
+		origin->site = object;
+		origin_span_at(naming, origin, 0); /* so that an unsampled stack has its span too */
+		object->blocks = saturating_add(object->blocks, db_int(&rows, 2));
+		object->bytes = saturating_add(object->bytes, db_int(&rows, 3));
+		object->size = saturating_add(object->size, db_int(&rows, 4));
+	}
+	return db_rows_error(&rows);
+}

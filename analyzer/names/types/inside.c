@@ -1,0 +1,77 @@
+#include "analyzer/names/types/inside.h"
+
+enum {
+	MOST_STEPS = 1000, /* unions within unions multiply */
+};
+
+/* Visits every type that covers an offset, from the outside in, until one is accepted. */
+struct walk {
+	bool (*accept)(struct walk *walk, const struct type *type, int64_t offset);
+	const struct type *part;
+	uint64_t stride;
+	int64_t offset;
+	struct type *pointee;
+	int steps;
+};
+
+static bool descend(struct walk *walk, const struct type *type, int64_t offset, bool at_end)
+{
+	if (!type || offset < 0 || (offset >= type->size && !(at_end && type->is_open)) ||
+	    walk->steps++ > MOST_STEPS)
+		return false;
+	if (walk->accept(walk, type, offset))
+		return true;
+	if (type->kind == TYPE_ARRAY)
+		return descend(walk, type->element, offset % type->element->size, false);
+	for (size_t i = 0; i < type->member_count; i++) {
+		const struct member *member = &type->members[i];
+		bool is_last = at_end && type->is_open && i + 1 == type->member_count;
+		if (!member->bit_size && offset >= member->offset &&
+		    (is_last || offset - member->offset < member->size) &&
+		    descend(walk, member->type, offset - member->offset, is_last))
+			return true;
+	}
+	return false;
+}
+
+static bool is_part(struct walk *walk, const struct type *type, int64_t offset)
+{
+	walk->offset = offset;
+	return type_alike(type, walk->part);
+}
+
+int64_t inside_part(const struct type *whole, int64_t offset, const struct type *part)
+{
+	struct walk walk = { is_part, .part = part };
+	return descend(&walk, whole, offset, true) ? walk.offset : -1;
+}
+
+static bool is_conflict(struct walk *walk, const struct type *type, int64_t offset)
+{
+	if (type->kind != TYPE_POINTER || offset)
+		return false;
+	struct type *pointee = type_of_value(type->die);
+	if (!pointee || (walk->pointee && !type_alike(pointee, walk->pointee)))
+		return true;
+	walk->pointee = pointee;
+	return false;
+}
+
+struct type *inside_pointee(const struct type *whole, int64_t offset)
+{
+	struct walk walk = { is_conflict };
+	return descend(&walk, whole, offset, true) ? NULL : walk.pointee;
+}
+
+static bool is_stepped_array(struct walk *walk, const struct type *type, int64_t offset)
+{
+	(void)offset;
+	return type->kind == TYPE_ARRAY && (!type_is_record(type->element) ||
+					    walk->stride % (uint64_t)type->element->size == 0);
+}
+
+bool inside_array(const struct type *whole, int64_t offset, uint64_t stride)
+{
+	struct walk walk = { is_stepped_array, .stride = stride };
+	return descend(&walk, whole, offset, true);
+}

@@ -1,0 +1,46 @@
+/* A type, flattened into the fields that its bytes belong to. See types in schema/names.sql. */
+#pragma once
+
+#include "analyzer/names/types/type.h"
+#include "schema/db.h"
+
+struct field {
+	int64_t id;
+	const char *name;
+	const struct member *leaf;	/* the innermost member */
+	const struct member *outermost; /* which a programmer can move */
+	int64_t offset, size;
+};
+
+/* Offset x is in the field if lo <= x < hi and (x - lo) % stride < width. */
+struct field_range {
+	int64_t lo, hi, stride, width;
+	struct field *field;
+};
+
+struct layout {
+	const char *identity;
+	int64_t id;
+	const char *name;
+	int64_t size, alignment; /* 0 if only its name is known */
+	struct field **fields;
+	size_t field_count;
+	struct field_range *ranges; /* by lo */
+	size_t range_count;
+};
+
+/* The layouts of one analysis. Equal ones from different units and modules are one. */
+struct layouts {
+	struct arena *arena;
+	struct map by_identity; /* MAP_OF_STRINGS(struct layout) */
+	int64_t field_count;
+};
+
+/* NULL for NULL. */
+struct layout *layout_of(struct layouts *layouts, struct type *type);
+struct layout *layout_of_name(struct layouts *layouts, const char *name);
+MUST_CHECK struct error *layouts_store(const struct layouts *layouts, struct db *db);
+
+/* NULL in a hole. */
+const struct field_range *layout_range_at(const struct layout *layout, int64_t offset);
+struct field *layout_field_at(const struct layout *layout, int64_t offset);

@@ -1,0 +1,63 @@
+/*
+ * A program's type, made from its DWARF entry without qualifiers and typedefs. NULL stands for
+ * void, and for whatever has no known size; every function takes it.
+ */
+#pragma once
+
+#include "analyzer/names/dwarf/die.h"
+
+enum type_kind {
+	TYPE_SCALAR,
+	TYPE_POINTER,
+	TYPE_ARRAY,
+	TYPE_STRUCT,
+	TYPE_UNION, /* also a Rust enum with data */
+};
+
+struct member {
+	const char *name; /* NULL for a base class and for an anonymous struct or union */
+	struct type *type;
+	const struct die *declared; /* its type as it was written */
+	int64_t offset, size, alignment;
+	int64_t bit_offset, bit_size; /* bit fields that share a byte are one member: "a|b" */
+	bool is_base, is_vtable;
+};
+
+struct type {
+	enum type_kind kind;
+	struct die *die;
+	const struct die *alias; /* the typedef by which it is best known, or NULL */
+	int64_t size, alignment; /* an array of unknown length has size 0 */
+	struct type *element;
+	struct member *members; /* those that hold data */
+	size_t member_count;
+	bool is_library; /* of the C++ or Rust standard library */
+	/* It ends in an array of no length or of one element, which may run on past `size`. */
+	bool is_open;
+	struct layout *layout; /* once it is made */
+};
+
+struct type *type_of(struct die *die);
+/* The type of a variable, or what a function returns. */
+static inline struct type *type_of_value(const struct die *die)
+{
+	return type_of(die_type(die));
+}
+
+/* The number of elements in one dimension of an array; 0 if it is not known. */
+int64_t type_range_length(const struct die *range);
+/* What an array of any depth is made of, std::array too; any other type itself. */
+struct type *type_element(struct type *type);
+/* Also for the same type from two units. Scalars of one size are alike. */
+bool type_alike(const struct type *a, const struct type *b);
+
+static inline bool type_is_record(const struct type *type)
+{
+	return type && (type->kind == TYPE_STRUCT || type->kind == TYPE_UNION);
+}
+
+/* char and its like, through which a program may touch anything. */
+static inline bool type_is_byte(const struct type *type)
+{
+	return type && type->kind == TYPE_SCALAR && type->size == 1;
+}

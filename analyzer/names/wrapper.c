@@ -1,0 +1,165 @@
+#include "analyzer/names/wrapper.h"
+
+#include <string.h>
+
+#include "base/number.h"
+#include "base/text.h"
+
+typedef bool text_test(const char *text, const char *pattern);
+
+static bool matches_any(const char *text, text_test *test, const char *const *patterns)
+{
+	for (; text && *patterns; patterns++)
+		if (test(text, *patterns))
+			return true;
+	return false;
+}
+
+static bool contains(const char *text, const char *pattern)
+{
+	return strcasestr(text, pattern);
+}
+
+bool wrapper_is_module(const struct module *module)
+{
+	static const char *const runtimes[] = {
+		"libc.so",     "libc-2.",      "ld-linux",    "ld-2.",
+		"ld-musl",     "libstdc++.",   "libc++.",     "libc++abi.",
+		"libstd-",     "libgfortran.", "libjemalloc", "libmimalloc",
+		"libtcmalloc", "libtbbmalloc", "libnuma.",    NULL,
+	};
+	return module && matches_any(text_basename(module->path), text_starts_with, runtimes);
+}
+
+/* In Rust's "<Type as Trait>::method" the type decides, unless it is generic or built in. */
+static const char *rust_owner(const char *name)
+{
+	if (name[0] != '<')
+		return name;
+	const char *as = strstr(name, " as "), *path = strstr(name, "::");
+	return as && path > as ? as + strlen(" as ") : name + 1 + strspn(name + 1, "&[*");
+}
+
+static bool is_standard_library(const struct source_frame *frame)
+{
+	static const char *const namespaces[] = {
+		"std::",   "__gnu_cxx::", "operator new", "alloc::", "core::",	"hashbrown::",
+		"__rust_", "__rdl_",	  "__rg_",	  "absl::",  "boost::", NULL,
+	};
+	static const char *const folders[] = { "/include/c++/", "/library/alloc/src/",
+					       "/library/core/src/", "/library/std/src/", NULL };
+	return matches_any(rust_owner(frame->function), text_starts_with, namespaces) ||
+	       matches_any(frame->file, contains, folders);
+}
+
+bool wrapper_is_container(const struct source_frame *frame)
+{
+	return frame->function && is_standard_library(frame) &&
+	       !text_starts_with(frame->function, "operator new") &&
+	       !text_starts_with(frame->function, "__r");
+}
+
+/* The last component of a qualified name, without its template arguments. */
+static void own_name(const char *function, char *out, size_t size)
+{
+	size_t length = 0;
+	int depth = 0;
+	for (const char *at = function; *at; at++) {
+		depth += *at == '<';
+		if (!depth && *at == ':')
+			length = 0;
+		else if (!depth && length + 1 < size)
+			out[length++] = *at;
+		depth -= depth && *at == '>';
+	}
+	out[length] = '\0';
+}
+
+/* With -g1 or -gline-tables-only, a function's entry has little but its name. */
+static bool has_signature(const struct die *function)
+{
+	const struct die *declaration = die_with(function, DW_AT_name);
+	if (declaration)
+		DIE_FOREACH(child, &declaration->unit->root)
+			if (die_attribute(child, DW_AT_type) || child->tag == DW_TAG_base_type ||
+			    child->tag == DW_TAG_imported_unit)
+				return true;
+	return false;
+}
+
+bool wrapper_returns_untyped(const struct die *function)
+{
+	const struct type *result = type_of_value(function);
+	return result && result->kind == TYPE_POINTER && !type_of_value(result->die);
+}
+
+/* What picks the size itself, or returns a struct, knows what the memory is for. */
+static bool passes_memory_on(const struct die *function)
+{
+	const struct type *result = type_of_value(function);
+	if (!result || result->kind != TYPE_POINTER || type_is_record(type_of_value(result->die)))
+		return false;
+	DIE_FOREACH(child, (struct die *)die_with(function, DW_AT_name))
+		if (child->tag == DW_TAG_formal_parameter)
+			return true;
+	return false;
+}
+
+static struct type *first_type_argument(const struct die *function)
+{
+	/* An inlined call, its abstract function and that one's declaration may each hold them. */
+	for (int i = 0; i < 3; i++, function = die_origin(function))
+		DIE_FOREACH(child, (struct die *)function)
+			if (child->tag == DW_TAG_template_type_parameter)
+				return type_of_value(child);
+	return NULL;
+}
+
+/* As `template <class T> T *allocate(size_t)` does: only its caller knows what for. */
+static bool returns_any_type(const struct die *function)
+{
+	const struct type *result = type_of_value(function),
+			  *argument = first_type_argument(function);
+	return result && result->kind == TYPE_POINTER && argument &&
+	       type_of_value(result->die) == argument;
+}
+
+bool wrapper_is_function(const struct analysis_options *options, const struct source_frame *frame)
+{
+	static const char *const words[] = {
+		"malloc",	 "calloc", "realloc", "zalloc", "memalign",
+		"aligned_alloc", "strdup", "strndup", "memdup", "alloc_aligned",
+		"operator new",	 "xmmap",  NULL,
+	};
+	if (!frame->function)
+		return false;
+	char name[128];
+	own_name(frame->function, name, sizeof(name));
+	for (size_t i = 0; i < options->wrapper_count; i++)
+		if (text_equal(options->wrappers[i], frame->function) ||
+		    text_equal(options->wrappers[i], name))
+			return true;
+	if (is_standard_library(frame))
+		return true;
+	if (!has_signature(frame->die) || contains(name, "memalign"))
+		return matches_any(name, contains, words);
+	if (contains(name, "alloc") && returns_any_type(frame->die))
+		return true;
+	return passes_memory_on(frame->die) &&
+	       (matches_any(name, contains, words) ||
+		(wrapper_returns_untyped(frame->die) && contains(name, "alloc")));
+}
+
+struct type *wrapper_promised_type(const struct source_frame *frame)
+{
+	static const char *const generic[] = { "alloc::raw_vec::RawVec<", "alloc::boxed::Box<",
+					       NULL };
+	if (frame->function && matches_any(rust_owner(frame->function), text_starts_with, generic))
+		return first_type_argument(frame->die);
+	const struct type *result = type_of_value(frame->die);
+	struct type *pointee =
+		result && result->kind == TYPE_POINTER ? type_of_value(result->die) : NULL;
+	/* Rust's raw allocator and C's string functions return bytes, whatever they are for. */
+	return type_is_byte(pointee) && !text_equal(die_name(frame->die), "allocate") ? NULL
+										      : pointee;
+}

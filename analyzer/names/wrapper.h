@@ -1,0 +1,14 @@
+/* Tells the functions that allocate for others from those that know what the memory is for. */
+#pragma once
+
+#include "analyzer/names/instruction.h"
+
+bool wrapper_is_function(const struct analysis_options *options, const struct source_frame *frame);
+/* Whether it returns void *. */
+bool wrapper_returns_untyped(const struct die *function);
+/* Whether it is C++ or Rust library code, which may keep the block rather than return it. */
+bool wrapper_is_container(const struct source_frame *frame);
+/* What its own signature says that it allocates, as with allocator<T> and RawVec<T>; or NULL. */
+struct type *wrapper_promised_type(const struct source_frame *frame);
+/* Whether a module is an allocator or a language's runtime, all of whose code is a wrapper. */
+bool wrapper_is_module(const struct module *module);

@@ -1,0 +1,238 @@
+/*
+ * A rebuild moves lines and addresses, and may rename the program, so objects are paired in passes
+ * over ever looser keys (pairing.sql). Objects that share a key are paired in source order if both
+ * sides have equally many. What stays ambiguous is added up into one row, never guessed.
+ */
+#include "analyzer/present/diff/pairing.h"
+
+#include "analyzer/present/diff/pairing.sql.h"
+#include "base/text.h"
+
+enum {
+	FIRST_POOLING_PASS = 7,
+	PASS_COUNT = 9,
+	FIRST_KEY_COLUMN = 9,
+};
+
+struct candidate {
+	int64_t id;
+	struct amount amount;
+	const char *kind, *name, *type, *build, *pool_name;
+	const char *keys[PASS_COUNT];
+	struct pair *pair;
+	struct candidate *next;		 /* of its side, in source order */
+	struct candidate *next_in_group; /* in the current pass */
+};
+
+/* The unpaired objects that share a key. */
+struct group {
+	const char *key;
+	struct candidate *first[SIDE_COUNT], *last[SIDE_COUNT];
+	size_t counts[SIDE_COUNT];
+};
+
+struct named_pair {
+	const char *name;
+	struct pair *pair;
+};
+
+static struct amount read_amount(const struct db_rows *rows)
+{
+	return (struct amount){ db_int(rows, 0), db_real(rows, 1), db_real(rows, 2) };
+}
+
+static struct error *add_pair(struct pairing *pairing, enum level level, struct pair **pair)
+{
+	TRY_ALLOC((*pair = ARENA_NEW(&pairing->arena, struct pair)) &&
+		  vec_push(&pairing->pairs[level], *pair));
+	return NULL;
+}
+
+static struct error *read_candidates(struct pairing *pairing, enum side side, struct db *db,
+				     struct candidate **link)
+{
+	struct arena *arena = &pairing->arena;
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(db, &rows, sql_objects));
+	while (db_next(&rows)) {
+		int64_t id = db_int(&rows, 3);
+		bool added;
+		struct candidate *object = map_insert(&pairing->objects[side], &id, &added);
+		TRY_ALLOC(object);
+		if (!added)
+			continue;
+		object->amount = read_amount(&rows);
+		object->kind = arena_text(arena, db_text(&rows, 4));
+		object->name = arena_text(arena, db_text(&rows, 5));
+		object->type = arena_text(arena, db_text(&rows, 6));
+		object->build = arena_text(arena, db_text(&rows, 7));
+		object->pool_name = arena_text(arena, db_text(&rows, 8));
+		for (int pass = 0; pass < PASS_COUNT; pass++)
+			object->keys[pass] =
+				arena_text(arena, db_text(&rows, FIRST_KEY_COLUMN + pass));
+		*link = object;
+		link = &object->next;
+	}
+	return db_rows_error(&rows);
+}
+
+static void join(struct pair *pair, enum side side, struct candidate *object)
+{
+	object->pair = pair;
+	amount_add(&pair->change.sides[side], &object->amount);
+	pair->name = object->name;
+	pair->kind = object->kind;
+	if (object->type)
+		pair->type = object->type;
+}
+
+static bool is_same_build(const struct candidate *a, const struct candidate *b)
+{
+	return a->build && text_equal(a->build, b->build);
+}
+
+static struct error *pair_in_order(struct pairing *pairing, const struct group *group, int pass)
+{
+	if (group->counts[BEFORE] != group->counts[AFTER])
+		return NULL;
+	for (struct candidate *before = group->first[BEFORE], *after = group->first[AFTER]; before;
+	     before = before->next_in_group, after = after->next_in_group) {
+		/* Within one build nothing moved, so unequal identities are different objects. */
+		if (pass && is_same_build(before, after))
+			continue;
+		struct pair *pair;
+		TRY(add_pair(pairing, LEVEL_OBJECT, &pair));
+		join(pair, BEFORE, before);
+		join(pair, AFTER, after);
+		pair->earlier_name = text_equal(before->name, after->name) ? NULL : before->name;
+	}
+	return NULL;
+}
+
+static struct error *pool(struct pairing *pairing, const struct group *group)
+{
+	const struct candidate *before = group->first[BEFORE], *after = group->first[AFTER];
+	if (!before || !after || is_same_build(before, after))
+		return NULL;
+	struct pair *pair;
+	TRY(add_pair(pairing, LEVEL_OBJECT, &pair));
+	for (enum side side = BEFORE; side < SIDE_COUNT; side++)
+		for (struct candidate *it = group->first[side]; it; it = it->next_in_group)
+			join(pair, side, it);
+	pair->name = after->pool_name;
+	pair->type = NULL;
+	return NULL;
+}
+
+static struct error *add_to_group(struct map *groups, const char *key, enum side side,
+				  struct candidate *object)
+{
+	struct group *group = map_insert(groups, key, NULL);
+	TRY_ALLOC(group);
+	*(group->last[side] ? &group->last[side]->next_in_group : &group->first[side]) = object;
+	group->last[side] = object;
+	group->counts[side]++;
+	object->next_in_group = NULL;
+	return NULL;
+}
+
+static struct error *run_pass(struct pairing *pairing, struct candidate *const lists[], int pass)
+{
+	CLEANUP(map_clear) struct map groups = MAP_OF_STRINGS(struct group);
+	for (enum side side = BEFORE; side < SIDE_COUNT; side++)
+		for (struct candidate *object = lists[side]; object; object = object->next)
+			if (!object->pair && object->keys[pass])
+				TRY(add_to_group(&groups, object->keys[pass], side, object));
+	MAP_FOREACH(struct group, group, &groups)
+		TRY(pass < FIRST_POOLING_PASS ? pair_in_order(pairing, group, pass)
+					      : pool(pairing, group));
+	return NULL;
+}
+
+static struct error *add_singles(struct pairing *pairing, enum side side, struct candidate *list)
+{
+	for (struct candidate *object = list; object; object = object->next) {
+		if (object->pair)
+			continue;
+		struct pair *pair;
+		TRY(add_pair(pairing, LEVEL_OBJECT, &pair));
+		join(pair, side, object);
+	}
+	return NULL;
+}
+
+static struct error *pair_objects(struct pairing *pairing, struct report *const reports[])
+{
+	struct candidate *lists[SIDE_COUNT] = { 0 };
+	for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
+		pairing->objects[side] = MAP_OF(struct candidate, id);
+		TRY(read_candidates(pairing, side, reports[side]->db, &lists[side]));
+	}
+	for (int pass = 0; pass < PASS_COUNT; pass++)
+		TRY(run_pass(pairing, lists, pass));
+	TRY(add_singles(pairing, BEFORE, lists[BEFORE]));
+	return add_singles(pairing, AFTER, lists[AFTER]);
+}
+
+/* Types and fields go by name alone, so that a changed layout is compared with the old one. */
+static struct error *pair_by_name(struct pairing *pairing, struct report *const reports[],
+				  enum level level, const char *sql)
+{
+	struct arena *arena = &pairing->arena;
+	CLEANUP(map_clear) struct map known = MAP_OF_STRINGS(struct named_pair);
+	for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
+		AUTO_ROWS struct db_rows rows = { 0 };
+		TRY(db_query(reports[side]->db, &rows, sql));
+		while (db_next(&rows)) {
+			struct named_pair *entry =
+				map_insert(&known, db_text(&rows, 3) ?: "", NULL);
+			TRY_ALLOC(entry);
+			if (!entry->pair) {
+				TRY(add_pair(pairing, level, &entry->pair));
+				entry->pair->name = arena_text(arena, entry->name);
+				entry->pair->type = arena_text(arena, db_text(&rows, 4));
+				entry->pair->field = arena_text(arena, db_text(&rows, 5));
+			}
+			struct amount amount = read_amount(&rows);
+			amount_add(&entry->pair->change.sides[side], &amount);
+		}
+		TRY(db_rows_error(&rows));
+	}
+	return NULL;
+}
+
+static struct error *read_total(struct db *db, struct amount *total)
+{
+	TRY(db_exec(db, sql_create_program_facts));
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(db, &rows, sql_total));
+	if (db_next(&rows))
+		*total = read_amount(&rows);
+	return db_rows_error(&rows);
+}
+
+struct error *pairing_make(struct pairing *pairing, struct report *const reports[])
+{
+	for (enum side side = BEFORE; side < SIDE_COUNT; side++)
+		TRY(read_total(reports[side]->db, &pairing->total.sides[side]));
+	TRY(pair_objects(pairing, reports));
+	TRY(pair_by_name(pairing, reports, LEVEL_TYPE, sql_types));
+	TRY(pair_by_name(pairing, reports, LEVEL_FIELD, sql_fields));
+	TRY_ALLOC(!pairing->arena.failed);
+	return NULL;
+}
+
+const struct pair *pairing_of_object(const struct pairing *pairing, enum side side, int64_t id)
+{
+	const struct candidate *object = map_find(&pairing->objects[side], &id);
+	return object ? object->pair : NULL;
+}
+
+void pairing_clear(struct pairing *pairing)
+{
+	for (enum level level = 0; level < LEVEL_COUNT; level++)
+		vec_free(&pairing->pairs[level]);
+	map_clear(&pairing->objects[BEFORE]);
+	map_clear(&pairing->objects[AFTER]);
+	arena_clear(&pairing->arena);
+}

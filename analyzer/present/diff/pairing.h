@@ -1,0 +1,34 @@
+/* Which object, type or field of one capture is which of the other. */
+#pragma once
+
+#include "analyzer/present/diff/change.h"
+#include "analyzer/query/report.h"
+#include "base/arena.h"
+
+enum level {
+	LEVEL_OBJECT,
+	LEVEL_TYPE,
+	LEVEL_FIELD,
+	LEVEL_COUNT,
+};
+
+/* One row of a diff. What does not apply at its level is NULL. */
+struct pair {
+	const char *name;	  /* as the later capture has it */
+	const char *earlier_name; /* if that differs */
+	const char *kind, *type, *field;
+	struct change change;
+};
+
+/* Starts zeroed. */
+struct pairing {
+	struct arena arena;
+	struct change total; /* samples outside any object included */
+	VEC(struct pair *) pairs[LEVEL_COUNT];
+	struct map objects[SIDE_COUNT]; /* by id */
+};
+
+MUST_CHECK struct error *pairing_make(struct pairing *pairing, struct report *const reports[]);
+/* NULL for an id that the capture does not have. */
+const struct pair *pairing_of_object(const struct pairing *pairing, enum side side, int64_t id);
+void pairing_clear(struct pairing *pairing);

@@ -1,0 +1,88 @@
+#include "analyzer/present/diff/turnover.h"
+
+#include "analyzer/diagnose/findings.h"
+#include "base/text.h"
+
+static const struct column columns[] = {
+	{ "status", COLUMN_TEXT, "", ALERT },
+	{ "kind", COLUMN_TEXT, "" },
+	{ "subject", COLUMN_NAME, "" },
+	{ "tag", COLUMN_TEXT, "", DIM, 1 },
+	{ "share_before", COLUMN_SHARE, .flags = DATA_ONLY },
+	{ "share_after", COLUMN_SHARE, .flags = DATA_ONLY },
+	{ "evidence", COLUMN_TEXT, .flags = DATA_ONLY },
+	{ "advice", COLUMN_TEXT, .flags = DATA_ONLY },
+	{ "story", COLUMN_DETAIL, .flags = SHOW_ONLY },
+	{ 0 },
+};
+
+static bool is_same(const struct pairing *pairing, const struct finding *before,
+		    const struct finding *after)
+{
+	const struct pair *earlier = pairing_of_object(pairing, BEFORE, before->object_id);
+	const struct pair *later = pairing_of_object(pairing, AFTER, after->object_id);
+	/* A finding about a type names only the hottest of its objects, which may change. */
+	return text_equal(before->kind, after->kind) &&
+	       ((earlier && earlier == later) ||
+		(text_equal(before->subject, after->subject) &&
+		 !(later && text_equal(later->name, after->subject))));
+}
+
+/* The finding of the other capture that is about the same thing, or NULL. */
+static const struct finding *counterpart(const struct pairing *pairing, enum side side,
+					 const struct finding *finding,
+					 const struct findings *others)
+{
+	VEC_FOREACH(other, &others->list)
+		if (side == BEFORE ? is_same(pairing, finding, other)
+				   : is_same(pairing, other, finding))
+			return other;
+	return NULL;
+}
+
+static struct error *add_row(struct table *table, const struct finding *before,
+			     const struct finding *after)
+{
+	const struct finding *it = after ? after : before;
+	const char *status = !before ? "appeared" : after ? "stayed" : "went";
+	return table_add(table, DB_TEXT(status), DB_TEXT(it->kind), DB_TEXT(it->subject),
+			 DB_TEXT(it->tag), before ? DB_REAL(before->share) : DB_NULL,
+			 after ? DB_REAL(after->share) : DB_NULL, DB_TEXT(it->evidence),
+			 DB_TEXT(it->advice), DB_TEXT(before ? NULL : it->advice));
+}
+
+/* A finding that one capture lacks may only have lacked evidence there. */
+static struct error *add_doubts(struct table *table, const struct report *report,
+				const struct findings *findings)
+{
+	VEC_FOREACH(doubt, &findings->doubts.lines)
+		TRY(notes_add(&table->notes, "%s: %s", report->db->path, *doubt));
+	return NULL;
+}
+
+struct error *turnover_tabulate(struct report *const reports[], const struct pairing *pairing,
+				struct document *document)
+{
+	AUTO_FINDINGS struct findings before = { 0 }, after = { 0 };
+	TRY(findings_collect(reports[BEFORE], &before));
+	TRY(findings_collect(reports[AFTER], &after));
+	struct table *table;
+	TRY(document_add_table(document, "findings", columns, &table));
+
+	VEC_FOREACH(it, &after.list)
+		if (!counterpart(pairing, AFTER, it, &before)) {
+			TRY(add_row(table, NULL, it));
+			TRY(add_doubts(table, reports[BEFORE], &before));
+		}
+	VEC_FOREACH(it, &before.list)
+		if (!counterpart(pairing, BEFORE, it, &after)) {
+			TRY(add_row(table, it, NULL));
+			TRY(add_doubts(table, reports[AFTER], &after));
+		}
+	VEC_FOREACH(it, &after.list) {
+		const struct finding *earlier = counterpart(pairing, AFTER, it, &before);
+		if (earlier)
+			TRY(add_row(table, earlier, it));
+	}
+	return table_set_title(table, table->row_count ? "Findings" : "No findings in either.");
+}

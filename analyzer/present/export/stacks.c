@@ -1,0 +1,122 @@
+#include "analyzer/present/export/stacks.h"
+
+#include "analyzer/present/export/stacks.sql.h"
+#include "base/arena.h"
+
+/* More than the kernel records by default. It also ends the loops of a damaged capture. */
+enum {
+	MOST_FRAMES = 1024
+};
+
+struct frame {
+	int64_t id, caller_id;
+	const struct code *code;
+};
+
+struct walk {
+	struct db *db;
+	struct map codes, frames;
+	struct arena texts;
+	struct stack stack;
+};
+
+static void walk_clear(struct walk *walk)
+{
+	MAP_FOREACH(struct code, code, &walk->codes)
+		vec_free(&code->lines);
+	arena_clear(&walk->texts);
+	map_clear(&walk->codes);
+	map_clear(&walk->frames);
+	vec_free(&walk->stack.codes);
+}
+
+static struct error *read_code(struct walk *walk, struct code *code)
+{
+	struct arena *texts = &walk->texts;
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(walk->db, &rows, sql_instruction, DB_INT(code->id)));
+	while (db_next(&rows)) {
+		if (!code->lines.count) {
+			code->ip = db_int(&rows, 3);
+			code->module = arena_text(texts, db_text(&rows, 4));
+			code->build_id = arena_text(texts, db_text(&rows, 5));
+		}
+		struct code_line line = { arena_text(texts, db_text(&rows, 0)),
+					  arena_text(texts, db_text(&rows, 1)), db_int(&rows, 2) };
+		TRY_ALLOC(!texts->failed && vec_push(&code->lines, line));
+	}
+	return db_rows_error(&rows);
+}
+
+static struct error *find_code(struct walk *walk, int64_t id, const struct code **out)
+{
+	bool added;
+	struct code *code = map_insert(&walk->codes, &id, &added);
+	TRY_ALLOC(*out = code);
+	return added ? read_code(walk, code) : NULL;
+}
+
+static struct error *find_frame(struct walk *walk, int64_t id, const struct frame **out)
+{
+	bool added;
+	struct frame *frame = map_insert(&walk->frames, &id, &added);
+	TRY_ALLOC(*out = frame);
+	if (!added)
+		return NULL;
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(walk->db, &rows, sql_frame, DB_INT(id)));
+	if (!db_next(&rows))
+		return db_rows_error(&rows);
+	frame->caller_id = db_int(&rows, 1);
+	return find_code(walk, db_int(&rows, 0), &frame->code);
+}
+
+static struct error *gather_codes(struct walk *walk, int64_t instruction_id, int64_t frame_id)
+{
+	struct stack *stack = &walk->stack;
+	stack->codes.count = 0;
+	if (instruction_id) {
+		const struct code *code;
+		TRY(find_code(walk, instruction_id, &code));
+		TRY_ALLOC(vec_push(&stack->codes, code));
+	}
+	while (frame_id && stack->codes.count < MOST_FRAMES) {
+		const struct frame *frame;
+		TRY(find_frame(walk, frame_id, &frame));
+		TRY_ALLOC(!frame->code || vec_push(&stack->codes, frame->code));
+		frame_id = frame->caller_id;
+	}
+	return NULL;
+}
+
+static struct error *visit_sums(struct db *db, stack_visitor *visit, void *context)
+{
+	CLEANUP(walk_clear)
+	struct walk walk = { db, MAP_OF(struct code, id), MAP_OF(struct frame, id) };
+	struct stack *stack = &walk.stack;
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(db, &rows, sql_stacks));
+	while (db_next(&rows)) {
+		stack->samples = db_int(&rows, 0);
+		stack->cost = db_real(&rows, 1);
+		TRY(gather_codes(&walk, db_int(&rows, 2), db_int(&rows, 3)));
+		stack->host = db_text(&rows, 4);
+		stack->comm = db_text(&rows, 5);
+		stack->pid = db_is_null(&rows, 6) ? -1 : db_int(&rows, 6);
+		stack->tid = db_is_null(&rows, 7) ? -1 : db_int(&rows, 7);
+		stack->object = db_text(&rows, 8);
+		stack->field = db_text(&rows, 9);
+		TRY(visit(context, stack));
+	}
+	return db_rows_error(&rows);
+}
+
+struct error *stacks_walk(struct report *report, stack_visitor *visit, void *context)
+{
+	/* The facts know no callers, so with -g every sample is read. */
+	int64_t has_callers;
+	TRY(db_integer(report->db, &has_callers, sql_has_callers));
+	TRY(db_exec(report->db, has_callers ? sql_sum_rows : sql_sum_facts));
+	TRY(visit_sums(report->db, visit, context));
+	return db_exec(report->db, sql_drop_sums);
+}

@@ -1,0 +1,33 @@
+/* A report's samples as stacks: the callers, the accessing code, then the object and its field. */
+#pragma once
+
+#include "analyzer/query/report.h"
+
+struct code_line {
+	const char *function;
+	const char *file; /* or NULL */
+	int64_t line;	  /* or 0 */
+};
+
+/* One instruction. It stays in place for the whole walk. */
+struct code {
+	int64_t id;
+	uint64_t ip;
+	const char *module, *build_id; /* or NULL */
+	VEC(struct code_line) lines;   /* the innermost inlined function first */
+};
+
+/* Text is NULL, and an id -1, where unknown. Equal stacks can come more than once. */
+struct stack {
+	int64_t samples;
+	double cost;
+	const char *host, *comm;
+	int64_t pid, tid;
+	const char *object, *field;	/* "[global] stats", "struct stats.hits" */
+	VEC(const struct code *) codes; /* the sampled one first */
+};
+
+typedef struct error *stack_visitor(void *context, const struct stack *stack);
+
+/* From the most costly down. */
+MUST_CHECK struct error *stacks_walk(struct report *report, stack_visitor *visit, void *context);

@@ -1,0 +1,175 @@
+#include "analyzer/present/page/plots.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "analyzer/present/page/plots.sql.h"
+#include "base/number.h"
+
+enum {
+	MOST_SAMPLES_READ = 1000000,
+	LEAST_ROWS = 8,
+	MOST_ROWS = 48,
+	COLUMNS_PER_ROW = 2,
+	SAMPLES_PER_CELL = 3,
+	LEAST_ROW_BYTES = 4,
+	LATENCY_BUCKETS = 40,
+};
+
+/* Values from `start` on, in `count` steps. The arithmetic is unsigned, so any range will do. */
+struct axis {
+	int64_t start;
+	uint64_t step;
+	size_t count;
+};
+
+struct histogram {
+	double periods[LATENCY_BUCKETS];
+	double total;
+};
+
+struct object_plot {
+	int64_t object_id;
+	struct axis time, offset;
+	uint32_t *cells; /* NULL without offsets or times */
+	struct histogram latency;
+};
+
+struct plots {
+	int64_t one_in;
+	struct map objects;
+	struct histogram latency;
+};
+
+static void plots_clear(struct plots *plots)
+{
+	MAP_FOREACH(struct object_plot, plot, &plots->objects)
+		free(plot->cells);
+	map_clear(&plots->objects);
+}
+
+/* At most `most` steps, which is at least 2, from `first` to `last` inclusive. */
+static struct axis axis_over(int64_t first, int64_t last, size_t most, bool power_of_two)
+{
+	uint64_t span = (uint64_t)MAX(first, last) - (uint64_t)first, step = span / most + 1;
+	if (power_of_two)
+		step = UINT64_C(1) << (64 - __builtin_clzll(MAX(step, LEAST_ROW_BYTES) - 1));
+	return (struct axis){ first, step, span / step + 1 };
+}
+
+static size_t axis_index(const struct axis *axis, int64_t value)
+{
+	uint64_t distance = (uint64_t)MAX(value, axis->start) - (uint64_t)axis->start;
+	return MIN(distance / axis->step, axis->count - 1);
+}
+
+/* A finer grid than the samples can fill would show only noise. */
+static struct error *add_object(struct plots *plots, const struct db_rows *row)
+{
+	int64_t id = db_int(row, 0);
+	struct object_plot *plot = map_insert(&plots->objects, &id, NULL);
+	TRY_ALLOC(plot);
+	if (db_int(row, 1) <= 0 || db_is_null(row, 4))
+		return NULL;
+	double cells = db_real(row, 1) / (double)plots->one_in / SAMPLES_PER_CELL;
+	size_t rows = (size_t)fmax(LEAST_ROWS, fmin(MOST_ROWS, sqrt(cells / COLUMNS_PER_ROW)));
+	plot->offset = axis_over(db_int(row, 2), db_int(row, 3), MAX(rows, 2 * LEAST_ROWS), true);
+	plot->time = axis_over(db_int(row, 4), db_int(row, 5),
+			       MAX(rows * COLUMNS_PER_ROW, 3 * LEAST_ROWS), false);
+	TRY_ALLOC(plot->cells = calloc(plot->offset.count * plot->time.count, sizeof(uint32_t)));
+	return NULL;
+}
+
+static struct error *lay_out(struct plots *plots, struct db *db, const json_t *object_ids)
+{
+	AUTO_FREE char *ids = json_dumps(object_ids, JSON_COMPACT);
+	TRY_ALLOC(ids);
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(db, &rows, sql_plot_objects, DB_TEXT(ids)));
+	while (db_next(&rows))
+		TRY(add_object(plots, &rows));
+	return db_rows_error(&rows);
+}
+
+static void histogram_add(struct histogram *histogram, double cycles, double period)
+{
+	if (cycles < 1 || period <= 0)
+		return;
+	histogram->periods[(size_t)fmin(2 * log2(cycles), LATENCY_BUCKETS - 1)] += period;
+	histogram->total += period;
+}
+
+static struct error *read_samples(struct plots *plots, struct db *db)
+{
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(db, &rows, sql_plot_samples, DB_INT(plots->one_in)));
+	while (db_next(&rows)) {
+		double cycles = db_real(&rows, 3), period = db_real(&rows, 4);
+		histogram_add(&plots->latency, cycles, period);
+		int64_t id = db_int(&rows, 0);
+		struct object_plot *plot = map_find(&plots->objects, &id);
+		if (!plot)
+			continue;
+		histogram_add(&plot->latency, cycles, period);
+		if (plot->cells && !db_is_null(&rows, 1) && !db_is_null(&rows, 2))
+			plot->cells[axis_index(&plot->offset, db_int(&rows, 2)) * plot->time.count +
+				    axis_index(&plot->time, db_int(&rows, 1))]++;
+	}
+	return db_rows_error(&rows);
+}
+
+static json_t *json_of_histogram(const struct histogram *histogram)
+{
+	if (histogram->total <= 0)
+		return json_null();
+	AUTO(json_decref) json_t *shares = json_array();
+	for (size_t i = 0; i < LATENCY_BUCKETS; i++)
+		if (json_array_append_new(shares,
+					  json_real(histogram->periods[i] / histogram->total)))
+			return NULL;
+	return TAKE(shares);
+}
+
+static json_t *json_of_heat(const struct object_plot *plot)
+{
+	if (!plot->cells)
+		return json_null();
+	AUTO(json_decref) json_t *samples = json_array();
+	for (size_t i = 0; i < plot->offset.count * plot->time.count; i++)
+		if (json_array_append_new(samples, json_integer(plot->cells[i])))
+			return NULL;
+	return json_pack("{sI sI si sI sI si sO}", "start_ns", (json_int_t)plot->time.start,
+			 "column_ns", (json_int_t)plot->time.step, "columns", (int)plot->time.count,
+			 "start_offset", (json_int_t)plot->offset.start, "row_bytes",
+			 (json_int_t)plot->offset.step, "rows", (int)plot->offset.count, "samples",
+			 samples);
+}
+
+static json_t *json_of_plots(const struct plots *plots)
+{
+	AUTO(json_decref) json_t *objects = json_object();
+	MAP_FOREACH(struct object_plot, plot, &plots->objects) {
+		char key[24];
+		snprintf(key, sizeof(key), "%" PRId64, plot->object_id);
+		if (json_object_set_new(objects, key,
+					json_pack("{so so}", "heat", json_of_heat(plot), "latency",
+						  json_of_histogram(&plot->latency))))
+			return NULL;
+	}
+	return json_pack("{sI so sO}", "one_in", (json_int_t)plots->one_in, "latency",
+			 json_of_histogram(&plots->latency), "objects", objects);
+}
+
+struct error *plots_make(struct report *report, const json_t *object_ids, json_t **result)
+{
+	CLEANUP(plots_clear)
+	struct plots plots = {
+		.one_in = MAX(report->totals.samples - 1, 0) / MOST_SAMPLES_READ + 1,
+		.objects = MAP_OF(struct object_plot, object_id),
+	};
+	TRY(lay_out(&plots, report->db, object_ids));
+	TRY(read_samples(&plots, report->db));
+	TRY_ALLOC(*result = json_of_plots(&plots));
+	return NULL;
+}

@@ -1,0 +1,309 @@
+#include "analyzer/present/trust.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "analyzer/present/trust.sql.h"
+#include "analyzer/query/units.h"
+#include "base/text.h"
+
+enum {
+	WANTED_SAMPLES = 1000,
+	HIGHEST_ADVISED_HZ = 20000,
+	LONGEST_WARNING = 400,
+};
+
+static const struct column capture_columns[] = {
+	{ "command", COLUMN_TEXT },
+	{ "host", COLUMN_TEXT },
+	{ "mode", COLUMN_TEXT },
+	{ "source", COLUMN_TEXT },
+	{ "source_reason", COLUMN_TEXT },
+	{ "samples", COLUMN_COUNT },
+	{ "lost", COLUMN_COUNT },
+	{ "lost_other", COLUMN_COUNT },
+	{ "throttled", COLUMN_COUNT },
+	{ "not_memory", COLUMN_COUNT },
+	{ "complete", COLUMN_NUMBER },
+	{ "duration_ns", COLUMN_DURATION },
+	{ "cpu_ns", COLUMN_DURATION },
+	{ "unsampled_cpu_ns", COLUMN_DURATION },
+	{ "recordings", COLUMN_COUNT },
+	{ "hosts", COLUMN_COUNT },
+	{ "processes", COLUMN_COUNT },
+	{ "threads", COLUMN_COUNT },
+	{ "unsampled_threads", COLUMN_COUNT },
+	{ "filter", COLUMN_TEXT },
+	{ "chosen_samples", COLUMN_COUNT },
+	{ "addressed", COLUMN_COUNT },
+	{ "resolved", COLUMN_COUNT },
+	{ "typed", COLUMN_COUNT },
+	{ "metric", COLUMN_TEXT },
+	{ "share_of", COLUMN_TEXT },
+	{ "cost", COLUMN_COUNT },
+	/* Only for the warnings. */
+	{ "all_addressed", COLUMN_COUNT, .flags = SHOW_ONLY },
+	{ "stores", COLUMN_COUNT, .flags = SHOW_ONLY },
+	{ "timer_hz", COLUMN_COUNT, .flags = SHOW_ONLY },
+	{ "period", COLUMN_COUNT, .flags = SHOW_ONLY },
+	{ 0 },
+};
+
+struct trust {
+	const struct report *report;
+	const struct table *capture;
+	struct notes *warnings;
+};
+
+static int64_t total(const struct trust *trust, const char *key)
+{
+	return table_int(trust->capture, 0, key);
+}
+
+static bool is_source(const struct trust *trust, const char *source)
+{
+	return text_equal(trust->report->metric.source, source);
+}
+
+static double part_of(int64_t part, int64_t whole)
+{
+	return whole ? (double)part / (double)whole : 0;
+}
+
+/* The recorder may have said the same, with advice that only it can give: then that stands. */
+PRINTF_LIKE(3, 4)
+static struct error *warn_about(const struct trust *trust, const char *topic, const char *format,
+				...)
+{
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(trust->report->db, &rows, sql_note_on_topic, DB_TEXT(topic)));
+	if (db_next(&rows))
+		return notes_add(trust->warnings, "%s", db_text(&rows, 0) ?: "");
+	TRY(db_rows_error(&rows));
+	char line[LONGEST_WARNING];
+	va_list args;
+	va_start(args, format);
+	vsnprintf(line, sizeof(line), format, args);
+	va_end(args);
+	return notes_add(trust->warnings, "%s", line);
+}
+
+static struct error *add_trust_line(const struct trust *trust, struct notes *headlines)
+{
+	const struct report *report = trust->report;
+	const char *reason = table_text(trust->capture, 0, "source_reason");
+	bool timed = report->metric.unit == METRIC_TIME_NS;
+	int64_t samples = total(trust, "samples"), threads = total(trust, "threads");
+	int64_t hosts = total(trust, "hosts");
+	AUTO_FREE char *merged = report->recordings < 2
+					 ? strdup("")
+					 : text_format(" · %s recordings on %s host%s",
+						       format_count(report->recordings).text,
+						       format_count(hosts).text, plural(hosts));
+	AUTO_FREE char *named =
+		report->filtered || report->totals.resolved >= report->totals.addressed
+			? strdup("")
+			: text_format(
+				  " · %s in a known object",
+				  format_percent(part_of(report->totals.resolved, samples)).text);
+	TRY_ALLOC(merged && named);
+	return notes_add(
+		headlines,
+		"source %s (%s%sshares are %s%s)%s · %s sample%s · %s thread%s · %s lost · %s with"
+		" an address%s",
+		table_text(trust->capture, 0, "source") ?: "unknown", reason ?: "",
+		reason ? ": " : "", report->metric.description, timed ? ", not latency" : "",
+		merged, format_count(samples).text, plural(samples), format_count(threads).text,
+		plural(threads), format_count(total(trust, "lost")).text,
+		format_percent(part_of(total(trust, "all_addressed"), samples)).text, named);
+}
+
+static struct error *add_filter_line(const struct trust *trust, struct notes *headlines)
+{
+	const struct totals *totals = &trust->report->totals;
+	if (!trust->report->filtered)
+		return NULL;
+	VEC_FOREACH(note, &trust->report->filter_notes.lines)
+		TRY(notes_add(trust->warnings, "%s", *note));
+	return notes_add(
+		headlines, "%s: %s sample%s, %s of the whole; shares below are of these",
+		table_text(trust->capture, 0, "filter"), format_count(totals->samples).text,
+		plural(totals->samples),
+		format_percent(totals->whole_cost > 0 ? totals->cost / totals->whole_cost : 0)
+			.text);
+}
+
+static struct error *warn_of_losses(const struct trust *trust)
+{
+	int64_t lost = total(trust, "lost"), other = total(trust, "lost_other");
+	int64_t throttled = total(trust, "throttled");
+	if (!total(trust, "complete"))
+		TRY(notes_add(trust->warnings,
+			      "Incomplete: the recording is still going on, or was cut short."));
+	if (lost)
+		TRY(warn_about(
+			trust, "were lost because",
+			"The kernel dropped %s sample%s (%s), which can skew the shares. Record"
+			" with a larger -m, or at a lower rate.",
+			format_count(lost).text, plural(lost),
+			format_percent(part_of(lost, lost + total(trust, "samples"))).text));
+	if (other)
+		TRY(warn_about(
+			trust, "records of mappings",
+			"The kernel dropped %s record%s of mappings, tasks or first touches, so"
+			" some names may be missing. Record with a larger -m.",
+			format_count(other).text, plural(other)));
+	if (throttled)
+		TRY(warn_about(
+			trust, "throttled sampling",
+			"The kernel throttled sampling %s time%s, and those stretches have no"
+			" samples. Record at a lower rate.",
+			format_count(throttled).text, plural(throttled)));
+	return NULL;
+}
+
+/* The option that would give so many times the samples. */
+static struct short_text advise_rate(const struct trust *trust, double times)
+{
+	struct short_text advice = { "at a higher rate (-F or -c)" };
+	double hz = (double)total(trust, "timer_hz"), period = (double)total(trust, "period");
+	if (is_source(trust, "timer") && hz > 0 && hz < HIGHEST_ADVISED_HZ)
+		snprintf(advice.text, sizeof(advice.text), "with -F %.0f",
+			 fmin(ceil(hz * times / 1000) * 1000, HIGHEST_ADVISED_HZ));
+	else if (!is_source(trust, "timer") && period > 1)
+		snprintf(advice.text, sizeof(advice.text), "with -c %.0f", ceil(period / times));
+	return advice;
+}
+
+/* At period 1, faults and watched accesses are counts, not estimates. */
+static bool sees_everything(const struct trust *trust)
+{
+	return (is_source(trust, "faults") || is_source(trust, "watch")) &&
+	       total(trust, "period") == 1;
+}
+
+static struct error *warn_of_few_samples(const struct trust *trust)
+{
+	int64_t samples = total(trust, "samples"), chosen = trust->report->totals.samples;
+	struct short_text rate = advise_rate(trust, WANTED_SAMPLES / fmax((double)samples, 1));
+	if (sees_everything(trust))
+		return samples ? NULL
+			       : notes_add(trust->warnings, "No samples: no such event happened in"
+							    " user mode during the recording.");
+	if (!samples)
+		return notes_add(
+			trust->warnings,
+			"No samples: too few to say anything. Run the program for longer, or"
+			" record %s.",
+			rate.text);
+	if (samples < FEW_SAMPLES)
+		return notes_add(
+			trust->warnings,
+			"Too few samples to trust these shares. Run the program for longer,"
+			" or record %s.",
+			rate.text);
+	if (chosen && chosen < FEW_SAMPLES)
+		return notes_add(trust->warnings,
+				 "Too few samples pass the filter to trust these shares.");
+	return NULL;
+}
+
+static struct error *warn_of_unsampled_tasks(const struct trust *trust)
+{
+	int64_t tasks = total(trust, "unsampled_threads"), cpu_ns = total(trust, "cpu_ns");
+	int64_t missed_ns = total(trust, "unsampled_cpu_ns");
+	if (!tasks || tasks == total(trust, "threads") || part_of(missed_ns, cpu_ns) < 0.05 ||
+	    sees_everything(trust) || is_source(trust, "watch"))
+		return NULL;
+	/* Enough for two samples in such a task. */
+	double times =
+		2e9 * (double)tasks / (double)missed_ns / fmax((double)total(trust, "timer_hz"), 1);
+	return warn_about(
+		trust, "had no sample",
+		"%s of %s tasks had no sample, though they used %s (%s) of the CPU time. A task"
+		" shorter than one period is rarely sampled: record %s.",
+		format_count(tasks).text, format_count(total(trust, "threads")).text,
+		format_duration((double)missed_ns).text,
+		format_percent(part_of(missed_ns, cpu_ns)).text,
+		advise_rate(trust, is_source(trust, "timer") ? fmax(times, 2) : 10).text);
+}
+
+static struct error *warn_of_no_addresses(const struct trust *trust)
+{
+	if (!total(trust, "samples") || total(trust, "all_addressed"))
+		return NULL;
+	if (text_equal(table_text(trust->capture, 0, "mode"), "import"))
+		return warn_about(
+			trust, "no data addresses",
+			"This capture has no data addresses, so only code can be ranked. To get them,"
+			" use `perf mem record` on a machine with PEBS or IBS (most VMs have"
+			" neither), or `loadstone record`, which works in VMs too.");
+	if (total(trust, "samples") < FEW_SAMPLES)
+		return NULL;
+	return notes_add(
+		trust->warnings,
+		"This capture has no data addresses, so only code can be ranked. `loadstone"
+		" doctor` tells which sources give them here.");
+}
+
+static struct error *warn_of_metric(const struct trust *trust)
+{
+	const struct metric *metric = &trust->report->metric;
+	if (metric->foreign_samples)
+		TRY(notes_add(trust->warnings,
+			      "%s samples measure something else and have no part in the shares."
+			      " --metric takes: %s.",
+			      format_count(metric->foreign_samples).text, metric->choices));
+	if (is_source(trust, "timer") && total(trust, "all_addressed") >= FEW_SAMPLES &&
+	    part_of(total(trust, "stores"), total(trust, "all_addressed")) > 0.5)
+		TRY(notes_add(
+			trust->warnings,
+			"Stores dominate, and a timer often charges a slow store's time to the"
+			" stores after it: suspect the ones just before, too."));
+	return NULL;
+}
+
+struct error *trust_describe(struct report *report, struct document *document)
+{
+	struct table *capture;
+	TRY(document_add_table(document, "capture", capture_columns, &capture));
+	capture->single = capture->data_only = true;
+	AUTO_FREE char *filter = filter_describe(&report->filter);
+	TRY_ALLOC(filter);
+	const struct totals *totals = &report->totals;
+	TRY(table_query(capture, report->db, sql_capture, DB_INT(totals->samples),
+			DB_INT(totals->addressed), DB_INT(totals->resolved), DB_INT(totals->typed),
+			DB_TEXT(report->metric.name), DB_TEXT(report->metric.description),
+			DB_REAL(totals->cost), DB_TEXT(filter)));
+	struct trust trust = { report, capture, &document->warnings };
+	TRY(add_trust_line(&trust, &document->headlines));
+	TRY(add_filter_line(&trust, &document->headlines));
+	TRY(warn_of_losses(&trust));
+	TRY(warn_of_few_samples(&trust));
+	TRY(warn_of_unsampled_tasks(&trust));
+	TRY(warn_of_no_addresses(&trust));
+	return warn_of_metric(&trust);
+}
+
+static bool is_warning(const struct document *document, const char *sentence)
+{
+	VEC_FOREACH(warning, &document->warnings.lines)
+		if (text_equal(*warning, sentence))
+			return true;
+	return false;
+}
+
+struct error *trust_add_notes(struct report *report, struct document *document)
+{
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(report->db, &rows, sql_notes));
+	size_t count = 0;
+	while (db_next(&rows))
+		if (!is_warning(document, db_text(&rows, 1)) && count++ < NOTES_ON_SCREEN)
+			TRY(notes_add(&document->notes, "note: %s", db_text(&rows, 0) ?: ""));
+	if (count > NOTES_ON_SCREEN)
+		TRY(notes_add(&document->notes, "note: `loadstone report captures` has %zu more",
+			      count - NOTES_ON_SCREEN));
+	return db_rows_error(&rows);
+}

@@ -1,0 +1,312 @@
+#include <inttypes.h>
+#include <math.h>
+
+#include "analyzer/diagnose/sharing/advice.h"
+#include "analyzer/present/json.h"
+#include "analyzer/present/view.h"
+#include "analyzer/query/units.h"
+#include "base/number.h"
+#include "base/text.h"
+
+enum {
+	MOST_ROWS = 1 << 19, /* about 50 MB */
+	MOST_ROWS_FOR_FINDINGS = 1 << 15,
+	MOST_LINES = 1000,
+	LINES_ON_SCREEN = 5,
+	SIDES_ON_SCREEN = 12,
+};
+
+/* False sharing is cheap to fix, and a store's cost lands elsewhere: its bar is the lower. */
+#define FALSE_FINDING_SHARE 0.0005
+#define TRUE_FINDING_SHARE 0.02
+
+static const struct column columns[] = {
+	SHARE_COLUMNS,
+	{ "cacheline", COLUMN_HEX },
+	{ "verdict", COLUMN_TEXT, .flags = ALERT },
+	{ "lines", COLUMN_COUNT, .flags = DATA_ONLY },
+	{ "samples", COLUMN_COUNT, .spare = 3 },
+	{ "hitm", COLUMN_COUNT, .spare = 2 },
+	{ "handovers", COLUMN_COUNT, .flags = DATA_ONLY },
+	{ "threads", COLUMN_COUNT, .spare = 5 },
+	{ "processes", COLUMN_COUNT, .flags = DATA_ONLY },
+	{ "object_id", COLUMN_NUMBER, .flags = DATA_ONLY },
+	{ "type", COLUMN_NAME, .flags = DATA_ONLY },
+	{ "object", COLUMN_NAME },
+	{ "fields", COLUMN_JSON },
+	{ "sides", COLUMN_JSON, .flags = DATA_ONLY },
+	{ "evidence", COLUMN_TEXT, .flags = DATA_ONLY },
+	{ "advice", COLUMN_TEXT, .flags = DATA_ONLY },
+	{ "story", COLUMN_DETAIL, .flags = SHOW_ONLY },
+	{ 0 },
+};
+
+/* Takes `more`. On failure *text becomes NULL, and stays so. */
+static void append(char **text, const char *separator, char *more)
+{
+	char *joined =
+		*text && more ? text_format("%s%s%s", *text, **text ? separator : "", more) : NULL;
+	free(more);
+	free(*text);
+	*text = joined;
+}
+
+/* Every object on the line, with commas; "" if none is known. */
+static char *list_objects(const struct sides *sides)
+{
+	char *text = strdup("");
+	VEC_FOREACH(side, &sides->list) {
+		const struct side *first = sides->list.items;
+		while (first->object_id != side->object_id)
+			first++;
+		if (first == side && side->object)
+			append(&text, ", ", strdup(side->object));
+	}
+	return text;
+}
+
+static json_t *list_fields(const struct sides *sides)
+{
+	AUTO(json_decref) json_t *fields = json_array();
+	VEC_FOREACH(side, &sides->list) {
+		const struct side *first = sides->list.items;
+		while (!text_equal(first->name, side->name))
+			first++;
+		if (first == side && json_array_append_new(fields, json_of_text(side->name)))
+			return NULL;
+	}
+	return TAKE(fields);
+}
+
+static json_t *json_of_side(const struct side *side)
+{
+	static const struct column keys[] = {
+		{ "offset", COLUMN_NUMBER }, { "width", COLUMN_NUMBER },  { "writes", COLUMN_FLAG },
+		{ "samples", COLUMN_COUNT }, { "hitm", COLUMN_COUNT },	  { "object", COLUMN_NAME },
+		{ "type", COLUMN_NAME },     { "field", COLUMN_NAME },	  { "label", COLUMN_NAME },
+		{ "ip", COLUMN_HEX },	     { "function", COLUMN_NAME }, { "file", COLUMN_PATH },
+		{ "line", COLUMN_NUMBER },
+	};
+	const struct touch *touch = side->touch;
+	AUTO(json_decref)
+	json_t *object = json_of_row(
+		keys, DB_VALUES(DB_INT(touch->at % LINE_BYTES),
+				DB_INT_IF(touch->has_width, touch->width), DB_INT(touch->writes),
+				DB_INT(side->samples), DB_INT_IF(touch->has_hitm, side->hitm),
+				DB_TEXT(side->object), DB_TEXT(side->type), DB_TEXT(side->field),
+				DB_TEXT(side->label), DB_ID(side->ip), DB_TEXT(side->function),
+				DB_TEXT(side->file), DB_ID(side->source_line)));
+	if (json_object_set_new(object, "tids", json_array()))
+		return NULL;
+	VEC_FOREACH(tid, &side->tids)
+		if (json_array_append_new(json_object_get(object, "tids"), json_integer(*tid)))
+			return NULL;
+	return TAKE(object);
+}
+
+static json_t *list_sides(const struct sides *sides)
+{
+	AUTO(json_decref) json_t *list = json_array();
+	VEC_FOREACH(side, &sides->list)
+		if (json_array_append_new(list, json_of_side(side)))
+			return NULL;
+	return TAKE(list);
+}
+
+static char *tell_side(const struct side *side, int label_width)
+{
+	AUTO_FREE char *threads = advice_name_threads(side), *code = advice_name_code(side);
+	if (!threads || !code)
+		return NULL;
+	return text_format("byte %-2d  %-*s  %s by %s in %s, %s sample%s",
+			   (int)(side->touch->at % LINE_BYTES), label_width, side->label,
+			   side->touch->writes ? "written" : "read", threads, code,
+			   format_count(side->samples).text, plural(side->samples));
+}
+
+static bool is_on_screen(const struct sides *sides, const struct side *side)
+{
+	size_t ahead = 0;
+	VEC_FOREACH(other, &sides->list)
+		ahead += other->samples > side->samples ||
+			 (other->samples == side->samples && other < side);
+	return ahead < SIDES_ON_SCREEN;
+}
+
+static char *tell_story(const struct shared_line *line, const struct sides *sides,
+			const char *remedy)
+{
+	char *story = strdup("");
+	size_t label_width = 0;
+	VEC_FOREACH(side, &sides->list)
+		label_width = MAX(label_width, MIN(strlen(side->label), LINE_BYTES / 2));
+	VEC_FOREACH(side, &sides->list)
+		if (is_on_screen(sides, side))
+			append(&story, "\n", tell_side(side, (int)label_width));
+	if (sides->list.count > SIDES_ON_SCREEN)
+		append(&story, "\n",
+		       text_format("and %zu more", sides->list.count - SIDES_ON_SCREEN));
+	if (line->lines > 1)
+		append(&story, "\n",
+		       text_format("One of %s such lines; the share is the least that they cost.",
+				   format_count(line->lines).text));
+	else if (sides->on_one_cpu)
+		append(&story, "\n",
+		       strdup("These threads took turns on one CPU; on several, the line would "
+			      "bounce between them."));
+	append(&story, "\n", strdup(remedy));
+	return story;
+}
+
+static double store_share(const struct report *report, const struct shared_line *line)
+{
+	return report->metric.omits_stores && report->totals.store_cost
+		       ? fmin(line->store_cost / report->totals.store_cost, 1)
+		       : 0;
+}
+
+static double share(const struct report *report, const struct shared_line *line)
+{
+	return fmin(report_share(report, line->cost), 1);
+}
+
+static struct error *add_line(struct report *report, const struct shared_line *line,
+			      struct table *table)
+{
+	AUTO_SIDES struct sides sides = { 0 };
+	TRY(sides_find(report->db, line, &sides));
+	AUTO_FREE char *objects = list_objects(&sides), *evidence = advice_evidence(line, &sides);
+	AUTO_FREE char *remedy = advice_remedy(line, &sides);
+	AUTO_FREE char *story = remedy ? tell_story(line, &sides, remedy) : NULL;
+	TRY_ALLOC(objects && evidence && story);
+
+	double variance = line->cost * line->cost / (double)line->samples;
+	TRY(table_add(table, DB_REAL(share(report, line)),
+		      DB_REAL(report_share_error(report, line->cost, variance)),
+		      report->metric.omits_stores ? DB_REAL(store_share(report, line)) : DB_NULL,
+		      DB_INT(align_down(line->touches->address, LINE_BYTES)),
+		      DB_TEXT(verdict_name(line->verdict)), DB_INT(line->lines),
+		      DB_INT(line->samples), DB_INT_IF(line->has_hitm, line->hitm),
+		      DB_INT(line->handovers), DB_INT(sides.threads), DB_INT(sides.processes),
+		      DB_ID(sides.busiest->object_id), DB_TEXT(sides.busiest->type),
+		      DB_TEXT(*objects ? objects : NULL), DB_NULL, DB_NULL, DB_TEXT(evidence),
+		      DB_TEXT(remedy), DB_TEXT(story)));
+	TRY(table_set_json(table, table->row_count - 1, "fields", list_fields(&sides)));
+	return table_set_json(table, table->row_count - 1, "sides", list_sides(&sides));
+}
+
+static struct error *add_doubts(const struct sharing *sharing, struct notes *notes)
+{
+	if (sharing->doubt && !sharing->lines.count)
+		return notes_add(notes, "Sharing: cannot tell, as %s.", sharing->doubt);
+	if (!sharing->suspects)
+		return NULL;
+	return notes_add(
+		notes,
+		"Sharing: cannot tell for %s line%s with signs of it but too few samples; record "
+		"for longer or at a higher rate.",
+		format_count(sharing->suspects).text, plural(sharing->suspects));
+}
+
+static struct error *add_notes(const struct report *report, const struct sharing *sharing,
+			       struct notes *notes)
+{
+	TRY(add_doubts(sharing, notes));
+	if (!sharing->lines.count && !notes->lines.count)
+		TRY(notes_add(notes, "No sharing found: %s.",
+			      sharing->certainty ? sharing->certainty
+						 : "no cache line was written by one thread while "
+						   "another was using it"));
+	if (sharing->lines.count > MOST_LINES)
+		TRY(notes_add(notes, "%zu cheaper lines are left out.",
+			      sharing->lines.count - MOST_LINES));
+	if (sharing->touches.part_read < 1)
+		TRY(notes_add(
+			notes,
+			"This rests on %s of the samples, spread evenly over time; --time looks "
+			"at a part in full.",
+			format_percent(sharing->touches.part_read).text));
+	if (text_equal(report->metric.source, "watch"))
+		return notes_add(notes, "Only accesses to the watched bytes were seen.");
+	if (sharing->certainty || !text_equal(report->metric.source, "timer"))
+		return NULL;
+	if (!sharing->lines.count)
+		return notes_add(
+			notes, "The timer seldom lands on a plain store amid other work; a higher "
+			       "rate (-F), or --source watch on a suspect variable, looks closer.");
+	return notes_add(notes, "The timer charges much of a contended store's wait to later "
+				"instructions, so a line can cost more than its share.");
+}
+
+static struct error *build(struct report *report, const char *operand, struct document *document)
+{
+	(void)operand;
+	struct table *table;
+	AUTO_SHARING struct sharing sharing = { 0 };
+	TRY(view_add_ranking(document, MAIN_TABLE, columns, LINES_ON_SCREEN, &table));
+	TRY(sharing_find(report, MOST_ROWS, &sharing));
+	for (size_t i = 0; i < MIN(sharing.lines.count, MOST_LINES); i++)
+		TRY(add_line(report, &sharing.lines.items[i], table));
+	return add_notes(report, &sharing, &table->notes);
+}
+
+/* The lines of one object make one finding, which its costliest line describes. */
+static struct finding *find_twin(struct findings *findings, const struct finding *finding)
+{
+	VEC_FOREACH(other, &findings->list)
+		if (other->object_id == finding->object_id &&
+		    text_equal(other->kind, finding->kind))
+			return other;
+	return NULL;
+}
+
+static struct error *add_finding(struct report *report, const struct shared_line *line,
+				 struct findings *findings)
+{
+	bool is_false = line->verdict & VERDICT_FALSE;
+	struct finding finding = {
+		.kind = is_false ? "false sharing" : "true sharing",
+		.share = fmax(share(report, line), store_share(report, line)),
+	};
+	if (finding.share < (is_false ? FALSE_FINDING_SHARE : TRUE_FINDING_SHARE))
+		return NULL;
+	AUTO_SIDES struct sides sides = { 0 };
+	TRY(sides_find(report->db, line, &sides));
+	finding.object_id = sides.busiest->object_id;
+	struct finding *twin = find_twin(findings, &finding);
+	if (twin) {
+		twin->share = fmin(twin->share + finding.share, 1);
+		return NULL;
+	}
+
+	struct conflict conflict = conflict_of(&sides, line->verdict);
+	const struct side *low = MIN(conflict.writer, conflict.other);
+	const struct side *high = MAX(conflict.writer, conflict.other);
+	AUTO_FREE char *tag = text_equal(low->name, high->name)
+				      ? strdup(low->name)
+				      : text_format("%s / %s", low->name, high->name);
+	AUTO_FREE char *objects = list_objects(&sides), *evidence = advice_evidence(line, &sides);
+	AUTO_FREE char *remedy = advice_remedy(line, &sides);
+	TRY_ALLOC(tag && objects && evidence && remedy);
+	finding.subject = *objects ? objects : "unknown memory";
+	finding.tag = tag;
+	finding.evidence = evidence;
+	finding.advice = remedy;
+	return findings_add(findings, &finding);
+}
+
+static struct error *find(struct report *report, struct findings *findings)
+{
+	AUTO_SHARING struct sharing sharing = { 0 };
+	TRY(sharing_find(report, MOST_ROWS_FOR_FINDINGS, &sharing));
+	for (size_t i = 0; i < MIN(sharing.lines.count, MOST_LINES); i++)
+		TRY(add_finding(report, &sharing.lines.items[i], findings));
+	return sharing.lines.count ? NULL : add_doubts(&sharing, &findings->doubts);
+}
+
+const struct view view_sharing = {
+	.name = "sharing",
+	.summary = "cache lines that threads fight over, and how to stop it",
+	.build = build,
+	.find = find,
+};

@@ -1,0 +1,67 @@
+#include "analyzer/present/objects.h"
+#include "analyzer/present/trust.h"
+#include "analyzer/present/view.h"
+#include "base/text.h"
+
+enum {
+	OBJECTS_ON_SCREEN = 8,
+};
+
+static const struct column columns[] = {
+	SHARE_COLUMNS,
+	{ "samples", COLUMN_COUNT, .flags = DATA_ONLY },
+	{ "object_id", COLUMN_NUMBER, .flags = DATA_ONLY },
+	{ "object_kind", COLUMN_TEXT, "kind", DIM, 3 },
+	{ "object", COLUMN_NAME },
+	{ "capture_id", COLUMN_NUMBER, .flags = DATA_ONLY },
+	{ "recording", COLUMN_TEXT, "only in", SHOW_ONLY },
+	{ "size", COLUMN_BYTES, .spare = 5 },
+	{ "type", COLUMN_NAME },
+	{ "field", COLUMN_NAME, .flags = DATA_ONLY },
+	{ "field_share", COLUMN_PERCENT, .flags = DATA_ONLY },
+	{ "hottest", COLUMN_NAME, "hottest field", SHOW_ONLY },
+	{ "hottest_share", COLUMN_PERCENT, "", SHOW_ONLY | ATTACHED | DIM },
+	{ "remote_share", COLUMN_PERCENT, "remote" },
+	{ "finding", COLUMN_TEXT, "", ALERT, 6 },
+	{ 0 },
+};
+
+/* Puts each object's best finding beside it. */
+static struct error *mark_objects(const struct findings *findings, struct table *objects)
+{
+	VEC_FOREACH(finding, &findings->list) {
+		for (size_t row = 0; finding->object_id && row < objects->row_count; row++) {
+			if (table_int(objects, row, "object_id") != finding->object_id)
+				continue;
+			if (!table_text(objects, row, "finding"))
+				TRY(table_set_text(objects, row, "finding", "%s%s%s", finding->kind,
+						   finding->tag ? ": " : "", finding->tag ?: ""));
+			break;
+		}
+	}
+	return NULL;
+}
+
+static struct error *build(struct report *report, const char *operand, struct document *document)
+{
+	(void)operand;
+	struct table *objects;
+	TRY(view_add_ranking(document, MAIN_TABLE, columns, OBJECTS_ON_SCREEN, &objects));
+	TRY(objects_rank(report, objects));
+	AUTO_FINDINGS struct findings findings = { 0 };
+	if (report->totals.addressed || report->totals.typed)
+		TRY(findings_collect(report, &findings));
+	if (!findings.list.count && report->totals.addressed < FEW_SAMPLES)
+		TRY(notes_add(&findings.doubts, "That says little: %s samples have a data address.",
+			      report->totals.addressed ? "few" : "no"));
+	TRY(mark_objects(&findings, objects));
+	TRY(findings_tabulate(&findings, document));
+	TRY(objects_advise_names(report, document));
+	return trust_add_notes(report, document);
+}
+
+const struct view view_summary = {
+	.name = DEFAULT_VIEW,
+	.summary = "the hottest objects and what to change (the default)",
+	.build = build,
+};

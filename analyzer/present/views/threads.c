@@ -1,0 +1,34 @@
+#include "analyzer/present/view.h"
+#include "analyzer/present/views/threads.sql.h"
+
+static const struct column columns[] = {
+	SHARE_COLUMNS,
+	{ "samples", COLUMN_COUNT },
+	{ "capture_id", COLUMN_NUMBER, .flags = DATA_ONLY },
+	{ "host", COLUMN_TEXT, .flags = DATA_ONLY },
+	{ "recording", COLUMN_TEXT, "capture", SHOW_ONLY },
+	{ "thread_id", COLUMN_NUMBER, .flags = DATA_ONLY },
+	{ "pid", COLUMN_NUMBER, .spare = 1 },
+	{ "tid", COLUMN_NUMBER },
+	{ "comm", COLUMN_TEXT },
+	{ "lifetime_ns", COLUMN_DURATION, "lived", .spare = 5 },
+	{ "remote_share", COLUMN_PERCENT, "remote", .spare = 3 },
+	{ "object_id", COLUMN_NUMBER, .flags = DATA_ONLY },
+	{ "object", COLUMN_NAME, "hottest object" },
+	{ "object_share", COLUMN_PERCENT, "", ATTACHED | DIM },
+	{ 0 },
+};
+
+static struct error *build(struct report *report, const char *operand, struct document *document)
+{
+	(void)operand;
+	struct table *table;
+	TRY(view_add_ranking(document, MAIN_TABLE, columns, SCREEN_ROWS, &table));
+	return table_query(table, report->db, sql_threads, DB_INT(report->recordings > 1));
+}
+
+const struct view view_threads = {
+	.name = "threads",
+	.summary = "every task, with the object that it uses most",
+	.build = build,
+};

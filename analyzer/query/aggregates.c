@@ -1,0 +1,162 @@
+#include "analyzer/query/aggregates.h"
+
+#include <stdint.h>
+
+#include "base/map.h"
+#include "base/number.h"
+#include "base/vec.h"
+
+struct stride {
+	bool started;
+	int64_t first;
+	uint64_t divisor;
+};
+
+SQL_FUNCTION(stride_step)
+{
+	if (sqlite3_value_type(values[0]) == SQLITE_NULL)
+		return;
+	struct stride *stride = sqlite3_aggregate_context(context, sizeof(*stride));
+	if (!stride) {
+		sqlite3_result_error_nomem(context);
+		return;
+	}
+	int64_t offset = sqlite3_value_int64(values[0]);
+	if (!stride->started)
+		*stride = (struct stride){ true, offset };
+	stride->divisor = gcd(stride->divisor, (uint64_t)MAX(offset, stride->first) -
+						       (uint64_t)MIN(offset, stride->first));
+}
+
+static void stride_finish(sqlite3_context *context)
+{
+	const struct stride *stride = sqlite3_aggregate_context(context, 0);
+	if (stride)
+		sqlite3_result_int64(context, (int64_t)stride->divisor);
+}
+
+/* Sums by key, of costs and, for where nothing has a cost, of samples. */
+struct weight {
+	int64_t key;
+	double cost, samples;
+};
+
+struct weighing {
+	struct map weights;
+	struct weight all;
+};
+
+SQL_FUNCTION(weigh_step)
+{
+	struct weighing *weighing = sqlite3_aggregate_context(context, sizeof(*weighing));
+	if (!weighing) {
+		sqlite3_result_error_nomem(context);
+		return;
+	}
+	double cost = sqlite3_value_double(values[1]), samples = sqlite3_value_double(values[2]);
+	weighing->all.cost += cost;
+	weighing->all.samples += samples;
+	if (sqlite3_value_type(values[0]) == SQLITE_NULL)
+		return;
+	if (!weighing->weights.entry_size)
+		weighing->weights = MAP_OF(struct weight, key);
+	int64_t key = sqlite3_value_int64(values[0]);
+	struct weight *weight = map_insert(&weighing->weights, &key, NULL);
+	if (!weight) {
+		sqlite3_result_error_nomem(context);
+		return;
+	}
+	weight->cost += cost;
+	weight->samples += samples;
+}
+
+static bool is_heavier(const struct weight *a, const struct weight *b)
+{
+	return (COMPARE(a->cost, b->cost) ?: COMPARE(a->samples, b->samples) ?: COMPARE(b->key, a->key)) > 0;
+}
+
+/* Ends the weighing. False if no key was seen. */
+static bool take_heaviest(sqlite3_context *context, int64_t *key, double *part)
+{
+	struct weighing *weighing = sqlite3_aggregate_context(context, 0);
+	if (!weighing)
+		return false;
+	struct weight best = { 0 }, all = weighing->all;
+	MAP_FOREACH(struct weight, weight, &weighing->weights)
+		if (is_heavier(weight, &best))
+			best = *weight;
+	map_clear(&weighing->weights);
+	if (best.samples <= 0)
+		return false;
+	*key = best.key;
+	*part = all.cost > 0 ? best.cost / all.cost : best.samples / all.samples;
+	return true;
+}
+
+static void heaviest_finish(sqlite3_context *context)
+{
+	int64_t key;
+	if (take_heaviest(context, &key, &(double){ 0 }))
+		sqlite3_result_int64(context, key);
+}
+
+static void heaviest_part_finish(sqlite3_context *context)
+{
+	double part;
+	if (take_heaviest(context, &(int64_t){ 0 }, &part))
+		sqlite3_result_double(context, part);
+}
+
+struct point {
+	int64_t value;
+	double weight;
+};
+
+struct distribution {
+	VEC(struct point) points;
+	double weight, part;
+};
+
+SQL_FUNCTION(percentile_step)
+{
+	struct distribution *all = sqlite3_aggregate_context(context, sizeof(*all));
+	struct point point = { sqlite3_value_int64(values[0]), sqlite3_value_double(values[1]) };
+	if (!all || !vec_push(&all->points, point)) {
+		sqlite3_result_error_nomem(context);
+		return;
+	}
+	all->weight += point.weight;
+	all->part = sqlite3_value_double(values[2]);
+}
+
+static int by_value(const void *left, const void *right)
+{
+	const struct point *a = left, *b = right;
+	return COMPARE(a->value, b->value);
+}
+
+static void percentile_finish(sqlite3_context *context)
+{
+	struct distribution *all = sqlite3_aggregate_context(context, 0);
+	if (!all)
+		return;
+	vec_sort(&all->points, by_value);
+	double below = 0;
+	VEC_FOREACH(point, &all->points) {
+		below += point->weight;
+		/* Else 0.9 x 10 could round to just above 9. */
+		if (below >= all->weight * all->part * (1 - 1e-12)) {
+			sqlite3_result_int64(context, point->value);
+			break;
+		}
+	}
+	vec_free(&all->points);
+}
+
+const struct sql_function aggregates[] = {
+	{ "common_stride", 1, stride_step, stride_finish },
+	{ "heaviest", 3, weigh_step, heaviest_finish },
+	{ "heaviest_part", 3, weigh_step, heaviest_part_finish },
+	{ "percentile", 3, percentile_step, percentile_finish },
+	{ 0 },
+};

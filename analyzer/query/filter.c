@@ -1,0 +1,163 @@
+#include "analyzer/query/filter.h"
+
+#include <ctype.h>
+
+#include "analyzer/query/filter.sql.h"
+#include "analyzer/query/units.h"
+#include "base/number.h"
+#include "base/text.h"
+
+enum {
+	ROWS_AT_ONCE = 500000
+};
+
+struct time_range {
+	int64_t from_ns, to_ns;
+};
+
+static struct error *check_ids(const char *option, const char *list)
+{
+	for (const char *id = list; id; id = *id ? id + 1 : NULL) {
+		size_t digits = strspn(id, "0123456789");
+		bool leading_zero = digits > 1 && *id == '0';
+		id += digits;
+		if (!digits || leading_zero || (*id && *id != ','))
+			return error_new("%s takes numbers with commas between them, such as 12,15,"
+					 " not '%s'",
+					 option, list);
+	}
+	return NULL;
+}
+
+/* Reads up to `stop`. An empty time leaves *time_ns alone. */
+static bool parse_time(const char *text, const char *stop, int64_t *time_ns)
+{
+	static const struct {
+		const char *suffix;
+		double ns;
+	} units[] = { { "", 1e9 },   { "s", 1e9 }, { "ms", 1e6 },
+		      { "us", 1e3 }, { "ns", 1 },  { "min", 60e9 } };
+	if (text == stop)
+		return true;
+	char *end;
+	double number = strtod(text, &end);
+	if (end == text || !(isdigit((unsigned char)*text) || *text == '.'))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(units); i++) {
+		if (end + strlen(units[i].suffix) == stop &&
+		    text_starts_with(end, units[i].suffix)) {
+			double rounded = number * units[i].ns + 0.5;
+			*time_ns = rounded < 9e18 ? (int64_t)rounded : INT64_MAX;
+			return true;
+		}
+	}
+	return false;
+}
+
+static struct error *parse_range(const char *text, struct time_range *range)
+{
+	*range = (struct time_range){ INT64_MIN, INT64_MAX };
+	if (!text)
+		return NULL;
+	const char *comma = strchr(text, ',');
+	if (!comma || !parse_time(text, comma, &range->from_ns) ||
+	    !parse_time(comma + 1, strchr(comma, 0), &range->to_ns))
+		return error_new("--time takes FROM,TO in seconds since the start, such as 1.5,3 or"
+				 " 200ms, (to the end), not '%s'",
+				 text);
+	if (range->from_ns > range->to_ns)
+		return error_new("--time %s ends before it starts", text);
+	return NULL;
+}
+
+struct error *filter_check(const struct filter *filter)
+{
+	TRY(check_ids("--capture", filter->captures));
+	TRY(check_ids("--pid", filter->pids));
+	TRY(check_ids("--tid", filter->tids));
+	if (text_equal(filter->object, "") || text_equal(filter->type, ""))
+		return error_new("--object and --type take a name, which cannot be empty");
+	return parse_range(filter->time, &(struct time_range){ 0 });
+}
+
+char *filter_describe(const struct filter *filter)
+{
+	const char *const parts[][2] = {
+		{ "--capture", filter->captures }, { "--pid", filter->pids },
+		{ "--tid", filter->tids },	   { "--time", filter->time },
+		{ "--object", filter->object },	   { "--type", filter->type },
+	};
+	char *text = strdup("");
+	for (size_t i = 0; text && i < COUNT_OF(parts); i++) {
+		if (!parts[i][1])
+			continue;
+		AUTO_FREE char *before = text;
+		text = text_format("%s%s%s %s", before, *before ? " " : "", parts[i][0],
+				   parts[i][1]);
+	}
+	return text;
+}
+
+static struct error *choose_named(struct db *db, const char *sql, const char *kind,
+				  const char *name, const char *view, struct notes *notes)
+{
+	if (!name)
+		return NULL;
+	TRY(db_run(db, sql, DB_TEXT(name)));
+	if (sqlite3_changes(db->handle))
+		return NULL;
+	return notes_add(notes, "No %s is named like '%s': `loadstone report %s` lists them.", kind,
+			 name, view);
+}
+
+static struct error *note_late_start(struct db *db, struct time_range range, struct notes *notes)
+{
+	int64_t duration_ns;
+	TRY(db_integer(db, &duration_ns, sql_longest_recording));
+	if (range.from_ns <= duration_ns)
+		return NULL;
+	return notes_add(notes, "--time counts from the start of the recording, which lasts %s.",
+			 format_duration((double)duration_ns).text);
+}
+
+/* A part at a time, because SQLite sorts in memory what it groups. */
+static struct error *keep_from_rows(struct db *db)
+{
+	for (int64_t first, last = 0;;) {
+		TRY(db_integer(db, &first, sql_next_row, DB_INT(last)));
+		if (!first)
+			return NULL;
+		last = MIN(first, INT64_MAX - ROWS_AT_ONCE) + ROWS_AT_ONCE;
+		TRY(db_run(db, sql_keep_from_rows, DB_INT(first), DB_INT(last)));
+	}
+}
+
+struct error *filter_apply(struct db *db, const struct filter *filter, struct notes *notes)
+{
+	TRY(filter_check(filter));
+	struct time_range range;
+	TRY(parse_range(filter->time, &range));
+	bool by_task = filter->captures || filter->pids || filter->tids;
+	TRY(db_exec(db, sql_create));
+	TRY(db_run(db, sql_describe, DB_INT(range.from_ns), DB_INT(range.to_ns),
+		   DB_INT(filter->time != NULL), DB_INT(by_task), DB_INT(filter->object != NULL),
+		   DB_INT(filter->type != NULL)));
+	TRY(db_run(db, sql_choose_phases, DB_TEXT(filter->captures), DB_TEXT(filter->pids),
+		   DB_TEXT(filter->tids)));
+	if (by_task && !sqlite3_changes(db->handle))
+		TRY(notes_add(notes, "No such task: `loadstone report threads` lists them."));
+	TRY(choose_named(db, sql_choose_objects, "object", filter->object, "objects", notes));
+	TRY(choose_named(db, sql_choose_types, "type", filter->type, "fields", notes));
+	if (!by_task && !filter->time && !filter->object && !filter->type)
+		return db_exec(db, sql_pass_all);
+	TRY(db_exec(db, sql_pass_some));
+	if (!filter->time)
+		return db_run(db, sql_keep_from_facts);
+	TRY(note_late_start(db, range, notes));
+	return keep_from_rows(db);
+}
+
+struct error *filter_remove(struct db *db)
+{
+	return db_exec(db, sql_remove);
+}

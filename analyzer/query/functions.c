@@ -1,0 +1,119 @@
+#include "analyzer/query/functions.h"
+
+#include "analyzer/query/aggregates.h"
+#include "analyzer/query/units.h"
+#include "base/number.h"
+#include "base/text.h"
+
+static const char *text_of(sqlite3_value *value)
+{
+	return (const char *)sqlite3_value_text(value);
+}
+
+SQL_FUNCTION(share)
+{
+	sqlite3_result_double(
+		context, report_share(sqlite3_user_data(context), sqlite3_value_double(values[0])));
+}
+
+SQL_FUNCTION(share_error)
+{
+	sqlite3_result_double(context, report_share_error(sqlite3_user_data(context),
+							  sqlite3_value_double(values[0]),
+							  sqlite3_value_double(values[1])));
+}
+
+SQL_FUNCTION(store_share)
+{
+	const struct report *report = sqlite3_user_data(context);
+	if (report->metric.omits_stores && report->totals.store_cost > 0)
+		sqlite3_result_double(context,
+				      sqlite3_value_double(values[0]) / report->totals.store_cost);
+}
+
+SQL_FUNCTION(last_component)
+{
+	const char *path = text_of(values[0]);
+	if (path)
+		sqlite3_result_text(context, text_basename(path), -1, SQLITE_TRANSIENT);
+}
+
+static void give_formatted(sqlite3_context *context, sqlite3_value *value,
+			   struct short_text (*format)(double))
+{
+	if (sqlite3_value_type(value) != SQLITE_NULL)
+		sqlite3_result_text(context, format(sqlite3_value_double(value)).text, -1,
+				    SQLITE_TRANSIENT);
+}
+
+SQL_FUNCTION(percent)
+{
+	give_formatted(context, values[0], format_percent);
+}
+
+SQL_FUNCTION(bytes)
+{
+	give_formatted(context, values[0], format_bytes);
+}
+
+static const char *without_keyword(const char *name)
+{
+	static const char *const keywords[] = { "struct ", "class ", "union ", "enum " };
+	for (size_t i = 0; i < COUNT_OF(keywords); i++)
+		if (text_starts_with(name, keywords[i]))
+			return name + strlen(keywords[i]);
+	return name;
+}
+
+static int distance_of(const char *name, const char *wanted)
+{
+	if (text_equal(name, wanted))
+		return 1;
+	name = without_keyword(name);
+	wanted = without_keyword(wanted);
+	const char *arguments = strchrnul(name, '<');
+	for (const char *scope = name; scope < arguments; scope++) {
+		if ((scope != name && scope[-1] != ':') || !text_starts_with(scope, wanted))
+			continue;
+		char next = scope[strlen(wanted)];
+		if (!next || next == '<')
+			return next ? 3 : 2;
+	}
+	return strstr(name, wanted) ? 4 : 0;
+}
+
+SQL_FUNCTION(name_distance)
+{
+	const char *name = text_of(values[0]), *wanted = text_of(values[1]);
+	int distance = name && wanted ? distance_of(name, wanted) : 0;
+	if (distance)
+		sqlite3_result_int(context, distance);
+}
+
+static struct error *define_all(struct report *report, const struct sql_function *function)
+{
+	for (; function->name; function++)
+		if (sqlite3_create_function(report->db->handle, function->name, function->arguments,
+					    SQLITE_UTF8 | SQLITE_INNOCUOUS, report,
+					    function->finish ? NULL : function->call,
+					    function->finish ? function->call : NULL,
+					    function->finish) != SQLITE_OK)
+			return db_error(report->db);
+	return NULL;
+}
+
+struct error *functions_register(struct report *report)
+{
+	static const struct sql_function functions[] = {
+		{ "share", 1, share },
+		{ "share_error", 2, share_error },
+		{ "store_share", 1, store_share },
+		{ "basename", 1, last_component },
+		{ "percent", 1, percent },
+		{ "bytes", 1, bytes },
+		{ "name_distance", 2, name_distance },
+		{ 0 },
+	};
+	TRY(define_all(report, functions));
+	return define_all(report, aggregates);
+}

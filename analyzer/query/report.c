@@ -1,0 +1,78 @@
+#include "analyzer/query/report.h"
+
+#include <math.h>
+
+#include "analyzer/query/functions.h"
+#include "analyzer/query/report.sql.h"
+
+double report_share(const struct report *report, double cost)
+{
+	return report->totals.cost > 0 ? cost / report->totals.cost : 0;
+}
+
+/* Wilson's interval, with the variance of a ratio of weighted sums in place of p(1 - p) / n. */
+double report_share_error(const struct report *report, double cost, double variance)
+{
+	const double z = 1.96;
+	const struct totals *all = &report->totals;
+	if (all->cost <= 0)
+		return 0;
+	double share = cost / all->cost, squared = all->cost * all->cost;
+	double outside = fmax(all->variance - variance, 0);
+	double spread = ((1 - share) * (1 - share) * variance + share * share * outside) / squared;
+	double pull = z * z * all->variance / squared;
+	return sqrt(z * z * spread + pull * pull / 4) / (1 + pull);
+}
+
+static struct error *read_totals(struct report *report)
+{
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(report->db, &rows, sql_totals));
+	if (db_next(&rows)) {
+		report->totals = (struct totals){
+			.samples = db_int(&rows, 0),
+			.addressed = db_int(&rows, 1),
+			.resolved = db_int(&rows, 2),
+			.typed = db_int(&rows, 3),
+			.cost = db_real(&rows, 4),
+			.variance = db_real(&rows, 5),
+			.store_cost = db_real(&rows, 6),
+			.whole_cost = db_real(&rows, 7),
+		};
+		report->recordings = db_int(&rows, 8);
+	}
+	return db_rows_error(&rows);
+}
+
+struct error *report_open(struct db *db, const struct filter *filter, const char *metric,
+			  struct report **out)
+{
+	AUTO(report_close) struct report *report = calloc(1, sizeof(*report));
+	TRY_ALLOC(report);
+	report->db = db;
+	if (filter)
+		report->filter = *filter;
+	AUTO_FREE char *description = filter_describe(&report->filter);
+	TRY_ALLOC(description);
+	report->filtered = *description;
+
+	TRY(db_exec(db, sql_remove));
+	TRY(filter_remove(db));
+	TRY(metric_remove(db));
+	TRY(functions_register(report));
+	TRY(filter_apply(db, &report->filter, &report->filter_notes));
+	TRY(metric_choose(db, metric, &report->metric));
+	TRY(db_exec(db, sql_create));
+	TRY(read_totals(report));
+	*out = TAKE(report);
+	return NULL;
+}
+
+void report_close(struct report *report)
+{
+	if (!report)
+		return;
+	metric_clear(&report->metric);
+	notes_clear(&report->filter_notes);
+	free(report);
+}

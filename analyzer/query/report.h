@@ -1,0 +1,66 @@
+/*
+ * A capture, filtered and weighed, for views to query. report_open adds these to the connection;
+ * none of them holds first touches, except where that is said:
+ *
+ *   chosen_facts     the rows of `facts` that pass the filter, with more columns:
+ *                      cost         its amount of the metric; 0 for events of another kind
+ *                      variance     of that cost, for share_error()
+ *                      store_cost   its stores, by period
+ *                      remote       0 or 1; NULL if unknown, or the machine has one node
+ *                      recording_id, event_id, op, level, hitm, tlb_miss, locked, addr_quality,
+ *                      cpu_node, mem_node
+ *   chosen_rows      the same for `named_rows`, with `true_period`, `cost` and the access's
+ *                    columns. Slow: it reads every sample.
+ *   chosen_accesses  `accesses`, with recording_id, source, event_period, weight_kind and the
+ *                    factors of cost = samples x per_sample + period x per_period
+ *                    + latency x per_latency. With chosen_phases and the times in `filter`, it
+ *                    serves a view that reads sample_rows itself.
+ *   chosen_phases    id, task_id, recording_id: those that pass --pid, --tid and --capture
+ *   chosen_objects, chosen_types    id: what --object and --type match; empty if not given
+ *   filter           one row: from_ns <= time_ns < to_ns; by_time, by_task, by_object, by_type
+ *   filtered_facts   the rows of `facts` that pass the filter, first touches included
+ *
+ *   share(cost)                     cost as a part of all that is chosen, from 0 to 1
+ *   share_error(cost, variance)     half the 95% interval of that share
+ *   store_share(store_cost)         NULL unless the metric leaves stores out
+ *   heaviest(id, cost, samples)     aggregate: the id with most cost in the group, and
+ *   heaviest_part(id, cost, samples)    its part of the group's
+ *   basename(path), percent(share), bytes(count)    for text that people read
+ */
+#pragma once
+
+#include "analyzer/query/document.h"
+#include "analyzer/query/filter.h"
+#include "analyzer/query/metric.h"
+
+/* Of the chosen samples. */
+struct totals {
+	int64_t samples;
+	int64_t addressed; /* with a data address */
+	int64_t resolved;  /* in an object */
+	int64_t typed;
+	double cost, variance, store_cost;
+	double whole_cost; /* before the filter */
+};
+
+struct report {
+	struct db *db;
+	struct filter filter;
+	bool filtered;
+	struct metric metric;
+	struct totals totals;
+	int64_t recordings;
+	struct notes filter_notes; /* filters that matched nothing */
+};
+
+/*
+ * `db` comes from analysis_open and outlives the report, as does the filter's text. A connection
+ * has one report at a time. `filter` may be NULL; `metric` too, for the one that suits the capture.
+ */
+MUST_CHECK struct error *report_open(struct db *db, const struct filter *filter, const char *metric,
+				     struct report **report);
+void report_close(struct report *report);
+DEFINE_AUTO(struct report, report_close);
+
+double report_share(const struct report *report, double cost);
+double report_share_error(const struct report *report, double cost, double variance);

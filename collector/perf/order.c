@@ -1,0 +1,126 @@
+#include "collector/perf/order.h"
+
+#include "base/number.h"
+
+enum {
+	CHUNK_BYTES = 120 << 10
+}; /* holds any record, and is too small for malloc to mmap */
+
+struct order_chunk {
+	uint32_t users; /* runs, and the order itself while it fills the chunk */
+	uint32_t used;
+	uint8_t bytes[CHUNK_BYTES];
+};
+
+static void chunk_release(struct order *order, struct order_chunk *chunk)
+{
+	if (chunk && --chunk->users == 0) {
+		order->bytes -= sizeof(*chunk);
+		free(chunk);
+	}
+}
+
+static uint32_t stored_size(uint32_t size)
+{
+	return (uint32_t)(sizeof(struct ordered_record) + align_up(size, sizeof(uint64_t)));
+}
+
+static struct ordered_record *record_at(struct order_chunk *chunk, uint32_t at)
+{
+	return (void *)&chunk->bytes[at];
+}
+
+static bool precedes(const struct order_run *a, const struct order_run *b)
+{
+	return a->time_ns != b->time_ns ? a->time_ns < b->time_ns : a->serial < b->serial;
+}
+
+/* Room in the heap was reserved when the run was opened. */
+static void close_run(struct order *order)
+{
+	if (!order->open.chunk)
+		return;
+	struct order_run *heap = order->heap.items;
+	size_t at = order->heap.count++;
+	for (; at && precedes(&order->open, &heap[(at - 1) / 2]); at = (at - 1) / 2)
+		heap[at] = heap[(at - 1) / 2];
+	heap[at] = order->open;
+	order->open.chunk = NULL;
+}
+
+static void replace_first(struct order *order, struct order_run run)
+{
+	struct order_run *heap = order->heap.items;
+	size_t at = 0;
+	for (size_t child; (child = 2 * at + 1) < order->heap.count; at = child) {
+		child += child + 1 < order->heap.count && precedes(&heap[child + 1], &heap[child]);
+		if (!precedes(&heap[child], &run))
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = run;
+}
+
+static struct error *start_chunk(struct order *order)
+{
+	struct order_chunk *chunk = malloc(sizeof(*chunk));
+	TRY_ALLOC(chunk);
+	chunk->users = 1;
+	chunk->used = 0;
+	order->bytes += sizeof(*chunk);
+	close_run(order);
+	chunk_release(order, order->filling);
+	order->filling = chunk;
+	return NULL;
+}
+
+struct error *order_add(struct order *order, uint64_t time_ns, uint32_t tag, const void *bytes,
+			uint16_t size)
+{
+	if (!order->filling || order->filling->used + stored_size(size) > CHUNK_BYTES)
+		TRY(start_chunk(order));
+	struct order_chunk *chunk = order->filling;
+	if (time_ns < order->open_last_ns)
+		close_run(order);
+	if (!order->open.chunk) {
+		TRY_ALLOC(vec_reserve(&order->heap, order->heap.count + 1));
+		order->open = (struct order_run){ time_ns, order->runs++, chunk, chunk->used };
+		chunk->users++;
+	}
+	struct ordered_record *record = record_at(chunk, chunk->used);
+	*record = (struct ordered_record){ time_ns, tag, size };
+	memcpy(record->bytes, bytes, size);
+	order->open.end = chunk->used += stored_size(size);
+	order->open_last_ns = time_ns;
+	return NULL;
+}
+
+const struct ordered_record *order_take(struct order *order, uint64_t limit_ns)
+{
+	chunk_release(order, TAKE(order->spent));
+	close_run(order);
+	if (!order->heap.count || order->heap.items[0].time_ns > limit_ns)
+		return NULL;
+	struct order_run run = order->heap.items[0];
+	const struct ordered_record *record = record_at(run.chunk, run.at);
+	run.at += stored_size(record->size);
+	if (run.at < run.end) {
+		run.time_ns = record_at(run.chunk, run.at)->time_ns;
+	} else {
+		order->spent = run.chunk;
+		run = order->heap.items[--order->heap.count];
+	}
+	replace_first(order, run);
+	return record;
+}
+
+void order_clear(struct order *order)
+{
+	close_run(order);
+	VEC_FOREACH(run, &order->heap)
+		chunk_release(order, run->chunk);
+	chunk_release(order, order->spent);
+	chunk_release(order, order->filling);
+	vec_free(&order->heap);
+	*order = (struct order){ 0 };
+}

@@ -1,0 +1,64 @@
+/* The files that processes map. Those with code are kept open, so deleting them loses nothing. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/elf/elf_file.h"
+#include "collector/perf/record.h"
+#include "collector/store/writer.h"
+
+enum {
+	BUILD_ID_TEXT_BYTES = 2 * 64 + 1
+};
+
+/* Modules of one name share this, so its address compares paths. */
+struct module_path {
+	const char *text;
+	char build_id[BUILD_ID_TEXT_BYTES]; /* from a perf.data header; may be empty */
+};
+
+/* How a library's code finds its thread-local block; see tls.c. */
+struct tls_slots {
+	bool searched;
+	uint64_t offset_slot, offset_addend, id_slot; /* ELF addresses; 0 if there is none */
+};
+
+struct module {
+	const char *key;
+	struct module_path *path;
+	char build_id[BUILD_ID_TEXT_BYTES]; /* may be empty */
+	uint64_t inode;			    /* 0 if unknown */
+	uint32_t id;			    /* 0 until something refers to it */
+	struct elf_file *elf;		    /* only ever the very file that was mapped */
+	bool open_tried;
+	struct tls_slots tls;
+};
+
+struct modules {
+	struct writer *writer;
+	bool live;
+	/* For imports; see pipeline_options. */
+	int (*find)(void *context, const char *path, const char *build_id);
+	void *context;
+
+	struct map paths, all;
+	uint32_t stored, opened;
+};
+
+/* After the first four members are set. */
+void modules_init(struct modules *modules);
+void modules_clear(struct modules *modules);
+
+/* The module that a mapping of a file, or of the vdso, refers to. `tid` is a thread that has it. */
+MUST_CHECK struct error *modules_find(struct modules *modules, const struct mmap_record *map,
+				      pid_t tid, struct module **module);
+/* A copy of `text` that lives as long as the modules. */
+MUST_CHECK struct error *modules_intern(struct modules *modules, const char *text,
+					struct module_path **path);
+MUST_CHECK struct error *modules_set_build_id(struct modules *modules, const char *path,
+					      const char *build_id);
+
+/* NULL if the file cannot be had, or is not ELF. */
+struct elf_file *module_elf(struct modules *modules, struct module *module);
+/* Stores the module if this is its first use. NULL gives 0. */
+MUST_CHECK struct error *module_id(struct modules *modules, struct module *module, uint32_t *id);

@@ -1,0 +1,124 @@
+#include "collector/process/place.h"
+
+#include "collector/process/image.h"
+
+enum {
+	MOST_REMEMBERED = 200000
+}; /* beyond it origins repeat, which bounds our memory */
+
+/* Mappings with equal keys are one origin. */
+struct origin_key {
+	uint64_t kind;	/* an enum mapping_kind; all of an image counts as its .bss */
+	uint64_t owner; /* a module, task or lineage of spaces */
+	uint64_t where, size;
+};
+
+struct known_origin {
+	struct origin_key key;
+	uint32_t id;
+};
+
+void place_init(struct spaces *all)
+{
+	all->origins = MAP_OF(struct known_origin, key);
+}
+
+void place_clear(struct spaces *all)
+{
+	map_clear(&all->origins);
+}
+
+static struct error *describe(struct space *space, const struct mapping *mapping,
+			      struct origin *origin, struct origin_key *key)
+{
+	struct modules *modules = &space->all->modules;
+	enum mapping_kind kind = mapping->image.module ? MAPPING_BSS : mapping->kind;
+	switch (kind) {
+	case MAPPING_BSS:
+		*origin = (struct origin){ "image", .text_offset = mapping->image.text_offset };
+		TRY(module_id(modules, mapping->image.module, &origin->module_id));
+		*key = (struct origin_key){ kind, origin->module_id, origin->text_offset };
+		break;
+	case MAPPING_FILE:
+	case MAPPING_TLS:
+		*origin = (struct origin){ kind == MAPPING_TLS ? "tls" : "file",
+					   .name = mapping->name, .shared = mapping->shared };
+		TRY(module_id(modules, mapping->module, &origin->module_id));
+		*key = (struct origin_key){ kind, origin->module_id, origin->shared };
+		break;
+	case MAPPING_SHARED:
+		/* Each piece of shared memory has an inode, and so a module, of its own. */
+		*origin = (struct origin){ "anon", .shared = true };
+		*key = (struct origin_key){ kind, (uintptr_t)mapping->module,
+					    mapping->module->inode ? 0 : mapping->base };
+		break;
+	case MAPPING_STACK:
+		*origin = (struct origin){ "stack" };
+		origin->task_id = mapping->task_id ? mapping->task_id : space->main_task_id;
+		*key = (struct origin_key){ kind, origin->task_id, mapping->base };
+		break;
+	case MAPPING_BRK:
+		*origin = (struct origin){ "brk" };
+		*key = (struct origin_key){ kind, space->lineage, mapping->base };
+		break;
+	default:
+		*origin = (struct origin){ "anon", .name = mapping->name };
+		*key = (struct origin_key){ kind, space->lineage, mapping->base, mapping->size };
+		break;
+	}
+	return NULL;
+}
+
+static struct error *find_origin(struct space *space, const struct mapping *mapping, uint32_t *id)
+{
+	struct spaces *all = space->all;
+	struct origin origin;
+	struct origin_key key;
+	TRY(describe(space, mapping, &origin, &key));
+	if (map_count(&all->origins) >= MOST_REMEMBERED)
+		map_clear(&all->origins);
+	struct known_origin *known = map_insert(&all->origins, &key, NULL);
+	TRY_ALLOC(known);
+	if (!known->id)
+		TRY(catalog_add_origin(all->catalog, &origin, &known->id));
+	*id = known->id;
+	return NULL;
+}
+
+static struct error *add_region(struct space *space, struct mapping *mapping)
+{
+	if (mapping->kind == MAPPING_FILE)
+		image_identify(space, mapping);
+	struct region region = {
+		.base = mapping->image.module ? mapping->image.base : mapping->base,
+		.size = mapping->size,
+		.born_ns = mapping->born_ns,
+		.died_ns = mapping->died_ns == STILL_ALIVE ? 0 : mapping->died_ns,
+	};
+	TRY(space_id(space, &region.space_id));
+	TRY(find_origin(space, mapping, &region.origin_id));
+	mapping->placement = (struct placement){ .origin_id = region.origin_id, region.base };
+	return catalog_add_region(space->all->catalog, &region, &mapping->placement.region_id);
+}
+
+struct error *place_mapping(struct space *space, struct mapping *mapping,
+			    struct placement *placement)
+{
+	if (!mapping->placement.region_id)
+		TRY(add_region(space, mapping));
+	*placement = mapping->placement;
+	return NULL;
+}
+
+struct error *place_kernel(struct spaces *all, struct placement *placement)
+{
+	struct placement *kernel = &all->kernel;
+	if (!kernel->region_id) {
+		TRY(catalog_add_origin(all->catalog, &(struct origin){ "kernel", .shared = true },
+				       &kernel->origin_id));
+		TRY(catalog_add_region(all->catalog, &(struct region){ kernel->origin_id },
+				       &kernel->region_id));
+	}
+	*placement = *kernel;
+	return NULL;
+}

@@ -1,0 +1,11 @@
+/* Gives a mapping its region and origin, when a sample first hits it. */
+#pragma once
+
+#include "collector/process/space.h"
+
+void place_init(struct spaces *all);
+void place_clear(struct spaces *all);
+MUST_CHECK struct error *place_mapping(struct space *space, struct mapping *mapping,
+				       struct placement *placement);
+/* The one region of all kernel addresses. */
+MUST_CHECK struct error *place_kernel(struct spaces *all, struct placement *placement);

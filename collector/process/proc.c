@@ -1,0 +1,185 @@
+#include "collector/process/proc.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
+
+#include "base/cursor.h"
+#include "base/file.h"
+
+DEFINE_AUTO(DIR, closedir);
+
+/* The kernel escapes newlines in names, and nothing else. */
+static void unescape_name(char *name)
+{
+	while ((name = strstr(name, "\\012"))) {
+		*name++ = '\n';
+		memmove(name, name + 3, strlen(name + 3) + 1);
+	}
+}
+
+static bool parse_maps_line(struct cursor line, struct mmap_record *map)
+{
+	*map = (struct mmap_record){ .start = cursor_number(&line, 16) };
+	cursor_accept(&line, "-");
+	uint64_t end = cursor_number(&line, 16);
+	map->size = end - map->start;
+	cursor_skip_spaces(&line);
+	map->prot = cursor_u8(&line) == 'r' ? PROT_READ : 0;
+	map->prot |= cursor_u8(&line) == 'w' ? PROT_WRITE : 0;
+	map->prot |= cursor_u8(&line) == 'x' ? PROT_EXEC : 0;
+	map->flags = cursor_u8(&line) == 's' ? MAP_SHARED : MAP_PRIVATE;
+	cursor_skip_spaces(&line);
+	map->offset = cursor_number(&line, 16);
+	cursor_skip_spaces(&line);
+	map->device = cursor_number(&line, 16) << 32;
+	cursor_accept(&line, ":");
+	map->device |= cursor_number(&line, 16);
+	cursor_skip_spaces(&line);
+	map->inode = cursor_number(&line, 10);
+	cursor_skip_spaces(&line);
+	map->name = cursor_left(&line) ? (const char *)line.at : "//anon";
+	return !line.failed && end > map->start;
+}
+
+struct error *proc_maps_parse(char *text, size_t size, struct proc_maps *maps)
+{
+	*maps = (struct proc_maps){ .text = text };
+	uint64_t covered = 0;
+	for (struct cursor rest = cursor_over(text, size); cursor_left(&rest);) {
+		struct cursor line = cursor_until(&rest, '\n');
+		char *start = text + ((const char *)line.at - text);
+		start[cursor_left(&line)] = 0;
+		unescape_name(start);
+		struct mmap_record map;
+		/* Lines can overlap if the process changed while they were read. */
+		if (!parse_maps_line(cursor_over(start, strlen(start)), &map) ||
+		    map.start < covered)
+			continue;
+		covered = map.start + map.size;
+		TRY_ALLOC(vec_push(&maps->lines, map));
+	}
+	return NULL;
+}
+
+struct error *proc_maps_read(pid_t tid, struct proc_maps *maps)
+{
+	char *text;
+	size_t size;
+	TRY(file_read(&text, &size, "/proc/%d/maps", tid));
+	return proc_maps_parse(text, size, maps);
+}
+
+void proc_maps_clear(struct proc_maps *maps)
+{
+	vec_free(&maps->lines);
+	free(TAKE(maps->text));
+}
+
+bool proc_stat_parse(const char *text, size_t size, struct proc_stat *stat)
+{
+	/* The name may hold parentheses and spaces of its own. */
+	const char *open = memchr(text, '(', size), *close = memrchr(text, ')', size);
+	if (!open || !close || close < open)
+		return false;
+	snprintf(stat->comm, sizeof(stat->comm), "%.*s", (int)(close - open - 1), open + 1);
+	struct cursor rest = cursor_over(close + 1, size - (size_t)(close + 1 - text));
+	cursor_skip_spaces(&rest);
+	stat->state = (char)cursor_u8(&rest);
+	cursor_skip_spaces(&rest);
+	stat->parent = (pid_t)cursor_number(&rest, 10);
+	return !rest.failed;
+}
+
+bool proc_stat_read(pid_t pid, pid_t tid, struct proc_stat *stat)
+{
+	char path[64], text[1024];
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/stat", pid, tid);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t size = fd < 0 ? -1 : read(fd, text, sizeof(text));
+	return size > 0 && proc_stat_parse(text, (size_t)size, stat);
+}
+
+bool proc_stat_has_exited(const struct proc_stat *stat)
+{
+	return stat->state == 'Z' || stat->state == 'X';
+}
+
+struct error *proc_process_of(pid_t tid, pid_t *pid)
+{
+	static const char label[] = "\nTgid:";
+	AUTO_FREE char *text = NULL;
+	TRY(file_read(&text, NULL, "/proc/%d/status", tid));
+	const char *line = strstr(text, label);
+	struct cursor cursor = cursor_over(line, line ? strlen(line) : 0);
+	cursor_accept(&cursor, label);
+	cursor_skip_spaces(&cursor);
+	*pid = (pid_t)cursor_number(&cursor, 10);
+	return cursor.failed ? error_code(ESRCH, "task %d is gone", tid) : NULL;
+}
+
+static struct error *list_numbered(const char *path, pid_list *ids)
+{
+	AUTO(closedir) DIR *folder = opendir(path);
+	if (!folder && (errno == ENOENT || errno == ESRCH))
+		return NULL;
+	if (!folder)
+		return error_errno(errno, "cannot list %s", path);
+	for (struct dirent *entry; (entry = readdir(folder));) {
+		struct cursor name = cursor_over(entry->d_name, strlen(entry->d_name));
+		pid_t id = (pid_t)cursor_number(&name, 10);
+		if (!name.failed)
+			TRY_ALLOC(vec_push(ids, id));
+	}
+	return NULL;
+}
+
+struct error *proc_threads(pid_t pid, pid_list *tids)
+{
+	char path[32];
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	return list_numbered(path, tids);
+}
+
+struct kinship {
+	pid_t parent, child;
+};
+
+struct error *proc_add_descendants(pid_list *pids)
+{
+	AUTO_VEC pid_list all = { 0 };
+	TRY(list_numbered("/proc", &all));
+	AUTO_VEC VEC(struct kinship) family = { 0 };
+	VEC_FOREACH(pid, &all) {
+		struct proc_stat stat;
+		if (*pid != getpid() && proc_stat_read(*pid, *pid, &stat))
+			TRY_ALLOC(vec_push(&family, (struct kinship){ stat.parent, *pid }));
+	}
+	for (size_t i = 0; i < pids->count; i++) {
+		VEC_FOREACH(link, &family) {
+			if (link->parent != pids->items[i])
+				continue;
+			link->parent = 0; /* so that reused ids cannot make a cycle */
+			TRY_ALLOC(vec_push(pids, link->child));
+		}
+	}
+	return NULL;
+}
+
+bool proc_program_path(pid_t tid, char *path, size_t size)
+{
+	char link[32];
+	snprintf(link, sizeof(link), "/proc/%d/exe", tid);
+	ssize_t length = readlink(link, path, size - 1);
+	path[length > 0 ? length : 0] = 0;
+	return length > 0;
+}
+
+bool proc_read_memory(pid_t tid, uint64_t address, void *buffer, size_t size)
+{
+	struct iovec local = { buffer, size }, remote = { (void *)(uintptr_t)address, size };
+	return process_vm_readv(tid, &local, 1, &remote, 1, 0) == (ssize_t)size;
+}

@@ -1,0 +1,70 @@
+/* One address space: what the kernel's records say was mapped where, and when. */
+#pragma once
+
+#include "collector/process/mapping.h"
+
+struct ended_space {
+	struct space *space;
+	size_t mappings;
+};
+
+/* What all address spaces of a recording share. */
+struct spaces {
+	struct catalog *catalog;
+	struct modules modules;
+	struct map origins; /* see place.c */
+	struct placement kernel;
+	uint32_t count, stored, serials;
+	VEC(struct ended_space) ended; /* oldest first */
+	size_t ended_mappings;
+};
+
+struct space {
+	struct spaces *all;
+	unsigned users;
+	pid_t pid;	  /* negative for the kernel's, and if unknown */
+	uint32_t number;  /* in the order of creation */
+	uint32_t lineage; /* the number of the space that it was forked from, or its own */
+	uint32_t id;	  /* 0 until something refers to it */
+	uint32_t main_task_id;
+	uint64_t born_ns;
+	bool ended;
+	bool unreported; /* its first mappings were never reported */
+
+	struct mapping_set maps;
+	struct mapping_set stacks, tls; /* of its threads; they lie over `maps` */
+	struct module *program;		/* NULL if unknown */
+	uint64_t program_end;		/* roughly, for finding the brk heap above it */
+	uint64_t brk_start;
+	uint64_t thread_pointer_depth; /* below the top of a worker's stack, once one was seen */
+
+	/* See refresh.h. */
+	uint64_t refreshed_ns, refresh_cost_ns;
+	bool refresh_failed;
+};
+
+/* Empty, or a copy of `parent`. The caller is its first user. */
+MUST_CHECK struct error *space_create(struct spaces *all, const struct space *parent, pid_t pid,
+				      uint64_t time_ns, struct space **space);
+struct space *space_hold(struct space *space);
+void space_release(struct space *space);
+DEFINE_AUTO(struct space, space_release);
+/*
+ * Its process has exited or exec'd. Each fork copies all mappings, so only those of the latest
+ * such spaces are kept for late samples.
+ */
+MUST_CHECK struct error *space_end(struct space *space);
+/* Lets go of the ended spaces. */
+void spaces_clear(struct spaces *all);
+/* Stores the space if this is its first use. */
+MUST_CHECK struct error *space_id(struct space *space, uint32_t *id);
+
+/* What a record describes, taken by itself. */
+MUST_CHECK struct error *space_describe(struct space *space, const struct mmap_record *map,
+					pid_t tid, uint64_t time_ns, struct mapping *mapping);
+/* Applies an MMAP record, which tells of a whole area after it has merged with its neighbours. */
+MUST_CHECK struct error *space_map(struct space *space, const struct mmap_record *map, pid_t tid,
+				   uint64_t time_ns);
+/* mremap, or munmap if `new_size` is 0. */
+MUST_CHECK struct error *space_remap(struct space *space, uint64_t time_ns, uint64_t old_start,
+				     uint64_t old_size, uint64_t new_start, uint64_t new_size);

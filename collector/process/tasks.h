@@ -1,0 +1,91 @@
+/* Every task of a recording, and which name and address space each one had at what time. */
+#pragma once
+
+#include "collector/process/thread_memory.h"
+
+enum {
+	COMM_BYTES = 64,
+	NO_TASK = INT32_MIN, /* the pid and tid of samples that have none */
+};
+
+/* A stretch of a task's life under one name and in one space. */
+struct phase {
+	struct phase *earlier;
+	struct task *task;
+	struct space *space;
+	uint64_t since_ns;
+	uint32_t id; /* 0 until it is sampled */
+	char comm[COMM_BYTES];
+};
+
+/* Which of the events that cover a task twice over is believed. */
+struct chosen_stream {
+	uint32_t event, cpu;
+	uint64_t id;
+};
+
+struct task {
+	struct task *earlier; /* that had the same tid */
+	struct phase *phase;  /* the latest */
+	pid_t pid, tid;
+	pid_t parent_tid; /* 0 if unknown */
+	uint32_t id;
+	uint64_t born_ns; /* 0 if unknown */
+	uint64_t died_ns;
+	uint64_t samples, stored_samples;
+	struct thread_memory memory;
+	VEC(struct chosen_stream) streams;
+	struct {
+		uint32_t event;
+		uint64_t registers; /* a digest */
+	} last_watch;
+};
+
+struct process {
+	pid_t pid;
+	struct space *space;
+	unsigned live_tasks;
+};
+
+struct task_totals {
+	uint64_t seen;
+	uint64_t unsampled;    /* complete after tasks_finish */
+	uint64_t unsampled_ns; /* their lifetimes, each counted up to `period_ns` */
+};
+
+struct tasks {
+	struct spaces *spaces;
+	uint64_t period_ns;
+	struct task_totals totals;
+	struct map by_tid, processes;
+	VEC(struct task *) ended; /* oldest first */
+	struct task *last_found;
+	uint32_t phases;
+};
+
+void tasks_init(struct tasks *tasks, struct spaces *spaces);
+void tasks_clear(struct tasks *tasks);
+
+/* The task that had this tid then, or nearest to then. NULL if none is known. */
+struct task *tasks_find(struct tasks *tasks, pid_t tid, uint64_t time_ns);
+/* A process with tasks that have not ended, or NULL. */
+struct process *tasks_process(const struct tasks *tasks, pid_t pid);
+
+/* A task whose birth was not seen. `comm` may be NULL. */
+MUST_CHECK struct error *tasks_adopt(struct tasks *tasks, pid_t pid, pid_t tid, const char *comm,
+				     struct task **task);
+/* A new thread, or a new process with a copy of its parent's space. */
+MUST_CHECK struct error *tasks_fork(struct tasks *tasks, const struct record *record);
+MUST_CHECK struct error *tasks_rename(struct tasks *tasks, struct task *task, const char *comm,
+				      uint64_t time_ns);
+/* Gives the process an empty space, and ends its other threads. */
+MUST_CHECK struct error *tasks_exec(struct tasks *tasks, const struct record *record);
+MUST_CHECK struct error *tasks_exit(struct tasks *tasks, struct task *task, uint64_t time_ns);
+
+struct phase *task_phase_at(const struct task *task, uint64_t time_ns);
+/* Stores the phase if this is its first use. */
+MUST_CHECK struct error *tasks_phase_id(struct tasks *tasks, struct phase *phase, uint32_t *id);
+/* Brings the stored sample counts up to date. */
+MUST_CHECK struct error *tasks_store_counts(struct tasks *tasks);
+/* Completes the totals. */
+void tasks_finish(struct tasks *tasks, uint64_t time_ns);

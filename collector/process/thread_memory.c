@@ -1,0 +1,158 @@
+#include "collector/process/thread_memory.h"
+
+#include <sys/mman.h>
+
+#include "base/number.h"
+#include "collector/process/tls.h"
+
+enum {
+	LARGEST_GUARD = 1 << 20,
+	CONTROL_BLOCK_BYTES = 2048, /* at least */
+	TOP_SLACK = 16 << 10,
+	FIRST_LOOK_INTERVAL_NS = 200000,
+};
+
+static bool has_guard(const struct thread_sighting *seen, const struct mapping *mapping)
+{
+	const struct mapping *guard =
+		mapping_set_find(&seen->space->maps, mapping->start - 1, seen->time_ns);
+	return guard && guard->kind == MAPPING_ANON && !guard->prot &&
+	       guard->end - guard->start <= LARGEST_GUARD;
+}
+
+/*
+ * A thread's stack has a guard below it and the control block at its top. A stack pointer alone
+ * proves little: coroutines run on stacks from the heap.
+ */
+static struct error *find_stack(struct thread_memory *memory, const struct thread_sighting *seen)
+{
+	struct space *space = seen->space;
+	uint64_t top = memory->thread_pointer, pointer = seen->stack_pointer;
+	const struct mapping *around =
+		mapping_set_find(&space->maps, top ? top : pointer, seen->time_ns);
+	if (!around || around->kind != MAPPING_ANON)
+		return NULL;
+	bool runs_there = pointer >= around->start && pointer < around->end;
+	bool fills_it = top && around->end - top <= TOP_SLACK;
+	bool guarded = has_guard(seen, around);
+	if (runs_there + fills_it + guarded < 2)
+		return NULL;
+
+	struct mapping stack = *around;
+	if (top && !fills_it)
+		stack.end = align_up(top + CONTROL_BLOCK_BYTES, (uint64_t)getpagesize());
+	stack.kind = MAPPING_STACK;
+	stack.task_id = seen->task_id;
+	stack.base = stack.end;
+	stack.size = stack.end - stack.start;
+	stack.born_ns = MAX(stack.born_ns, seen->born_ns);
+	stack.placement = (struct placement){ 0 };
+	memory->stack = (struct address_range){ stack.start, stack.end };
+	/* All threads of a process are laid out alike, which serves for those that end too soon. */
+	if (top && guarded)
+		space->thread_pointer_depth = stack.end - top;
+	else if (!top && space->thread_pointer_depth)
+		memory->thread_pointer = stack.end - space->thread_pointer_depth;
+	return mapping_set_add(&space->stacks, space->all->catalog, &stack);
+}
+
+/* `block` has its start, size, birth, and module or name. */
+static struct error *add_block(struct thread_memory *memory, struct space *space,
+			       struct mapping block)
+{
+	block.kind = MAPPING_TLS;
+	block.base = block.start;
+	block.end = block.start + block.size;
+	block.died_ns = STILL_ALIVE;
+	if (!block.start || block.end < block.start)
+		return NULL;
+	TRY_ALLOC(vec_push(&memory->blocks, (struct address_range){ block.start, block.end }));
+	const struct mapping *known = mapping_set_find(&space->tls, block.start, STILL_ALIVE - 1);
+	if (known && known->module == block.module)
+		return NULL;
+	return mapping_set_add(&space->tls, space->all->catalog, &block);
+}
+
+static struct error *add_blocks(struct thread_memory *memory, const struct thread_sighting *seen)
+{
+	struct space *space = seen->space;
+	VEC_FOREACH(each, &space->maps.current) {
+		struct mapping *code = *each;
+		if (code->kind != MAPPING_FILE || !(code->prot & PROT_EXEC) ||
+		    code->died_ns != STILL_ALIVE)
+			continue;
+		/* A library's block may have been the heap's for long before we looked. */
+		struct mapping block = { .born_ns = code->module == space->program ? seen->born_ns
+										   : seen->time_ns,
+					 .module = code->module };
+		block.start =
+			tls_block(space, code, seen->live_tid, memory->thread_pointer, &block.size);
+		TRY(add_block(memory, space, block));
+	}
+	/* It holds the stack protector's canary, which many functions read. */
+	struct mapping control = { memory->thread_pointer, .born_ns = seen->born_ns,
+				   .size = CONTROL_BLOCK_BYTES, .name = "[thread control block]" };
+	return add_block(memory, space, control);
+}
+
+static bool has_block(const struct thread_memory *memory, const struct address_range *range)
+{
+	VEC_FOREACH(block, &memory->blocks)
+		if (block->start == range->start)
+			return true;
+	return false;
+}
+
+static struct error *find_blocks(struct thread_memory *memory, const struct thread_sighting *seen)
+{
+	struct space *space = seen->space;
+	AUTO_VEC __auto_type before = memory->blocks;
+	memory->blocks = (__typeof__(before)){ 0 };
+	TRY(add_blocks(memory, seen));
+	VEC_FOREACH(block, &before) {
+		if (has_block(memory, block))
+			continue;
+		/* Its library was closed, unless the thread has only gone where we cannot ask it.
+		 */
+		if (seen->live_tid && tls_thread_pointer(seen->live_tid))
+			TRY(mapping_set_remove(&space->tls, space->all->catalog, block->start,
+					       block->end, seen->time_ns));
+		else
+			TRY_ALLOC(vec_push(&memory->blocks, *block));
+	}
+	return NULL;
+}
+
+struct error *thread_memory_find_stack(struct thread_memory *memory,
+				       const struct thread_sighting *seen)
+{
+	if (!memory->thread_pointer && seen->live_tid)
+		memory->thread_pointer = tls_thread_pointer(seen->live_tid);
+	return memory->stack.end ? NULL : find_stack(memory, seen);
+}
+
+struct error *thread_memory_look(struct thread_memory *memory, const struct thread_sighting *seen)
+{
+	memory->look_interval_ns =
+		MIN(2 * memory->look_interval_ns + FIRST_LOOK_INTERVAL_NS, NS_PER_SECOND);
+	memory->next_look_ns = seen->time_ns + memory->look_interval_ns;
+	TRY(thread_memory_find_stack(memory, seen));
+	return memory->thread_pointer ? find_blocks(memory, seen) : NULL;
+}
+
+struct error *thread_memory_end(struct thread_memory *memory, struct space *space, uint64_t time_ns)
+{
+	struct catalog *catalog = space->all->catalog;
+	TRY(mapping_set_remove(&space->stacks, catalog, memory->stack.start, memory->stack.end,
+			       time_ns));
+	VEC_FOREACH(block, &memory->blocks)
+		TRY(mapping_set_remove(&space->tls, catalog, block->start, block->end, time_ns));
+	vec_free(&memory->blocks);
+	memory->next_look_ns = UINT64_MAX;
+	return NULL;
+}
+
+void thread_memory_clear(struct thread_memory *memory)
+{
+	vec_free(&memory->blocks);
+}

@@ -1,0 +1,263 @@
+/* Weighs the paths to a sample's instruction against each other. docs/timer.md has the rules. */
+#include "collector/recover/decoder.h"
+
+#include <linux/hw_breakpoint.h>
+
+#include "base/number.h"
+#include "collector/recover/replay.h"
+#include "collector/recover/sites.h"
+
+/* Outside these lie null pointers with an offset, and what no user instruction can have touched. */
+#define LOWEST_ADDRESS UINT64_C(0x10000)
+#define ADDRESS_LIMIT (UINT64_C(1) << 56)
+
+static const char exact[] = "exact", derived[] = "derived", nearby[] = "nearby";
+
+struct decoder {
+	struct sites sites;
+	struct word_cache words;
+	uint64_t timer_samples;
+};
+
+struct error *decoder_create(struct decoder **decoder)
+{
+	TRY_ALLOC(*decoder = calloc(1, sizeof(**decoder)));
+	sites_init(&(*decoder)->sites);
+	return NULL;
+}
+
+void decoder_free(struct decoder *decoder)
+{
+	if (decoder)
+		sites_clear(&decoder->sites);
+	free(decoder);
+}
+
+static void describe(const struct outcome *outcome, uint64_t bias, struct decoded_access *access)
+{
+	const struct x86_memory *memory = &outcome->instruction.memory;
+	*access = (struct decoded_access){
+		.found = outcome->is_located,
+		.ip = outcome->is_located ? outcome->instruction.address + bias : 0,
+		.op = !memory->writes ? OP_LOAD
+		      : memory->reads ? OP_UPDATE
+				      : OP_STORE,
+		.width = memory->width,
+		.writes_back = outcome->writes_back,
+		.locked = outcome->instruction.locked,
+	};
+}
+
+static void set_address(struct decoded_access *access, struct x86_value address,
+			const char *quality)
+{
+	if (x86_is_known(address) && address.bits >= LOWEST_ADDRESS &&
+	    address.bits < ADDRESS_LIMIT) {
+		access->addr = address.bits;
+		access->quality = quality;
+	}
+}
+
+static struct outcome outcome_at(const struct site *site)
+{
+	return (struct outcome){
+		.has_access = site->is_decoded && x86_accesses_memory(&site->instruction),
+		.is_located = true,
+		.writes_back = site->writes_back,
+		.instruction = site->instruction,
+	};
+}
+
+/* Turns a movs or cmps from the string that `memory` describes to its other one. */
+static void switch_string(struct outcome *outcome, const struct x86_state *state)
+{
+	struct x86_memory *memory = &outcome->instruction.memory;
+	int other = memory->base == X86_RDI ? X86_RSI : X86_RDI;
+	struct x86_value apart =
+		x86_subtract(state->registers[other], state->registers[memory->base]);
+	outcome->address = x86_add(outcome->address, apart);
+	memory->base = (int8_t)other;
+	memory->reads = true;
+	memory->writes = false;
+}
+
+/* An interrupt stops a `rep` instruction midway, so there the sampled IP is the access itself. */
+static bool is_repeating(const struct site *site, const struct x86_state *state,
+			 struct outcome *outcome)
+{
+	const struct x86_instruction *instruction = &site->instruction;
+	if (!site->is_decoded || !instruction->repeated ||
+	    instruction->memory.addressing != X86_ADDRESS_STRING || !state->registers[X86_RCX].bits)
+		return false;
+	*outcome = outcome_at(site);
+	outcome->address = state->registers[instruction->memory.base];
+	return true;
+}
+
+/* Keeps in `outcome` only what `other`, which is just as possible, agrees with. */
+static void reconcile(struct outcome *outcome, const struct outcome *other)
+{
+	if (!other->has_access || other->instruction.address != outcome->instruction.address)
+		outcome->has_access = false;
+	if (!x86_is_known(other->address) || other->address.bits != outcome->address.bits)
+		outcome->address = X86_UNKNOWN;
+}
+
+static void recover_timer(const struct site *site, const struct snapshot *snapshot, uint64_t coin,
+			  struct decoded_access *access)
+{
+	struct outcome outcome = { 0 }, candidate;
+	size_t ways = 0, possible = 0;
+	if (is_repeating(site, &snapshot->state, &outcome)) {
+		/* Nothing tells which of two strings the time went to, so each gets half. */
+		if (outcome.instruction.two_strings && __builtin_parityll(coin))
+			switch_string(&outcome, &snapshot->state);
+	} else {
+		VEC_FOREACH(path, &site->paths) {
+			ways += path->kind != PATH_TABLE;
+			enum likelihood likelihood = replay_path(path, snapshot, &candidate);
+			if (likelihood == PATH_PROVEN) {
+				outcome = candidate;
+				break;
+			}
+			if (likelihood == PATH_POSSIBLE && possible++)
+				reconcile(&outcome, &candidate);
+			else if (likelihood == PATH_POSSIBLE)
+				outcome = candidate;
+		}
+	}
+	if (!outcome.has_access)
+		return;
+	describe(&outcome, snapshot->bases.image, access);
+	bool is_exact = site->knows_function && ways == 1 && outcome.is_intact;
+	set_address(access, outcome.nearby, nearby);
+	set_address(access, outcome.address, is_exact ? exact : derived);
+	if (!access->quality && access->found) {
+		set_address(access, outcome.first_element, nearby);
+		access->index_lost = access->quality;
+	}
+}
+
+struct watched {
+	uint64_t start, size;
+	bool only_writes;
+};
+
+static bool touches(const struct outcome *outcome, const struct watched *watched)
+{
+	uint64_t start = outcome->address.bits;
+	return x86_is_known(outcome->address) && start < watched->start + watched->size &&
+	       watched->start < start + outcome->instruction.memory.width;
+}
+
+static uint64_t distance(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : b - a;
+}
+
+/* Of a movs's or cmps's strings, takes the one that is passing the watched bytes. */
+static void choose_string(struct outcome *outcome, const struct x86_state *state,
+			  const struct watched *watched)
+{
+	struct outcome other = *outcome;
+	if (!outcome->instruction.two_strings || watched->only_writes)
+		return;
+	switch_string(&other, state);
+	if (distance(other.address.bits, watched->start) <
+	    distance(outcome->address.bits, watched->start))
+		*outcome = other;
+}
+
+/* The trap follows the access at once, and the watched address confirms or refutes each path. */
+static bool find_watched_access(const struct site *site, const struct snapshot *snapshot,
+				const struct watched *watched, struct outcome *outcome)
+{
+	size_t unrefuted = 0;
+	VEC_FOREACH(path, &site->paths) {
+		struct outcome candidate;
+		if (!replay_path(path, snapshot, &candidate) || !candidate.has_access ||
+		    !candidate.is_last ||
+		    (watched->only_writes && !candidate.instruction.memory.writes))
+			continue;
+		choose_string(&candidate, &snapshot->state, watched);
+		if (touches(&candidate, watched)) {
+			*outcome = candidate;
+			return true;
+		}
+		if (!x86_is_known(candidate.address) || candidate.instruction.repeated) {
+			*outcome = candidate;
+			unrefuted++;
+		}
+	}
+	if (!is_repeating(site, &snapshot->state, outcome))
+		return unrefuted == 1;
+	choose_string(outcome, &snapshot->state, watched);
+	return true;
+}
+
+static void recover_watch(const struct site *site, const struct snapshot *snapshot,
+			  const struct watched *watched, struct decoded_access *access)
+{
+	struct outcome outcome;
+	bool is_found = site && find_watched_access(site, snapshot, watched, &outcome);
+	if (is_found)
+		describe(&outcome, snapshot->bases.image, access);
+	else if (watched->only_writes)
+		access->op = OP_STORE;
+
+	if (is_found && touches(&outcome, watched) && outcome.address.bits >= watched->start) {
+		access->addr = outcome.address.bits;
+		access->quality = exact;
+		return;
+	}
+	/* Some of the watched bytes were touched, but not necessarily the first. */
+	bool has_first =
+		(is_found && (touches(&outcome, watched) || outcome.instruction.repeated)) ||
+		MAX(access->width, 1) >= watched->size;
+	access->addr = watched->start;
+	access->quality = has_first ? derived : nearby;
+	if (access->width > watched->size)
+		access->width = (uint16_t)watched->size;
+}
+
+struct error *decoder_recover(struct decoder *decoder, const struct code_place *place,
+			      const struct event *event, const struct sample *sample,
+			      struct decoded_access *access)
+{
+	*access = (struct decoded_access){ 0 };
+	struct snapshot snapshot;
+	const struct site *site = NULL;
+	if (snapshot_take(&snapshot, place, &decoder->words, event, sample))
+		TRY(sites_get(&decoder->sites, place, snapshot.ip, true, &site));
+
+	if (event->source == SOURCE_WATCH) {
+		const struct watched watched = {
+			.start = sample->addr ? sample->addr : event->attr.bp_addr,
+			.size = event->attr.bp_len,
+			.only_writes = event->attr.bp_type == HW_BREAKPOINT_W,
+		};
+		recover_watch(site, &snapshot, &watched, access);
+	} else if (site) {
+		recover_timer(site, &snapshot, decoder->timer_samples++, access);
+	}
+	return NULL;
+}
+
+struct error *decoder_describe(struct decoder *decoder, const struct code_place *place, uint64_t ip,
+			       struct decoded_access *access)
+{
+	*access = (struct decoded_access){ 0 };
+	if (!place->elf || !elf_file_is_x86_64(place->elf))
+		return NULL;
+	const struct site *site;
+	TRY(sites_get(&decoder->sites, place, ip - place->bias, false, &site));
+	struct outcome outcome = outcome_at(site);
+	if (outcome.has_access)
+		describe(&outcome, place->bias, access);
+	/* It has two accesses, and only the sample can say which this was. */
+	if (outcome.instruction.two_strings ||
+	    (outcome.instruction.memory.reads &&
+	     (outcome.instruction.flow == X86_FLOW_CALL || outcome.instruction.stack_change < 0)))
+		access->op = OP_UNKNOWN;
+	return NULL;
+}

@@ -1,0 +1,46 @@
+/* Finds the access behind a sample that has only registers, or only the next instruction's IP. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/elf/elf_file.h"
+#include "collector/perf/record.h"
+#include "collector/source/event.h"
+
+/* Where the sampled IP lies. */
+struct code_place {
+	struct elf_file *elf; /* outlives the decoder; NULL for JIT code, the vdso or a lost file */
+	uint64_t bias;	      /* with `elf`: run-time address minus ELF address */
+	uint64_t start, end;  /* the executable mapping */
+	pid_t tid;	      /* whose memory may be read; 0 if it is gone or foreign */
+	uint64_t thread_pointer; /* the thread's fs base; 0 if unknown */
+};
+
+struct decoded_access {
+	/* Either can be known without the other: the accessing instruction, and its address. */
+	bool found;
+	uint64_t ip; /* the instruction, if `found` */
+	enum access_op op;
+	uint16_t width;	  /* bytes; 0 if unknown */
+	bool writes_back; /* a load whose block stores to the same address */
+	bool index_lost;  /* `addr` is in the first element of the array */
+	bool locked;
+	const char *quality; /* static: "exact", "derived" or "nearby"; NULL without an address */
+	uint64_t addr;
+};
+
+struct decoder;
+
+MUST_CHECK struct error *decoder_create(struct decoder **decoder);
+void decoder_free(struct decoder *decoder);
+
+/*
+ * For timer and watch samples: the access that had just retired. A watch sample always gets an
+ * address, the watched one if nothing better can be had.
+ */
+MUST_CHECK struct error *decoder_recover(struct decoder *decoder, const struct code_place *place,
+					 const struct event *event, const struct sample *sample,
+					 struct decoded_access *access);
+/* For sources whose IP is the access itself: its op and width, but no address. Needs `elf`. */
+MUST_CHECK struct error *decoder_describe(struct decoder *decoder, const struct code_place *place,
+					  uint64_t ip, struct decoded_access *access);

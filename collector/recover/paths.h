@@ -1,0 +1,44 @@
+/*
+ * The ways by which execution can have reached an instruction, each followed back to its latest
+ * access. This is the part of address recovery that needs only the code, and so is done once.
+ */
+#pragma once
+
+#include "base/arch/function.h"
+
+enum {
+	/*
+	 * A core retires several instructions in the cycle that ends a stall, so the interrupt can
+	 * come this many quick ones after the access.
+	 */
+	PATH_MOST_AFTER = 3,
+	PATH_MOST_BEFORE = 8, /* kept for what they tell about the access's registers */
+	PATH_MOST_STEPS = PATH_MOST_BEFORE + 1 + PATH_MOST_AFTER + 1,
+};
+
+enum path_kind {
+	PATH_ACCESS,	/* steps[access] is the latest access */
+	PATH_NO_ACCESS, /* there is none within reach */
+	PATH_RETURN,	/* a `ret` somewhere led to the first step, or with none to the end */
+	PATH_ENTRY,	/* something elsewhere did: a call or an indirect jump */
+	PATH_TABLE,	/* steps[0] jumps through memory, and leads here only if that says so */
+};
+
+typedef VEC(struct x86_instruction) instruction_list;
+
+struct path {
+	enum path_kind kind;
+	size_t access;
+	instruction_list steps; /* oldest first */
+	bool anonymous;		/* PATH_TABLE: several jumps look like this one */
+	bool writes_back;
+	instruction_list lap; /* see chase.h; empty if the access chases nothing */
+};
+
+typedef VEC(struct path) path_list;
+
+/* Leaves `paths` empty if there are too many to tell apart. A window is as in code.h. */
+MUST_CHECK struct error *paths_find(const struct x86_function *function, bool is_window,
+				    uint64_t end, path_list *paths);
+void paths_clear(path_list *paths);
+size_t paths_footprint_bytes(const path_list *paths);

@@ -1,0 +1,60 @@
+#include "collector/resolve/filter.h"
+
+enum {
+	PRECISE_STORES = 0x02cd
+}; /* which have a single counter */
+
+/* Where only one counter fits, two events on a task take turns instead of doubling samples. */
+static bool takes_turns(const struct event *event)
+{
+	return event->source == SOURCE_IBS ||
+	       (event->source == SOURCE_PEBS && (event->attr.config & 0xffff) == PRECISE_STORES);
+}
+
+/* Of the events that cover a task on a CPU, the first to be heard from is believed. */
+static struct error *check_duplicate(struct task *task, const struct known_event *known,
+				     const struct record *record, bool *duplicate)
+{
+	VEC_FOREACH(stream, &task->streams) {
+		if (stream->event == known->index && stream->cpu == record->cpu) {
+			*duplicate = stream->id != record->id;
+			return NULL;
+		}
+	}
+	TRY_ALLOC(vec_push(&task->streams,
+			   (struct chosen_stream){ known->index, record->cpu, record->id }));
+	return NULL;
+}
+
+/* One wide access trips each breakpoint that it covers, in one trap and so with equal registers. */
+static bool repeats_last_watch(struct task *task, const struct known_event *known,
+			       const struct sample *sample)
+{
+	uint64_t digest = 0, value;
+	for (unsigned number = 0; number < 64; number++)
+		if (sample_user_register(&known->event.attr, sample, number, &value))
+			digest = (digest ^ value) * UINT64_C(0x100000001b3);
+	if (digest && digest == task->last_watch.registers &&
+	    known->index != task->last_watch.event)
+		return true;
+	task->last_watch.event = known->index;
+	task->last_watch.registers = digest;
+	return false;
+}
+
+struct error *filter_sample(const struct pipeline *pipeline, const struct known_event *known,
+			    const struct sighting *seen, bool *unwanted)
+{
+	const struct live_options *live = &pipeline->live.options;
+	const struct event *event = seen->event;
+	*unwanted =
+		pipeline->live.before_exec || event->role == EVENT_LEADER ||
+		pipeline_has_enough(pipeline) ||
+		(live->paused && event->role == EVENT_SAMPLES &&
+		 !heap_in_region_of_interest(live->heap, seen->task->pid, seen->record->time_ns));
+	if (!*unwanted && pipeline->live.coverage == COVERAGE_OVERLAPPING && !takes_turns(event))
+		TRY(check_duplicate(seen->task, known, seen->record, unwanted));
+	if (!*unwanted && event->source == SOURCE_WATCH)
+		*unwanted = repeats_last_watch(seen->task, known, &seen->record->sample);
+	return NULL;
+}

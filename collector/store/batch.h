@@ -1,0 +1,26 @@
+/* Statements and sample rows that go into the file together or not at all. */
+#pragma once
+
+#include "base/vec.h"
+#include "collector/store/inserter.h"
+
+struct batch {
+	struct batch *next;
+	VEC(struct {
+		const char *sql;
+		size_t value_count;
+	}) statements;
+	VEC(struct db_value) values; /* owns its texts */
+	VEC(struct sample_row) rows;
+};
+
+/* `sql` is static; the values are copied. */
+MUST_CHECK struct error *batch_add_statement(struct batch *batch, const char *sql,
+					     const struct db_value *values, size_t count);
+size_t batch_bytes(const struct batch *batch);
+MUST_CHECK struct error *batch_write(const struct batch *batch, struct db *db,
+				     struct inserter *inserter);
+/* Keeps the arrays, for the batch's next use. */
+void batch_empty(struct batch *batch);
+/* Frees the batch and all that follow it. */
+void batch_free_list(struct batch *batch);
