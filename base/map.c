@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Stands before each entry, since hashtab's callbacks get no context. Also serves as a probe. */
-struct node {
+struct map_node {
 	alignas(max_align_t) const void *key;
 	uint32_t key_size;
 	hashval_t hash;
@@ -29,38 +29,39 @@ static hashval_t hash_bytes(const uint8_t *bytes, size_t size)
 
 static hashval_t node_hash(const void *node)
 {
-	return ((const struct node *)node)->hash;
+	return ((const struct map_node *)node)->hash;
 }
 
 static int node_equal(const void *left, const void *right)
 {
-	const struct node *a = left, *b = right;
+	const struct map_node *a = left, *b = right;
 	return a->hash == b->hash && a->key_size == b->key_size &&
 	       memcmp(a->key, b->key, a->key_size) == 0;
 }
 
-static struct node probe_for(const struct map *map, const void *key)
+static struct map_node probe_for(const struct map *map, const void *key)
 {
 	size_t size = map->key_size ? map->key_size : strlen(key) + 1;
-	return (struct node){ key, (uint32_t)size, hash_bytes(key, size) };
+	return (struct map_node){ key, (uint32_t)size, hash_bytes(key, size) };
 }
 
-static void *find(const struct map *map, const struct node *probe)
+static void *find(const struct map *map, const struct map_node *probe)
 {
-	struct node *node = map->table ? htab_find_with_hash(map->table, probe, probe->hash) : NULL;
+	struct map_node *node =
+		map->table ? htab_find_with_hash(map->table, probe, probe->hash) : NULL;
 	return node ? node + 1 : NULL;
 }
 
 void *map_find(const struct map *map, const void *key)
 {
-	struct node probe = probe_for(map, key);
+	struct map_node probe = probe_for(map, key);
 	return find(map, &probe);
 }
 
-static struct node *node_create(const struct map *map, const struct node *probe)
+static struct map_node *node_create(const struct map *map, const struct map_node *probe)
 {
 	size_t extra = map->key_size ? 0 : probe->key_size;
-	struct node *node = calloc(1, sizeof(*node) + map->entry_size + extra);
+	struct map_node *node = calloc(1, sizeof(*node) + map->entry_size + extra);
 	if (!node)
 		return NULL;
 	char *entry = (char *)(node + 1);
@@ -68,13 +69,13 @@ static struct node *node_create(const struct map *map, const struct node *probe)
 	memcpy(key, probe->key, probe->key_size);
 	if (!map->key_size)
 		memcpy(entry, &key, sizeof(key));
-	*node = (struct node){ key, probe->key_size, probe->hash };
+	*node = (struct map_node){ key, probe->key_size, probe->hash };
 	return node;
 }
 
 void *map_insert(struct map *map, const void *key, bool *added)
 {
-	struct node probe = probe_for(map, key);
+	struct map_node probe = probe_for(map, key);
 	void *entry = find(map, &probe);
 	if (added)
 		*added = !entry;
@@ -82,7 +83,7 @@ void *map_insert(struct map *map, const void *key, bool *added)
 		return entry;
 	if (!map->table)
 		map->table = htab_create_alloc(8, node_hash, node_equal, free, calloc, free);
-	struct node *node = map->table ? node_create(map, &probe) : NULL;
+	struct map_node *node = map->table ? node_create(map, &probe) : NULL;
 	void **slot = node ? htab_find_slot_with_hash(map->table, node, node->hash, INSERT) : NULL;
 	if (!slot) {
 		free(node);
@@ -94,7 +95,7 @@ void *map_insert(struct map *map, const void *key, bool *added)
 
 void map_remove(struct map *map, void *entry)
 {
-	struct node *node = (struct node *)entry - 1;
+	struct map_node *node = (struct map_node *)entry - 1;
 	htab_remove_elt_with_hash(map->table, node, node->hash);
 }
 
@@ -113,7 +114,7 @@ void map_clear(struct map *map)
 void *map_next(const struct map *map, size_t *position)
 {
 	while (map->table && *position < map->table->size) {
-		struct node *node = map->table->entries[(*position)++];
+		struct map_node *node = map->table->entries[(*position)++];
 		if (node != HTAB_EMPTY_ENTRY && node != HTAB_DELETED_ENTRY)
 			return node + 1;
 	}

@@ -11,7 +11,7 @@ enum {
 	MOST_SLICES = 256,
 };
 
-struct sums {
+struct rollup_sums {
 	int64_t samples;
 	uint64_t period;
 	double latency;
@@ -21,7 +21,7 @@ struct tally {
 	struct tally_key {
 		uint32_t phase_id, access_id, instruction_id, origin_id;
 	} key;
-	struct sums sums;
+	struct rollup_sums sums;
 	int64_t min_offset, max_offset, first_ns, last_ns, first_row, last_row;
 	uint64_t stride;
 	bool has_offset, has_time;
@@ -31,7 +31,7 @@ struct slice {
 	struct slice_key {
 		uint32_t event_id, origin_id, index;
 	} key;
-	struct sums sums;
+	struct rollup_sums sums;
 };
 
 struct rollup {
@@ -63,7 +63,7 @@ void rollup_free(struct rollup *rollup)
 	free(rollup);
 }
 
-static void sums_add(struct sums *sums, const struct sums *more)
+static void sums_add(struct rollup_sums *sums, const struct rollup_sums *more)
 {
 	sums->samples += more->samples;
 	sums->period += more->period;
@@ -112,7 +112,7 @@ static void add_offset(struct tally *tally, int64_t offset)
 }
 
 static struct error *add_to_tally(struct rollup *rollup, int64_t row_id,
-				  const struct sample_row *row, const struct sums *sums)
+				  const struct sample_row *row, const struct rollup_sums *sums)
 {
 	struct tally_key key = { row->phase_id, row->access_id, row->instruction_id,
 				 row->origin_id };
@@ -156,7 +156,7 @@ static struct error *widen_slices(struct rollup *rollup, unsigned doublings, uin
 }
 
 static struct error *add_to_slice(struct rollup *rollup, const struct sample_row *row,
-				  const struct sums *sums)
+				  const struct rollup_sums *sums)
 {
 	uint64_t index = (uint64_t)MAX(row->time_ns, 0) / NS_PER_MS >> rollup->doublings;
 	unsigned doublings = 0;
@@ -178,7 +178,7 @@ static struct error *add_to_slice(struct rollup *rollup, const struct sample_row
 struct error *rollup_add(struct rollup *rollup, int64_t row_id, const struct sample_row *row)
 {
 	uint64_t period = MAX(row->period, 1);
-	struct sums sums = { 1, period, (double)period * (double)row->weight };
+	struct rollup_sums sums = { 1, period, (double)period * (double)row->weight };
 	TRY(add_to_tally(rollup, row_id, row, &sums));
 	return row->has_time ? add_to_slice(rollup, row, &sums) : NULL;
 }

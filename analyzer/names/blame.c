@@ -66,9 +66,9 @@ static void place_by_address(struct naming *naming, struct origin_map *origin,
 }
 
 struct blame blame_offsets(struct naming *naming, struct origin_map *origin,
-			   const struct instruction *instruction, struct offsets offsets)
+			   const struct named_instruction *instruction, struct offsets offsets)
 {
-	static const struct instruction unknown;
+	static const struct named_instruction unknown;
 	instruction = instruction ?: &unknown;
 	struct blame blame = { .layout = instruction->layout,
 			       .field = instruction->field,

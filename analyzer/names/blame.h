@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analyzer/names/instruction.h"
+#include "analyzer/names/named_instruction.h"
 #include "analyzer/names/origin.h"
 
 /* Offsets min + k x stride, up to max. */
@@ -24,7 +24,7 @@ struct blame {
 
 /* `origin` and `instruction` may be NULL. */
 struct blame blame_offsets(struct naming *naming, struct origin_map *origin,
-			   const struct instruction *instruction, struct offsets offsets);
+			   const struct named_instruction *instruction, struct offsets offsets);
 void offsets_merge(struct offsets *offsets, const struct offsets *more);
 /* From three columns: min, max and stride. */
 struct offsets offsets_read(const struct db_rows *rows, int column);

@@ -23,7 +23,7 @@ enum {
 	COLUMN_ACCESS,
 };
 
-struct access {
+struct access_event {
 	int64_t id, event_id, period;
 };
 
@@ -58,7 +58,7 @@ static struct fact fact_of(struct work *work, const struct db_rows *rows, struct
 			   struct offsets offsets)
 {
 	struct naming *naming = work->naming;
-	const struct instruction *instruction =
+	const struct named_instruction *instruction =
 		naming_find(&naming->instructions, rows, COLUMN_INSTRUCTION);
 	return (struct fact){
 		.phase_id = db_int(rows, COLUMN_PHASE),
@@ -79,8 +79,8 @@ static struct error *for_each_rollup(struct work *work, rollup_step *step)
 		struct origin_map *origin =
 			naming_find(&work->naming->origins, &rows, COLUMN_ORIGIN);
 		struct fact fact = fact_of(work, &rows, origin, offsets_read(&rows, 7));
-		fact.sums = (struct sums){ (uint64_t)db_int(&rows, 4), (uint64_t)db_int(&rows, 5),
-					   db_real(&rows, 6) };
+		fact.sums = (struct fact_sums){ (uint64_t)db_int(&rows, 4),
+						(uint64_t)db_int(&rows, 5), db_real(&rows, 6) };
 		fact.has_time = !db_is_null(&rows, 10);
 		fact.first_ns = db_int(&rows, 10);
 		fact.last_ns = db_int(&rows, 11);
@@ -138,14 +138,15 @@ static struct error *take_or_defer(struct work *work, const struct db_rows *rows
 static struct error *take_row(struct work *work, const struct db_rows *rows)
 {
 	struct origin_map *origin = naming_find(&work->naming->origins, rows, COLUMN_ORIGIN);
-	const struct access *access = naming_find(&work->accesses, rows, COLUMN_ACCESS);
+	const struct access_event *access = naming_find(&work->accesses, rows, COLUMN_ACCESS);
 	if (!access)
 		return NULL;
 	int64_t offset = db_int(rows, 4);
 	struct fact fact = fact_of(work, rows, origin,
 				   (struct offsets){ !db_is_null(rows, 4), offset, offset });
 	uint64_t period = (uint64_t)(db_is_null(rows, 6) ? access->period : db_int(rows, 6)) ?: 1;
-	fact.sums = (struct sums){ 1, period, (double)period * (double)(uint64_t)db_int(rows, 7) };
+	fact.sums =
+		(struct fact_sums){ 1, period, (double)period * (double)(uint64_t)db_int(rows, 7) };
 	fact.has_time = !db_is_null(rows, 5);
 	fact.first_ns = fact.last_ns = db_int(rows, 5);
 	TRY(ledger_add_fact(&work->ledger, &fact));
@@ -183,8 +184,8 @@ static struct error *load_accesses(struct work *work)
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(work->naming->db, &rows, sql_accesses));
 	while (db_next(&rows)) {
-		struct access read = { db_int(&rows, 0), db_int(&rows, 1), db_int(&rows, 3) };
-		struct access *access = map_insert(&work->accesses, &read.id, NULL);
+		struct access_event read = { db_int(&rows, 0), db_int(&rows, 1), db_int(&rows, 3) };
+		struct access_event *access = map_insert(&work->accesses, &read.id, NULL);
 		TRY_ALLOC(access);
 		*access = read;
 		const struct recording *recording =
@@ -201,8 +202,8 @@ static struct error *take_slices(struct work *work)
 	TRY(db_query(work->naming->db, &rows, sql_slice_rollups));
 	while (db_next(&rows)) {
 		const struct origin_map *origin = naming_find(&work->naming->origins, &rows, 0);
-		struct sums sums = { (uint64_t)db_int(&rows, 3), (uint64_t)db_int(&rows, 4),
-				     db_real(&rows, 5) };
+		struct fact_sums sums = { (uint64_t)db_int(&rows, 3), (uint64_t)db_int(&rows, 4),
+					  db_real(&rows, 5) };
 		TRY(ledger_add_slice(&work->ledger, db_int(&rows, 1),
 				     origin ? origin->main_object : NULL, db_int(&rows, 2), &sums));
 	}
@@ -217,7 +218,7 @@ struct error *facts_store(struct naming *naming)
 	struct work work = {
 		.naming = naming,
 		.ledger = ledger_start(naming),
-		.accesses = MAP_OF(struct access, id),
+		.accesses = MAP_OF(struct access_event, id),
 		.leftovers = MAP_OF(struct leftover, key),
 		.stretch_rows = MAX(last_row, 0) / STRETCHES + 1,
 		.wanted = arena_allocate(&naming->arena, STRETCHES, sizeof(bool)),

@@ -25,7 +25,7 @@ struct slice_entry {
 		const struct object *object;
 		int64_t index;
 	} key;
-	struct sums sums;
+	struct fact_sums sums;
 };
 
 struct ledger ledger_start(struct naming *naming)
@@ -49,7 +49,7 @@ struct error *ledger_add_event(struct ledger *ledger, int64_t id, int64_t slice_
 	return NULL;
 }
 
-static void sums_add(struct sums *sums, const struct sums *more)
+static void sums_add(struct fact_sums *sums, const struct fact_sums *more)
 {
 	sums->samples += more->samples;
 	sums->period += more->period;
@@ -103,7 +103,7 @@ struct error *ledger_add_fact(struct ledger *ledger, const struct fact *fact)
 }
 
 static struct error *write_slice(struct ledger *ledger, const struct slice_key *key,
-				 const struct sums *sums)
+				 const struct fact_sums *sums)
 {
 	if ((int64_t)sums->samples <= 0)
 		return NULL;
@@ -113,7 +113,7 @@ static struct error *write_slice(struct ledger *ledger, const struct slice_key *
 }
 
 static struct error *add_to_slice(struct ledger *ledger, const struct slice_key *key,
-				  const struct sums *sums)
+				  const struct fact_sums *sums)
 {
 	struct slice_entry *entry = map_insert(&ledger->slices, key, NULL);
 	TRY_ALLOC(entry);
@@ -127,16 +127,16 @@ struct error *ledger_move_sample(struct ledger *ledger, int64_t event_id, const 
 	const struct event_entry *event = map_find(&ledger->events, &event_id);
 	if (!event)
 		return NULL;
-	const struct sums *sums = &sample->sums;
+	const struct fact_sums *sums = &sample->sums;
 	struct slice_key key = { event, from, MAX(sample->first_ns, 0) / event->slice_ns };
 	TRY(add_to_slice(ledger, &key,
-			 &(struct sums){ -sums->samples, -sums->period, -sums->latency }));
+			 &(struct fact_sums){ -sums->samples, -sums->period, -sums->latency }));
 	key.object = sample->blame.object;
 	return add_to_slice(ledger, &key, sums);
 }
 
 struct error *ledger_add_slice(struct ledger *ledger, int64_t event_id, const struct object *object,
-			       int64_t index, const struct sums *sums)
+			       int64_t index, const struct fact_sums *sums)
 {
 	struct slice_key key = { map_find(&ledger->events, &event_id), object, index };
 	if (!key.event)

@@ -3,7 +3,7 @@
 
 #include "analyzer/names/blame.h"
 
-struct sums {
+struct fact_sums {
 	uint64_t samples, period;
 	double latency;
 };
@@ -11,7 +11,7 @@ struct sums {
 struct fact {
 	int64_t phase_id, access_id, instruction_id;
 	struct blame blame;
-	struct sums sums;
+	struct fact_sums sums;
 	bool has_time;
 	int64_t first_ns, last_ns;
 };
@@ -31,6 +31,6 @@ MUST_CHECK struct error *ledger_move_sample(struct ledger *ledger, int64_t event
 /* Only after the last ledger_move_sample. */
 MUST_CHECK struct error *ledger_add_slice(struct ledger *ledger, int64_t event_id,
 					  const struct object *object, int64_t index,
-					  const struct sums *sums);
+					  const struct fact_sums *sums);
 MUST_CHECK struct error *ledger_finish(struct ledger *ledger);
 void ledger_clear(struct ledger *ledger);

@@ -1,8 +1,8 @@
 #include "analyzer/names/naming.h"
 
 #include "analyzer/names/facts.h"
-#include "analyzer/names/instruction.h"
-#include "analyzer/names/module.h"
+#include "analyzer/names/named_instruction.h"
+#include "analyzer/names/named_module.h"
 #include "analyzer/names/object.h"
 #include "analyzer/names/origin.h"
 #include "analyzer/names/site.h"
@@ -15,8 +15,8 @@ void naming_start(struct naming *naming, struct db *db, const struct analysis_op
 		.db = db,
 		.options = options,
 		.recordings = MAP_OF(struct recording, id),
-		.modules = MAP_OF(struct module, id),
-		.instructions = MAP_OF(struct instruction, id),
+		.modules = MAP_OF(struct named_module, id),
+		.instructions = MAP_OF(struct named_instruction, id),
 		.origins = MAP_OF(struct origin_map, id),
 		.binaries = MAP_OF_STRINGS(struct binary),
 		.objects = MAP_OF_STRINGS(struct object),

@@ -1,6 +1,6 @@
 #include "analyzer/names/origin.h"
 
-#include "analyzer/names/image.h"
+#include "analyzer/names/image_spans.h"
 #include "analyzer/names/origin.sql.h"
 #include "base/number.h"
 #include "base/sorted.h"
@@ -38,7 +38,7 @@ static bool is_nameless(const char *path)
 
 struct object *origin_file_object(struct naming *naming, const struct origin_map *origin)
 {
-	const struct module *module = origin->module;
+	const struct named_module *module = origin->module;
 	if (!module)
 		return origin_own_object(naming, origin, "file", origin->name ?: "[shared memory]");
 	struct object model = { .kind = "file", .name = module->path, .module = module->path };

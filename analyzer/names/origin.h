@@ -1,7 +1,7 @@
 /* Which object each offset of an origin belongs to. See origins and spans in schema/. */
 #pragma once
 
-#include "analyzer/names/module.h"
+#include "analyzer/names/named_module.h"
 #include "analyzer/names/object.h"
 #include "base/vec.h"
 
@@ -15,7 +15,7 @@ struct origin_map {
 	int64_t id;
 	const struct origin_kind *kind; /* NULL for one that this version does not know */
 	const char *scope;		/* tells its recording from any other */
-	struct module *module;
+	struct named_module *module;
 	uint64_t text_offset;
 	const char *name, *type_name; /* for a stack, the name is its thread's */
 	int64_t tid;

@@ -14,21 +14,22 @@ enum {
 };
 
 /* An allocation stack with its inlined calls spelled out, innermost first. */
-struct stack {
+struct allocation_stack {
 	struct call {
-		const struct instruction *instruction;
+		const struct named_instruction *instruction;
 		const struct source_frame *frame;
 	} calls[DEEPEST_STACK];
 	size_t count;
 };
 
-static struct error *read_stack(struct naming *naming, int64_t frame_id, struct stack *stack)
+static struct error *read_stack(struct naming *naming, int64_t frame_id,
+				struct allocation_stack *stack)
 {
 	stack->count = 0;
 	while (frame_id && stack->count < DEEPEST_STACK) {
 		AUTO_ROWS struct db_rows rows = { 0 };
 		TRY(db_query(naming->db, &rows, sql_frame, DB_INT(frame_id)));
-		const struct instruction *instruction =
+		const struct named_instruction *instruction =
 			db_next(&rows) ? naming_find(&naming->instructions, &rows, 0) : NULL;
 		if (!instruction)
 			return db_rows_error(&rows);
@@ -41,9 +42,10 @@ static struct error *read_stack(struct naming *naming, int64_t frame_id, struct 
 	return NULL;
 }
 
-static bool is_hidden_helper(const struct naming *naming, const struct stack *stack, size_t index)
+static bool is_hidden_helper(const struct naming *naming, const struct allocation_stack *stack,
+			     size_t index)
 {
-	const struct module *module = stack->calls[index].instruction->module;
+	const struct named_module *module = stack->calls[index].instruction->module;
 	for (size_t i = index; i < stack->count && i <= index + MOST_HIDDEN_HELPERS; i++) {
 		const struct call *call = &stack->calls[i];
 		if (call->instruction->module != module)
@@ -54,7 +56,8 @@ static bool is_hidden_helper(const struct naming *naming, const struct stack *st
 	return false;
 }
 
-static const struct call *meaningful_call(const struct naming *naming, const struct stack *stack)
+static const struct call *meaningful_call(const struct naming *naming,
+					  const struct allocation_stack *stack)
 {
 	/* What the runtime allocates for itself has no better name than its own. */
 	const struct call *runtime = NULL;
@@ -73,7 +76,7 @@ static const struct call *meaningful_call(const struct naming *naming, const str
 static struct object *site_object(struct naming *naming, const struct call *call, int64_t frame_id)
 {
 	struct arena *arena = &naming->arena;
-	const struct module *module = call->instruction->module;
+	const struct named_module *module = call->instruction->module;
 	const struct source_frame *frame = call->frame;
 	const char *place;
 	if (frame->file && frame->line)
@@ -106,7 +109,7 @@ static struct object *site_object(struct naming *naming, const struct call *call
 static struct object *object_of_call(struct naming *naming, const struct call *call,
 				     int64_t frame_id)
 {
-	struct instruction jump;
+	struct named_instruction jump;
 	if (call->frame == call->instruction->frames &&
 	    tail_call_find(naming, call->instruction, &jump))
 		for (size_t i = 0; i < jump.frame_count; i++)
@@ -117,7 +120,7 @@ static struct object *object_of_call(struct naming *naming, const struct call *c
 }
 
 /* The first typed pointer that the block's address passes through on its way to the site. */
-static struct type *receiver_of(const struct stack *stack, const struct call *site)
+static struct type *receiver_of(const struct allocation_stack *stack, const struct call *site)
 {
 	for (const struct call *call = stack->calls; call < site; call++) {
 		struct type *type = wrapper_promised_type(call->frame);
@@ -125,15 +128,15 @@ static struct type *receiver_of(const struct stack *stack, const struct call *si
 			return type;
 	}
 	/* Further from the allocator, a call's result need not be the block. */
-	const struct instruction *instruction = site->instruction;
+	const struct named_instruction *instruction = site->instruction;
 	const struct binary *binary = instruction->module ? instruction->module->binary : NULL;
 	for (const struct call *call = stack->calls; call->instruction != instruction; call++)
 		if (wrapper_is_container(call->frame))
 			return NULL;
-	const struct finding *finding =
+	const struct deduction *deduction =
 		binary ? flow_finding_at(binary->debug, binary->elf, instruction->address - 1)
 		       : NULL;
-	return finding ? finding->result : NULL;
+	return deduction ? deduction->result : NULL;
 }
 
 static int64_t saturating_add(int64_t a, int64_t b)
@@ -149,7 +152,7 @@ struct error *sites_name_all(struct naming *naming)
 	while (db_next(&rows)) {
 		struct origin_map *origin = naming_find(&naming->origins, &rows, 0);
 		int64_t frame_id = db_int(&rows, 1);
-		struct stack stack;
+		struct allocation_stack stack;
 		TRY(read_stack(naming, frame_id, &stack));
 		if (!origin || !stack.count)
 			continue;

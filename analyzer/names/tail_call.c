@@ -47,8 +47,8 @@ static uint64_t only_exit(struct naming *naming, struct binary *binary, const st
 	return found;
 }
 
-bool tail_call_find(struct naming *naming, const struct instruction *caller,
-		    struct instruction *jump)
+bool tail_call_find(struct naming *naming, const struct named_instruction *caller,
+		    struct named_instruction *jump)
 {
 	struct binary *binary = caller->module ? caller->module->binary : NULL;
 	struct x86_instruction call;
@@ -61,7 +61,7 @@ bool tail_call_find(struct naming *naming, const struct instruction *caller,
 	if (!callee || wrapper_returns_untyped(callee) ||
 	    is_wrapper_at(naming, binary, call.target))
 		return false;
-	*jump = (struct instruction){ .module = caller->module };
+	*jump = (struct named_instruction){ .module = caller->module };
 	jump->address = only_exit(naming, binary, callee);
 	if (jump->address)
 		instruction_name_code(naming, jump, jump->address);

@@ -4,7 +4,7 @@
  */
 #include "analyzer/names/vote.h"
 
-#include "analyzer/names/instruction.h"
+#include "analyzer/names/named_instruction.h"
 #include "analyzer/names/origin.h"
 #include "analyzer/names/types/inside.h"
 #include "analyzer/names/vote.sql.h"
@@ -21,7 +21,7 @@ static const double LEAST_CONFIDENCE = 0.9, SURE_CONFIDENCE = 0.98;
 
 struct ballot {
 	struct brood *brood;
-	const struct instruction *instruction; /* NULL if it says nothing */
+	const struct named_instruction *instruction; /* NULL if it says nothing */
 	double samples;
 	int64_t min_offset, max_offset, width;
 };
@@ -31,19 +31,19 @@ struct election {
 	const struct ballot *ballots, *end; /* the most samples first */
 };
 
-struct candidate {
+struct type_candidate {
 	struct type *type;
 	bool repeats; /* else the block is one of it, and perhaps something else after that */
 	double for_it, against, silent;
 };
 
-static bool covers(const struct candidate *candidate, int64_t offset)
+static bool covers(const struct type_candidate *candidate, int64_t offset)
 {
 	return candidate->repeats || candidate->type->is_open || offset < candidate->type->size;
 }
 
-static bool is_true_at(const struct candidate *candidate, const struct instruction *instruction,
-		       int64_t offset)
+static bool is_true_at(const struct type_candidate *candidate,
+		       const struct named_instruction *instruction, int64_t offset)
 {
 	if (candidate->repeats)
 		offset %= candidate->type->size;
@@ -51,9 +51,9 @@ static bool is_true_at(const struct candidate *candidate, const struct instructi
 	return inner >= 0 && layout_field_at(instruction->layout, inner) == instruction->field;
 }
 
-static void count_ballot(struct candidate *candidate, const struct ballot *ballot)
+static void count_ballot(struct type_candidate *candidate, const struct ballot *ballot)
 {
-	const struct instruction *instruction = ballot->instruction;
+	const struct named_instruction *instruction = ballot->instruction;
 	bool of_bytes = type_is_byte(candidate->type);
 	if (!covers(candidate, ballot->max_offset)) {
 		candidate->silent += ballot->samples;
@@ -71,9 +71,9 @@ static void count_ballot(struct candidate *candidate, const struct ballot *ballo
 	}
 }
 
-static struct candidate count(const struct election *election, struct type *type, bool repeats)
+static struct type_candidate count(const struct election *election, struct type *type, bool repeats)
 {
-	struct candidate candidate = { type, repeats };
+	struct type_candidate candidate = { type, repeats };
 	for (const struct ballot *ballot = election->ballots; ballot < election->end; ballot++)
 		count_ballot(&candidate, ballot);
 	const struct type *receiver = election->brood->receiver;
@@ -85,13 +85,13 @@ static struct candidate count(const struct election *election, struct type *type
 }
 
 /* Counts the type as one object and as an array, as far as the blocks' sizes allow each. */
-static struct candidate stand(const struct election *election, struct type *type)
+static struct type_candidate stand(const struct election *election, struct type *type)
 {
 	const struct brood *brood = election->brood;
 	if (brood->max_size < type->size && !type->is_open)
-		return (struct candidate){ 0 };
-	struct candidate single = count(election, type, false);
-	struct candidate array = count(election, type, true);
+		return (struct type_candidate){ 0 };
+	struct type_candidate single = count(election, type, false);
+	struct type_candidate array = count(election, type, true);
 	if (array.for_it - array.against > single.for_it - single.against)
 		return array;
 	bool divides = brood->size_gcd % type->size == 0;
@@ -101,7 +101,7 @@ static struct candidate stand(const struct election *election, struct type *type
 }
 
 /* Of two that explain as much, the one that holds the other says more. */
-static bool beats(const struct candidate *a, const struct candidate *b)
+static bool beats(const struct type_candidate *a, const struct type_candidate *b)
 {
 	if (!a->type || !b->type)
 		return a->type;
@@ -109,11 +109,12 @@ static bool beats(const struct candidate *a, const struct candidate *b)
 	return lead > 0 || (lead == 0 && a->type->size > b->type->size);
 }
 
-static struct candidate find_winner(const struct election *election)
+static struct type_candidate find_winner(const struct election *election)
 {
 	struct type *tried[MOST_CANDIDATES] = { election->brood->receiver };
 	size_t tried_count = tried[0] != NULL;
-	struct candidate best = tried[0] ? stand(election, tried[0]) : (struct candidate){ 0 };
+	struct type_candidate best =
+		tried[0] ? stand(election, tried[0]) : (struct type_candidate){ 0 };
 	for (const struct ballot *ballot = election->ballots;
 	     ballot < election->end && tried_count < MOST_CANDIDATES; ballot++) {
 		struct type *type = ballot->instruction ? ballot->instruction->type : NULL;
@@ -122,7 +123,7 @@ static struct candidate find_winner(const struct election *election)
 				type = NULL;
 		if (!type)
 			continue;
-		struct candidate candidate = stand(election, tried[tried_count++] = type);
+		struct type_candidate candidate = stand(election, tried[tried_count++] = type);
 		if (beats(&candidate, &best))
 			best = candidate;
 	}
@@ -132,7 +133,7 @@ static struct candidate find_winner(const struct election *election)
 static struct typing elect(struct naming *naming, const struct election *election)
 {
 	const struct brood *brood = election->brood;
-	struct candidate winner = find_winner(election);
+	struct type_candidate winner = find_winner(election);
 	if (!winner.type || winner.for_it <= 0)
 		return (struct typing){ 0 };
 	/* Without the allocation's word, samples that say nothing leave room for doubt. */
@@ -197,7 +198,7 @@ struct error *votes_count(struct naming *naming)
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(naming->db, &rows, sql_ballots));
 	while (db_next(&rows)) {
-		const struct instruction *instruction =
+		const struct named_instruction *instruction =
 			naming_find(&naming->instructions, &rows, 1);
 		struct ballot ballot = {
 			.brood = brood_of(naming, naming_find(&naming->origins, &rows, 0)),

@@ -20,7 +20,7 @@ static bool contains(const char *text, const char *pattern)
 	return strcasestr(text, pattern);
 }
 
-bool wrapper_is_module(const struct module *module)
+bool wrapper_is_module(const struct named_module *module)
 {
 	static const char *const runtimes[] = {
 		"libc.so",     "libc-2.",      "ld-linux",    "ld-2.",

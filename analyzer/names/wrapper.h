@@ -1,7 +1,7 @@
 /* Tells the functions that allocate for others from those that know what the memory is for. */
 #pragma once
 
-#include "analyzer/names/instruction.h"
+#include "analyzer/names/named_instruction.h"
 
 bool wrapper_is_function(const struct analysis_options *options, const struct source_frame *frame);
 /* Whether it returns void *. */
@@ -11,4 +11,4 @@ bool wrapper_is_container(const struct source_frame *frame);
 /* What its own signature says that it allocates, as with allocator<T> and RawVec<T>; or NULL. */
 struct type *wrapper_promised_type(const struct source_frame *frame);
 /* Whether a module is an allocator or a language's runtime, all of whose code is a wrapper. */
-bool wrapper_is_module(const struct module *module);
+bool wrapper_is_module(const struct named_module *module);

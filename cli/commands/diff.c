@@ -10,7 +10,7 @@ enum {
 	STATUS_GATE_TRIPPED = 3
 };
 
-struct request {
+struct diff_request {
 	struct diff_options options;
 	struct filter filter;
 	enum format format;
@@ -42,7 +42,7 @@ static struct error *read_level(const struct arguments *arguments, enum level *l
 	return error_new("--by takes object, type or field, not '%s'", name);
 }
 
-static struct error *read_request(const struct arguments *arguments, struct request *request)
+static struct error *read_request(const struct arguments *arguments, struct diff_request *request)
 {
 	if (arguments->operand_count != SIDE_COUNT)
 		return error_new("name two captures: the one before, then the one after");
@@ -57,8 +57,8 @@ static struct error *read_request(const struct arguments *arguments, struct requ
 	return filter_from_options(arguments, &request->filter);
 }
 
-static struct error *print_diff(const struct arguments *arguments, const struct request *request,
-				struct notes *tripped)
+static struct error *print_diff(const struct arguments *arguments,
+				const struct diff_request *request, struct notes *tripped)
 {
 	const char *metric = arguments_value(arguments, "metric", NULL);
 	AUTO(db_close) struct db *before_db = NULL, *after_db = NULL;
@@ -77,7 +77,7 @@ static struct error *print_diff(const struct arguments *arguments, const struct 
 
 static int run_diff(const struct arguments *arguments)
 {
-	struct request request = { 0 };
+	struct diff_request request = { 0 };
 	struct error *error = read_request(arguments, &request);
 	if (error)
 		return message_usage(arguments, error);

@@ -1,7 +1,7 @@
 #include "analyzer/names/analysis.h"
 #include "analyzer/present/export/folded.h"
 #include "analyzer/present/export/pprof.h"
-#include "analyzer/query/query.h"
+#include "analyzer/query/user_query.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "cli/commands/export.sql.h"
@@ -22,7 +22,7 @@ static struct error *write_csv(struct report *report, FILE *out, struct notes *n
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(report->db, &rows, report->filtered ? sql_chosen_samples : sql_all_samples));
 	AUTO(table_free) struct table *table = NULL;
-	TRY(query_columns(&rows, &table));
+	TRY(user_query_columns(&rows, &table));
 	AUTO(row_writer_free) struct row_writer *writer = NULL;
 	TRY(row_writer_create(out, FORMAT_CSV, table->columns.items, table->columns.count,
 			      &writer));
@@ -44,7 +44,7 @@ static const struct exporter exporters[] = {
 	{ "csv", write_csv },
 };
 
-struct request {
+struct export_request {
 	const struct exporter *exporter;
 	struct filter filter;
 	char *path; /* NULL for standard output */
@@ -63,7 +63,7 @@ static struct error *find_exporter(const char *name, const struct exporter **exp
 	return message_unknown("format", "", name, names);
 }
 
-static struct error *read_request(const struct arguments *arguments, struct request *request)
+static struct error *read_request(const struct arguments *arguments, struct export_request *request)
 {
 	TRY(find_exporter(arguments_value(arguments, "format", NULL), &request->exporter));
 	TRY(filter_from_options(arguments, &request->filter));
@@ -72,7 +72,7 @@ static struct error *read_request(const struct arguments *arguments, struct requ
 }
 
 static struct error *export_capture(const struct arguments *arguments,
-				    const struct request *request)
+				    const struct export_request *request)
 {
 	const char *input = arguments_value(arguments, "input", DEFAULT_CAPTURE);
 	AUTO(db_close) struct db *db = NULL;
@@ -91,7 +91,7 @@ static struct error *export_capture(const struct arguments *arguments,
 
 static int run_export(const struct arguments *arguments)
 {
-	struct request request = { 0 };
+	struct export_request request = { 0 };
 	struct error *error = read_request(arguments, &request);
 	int status = error ? message_usage(arguments, error)
 			   : message_failure(arguments, export_capture(arguments, &request));

@@ -13,7 +13,7 @@ enum {
 	STATUS_INTERVAL_NS = 250 * NS_PER_MS,
 };
 
-struct request {
+struct record_request {
 	struct session_options session;
 	struct analysis_options analysis;
 	struct notes notes;
@@ -22,7 +22,7 @@ struct request {
 	const char **events, **wrappers;
 };
 
-static void request_clear(struct request *request)
+static void request_clear(struct record_request *request)
 {
 	notes_clear(&request->notes);
 	free(request->output);
@@ -47,7 +47,7 @@ static struct error *read_target(const struct arguments *arguments, struct sessi
 	return NULL;
 }
 
-static struct error *read_events(const struct arguments *arguments, struct request *request)
+static struct error *read_events(const struct arguments *arguments, struct record_request *request)
 {
 	struct session_options *options = &request->session;
 	struct plan_request *events = &options->events;
@@ -88,7 +88,7 @@ static struct error *read_limits(const struct arguments *arguments, struct sessi
 	return NULL;
 }
 
-static struct error *read_request(const struct arguments *arguments, struct request *request)
+static struct error *read_request(const struct arguments *arguments, struct record_request *request)
 {
 	TRY(read_target(arguments, &request->session));
 	TRY(read_events(arguments, request));
@@ -103,7 +103,7 @@ static struct error *read_request(const struct arguments *arguments, struct requ
 	return NULL;
 }
 
-static struct error *sample_until_done(struct session *session, struct request *request)
+static struct error *sample_until_done(struct session *session, struct record_request *request)
 {
 	const struct pipeline_totals *totals = pipeline_totals(session_pipeline(session));
 	const char *source = source_kind_name(session_source(session));
@@ -127,7 +127,7 @@ static struct error *sample_until_done(struct session *session, struct request *
 	return NULL;
 }
 
-static struct error *analyse(struct session *session, struct request *request)
+static struct error *analyse(struct session *session, struct record_request *request)
 {
 	AUTO_VEC open_modules modules = { 0 };
 	TRY(pipeline_open_modules(session_pipeline(session), &modules));
@@ -161,7 +161,7 @@ static void print_summary(const struct session *session, const char *output)
 		      totals->tasks, totals->tasks == 1 ? "" : "s", totals->lost);
 }
 
-static struct error *record(struct session *session, struct request *request)
+static struct error *record(struct session *session, struct record_request *request)
 {
 	TRY(session_start(session));
 	struct error *error = sample_until_done(session, request);
@@ -178,7 +178,7 @@ static struct error *record(struct session *session, struct request *request)
 
 static int run(const struct arguments *arguments)
 {
-	CLEANUP(request_clear) struct request request = { 0 };
+	CLEANUP(request_clear) struct record_request request = { 0 };
 	struct error *error = read_request(arguments, &request);
 	if (error)
 		return message_usage(arguments, error);

@@ -9,7 +9,7 @@ enum {
 	VIEW_NAME_WIDTH = 12
 };
 
-struct request {
+struct report_request {
 	const struct view *view;
 	struct filter filter;
 	enum format format;
@@ -28,7 +28,7 @@ static struct error *unknown_view(const char *name)
 	return message_unknown("view", "", name, names.items);
 }
 
-static struct error *read_request(const struct arguments *arguments, struct request *request)
+static struct error *read_request(const struct arguments *arguments, struct report_request *request)
 {
 	const char *name = arguments->operand_count ? arguments->operands[0] : DEFAULT_VIEW;
 	request->view = view_find(name);
@@ -65,7 +65,8 @@ static struct error *choose_csv_table(const char *key, struct document *document
 	return error_new("this report has no table '%s'; --format json shows their names", key);
 }
 
-static struct error *print_report(const struct arguments *arguments, const struct request *request)
+static struct error *print_report(const struct arguments *arguments,
+				  const struct report_request *request)
 {
 	AUTO_FREE char *operand = NULL;
 	TRY(join_operand(arguments, &operand));
@@ -83,7 +84,7 @@ static struct error *print_report(const struct arguments *arguments, const struc
 
 static int run(const struct arguments *arguments)
 {
-	struct request request = { 0 };
+	struct report_request request = { 0 };
 	struct error *error = read_request(arguments, &request);
 	if (error)
 		return message_usage(arguments, error);

@@ -1,7 +1,7 @@
 #include <errno.h>
 
 #include "analyzer/names/analysis.h"
-#include "analyzer/query/query.h"
+#include "analyzer/query/user_query.h"
 #include "base/text.h"
 #include "cli/message.h"
 #include "cli/queries.h"
@@ -49,7 +49,7 @@ static struct error *find_script(const struct arguments *arguments, const char *
 static struct error *print_rows(struct db_rows *rows, enum format format)
 {
 	AUTO(table_free) struct table *shape = NULL;
-	TRY(query_columns(rows, &shape));
+	TRY(user_query_columns(rows, &shape));
 	AUTO(row_writer_free) struct row_writer *writer = NULL;
 	TRY(row_writer_create(stdout, format, shape->columns.items, shape->columns.count, &writer));
 	TRY(row_writer_put_all(writer, rows));
@@ -60,10 +60,10 @@ static struct error *run_script(const char *path, const char *script, enum forma
 {
 	AUTO(db_close) struct db *db = NULL;
 	TRY(analysis_open(path, &db));
-	query_restrict(db);
+	user_query_restrict(db);
 	for (size_t statements = 0, results = 0;; statements++) {
 		AUTO_ROWS struct db_rows rows = { 0 };
-		TRY(query_prepare(db, &script, &rows));
+		TRY(user_query_prepare(db, &script, &rows));
 		if (!rows.statement)
 			return statements ? NULL : error_new("the query is empty");
 		if (!sqlite3_column_count(rows.statement)) {

@@ -31,7 +31,7 @@ struct grid {
 };
 
 /* The text of one lane in one row, and how much of it is still to be printed. */
-struct piece {
+struct grid_piece {
 	char *text;
 	const char *rest;
 	enum ink ink;
@@ -39,7 +39,7 @@ struct piece {
 };
 
 struct pieces {
-	VEC(struct piece) list;
+	VEC(struct grid_piece) list;
 };
 
 static void grid_clear(struct grid *grid)
@@ -160,7 +160,7 @@ static struct error *add_piece(struct pieces *pieces, const struct lane *lane, c
 	bool to_right =
 		!lane->is_bar && !lane->flexible && kind != COLUMN_MARGIN && kind != COLUMN_FLAG;
 	pieces->list.items[pieces->list.count++] =
-		(struct piece){ TAKE(owned), text, ink, to_right };
+		(struct grid_piece){ TAKE(owned), text, ink, to_right };
 	return NULL;
 }
 
@@ -171,7 +171,7 @@ static bool print_line(struct grid *grid, struct pieces *pieces)
 	size_t blanks = 0; /* owed to the line, and never written at its end */
 	for (size_t i = 0; i < pieces->list.count; i++) {
 		const struct lane *lane = &grid->lanes.list.items[i];
-		struct piece *piece = &pieces->list.items[i];
+		struct grid_piece *piece = &pieces->list.items[i];
 		size_t bytes = bytes_of_line(piece->rest, lane->width);
 		size_t padded =
 			grid->terminal->width ? lane->width : MIN(lane->width, PLAIN_PADDED_WIDTH);

@@ -168,7 +168,7 @@ static inline struct block *make_place(struct slot *slot, uint64_t start)
 }
 
 bool block_table_add(struct block_table **pointer, uint64_t start, uint64_t size, uint64_t born,
-		     struct site *site, struct block *gone)
+		     struct allocation_site *site, struct block *gone)
 {
 	struct block_table *table = *pointer;
 	if (!table || table->users > 1 || 2 * table->filled >= slot_count(table)) {

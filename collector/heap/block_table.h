@@ -22,8 +22,8 @@ enum {
 
 struct block {
 	uint64_t start;
-	uint64_t born;	   /* 0: no block, or a place in the table that waits for reuse */
-	struct site *site; /* NULL if unknown */
+	uint64_t born; /* 0: no block, or a place in the table that waits for reuse */
+	struct allocation_site *site; /* NULL if unknown */
 	uint64_t size : 63;
 	uint64_t sampled : 1; /* it may have a region, in one of the processes that share it */
 };
@@ -51,7 +51,7 @@ static inline bool block_holds(const struct block *block, uint64_t address)
 
 /* In place: assigning a compound literal goes through the stack, and stalls on the bit fields. */
 static inline void block_set(struct block *block, uint64_t start, uint64_t size, uint64_t born,
-			     struct site *site)
+			     struct allocation_site *site)
 {
 	block->start = start;
 	block->born = born;
@@ -70,7 +70,7 @@ void block_table_release(struct block_table *table);
  * `born` is 0 if there was none. A block is replaced by one of the same start and level.
  */
 bool block_table_add(struct block_table **table, uint64_t start, uint64_t size, uint64_t born,
-		     struct site *site, struct block *gone);
+		     struct allocation_site *site, struct block *gone);
 bool block_table_remove(struct block_table **table, uint64_t start, uint64_t born_by,
 			struct block *gone);
 /* Removes exactly this one. */

@@ -1,7 +1,7 @@
 #include "collector/heap/heap.h"
 
 #include "collector/heap/environment.h"
-#include "collector/heap/summary.h"
+#include "collector/heap/heap_notes.h"
 
 struct heap {
 	struct notes *notes;
@@ -190,7 +190,7 @@ struct error *heap_checkpoint(struct heap *heap)
 	if (is_off(heap))
 		return NULL;
 	TRY(sites_write_totals(heap->context.sites));
-	return heap->track_blocks ? summary_write(&heap->processes) : NULL;
+	return heap->track_blocks ? heap_notes_store_totals(&heap->processes) : NULL;
 }
 
 struct error *heap_finish(struct heap *heap)
@@ -204,5 +204,5 @@ struct error *heap_finish(struct heap *heap)
 		TRY(notes_add(
 			heap->notes,
 			"--paused kept nothing, as no call of loadstone_begin() was seen: mark a region with loadstone.h, or record without --paused"));
-	return summary_add_notes(&heap->processes, heap->notes);
+	return heap_notes_add(&heap->processes, heap->notes);
 }

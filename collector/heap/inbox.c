@@ -20,7 +20,7 @@ enum {
 };
 
 /* Our own account of a chunk. */
-struct reader {
+struct chunk_reader {
 	struct chunk_owner owner;
 	uint32_t read, used; /* in words */
 	bool taken, full, queued, damaged, orphaned;
@@ -40,7 +40,7 @@ struct inbox {
 	size_t open_count, queue_count;
 	uint32_t open[CHUNK_COUNT];	  /* the chunks that may still grow */
 	struct queued queue[CHUNK_COUNT]; /* a binary heap of those with unread events */
-	struct reader readers[CHUNK_COUNT];
+	struct chunk_reader readers[CHUNK_COUNT];
 };
 
 DEFINE_AUTO(struct inbox, inbox_free);
@@ -149,15 +149,15 @@ static void open_started_chunks(struct inbox *inbox)
 			if (inbox->readers[index].taken)
 				continue;
 			inbox->readers[index] =
-				(struct reader){ segment->chunks[index].owner, .taken = true,
-						 .active_at = inbox->polled_at };
+				(struct chunk_reader){ segment->chunks[index].owner, .taken = true,
+						       .active_at = inbox->polled_at };
 			inbox->open[inbox->open_count++] = index;
 		}
 	}
 }
 
 /* Threads do not hand in their last chunk: they free memory to the very end, or are killed. */
-static bool has_lost_its_thread(struct reader *reader, uint64_t now, uint64_t ticks_per_ms)
+static bool has_lost_its_thread(struct chunk_reader *reader, uint64_t now, uint64_t ticks_per_ms)
 {
 	uint64_t idle = now - reader->active_at;
 	if (idle < FIRST_IDLE_CHECK_MS * ticks_per_ms || now < reader->check_at)
@@ -169,7 +169,7 @@ static bool has_lost_its_thread(struct reader *reader, uint64_t now, uint64_t ti
 
 static void refresh(struct inbox *inbox, uint32_t index, uint64_t ticks_per_ms)
 {
-	struct reader *reader = &inbox->readers[index];
+	struct chunk_reader *reader = &inbox->readers[index];
 	reader->orphaned |= has_lost_its_thread(reader, inbox->polled_at, ticks_per_ms);
 	uint32_t state =
 		atomic_load_explicit(&inbox->segment->chunks[index].used, memory_order_acquire);
@@ -208,7 +208,7 @@ bool inbox_poll(struct inbox *inbox, uint64_t now, uint64_t ticks_per_ms)
 void inbox_end_process(struct inbox *inbox, int32_t pid, uint64_t instance)
 {
 	for (size_t i = 0; i < inbox->open_count; i++) {
-		struct reader *reader = &inbox->readers[inbox->open[i]];
+		struct chunk_reader *reader = &inbox->readers[inbox->open[i]];
 		reader->orphaned |= reader->owner.pid == pid && reader->owner.instance == instance;
 	}
 }
@@ -229,7 +229,7 @@ bool inbox_begin_run(struct inbox *inbox, uint64_t until, struct event_run *run)
 		return false;
 	for (size_t child = 1; child <= 2 && child < inbox->queue_count; child++)
 		until = MIN(until, queue[child].time);
-	const struct reader *reader = &inbox->readers[queue[0].chunk];
+	const struct chunk_reader *reader = &inbox->readers[queue[0].chunk];
 	*run = (struct event_run){ unread_words(inbox, queue[0].chunk), reader->used - reader->read,
 				   until, &reader->owner, .opens_chunk = reader->read == 0 };
 	return true;
@@ -238,7 +238,7 @@ bool inbox_begin_run(struct inbox *inbox, uint64_t until, struct event_run *run)
 void inbox_end_run(struct inbox *inbox, const struct event_run *run)
 {
 	uint32_t index = inbox->queue[0].chunk;
-	struct reader *reader = &inbox->readers[index];
+	struct chunk_reader *reader = &inbox->readers[index];
 	reader->read = reader->used - (uint32_t)run->left;
 	inbox->totals.events += run->events;
 	if (run->damaged) {

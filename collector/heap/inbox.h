@@ -8,7 +8,7 @@
 #include <stddef.h>
 
 #include "base/error.h"
-#include "collector/heap/event.h"
+#include "collector/heap/heap_event.h"
 
 struct inbox_totals {
 	uint64_t events, dropped, damaged_chunks;

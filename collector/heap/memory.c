@@ -159,7 +159,7 @@ static ALWAYS_INLINE struct error *free_block(struct memory *memory, uint64_t st
 	return NULL;
 }
 
-static struct block span_of(const struct heap_event *event, struct site *site)
+static struct block span_of(const struct heap_event *event, struct allocation_site *site)
 {
 	site_count(site, event->size);
 	return (struct block){ event->address, event->time, site, event->size };
@@ -168,7 +168,7 @@ static struct block span_of(const struct heap_event *event, struct site *site)
 static ALWAYS_INLINE struct error *add_block(struct memory *memory, uint64_t start, uint64_t size,
 					     uint64_t stack, uint64_t now)
 {
-	struct site *site = sites_find(memory->context->sites, stack);
+	struct allocation_site *site = sites_find(memory->context->sites, stack);
 	if (site)
 		site_count(site, size);
 	struct nursery *nursery = &memory->context->nursery;
@@ -251,7 +251,8 @@ static struct error *unmap(struct memory *memory, uint64_t start, uint64_t size,
 }
 
 /* Replaces whatever was there. Without a site, the address spaces will name it. */
-static struct error *map(struct memory *memory, const struct heap_event *event, struct site *site)
+static struct error *map(struct memory *memory, const struct heap_event *event,
+			 struct allocation_site *site)
 {
 	TRY(unmap(memory, event->address, event->size, event->time, event->time));
 	if (!site || !event->size)
@@ -262,8 +263,8 @@ static struct error *map(struct memory *memory, const struct heap_event *event, 
 
 static struct error *map_new(struct memory *memory, const struct heap_event *event)
 {
-	struct sites *sites = memory->context->sites;
-	struct site *site = sites_find(sites, event->stack);
+	struct allocation_sites *sites = memory->context->sites;
+	struct allocation_site *site = sites_find(sites, event->stack);
 	if (event->variant == MAPPED_SHARED)
 		TRY(sites_share(sites, event->address, &site));
 	return map(memory, event, site);
@@ -281,7 +282,7 @@ static struct error *remap(struct memory *memory, const struct heap_event *event
 
 static struct error *name_range(struct memory *memory, const struct heap_event *event)
 {
-	struct site *site;
+	struct allocation_site *site;
 	TRY(sites_name(memory->context->sites, event, &site));
 	if (!site || !event->size)
 		return NULL;
@@ -329,8 +330,8 @@ struct error *memory_apply(struct memory *memory, struct event_run *run, struct 
 	do {
 		if (is_large)
 			block_table_prefetch(
-				memory->blocks, event_address_ahead(&rest, LOOKAHEAD_WORDS),
-				event_address_ahead(&rest, 2 * (size_t)LOOKAHEAD_WORDS));
+				memory->blocks, heap_event_address_ahead(&rest, LOOKAHEAD_WORDS),
+				heap_event_address_ahead(&rest, 2 * (size_t)LOOKAHEAD_WORDS));
 		/* Or gcc loads it together with its neighbour, and waits for both stores to land.
 		 */
 		uint64_t address = *(volatile uint64_t *)&event->address;
@@ -340,7 +341,7 @@ struct error *memory_apply(struct memory *memory, struct event_run *run, struct 
 			TRY(add_block(memory, address, event->size, event->stack, event->time));
 		else
 			TRY(apply_rare(memory, event));
-	} while ((*pending = event_next(&rest, event)) && event_is_of_blocks(event));
+	} while ((*pending = heap_event_next(&rest, event)) && heap_event_is_of_blocks(event));
 	*run = rest;
 	return NULL;
 }

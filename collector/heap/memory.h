@@ -4,9 +4,9 @@
  */
 #pragma once
 
+#include "collector/heap/allocation_sites.h"
 #include "collector/heap/history.h"
 #include "collector/heap/nursery.h"
-#include "collector/heap/sites.h"
 #include "collector/heap/ticks.h"
 
 /* Each has a history of its own, so that a churn of small blocks cannot push out the rest. */
@@ -23,7 +23,7 @@ struct memory_context {
 	struct catalog *catalog;
 	struct heap_hooks hooks;
 	struct inbox *inbox;
-	struct sites *sites;
+	struct allocation_sites *sites;
 	struct ticks ticks;
 	uint64_t applied_until;
 	bool samples_come_late; /* until one does, small blocks are not worth a history */

@@ -7,7 +7,7 @@ struct holder {
 	struct ended_block *ended;
 };
 
-struct question {
+struct block_question {
 	struct memory *memory;
 	uint64_t address, time;
 	bool is_late;
@@ -19,7 +19,7 @@ static bool is_younger(struct holder a, struct holder b)
 }
 
 /* On a tie, which a partly unmapped mapping has with its pieces, the ended one was the true one. */
-static struct holder or_ended(const struct question *question, enum history_kind kind,
+static struct holder or_ended(const struct block_question *question, enum history_kind kind,
 			      struct holder holder)
 {
 	struct memory *memory = question->memory;
@@ -31,18 +31,19 @@ static struct holder or_ended(const struct question *question, enum history_kind
 	return is_younger(holder, other) ? holder : other;
 }
 
-static struct holder find_live(const struct question *question, const struct block_table *table)
+static struct holder find_live(const struct block_question *question,
+			       const struct block_table *table)
 {
 	return (struct holder){ block_table_find(table, question->address, question->time) };
 }
 
-static bool remembers(const struct question *question, enum history_kind kind)
+static bool remembers(const struct block_question *question, enum history_kind kind)
 {
 	return question->time >= question->memory->context->histories[kind].forgotten_until;
 }
 
 /* The youngest holder, unless it may have ended unseen or a younger one may be forgotten. */
-static struct holder find_holder(const struct question *question)
+static struct holder find_holder(const struct block_question *question)
 {
 	const struct memory *memory = question->memory;
 	const struct inbox *inbox = memory->context->inbox;
@@ -79,7 +80,7 @@ static struct error *place(struct memory *memory, const struct block *block, uin
 			   uint32_t space_id, uint32_t *region_id, struct placement *placement)
 {
 	struct memory_context *context = memory->context;
-	struct site *site = block->site;
+	struct allocation_site *site = block->site;
 	uint64_t base = site->shared_base ? site->shared_base : block->start;
 	if (!*region_id) {
 		TRY(sites_store(context->sites, site));
@@ -125,8 +126,8 @@ struct error *memory_locate(struct memory *memory, const struct heap_query *quer
 			     placement);
 
 	TRY(memory_settle_at(memory->context, query->addr));
-	struct question question = { memory, query->addr, time,
-				     time < memory->context->applied_until };
+	struct block_question question = { memory, query->addr, time,
+					   time < memory->context->applied_until };
 	memory->context->samples_come_late |= question.is_late;
 	struct holder holder = find_holder(&question);
 	if (!holder.block || !holder.block->site)

@@ -265,7 +265,7 @@ struct error *processes_apply(struct processes *processes, struct event_run *run
 	const struct chunk_owner *owner = run->owner;
 	struct heap_event event;
 	event.owner = owner;
-	if (!event_next(run, &event))
+	if (!heap_event_next(run, &event))
 		return NULL;
 	struct heap_process *process = processes->last_found;
 	if (!process || process->pid != owner->pid || process->instance != owner->instance) {
@@ -280,7 +280,7 @@ struct error *processes_apply(struct processes *processes, struct event_run *run
 					  owner->thread_pointer));
 	}
 	for (bool pending = true; pending;) {
-		if (!event_is_of_blocks(&event))
+		if (!heap_event_is_of_blocks(&event))
 			TRY(apply_outside(processes, process, &event));
 		TRY(memory_apply(&process->memory, run, &event, &pending));
 	}

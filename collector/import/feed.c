@@ -96,7 +96,7 @@ static struct error *catch_up(struct feed *feed, bool settle)
 	return pass_build_ids(feed);
 }
 
-static struct error *push(struct feed *feed, struct piece piece)
+static struct error *push(struct feed *feed, struct stream_piece piece)
 {
 	if (!feed->header->events.count)
 		return error_new("its records start before any event is described; a pipe must be "
@@ -116,7 +116,7 @@ static struct error *end_round(struct feed *feed)
 	return pipeline_flush(feed->pipeline, settled_ns);
 }
 
-struct error *feed_piece(struct feed *feed, struct piece piece)
+struct error *feed_piece(struct feed *feed, struct stream_piece piece)
 {
 	if (piece.type == PIECE_KERNEL_RECORDS)
 		return push(feed, piece);

@@ -17,6 +17,6 @@ struct feed {
 	uint64_t damaged;  /* records of perf's own that could not be read */
 };
 
-MUST_CHECK struct error *feed_piece(struct feed *feed, struct piece piece);
+MUST_CHECK struct error *feed_piece(struct feed *feed, struct stream_piece piece);
 /* Processes everything that is still waiting. */
 MUST_CHECK struct error *feed_finish(struct feed *feed);

@@ -8,7 +8,7 @@
 #include "collector/import/binaries.h"
 #include "collector/import/container.h"
 #include "collector/import/feed.h"
-#include "collector/perf/record.h"
+#include "collector/perf/perf_record.h"
 
 enum {
 	JUST_NOW_SECONDS = 5
@@ -44,7 +44,7 @@ static struct container_part *slowest_part(const struct container *container)
 
 static struct error *read_piece(struct import *import, struct container_part *part)
 {
-	struct piece piece;
+	struct stream_piece piece;
 	uint64_t offset = stream_offset(part->stream);
 	TRY(stream_next(part->stream, &piece));
 	import->done_bytes += stream_offset(part->stream) - offset;
@@ -55,8 +55,8 @@ static struct error *read_piece(struct import *import, struct container_part *pa
 	 */
 	uint64_t time_ns;
 	if (!cursor_left(&piece.first_sample) ||
-	    !record_peek_time(&import->header.events.items[0].attr, piece.first_sample.at,
-			      cursor_left(&piece.first_sample), &time_ns))
+	    !perf_record_peek_time(&import->header.events.items[0].attr, piece.first_sample.at,
+				   cursor_left(&piece.first_sample), &time_ns))
 		return NULL;
 	part->latest_ns = MAX(part->latest_ns, time_ns);
 	import->first_ns = MIN(import->first_ns, time_ns);

@@ -31,7 +31,7 @@ static struct error *read_feature(struct header *header, struct cursor *body)
 	return feature_read(header, feature, *body);
 }
 
-struct error *own_record_read(struct header *header, struct piece *piece)
+struct error *own_record_read(struct header *header, struct stream_piece *piece)
 {
 	switch (piece->type) {
 	case PERF_DATA_ATTR:

@@ -5,4 +5,4 @@
 #include "collector/import/stream.h"
 
 /* Ignores the types that say nothing of use. A damaged record leaves piece->bytes failed. */
-MUST_CHECK struct error *own_record_read(struct header *header, struct piece *piece);
+MUST_CHECK struct error *own_record_read(struct header *header, struct stream_piece *piece);

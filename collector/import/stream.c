@@ -59,7 +59,7 @@ static size_t peek_record(struct cursor at, struct perf_event_header *header)
 }
 
 /* False if the window does not start with a whole record. */
-static bool take_piece(struct stream *stream, struct window *window, struct piece *piece)
+static bool take_piece(struct stream *stream, struct window *window, struct stream_piece *piece)
 {
 	const uint8_t *first = window->bytes + window->start;
 	struct cursor rest = cursor_over(first, window_size(window));
@@ -71,10 +71,11 @@ static bool take_piece(struct stream *stream, struct window *window, struct piec
 		return false;
 	}
 	if (header.type >= PERF_DATA_ATTR) {
-		*piece = (struct piece){ header.type, header.misc, cursor_slice(&rest, size) };
+		*piece = (struct stream_piece){ header.type, header.misc,
+						cursor_slice(&rest, size) };
 		cursor_take(&piece->bytes, sizeof(header));
 	} else {
-		*piece = (struct piece){ PIECE_KERNEL_RECORDS };
+		*piece = (struct stream_piece){ PIECE_KERNEL_RECORDS };
 		for (; size && header.type < PERF_DATA_ATTR; size = peek_record(rest, &header)) {
 			struct cursor record = cursor_slice(&rest, size);
 			if (header.type == PERF_RECORD_SAMPLE && !piece->first_sample.at)
@@ -95,7 +96,7 @@ static struct error *create_unpacker(struct stream *stream)
 	return NULL;
 }
 
-static struct error *start_unpacking(struct stream *stream, struct piece *piece)
+static struct error *start_unpacking(struct stream *stream, struct stream_piece *piece)
 {
 	struct cursor data = piece->bytes;
 	if (piece->type == PERF_DATA_COMPRESSED2) /* padded, so it states its size */
@@ -168,7 +169,7 @@ static struct error *read_more(struct stream *stream)
 	return NULL;
 }
 
-static uint64_t payload_after(struct piece piece)
+static uint64_t payload_after(struct stream_piece piece)
 {
 	if (piece.type == PERF_DATA_AUXTRACE)
 		return cursor_u64(&piece.bytes);
@@ -178,7 +179,7 @@ static uint64_t payload_after(struct piece piece)
 }
 
 /* One step on the file's own bytes; *found tells whether it gave a piece. */
-static struct error *advance(struct stream *stream, struct piece *piece, bool *found)
+static struct error *advance(struct stream *stream, struct stream_piece *piece, bool *found)
 {
 	size_t skipped = MIN(stream->payload, window_size(&stream->window));
 	stream->window.start += skipped;
@@ -192,7 +193,7 @@ static struct error *advance(struct stream *stream, struct piece *piece, bool *f
 	return NULL;
 }
 
-struct error *stream_next(struct stream *stream, struct piece *piece)
+struct error *stream_next(struct stream *stream, struct stream_piece *piece)
 {
 	for (bool found = false; !found && stream->state == STREAM_OPEN;) {
 		struct unpacker *unpacker = stream->unpacker;

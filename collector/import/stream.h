@@ -18,7 +18,7 @@ enum stream_state {
 };
 
 /* Either a run of whole kernel records, or one of perf's own. Valid until the next call. */
-struct piece {
+struct stream_piece {
 	uint32_t type; /* PIECE_KERNEL_RECORDS, or the type of perf's record */
 	uint16_t misc;
 	struct cursor bytes;	    /* the run with its headers; perf's record without */
@@ -38,7 +38,7 @@ void stream_free(struct stream *stream);
 DEFINE_AUTO(struct stream, stream_free);
 
 /* *piece is set only if the state is still STREAM_OPEN afterwards. */
-MUST_CHECK struct error *stream_next(struct stream *stream, struct piece *piece);
+MUST_CHECK struct error *stream_next(struct stream *stream, struct stream_piece *piece);
 enum stream_state stream_state(const struct stream *stream);
 /* How far into the file the records have been taken. */
 uint64_t stream_offset(const struct stream *stream);

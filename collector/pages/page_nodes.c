@@ -25,7 +25,7 @@ static const char *const state_gaps[] = {
 };
 
 /* A query that needs the kernel. */
-struct question {
+struct page_question {
 	uint64_t page;
 	uint32_t space_id;
 	uint32_t index; /* in the batch, so also the order in time */
@@ -41,7 +41,7 @@ struct page_nodes {
 	struct page_probe probe;
 	struct page_cache cache;
 	/* Scratch for one batch. */
-	VEC(struct question) questions;
+	VEC(struct page_question) questions;
 	VEC(void *) pages;
 	VEC(int) states;
 };
@@ -94,7 +94,7 @@ static bool answer_from_sample(struct page_nodes *nodes, struct page_query *quer
 
 static int compare_questions(const void *left, const void *right)
 {
-	const struct question *a = left, *b = right;
+	const struct page_question *a = left, *b = right;
 	if (a->space_id != b->space_id)
 		return COMPARE(a->space_id, b->space_id);
 	return a->page != b->page ? COMPARE(a->page, b->page) : COMPARE(a->index, b->index);
@@ -102,7 +102,7 @@ static int compare_questions(const void *left, const void *right)
 
 /* Asks once for each distinct page. What is there now is not what a sample before a fault saw. */
 static void ask_about_space(struct page_nodes *nodes, struct page_query *queries,
-			    const struct question *questions, size_t count)
+			    const struct page_question *questions, size_t count)
 {
 	size_t distinct = 0;
 	uint32_t latest = 0;
@@ -130,7 +130,7 @@ static struct error *ask_kernel(struct page_nodes *nodes, struct page_query *que
 	size_t count = nodes->questions.count;
 	TRY_ALLOC(vec_reserve(&nodes->pages, count) && vec_reserve(&nodes->states, count));
 	vec_sort(&nodes->questions, compare_questions);
-	const struct question *questions = nodes->questions.items;
+	const struct page_question *questions = nodes->questions.items;
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && questions[end].space_id == questions[first].space_id)
 			end++;
@@ -228,8 +228,8 @@ struct error *page_nodes_resolve(struct page_nodes *nodes, struct page_query *qu
 		struct page_query *query = &queries[i];
 		if (answer_from_sample(nodes, query) || query->stale)
 			continue;
-		struct question question = { query->addr >> nodes->page_shift, query->space_id,
-					     (uint32_t)i };
+		struct page_question question = { query->addr >> nodes->page_shift, query->space_id,
+						  (uint32_t)i };
 		TRY_ALLOC(vec_push(&nodes->questions, question));
 	}
 	if (!nodes->live)

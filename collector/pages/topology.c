@@ -9,7 +9,7 @@ enum {
 	DISPUTED = -2,
 };
 
-struct node {
+struct topology_node {
 	struct id_set cpus;
 	int64_t memory_bytes;
 };
@@ -24,7 +24,7 @@ struct memory_range {
 };
 
 struct topology {
-	struct node *nodes[TOPOLOGY_NODE_LIMIT];
+	struct topology_node *nodes[TOPOLOGY_NODE_LIMIT];
 	int node_count;
 	int only_memory_node;
 	int16_t cpu_nodes[ID_SET_LIMIT];
@@ -76,7 +76,7 @@ struct error *topology_add_node(struct topology *topology, int node, const struc
 {
 	TRY(check_node(node));
 	if (!topology->nodes[node]) {
-		TRY_ALLOC(topology->nodes[node] = calloc(1, sizeof(struct node)));
+		TRY_ALLOC(topology->nodes[node] = calloc(1, sizeof(struct topology_node)));
 		topology->node_count++;
 	}
 	topology->nodes[node]->memory_bytes = memory_bytes;
@@ -192,7 +192,7 @@ int topology_memory_node(struct topology *topology, uint64_t phys_addr)
 struct error *topology_store(const struct topology *topology, struct writer *writer)
 {
 	for (int id = 0; id < TOPOLOGY_NODE_LIMIT; id++) {
-		const struct node *node = topology->nodes[id];
+		const struct topology_node *node = topology->nodes[id];
 		if (!node)
 			continue;
 		AUTO_FREE char *cpus = id_set_format(&node->cpus);

@@ -1,7 +1,7 @@
 /* What every exported function that returns a block does around the real call. */
 #pragma once
 
-#include "collector/preload/events.h"
+#include "collector/preload/emit.h"
 
 enum {
 	/* Allocators touch larger blocks for long enough to be worth a second look at the clock. */
@@ -25,9 +25,9 @@ INLINE void *blocks_leave(const struct call *call, const void *old, void *block,
 	if (block ? block == blocks_last_reported : !old)
 		return block;
 	if (call->entered)
-		event_replace(call, old, block, size);
+		emit_replace(call, old, block, size);
 	else
-		event_allocate(call, block, size);
+		emit_allocate(call, block, size);
 	blocks_last_reported = block;
 	return block;
 }

@@ -60,7 +60,7 @@ struct row {
 	uint32_t saved; /* a bit for each general register that ever was */
 };
 
-struct machine {
+struct cfi_machine {
 	struct row row, initial, remembered[REMEMBERED_ROWS];
 	unsigned depth;
 	uint64_t code_unit;
@@ -91,14 +91,14 @@ static void set_saved(struct row *row, uint64_t number, int64_t where)
 		row->return_address = (int32_t)where;
 }
 
-static void save_at_offset(struct machine *machine, uint64_t number, int64_t units)
+static void save_at_offset(struct cfi_machine *machine, uint64_t number, int64_t units)
 {
 	int64_t offset = units * machine->data_unit;
 	machine->row.saved |= number < REGISTER_RETURN ? 1u << number : 0;
 	set_saved(&machine->row, number, offset < 0 ? offset : SAVED_ELSEWHERE);
 }
 
-static void restore(struct machine *machine, uint64_t number)
+static void restore(struct cfi_machine *machine, uint64_t number)
 {
 	const struct row *initial = &machine->initial;
 	set_saved(&machine->row, number,
@@ -121,7 +121,7 @@ static bool read_bp_expression(struct cursor *code, bool loads, int32_t *offset)
 }
 
 /* An instruction whose first operand is a register. */
-static void run_on_register(struct machine *machine, uint8_t opcode, struct cursor *code)
+static void run_on_register(struct cfi_machine *machine, uint8_t opcode, struct cursor *code)
 {
 	struct row *row = &machine->row;
 	uint64_t number = cursor_uleb(code);
@@ -167,12 +167,12 @@ static void run_on_register(struct machine *machine, uint8_t opcode, struct curs
 	}
 }
 
-static void advance(struct machine *machine, uint32_t units)
+static void advance(struct cfi_machine *machine, uint32_t units)
 {
 	machine->bytes_to_go -= (int64_t)(units * machine->code_unit);
 }
 
-static void run_extended(struct machine *machine, uint8_t opcode, struct cursor *code)
+static void run_extended(struct cfi_machine *machine, uint8_t opcode, struct cursor *code)
 {
 	struct row *row = &machine->row;
 	switch (opcode) {
@@ -217,7 +217,7 @@ static void run_extended(struct machine *machine, uint8_t opcode, struct cursor 
 	}
 }
 
-static bool run(struct machine *machine, struct cursor code)
+static bool run(struct cfi_machine *machine, struct cursor code)
 {
 	while (cursor_left(&code) && machine->bytes_to_go >= 0) {
 		uint8_t opcode = cursor_u8(&code), operand = opcode & 0x3f;
@@ -249,7 +249,7 @@ static struct cursor open_entry(const struct loaded_object *object, const uint8_
 }
 
 /* Runs what a group of functions has in common, and gives the encoding of their addresses. */
-static bool run_cie(struct machine *machine, struct cursor cie, uint8_t *encoding)
+static bool run_cie(struct cfi_machine *machine, struct cursor cie, uint8_t *encoding)
 {
 	cursor_take(&cie, sizeof(uint32_t) + sizeof(uint8_t)); /* id and version */
 	const char *augmentation = cursor_string(&cie);
@@ -331,7 +331,7 @@ struct frame_rule cfi_find_rule(const struct loaded_object *object, uintptr_t re
 	struct cursor fde = open_entry(object, entry);
 	const uint8_t *cie = fde.at;
 	cie -= cursor_u32(&fde);
-	struct machine machine = { .bytes_to_go = (int64_t)(call - function) };
+	struct cfi_machine machine = { .bytes_to_go = (int64_t)(call - function) };
 	uint8_t encoding = 0;
 	if (fde.failed || !run_cie(&machine, open_entry(object, cie), &encoding))
 		return last;

@@ -5,7 +5,7 @@
 #include <sys/shm.h>
 #include <sys/stat.h>
 
-#include "collector/preload/symbols.h"
+#include "collector/preload/loaded_symbols.h"
 
 enum {
 	/* A thread waits for room this long in all, plus a share of its running time. */
@@ -26,7 +26,7 @@ static struct {
 	_Atomic int32_t pid; /* 0 if the collector knows this process by another number */
 } identity;
 
-static enum coverage process_coverage;
+static enum heap_coverage process_coverage;
 static THREAD_LOCAL int32_t thread_id;
 static THREAD_LOCAL uint64_t waited_until; /* moves on by a multiple of each wait */
 
@@ -270,7 +270,7 @@ void channel_forked(void)
 		announce();
 }
 
-bool channel_attach(const char *setting, enum coverage coverage)
+bool channel_attach(const char *setting, enum heap_coverage coverage)
 {
 	struct segment *segment = attach(setting);
 	if (!segment)

@@ -27,7 +27,7 @@ extern struct channel channel;
 extern THREAD_LOCAL struct channel_thread channel_thread;
 
 /* `setting` is the value of SEGMENT_VARIABLE. Calls nothing in libc. False if nobody listens. */
-bool channel_attach(const char *setting, enum coverage coverage);
+bool channel_attach(const char *setting, enum heap_coverage coverage);
 /* For the child of a fork. Without it, the child's first event does the same. */
 void channel_forked(void);
 bool channel_take_chunk(void);

@@ -1,6 +1,6 @@
 #include "collector/preload/loader.h"
 
-#include "collector/preload/symbols.h"
+#include "collector/preload/loaded_symbols.h"
 
 /* glibc's struct dl_find_object, which older headers lack. */
 struct found_object {
@@ -11,7 +11,7 @@ struct found_object {
 	uint64_t reserved[7];
 };
 
-struct search {
+struct loader_search {
 	uintptr_t address;
 	struct loaded_object *object;
 };
@@ -29,7 +29,7 @@ void loader_start(void)
 static int examine_object(struct dl_phdr_info *info, size_t size, void *context)
 {
 	(void)size;
-	struct search *search = context;
+	struct loader_search *search = context;
 	struct loaded_object object = { .start = UINTPTR_MAX };
 	for (int i = 0; i < info->dlpi_phnum; i++) {
 		const Elf64_Phdr *header = &info->dlpi_phdr[i];
@@ -51,7 +51,7 @@ static int examine_object(struct dl_phdr_info *info, size_t size, void *context)
 bool loader_find_object(uintptr_t address, struct loaded_object *object)
 {
 	if (!find_object)
-		return dl_iterate_phdr(examine_object, &(struct search){ address, object });
+		return dl_iterate_phdr(examine_object, &(struct loader_search){ address, object });
 	struct found_object found;
 	if (find_object(address, &found) != 0)
 		return false;

@@ -102,6 +102,6 @@ EXPORT void free(void *block)
 {
 	loader_notice_free();
 	if (block && channel.tracks_blocks)
-		event_free(block);
+		emit_free(block);
 	UNTRACKED(free)(block);
 }

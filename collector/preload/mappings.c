@@ -4,12 +4,12 @@
 #include <stdarg.h>
 #include <sys/mman.h>
 
-#include "collector/preload/events.h"
+#include "collector/preload/emit.h"
 #include "collector/preload/loader.h"
 #include "collector/preload/next.h"
 #include "include/loadstone.h"
 
-static const struct loadstone_calls_ header_calls = { event_name, event_forget, event_interest };
+static const struct loadstone_calls_ header_calls = { emit_name, emit_forget, emit_interest };
 static struct loaded_object allocator_code;
 
 void mappings_start(void)
@@ -55,7 +55,7 @@ EXPORT void *mmap(void *hint, size_t size, int protection, int flags, int fd, of
 		describe(ENTRY_FRAME, protection == PROT_NONE ? ALLOCATOR_RESERVE : ALLOCATOR_MMAP);
 	if (kind == MAPPED_OTHER)
 		call.entry = NULL;
-	event_map(&call, start, whole_pages(size), kind);
+	emit_map(&call, start, whole_pages(size), kind);
 	return start;
 }
 
@@ -74,7 +74,7 @@ EXPORT void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
 	call.entered = channel_ticks();
 	void *start = next.mremap(old, old_size, size, flags, wanted);
 	if (start != MAP_FAILED)
-		event_remap(&call, old, whole_pages(old_size), start, whole_pages(size));
+		emit_remap(&call, old, whole_pages(old_size), start, whole_pages(size));
 	return start;
 }
 
@@ -85,6 +85,6 @@ EXPORT int munmap(void *start, size_t size)
 	uint64_t entered = channel_ticks();
 	int result = next.munmap(start, size);
 	if (result == 0)
-		event_unmap(entered, start, whole_pages(size));
+		emit_unmap(entered, start, whole_pages(size));
 	return result;
 }

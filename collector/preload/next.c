@@ -1,6 +1,6 @@
 #include "collector/preload/next.h"
 
-#include "collector/preload/symbols.h"
+#include "collector/preload/loaded_symbols.h"
 
 struct next next;
 

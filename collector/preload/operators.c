@@ -6,7 +6,7 @@
 #include "collector/preload/operators.h"
 
 #include "collector/preload/blocks.h"
-#include "collector/preload/symbols.h"
+#include "collector/preload/loaded_symbols.h"
 
 /* The forms differ in their last arguments, which are all words and are simply passed on. */
 typedef void *new_operator(size_t size, uintptr_t second, uintptr_t third);
@@ -36,7 +36,7 @@ typedef void delete_operator(void *block, uintptr_t second, uintptr_t third);
 	X(_ZdlPvSt11align_val_tRKSt9nothrow_t)                                                     \
 	X(_ZdaPvSt11align_val_tRKSt9nothrow_t)
 
-struct binding {
+struct operator_binding {
 	const char *name;
 	void *function;	   /* NULL if the program started without this operator */
 	bool is_allocator; /* its object also has a malloc */
@@ -48,12 +48,13 @@ enum {
 };
 
 #define BINDING(name) { #name },
-static struct binding bindings[OPERATOR_COUNT] = { NEW_OPERATORS(BINDING)
-							   DELETE_OPERATORS(BINDING) };
+static struct operator_binding bindings[OPERATOR_COUNT] = { NEW_OPERATORS(BINDING)
+								    DELETE_OPERATORS(BINDING) };
 
 void operators_start(void)
 {
-	for (struct binding *binding = bindings; binding < bindings + OPERATOR_COUNT; binding++) {
+	for (struct operator_binding *binding = bindings; binding < bindings + OPERATOR_COUNT;
+	     binding++) {
 		struct link_map *definer =
 			symbols_definer(symbols_own_object()->l_next, binding->name);
 		if (definer) {
@@ -71,7 +72,7 @@ static int bind_under_lock(struct dl_phdr_info *info, size_t size, void *context
 {
 	(void)info;
 	(void)size;
-	struct binding *binding = context;
+	struct operator_binding *binding = context;
 	binding->function = symbols_find_next(binding->name);
 	return 1;
 }
@@ -79,12 +80,12 @@ static int bind_under_lock(struct dl_phdr_info *info, size_t size, void *context
 /* For a reference that was bound to ours though the program started without the real one. */
 static COLD void *find_late(const char *name)
 {
-	struct binding binding = { name };
+	struct operator_binding binding = { name };
 	dl_iterate_phdr(bind_under_lock, &binding);
 	return binding.function;
 }
 
-INLINE void *function_of(const struct binding *binding)
+INLINE void *function_of(const struct operator_binding *binding)
 {
 	return LIKELY(binding->function) ? binding->function : find_late(binding->name);
 }
@@ -93,7 +94,7 @@ INLINE void *function_of(const struct binding *binding)
 	EXPORT new_operator name;                                                                  \
 	void *name(size_t size, uintptr_t second, uintptr_t third)                                 \
 	{                                                                                          \
-		const struct binding *binding = &bindings[INDEX##name];                            \
+		const struct operator_binding *binding = &bindings[INDEX##name];                   \
 		new_operator *real = function_of(binding);                                         \
 		if (!binding->is_allocator || !channel.tracks_blocks)                              \
 			return real(size, second, third);                                          \
@@ -106,10 +107,10 @@ NEW_OPERATORS(DEFINE_NEW)
 	EXPORT delete_operator name;                                                               \
 	void name(void *block, uintptr_t second, uintptr_t third)                                  \
 	{                                                                                          \
-		const struct binding *binding = &bindings[INDEX##name];                            \
+		const struct operator_binding *binding = &bindings[INDEX##name];                   \
 		delete_operator *real = function_of(binding);                                      \
 		if (block && binding->is_allocator && channel.tracks_blocks)                       \
-			event_free(block);                                                         \
+			emit_free(block);                                                          \
 		real(block, second, third);                                                        \
 	}
 DELETE_OPERATORS(DEFINE_DELETE)

@@ -73,7 +73,7 @@ enum mapped_kind {
 };
 
 /* How much a process reports. */
-enum coverage {
+enum heap_coverage {
 	COVERAGE_FULL,
 	COVERAGE_NOT_ASKED,	/* only loadstone.h's calls */
 	COVERAGE_SANITIZER,	/* likewise */

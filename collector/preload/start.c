@@ -5,12 +5,12 @@
 #include <pthread.h>
 
 #include "collector/preload/channel.h"
+#include "collector/preload/loaded_symbols.h"
 #include "collector/preload/loader.h"
 #include "collector/preload/mappings.h"
 #include "collector/preload/next.h"
 #include "collector/preload/operators.h"
 #include "collector/preload/rules.h"
-#include "collector/preload/symbols.h"
 
 static const char *find_setting(char **environment)
 {
@@ -24,7 +24,7 @@ static const char *find_setting(char **environment)
 	return NULL;
 }
 
-static enum coverage find_coverage(void)
+static enum heap_coverage find_coverage(void)
 {
 	struct link_map *first = symbols_first_object();
 	if (symbols_definer(first, "__sanitizer_get_allocated_size"))
@@ -49,7 +49,7 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 	(void)arguments;
 	next_resolve();
 	operators_start();
-	enum coverage coverage = find_coverage();
+	enum heap_coverage coverage = find_coverage();
 	loader_start();
 	if (coverage == COVERAGE_SANITIZER) {
 		make_way_for_sanitizer();

@@ -29,7 +29,7 @@ struct memo {
 		words[MEMO_WORDS]; /* each value, and below it its distance in words from `entry` */
 };
 
-struct walk {
+struct unwind_walk {
 	uintptr_t ip, sp;
 	const uintptr_t *bp;	    /* where its value is, read only when a rule needs it */
 	uintptr_t readable_end;	    /* of the pages from `sp` up */
@@ -81,14 +81,14 @@ INLINE uintptr_t readable_end(const struct entry_frame *entry)
 }
 
 /* Whether the words from the stack pointer up to `end` can be read. */
-INLINE bool reaches(struct walk *walk, uintptr_t end)
+INLINE bool reaches(struct unwind_walk *walk, uintptr_t end)
 {
 	if (UNLIKELY(end > walk->readable_end))
 		walk->readable_end = probe_stack(walk->sp - 8, walk->readable_end, end);
 	return end > walk->sp && end <= walk->readable_end;
 }
 
-INLINE uintptr_t read_word(struct walk *walk, const uintptr_t *word)
+INLINE uintptr_t read_word(struct unwind_walk *walk, const uintptr_t *word)
 {
 	volatile struct memo *memo = walk->memo;
 	if (memo) {
@@ -102,7 +102,7 @@ INLINE uintptr_t read_word(struct walk *walk, const uintptr_t *word)
 	return *word;
 }
 
-INLINE bool step(struct walk *walk, struct frame_rule rule)
+INLINE bool step(struct unwind_walk *walk, struct frame_rule rule)
 {
 	uintptr_t offset = (uintptr_t)rule.offset_words * 8, cfa = walk->sp + offset;
 	if (rule.base != FRAME_SP) {
@@ -139,8 +139,8 @@ INLINE bool repeats(uintptr_t ip, const uint64_t *addresses, size_t count)
 INLINE uint64_t walk_stack(const struct entry_frame *entry, unsigned reach, struct memo *memo,
 			   uint64_t *addresses, size_t *length)
 {
-	struct walk walk = { 0, (uintptr_t)(entry + 1), &entry->caller_bp, readable_end(entry),
-			     memo };
+	struct unwind_walk walk = { 0, (uintptr_t)(entry + 1), &entry->caller_bp,
+				    readable_end(entry), memo };
 	walk.ip = read_word(&walk, &entry->return_address);
 	uint64_t hash = 0;
 	size_t count = 0, substantial = 0;

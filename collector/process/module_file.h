@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "base/elf/elf_file.h"
-#include "collector/perf/record.h"
+#include "collector/perf/perf_record.h"
 
 /* NULL if no way leads to an ELF file with the record's build id or inode. `tid` may be 0. */
 struct elf_file *module_file_open(const struct mmap_record *map, pid_t tid);

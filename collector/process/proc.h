@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/vec.h"
-#include "collector/perf/record.h"
+#include "collector/perf/perf_record.h"
 
 typedef VEC(pid_t) pid_list;
 

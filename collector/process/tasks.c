@@ -160,7 +160,7 @@ struct error *tasks_adopt(struct tasks *tasks, pid_t pid, pid_t tid, const char 
 	return add_task(tasks, process, &(struct task){ .tid = tid }, comm, task);
 }
 
-struct error *tasks_fork(struct tasks *tasks, const struct record *record)
+struct error *tasks_fork(struct tasks *tasks, const struct perf_record *record)
 {
 	/* If the tid still seems to be in use, its exit was lost. */
 	TRY(end_if_alive(tasks, record->tid, record->time_ns));
@@ -202,7 +202,7 @@ static struct error *end_other_threads(struct tasks *tasks, const struct task *s
 	return NULL;
 }
 
-struct error *tasks_exec(struct tasks *tasks, const struct record *record)
+struct error *tasks_exec(struct tasks *tasks, const struct perf_record *record)
 {
 	struct process *process;
 	TRY(find_process(tasks, record->pid, NULL, record->time_ns, &process));

@@ -75,11 +75,11 @@ struct process *tasks_process(const struct tasks *tasks, pid_t pid);
 MUST_CHECK struct error *tasks_adopt(struct tasks *tasks, pid_t pid, pid_t tid, const char *comm,
 				     struct task **task);
 /* A new thread, or a new process with a copy of its parent's space. */
-MUST_CHECK struct error *tasks_fork(struct tasks *tasks, const struct record *record);
+MUST_CHECK struct error *tasks_fork(struct tasks *tasks, const struct perf_record *record);
 MUST_CHECK struct error *tasks_rename(struct tasks *tasks, struct task *task, const char *comm,
 				      uint64_t time_ns);
 /* Gives the process an empty space, and ends its other threads. */
-MUST_CHECK struct error *tasks_exec(struct tasks *tasks, const struct record *record);
+MUST_CHECK struct error *tasks_exec(struct tasks *tasks, const struct perf_record *record);
 MUST_CHECK struct error *tasks_exit(struct tasks *tasks, struct task *task, uint64_t time_ns);
 
 struct phase *task_phase_at(const struct task *task, uint64_t time_ns);

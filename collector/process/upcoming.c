@@ -8,7 +8,7 @@ enum {
 	MOST_SEARCHED = 4096
 };
 
-struct change {
+struct pending_change {
 	uint64_t time_ns, start, end;
 	bool anonymous;
 };
@@ -16,7 +16,7 @@ struct change {
 struct changes {
 	pid_t pid;
 	uint64_t exec_ns; /* the latest */
-	VEC(struct change) maps;
+	VEC(struct pending_change) maps;
 };
 
 void upcoming_init(struct upcoming *upcoming)
@@ -30,7 +30,7 @@ void upcoming_clear(struct upcoming *upcoming)
 	map_clear(&upcoming->processes);
 }
 
-struct error *upcoming_add(struct upcoming *upcoming, const struct record *record)
+struct error *upcoming_add(struct upcoming *upcoming, const struct perf_record *record)
 {
 	bool exec = record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC);
 	if (!exec && record->type != PERF_RECORD_MMAP2)
@@ -43,8 +43,8 @@ struct error *upcoming_add(struct upcoming *upcoming, const struct record *recor
 		return NULL;
 	}
 	const struct mmap_record *map = &record->mmap;
-	struct change change = { record->time_ns, map->start, map->start + map->size,
-				 *map->name == '[' || text_starts_with(map->name, "//") };
+	struct pending_change change = { record->time_ns, map->start, map->start + map->size,
+					 *map->name == '[' || text_starts_with(map->name, "//") };
 	TRY_ALLOC(vec_push(&changes->maps, change));
 	return NULL;
 }

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/map.h"
-#include "collector/perf/record.h"
+#include "collector/perf/perf_record.h"
 
 struct upcoming {
 	struct map processes;
@@ -17,7 +17,7 @@ struct upcoming {
 void upcoming_init(struct upcoming *upcoming);
 void upcoming_clear(struct upcoming *upcoming);
 /* Notes an MMAP or an exec, and ignores other records. */
-MUST_CHECK struct error *upcoming_add(struct upcoming *upcoming, const struct record *record);
+MUST_CHECK struct error *upcoming_add(struct upcoming *upcoming, const struct perf_record *record);
 /* Forgets the changes up to this time. */
 void upcoming_advance(struct upcoming *upcoming, uint64_t time_ns);
 

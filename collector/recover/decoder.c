@@ -4,8 +4,8 @@
 #include <linux/hw_breakpoint.h>
 
 #include "base/number.h"
+#include "collector/recover/instruction_cache.h"
 #include "collector/recover/replay.h"
-#include "collector/recover/sites.h"
 
 /* Outside these lie null pointers with an offset, and what no user instruction can have touched. */
 #define LOWEST_ADDRESS UINT64_C(0x10000)
@@ -14,7 +14,7 @@
 static const char exact[] = "exact", derived[] = "derived", nearby[] = "nearby";
 
 struct decoder {
-	struct sites sites;
+	struct instruction_cache cache;
 	struct word_cache words;
 	uint64_t timer_samples;
 };
@@ -22,18 +22,19 @@ struct decoder {
 struct error *decoder_create(struct decoder **decoder)
 {
 	TRY_ALLOC(*decoder = calloc(1, sizeof(**decoder)));
-	sites_init(&(*decoder)->sites);
+	instruction_cache_init(&(*decoder)->cache);
 	return NULL;
 }
 
 void decoder_free(struct decoder *decoder)
 {
 	if (decoder)
-		sites_clear(&decoder->sites);
+		instruction_cache_clear(&decoder->cache);
 	free(decoder);
 }
 
-static void describe(const struct outcome *outcome, uint64_t bias, struct decoded_access *access)
+static void describe(const struct replay_outcome *outcome, uint64_t bias,
+		     struct decoded_access *access)
 {
 	const struct x86_memory *memory = &outcome->instruction.memory;
 	*access = (struct decoded_access){
@@ -58,18 +59,18 @@ static void set_address(struct decoded_access *access, struct x86_value address,
 	}
 }
 
-static struct outcome outcome_at(const struct site *site)
+static struct replay_outcome outcome_at(const struct cached_instruction *cached)
 {
-	return (struct outcome){
-		.has_access = site->is_decoded && x86_accesses_memory(&site->instruction),
+	return (struct replay_outcome){
+		.has_access = cached->is_decoded && x86_accesses_memory(&cached->instruction),
 		.is_located = true,
-		.writes_back = site->writes_back,
-		.instruction = site->instruction,
+		.writes_back = cached->writes_back,
+		.instruction = cached->instruction,
 	};
 }
 
 /* Turns a movs or cmps from the string that `memory` describes to its other one. */
-static void switch_string(struct outcome *outcome, const struct x86_state *state)
+static void switch_string(struct replay_outcome *outcome, const struct x86_state *state)
 {
 	struct x86_memory *memory = &outcome->instruction.memory;
 	int other = memory->base == X86_RDI ? X86_RSI : X86_RDI;
@@ -82,20 +83,20 @@ static void switch_string(struct outcome *outcome, const struct x86_state *state
 }
 
 /* An interrupt stops a `rep` instruction midway, so there the sampled IP is the access itself. */
-static bool is_repeating(const struct site *site, const struct x86_state *state,
-			 struct outcome *outcome)
+static bool is_repeating(const struct cached_instruction *cached, const struct x86_state *state,
+			 struct replay_outcome *outcome)
 {
-	const struct x86_instruction *instruction = &site->instruction;
-	if (!site->is_decoded || !instruction->repeated ||
+	const struct x86_instruction *instruction = &cached->instruction;
+	if (!cached->is_decoded || !instruction->repeated ||
 	    instruction->memory.addressing != X86_ADDRESS_STRING || !state->registers[X86_RCX].bits)
 		return false;
-	*outcome = outcome_at(site);
+	*outcome = outcome_at(cached);
 	outcome->address = state->registers[instruction->memory.base];
 	return true;
 }
 
 /* Keeps in `outcome` only what `other`, which is just as possible, agrees with. */
-static void reconcile(struct outcome *outcome, const struct outcome *other)
+static void reconcile(struct replay_outcome *outcome, const struct replay_outcome *other)
 {
 	if (!other->has_access || other->instruction.address != outcome->instruction.address)
 		outcome->has_access = false;
@@ -103,17 +104,17 @@ static void reconcile(struct outcome *outcome, const struct outcome *other)
 		outcome->address = X86_UNKNOWN;
 }
 
-static void recover_timer(const struct site *site, const struct snapshot *snapshot, uint64_t coin,
-			  struct decoded_access *access)
+static void recover_timer(const struct cached_instruction *cached, const struct snapshot *snapshot,
+			  uint64_t coin, struct decoded_access *access)
 {
-	struct outcome outcome = { 0 }, candidate;
+	struct replay_outcome outcome = { 0 }, candidate;
 	size_t ways = 0, possible = 0;
-	if (is_repeating(site, &snapshot->state, &outcome)) {
+	if (is_repeating(cached, &snapshot->state, &outcome)) {
 		/* Nothing tells which of two strings the time went to, so each gets half. */
 		if (outcome.instruction.two_strings && __builtin_parityll(coin))
 			switch_string(&outcome, &snapshot->state);
 	} else {
-		VEC_FOREACH(path, &site->paths) {
+		VEC_FOREACH(path, &cached->paths) {
 			ways += path->kind != PATH_TABLE;
 			enum likelihood likelihood = replay_path(path, snapshot, &candidate);
 			if (likelihood == PATH_PROVEN) {
@@ -129,7 +130,7 @@ static void recover_timer(const struct site *site, const struct snapshot *snapsh
 	if (!outcome.has_access)
 		return;
 	describe(&outcome, snapshot->bases.image, access);
-	bool is_exact = site->knows_function && ways == 1 && outcome.is_intact;
+	bool is_exact = cached->knows_function && ways == 1 && outcome.is_intact;
 	set_address(access, outcome.nearby, nearby);
 	set_address(access, outcome.address, is_exact ? exact : derived);
 	if (!access->quality && access->found) {
@@ -143,7 +144,7 @@ struct watched {
 	bool only_writes;
 };
 
-static bool touches(const struct outcome *outcome, const struct watched *watched)
+static bool touches(const struct replay_outcome *outcome, const struct watched *watched)
 {
 	uint64_t start = outcome->address.bits;
 	return x86_is_known(outcome->address) && start < watched->start + watched->size &&
@@ -156,10 +157,10 @@ static uint64_t distance(uint64_t a, uint64_t b)
 }
 
 /* Of a movs's or cmps's strings, takes the one that is passing the watched bytes. */
-static void choose_string(struct outcome *outcome, const struct x86_state *state,
+static void choose_string(struct replay_outcome *outcome, const struct x86_state *state,
 			  const struct watched *watched)
 {
-	struct outcome other = *outcome;
+	struct replay_outcome other = *outcome;
 	if (!outcome->instruction.two_strings || watched->only_writes)
 		return;
 	switch_string(&other, state);
@@ -169,12 +170,13 @@ static void choose_string(struct outcome *outcome, const struct x86_state *state
 }
 
 /* The trap follows the access at once, and the watched address confirms or refutes each path. */
-static bool find_watched_access(const struct site *site, const struct snapshot *snapshot,
-				const struct watched *watched, struct outcome *outcome)
+static bool find_watched_access(const struct cached_instruction *cached,
+				const struct snapshot *snapshot, const struct watched *watched,
+				struct replay_outcome *outcome)
 {
 	size_t unrefuted = 0;
-	VEC_FOREACH(path, &site->paths) {
-		struct outcome candidate;
+	VEC_FOREACH(path, &cached->paths) {
+		struct replay_outcome candidate;
 		if (!replay_path(path, snapshot, &candidate) || !candidate.has_access ||
 		    !candidate.is_last ||
 		    (watched->only_writes && !candidate.instruction.memory.writes))
@@ -189,17 +191,17 @@ static bool find_watched_access(const struct site *site, const struct snapshot *
 			unrefuted++;
 		}
 	}
-	if (!is_repeating(site, &snapshot->state, outcome))
+	if (!is_repeating(cached, &snapshot->state, outcome))
 		return unrefuted == 1;
 	choose_string(outcome, &snapshot->state, watched);
 	return true;
 }
 
-static void recover_watch(const struct site *site, const struct snapshot *snapshot,
+static void recover_watch(const struct cached_instruction *cached, const struct snapshot *snapshot,
 			  const struct watched *watched, struct decoded_access *access)
 {
-	struct outcome outcome;
-	bool is_found = site && find_watched_access(site, snapshot, watched, &outcome);
+	struct replay_outcome outcome;
+	bool is_found = cached && find_watched_access(cached, snapshot, watched, &outcome);
 	if (is_found)
 		describe(&outcome, snapshot->bases.image, access);
 	else if (watched->only_writes)
@@ -226,9 +228,9 @@ struct error *decoder_recover(struct decoder *decoder, const struct code_place *
 {
 	*access = (struct decoded_access){ 0 };
 	struct snapshot snapshot;
-	const struct site *site = NULL;
+	const struct cached_instruction *cached = NULL;
 	if (snapshot_take(&snapshot, place, &decoder->words, event, sample))
-		TRY(sites_get(&decoder->sites, place, snapshot.ip, true, &site));
+		TRY(instruction_cache_get(&decoder->cache, place, snapshot.ip, true, &cached));
 
 	if (event->source == SOURCE_WATCH) {
 		const struct watched watched = {
@@ -236,9 +238,9 @@ struct error *decoder_recover(struct decoder *decoder, const struct code_place *
 			.size = event->attr.bp_len,
 			.only_writes = event->attr.bp_type == HW_BREAKPOINT_W,
 		};
-		recover_watch(site, &snapshot, &watched, access);
-	} else if (site) {
-		recover_timer(site, &snapshot, decoder->timer_samples++, access);
+		recover_watch(cached, &snapshot, &watched, access);
+	} else if (cached) {
+		recover_timer(cached, &snapshot, decoder->timer_samples++, access);
 	}
 	return NULL;
 }
@@ -249,9 +251,9 @@ struct error *decoder_describe(struct decoder *decoder, const struct code_place 
 	*access = (struct decoded_access){ 0 };
 	if (!place->elf || !elf_file_is_x86_64(place->elf))
 		return NULL;
-	const struct site *site;
-	TRY(sites_get(&decoder->sites, place, ip - place->bias, false, &site));
-	struct outcome outcome = outcome_at(site);
+	const struct cached_instruction *cached;
+	TRY(instruction_cache_get(&decoder->cache, place, ip - place->bias, false, &cached));
+	struct replay_outcome outcome = outcome_at(cached);
 	if (outcome.has_access)
 		describe(&outcome, place->bias, access);
 	/* It has two accesses, and only the sample can say which this was. */

@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "base/elf/elf_file.h"
-#include "collector/perf/record.h"
+#include "collector/perf/perf_record.h"
 #include "collector/source/event.h"
 
 /* Where the sampled IP lies. */

@@ -1,8 +1,8 @@
 #include "collector/recover/paths.h"
 
 #include "base/number.h"
-#include "collector/recover/arguments.h"
 #include "collector/recover/chase.h"
+#include "collector/recover/leaf_arguments.h"
 #include "collector/recover/write_back.h"
 
 enum {
@@ -11,7 +11,7 @@ enum {
 	FUNCTION_ALIGNMENT = 16,
 };
 
-struct search {
+struct path_search {
 	const struct x86_function *function;
 	bool is_window;
 	uint64_t end;
@@ -27,7 +27,7 @@ struct search {
 	size_t table_count;
 };
 
-static void find_tables(struct search *search)
+static void find_tables(struct path_search *search)
 {
 	size_t count;
 	const struct x86_jump *jumps = x86_function_jumps_to(search->function, 0, &count);
@@ -67,7 +67,7 @@ static bool find_only_predecessor(const struct x86_function *function, uint64_t 
 }
 
 /* Lengthens a trail for as long as there is no doubt about what came before. */
-static size_t add_prelude(struct search *search, size_t length)
+static size_t add_prelude(struct path_search *search, size_t length)
 {
 	struct x86_instruction *trail = search->trail;
 	size_t limit = length + PATH_MOST_BEFORE;
@@ -77,7 +77,7 @@ static size_t add_prelude(struct search *search, size_t length)
 	return length;
 }
 
-static struct error *add_path(struct search *search, struct path path, size_t length)
+static struct error *add_path(struct path_search *search, struct path path, size_t length)
 {
 	if (search->paths->count == MOST_PATHS) {
 		search->overflowed = true;
@@ -97,14 +97,14 @@ static struct error *add_path(struct search *search, struct path path, size_t le
 	added->writes_back = write_back_follows(added->steps.items, path.access + 1,
 						piece->bytes + at, piece->size - at);
 	if (!search->is_window)
-		arguments_substitute(search->function, added->steps.items, path.access);
+		leaf_arguments_substitute(search->function, added->steps.items, path.access);
 	return chase_find_lap(search->function, access, &added->lap);
 }
 
-static struct error *follow(struct search *search, uint64_t address, size_t length);
+static struct error *follow(struct path_search *search, uint64_t address, size_t length);
 
 /* Without function bounds, a call that never returns can run on into the next function. */
-static bool may_hide_entry(const struct search *search, size_t call)
+static bool may_hide_entry(const struct path_search *search, size_t call)
 {
 	uint64_t after = call ? search->trail[call - 1].address : search->end;
 	return search->is_window && (after % FUNCTION_ALIGNMENT == 0 ||
@@ -112,7 +112,7 @@ static bool may_hide_entry(const struct search *search, size_t call)
 }
 
 /* Goes on from a trail whose oldest instruction has just been added. */
-static struct error *follow_from(struct search *search, size_t length)
+static struct error *follow_from(struct path_search *search, size_t length)
 {
 	const struct x86_instruction *oldest = &search->trail[length - 1];
 	if (oldest->flow == X86_FLOW_CALL && !may_hide_entry(search, length - 1))
@@ -130,7 +130,7 @@ static struct error *follow_from(struct search *search, size_t length)
 }
 
 /* Tries each instruction that can precede `address`, where a trail of `length` starts. */
-static struct error *follow(struct search *search, uint64_t address, size_t length)
+static struct error *follow(struct path_search *search, uint64_t address, size_t length)
 {
 	const struct x86_function *function = search->function;
 	struct x86_instruction *previous = &search->trail[length];
@@ -157,7 +157,7 @@ static struct error *follow(struct search *search, uint64_t address, size_t leng
 struct error *paths_find(const struct x86_function *function, bool is_window, uint64_t end,
 			 path_list *paths)
 {
-	struct search search = { function, is_window, end, paths };
+	struct path_search search = { function, is_window, end, paths };
 	find_tables(&search);
 	struct error *error = follow(&search, end, 0);
 	if (error || search.overflowed)

@@ -37,7 +37,7 @@ struct path {
 
 typedef VEC(struct path) path_list;
 
-/* Leaves `paths` empty if there are too many to tell apart. A window is as in code.h. */
+/* Leaves `paths` empty if there are too many to tell apart. A window is as in code_reader.h. */
 MUST_CHECK struct error *paths_find(const struct x86_function *function, bool is_window,
 				    uint64_t end, path_list *paths);
 void paths_clear(path_list *paths);

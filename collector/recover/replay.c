@@ -168,7 +168,7 @@ static bool find_call(const struct replay *replay, struct x86_instruction *call)
 }
 
 /* For a call or return, which changes no register that its address needs but rsp. */
-static void describe_transfer(const struct replay *replay, struct outcome *outcome)
+static void describe_transfer(const struct replay *replay, struct replay_outcome *outcome)
 {
 	outcome->has_access = true;
 	outcome->is_last = !replay->count;
@@ -246,7 +246,7 @@ static struct x86_value nearby_address(const struct replay *replay, const struct
 }
 
 static void describe_step(const struct replay *replay, const struct path *path,
-			  struct outcome *outcome)
+			  struct replay_outcome *outcome)
 {
 	outcome->has_access = true;
 	outcome->is_located = !path->anonymous;
@@ -263,13 +263,13 @@ static void describe_step(const struct replay *replay, const struct path *path,
 }
 
 enum likelihood replay_path(const struct path *path, const struct snapshot *snapshot,
-			    struct outcome *outcome)
+			    struct replay_outcome *outcome)
 {
 	struct replay replay;
 	replay.snapshot = snapshot;
 	replay.steps = path->steps.items;
 	replay.count = path->steps.count;
-	*outcome = (struct outcome){ 0 };
+	*outcome = (struct replay_outcome){ 0 };
 	if (!solve(&replay))
 		return PATH_IMPOSSIBLE;
 

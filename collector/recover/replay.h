@@ -10,7 +10,7 @@ enum likelihood {
 	PATH_PROVEN, /* an indirect jump's table points here */
 };
 
-struct outcome {
+struct replay_outcome {
 	bool has_access;
 	bool is_located; /* `instruction.address` is right, not just what it did */
 	bool is_last;	 /* nothing ran after the access */
@@ -22,4 +22,4 @@ struct outcome {
 };
 
 enum likelihood replay_path(const struct path *path, const struct snapshot *snapshot,
-			    struct outcome *outcome);
+			    struct replay_outcome *outcome);

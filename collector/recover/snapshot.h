@@ -2,12 +2,12 @@
 #pragma once
 
 #include "base/arch/machine.h"
-#include "collector/recover/code.h"
+#include "collector/recover/code_reader.h"
 
 struct snapshot {
 	const struct code_place *place;
 	struct word_cache *words;
-	uint64_t ip; /* as an address of code.h */
+	uint64_t ip; /* as an address of code_reader.h */
 	struct x86_state state;
 	struct x86_bases bases;
 	const uint8_t *stack; /* a copy of the bytes at rsp */

@@ -46,7 +46,7 @@ struct error *code_store_callers(struct pipeline *pipeline, const struct sightin
 static struct error *blame_caller_of_libc(struct pipeline *pipeline, const struct sighting *seen,
 					  struct instruction *instruction)
 {
-	const struct record *record = seen->record;
+	const struct perf_record *record = seen->record;
 	struct mapping_set *maps = &seen->space->maps;
 	const struct mapping *code = mapping_set_find(maps, instruction->ip, record->time_ns);
 	if (!code || !code->module ||
@@ -72,7 +72,7 @@ static bool needs_recovery(const struct pipeline *pipeline, const struct sightin
 
 static bool ip_is_the_access(const struct sighting *seen, const struct meaning *meaning)
 {
-	const struct record *record = seen->record;
+	const struct perf_record *record = seen->record;
 	/* Fetching an instruction faults too. */
 	if (!meaning->addr || meaning->addr - record->sample.ip <= LONGEST_INSTRUCTION)
 		return false;

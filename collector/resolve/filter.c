@@ -13,7 +13,7 @@ static bool takes_turns(const struct event *event)
 
 /* Of the events that cover a task on a CPU, the first to be heard from is believed. */
 static struct error *check_duplicate(struct task *task, const struct known_event *known,
-				     const struct record *record, bool *duplicate)
+				     const struct perf_record *record, bool *duplicate)
 {
 	VEC_FOREACH(stream, &task->streams) {
 		if (stream->event == known->index && stream->cpu == record->cpu) {

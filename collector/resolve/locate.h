@@ -6,7 +6,7 @@
 /* A sample on its way through the pipeline. */
 struct sighting {
 	const struct event *event;
-	const struct record *record;
+	const struct perf_record *record;
 	struct task *task;
 	struct space *space;
 };

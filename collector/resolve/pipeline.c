@@ -13,7 +13,7 @@ struct error *pipeline_create(const struct pipeline_options *options, struct pip
 	AUTO(pipeline_free) struct pipeline *pipeline = calloc(1, sizeof(*pipeline));
 	TRY_ALLOC(pipeline);
 	pipeline->options = *options;
-	events_init(&pipeline->events);
+	known_events_init(&pipeline->events);
 	upcoming_init(&pipeline->live.upcoming);
 	TRY(writer_create(options->db, &pipeline->writer));
 	TRY(catalog_create(pipeline->writer, &pipeline->catalog));
@@ -47,7 +47,7 @@ void pipeline_free(struct pipeline *pipeline)
 	catalog_free(pipeline->catalog);
 	upcoming_clear(&pipeline->live.upcoming);
 	order_clear(&pipeline->order);
-	events_clear(&pipeline->events);
+	known_events_clear(&pipeline->events);
 	free(pipeline);
 }
 
@@ -63,7 +63,7 @@ struct error *pipeline_describe(struct pipeline *pipeline, const struct recordin
 struct error *pipeline_add_event(struct pipeline *pipeline, const struct event *event,
 				 size_t *index)
 {
-	return events_add(&pipeline->events, event, index);
+	return known_events_add(&pipeline->events, event, index);
 }
 
 struct event *pipeline_event(struct pipeline *pipeline, size_t index)
@@ -73,7 +73,7 @@ struct event *pipeline_event(struct pipeline *pipeline, size_t index)
 
 struct error *pipeline_add_id(struct pipeline *pipeline, size_t index, uint64_t id)
 {
-	return events_add_id(&pipeline->events, index, id);
+	return known_events_add_id(&pipeline->events, index, id);
 }
 
 struct error *pipeline_add_build_id(struct pipeline *pipeline, const char *path,
@@ -119,8 +119,8 @@ struct error *pipeline_submit(struct pipeline *pipeline)
 static struct error *apply(struct pipeline *pipeline, const struct ordered_record *ordered)
 {
 	struct known_event *event = pipeline->events.list.items[ordered->tag];
-	struct record record;
-	if (!record_parse(&event->event.attr, ordered->bytes, ordered->size, &record)) {
+	struct perf_record record;
+	if (!perf_record_parse(&event->event.attr, ordered->bytes, ordered->size, &record)) {
 		pipeline->totals.damaged++;
 		return NULL;
 	}
@@ -163,19 +163,19 @@ struct error *pipeline_flush(struct pipeline *pipeline, uint64_t time_ns)
 
 static struct error *push_record(struct pipeline *pipeline, const void *bytes, uint16_t size)
 {
-	const struct known_event *known = events_of_record(&pipeline->events, bytes, size);
+	const struct known_event *known = known_events_of_record(&pipeline->events, bytes, size);
 	if (!known) {
 		pipeline->totals.damaged++;
 		return NULL;
 	}
 	const struct perf_event_attr *attr = &known->event.attr;
 	uint64_t time_ns;
-	if (!record_peek_time(attr, bytes, size, &time_ns) || time_ns > INT64_MAX)
+	if (!perf_record_peek_time(attr, bytes, size, &time_ns) || time_ns > INT64_MAX)
 		time_ns = 0;
 	pipeline->pushed_ns = MAX(pipeline->pushed_ns, time_ns);
-	struct record record;
+	struct perf_record record;
 	if (pipeline->options.live && known->event.role == EVENT_SIDE_BAND &&
-	    record_parse(attr, bytes, size, &record))
+	    perf_record_parse(attr, bytes, size, &record))
 		TRY(upcoming_add(&pipeline->live.upcoming, &record));
 	return order_add(&pipeline->order, time_ns, known->index, bytes, size);
 }
@@ -183,7 +183,7 @@ static struct error *push_record(struct pipeline *pipeline, const void *bytes, u
 struct error *pipeline_push(struct pipeline *pipeline, const void *records, size_t size)
 {
 	struct cursor rest = cursor_over(records, size);
-	for (struct cursor record; record_next(&rest, &record);) {
+	for (struct cursor record; perf_record_next(&rest, &record);) {
 		TRY(push_record(pipeline, record.at, (uint16_t)cursor_left(&record)));
 		if (pipeline->order.bytes > MOST_WAITING_BYTES && !pipeline->flushing)
 			TRY(apply_oldest(pipeline, UINT64_MAX, MOST_WAITING_BYTES / 2));
@@ -195,7 +195,7 @@ struct error *pipeline_push(struct pipeline *pipeline, const void *records, size
 struct error *pipeline_finish(struct pipeline *pipeline, bool complete)
 {
 	TRY(pipeline_flush(pipeline, UINT64_MAX));
-	TRY(events_store_rest(&pipeline->events, pipeline->writer));
+	TRY(known_events_store_rest(&pipeline->events, pipeline->writer));
 	if (!pipeline->options.live)
 		TRY(topology_store(pipeline->options.topology, pipeline->writer));
 	TRY(store_totals(pipeline, complete));

@@ -35,7 +35,7 @@ static struct error *add_waiting(struct pipeline *pipeline, const struct known_e
 				 const struct sighting *seen, struct meaning *meaning,
 				 uint32_t phase_id)
 {
-	const struct record *record = seen->record;
+	const struct perf_record *record = seen->record;
 	struct waiting_samples *waiting = &pipeline->waiting;
 	struct sample_row *row = &waiting->rows[waiting->count];
 	struct page_query *page = &waiting->pages[waiting->count];
@@ -88,7 +88,7 @@ static struct error *add_waiting(struct pipeline *pipeline, const struct known_e
 }
 
 struct error *sample_apply(struct pipeline *pipeline, struct known_event *known,
-			   const struct record *record)
+			   const struct perf_record *record)
 {
 	struct sighting seen = { &known->event, record };
 	TRY(side_band_task(pipeline, record, &seen.task));
@@ -105,7 +105,7 @@ struct error *sample_apply(struct pipeline *pipeline, struct known_event *known,
 	}
 
 	if (!known->id)
-		TRY(events_store(&pipeline->events, known, pipeline->writer));
+		TRY(known_events_store(&pipeline->events, known, pipeline->writer));
 	struct phase *phase = task_phase_at(seen.task, record->time_ns);
 	seen.space = phase->space;
 	uint32_t phase_id;

@@ -15,7 +15,7 @@ static bool is_foreign(const struct pipeline *pipeline, pid_t pid)
 	       !tasks_process(&pipeline->tasks, pid);
 }
 
-struct error *side_band_task(struct pipeline *pipeline, const struct record *record,
+struct error *side_band_task(struct pipeline *pipeline, const struct perf_record *record,
 			     struct task **task)
 {
 	pid_t pid = record->has_task ? record->pid : NO_TASK;
@@ -35,7 +35,7 @@ struct error *side_band_task(struct pipeline *pipeline, const struct record *rec
 	return NULL;
 }
 
-static struct error *apply_mmap(struct pipeline *pipeline, const struct record *record)
+static struct error *apply_mmap(struct pipeline *pipeline, const struct perf_record *record)
 {
 	struct mmap_record map = record->mmap;
 	uint16_t mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
@@ -55,7 +55,7 @@ static struct error *apply_mmap(struct pipeline *pipeline, const struct record *
 			 record->time_ns);
 }
 
-static struct error *apply_exec(struct pipeline *pipeline, const struct record *record)
+static struct error *apply_exec(struct pipeline *pipeline, const struct perf_record *record)
 {
 	const struct process *process = tasks_process(&pipeline->tasks, record->pid);
 	bool echo = pipeline->live.coverage == COVERAGE_OVERLAPPING && process &&
@@ -68,7 +68,7 @@ static struct error *apply_exec(struct pipeline *pipeline, const struct record *
 	return heap ? heap_process_execed(heap, record->pid, record->comm, record->time_ns) : NULL;
 }
 
-static struct error *apply_comm(struct pipeline *pipeline, const struct record *record)
+static struct error *apply_comm(struct pipeline *pipeline, const struct perf_record *record)
 {
 	/* Without a time it is perf's account of a process that was running already. */
 	if ((record->misc & PERF_RECORD_MISC_COMM_EXEC) && (record->time_ns || !record->has_time))
@@ -78,7 +78,7 @@ static struct error *apply_comm(struct pipeline *pipeline, const struct record *
 	return task ? tasks_rename(&pipeline->tasks, task, record->comm, record->time_ns) : NULL;
 }
 
-static bool is_known_birth(struct pipeline *pipeline, const struct record *record)
+static bool is_known_birth(struct pipeline *pipeline, const struct perf_record *record)
 {
 	const struct task *task = tasks_find(&pipeline->tasks, record->tid, STILL_ALIVE);
 	if (!task || task->pid != record->pid || task->died_ns != STILL_ALIVE)
@@ -88,7 +88,7 @@ static bool is_known_birth(struct pipeline *pipeline, const struct record *recor
 	return !pipeline->options.live || record->time_ns <= pipeline->live.adopted_ns;
 }
 
-static struct error *apply_fork(struct pipeline *pipeline, const struct record *record)
+static struct error *apply_fork(struct pipeline *pipeline, const struct perf_record *record)
 {
 	if (is_foreign(pipeline, record->parent.pid) || is_known_birth(pipeline, record))
 		return NULL;
@@ -102,7 +102,7 @@ static struct error *apply_fork(struct pipeline *pipeline, const struct record *
 		    : NULL;
 }
 
-static struct error *apply_exit(struct pipeline *pipeline, const struct record *record)
+static struct error *apply_exit(struct pipeline *pipeline, const struct perf_record *record)
 {
 	struct task *task = tasks_find(&pipeline->tasks, record->tid, record->time_ns);
 	if (!task || task->pid != record->pid)
@@ -117,7 +117,7 @@ static struct error *apply_exit(struct pipeline *pipeline, const struct record *
 }
 
 static void count_loss(struct pipeline *pipeline, const struct event *event,
-		       const struct record *record)
+		       const struct perf_record *record)
 {
 	struct pipeline_totals *totals = &pipeline->totals;
 	uint64_t in_rings = MAX(totals->lost_in_rings, pipeline->lost_in_all);
@@ -132,7 +132,7 @@ static void count_loss(struct pipeline *pipeline, const struct event *event,
 }
 
 static struct error *dispatch(struct pipeline *pipeline, const struct event *event,
-			      const struct record *record)
+			      const struct perf_record *record)
 {
 	switch (record->type) {
 	case PERF_RECORD_MMAP2:
@@ -157,7 +157,7 @@ static struct error *dispatch(struct pipeline *pipeline, const struct event *eve
 }
 
 struct error *side_band_apply(struct pipeline *pipeline, const struct event *event,
-			      const struct record *record)
+			      const struct perf_record *record)
 {
 	TRY(dispatch(pipeline, event, record));
 	pipeline->totals.tasks = pipeline->tasks.totals.seen;

@@ -6,7 +6,7 @@
 #include "collector/process/tasks.h"
 #include "collector/process/upcoming.h"
 #include "collector/recover/decoder.h"
-#include "collector/resolve/events.h"
+#include "collector/resolve/known_events.h"
 #include "collector/resolve/live.h"
 
 enum {
@@ -42,7 +42,7 @@ struct pipeline {
 	size_t notes_stored;
 	bool flushing;
 
-	struct events events;
+	struct known_events events;
 	struct order order;
 	struct spaces spaces;
 	struct space *kernel_space;
@@ -59,12 +59,12 @@ MUST_CHECK struct error *pipeline_submit(struct pipeline *pipeline);
 
 /* side_band.c: any record but a sample. */
 MUST_CHECK struct error *side_band_apply(struct pipeline *pipeline, const struct event *event,
-					 const struct record *record);
+					 const struct perf_record *record);
 /* side_band.c: the task that a record is about, adopted if need be. NULL if it is none of ours. */
-MUST_CHECK struct error *side_band_task(struct pipeline *pipeline, const struct record *record,
+MUST_CHECK struct error *side_band_task(struct pipeline *pipeline, const struct perf_record *record,
 					struct task **task);
 
 /* sample.c */
 MUST_CHECK struct error *sample_apply(struct pipeline *pipeline, struct known_event *event,
-				      const struct record *record);
+				      const struct perf_record *record);
 MUST_CHECK struct error *sample_write_waiting(struct pipeline *pipeline);

@@ -56,9 +56,9 @@ static struct error *note_births(void *context, const void *records, size_t size
 		if (event->role == EVENT_SIDE_BAND)
 			attr = &event->attr;
 	struct cursor rest = cursor_over(records, size);
-	struct record record;
-	for (struct cursor bytes; attr && record_next(&rest, &bytes);)
-		if (record_parse(attr, bytes.at, cursor_left(&bytes), &record) &&
+	struct perf_record record;
+	for (struct cursor bytes; attr && perf_record_next(&rest, &bytes);)
+		if (perf_record_parse(attr, bytes.at, cursor_left(&bytes), &record) &&
 		    record.type == PERF_RECORD_FORK)
 			TRY_ALLOC(vec_push(
 				&attach->births,

@@ -101,7 +101,7 @@ static void rate_option(const struct plan *plan, double factor, char *option, si
 	}
 }
 
-static struct error *describe_losses(const struct outcome *outcome, struct notes *notes)
+static struct error *describe_losses(const struct session_outcome *outcome, struct notes *notes)
 {
 	const struct pipeline_totals *totals = outcome->totals;
 	char option[64];
@@ -130,7 +130,8 @@ static struct error *describe_losses(const struct outcome *outcome, struct notes
 		totals->throttled, option);
 }
 
-static struct error *describe_missed_tasks(const struct outcome *outcome, struct notes *notes)
+static struct error *describe_missed_tasks(const struct session_outcome *outcome,
+					   struct notes *notes)
 {
 	enum {
 		FEW_TASKS = 8,
@@ -158,7 +159,7 @@ static struct error *describe_missed_tasks(const struct outcome *outcome, struct
 		100.0 * (double)census->unsampled_cpu_ns / (double)outcome->cpu_ns, option);
 }
 
-struct error *describe_outcome(const struct outcome *outcome, struct notes *notes)
+struct error *describe_outcome(const struct session_outcome *outcome, struct notes *notes)
 {
 	TRY(describe_losses(outcome, notes));
 	return describe_missed_tasks(outcome, notes);

@@ -7,7 +7,7 @@
 MUST_CHECK struct error *describe_start(struct pipeline *pipeline, const struct plan *plan,
 					char *const *command, pid_t pid);
 
-struct outcome {
+struct session_outcome {
 	const struct plan *plan;
 	const struct pipeline_totals *totals;
 	struct pipeline_census census;
@@ -17,4 +17,5 @@ struct outcome {
 };
 
 /* Notes on losses, throttling and tasks that were missed, each with what to change. */
-MUST_CHECK struct error *describe_outcome(const struct outcome *outcome, struct notes *notes);
+MUST_CHECK struct error *describe_outcome(const struct session_outcome *outcome,
+					  struct notes *notes);

@@ -153,9 +153,9 @@ static struct error *add_losses(void *total, const void *records, size_t size)
 {
 	static const struct perf_event_attr without_trailer;
 	struct cursor rest = cursor_over(records, size);
-	struct record record;
-	for (struct cursor bytes; record_next(&rest, &bytes);)
-		if (record_parse(&without_trailer, bytes.at, cursor_left(&bytes), &record) &&
+	struct perf_record record;
+	for (struct cursor bytes; perf_record_next(&rest, &bytes);)
+		if (perf_record_parse(&without_trailer, bytes.at, cursor_left(&bytes), &record) &&
 		    record.type == PERF_RECORD_LOST)
 			*(uint64_t *)total += record.lost;
 	return NULL;

@@ -308,9 +308,9 @@ struct error *session_stop(struct session *session)
 	struct counter_totals counted;
 	TRY(count_losses(session, &counted));
 
-	struct outcome outcome = { &session->plan, pipeline_totals(pipeline),
-				   .ring_pages = session->rings.sample_pages,
-				   .program_ended = session->program_ended };
+	struct session_outcome outcome = { &session->plan, pipeline_totals(pipeline),
+					   .ring_pages = session->rings.sample_pages,
+					   .program_ended = session->program_ended };
 	/* A CPU-wide timer counts every process's time. */
 	outcome.cpu_ns = session->counters.cpu_wide ? 0 : counted.cpu_ns;
 	close_events(session);

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "collector/source/classify.h"
 #include "collector/source/planner.h"
-#include "collector/source/pmu/spelling.h"
+#include "collector/source/pmu/event_spelling.h"
 
 static const struct generic_event {
 	const char *name;
@@ -41,7 +41,7 @@ static bool read_raw(const char *name, uint64_t *config)
 	return !text.failed && !cursor_left(&text);
 }
 
-static struct error *apply_term(const struct pmu *pmu, const struct term *term,
+static struct error *apply_term(const struct pmu *pmu, const struct event_term *term,
 				struct perf_event_attr *attr)
 {
 	uint64_t config;
@@ -65,8 +65,8 @@ static struct error *apply_terms(const struct pmu *pmu, const struct spelling *s
 {
 	for (int valued = 0; valued <= 1; valued++) {
 		for (struct cursor terms = spelling->terms; cursor_left(&terms);) {
-			struct term term;
-			TRY(spelling_next_term(&terms, &term));
+			struct event_term term;
+			TRY(event_spelling_next_term(&terms, &term));
 			if (cursor_left(&term.text))
 				*label = term.text;
 			else if (term.has_value == valued)
@@ -132,7 +132,7 @@ static struct error *add_on_pmu(struct planner *planner, const struct spelling *
 	struct event event = start_event(planner, spelling, pmu->type, 0);
 	event.cpus = pmu->cpus;
 	if (!name_is_pmu) {
-		struct term term = { .value = 1 };
+		struct event_term term = { .value = 1 };
 		memcpy(term.name, spelling->name, sizeof(term.name));
 		TRY(apply_term(pmu, &term, &event.attr));
 	}
@@ -189,7 +189,7 @@ static struct error *add_spelling(struct planner *planner, const struct spelling
 static struct error *add_list(struct planner *planner, const char *list)
 {
 	AUTO_VEC struct spellings spellings = { 0 };
-	TRY(spelling_parse(list, &spellings));
+	TRY(event_spelling_parse(list, &spellings));
 	VEC_FOREACH(spelling, &spellings.list)
 		TRY(add_spelling(planner, spelling));
 	return NULL;

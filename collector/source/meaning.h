@@ -1,7 +1,7 @@
 /* What a sample's fields say about the access, given the event that made it. */
 #pragma once
 
-#include "collector/perf/record.h"
+#include "collector/perf/perf_record.h"
 #include "collector/source/event.h"
 
 /* Weights and addresses of 0 are unknown, and so are flags of -1. */

@@ -10,7 +10,7 @@ enum {
 	MOST_REMEMBERED = 400000
 };
 
-struct frame {
+struct stored_frame {
 	uint32_t caller_id, instruction_id;
 };
 
@@ -39,7 +39,7 @@ struct error *catalog_create(struct writer *writer, struct catalog **catalog)
 	**catalog = (struct catalog){
 		.writer = writer,
 		.instructions = INTERNED(struct instruction),
-		.frames = INTERNED(struct frame),
+		.frames = INTERNED(struct stored_frame),
 		.accesses = INTERNED(struct access),
 	};
 	return NULL;
@@ -117,7 +117,7 @@ struct error *catalog_instruction(struct catalog *catalog, const struct instruct
 struct error *catalog_frame(struct catalog *catalog, uint32_t caller_id, uint32_t instruction_id,
 			    uint32_t *id)
 {
-	struct frame frame = { caller_id, instruction_id };
+	struct stored_frame frame = { caller_id, instruction_id };
 	bool added;
 	TRY(intern(&catalog->frames, &frame, sizeof(frame), id, &added));
 	if (!added)

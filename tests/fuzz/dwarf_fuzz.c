@@ -23,9 +23,10 @@ static void name_code(struct debug_info *info, struct elf_file *elf, struct layo
 			if (unit)
 				lines_at(unit, address);
 			die_qualified_name(debug_info_scope_at(info, address));
-			const struct finding *finding = flow_finding_at(info, elf, address);
-			if (finding && finding->type)
-				layout_field_at(layout_of(layouts, finding->type), finding->offset);
+			const struct deduction *deduction = flow_finding_at(info, elf, address);
+			if (deduction && deduction->type)
+				layout_field_at(layout_of(layouts, deduction->type),
+						deduction->offset);
 		}
 	}
 }

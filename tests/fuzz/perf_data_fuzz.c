@@ -23,7 +23,7 @@ static struct error *read_container(const char *path, struct notes *notes)
 	TRY(header_init(&header, notes));
 	TRY(container_open(&container, path, &header));
 	for (struct stream *stream = container.parts.items[0].stream;;) {
-		struct piece piece;
+		struct stream_piece piece;
 		TRY(stream_next(stream, &piece));
 		if (stream_state(stream) != STREAM_OPEN)
 			return NULL;

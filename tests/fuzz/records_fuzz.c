@@ -1,5 +1,5 @@
 /* Input: four words of attr, then records. They go through the parser and the address spaces. */
-#include "collector/perf/record.h"
+#include "collector/perf/perf_record.h"
 #include "collector/resolve/pipeline.h"
 #include "schema/capture.h"
 
@@ -15,7 +15,7 @@ static struct error *feed(const struct event *event, struct cursor records)
 	AUTO(pipeline_free) struct pipeline *pipeline = NULL;
 	TRY(pipeline_create(&(struct pipeline_options){ db, topology, &notes }, &pipeline));
 	TRY(pipeline_add_event(pipeline, event, &(size_t){ 0 }));
-	for (struct cursor record; record_next(&records, &record);) {
+	for (struct cursor record; perf_record_next(&records, &record);) {
 		TRY(pipeline_push(pipeline, record.at, cursor_left(&record)));
 		TRY(pipeline_flush(pipeline, UINT64_MAX));
 	}

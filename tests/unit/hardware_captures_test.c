@@ -156,7 +156,7 @@ static const struct event *event_of(const struct recording *recording, const voi
 {
 	const struct event *first = &recording->events.items[0].event;
 	uint64_t id;
-	if (recording->events.count == 1 || !record_peek_id(&first->attr, bytes, size, &id))
+	if (recording->events.count == 1 || !perf_record_peek_id(&first->attr, bytes, size, &id))
 		return first;
 	VEC_FOREACH(recorded, &recording->events)
 		for (struct cursor ids = recorded->ids; cursor_left(&ids);)
@@ -175,13 +175,14 @@ static struct error *count_samples(void *context, const void *bytes, size_t size
 {
 	struct recording *recording = context;
 	struct totals *totals = &recording->found.totals;
-	for (struct cursor records = cursor_over(bytes, size), one; record_next(&records, &one);) {
+	for (struct cursor records = cursor_over(bytes, size), one;
+	     perf_record_next(&records, &one);) {
 		if (type_of(one) != PERF_RECORD_SAMPLE)
 			continue;
 		const struct event *event = event_of(recording, one.at, cursor_left(&one));
-		struct record record;
+		struct perf_record record;
 		struct meaning meaning;
-		require(record_parse(&event->attr, one.at, cursor_left(&one), &record));
+		require(perf_record_parse(&event->attr, one.at, cursor_left(&one), &record));
 		meaning_of_sample(event, &record.sample, &meaning);
 		totals->samples++;
 		totals->addresses += meaning.addr != 0;
@@ -204,10 +205,10 @@ static void replay(struct recording *recording)
 	struct perf_event_mmap_page control = { 0 };
 	struct ring ring = { &control, (const uint8_t *)data, 1 };
 	struct cursor record;
-	for (struct cursor records = recording->records; record_next(&records, &record);)
+	for (struct cursor records = recording->records; perf_record_next(&records, &record);)
 		while (ring.size < cursor_left(&record))
 			ring.size *= 2;
-	while (record_next(&recording->records, &record)) {
+	while (perf_record_next(&recording->records, &record)) {
 		if (type_of(record) >= PERF_RECORD_MAX)
 			continue; /* written by perf, not by the kernel */
 		if (control.data_head - control.data_tail + cursor_left(&record) > ring.size)

@@ -6,7 +6,9 @@ static void add(struct packing *packing, int64_t size, int64_t alignment, enum h
 		bool movable)
 {
 	int64_t offset = (int64_t)align_up((uint64_t)packing->size, (uint64_t)alignment);
-	struct piece piece = { packing->pieces.count, 1, offset, size, alignment, heat, movable };
+	struct packed_member piece = {
+		packing->pieces.count, 1, offset, size, alignment, heat, movable
+	};
 	if (heat == HEAT_HOT)
 		require(vec_push(&packing->hot,
 				 (struct hot_range){ packing->pieces.count, 0, size }));
@@ -17,7 +19,7 @@ static void add(struct packing *packing, int64_t size, int64_t alignment, enum h
 
 static int by_new_offset(const void *left, const void *right)
 {
-	const struct piece *a = left, *b = right;
+	const struct packed_member *a = left, *b = right;
 	return COMPARE(a->new_offset, b->new_offset);
 }
 

@@ -1,7 +1,7 @@
 #include <sys/mman.h>
 
 #include "collector/perf/order.h"
-#include "collector/perf/record.h"
+#include "collector/perf/perf_record.h"
 #include "collector/perf/ring.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/records.h"
@@ -160,7 +160,7 @@ static void write_mapping(struct trial *trial)
 }
 
 static void check_identity(const struct trial *trial, const void *bytes, size_t size,
-			   const struct record *record)
+			   const struct perf_record *record)
 {
 	bool has_fields = record->type == PERF_RECORD_SAMPLE || trial->attr.sample_id_all;
 	uint64_t type = has_fields ? trial->attr.sample_type : 0, peeked = 0;
@@ -169,9 +169,10 @@ static void check_identity(const struct trial *trial, const void *bytes, size_t 
 	assert_int_equal(record->cpu, type & PERF_SAMPLE_CPU ? trial->identity.cpu : 0);
 	assert_int_equal(record->id, has_id ? trial->identity.id : 0);
 	assert_int_equal(record->tid, record->has_task ? trial->identity.tid : 0);
-	assert_int_equal(record_peek_time(&trial->attr, bytes, size, &peeked), record->has_time);
+	assert_int_equal(perf_record_peek_time(&trial->attr, bytes, size, &peeked),
+			 record->has_time);
 	assert_int_equal(peeked, record->time_ns);
-	assert_int_equal(record_peek_id(&trial->attr, bytes, size, &peeked), has_id);
+	assert_int_equal(perf_record_peek_id(&trial->attr, bytes, size, &peeked), has_id);
 	assert_true(!has_id || peeked == record->id);
 }
 
@@ -194,9 +195,9 @@ static void check_sample(const struct trial *trial, struct sample found)
 static struct error *check_drained(void *context, const void *bytes, size_t size)
 {
 	struct trial *trial = context;
-	struct record record;
+	struct perf_record record;
 	assert_int_equal(size, trial->made.size);
-	assert_true(record_parse(&trial->attr, bytes, size, &record));
+	assert_true(perf_record_parse(&trial->attr, bytes, size, &record));
 	check_identity(trial, bytes, size, &record);
 	if (record.type == PERF_RECORD_SAMPLE) {
 		check_sample(trial, record.sample);
@@ -244,9 +245,9 @@ TEST(cut_samples_are_refused)
 	for (int i = 0; i < 2000; i++) {
 		choose_layout(&trial);
 		write_sample(&trial);
-		struct record record;
-		assert_false(
-			record_parse(&trial.attr, trial.made.bytes, trial.made.size - 8, &record));
+		struct perf_record record;
+		assert_false(perf_record_parse(&trial.attr, trial.made.bytes, trial.made.size - 8,
+					       &record));
 	}
 }
 
@@ -260,8 +261,8 @@ TEST(empty_branch_stack_may_have_an_index)
 	made_u64(&made, 0);
 	made_u64(&made, UINT64_MAX);
 	made_u64(&made, 77);
-	struct record record;
-	assert_true(record_parse(&attr, made.bytes, made.size, &record));
+	struct perf_record record;
+	assert_true(perf_record_parse(&attr, made.bytes, made.size, &record));
 	assert_int_equal(record.sample.weight, 77);
 }
 

@@ -32,7 +32,7 @@ static struct db *empty_capture(void)
 
 static struct error *consume(void *feed, const void *records, size_t size)
 {
-	return feed_piece(feed, (struct piece){ .bytes = cursor_over(records, size) });
+	return feed_piece(feed, (struct stream_piece){ .bytes = cursor_over(records, size) });
 }
 
 static void drain(struct replay *replay)
@@ -79,7 +79,7 @@ static uint64_t replay_file(const char *path, struct db *db)
 	replay->control.data_head = replay->control.data_tail = RING_BYTES - 8;
 	replay->seed = 1;
 	for (struct stream *stream = container.parts.items[0].stream;;) {
-		struct piece piece;
+		struct stream_piece piece;
 		assert_ok(stream_next(stream, &piece));
 		if (stream_state(stream) != STREAM_OPEN)
 			break;

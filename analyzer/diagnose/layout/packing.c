@@ -13,7 +13,7 @@ static int64_t round_up(int64_t offset, int64_t alignment)
 
 static int64_t base_of(const struct packing *packing, const struct hot_range *range, bool moved)
 {
-	const struct piece *piece = &packing->pieces.items[range->piece];
+	const struct packed_member *piece = &packing->pieces.items[range->piece];
 	return moved ? piece->new_offset : piece->offset;
 }
 
@@ -35,12 +35,12 @@ static int64_t count_lines(const struct packing *packing, bool moved)
 }
 
 /* Hot members that are small go first, since a large one would push them off the line. */
-static int tier_of(const struct piece *piece)
+static int tier_of(const struct packed_member *piece)
 {
 	return 2 * (int)piece->heat + (piece->size > LINE_BYTES);
 }
 
-static bool goes_before(const struct piece *a, const struct piece *b, int64_t end)
+static bool goes_before(const struct packed_member *a, const struct packed_member *b, int64_t end)
 {
 	return (COMPARE(tier_of(a), tier_of(b))
 			?: COMPARE(round_up(end, a->alignment), round_up(end, b->alignment))
@@ -48,9 +48,9 @@ static bool goes_before(const struct piece *a, const struct piece *b, int64_t en
 }
 
 /* The best piece to put at `end`, among those that would end by `limit`. */
-static struct piece *choose_next(struct packing *packing, int64_t end, int64_t limit)
+static struct packed_member *choose_next(struct packing *packing, int64_t end, int64_t limit)
 {
-	struct piece *best = NULL;
+	struct packed_member *best = NULL;
 	VEC_FOREACH(piece, &packing->pieces)
 		if (piece->movable && piece->new_offset == UNPLACED &&
 		    round_up(end, piece->alignment) + piece->size <= limit &&
@@ -59,7 +59,7 @@ static struct piece *choose_next(struct packing *packing, int64_t end, int64_t l
 	return best;
 }
 
-static int64_t place(struct piece *piece, int64_t end)
+static int64_t place(struct packed_member *piece, int64_t end)
 {
 	piece->new_offset = round_up(end, piece->alignment);
 	return piece->new_offset + piece->size;
@@ -77,8 +77,9 @@ void packing_solve(struct packing *packing)
 		piece->new_offset = in_front ? piece->offset : UNPLACED;
 		end = in_front ? piece->offset + piece->size : end;
 	}
-	for (struct piece *next; (next = choose_next(packing, end, INT64_MAX));) {
-		struct piece *filler = choose_next(packing, end, round_up(end, next->alignment));
+	for (struct packed_member *next; (next = choose_next(packing, end, INT64_MAX));) {
+		struct packed_member *filler =
+			choose_next(packing, end, round_up(end, next->alignment));
 		end = place(filler ?: next, end);
 	}
 	VEC_FOREACH(piece, &packing->pieces)

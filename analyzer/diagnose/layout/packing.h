@@ -17,7 +17,7 @@ enum heat {
 };
 
 /* What moves as one: a member, or a run of bit fields. */
-struct piece {
+struct packed_member {
 	size_t first_row, row_count; /* the caller's own */
 	int64_t offset, size, alignment;
 	enum heat heat;
@@ -32,8 +32,8 @@ struct hot_range {
 };
 
 struct packing {
-	VEC(struct piece) pieces;  /* by offset */
-	VEC(struct hot_range) hot; /* not empty, and not overlapping */
+	VEC(struct packed_member) pieces; /* by offset */
+	VEC(struct hot_range) hot;	  /* not empty, and not overlapping */
 	int64_t size, alignment;
 	/* The results. Lines are counted as for a struct that starts on one. */
 	int64_t lines, new_lines;

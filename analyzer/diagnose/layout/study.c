@@ -83,7 +83,7 @@ static struct error *add_heat(struct packing *packing, const struct table *field
 			      double bar)
 {
 	size_t index = packing->pieces.count - 1;
-	struct piece *piece = &packing->pieces.items[index];
+	struct packed_member *piece = &packing->pieces.items[index];
 	enum heat heat = heat_of(fields, row, bar);
 	piece->heat = MIN(piece->heat, heat);
 	if (heat != HEAT_HOT)
@@ -117,9 +117,9 @@ static bool is_plausible(int64_t bytes)
 /* Leaves no pieces if the type says too little to move any. */
 static struct error *find_pieces(const struct table *fields, double bar, struct packing *packing)
 {
-	struct piece *last = NULL;
+	struct packed_member *last = NULL;
 	for (size_t row = 0; row < fields->row_count; row++) {
-		struct piece piece = {
+		struct packed_member piece = {
 			.first_row = row,
 			.offset = table_int(fields, row, "member_offset"),
 			.size = table_int(fields, row, "member_size"),
@@ -239,7 +239,7 @@ static char *append_name(char *list, const char *name)
 	return before && name ? text_format("%s%s%s", before, *before ? ", " : "", name) : NULL;
 }
 
-char *study_piece_names(const struct study *study, const struct piece *piece)
+char *study_piece_names(const struct study *study, const struct packed_member *piece)
 {
 	char *list = strdup("");
 	const char *last = NULL;

@@ -25,5 +25,5 @@ void study_clear(struct study *study);
 #define AUTO_STUDY CLEANUP(study_clear)
 
 /* The names of a piece's members, or of all the hot pieces', with commas. The caller's to free. */
-char *study_piece_names(const struct study *study, const struct piece *piece);
+char *study_piece_names(const struct study *study, const struct packed_member *piece);
 char *study_hot_names(const struct study *study);

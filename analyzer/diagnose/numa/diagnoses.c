@@ -1,7 +1,7 @@
 #include "analyzer/diagnose/numa/diagnoses.h"
 
 #include "analyzer/diagnose/numa/diagnoses.sql.h"
-#include "analyzer/diagnose/numa/wording.h"
+#include "analyzer/diagnose/numa/placement_advice.h"
 
 static const double LEAST_FINDING_SHARE = 0.02;
 
@@ -11,7 +11,7 @@ enum {
 };
 
 /* For small data, the caches themselves make replicas and follow a thread that moves. */
-static bool matters(enum verdict verdict, const struct usage *usage)
+static bool matters(enum placement_verdict verdict, const struct usage *usage)
 {
 	bool cached = usage->extent_bytes < CACHED_BYTES &&
 		      (verdict == VERDICT_READ_MOSTLY || verdict == VERDICT_THREADS_MOVE);
@@ -21,13 +21,13 @@ static bool matters(enum verdict verdict, const struct usage *usage)
 static struct error *diagnose(void *context, const struct usage *usage)
 {
 	struct parts *parts = context;
-	enum verdict verdict;
+	enum placement_verdict verdict;
 	TRY(verdict_reach(usage, parts, &verdict));
-	AUTO_FREE char *evidence = wording_evidence(verdict, usage);
-	AUTO_FREE char *advice = wording_advice(verdict, usage);
+	AUTO_FREE char *evidence = placement_evidence(verdict, usage);
+	AUTO_FREE char *advice = placement_advice(verdict, usage);
 	TRY_ALLOC(evidence && advice);
 	return db_run(parts->db, sql_add_diagnosis, DB_INT(usage->object_id),
-		      DB_INT(usage->recording_id), DB_TEXT(wording_name(verdict)),
+		      DB_INT(usage->recording_id), DB_TEXT(placement_name(verdict)),
 		      DB_TEXT(evidence), DB_TEXT(advice), DB_INT(verdict_is_fault(verdict)),
 		      DB_INT(matters(verdict, usage)), DB_REAL(usage->remote_cost),
 		      DB_INT(usage->samples));

@@ -21,7 +21,7 @@ struct range {
 	double start, end, samples;
 };
 
-struct layout {
+struct page_users {
 	VEC(struct range) ranges; /* the busiest first */
 	double samples;
 };
@@ -32,7 +32,7 @@ static int compare_reals(const void *left, const void *right)
 }
 
 static struct error *read_ranges(struct db *db, const struct usage *usage, bool by_thread,
-				 struct layout *layout)
+				 struct page_users *layout)
 {
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(db, &rows, sql_owner_ranges, DB_INT(usage->object_id),
@@ -52,7 +52,7 @@ static struct error *read_ranges(struct db *db, const struct usage *usage, bool 
 }
 
 /* The samples between two edges that are not those of the owner with the most there. */
-static double outnumbered_between(const struct layout *layout, double start, double end)
+static double outnumbered_between(const struct page_users *layout, double start, double end)
 {
 	double all = 0, most = 0;
 	VEC_FOREACH(range, &layout->ranges) {
@@ -68,7 +68,7 @@ static double outnumbered_between(const struct layout *layout, double start, dou
 static struct error *ranges_are_disjoint(struct db *db, const struct usage *usage, bool by_thread,
 					 bool *disjoint)
 {
-	AUTO_VEC struct layout layout = { 0 };
+	AUTO_VEC struct page_users layout = { 0 };
 	TRY(read_ranges(db, usage, by_thread, &layout));
 	*disjoint = false;
 	if (layout.ranges.count < 2 || 2 * layout.samples < (double)usage->used)

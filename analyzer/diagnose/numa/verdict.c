@@ -30,7 +30,7 @@ static bool is_mostly_cpuless(const struct usage *usage)
 }
 
 /* Without first touches, pages that all lie on one node are taken to have been placed from it. */
-static enum verdict judge_disjoint(const struct usage *usage)
+static enum placement_verdict judge_disjoint(const struct usage *usage)
 {
 	bool placed_where_it_lies =
 		!usage->placer.threads || (verdict_placed_from_one_node(usage) &&
@@ -40,7 +40,7 @@ static enum verdict judge_disjoint(const struct usage *usage)
 	return usage->away_share >= 1 - NEARLY_ALL ? VERDICT_THREADS_MOVE : VERDICT_MISPLACED_PARTS;
 }
 
-static enum verdict judge_shared(const struct usage *usage)
+static enum placement_verdict judge_shared(const struct usage *usage)
 {
 	if (usage->sees_writes && usage->write_share <= MOST_WRITES_OF_READ_MOSTLY)
 		return VERDICT_READ_MOSTLY;
@@ -51,7 +51,7 @@ static enum verdict judge_shared(const struct usage *usage)
 }
 
 /* False if it takes a look at the parts. */
-static bool judge_by_shares(const struct usage *usage, enum verdict *verdict)
+static bool judge_by_shares(const struct usage *usage, enum placement_verdict *verdict)
 {
 	if (usage->one_node && !usage->remote)
 		*verdict = VERDICT_ONE_NODE_MACHINE;
@@ -72,7 +72,8 @@ static bool judge_by_shares(const struct usage *usage, enum verdict *verdict)
 	return true;
 }
 
-struct error *verdict_reach(const struct usage *usage, struct parts *parts, enum verdict *verdict)
+struct error *verdict_reach(const struct usage *usage, struct parts *parts,
+			    enum placement_verdict *verdict)
 {
 	if (judge_by_shares(usage, verdict))
 		return NULL;

@@ -3,7 +3,7 @@
 
 #include "analyzer/diagnose/numa/parts.h"
 
-enum verdict {
+enum placement_verdict {
 	VERDICT_TOO_FEW_SAMPLES,
 	VERDICT_ONLY_FAULTS,
 	VERDICT_ONE_NODE_MACHINE,
@@ -19,12 +19,12 @@ enum verdict {
 	VERDICT_SHARED,
 };
 
-static inline bool verdict_is_fault(enum verdict verdict)
+static inline bool verdict_is_fault(enum placement_verdict verdict)
 {
 	return verdict >= VERDICT_NO_CPUS;
 }
 
 MUST_CHECK struct error *verdict_reach(const struct usage *usage, struct parts *parts,
-				       enum verdict *verdict);
+				       enum placement_verdict *verdict);
 /* Whether one node first touched nearly all of it. */
 bool verdict_placed_from_one_node(const struct usage *usage);

@@ -34,7 +34,7 @@ struct party {
 	uint64_t written[LINE_BYTES];
 };
 
-const char *verdict_name(enum verdict verdict)
+const char *verdict_name(enum sharing_verdict verdict)
 {
 	return verdict == VERDICT_BOTH ? "both" : verdict == VERDICT_TRUE ? "true" : "false";
 }
@@ -164,8 +164,8 @@ static bool could_be_shared(const struct touch *touches, size_t count)
 	return several && written;
 }
 
-static enum verdict verdict_of(const struct handovers *handovers, const struct map *parties,
-			       int64_t enough)
+static enum sharing_verdict verdict_of(const struct handovers *handovers, const struct map *parties,
+				       int64_t enough)
 {
 	/* A hundredth on the same bytes is what threads that trade places now and then give. */
 	bool is_true = handovers->same >= enough && handovers->same * 100 > handovers->apart;

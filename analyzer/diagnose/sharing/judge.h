@@ -3,7 +3,7 @@
 
 #include "analyzer/diagnose/sharing/touch.h"
 
-enum verdict {
+enum sharing_verdict {
 	VERDICT_NONE = 0,
 	VERDICT_FALSE = 1, /* a thread writes bytes that another on the line does not use */
 	VERDICT_TRUE = 2,  /* a thread writes bytes that another does use */
@@ -18,7 +18,7 @@ struct handovers {
 };
 
 struct judgement {
-	enum verdict verdict;
+	enum sharing_verdict verdict;
 	bool is_suspect; /* no verdict, but some signs of sharing */
 	struct handovers handovers;
 	struct handovers close; /* without a verdict: those that were quick, in a stretch or not */
@@ -30,4 +30,4 @@ MUST_CHECK struct error *judge_line(struct touch *touches, size_t count,
 /* Whether they meet on the same bytes far more rarely than threads that share them all would. */
 bool handovers_keep_apart(const struct handovers *handovers);
 /* "false", "true" or "both". */
-const char *verdict_name(enum verdict verdict);
+const char *verdict_name(enum sharing_verdict verdict);

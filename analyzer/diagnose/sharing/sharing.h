@@ -4,7 +4,7 @@
 #include "analyzer/diagnose/sharing/judge.h"
 
 struct shared_line {
-	enum verdict verdict;
+	enum sharing_verdict verdict;
 	const struct touch *touches; /* all on the line; those that count are `is_contended` */
 	size_t touch_count;
 	/* More than 1 if the line stands for an array's, which show it only when taken together. */

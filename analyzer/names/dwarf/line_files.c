@@ -7,13 +7,13 @@ struct entry {
 
 typedef VEC(struct entry) entry_list;
 
-struct reader {
+struct file_table_reader {
 	struct debug_file *file;
 	struct cursor bytes;
 	bool is_64_bit;
 };
 
-static const char *read_text_in(struct reader *reader, const char *section)
+static const char *read_text_in(struct file_table_reader *reader, const char *section)
 {
 	uint64_t offset =
 		reader->is_64_bit ? cursor_u64(&reader->bytes) : cursor_u32(&reader->bytes);
@@ -22,7 +22,7 @@ static const char *read_text_in(struct reader *reader, const char *section)
 }
 
 /* A text goes to `name` and a number to `directory`. Every form takes at least a byte. */
-static struct entry read_value(struct reader *reader, uint64_t form)
+static struct entry read_value(struct file_table_reader *reader, uint64_t form)
 {
 	struct cursor *bytes = &reader->bytes;
 	switch (form) {
@@ -54,13 +54,13 @@ static struct entry read_value(struct reader *reader, uint64_t form)
 	return (struct entry){ 0 };
 }
 
-static bool add(struct reader *reader, entry_list *list, struct entry entry)
+static bool add(struct file_table_reader *reader, entry_list *list, struct entry entry)
 {
 	return !reader->bytes.failed && arena_check(reader->file->arena, vec_push(list, entry));
 }
 
 /* Since DWARF 5, a list starts by describing its columns. */
-static void read_described_list(struct reader *reader, entry_list *list)
+static void read_described_list(struct file_table_reader *reader, entry_list *list)
 {
 	struct {
 		uint64_t content, form;
@@ -84,7 +84,7 @@ static void read_described_list(struct reader *reader, entry_list *list)
 	}
 }
 
-static void read_plain_list(struct reader *reader, bool of_files, entry_list *list)
+static void read_plain_list(struct file_table_reader *reader, bool of_files, entry_list *list)
 {
 	for (struct entry entry = { 0 };
 	     (entry.name = cursor_string(&reader->bytes)) && *entry.name;) {
@@ -109,7 +109,7 @@ const char **line_files_read(const struct unit *unit, struct cursor tables, uint
 			     bool is_64_bit, size_t *count)
 {
 	struct arena *arena = unit->file->arena;
-	struct reader reader = { unit->file, tables, is_64_bit };
+	struct file_table_reader reader = { unit->file, tables, is_64_bit };
 	AUTO_VEC entry_list directories = { 0 }, files = { 0 };
 	if (version >= 5) {
 		read_described_list(&reader, &directories);

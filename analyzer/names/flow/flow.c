@@ -7,34 +7,34 @@ enum {
 	MOST_SWEEPS = 100, /* real functions settle in under ten */
 };
 
-struct findings {
+struct deductions {
 	size_t count;
-	struct finding *items; /* by address */
+	struct deduction *items; /* by address */
 };
 
-struct node {
+struct flow_node {
 	struct state before;
 	bool dirty;
 };
 
 struct solver {
 	const struct routine *routine;
-	struct finding *findings;
-	struct node *nodes;    /* by block */
-	struct state dispatch; /* at the indirect jumps */
+	struct deduction *deductions;
+	struct flow_node *nodes; /* by block */
+	struct state dispatch;	 /* at the indirect jumps */
 	bool dispatch_changed;
 };
 
-static void reach(struct solver *solver, const struct block *block, const struct state *state)
+static void reach(struct solver *solver, const struct basic_block *block, const struct state *state)
 {
 	if (!block)
 		return;
-	struct node *node = &solver->nodes[block - solver->routine->blocks.items];
+	struct flow_node *node = &solver->nodes[block - solver->routine->blocks.items];
 	node->dirty |= state_join(&node->before, state);
 }
 
 /* A jump through a register is a tail call if it follows an epilogue. */
-static bool is_dispatch(const struct routine *routine, const struct block *block)
+static bool is_dispatch(const struct routine *routine, const struct basic_block *block)
 {
 	const struct x86_instruction *last = &routine->steps.items[block->end - 1].code;
 	if (last->flow != X86_FLOW_JUMP || last->target ||
@@ -47,10 +47,11 @@ static bool is_dispatch(const struct routine *routine, const struct block *block
 	return true;
 }
 
-static void run_block(struct solver *solver, const struct block *block, const struct node *node)
+static void run_block(struct solver *solver, const struct basic_block *block,
+		      const struct flow_node *node)
 {
 	struct state state = node->before;
-	transfer_block(solver->routine, block, &state, solver->findings);
+	transfer_block(solver->routine, block, &state, solver->deductions);
 	reach(solver, block->next, &state);
 	reach(solver, block->target, &state);
 	if (is_dispatch(solver->routine, block))
@@ -87,13 +88,13 @@ static bool settle(struct solver *solver)
 	return false;
 }
 
-/* The last visit to each block leaves its findings. */
-static bool solve(const struct routine *routine, struct finding *findings)
+/* The last visit to each block leaves its deductions. */
+static bool solve(const struct routine *routine, struct deduction *deductions)
 {
-	AUTO_FREE struct node *nodes = calloc(routine->blocks.count, sizeof(*nodes));
+	AUTO_FREE struct flow_node *nodes = calloc(routine->blocks.count, sizeof(*nodes));
 	if (!arena_check(routine->arena, nodes))
 		return false;
-	struct solver solver = { routine, findings, nodes };
+	struct solver solver = { routine, deductions, nodes };
 	struct state start = state_unknown();
 	start.registers[X86_RSP] =
 		(struct value){ VALUE_FRAME, .offset = -(int64_t)sizeof(void *) };
@@ -105,29 +106,30 @@ static bool solve(const struct routine *routine, struct finding *findings)
 	for (size_t i = 0; i < routine->blocks.count; i++) {
 		struct state state = state_unknown();
 		if (!nodes[i].before.reached)
-			transfer_block(routine, &routine->blocks.items[i], &state, findings);
+			transfer_block(routine, &routine->blocks.items[i], &state, deductions);
 	}
 	return true;
 }
 
-static struct findings *analyse(struct debug_info *info, struct elf_file *elf, struct die *function)
+static struct deductions *analyse(struct debug_info *info, struct elf_file *elf,
+				  struct die *function)
 {
 	struct arena *arena = function->unit->file->arena;
 	CLEANUP(routine_clear) struct routine routine = { arena, info, elf, function };
-	struct findings *findings = ARENA_NEW(arena, struct findings);
-	if (!findings || !routine_read(&routine))
+	struct deductions *deductions = ARENA_NEW(arena, struct deductions);
+	if (!deductions || !routine_read(&routine))
 		return NULL;
-	findings->count = routine.steps.count;
-	findings->items = arena_allocate(arena, findings->count, sizeof(*findings->items));
+	deductions->count = routine.steps.count;
+	deductions->items = arena_allocate(arena, deductions->count, sizeof(*deductions->items));
 	/* The first run learns what results are used as; the second knows it from their start. */
 	for (int run = 0; run < 2; run++)
-		if (!findings->items || !solve(&routine, findings->items))
+		if (!deductions->items || !solve(&routine, deductions->items))
 			return NULL;
-	return findings;
+	return deductions;
 }
 
-const struct finding *flow_finding_at(struct debug_info *info, struct elf_file *elf,
-				      uint64_t address)
+const struct deduction *flow_finding_at(struct debug_info *info, struct elf_file *elf,
+					uint64_t address)
 {
 	struct die *function =
 		elf_file_is_x86_64(elf) ? debug_info_function_at(info, address) : NULL;
@@ -135,10 +137,10 @@ const struct finding *flow_finding_at(struct debug_info *info, struct elf_file *
 		return NULL;
 	if (!TAKE_OR(function->interpreted, true))
 		function->meaning = analyse(info, elf, function);
-	const struct findings *findings = function->meaning;
-	size_t before = SORTED_COUNT(i, findings ? findings->count : 0,
-				     findings->items[i].address <= address);
-	return before && address - findings->items[before - 1].address < X86_LONGEST_BYTES
-		       ? &findings->items[before - 1]
+	const struct deductions *deductions = function->meaning;
+	size_t before = SORTED_COUNT(i, deductions ? deductions->count : 0,
+				     deductions->items[i].address <= address);
+	return before && address - deductions->items[before - 1].address < X86_LONGEST_BYTES
+		       ? &deductions->items[before - 1]
 		       : NULL;
 }

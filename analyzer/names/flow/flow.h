@@ -16,7 +16,7 @@ enum linkage {
 };
 
 /* What is unknown is NULL. */
-struct finding {
+struct deduction {
 	uint64_t address;
 	struct type *type;    /* never an array */
 	int64_t offset;	      /* in `type`; along an array in it, one of the possible offsets */
@@ -31,5 +31,5 @@ struct finding {
 };
 
 /* For the instruction that covers an address. A function is analysed once. May be NULL. */
-const struct finding *flow_finding_at(struct debug_info *info, struct elf_file *elf,
-				      uint64_t address);
+const struct deduction *flow_finding_at(struct debug_info *info, struct elf_file *elf,
+					uint64_t address);

@@ -4,11 +4,12 @@ enum {
 	LARGEST = 1 << 30, /* so that no product overflows */
 };
 
-static const struct term NONE;
+static const struct linear_term NONE;
 
 static void renew(struct linear *linear, int reg, const struct state *state)
 {
-	linear->registers[reg] = (struct term){ ++linear->originals, state->registers[reg], 1 };
+	linear->registers[reg] =
+		(struct linear_term){ ++linear->originals, state->registers[reg], 1 };
 }
 
 void linear_start(struct linear *linear, const struct state *state)
@@ -23,7 +24,7 @@ static bool is_small(int64_t number)
 }
 
 /* term x factor + offset */
-static struct term scaled(struct term term, int64_t factor, int64_t offset)
+static struct linear_term scaled(struct linear_term term, int64_t factor, int64_t offset)
 {
 	if (!is_small(factor) || !is_small(offset))
 		return NONE;
@@ -32,34 +33,35 @@ static struct term scaled(struct term term, int64_t factor, int64_t offset)
 	return is_small(term.factor) && is_small(term.offset) ? term : NONE;
 }
 
-static struct term sum(struct term a, struct term b)
+static struct linear_term sum(struct linear_term a, struct linear_term b)
 {
 	a.factor += b.factor;
 	return a.original == b.original ? scaled(a, 1, b.offset) : NONE;
 }
 
-static struct term term_of(const struct linear *linear, const struct x86_operand *operand)
+static struct linear_term term_of(const struct linear *linear, const struct x86_operand *operand)
 {
 	return operand->reg >= 0 && operand->bytes >= sizeof(uint32_t)
 		       ? linear->registers[operand->reg]
 		       : NONE;
 }
 
-static struct term address_term(const struct linear *linear, const struct x86_memory *memory)
+static struct linear_term address_term(const struct linear *linear, const struct x86_memory *memory)
 {
 	if (memory->addressing != X86_ADDRESS_PLAIN || (memory->base < 0 && memory->index < 0))
 		return NONE;
 	if (memory->index < 0)
 		return scaled(linear->registers[memory->base], 1, memory->displacement);
-	struct term index =
+	struct linear_term index =
 		scaled(linear->registers[memory->index], memory->scale, memory->displacement);
 	return memory->base < 0 ? index : sum(linear->registers[memory->base], index);
 }
 
-static struct term result_term(const struct linear *linear, const struct x86_instruction *code)
+static struct linear_term result_term(const struct linear *linear,
+				      const struct x86_instruction *code)
 {
-	struct term old = term_of(linear, &code->destination);
-	struct term source = term_of(linear, &code->source);
+	struct linear_term old = term_of(linear, &code->destination);
+	struct linear_term source = term_of(linear, &code->source);
 	bool by_constant = code->source.kind == X86_OPERAND_IMMEDIATE && is_small(code->immediate);
 	switch (code->operation) {
 	case X86_MOVE:
@@ -83,7 +85,7 @@ static struct term result_term(const struct linear *linear, const struct x86_ins
 
 void linear_follow(struct linear *linear, const struct x86_instruction *code, struct state *state)
 {
-	struct term term = result_term(linear, code);
+	struct linear_term term = result_term(linear, code);
 	for (int i = 0; i < X86_REGISTERS; i++)
 		if (code->written & x86_bit(i) || code->flow == X86_FLOW_CALL)
 			renew(linear, i, state);
@@ -99,7 +101,7 @@ void linear_follow(struct linear *linear, const struct x86_instruction *code, st
 
 bool linear_difference(const struct linear *linear, int a, int b, int64_t *difference)
 {
-	const struct term *left = &linear->registers[a], *right = &linear->registers[b];
+	const struct linear_term *left = &linear->registers[a], *right = &linear->registers[b];
 	*difference = left->offset - right->offset;
 	return left->original == right->original && left->factor == right->factor;
 }

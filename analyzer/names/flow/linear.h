@@ -7,14 +7,14 @@
 #include "analyzer/names/flow/state.h"
 
 /* factor x original + offset */
-struct term {
+struct linear_term {
 	uint32_t original;  /* names a value that some register held */
 	struct value value; /* what was known of the original */
 	int64_t factor, offset;
 };
 
 struct linear {
-	struct term registers[X86_REGISTERS];
+	struct linear_term registers[X86_REGISTERS];
 	uint32_t originals;
 };
 

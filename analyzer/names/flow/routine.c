@@ -43,7 +43,7 @@ static struct step *step_at(const struct routine *routine, uint64_t address)
 	return step && step->code.address == address ? step : NULL;
 }
 
-static struct block *block_at(const struct routine *routine, uint64_t address)
+static struct basic_block *block_at(const struct routine *routine, uint64_t address)
 {
 	const struct step *step = step_at(routine, address);
 	return step ? &routine->blocks.items[step->block] : NULL;
@@ -107,7 +107,8 @@ static bool make_blocks(struct routine *routine)
 	for (size_t i = 0; i < routine->steps.count; i++) {
 		struct step *step = &routine->steps.items[i];
 		if (step->block &&
-		    !arena_check(routine->arena, vec_push(&routine->blocks, (struct block){ i })))
+		    !arena_check(routine->arena,
+				 vec_push(&routine->blocks, (struct basic_block){ i })))
 			return false;
 		step->block = (uint32_t)routine->blocks.count - 1;
 		routine->blocks.items[step->block].end = i + 1;
@@ -130,7 +131,7 @@ static bool link_bindings(struct routine *routine)
 		size_t end = routine_step_from(routine, binding->hi);
 		const struct step *steps = routine->steps.items;
 		for (; first < end; first = routine->blocks.items[steps[first].block].end) {
-			struct block *block = &routine->blocks.items[steps[first].block];
+			struct basic_block *block = &routine->blocks.items[steps[first].block];
 			if (++links > MOST_LINKS ||
 			    !arena_check(routine->arena, vec_push(&block->bindings, binding)))
 				return false;

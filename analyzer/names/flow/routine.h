@@ -21,9 +21,9 @@ struct step {
 	uint32_t block;
 };
 
-struct block {
+struct basic_block {
 	size_t first, end; /* steps */
-	struct block *next, *target;
+	struct basic_block *next, *target;
 	bool has_predecessor;
 	VEC(const struct binding *) bindings; /* those that overlap it */
 };
@@ -34,9 +34,9 @@ struct routine {
 	struct elf_file *elf;
 	struct die *function;
 	VEC(struct step) steps; /* by address */
-	VEC(struct block) blocks;
+	VEC(struct basic_block) blocks;
 	VEC(struct binding) bindings;
-	struct block *entry;
+	struct basic_block *entry;
 };
 
 /* The first four members are set. False if the code cannot be read, or is too large. */

@@ -8,24 +8,24 @@ enum {
 	WORD_BYTES = 8
 };
 
-struct machine {
+struct flow_machine {
 	struct moment at;
-	struct finding *findings;
+	struct deduction *deductions;
 	struct referent memory; /* of the current instruction */
 	struct linear linear;
 };
 
-static size_t step_index(const struct machine *machine)
+static size_t step_index(const struct flow_machine *machine)
 {
 	return (size_t)((const struct step *)machine->at.code - machine->at.routine->steps.items);
 }
 
 /* Notes that the value which some load or call made is used as a pointer to `type`. */
-static void learn(struct machine *machine, struct value value, struct type *type)
+static void learn(struct flow_machine *machine, struct value value, struct type *type)
 {
 	if (!value.source || !type)
 		return;
-	struct finding *maker = &machine->findings[value.source - 1];
+	struct deduction *maker = &machine->deductions[value.source - 1];
 	struct type *known = maker->result;
 	if (maker->disputed || (known && (type_is_byte(type) || type_alike(known, type))))
 		return;
@@ -43,17 +43,17 @@ static void learn(struct machine *machine, struct value value, struct type *type
 }
 
 /* A value that this instruction makes. What an earlier run learnt fills in for a missing type. */
-static struct value produce(const struct machine *machine, struct type *pointee)
+static struct value produce(const struct flow_machine *machine, struct type *pointee)
 {
 	size_t index = step_index(machine);
 	struct value value = value_pointer(pointee, 0);
 	if (!pointee || type_is_byte(pointee))
-		value = value_refine(value, value_pointer(machine->findings[index].result, 0));
+		value = value_refine(value, value_pointer(machine->deductions[index].result, 0));
 	value.source = (uint32_t)index + 1;
 	return value;
 }
 
-static void apply_binding(struct machine *machine, const struct binding *binding)
+static void apply_binding(struct flow_machine *machine, const struct binding *binding)
 {
 	const struct location *location = &binding->location;
 	struct value *value = &machine->at.state->registers[location->base];
@@ -76,7 +76,7 @@ static bool is_slot(struct value address)
 	return value_is_frame(address) && !address.stride;
 }
 
-static struct value load(struct machine *machine)
+static struct value load(struct flow_machine *machine)
 {
 	const struct referent *memory = &machine->memory;
 	if (machine->at.code->memory.width != WORD_BYTES)
@@ -90,7 +90,7 @@ static struct value load(struct machine *machine)
 	return value_is_frame(spilled) ? spilled : value_refine(spilled, value_pointer(pointee, 0));
 }
 
-static struct value read_operand(struct machine *machine, const struct x86_operand *operand)
+static struct value read_operand(struct flow_machine *machine, const struct x86_operand *operand)
 {
 	switch (operand->kind) {
 	case X86_OPERAND_REGISTER:
@@ -117,7 +117,7 @@ static struct value advance(struct value value, struct value step)
 }
 
 /* What the instruction leaves in its destination. */
-static struct value compute(struct machine *machine)
+static struct value compute(struct flow_machine *machine)
 {
 	const struct x86_instruction *code = machine->at.code;
 	struct value source = read_operand(machine, &code->source);
@@ -165,7 +165,7 @@ static struct type *returned_pointee(const struct die *function)
  * The other registers keep their values: if the callee does change one, it is not read again, and
  * compilers make use of those that a callee is known to leave alone.
  */
-static void call(struct machine *machine)
+static void call(struct flow_machine *machine)
 {
 	const struct routine *routine = machine->at.routine;
 	const struct die *callee = routine->steps.items[step_index(machine)].callee;
@@ -176,7 +176,7 @@ static void call(struct machine *machine)
 	machine->at.state->registers[X86_RDX] = VALUE_UNKNOWN;
 }
 
-static void store(struct machine *machine, struct value value)
+static void store(struct flow_machine *machine, struct value value)
 {
 	const struct referent *memory = &machine->memory;
 	int64_t width = machine->at.code->memory.width;
@@ -186,7 +186,7 @@ static void store(struct machine *machine, struct value value)
 		state_store(machine->at.state, memory->address, width, value);
 }
 
-static void execute(struct machine *machine)
+static void execute(struct flow_machine *machine)
 {
 	const struct x86_instruction *code = machine->at.code;
 	struct value *registers = machine->at.state->registers;
@@ -215,7 +215,7 @@ static void execute(struct machine *machine)
  * A register has one type here, but a header and the object after it can share one, and a variable
  * can be in a copy of the register that the instruction uses.
  */
-static void try_other_views(struct machine *machine)
+static void try_other_views(struct flow_machine *machine)
 {
 	const struct x86_memory *operand = &machine->at.code->memory;
 	if (operand->addressing != X86_ADDRESS_PLAIN || operand->base < 0 || operand->index >= 0 ||
@@ -247,39 +247,39 @@ static enum linkage linkage_of(const struct x86_instruction *code)
 		       : LINKAGE_NONE;
 }
 
-static void record(struct machine *machine)
+static void record(struct flow_machine *machine)
 {
 	const struct x86_instruction *code = machine->at.code;
 	const struct referent *memory = &machine->memory;
-	struct finding *finding = &machine->findings[step_index(machine)];
-	*finding = (struct finding){
+	struct deduction *deduction = &machine->deductions[step_index(machine)];
+	*deduction = (struct deduction){
 		code->address,
 		.linkage = linkage_of(code),
 		.follows_call =
 			step_index(machine) &&
 			machine->at.routine->steps.items[step_index(machine) - 1].code.flow ==
 				X86_FLOW_CALL,
-		.result = finding->result,
-		.disputed = finding->disputed,
+		.result = deduction->result,
+		.disputed = deduction->disputed,
 	};
 	/* A push or a pop of memory makes two accesses, and the sample could be of either. */
 	if (!x86_accesses_memory(code) || code->stack_change)
 		return;
-	finding->type = memory->type;
-	finding->offset = memory->offset;
+	deduction->type = memory->type;
+	deduction->offset = memory->offset;
 	if (!memory->type && memory->address.base == VALUE_POINTER && !memory->address.stride &&
 	    type_is_record(memory->address.type) && memory->address.offset > 0) {
-		finding->overrun = memory->address.type;
-		finding->offset = memory->address.offset;
+		deduction->overrun = memory->address.type;
+		deduction->offset = memory->address.offset;
 	}
-	finding->local = memory->local ? memory->local->variable : NULL;
-	finding->local_offset = memory->address.stride ? -1 : memory->local_offset;
+	deduction->local = memory->local ? memory->local->variable : NULL;
+	deduction->local_offset = memory->address.stride ? -1 : memory->local_offset;
 }
 
-void transfer_block(const struct routine *routine, const struct block *block, struct state *state,
-		    struct finding *findings)
+void transfer_block(const struct routine *routine, const struct basic_block *block,
+		    struct state *state, struct deduction *deductions)
 {
-	struct machine machine = { { routine, block, .state = state }, findings };
+	struct flow_machine machine = { { routine, block, .state = state }, deductions };
 	linear_start(&machine.linear, state);
 	for (size_t i = block->first; i < block->end; i++) {
 		machine.at.code = &routine->steps.items[i].code;

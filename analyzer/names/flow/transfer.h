@@ -5,6 +5,6 @@
 #include "analyzer/names/flow/routine.h"
 #include "analyzer/names/flow/state.h"
 
-/* Takes *state from the block's start to its end, and writes each step's finding. */
-void transfer_block(const struct routine *routine, const struct block *block, struct state *state,
-		    struct finding *findings);
+/* Takes *state from the block's start to its end, and writes each step's deduction. */
+void transfer_block(const struct routine *routine, const struct basic_block *block,
+		    struct state *state, struct deduction *deductions);

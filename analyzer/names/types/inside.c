@@ -5,8 +5,8 @@ enum {
 };
 
 /* Visits every type that covers an offset, from the outside in, until one is accepted. */
-struct walk {
-	bool (*accept)(struct walk *walk, const struct type *type, int64_t offset);
+struct member_walk {
+	bool (*accept)(struct member_walk *walk, const struct type *type, int64_t offset);
 	const struct type *part;
 	uint64_t stride;
 	int64_t offset;
@@ -14,7 +14,7 @@ struct walk {
 	int steps;
 };
 
-static bool descend(struct walk *walk, const struct type *type, int64_t offset, bool at_end)
+static bool descend(struct member_walk *walk, const struct type *type, int64_t offset, bool at_end)
 {
 	if (!type || offset < 0 || (offset >= type->size && !(at_end && type->is_open)) ||
 	    walk->steps++ > MOST_STEPS)
@@ -34,7 +34,7 @@ static bool descend(struct walk *walk, const struct type *type, int64_t offset, 
 	return false;
 }
 
-static bool is_part(struct walk *walk, const struct type *type, int64_t offset)
+static bool is_part(struct member_walk *walk, const struct type *type, int64_t offset)
 {
 	walk->offset = offset;
 	return type_alike(type, walk->part);
@@ -42,11 +42,11 @@ static bool is_part(struct walk *walk, const struct type *type, int64_t offset)
 
 int64_t inside_part(const struct type *whole, int64_t offset, const struct type *part)
 {
-	struct walk walk = { is_part, .part = part };
+	struct member_walk walk = { is_part, .part = part };
 	return descend(&walk, whole, offset, true) ? walk.offset : -1;
 }
 
-static bool is_conflict(struct walk *walk, const struct type *type, int64_t offset)
+static bool is_conflict(struct member_walk *walk, const struct type *type, int64_t offset)
 {
 	if (type->kind != TYPE_POINTER || offset)
 		return false;
@@ -59,11 +59,11 @@ static bool is_conflict(struct walk *walk, const struct type *type, int64_t offs
 
 struct type *inside_pointee(const struct type *whole, int64_t offset)
 {
-	struct walk walk = { is_conflict };
+	struct member_walk walk = { is_conflict };
 	return descend(&walk, whole, offset, true) ? NULL : walk.pointee;
 }
 
-static bool is_stepped_array(struct walk *walk, const struct type *type, int64_t offset)
+static bool is_stepped_array(struct member_walk *walk, const struct type *type, int64_t offset)
 {
 	(void)offset;
 	return type->kind == TYPE_ARRAY && (!type_is_record(type->element) ||
@@ -72,6 +72,6 @@ static bool is_stepped_array(struct walk *walk, const struct type *type, int64_t
 
 bool inside_array(const struct type *whole, int64_t offset, uint64_t stride)
 {
-	struct walk walk = { is_stepped_array, .stride = stride };
+	struct member_walk walk = { is_stepped_array, .stride = stride };
 	return descend(&walk, whole, offset, true);
 }

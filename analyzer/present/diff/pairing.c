@@ -14,20 +14,20 @@ enum {
 	FIRST_KEY_COLUMN = 9,
 };
 
-struct candidate {
+struct pair_candidate {
 	int64_t id;
 	struct amount amount;
 	const char *kind, *name, *type, *build, *pool_name;
 	const char *keys[PASS_COUNT];
 	struct pair *pair;
-	struct candidate *next;		 /* of its side, in source order */
-	struct candidate *next_in_group; /* in the current pass */
+	struct pair_candidate *next;	      /* of its side, in source order */
+	struct pair_candidate *next_in_group; /* in the current pass */
 };
 
 /* The unpaired objects that share a key. */
 struct group {
 	const char *key;
-	struct candidate *first[SIDE_COUNT], *last[SIDE_COUNT];
+	struct pair_candidate *first[SIDE_COUNT], *last[SIDE_COUNT];
 	size_t counts[SIDE_COUNT];
 };
 
@@ -49,7 +49,7 @@ static struct error *add_pair(struct pairing *pairing, enum level level, struct 
 }
 
 static struct error *read_candidates(struct pairing *pairing, enum side side, struct db *db,
-				     struct candidate **link)
+				     struct pair_candidate **link)
 {
 	struct arena *arena = &pairing->arena;
 	AUTO_ROWS struct db_rows rows = { 0 };
@@ -57,7 +57,7 @@ static struct error *read_candidates(struct pairing *pairing, enum side side, st
 	while (db_next(&rows)) {
 		int64_t id = db_int(&rows, 3);
 		bool added;
-		struct candidate *object = map_insert(&pairing->objects[side], &id, &added);
+		struct pair_candidate *object = map_insert(&pairing->objects[side], &id, &added);
 		TRY_ALLOC(object);
 		if (!added)
 			continue;
@@ -76,7 +76,7 @@ static struct error *read_candidates(struct pairing *pairing, enum side side, st
 	return db_rows_error(&rows);
 }
 
-static void join(struct pair *pair, enum side side, struct candidate *object)
+static void join(struct pair *pair, enum side side, struct pair_candidate *object)
 {
 	object->pair = pair;
 	amount_add(&pair->change.sides[side], &object->amount);
@@ -86,7 +86,7 @@ static void join(struct pair *pair, enum side side, struct candidate *object)
 		pair->type = object->type;
 }
 
-static bool is_same_build(const struct candidate *a, const struct candidate *b)
+static bool is_same_build(const struct pair_candidate *a, const struct pair_candidate *b)
 {
 	return a->build && text_equal(a->build, b->build);
 }
@@ -95,8 +95,8 @@ static struct error *pair_in_order(struct pairing *pairing, const struct group *
 {
 	if (group->counts[BEFORE] != group->counts[AFTER])
 		return NULL;
-	for (struct candidate *before = group->first[BEFORE], *after = group->first[AFTER]; before;
-	     before = before->next_in_group, after = after->next_in_group) {
+	for (struct pair_candidate *before = group->first[BEFORE], *after = group->first[AFTER];
+	     before; before = before->next_in_group, after = after->next_in_group) {
 		/* Within one build nothing moved, so unequal identities are different objects. */
 		if (pass && is_same_build(before, after))
 			continue;
@@ -111,13 +111,13 @@ static struct error *pair_in_order(struct pairing *pairing, const struct group *
 
 static struct error *pool(struct pairing *pairing, const struct group *group)
 {
-	const struct candidate *before = group->first[BEFORE], *after = group->first[AFTER];
+	const struct pair_candidate *before = group->first[BEFORE], *after = group->first[AFTER];
 	if (!before || !after || is_same_build(before, after))
 		return NULL;
 	struct pair *pair;
 	TRY(add_pair(pairing, LEVEL_OBJECT, &pair));
 	for (enum side side = BEFORE; side < SIDE_COUNT; side++)
-		for (struct candidate *it = group->first[side]; it; it = it->next_in_group)
+		for (struct pair_candidate *it = group->first[side]; it; it = it->next_in_group)
 			join(pair, side, it);
 	pair->name = after->pool_name;
 	pair->type = NULL;
@@ -125,7 +125,7 @@ static struct error *pool(struct pairing *pairing, const struct group *group)
 }
 
 static struct error *add_to_group(struct map *groups, const char *key, enum side side,
-				  struct candidate *object)
+				  struct pair_candidate *object)
 {
 	struct group *group = map_insert(groups, key, NULL);
 	TRY_ALLOC(group);
@@ -136,11 +136,12 @@ static struct error *add_to_group(struct map *groups, const char *key, enum side
 	return NULL;
 }
 
-static struct error *run_pass(struct pairing *pairing, struct candidate *const lists[], int pass)
+static struct error *run_pass(struct pairing *pairing, struct pair_candidate *const lists[],
+			      int pass)
 {
 	CLEANUP(map_clear) struct map groups = MAP_OF_STRINGS(struct group);
 	for (enum side side = BEFORE; side < SIDE_COUNT; side++)
-		for (struct candidate *object = lists[side]; object; object = object->next)
+		for (struct pair_candidate *object = lists[side]; object; object = object->next)
 			if (!object->pair && object->keys[pass])
 				TRY(add_to_group(&groups, object->keys[pass], side, object));
 	MAP_FOREACH(struct group, group, &groups)
@@ -149,9 +150,10 @@ static struct error *run_pass(struct pairing *pairing, struct candidate *const l
 	return NULL;
 }
 
-static struct error *add_singles(struct pairing *pairing, enum side side, struct candidate *list)
+static struct error *add_singles(struct pairing *pairing, enum side side,
+				 struct pair_candidate *list)
 {
-	for (struct candidate *object = list; object; object = object->next) {
+	for (struct pair_candidate *object = list; object; object = object->next) {
 		if (object->pair)
 			continue;
 		struct pair *pair;
@@ -163,9 +165,9 @@ static struct error *add_singles(struct pairing *pairing, enum side side, struct
 
 static struct error *pair_objects(struct pairing *pairing, struct report *const reports[])
 {
-	struct candidate *lists[SIDE_COUNT] = { 0 };
+	struct pair_candidate *lists[SIDE_COUNT] = { 0 };
 	for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
-		pairing->objects[side] = MAP_OF(struct candidate, id);
+		pairing->objects[side] = MAP_OF(struct pair_candidate, id);
 		TRY(read_candidates(pairing, side, reports[side]->db, &lists[side]));
 	}
 	for (int pass = 0; pass < PASS_COUNT; pass++)
@@ -224,7 +226,7 @@ struct error *pairing_make(struct pairing *pairing, struct report *const reports
 
 const struct pair *pairing_of_object(const struct pairing *pairing, enum side side, int64_t id)
 {
-	const struct candidate *object = map_find(&pairing->objects[side], &id);
+	const struct pair_candidate *object = map_find(&pairing->objects[side], &id);
 	return object ? object->pair : NULL;
 }
 

@@ -38,7 +38,7 @@ static struct error *add_frame(struct folding *folding, const char *name)
 	return NULL;
 }
 
-static struct error *fold(void *context, const struct stack *stack)
+static struct error *fold(void *context, const struct exported_stack *stack)
 {
 	struct folding *folding = context;
 	folding->frames.count = 0;

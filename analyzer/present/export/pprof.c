@@ -175,7 +175,7 @@ static void add_label(struct pprof *pprof, struct protobuf *sample, const char *
 	protobuf_add_message(sample, SAMPLE_LABEL, &label);
 }
 
-static struct error *write_sample(void *context, const struct stack *stack)
+static struct error *write_sample(void *context, const struct exported_stack *stack)
 {
 	struct pprof *pprof = context;
 	struct protobuf sample = { 0 };

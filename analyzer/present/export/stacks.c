@@ -8,19 +8,19 @@ enum {
 	MOST_FRAMES = 1024
 };
 
-struct frame {
+struct exported_frame {
 	int64_t id, caller_id;
 	const struct code *code;
 };
 
-struct walk {
+struct stack_walk {
 	struct db *db;
 	struct map codes, frames;
 	struct arena texts;
-	struct stack stack;
+	struct exported_stack stack;
 };
 
-static void walk_clear(struct walk *walk)
+static void walk_clear(struct stack_walk *walk)
 {
 	MAP_FOREACH(struct code, code, &walk->codes)
 		vec_free(&code->lines);
@@ -30,7 +30,7 @@ static void walk_clear(struct walk *walk)
 	vec_free(&walk->stack.codes);
 }
 
-static struct error *read_code(struct walk *walk, struct code *code)
+static struct error *read_code(struct stack_walk *walk, struct code *code)
 {
 	struct arena *texts = &walk->texts;
 	AUTO_ROWS struct db_rows rows = { 0 };
@@ -48,7 +48,7 @@ static struct error *read_code(struct walk *walk, struct code *code)
 	return db_rows_error(&rows);
 }
 
-static struct error *find_code(struct walk *walk, int64_t id, const struct code **out)
+static struct error *find_code(struct stack_walk *walk, int64_t id, const struct code **out)
 {
 	bool added;
 	struct code *code = map_insert(&walk->codes, &id, &added);
@@ -56,10 +56,11 @@ static struct error *find_code(struct walk *walk, int64_t id, const struct code 
 	return added ? read_code(walk, code) : NULL;
 }
 
-static struct error *find_frame(struct walk *walk, int64_t id, const struct frame **out)
+static struct error *find_frame(struct stack_walk *walk, int64_t id,
+				const struct exported_frame **out)
 {
 	bool added;
-	struct frame *frame = map_insert(&walk->frames, &id, &added);
+	struct exported_frame *frame = map_insert(&walk->frames, &id, &added);
 	TRY_ALLOC(*out = frame);
 	if (!added)
 		return NULL;
@@ -71,9 +72,9 @@ static struct error *find_frame(struct walk *walk, int64_t id, const struct fram
 	return find_code(walk, db_int(&rows, 0), &frame->code);
 }
 
-static struct error *gather_codes(struct walk *walk, int64_t instruction_id, int64_t frame_id)
+static struct error *gather_codes(struct stack_walk *walk, int64_t instruction_id, int64_t frame_id)
 {
-	struct stack *stack = &walk->stack;
+	struct exported_stack *stack = &walk->stack;
 	stack->codes.count = 0;
 	if (instruction_id) {
 		const struct code *code;
@@ -81,7 +82,7 @@ static struct error *gather_codes(struct walk *walk, int64_t instruction_id, int
 		TRY_ALLOC(vec_push(&stack->codes, code));
 	}
 	while (frame_id && stack->codes.count < MOST_FRAMES) {
-		const struct frame *frame;
+		const struct exported_frame *frame;
 		TRY(find_frame(walk, frame_id, &frame));
 		TRY_ALLOC(!frame->code || vec_push(&stack->codes, frame->code));
 		frame_id = frame->caller_id;
@@ -92,8 +93,8 @@ static struct error *gather_codes(struct walk *walk, int64_t instruction_id, int
 static struct error *visit_sums(struct db *db, stack_visitor *visit, void *context)
 {
 	CLEANUP(walk_clear)
-	struct walk walk = { db, MAP_OF(struct code, id), MAP_OF(struct frame, id) };
-	struct stack *stack = &walk.stack;
+	struct stack_walk walk = { db, MAP_OF(struct code, id), MAP_OF(struct exported_frame, id) };
+	struct exported_stack *stack = &walk.stack;
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(db, &rows, sql_stacks));
 	while (db_next(&rows)) {

@@ -18,7 +18,7 @@ struct code {
 };
 
 /* Text is NULL, and an id -1, where unknown. Equal stacks can come more than once. */
-struct stack {
+struct exported_stack {
 	int64_t samples;
 	double cost;
 	const char *host, *comm;
@@ -27,7 +27,7 @@ struct stack {
 	VEC(const struct code *) codes; /* the sampled one first */
 };
 
-typedef struct error *stack_visitor(void *context, const struct stack *stack);
+typedef struct error *stack_visitor(void *context, const struct exported_stack *stack);
 
 /* From the most costly down. */
 MUST_CHECK struct error *stacks_walk(struct report *report, stack_visitor *visit, void *context);

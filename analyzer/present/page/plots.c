@@ -18,7 +18,7 @@ enum {
 };
 
 /* Values from `start` on, in `count` steps. The arithmetic is unsigned, so any range will do. */
-struct axis {
+struct plot_axis {
 	int64_t start;
 	uint64_t step;
 	size_t count;
@@ -31,7 +31,7 @@ struct histogram {
 
 struct object_plot {
 	int64_t object_id;
-	struct axis time, offset;
+	struct plot_axis time, offset;
 	uint32_t *cells; /* NULL without offsets or times */
 	struct histogram latency;
 };
@@ -50,15 +50,15 @@ static void plots_clear(struct plots *plots)
 }
 
 /* At most `most` steps, which is at least 2, from `first` to `last` inclusive. */
-static struct axis axis_over(int64_t first, int64_t last, size_t most, bool power_of_two)
+static struct plot_axis axis_over(int64_t first, int64_t last, size_t most, bool power_of_two)
 {
 	uint64_t span = (uint64_t)MAX(first, last) - (uint64_t)first, step = span / most + 1;
 	if (power_of_two)
 		step = UINT64_C(1) << (64 - __builtin_clzll(MAX(step, LEAST_ROW_BYTES) - 1));
-	return (struct axis){ first, step, span / step + 1 };
+	return (struct plot_axis){ first, step, span / step + 1 };
 }
 
-static size_t axis_index(const struct axis *axis, int64_t value)
+static size_t axis_index(const struct plot_axis *axis, int64_t value)
 {
 	uint64_t distance = (uint64_t)MAX(value, axis->start) - (uint64_t)axis->start;
 	return MIN(distance / axis->step, axis->count - 1);

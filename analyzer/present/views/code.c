@@ -1,6 +1,6 @@
 #include "analyzer/present/view.h"
 #include "analyzer/present/views/code.sql.h"
-#include "analyzer/query/lines.h"
+#include "analyzer/query/code_lines.h"
 
 static const struct column columns[] = {
 	SHARE_COLUMNS,
@@ -25,7 +25,7 @@ static struct error *build(struct report *report, const char *operand, struct do
 	(void)operand;
 	struct table *table;
 	TRY(view_add_ranking(document, MAIN_TABLE, columns, SCREEN_ROWS, &table));
-	TRY(lines_group(report));
+	TRY(code_lines_group(report));
 	return table_query(table, report->db, sql_code);
 }
 

@@ -1,4 +1,4 @@
-#include "analyzer/present/objects.h"
+#include "analyzer/present/object_ranking.h"
 #include "analyzer/present/trust.h"
 #include "analyzer/present/view.h"
 #include "analyzer/present/views/fields.sql.h"
@@ -34,11 +34,11 @@ static struct error *build(struct report *report, const char *operand, struct do
 		TRY(notes_add(
 			&table->notes, "%s of the samples have a type.",
 			format_percent((double)totals->typed / (double)totals->samples).text));
-	TRY(objects_add_offsets(report, document));
+	TRY(object_ranking_add_offsets(report, document));
 	/* A few stray offsets would only distract from the names. */
 	struct table *offsets = document_table(document, "offsets");
 	offsets->data_only = table->row_count && table_real(offsets, 0, "share") < 0.02;
-	TRY(objects_advise_names(report, document));
+	TRY(object_ranking_advise_names(report, document));
 	return trust_add_notes(report, document);
 }
 

@@ -1,6 +1,6 @@
 #include "analyzer/present/view.h"
 #include "analyzer/present/views/latency.sql.h"
-#include "analyzer/query/lines.h"
+#include "analyzer/query/code_lines.h"
 #include "analyzer/query/units.h"
 #include "base/text.h"
 
@@ -108,7 +108,7 @@ static struct error *add_ranking(struct report *report, bool by_line, struct doc
 static struct error *build(struct report *report, const char *operand, struct document *document)
 {
 	(void)operand;
-	TRY(lines_group(report));
+	TRY(code_lines_group(report));
 	TRY(read_latencies(report, document));
 	TRY(add_ranking(report, false, document));
 	return add_ranking(report, true, document);

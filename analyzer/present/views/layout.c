@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "analyzer/diagnose/layout/advice.h"
+#include "analyzer/diagnose/layout/layout_advice.h"
 #include "analyzer/present/trust.h"
 #include "analyzer/present/view.h"
 #include "analyzer/present/views/layout.sql.h"
@@ -84,7 +84,7 @@ static struct error *build(struct report *report, const char *operand, struct do
 	TRY(choose_type(report, operand, &type_id, document));
 	AUTO_STUDY struct study study = { 0 };
 	TRY(study_type(report, type_id, document, &study));
-	TRY(advice_propose(&study, document));
+	TRY(layout_advice_propose(&study, document));
 	if (!type_id) {
 		TRY(notes_add(&study.fields->notes,
 			      "No sample is in a known struct. That takes debug info (-g);"
@@ -106,7 +106,7 @@ static struct error *find(struct report *report, struct findings *findings)
 		AUTO_DOCUMENT struct document scratch = { 0 };
 		AUTO_STUDY struct study study = { 0 };
 		TRY(study_type(report, table_int(types, row, "type_id"), &scratch, &study));
-		TRY(advice_find(&study, findings));
+		TRY(layout_advice_find(&study, findings));
 	}
 	return NULL;
 }

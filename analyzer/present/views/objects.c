@@ -1,4 +1,4 @@
-#include "analyzer/present/objects.h"
+#include "analyzer/present/object_ranking.h"
 #include "analyzer/present/trust.h"
 #include "analyzer/present/view.h"
 #include "analyzer/present/views/objects.sql.h"
@@ -82,17 +82,17 @@ static struct error *build(struct report *report, const char *operand, struct do
 	(void)operand;
 	struct table *table;
 	TRY(view_add_ranking(document, MAIN_TABLE, columns, SCREEN_ROWS, &table));
-	TRY(objects_rank(report, table));
+	TRY(object_ranking_add(report, table));
 	if (report->totals.addressed || report->filter.object)
 		TRY(add_unsampled(report, table));
 	if (report->filter.object) {
 		TRY(add_stacks(report, table, document));
-		TRY(objects_add_offsets(report, document));
+		TRY(object_ranking_add_offsets(report, document));
 	} else if (table->row_count) {
 		TRY(notes_add(&document->notes, "--object NAME adds that object's allocation stack"
 						" and hot offsets."));
 	}
-	TRY(objects_advise_names(report, document));
+	TRY(object_ranking_advise_names(report, document));
 	return trust_add_notes(report, document);
 }
 

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analyzer/diagnose/sharing/advice.h"
+#include "analyzer/diagnose/sharing/sharing_advice.h"
 #include "analyzer/present/json.h"
 #include "analyzer/present/view.h"
 #include "analyzer/query/units.h"
@@ -115,7 +115,8 @@ static json_t *list_sides(const struct sides *sides)
 
 static char *tell_side(const struct side *side, int label_width)
 {
-	AUTO_FREE char *threads = advice_name_threads(side), *code = advice_name_code(side);
+	AUTO_FREE char *threads = sharing_advice_name_threads(side),
+		       *code = sharing_advice_name_code(side);
 	if (!threads || !code)
 		return NULL;
 	return text_format("byte %-2d  %-*s  %s by %s in %s, %s sample%s",
@@ -175,8 +176,9 @@ static struct error *add_line(struct report *report, const struct shared_line *l
 {
 	AUTO_SIDES struct sides sides = { 0 };
 	TRY(sides_find(report->db, line, &sides));
-	AUTO_FREE char *objects = list_objects(&sides), *evidence = advice_evidence(line, &sides);
-	AUTO_FREE char *remedy = advice_remedy(line, &sides);
+	AUTO_FREE char *objects = list_objects(&sides),
+		       *evidence = sharing_advice_evidence(line, &sides);
+	AUTO_FREE char *remedy = sharing_advice_remedy(line, &sides);
 	AUTO_FREE char *story = remedy ? tell_story(line, &sides, remedy) : NULL;
 	TRY_ALLOC(objects && evidence && story);
 
@@ -285,8 +287,9 @@ static struct error *add_finding(struct report *report, const struct shared_line
 	AUTO_FREE char *tag = text_equal(low->name, high->name)
 				      ? strdup(low->name)
 				      : text_format("%s / %s", low->name, high->name);
-	AUTO_FREE char *objects = list_objects(&sides), *evidence = advice_evidence(line, &sides);
-	AUTO_FREE char *remedy = advice_remedy(line, &sides);
+	AUTO_FREE char *objects = list_objects(&sides),
+		       *evidence = sharing_advice_evidence(line, &sides);
+	AUTO_FREE char *remedy = sharing_advice_remedy(line, &sides);
 	TRY_ALLOC(tag && objects && evidence && remedy);
 	finding.subject = *objects ? objects : "unknown memory";
 	finding.tag = tag;

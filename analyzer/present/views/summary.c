@@ -1,4 +1,4 @@
-#include "analyzer/present/objects.h"
+#include "analyzer/present/object_ranking.h"
 #include "analyzer/present/trust.h"
 #include "analyzer/present/view.h"
 #include "base/text.h"
@@ -47,7 +47,7 @@ static struct error *build(struct report *report, const char *operand, struct do
 	(void)operand;
 	struct table *objects;
 	TRY(view_add_ranking(document, MAIN_TABLE, columns, OBJECTS_ON_SCREEN, &objects));
-	TRY(objects_rank(report, objects));
+	TRY(object_ranking_add(report, objects));
 	AUTO_FINDINGS struct findings findings = { 0 };
 	if (report->totals.addressed || report->totals.typed)
 		TRY(findings_collect(report, &findings));
@@ -56,7 +56,7 @@ static struct error *build(struct report *report, const char *operand, struct do
 			      report->totals.addressed ? "few" : "no"));
 	TRY(mark_objects(&findings, objects));
 	TRY(findings_tabulate(&findings, document));
-	TRY(objects_advise_names(report, document));
+	TRY(object_ranking_advise_names(report, document));
 	return trust_add_notes(report, document);
 }
 

@@ -11,7 +11,7 @@ enum {
 	MOST_SLICES = 64
 };
 
-struct axis {
+struct time_axis {
 	int64_t start_ns, width_ns;
 	size_t count;
 };
@@ -45,11 +45,11 @@ static const struct column axis_columns[] = {
 };
 
 /* Slices are whole multiples of the stored ones, which would else beat against them. */
-static struct error *choose_axis(struct report *report, struct axis *axis)
+static struct error *choose_axis(struct report *report, struct time_axis *axis)
 {
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(report->db, &rows, sql_extent));
-	*axis = (struct axis){ .width_ns = 1 };
+	*axis = (struct time_axis){ .width_ns = 1 };
 	if (!db_next(&rows) || db_is_null(&rows, 0))
 		return db_rows_error(&rows);
 	int64_t first_ns = db_int(&rows, 0), last_ns = db_int(&rows, 1);
@@ -62,7 +62,8 @@ static struct error *choose_axis(struct report *report, struct axis *axis)
 	return NULL;
 }
 
-static struct error *read_series(struct report *report, const struct axis *axis, struct map *all)
+static struct error *read_series(struct report *report, const struct time_axis *axis,
+				 struct map *all)
 {
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(report->db, &rows, report->filtered ? sql_slices_of_rows : sql_slices,
@@ -108,7 +109,7 @@ static struct error *fill_row(const struct report *report, const struct series *
 	return table_set_json(table, row, "strip", json_of_series(drawn, count, peak_of(drawn)));
 }
 
-static struct error *add_tables(const struct axis *axis, struct document *document,
+static struct error *add_tables(const struct time_axis *axis, struct document *document,
 				struct table **table)
 {
 	double end_ns = (double)axis->start_ns + (double)axis->width_ns * (double)axis->count;
@@ -127,7 +128,7 @@ static struct error *add_tables(const struct axis *axis, struct document *docume
 static struct error *build(struct report *report, const char *operand, struct document *document)
 {
 	(void)operand;
-	struct axis axis;
+	struct time_axis axis;
 	TRY(choose_axis(report, &axis));
 	struct table *table;
 	TRY(add_tables(&axis, document, &table));

@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "collector/source/pmu/spelling.h"
+#include "collector/source/pmu/event_spelling.h"
 
 static const char *const word_names[] = { "config", "config1", "config2" };
 
@@ -170,8 +170,8 @@ struct error *pmu_set_event(const struct pmu *pmu, const char *name, struct perf
 		length++;
 	struct cursor terms = cursor_over(text, length);
 	do {
-		struct term term;
-		struct error *error = spelling_next_term(&terms, &term);
+		struct event_term term;
+		struct error *error = event_spelling_next_term(&terms, &term);
 		/* The few events that suggest a period get ours. */
 		if (!error && !text_equal(term.name, "period"))
 			error = pmu_set(pmu, term.name, term.value, attr);

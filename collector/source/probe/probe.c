@@ -79,7 +79,7 @@ static struct error *judge_access(struct probe *probe, const struct meaning *mea
 	return NULL;
 }
 
-static struct error *count_sample(struct probe *probe, const struct record *record)
+static struct error *count_sample(struct probe *probe, const struct perf_record *record)
 {
 	struct probe_result *result = probe->result;
 	struct meaning meaning;
@@ -102,10 +102,10 @@ static struct error *count_sample(struct probe *probe, const struct record *reco
 static struct error *count_records(void *context, const void *records, size_t size)
 {
 	struct probe *probe = context;
-	for (struct cursor rest = cursor_over(records, size), one; record_next(&rest, &one);) {
-		struct record record;
+	for (struct cursor rest = cursor_over(records, size), one; perf_record_next(&rest, &one);) {
+		struct perf_record record;
 		/* A CPU-wide event also sees whoever preempts us. */
-		if (record_parse(&probe->event.attr, one.at, cursor_left(&one), &record) &&
+		if (perf_record_parse(&probe->event.attr, one.at, cursor_left(&one), &record) &&
 		    record.type == PERF_RECORD_SAMPLE && record.tid == probe->tid)
 			TRY(count_sample(probe, &record));
 	}

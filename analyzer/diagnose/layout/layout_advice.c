@@ -1,0 +1,173 @@
+#include "analyzer/diagnose/layout/layout_advice.h"
+
+#include <inttypes.h>
+
+#include "analyzer/query/units.h"
+#include "base/number.h"
+#include "base/text.h"
+
+enum {
+	POINTER_BYTES = 8,
+	CACHED_BYTES = 256 << 10, /* less data stays in a core's own caches, however it lies */
+};
+
+static const struct column columns[] = {
+	{ "boundary", COLUMN_HEADING, .flags = SHOW_ONLY },
+	{ "offset", COLUMN_NUMBER },
+	{ "size", COLUMN_NUMBER },
+	{ "member_type", COLUMN_NAME, "type", DIM },
+	{ "member", COLUMN_NAME },
+	{ "heat", COLUMN_TEXT, "" },
+	{ 0 },
+};
+
+static int by_new_offset(const void *left, const void *right)
+{
+	const struct packed_member *a = left, *b = right;
+	return COMPARE(a->new_offset, b->new_offset) ?: COMPARE(a->size, b->size);
+}
+
+static struct error *list_order(const struct study *study, struct table *table)
+{
+	static const char *const heats[] = { "hot", "warm", "cold" };
+	AUTO_VEC VEC(struct packed_member) order = { 0 };
+	VEC_FOREACH(piece, &study->packing.pieces)
+		TRY_ALLOC(vec_push(&order, *piece));
+	vec_sort(&order, by_new_offset);
+	int64_t line = 0;
+	VEC_FOREACH(piece, &order) {
+		AUTO_FREE char *names = study_piece_names(study, piece);
+		TRY_ALLOC(names);
+		TRY(table_add(table, DB_NULL, DB_INT(piece->new_offset), DB_INT(piece->size),
+			      table_get(study->fields, piece->first_row, "member_type"),
+			      DB_TEXT(names), DB_TEXT(heats[piece->heat])));
+		if (piece->new_offset / LINE_BYTES > line) {
+			line = piece->new_offset / LINE_BYTES;
+			TRY(table_set_text(table, table->row_count - 1, "boundary",
+					   "cache line %" PRId64, line));
+		}
+	}
+	return NULL;
+}
+
+static struct error *propose_order(const struct study *study, struct table *table)
+{
+	const struct packing *packing = &study->packing;
+	int64_t saved = packing->lines - packing->new_lines;
+	TRY(table_set_title(table,
+			    "Proposed order: the hot fields take %" PRId64
+			    " cache line%s instead of %" PRId64 ", which saves %" PRId64,
+			    packing->new_lines, plural(packing->new_lines), packing->lines, saved));
+	TRY(list_order(study, table));
+	if (packing->new_size != packing->size)
+		TRY(notes_add(&table->notes, "The size goes from %" PRId64 " to %" PRId64 " bytes.",
+			      packing->size, packing->new_size));
+	if (packing->alignment < LINE_BYTES)
+		TRY(notes_add(&table->notes,
+			      "Lines are counted for an instance that starts on one, which"
+			      " alignas(64) or aligned_alloc ensures."));
+	if (table_int(study->type, 0, "in_rust"))
+		TRY(notes_add(&table->notes, "Rust keeps a declared order only under #[repr(C)]."));
+	return NULL;
+}
+
+/* Worth saying where the hot part, with a pointer to the rest, is at most half a line. */
+static struct error *propose_split(const struct study *study, struct table *table)
+{
+	const struct packing *packing = &study->packing;
+	int64_t hot_size = POINTER_BYTES;
+	VEC_FOREACH(piece, &packing->pieces)
+		if (piece->heat == HEAT_HOT || !piece->movable)
+			hot_size += piece->size;
+	hot_size = (int64_t)align_up((uint64_t)hot_size, POINTER_BYTES);
+	if (hot_size > packing->size / 2 || packing->size < LINE_BYTES ||
+	    table_int(study->type, 0, "data_bytes") < MAX(CACHED_BYTES, 2 * packing->size))
+		return NULL;
+	AUTO_FREE char *names = study_hot_names(study);
+	TRY_ALLOC(names);
+	return notes_add(&table->notes,
+			 "A hot/cold split would keep %s and a pointer to the rest in %" PRId64
+			 " bytes instead of %" PRId64 ": 100 instances would take %" PRId64
+			 " cache lines instead of %" PRId64 ".",
+			 names, hot_size, packing->size,
+			 (100 * hot_size + LINE_BYTES - 1) / LINE_BYTES,
+			 (100 * packing->size + LINE_BYTES - 1) / LINE_BYTES);
+}
+
+struct error *layout_advice_propose(const struct study *study, struct document *document)
+{
+	struct table *table;
+	TRY(document_add_table(document, "proposal", columns, &table));
+	int64_t lines = study->packing.lines;
+	switch (study->verdict) {
+	case LAYOUT_UNKNOWN:
+		if (!study->fields->row_count)
+			return NULL;
+		return notes_add(
+			&table->notes,
+			"Cannot tell whether another order is better: that takes more samples"
+			" of accesses to its fields.");
+	case LAYOUT_CONTENDED:
+		return notes_add(
+			&table->notes,
+			"The hot fields take %" PRId64 " cache lines, and should stay apart:"
+			" threads write some while others use the rest, so packing them could"
+			" cause false sharing.",
+			lines);
+	case LAYOUT_FINE:
+		TRY(notes_add(&table->notes,
+			      "The hot fields take %" PRId64
+			      " cache line%s; no better order was found.",
+			      lines, plural(lines)));
+		break;
+	case LAYOUT_REORDER:
+		TRY(propose_order(study, table));
+		break;
+	}
+	return propose_split(study, table);
+}
+
+/* A user cannot reorder what the standard library or the C library declares. */
+static bool is_foreign(const char *type)
+{
+	static const char *const marks[] = { "std::", "core::", "alloc::", "hashbrown::",
+					     "__",    "_IO_",	"malloc_", "pthread" };
+	const char *space = strchr(type, ' '), *arguments = strchrnul(type, '<');
+	const char *name = space && space < arguments ? space + 1 : type;
+	for (size_t i = 0; i < COUNT_OF(marks); i++)
+		if (text_starts_with(name, marks[i]))
+			return true;
+	return false;
+}
+
+struct error *layout_advice_find(const struct study *study, struct findings *findings)
+{
+	const struct packing *packing = &study->packing;
+	const char *type = table_text(study->type, 0, "type") ?: "?";
+	int64_t data_bytes = table_int(study->type, 0, "data_bytes");
+	if (study->verdict != LAYOUT_REORDER || is_foreign(type) ||
+	    data_bytes < MAX(CACHED_BYTES, 2 * packing->size))
+		return NULL;
+	double share = table_real(study->type, 0, "share");
+	AUTO_FREE char *names = study_hot_names(study);
+	TRY_ALLOC(names);
+	AUTO_FREE char *evidence =
+		text_format("It takes %s, and its hot fields (%s) span %" PRId64
+			    " cache lines where %" PRId64 " would do.",
+			    format_percent(share).text, names, packing->lines, packing->new_lines);
+	AUTO_FREE char *tag = text_format("%" PRId64 " hot lines, not %" PRId64, packing->lines,
+					  packing->new_lines);
+	AUTO_FREE char *view = text_format("layout '%s'", type);
+	TRY_ALLOC(evidence && tag && view);
+	double saved = 1 - (double)packing->new_lines / (double)packing->lines;
+	return findings_add(findings, &(struct finding){
+					      .kind = "layout",
+					      .share = share * saved,
+					      .object_id = table_int(study->type, 0, "object_id"),
+					      .subject = type,
+					      .tag = tag,
+					      .evidence = evidence,
+					      .advice = "Declare them first, next to each other.",
+					      .view = view,
+				      });
+}

@@ -1,0 +1,174 @@
+#include "analyzer/diagnose/numa/placement_advice.h"
+
+#include <inttypes.h>
+
+#include "analyzer/query/units.h"
+#include "base/text.h"
+
+const char *placement_name(enum placement_verdict verdict)
+{
+	static const char *const names[] = {
+		[VERDICT_TOO_FEW_SAMPLES] = "cannot tell",
+		[VERDICT_ONLY_FAULTS] = "cannot tell",
+		[VERDICT_ONE_NODE_MACHINE] = "nothing to fix",
+		[VERDICT_LOCAL] = "nothing to fix",
+		[VERDICT_SPREAD] = "nothing to fix",
+		[VERDICT_NO_CPUS] = "on a node without CPUs",
+		[VERDICT_OTHER_NODE] = "used from another node",
+		[VERDICT_THREADS_MOVE] = "threads move",
+		[VERDICT_SERIAL_INITIALISATION] = "serial initialisation",
+		[VERDICT_MISPLACED_PARTS] = "misplaced parts",
+		[VERDICT_READ_MOSTLY] = "shared, read-mostly",
+		[VERDICT_SHARED] = "shared by all",
+	};
+	return names[verdict];
+}
+
+static char *describe_use(enum placement_verdict verdict, const struct usage *usage)
+{
+	struct short_text memory = format_percent(usage->memory.share);
+	switch (verdict) {
+	case VERDICT_NO_CPUS:
+		return text_format("%s goes to memory without CPUs, on node %d",
+				   format_percent(usage->cpuless.share).text, usage->cpuless.node);
+	case VERDICT_OTHER_NODE:
+		if (usage->memory.node == usage->cpu.node)
+			return text_format("%s comes from node %d, but only %s stays there",
+					   format_percent(usage->cpu.share).text, usage->cpu.node,
+					   memory.text);
+		return text_format("%s comes from node %d, and %s goes to node %d",
+				   format_percent(usage->cpu.share).text, usage->cpu.node,
+				   memory.text, usage->memory.node);
+	case VERDICT_THREADS_MOVE:
+		return text_format("%s comes from threads that had left their usual node",
+				   format_percent(usage->away_share).text);
+	case VERDICT_SERIAL_INITIALISATION:
+	case VERDICT_MISPLACED_PARTS:
+		return text_format("%" PRId64
+				   " threads on nodes %s use disjoint parts, and %s goes "
+				   "to node %d",
+				   usage->threads, usage->users, memory.text, usage->memory.node);
+	case VERDICT_READ_MOSTLY:
+		return text_format("%" PRId64 " threads on nodes %s read the same pages, and %s is "
+				   "writes",
+				   usage->threads, usage->users,
+				   format_percent(usage->write_share).text);
+	default:
+		return text_format("%" PRId64
+				   " threads on nodes %s use the same pages, and %s goes "
+				   "to node %d",
+				   usage->threads, usage->users, memory.text, usage->memory.node);
+	}
+}
+
+static char *describe_placer(const struct usage *usage)
+{
+	const struct placer *placer = &usage->placer;
+	if (!placer->threads)
+		return strdup("Its first touch was not seen.");
+	AUTO_FREE char *who = placer->threads > 1
+				      ? text_format("%" PRId64 " threads", placer->threads)
+				      : strdup(placer->thread ? placer->thread : "one thread");
+	bool one_node = verdict_placed_from_one_node(usage) && placer->cpu.node >= 0;
+	AUTO_FREE char *where =
+		one_node ? text_format(" on node %d", placer->cpu.node) : strdup("");
+	if (!who || !where)
+		return NULL;
+	return text_format("It was first touched by %s%s%s%s%s.", who, where,
+			   placer->code ? ", in " : "", placer->code ? placer->code : "",
+			   one_node && placer->cpu.node != usage->memory.node
+				   ? "; a memory policy, a full node, migration or the page cache "
+				     "put it elsewhere"
+				   : "");
+}
+
+char *placement_evidence(enum placement_verdict verdict, const struct usage *usage)
+{
+	if (verdict == VERDICT_ONE_NODE_MACHINE)
+		return strdup("The machine has one node.");
+	if (verdict == VERDICT_ONLY_FAULTS)
+		return strdup("Page faults show who placed it, not who uses it.");
+	if (verdict == VERDICT_TOO_FEW_SAMPLES)
+		return text_format("Both nodes are known for %s of its %s sample%s.",
+				   format_count(usage->placed).text,
+				   format_count(usage->samples).text, plural(usage->samples));
+	struct short_text remote = format_percent((double)usage->remote / (double)usage->used);
+	if (verdict == VERDICT_LOCAL)
+		return text_format("%s of its use is remote.", remote.text);
+	AUTO_FREE char *use = describe_use(verdict, usage);
+	AUTO_FREE char *placer = describe_placer(usage);
+	if (!use || !placer)
+		return NULL;
+	return text_format("%s of its use is remote: %s. %s", remote.text, use, placer);
+}
+
+static char *advise_on_shared(const struct usage *usage)
+{
+	if (usage->extent_bytes < usage->page_size)
+		return strdup(
+			"It is too small to interleave: give each node or thread its own, and "
+			"see `loadstone report sharing` for the contended cache lines.");
+	return text_format(
+		"Interleave it over nodes %s, with numa_alloc_interleaved_subset or "
+		"mbind(MPOL_INTERLEAVE); `numactl --interleave=%s` does so for the whole "
+		"program.%s",
+		usage->users, usage->users,
+		usage->sees_writes ? ""
+				   : " Stores were not sampled: if it is seldom written, "
+				     "a copy on each node is better.");
+}
+
+/* A stack is not the program's to allocate or initialise. */
+static char *advise_on_stack(const struct usage *usage)
+{
+	return text_format(
+		"A stack lies where its thread began: start that thread on node %d, with "
+		"pthread_attr_setaffinity_np or `numactl --cpunodebind=%d`. Or take "
+		"what other threads use off the stack.",
+		usage->cpu.node, usage->cpu.node);
+}
+
+char *placement_advice(enum placement_verdict verdict, const struct usage *usage)
+{
+	const char *code = usage->placer.threads ? usage->placer.code : NULL;
+	const char *at = code ? ", at " : "";
+	code = code ? code : "";
+	switch (verdict) {
+	case VERDICT_TOO_FEW_SAMPLES:
+		return strdup("Cannot tell: too few samples have a node.");
+	case VERDICT_ONLY_FAULTS:
+		return strdup("Cannot tell from page faults: record with the default source.");
+	case VERDICT_NO_CPUS:
+		return text_format("It is on a node without CPUs. Bind it to node %d, with "
+				   "numa_alloc_onnode, mbind or `numactl --membind=%s`, and leave "
+				   "node %d to colder data.",
+				   usage->cpu.node, usage->users, usage->cpuless.node);
+	case VERDICT_OTHER_NODE:
+		if (usage->is_stack)
+			return advise_on_stack(usage);
+		return text_format("Bind it to node %d (numa_alloc_onnode, mbind), or let a thread "
+				   "there initialise it%s%s. Or move its threads to its memory.",
+				   usage->cpu.node, at, code);
+	case VERDICT_THREADS_MOVE:
+		return strdup("Pin each thread to a node before it first touches its data, with "
+			      "pthread_setaffinity_np, numa_run_on_node or OMP_PROC_BIND=true.");
+	case VERDICT_SERIAL_INITIALISATION:
+		return text_format("Initialise it in parallel%s%s: let each thread, pinned to its "
+				   "node, first write the part that it will use.",
+				   at, code);
+	case VERDICT_MISPLACED_PARTS:
+		return text_format(
+			"Let each thread first write the very part that it will use%s%s, "
+			"under the default memory policy. Parts smaller than a huge page "
+			"need MADV_NOHUGEPAGE.",
+			at, code);
+	case VERDICT_READ_MOSTLY:
+		return text_format("Replicate it: keep a copy on each of nodes %s "
+				   "(numa_alloc_onnode), and let each thread read its own node's.",
+				   usage->users);
+	case VERDICT_SHARED:
+		return advise_on_shared(usage);
+	default:
+		return strdup("Nothing to fix.");
+	}
+}

@@ -1,0 +1,164 @@
+#include "analyzer/diagnose/sharing/sharing_advice.h"
+
+#include <inttypes.h>
+
+#include "base/number.h"
+#include "base/text.h"
+
+static bool involves_two_threads(const struct side *a, const struct side *b)
+{
+	return a->task_ids.count > 1 || b->task_ids.count > 1 ||
+	       a->task_ids.items[0] != b->task_ids.items[0];
+}
+
+/* How much a pair of sides has to do with the verdict; 0 for nothing. */
+static double relevance(const struct side *writer, const struct side *other, bool wants_false)
+{
+	bool overlap = touch_bytes(writer->touch) & touch_bytes(other->touch);
+	if (!writer->touch->writes || !involves_two_threads(writer, other) ||
+	    overlap == wants_false)
+		return 0;
+	double both = (double)writer->samples * (double)other->samples;
+	double threads = (double)(writer->task_ids.count * other->task_ids.count);
+	return wants_false ? both / (threads * threads) : both;
+}
+
+struct conflict conflict_of(const struct sides *sides, enum sharing_verdict verdict)
+{
+	struct conflict conflict = { sides->busiest, sides->busiest };
+	double best = 0;
+	VEC_FOREACH(writer, &sides->list) {
+		VEC_FOREACH(other, &sides->list) {
+			double score = relevance(writer, other, verdict & VERDICT_FALSE);
+			if (score > best) {
+				best = score;
+				conflict = (struct conflict){ writer, other };
+			}
+		}
+	}
+	return conflict;
+}
+
+char *sharing_advice_name_threads(const struct side *side)
+{
+	const int64_t *tids = side->tids.items;
+	if (side->tids.count == 1)
+		return text_format("thread %" PRId64, tids[0]);
+	if (side->tids.count == 2)
+		return text_format("threads %" PRId64 ", %" PRId64, tids[0], tids[1]);
+	return text_format("%zu threads", side->tids.count);
+}
+
+char *sharing_advice_name_code(const struct side *side)
+{
+	if (side->function && side->file)
+		return text_format("%s (%s:%" PRId64 ")", side->function, text_basename(side->file),
+				   side->source_line);
+	if (side->function)
+		return strdup(side->function);
+	if (side->module)
+		return text_format("%s+0x%" PRIx64, text_basename(side->module), side->code_offset);
+	return side->ip ? text_format("code at 0x%" PRIx64, side->ip) : strdup("unknown code");
+}
+
+static char *describe_side(const struct side *side)
+{
+	AUTO_FREE char *threads = sharing_advice_name_threads(side),
+		       *code = sharing_advice_name_code(side);
+	if (!threads || !code)
+		return NULL;
+	return text_format("%s is %s by %s in %s", side->label,
+			   side->touch->writes ? "written" : "read", threads, code);
+}
+
+char *sharing_advice_evidence(const struct shared_line *line, const struct sides *sides)
+{
+	struct conflict conflict = conflict_of(sides, line->verdict);
+	AUTO_FREE char *first = describe_side(conflict.writer),
+		       *second = describe_side(conflict.other);
+	if (!first || !second)
+		return NULL;
+	if (conflict.writer == conflict.other)
+		return text_format("%s.", first);
+	return text_format("%s while %s, on the same cache line.", first, second);
+}
+
+static char *separate_blocks(const struct side *low, const struct side *high)
+{
+	if (!text_equal(low->kind, "heap") && !text_equal(high->kind, "heap"))
+		return text_format(
+			"Declare %s and %s alignas(64), so that each starts a cache line.",
+			low->object ? low->object : low->label,
+			high->object ? high->object : high->label);
+	bool one_site = low->object_id == high->object_id || !low->object || !high->object;
+	return text_format("These are neighbouring blocks: allocate those of %s%s%s with "
+			   "aligned_alloc(64, size), the size rounded up to 64.",
+			   low->object ? low->object : high->object, one_site ? "" : " and ",
+			   one_site ? "" : high->object);
+}
+
+static char *separate_elements(const struct side *side, const char *and_then)
+{
+	uint64_t bytes = (uint64_t)side->element_bytes, padded = align_up(bytes, LINE_BYTES);
+	if (padded == bytes)
+		return text_format(
+			"The elements are whole cache lines, but the array does not start "
+			"on one: align it to 64 bytes%s.",
+			and_then);
+	return text_format(
+		"Pad each element from %" PRIu64 " to %" PRIu64 " bytes with alignas(64) "
+		"on %s%s; or let each thread work on a local copy and store it at the end.",
+		bytes, padded, side->field && side->type ? side->type : "a wrapping struct",
+		and_then);
+}
+
+static char *separate(const struct side *low, const struct side *high)
+{
+	if (!side_same_block(low, high))
+		return separate_blocks(low, high);
+	const char *and_then = text_equal(low->kind, "heap") && low->touch->memory > 0
+				       ? ", and allocate it with aligned_alloc(64, size)"
+				       : "";
+	if (low->element != high->element && low->element_bytes)
+		return separate_elements(low, and_then);
+	uint64_t padding = LINE_BYTES - MIN(high->touch->at - low->touch->at, LINE_BYTES);
+	if (low->field && high->field && !text_equal(low->field, high->field))
+		return text_format(
+			"Move %s off the cache line of %s: declare it alignas(64) in %s%s; "
+			"or put %" PRIu64 " bytes of padding between them.",
+			high->field, low->field, high->type ? high->type : "its struct", and_then,
+			padding);
+	return text_format(
+		"Give what each thread uses a cache line of its own: align it to 64 bytes, "
+		"or put %" PRIu64 " bytes of padding between %s and %s.%s",
+		padding, low->label, high->label,
+		low->file || !low->module ? ""
+					  : " With debug information (-g) the fields get names.");
+}
+
+char *sharing_advice_remedy(const struct shared_line *line, const struct sides *sides)
+{
+	struct conflict conflict = conflict_of(sides, line->verdict);
+	if (line->lines > 1)
+		return strdup("The threads' elements alternate along the array: give each thread a "
+			      "contiguous part of it, in multiples of 64 bytes.");
+	if (line->verdict == VERDICT_TRUE || conflict.writer == conflict.other)
+		return text_format(
+			"Padding will not help, as the threads use the same bytes: keep a copy of "
+			"%s for each thread and combine them, or write it less often; if it is a "
+			"lock, split it or take it less often.",
+			conflict.writer->label);
+	bool writer_is_low = conflict.writer->touch->at < conflict.other->touch->at;
+	AUTO_FREE char *remedy = writer_is_low ? separate(conflict.writer, conflict.other)
+					       : separate(conflict.other, conflict.writer);
+	if (!remedy)
+		return NULL;
+	const char *rust =
+		text_ends_with(conflict.writer->file ?: "", ".rs")
+			? " In Rust, wrap it in a #[repr(align(64))] struct, which Box and Arc honour."
+			: "";
+	if (line->verdict == VERDICT_FALSE)
+		return text_format("%s%s", remedy, rust);
+	return text_format("%s%s The threads really share %s, which padding will not change.",
+			   remedy, rust, conflict_of(sides, VERDICT_TRUE).writer->label);
+}

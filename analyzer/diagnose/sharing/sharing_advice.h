@@ -1,0 +1,17 @@
+/* Puts a shared line into words. The texts are the caller's, and NULL when memory ran out. */
+#pragma once
+
+#include "analyzer/diagnose/sharing/sides.h"
+
+/* The two sides that explain the verdict best; one and the same for a shared counter. */
+struct conflict {
+	const struct side *writer, *other;
+};
+
+struct conflict conflict_of(const struct sides *sides, enum sharing_verdict verdict);
+/* "thread 12", "threads 12, 13" or "9 threads". */
+char *sharing_advice_name_threads(const struct side *side);
+/* "work (main.c:12)", as far as that is known. */
+char *sharing_advice_name_code(const struct side *side);
+char *sharing_advice_evidence(const struct shared_line *line, const struct sides *sides);
+char *sharing_advice_remedy(const struct shared_line *line, const struct sides *sides);

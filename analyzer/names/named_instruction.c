@@ -1,0 +1,168 @@
+#include "analyzer/names/named_instruction.h"
+
+#include "analyzer/names/dwarf/lines.h"
+#include "analyzer/names/flow/flow.h"
+#include "analyzer/names/named_instruction.sql.h"
+#include "analyzer/names/object.h"
+#include "analyzer/names/types/downcast.h"
+#include "base/elf/demangle.h"
+#include "base/text.h"
+
+static const struct die *function_around(const struct die *scope)
+{
+	while (scope && scope->tag != DW_TAG_subprogram && scope->tag != DW_TAG_inlined_subroutine)
+		scope = scope->parent;
+	return scope;
+}
+
+static const struct die *inlined_into(const struct die *function)
+{
+	return die_is(function, DW_TAG_inlined_subroutine) ? function_around(function->parent)
+							   : NULL;
+}
+
+void instruction_name_code(struct naming *naming, struct named_instruction *instruction,
+			   uint64_t address)
+{
+	struct binary *binary = instruction->module->binary;
+	const struct die *function = function_around(debug_info_scope_at(binary->debug, address));
+	size_t count = 1;
+	for (const struct die *outer = function; (outer = inlined_into(outer));)
+		count++;
+	struct source_frame *frames = arena_allocate(&naming->arena, count, sizeof(*frames));
+	if (!frames)
+		return;
+	struct unit *unit = debug_info_unit_at(binary->debug, address);
+	struct source_line place = unit ? lines_at(unit, address) : (struct source_line){ 0 };
+	for (size_t i = 0; i < count; i++, function = inlined_into(function)) {
+		frames[i] = (struct source_frame){ die_function_name(function), place.file,
+						   place.line, function };
+		if (i + 1 < count)
+			place = lines_called(function);
+	}
+	/* Without a linkage name, DWARF has only "operator()" for a lambda: the symbol says more.
+	 */
+	struct source_frame *outermost = &frames[count - 1];
+	const struct elf_symbol *symbol = binary_symbol_at(binary, ELF_FUNCTION, address);
+	if (symbol && (!outermost->function || is_mangled(symbol->name)))
+		outermost->function = demangle(&naming->arena, symbol->name);
+	instruction->frames = frames;
+	instruction->frame_count = count;
+}
+
+static struct object *local_object(struct naming *naming, const struct named_module *module,
+				   const struct die *variable)
+{
+	const struct die *declaration = die_with(variable, DW_AT_name);
+	const struct type *type = type_of_value(variable);
+	if (!die_name(variable) || !type)
+		return NULL;
+	struct object model = {
+		.identity =
+			arena_format(&naming->arena, "local:%s:%llx:%llx", module->binary->identity,
+				     (unsigned long long)declaration->unit->signature,
+				     (unsigned long long)declaration->offset),
+		.kind = "stack",
+		.name = die_name(variable),
+		.module = module->path,
+		.size = type->size,
+	};
+	struct object *object = object_intern(naming, model);
+	if (object && !object->typing.declared)
+		object_describe(naming, object, variable);
+	return object;
+}
+
+static struct layout *linkage_layout(struct naming *naming, enum linkage linkage)
+{
+	static const char *const names[] = {
+		[LINKAGE_RETURN_ADDRESS] = "(return address)",
+		[LINKAGE_SAVED_REGISTER] = "(saved register)",
+	};
+	return linkage ? layout_of_name(&naming->layouts, names[linkage]) : NULL;
+}
+
+static void name_data(struct naming *naming, struct named_instruction *instruction,
+		      const struct deduction *deduction)
+{
+	instruction->stack_layout = linkage_layout(naming, deduction->linkage);
+	if (deduction->local) {
+		instruction->local = local_object(naming, instruction->module, deduction->local);
+		instruction->local_offset = deduction->local_offset;
+	}
+	struct type *type = deduction->type;
+	if (deduction->overrun)
+		type = downcast_of(instruction->frames->die, deduction->overrun, deduction->offset);
+	struct layout *layout = layout_of(&naming->layouts, type);
+	struct field *field = layout_field_at(layout, deduction->offset);
+	/* An access to a hole shows that the pointer was taken for the wrong type. */
+	if (layout && (field || !layout->field_count)) {
+		instruction->type = type;
+		instruction->layout = layout;
+		instruction->field = field;
+	}
+}
+
+static void name(struct naming *naming, struct named_instruction *instruction, const char *role)
+{
+	struct binary *binary = module_binary(naming, instruction->module);
+	uint64_t bias;
+	if (!binary || !elf_file_text_bias(binary->elf, instruction->address, &bias))
+		return;
+	instruction->address += bias;
+	/* A return address may already belong to the next line, or the next function. */
+	instruction_name_code(naming, instruction,
+			      instruction->address - text_equal(role, "return"));
+	const struct deduction *deduction =
+		text_equal(role, "return")
+			? NULL
+			: flow_finding_at(binary->debug, binary->elf, instruction->address);
+	if (!deduction || deduction->address != instruction->address)
+		return;
+	if (text_equal(role, "access"))
+		name_data(naming, instruction, deduction);
+	else if (deduction->follows_call) /* the timer caught the return, in an unknown function */
+		instruction->stack_layout = linkage_layout(naming, LINKAGE_RETURN_ADDRESS);
+}
+
+struct error *instructions_name(struct naming *naming)
+{
+	static const struct source_frame unknown;
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(naming->db, &rows, sql_instructions));
+	while (db_next(&rows)) {
+		int64_t id = db_int(&rows, 0);
+		struct named_instruction *instruction =
+			map_insert(&naming->instructions, &id, NULL);
+		TRY_ALLOC(instruction);
+		*instruction = (struct named_instruction){
+			.id = id,
+			.ip = (uint64_t)db_int(&rows, 1),
+			.module = naming_find(&naming->modules, &rows, 2),
+			.address = (uint64_t)db_int(&rows, 3),
+			.frames = &unknown,
+			.frame_count = 1,
+		};
+		if (!db_is_null(&rows, 3))
+			name(naming, instruction, db_text(&rows, 4));
+	}
+	return db_rows_error(&rows);
+}
+
+struct error *instructions_store(struct naming *naming)
+{
+	MAP_FOREACH(struct named_instruction, instruction, &naming->instructions) {
+		const struct source_frame *frame = instruction->frames;
+		TRY(db_run(naming->db, sql_add_instruction_name, DB_INT(instruction->id),
+			   DB_TEXT(frame->function), DB_TEXT(frame->file), DB_ID(frame->line),
+			   ID_OF(instruction->layout), ID_OF(instruction->field),
+			   ID_OF(instruction->stack_layout), ID_OF(instruction->local),
+			   DB_INT_IF(instruction->local && instruction->local_offset >= 0,
+				     instruction->local_offset)));
+		for (size_t depth = 1; depth < instruction->frame_count; depth++)
+			TRY(db_run(naming->db, sql_add_inlined_caller, DB_INT(instruction->id),
+				   DB_INT(depth), DB_TEXT(frame[depth].function),
+				   DB_TEXT(frame[depth].file), DB_ID(frame[depth].line)));
+	}
+	return NULL;
+}

@@ -1,0 +1,34 @@
+/* What is known of each instruction: where it is in the source, and what data it accesses. */
+#pragma once
+
+#include "analyzer/names/named_module.h"
+
+/* A place in a function. What is unknown is NULL or 0. */
+struct source_frame {
+	const char *function, *file;
+	int64_t line;
+	const struct die *die;
+};
+
+struct named_instruction {
+	int64_t id;
+	struct named_module *module;
+	uint64_t ip;
+	uint64_t address; /* in the binary; without one, the offset in the module's file */
+	/* The innermost function, then those that it was inlined into. Never empty. */
+	const struct source_frame *frames;
+	size_t frame_count;
+
+	struct type *type;
+	struct layout *layout;
+	struct field *field;
+	struct layout *stack_layout; /* instead, if the address is on a stack */
+	struct object *local; /* the variable that it accesses, if the address is on a stack */
+	int64_t local_offset; /* negative if it varies */
+};
+
+MUST_CHECK struct error *instructions_name(struct naming *naming);
+/* Fills in `frames`, for an address in the binary of the instruction's module. */
+void instruction_name_code(struct naming *naming, struct named_instruction *instruction,
+			   uint64_t address);
+MUST_CHECK struct error *instructions_store(struct naming *naming);

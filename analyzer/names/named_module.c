@@ -1,0 +1,160 @@
+#include "analyzer/names/named_module.h"
+
+#include <sys/utsname.h>
+
+#include "analyzer/names/find_binary.h"
+#include "analyzer/names/named_module.sql.h"
+#include "analyzer/names/wrapper.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "base/vec.h"
+
+/* A module with less than this share of the samples is not worth a note. */
+static const double NOTEWORTHY_SHARE = 0.02;
+/* Below these, the C library and its like get symbols only: unpacking their DWARF is slow. */
+static const double RUNTIME_SHARE = 0.01, RUNTIME_SAMPLES = 200;
+
+struct error *modules_load(struct naming *naming)
+{
+	struct utsname host = { 0 };
+	uname(&host);
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(naming->db, &rows, sql_modules));
+	while (db_next(&rows)) {
+		struct named_module read = {
+			.id = db_int(&rows, 0),
+			.path = arena_text(&naming->arena, db_text(&rows, 1) ?: ""),
+			.build_id = arena_text(&naming->arena, db_text(&rows, 2)),
+			.inode = db_int(&rows, 3),
+			.size = db_int(&rows, 4),
+			.mtime_ns = db_int(&rows, 5),
+			.recorded_at = db_int(&rows, 6),
+			.recorded_here = text_equal(db_text(&rows, 7), host.nodename),
+			.share = db_real(&rows, 8),
+			.samples = db_real(&rows, 9),
+		};
+		struct named_module *module = map_insert(&naming->modules, &read.id, NULL);
+		TRY_ALLOC(module);
+		*module = read;
+	}
+	return db_rows_error(&rows);
+}
+
+const char *module_identity(struct naming *naming, const struct named_module *module)
+{
+	if (module->build_id)
+		return module->build_id;
+	return arena_format(&naming->arena, "%s:%lld:%lld", module->path, (long long)module->size,
+			    (long long)(module->mtime_ns ?: module->inode));
+}
+
+static void open_debug_info(struct naming *naming, const struct named_module *module)
+{
+	struct binary *binary = module->binary;
+	binary->debug_skipped = wrapper_is_module(module) && (module->share < RUNTIME_SHARE ||
+							      module->samples < RUNTIME_SAMPLES);
+	struct search search = { &naming->arena, naming->options->symfs, module->path,
+				 .may_download = !binary->debug_skipped };
+	binary->debug_elf = search_debug_file(&search, binary->elf);
+	if (!binary->debug_skipped)
+		binary->debug = debug_info_open(&search, binary->debug_elf ?: binary->elf);
+}
+
+struct binary *module_binary(struct naming *naming, struct named_module *module)
+{
+	if (!module || module->sought)
+		return module ? module->binary : NULL;
+	module->sought = true;
+	const char *identity = module_identity(naming, module);
+	if (!identity || (module->binary = map_find(&naming->binaries, identity)))
+		return module->binary;
+
+	AUTO(elf_file_close) struct elf_file *elf = find_binary(naming, module);
+	if (elf && (module->binary = naming_insert(naming, &naming->binaries, identity, NULL))) {
+		module->binary->elf = TAKE(elf);
+		open_debug_info(naming, module);
+	}
+	return module->binary;
+}
+
+struct type *modules_find_type(struct naming *naming, const char *name)
+{
+	struct cursor words = cursor_over(name, strlen(name));
+	if (cursor_accept(&words, "struct ") || cursor_accept(&words, "class ") ||
+	    cursor_accept(&words, "union "))
+		name = (const char *)words.at;
+	struct type *found = NULL;
+	double share = 0;
+	MAP_FOREACH(struct named_module, module, &naming->modules) {
+		if (!module->binary || module->share <= share || wrapper_is_module(module))
+			continue;
+		struct type *type =
+			type_of(debug_info_type_named(module->binary->debug, name, DEBUG_THOROUGH));
+		if (type) {
+			found = type;
+			share = module->share;
+		}
+	}
+	return found;
+}
+
+const struct elf_symbol *binary_symbol_at(struct binary *binary, enum elf_symbol_kind kind,
+					  uint64_t address)
+{
+	const struct elf_symbol *symbol = elf_file_symbol_at(binary->elf, kind, address);
+	return symbol || !binary->debug_elf ? symbol
+					    : elf_file_symbol_at(binary->debug_elf, kind, address);
+}
+
+void binary_close(struct binary *binary)
+{
+	debug_info_close(binary->debug);
+	elf_file_close(binary->debug_elf);
+	elf_file_close(binary->elf);
+}
+
+static int compare_shares(const void *left, const void *right)
+{
+	const struct named_module *const *a = left, *const *b = right;
+	return COMPARE((*b)->share, (*a)->share) ?: COMPARE((*a)->id, (*b)->id);
+}
+
+static const char *debug_problem(struct arena *arena, const struct named_module *module)
+{
+	const struct binary *binary = module->binary;
+	if (!binary || binary->debug_skipped || module->path[0] != '/' ||
+	    text_ends_with(module->path, "/libloadstone-heap.so"))
+		return NULL;
+	if (!binary->debug)
+		return arena_format(
+			arena,
+			"%s has no debug information, so no lines, types or fields: build it "
+			"with -g and record again, or install its debug package (or set "
+			"DEBUGINFOD_URLS) and run `loadstone analyze`",
+			module->path);
+	const char *missing = debug_info_missing(binary->debug);
+	return missing ? arena_format(
+				 arena,
+				 "part of the debug information of %s is in %s, which is missing or of "
+				 "another build: put it in DIR and run `loadstone analyze --symfs DIR`",
+				 module->path, missing)
+		       : NULL;
+}
+
+struct error *modules_store_notes(struct naming *naming)
+{
+	AUTO_VEC VEC(struct named_module *) modules = { 0 };
+	MAP_FOREACH(struct named_module, module, &naming->modules)
+		if (module->differs || module->share >= NOTEWORTHY_SHARE)
+			TRY_ALLOC(vec_push(&modules, module));
+	vec_sort(&modules, compare_shares);
+	VEC_FOREACH(module, &modules) {
+		const char *notes[] = { (*module)->problem,
+					debug_problem(&naming->arena, *module) };
+		for (size_t i = 0; i < COUNT_OF(notes); i++)
+			if (notes[i])
+				TRY(db_run(naming->db, sql_add_note, DB_INT((*module)->id),
+					   DB_TEXT(notes[i])));
+	}
+	return NULL;
+}

@@ -1,0 +1,44 @@
+/* The files that a capture names, and the binaries on this machine that are proven to be them. */
+#pragma once
+
+#include "analyzer/names/dwarf/debug_info.h"
+#include "analyzer/names/naming.h"
+#include "base/elf/elf_file.h"
+
+/* One build of one ELF file. The recordings of a merged capture share it. */
+struct binary {
+	const char *identity;
+	struct elf_file *elf;
+	struct elf_file *debug_elf; /* its separate debug file, or NULL */
+	struct debug_info *debug;   /* or NULL */
+	bool debug_skipped;
+};
+
+struct named_module {
+	int64_t id;
+	const char *path, *build_id;
+	int64_t inode, size, mtime_ns; /* 0 if unknown */
+	int64_t recorded_at;	       /* seconds since 1970; 0 if unknown */
+	bool recorded_here;	       /* on a host of this name */
+	double samples, share;	       /* in its code or in its data, and that of its recording's */
+
+	bool sought;
+	struct binary *binary;
+	const char *problem; /* why there is no binary, or what is unsure about it */
+	bool differs;	     /* another build stands at its path */
+};
+
+MUST_CHECK struct error *modules_load(struct naming *naming);
+/* Writes name_notes: what stood between the modules that matter and their names. */
+MUST_CHECK struct error *modules_store_notes(struct naming *naming);
+
+/* Looks for it on first use. NULL if there is none that can be trusted, or no module. */
+struct binary *module_binary(struct naming *naming, struct named_module *module);
+/* A type by its name, with or without "struct", from the most sampled module that has one. */
+struct type *modules_find_type(struct naming *naming, const char *name);
+/* Equal for one build of one file, in any capture. */
+const char *module_identity(struct naming *naming, const struct named_module *module);
+
+const struct elf_symbol *binary_symbol_at(struct binary *binary, enum elf_symbol_kind kind,
+					  uint64_t address);
+void binary_close(struct binary *binary);

@@ -1,0 +1,57 @@
+#include "analyzer/present/object_ranking.h"
+
+#include "analyzer/present/object_ranking.sql.h"
+#include "analyzer/present/view.h"
+#include "analyzer/query/units.h"
+
+enum {
+	OFFSETS_ON_SCREEN = 10
+};
+
+struct error *object_ranking_add(struct report *report, struct table *table)
+{
+	TRY(db_exec(report->db, sql_create_patterned));
+	TRY(table_query(table, report->db, sql_rank, DB_INT(report->recordings > 1)));
+	if (table->row_count || !report->totals.samples)
+		return NULL;
+	return notes_add(&table->notes,
+			 "No sample is in a known object; `loadstone report code` ranks the code.");
+}
+
+struct error *object_ranking_add_offsets(struct report *report, struct document *document)
+{
+	static const struct column columns[] = {
+		SHARE_COLUMNS,
+		{ "samples", COLUMN_COUNT, .spare = 3 },
+		{ "object_id", COLUMN_NUMBER, .flags = DATA_ONLY },
+		{ "object", COLUMN_NAME },
+		{ "offset", COLUMN_NUMBER },
+		{ "stride", COLUMN_NUMBER, "mod" },
+		{ "width", COLUMN_NUMBER, "bytes", .spare = 2 },
+		{ "function", COLUMN_NAME, "mostly from", .spare = 4 },
+		{ 0 },
+	};
+	struct table *table;
+	TRY(view_add_ranking(document, "offsets", columns, OFFSETS_ON_SCREEN, &table));
+	TRY(db_exec(report->db, sql_create_patterned));
+	TRY(table_query(table, report->db, sql_offsets));
+	return table->row_count ? table_set_title(table, "Hot offsets in data without a type")
+				: NULL;
+}
+
+struct error *object_ranking_advise_names(struct report *report, struct document *document)
+{
+	const struct totals *totals = &report->totals;
+	if (!totals->resolved || totals->typed > totals->resolved / 2)
+		return NULL;
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(report->db, &rows, sql_module_without_lines, DB_INT(totals->resolved / 4)));
+	if (!db_next(&rows))
+		return db_rows_error(&rows);
+	return notes_add(
+		&document->notes,
+		"note: %s has no debug info, so offsets stand for fields. For names, build"
+		" it with -g; or install its debug package, or set DEBUGINFOD_URLS, and run"
+		" `loadstone analyze`",
+		db_text(&rows, 0));
+}

@@ -1,0 +1,10 @@
+#include "analyzer/query/code_lines.h"
+
+#include "analyzer/query/code_lines.sql.h"
+
+struct error *code_lines_group(struct report *report)
+{
+	int64_t grouped;
+	TRY(db_integer(report->db, &grouped, sql_is_grouped));
+	return grouped ? NULL : db_exec(report->db, sql_group);
+}

@@ -1,8 +1,0 @@
-/* What the user should know about how heap tracking went. */
-#pragma once
-
-#include "collector/heap/processes.h"
-
-/* Writes the row of heap_runs. */
-MUST_CHECK struct error *summary_write(const struct processes *processes);
-MUST_CHECK struct error *summary_add_notes(const struct processes *processes, struct notes *notes);

@@ -1,0 +1,91 @@
+#include "collector/resolve/known_events.h"
+
+#include "base/clock.h"
+#include "collector/perf/perf_record.h"
+#include "collector/resolve/pipeline.sql.h"
+
+struct event_id {
+	uint64_t id;
+	struct known_event *event;
+};
+
+void known_events_init(struct known_events *events)
+{
+	*events = (struct known_events){ .ids = MAP_OF(struct event_id, id) };
+}
+
+void known_events_clear(struct known_events *events)
+{
+	VEC_FOREACH(event, &events->list)
+		free(*event);
+	vec_free(&events->list);
+	map_clear(&events->ids);
+}
+
+struct error *known_events_add(struct known_events *events, const struct event *event,
+			       size_t *index)
+{
+	AUTO_FREE struct known_event *known = malloc(sizeof(*known));
+	TRY_ALLOC(known);
+	*index = events->list.count;
+	*known = (struct known_event){ *event, (uint32_t)*index };
+	TRY_ALLOC(vec_push(&events->list, TAKE(known)));
+	return NULL;
+}
+
+struct error *known_events_add_id(struct known_events *events, size_t index, uint64_t id)
+{
+	struct event_id *entry = map_insert(&events->ids, &id, NULL);
+	TRY_ALLOC(entry);
+	entry->event = events->list.items[index];
+	return NULL;
+}
+
+struct known_event *known_events_of_record(struct known_events *events, const void *bytes,
+					   size_t size)
+{
+	if (!events->list.count)
+		return NULL;
+	struct known_event *first = events->list.items[0];
+	uint64_t id;
+	/* The records that perf makes up have id 0 and the first event's layout. */
+	if (events->list.count == 1 || !perf_record_peek_id(&first->event.attr, bytes, size, &id) ||
+	    !id)
+		return first;
+	if (!events->last_id || events->last_id->id != id)
+		events->last_id = map_find(&events->ids, &id);
+	return events->last_id ? events->last_id->event : NULL;
+}
+
+static uint64_t fixed_period(const struct event *event)
+{
+	if (!event->attr.freq)
+		return event->attr.sample_period;
+	/* For its clocks the kernel turns a frequency into a period once and for all. */
+	return event->source == SOURCE_TIMER && event->attr.sample_freq
+		       ? NS_PER_SECOND / event->attr.sample_freq
+		       : 0;
+}
+
+struct error *known_events_store(struct known_events *events, struct known_event *known,
+				 struct writer *writer)
+{
+	const struct event *event = &known->event;
+	known->id = ++events->stored;
+	known->period = fixed_period(event);
+	return writer_put(writer, sql_add_event, DB_INT(known->id), DB_INT(WRITER_RECORDING_ID),
+			  DB_TEXT(event->name), DB_TEXT(source_kind_name(event->source)),
+			  DB_INT(event->role == EVENT_FIRST_TOUCH), DB_ID(known->period),
+			  DB_INT_IF(event->attr.freq, event->attr.sample_freq),
+			  DB_TEXT(event->weight_kind));
+}
+
+struct error *known_events_store_rest(struct known_events *events, struct writer *writer)
+{
+	VEC_FOREACH(each, &events->list) {
+		enum event_role role = (*each)->event.role;
+		if (!(*each)->id && (role == EVENT_SAMPLES || role == EVENT_FIRST_TOUCH))
+			TRY(known_events_store(events, *each, writer));
+	}
+	return NULL;
+}

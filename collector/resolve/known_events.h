@@ -1,0 +1,36 @@
+/* The events of a recording, and which of them each record belongs to. */
+#pragma once
+
+#include "base/vec.h"
+#include "collector/source/event.h"
+#include "collector/store/writer.h"
+
+struct known_event {
+	struct event event;
+	uint32_t index;
+	uint32_t id;	 /* 0 until it is stored */
+	uint64_t period; /* once it is stored: the fixed one, or 0 */
+};
+
+struct known_events {
+	VEC(struct known_event *) list;
+	struct map ids;
+	const struct event_id *last_id;
+	uint32_t stored;
+};
+
+void known_events_init(struct known_events *events);
+void known_events_clear(struct known_events *events);
+MUST_CHECK struct error *known_events_add(struct known_events *events, const struct event *event,
+					  size_t *index);
+MUST_CHECK struct error *known_events_add_id(struct known_events *events, size_t index,
+					     uint64_t id);
+/* NULL if the record's id is of no known event. */
+struct known_event *known_events_of_record(struct known_events *events, const void *bytes,
+					   size_t size);
+
+MUST_CHECK struct error *known_events_store(struct known_events *events, struct known_event *event,
+					    struct writer *writer);
+/* Those that could have had samples, but had none. */
+MUST_CHECK struct error *known_events_store_rest(struct known_events *events,
+						 struct writer *writer);
