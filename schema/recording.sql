@@ -46,7 +46,15 @@ CREATE TABLE events (
     first_touch INTEGER NOT NULL,            -- faults gathered beside the source: not samples
     period INTEGER,                          -- the fixed period, if it has one
     frequency_hz INTEGER,                    -- else the rate asked for
-    weight_kind TEXT                         -- what weight measures; unlike kinds do not add up
+    weight_kind TEXT,                        -- what weight measures; unlike kinds do not add up
+    -- The source's traits. Queries ask these; `source` is only for showing to people.
+    measures_time INTEGER NOT NULL DEFAULT 0,    -- the period is nanoseconds of CPU time
+    counts_accesses INTEGER NOT NULL DEFAULT 0,  -- or a number of loads or stores
+    counts_faults INTEGER NOT NULL DEFAULT 0,    -- or of page faults, which show only first uses
+    counts_exactly INTEGER NOT NULL DEFAULT 0,   -- at a period of 1, it misses nothing
+    sees_writes INTEGER NOT NULL DEFAULT 0,      -- it samples stores, so finding none is evidence
+    watches_range INTEGER NOT NULL DEFAULT 0,    -- it sees only the addresses that the user chose
+    needs_recovery INTEGER NOT NULL DEFAULT 0    -- the access was worked out from the code
 );
 
 -- The recording machine's topology.

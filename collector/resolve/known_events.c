@@ -71,13 +71,17 @@ struct error *known_events_store(struct known_events *events, struct known_event
 				 struct writer *writer)
 {
 	const struct event *event = &known->event;
+	struct traits traits = event_traits(event);
 	known->id = ++events->stored;
 	known->period = fixed_period(event);
 	return writer_put(writer, sql_add_event, DB_INT(known->id), DB_INT(WRITER_RECORDING_ID),
 			  DB_TEXT(event->name), DB_TEXT(source_kind_name(event->source)),
 			  DB_INT(event->role == EVENT_FIRST_TOUCH), DB_ID(known->period),
 			  DB_INT_IF(event->attr.freq, event->attr.sample_freq),
-			  DB_TEXT(event->weight_kind));
+			  DB_TEXT(event->weight_kind), DB_INT(traits.measures_time),
+			  DB_INT(traits.counts_accesses), DB_INT(traits.counts_faults),
+			  DB_INT(traits.counts_exactly), DB_INT(traits.sees_writes),
+			  DB_INT(traits.watches_range), DB_INT(traits.needs_recovery));
 }
 
 struct error *known_events_store_rest(struct known_events *events, struct writer *writer)

@@ -20,5 +20,7 @@ UPDATE recordings SET cpu_ns = ?2, unsampled_cpu_ns = ?3 WHERE id = ?1;
 INSERT INTO recording_notes (recording_id, note) VALUES (?, ?);
 
 -- name: add_event
-INSERT INTO events (id, recording_id, name, source, first_touch, period, frequency_hz, weight_kind)
-VALUES (?, ?, nullif(?, ''), ?, ?, ?, ?, ?);
+INSERT INTO events (id, recording_id, name, source, first_touch, period, frequency_hz, weight_kind,
+                    measures_time, counts_accesses, counts_faults, counts_exactly, sees_writes,
+                    watches_range, needs_recovery)
+VALUES (?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);

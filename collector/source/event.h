@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "base/id_set.h"
+#include "collector/resolve/traits.h"
 
 /* Headers from before Linux 6.0 lack it. */
 #define PERF_FORMAT_LOST (1U << 4)
@@ -46,6 +47,7 @@ struct event {
 	int leader;	    /* the index in the plan of its group's leader, or -1 */
 };
 
+struct traits event_traits(const struct event *event);
 /* "pebs", "timer", ...: as --source and the capture spell it. */
 const char *source_kind_name(enum source_kind kind);
 /* "load", "store", "update", or NULL. */
