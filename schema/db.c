@@ -1,5 +1,6 @@
 #include "schema/db.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <string.h>
 
@@ -138,6 +139,30 @@ bool db_next(struct db_rows *rows)
 	return rows->status == SQLITE_ROW;
 }
 
+static int search_column(sqlite3_stmt *statement, const char *name)
+{
+	int index = sqlite3_column_count(statement) - 1;
+	while (index >= 0 && !text_equal(sqlite3_column_name(statement, index), name))
+		index--;
+	assert(index >= 0);
+	return index;
+}
+
+int db_find_column(const struct db_rows *rows, const char *name)
+{
+	/* Remembering changes nothing that a reader of the rows can see. */
+	struct db_known_column *known = ((struct db_rows *)rows)->known;
+	for (size_t probe = 0; probe < DB_KNOWN_COLUMNS; probe++) {
+		struct db_known_column *slot = &known[((uintptr_t)name + probe) % DB_KNOWN_COLUMNS];
+		if (!slot->name)
+			*slot = (struct db_known_column){ name,
+							  search_column(rows->statement, name) };
+		if (slot->name == name)
+			return slot->index;
+	}
+	return search_column(rows->statement, name);
+}
+
 struct error *db_rows_error(struct db_rows *rows)
 {
 	int status = rows->status;
@@ -170,6 +195,6 @@ struct error *db_integer_values(struct db *db, int64_t *result, const char *sql,
 {
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query_values(db, &rows, sql, values, count));
-	*result = db_next(&rows) ? db_int(&rows, 0) : 0;
+	*result = db_next(&rows) ? db_int_at(&rows, 0) : 0;
 	return db_rows_error(&rows);
 }

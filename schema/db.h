@@ -65,11 +65,15 @@ MUST_CHECK struct error *db_integer_values(struct db *db, int64_t *result, const
 					   const struct db_value *values, size_t count);
 #define db_integer(db, result, sql, ...) db_integer_values(db, result, sql, DB_VALUES(__VA_ARGS__))
 
+enum {
+	DB_KNOWN_COLUMNS = 61 /* prime, because it divides addresses */
+};
+
 /*
  *	AUTO_ROWS struct db_rows rows = { 0 };
  *	TRY(db_query(db, &rows, sql_x, DB_INT(id)));
  *	while (db_next(&rows))
- *		use(db_int(&rows, 0));
+ *		use(db_int(&rows, "samples"));
  *	return db_rows_error(&rows);
  */
 struct db_rows {
@@ -77,6 +81,11 @@ struct db_rows {
 	sqlite3_stmt *statement;
 	int status;
 	bool cached;
+	/* Where the names asked for were found, so that only the first row searches for them. */
+	struct db_known_column {
+		const char *name;
+		int index;
+	} known[DB_KNOWN_COLUMNS];
 };
 
 MUST_CHECK struct error *db_query_values(struct db *db, struct db_rows *rows, const char *sql,
@@ -88,23 +97,39 @@ MUST_CHECK struct error *db_rows_error(struct db_rows *rows);
 void db_rows_close(struct db_rows *rows);
 #define AUTO_ROWS CLEANUP(db_rows_close)
 
-static inline bool db_is_null(const struct db_rows *rows, int column)
+/* Use db_column. */
+int db_find_column(const struct db_rows *rows, const char *name);
+
+/* The position of the result column `name`, which must exist and be a static string. */
+static inline int db_column(const struct db_rows *rows, const char *name)
 {
-	return sqlite3_column_type(rows->statement, column) == SQLITE_NULL;
+	const struct db_known_column *known = &rows->known[(uintptr_t)name % DB_KNOWN_COLUMNS];
+	return known->name == name ? known->index : db_find_column(rows, name);
 }
 
-static inline int64_t db_int(const struct db_rows *rows, int column)
+static inline bool db_is_null(const struct db_rows *rows, const char *column)
 {
-	return sqlite3_column_int64(rows->statement, column);
+	return sqlite3_column_type(rows->statement, db_column(rows, column)) == SQLITE_NULL;
 }
 
-static inline double db_real(const struct db_rows *rows, int column)
+static inline int64_t db_int(const struct db_rows *rows, const char *column)
 {
-	return sqlite3_column_double(rows->statement, column);
+	return sqlite3_column_int64(rows->statement, db_column(rows, column));
+}
+
+static inline double db_real(const struct db_rows *rows, const char *column)
+{
+	return sqlite3_column_double(rows->statement, db_column(rows, column));
 }
 
 /* NULL for NULL. Valid until the next row. */
-static inline const char *db_text(const struct db_rows *rows, int column)
+static inline const char *db_text(const struct db_rows *rows, const char *column)
 {
-	return (const char *)sqlite3_column_text(rows->statement, column);
+	return (const char *)sqlite3_column_text(rows->statement, db_column(rows, column));
 }
+
+/* By position: only until every reader names its columns. */
+#define db_is_null_at(rows, column) (sqlite3_column_type((rows)->statement, column) == SQLITE_NULL)
+#define db_int_at(rows, column) ((int64_t)sqlite3_column_int64((rows)->statement, column))
+#define db_real_at(rows, column) sqlite3_column_double((rows)->statement, column)
+#define db_text_at(rows, column) ((const char *)sqlite3_column_text((rows)->statement, column))

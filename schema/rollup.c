@@ -206,19 +206,19 @@ struct error *rollup_rebuild(struct db *db, int64_t recording_id, int64_t *slice
 	TRY(db_query(db, &rows, sql_recording_rows, DB_INT(recording_id)));
 	while (db_next(&rows)) {
 		struct sample_row row = {
-			.has_time = !db_is_null(&rows, 0),
-			.has_offset = !db_is_null(&rows, 1),
-			.time_ns = db_int(&rows, 0),
-			.offset = db_int(&rows, 1),
-			.period = (uint64_t)db_int(&rows, 2),
-			.weight = (uint64_t)db_int(&rows, 3),
-			.phase_id = (uint32_t)db_int(&rows, 4),
-			.access_id = (uint32_t)db_int(&rows, 5),
-			.instruction_id = (uint32_t)db_int(&rows, 6),
-			.event_id = (uint32_t)db_int(&rows, 7),
-			.origin_id = (uint32_t)db_int(&rows, 8),
+			.has_time = !db_is_null_at(&rows, 0),
+			.has_offset = !db_is_null_at(&rows, 1),
+			.time_ns = db_int_at(&rows, 0),
+			.offset = db_int_at(&rows, 1),
+			.period = (uint64_t)db_int_at(&rows, 2),
+			.weight = (uint64_t)db_int_at(&rows, 3),
+			.phase_id = (uint32_t)db_int_at(&rows, 4),
+			.access_id = (uint32_t)db_int_at(&rows, 5),
+			.instruction_id = (uint32_t)db_int_at(&rows, 6),
+			.event_id = (uint32_t)db_int_at(&rows, 7),
+			.origin_id = (uint32_t)db_int_at(&rows, 8),
 		};
-		TRY(rollup_add(rollup, db_int(&rows, 9), &row));
+		TRY(rollup_add(rollup, db_int_at(&rows, 9), &row));
 	}
 	TRY(db_rows_error(&rows));
 	return rollup_finish(rollup, slice_ns);

@@ -11,10 +11,10 @@ static struct error *prepare_recordings(struct naming *naming)
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(naming->db, &rows, sql_recordings));
 	while (db_next(&rows)) {
-		int64_t id = db_int(&rows, 0);
+		int64_t id = db_int_at(&rows, 0);
 		struct recording *recording = map_insert(&naming->recordings, &id, NULL);
 		TRY_ALLOC(recording);
-		recording->slice_ns = db_int(&rows, 1);
+		recording->slice_ns = db_int_at(&rows, 1);
 	}
 	TRY(db_rows_error(&rows));
 	MAP_FOREACH(struct recording, recording, &naming->recordings)
@@ -60,7 +60,7 @@ static struct error *add_notes(struct db *db, const char *sql, int column, struc
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(db, &rows, sql));
 	while (db_next(&rows))
-		TRY(notes_add(notes, "%s", db_text(&rows, column) ?: ""));
+		TRY(notes_add(notes, "%s", db_text_at(&rows, column) ?: ""));
 	return db_rows_error(&rows);
 }
 

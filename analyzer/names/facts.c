@@ -50,8 +50,8 @@ static void work_clear(struct work *work)
 
 static struct leftover_key key_of(const struct db_rows *rows)
 {
-	return (struct leftover_key){ db_int(rows, COLUMN_ORIGIN),
-				      db_int(rows, COLUMN_INSTRUCTION) };
+	return (struct leftover_key){ db_int_at(rows, COLUMN_ORIGIN),
+				      db_int_at(rows, COLUMN_INSTRUCTION) };
 }
 
 static struct fact fact_of(struct work *work, const struct db_rows *rows, struct origin_map *origin,
@@ -61,9 +61,9 @@ static struct fact fact_of(struct work *work, const struct db_rows *rows, struct
 	const struct named_instruction *instruction =
 		naming_find(&naming->instructions, rows, COLUMN_INSTRUCTION);
 	return (struct fact){
-		.phase_id = db_int(rows, COLUMN_PHASE),
-		.access_id = db_int(rows, COLUMN_ACCESS),
-		.instruction_id = db_int(rows, COLUMN_INSTRUCTION),
+		.phase_id = db_int_at(rows, COLUMN_PHASE),
+		.access_id = db_int_at(rows, COLUMN_ACCESS),
+		.instruction_id = db_int_at(rows, COLUMN_INSTRUCTION),
 		.blame = blame_offsets(naming, origin, instruction, offsets),
 	};
 }
@@ -79,11 +79,12 @@ static struct error *for_each_rollup(struct work *work, rollup_step *step)
 		struct origin_map *origin =
 			naming_find(&work->naming->origins, &rows, COLUMN_ORIGIN);
 		struct fact fact = fact_of(work, &rows, origin, offsets_read(&rows, 7));
-		fact.sums = (struct fact_sums){ (uint64_t)db_int(&rows, 4),
-						(uint64_t)db_int(&rows, 5), db_real(&rows, 6) };
-		fact.has_time = !db_is_null(&rows, 10);
-		fact.first_ns = db_int(&rows, 10);
-		fact.last_ns = db_int(&rows, 11);
+		fact.sums =
+			(struct fact_sums){ (uint64_t)db_int_at(&rows, 4),
+					    (uint64_t)db_int_at(&rows, 5), db_real_at(&rows, 6) };
+		fact.has_time = !db_is_null_at(&rows, 10);
+		fact.first_ns = db_int_at(&rows, 10);
+		fact.last_ns = db_int_at(&rows, 11);
 		TRY(step(work, &rows, origin, &fact));
 	}
 	return db_rows_error(&rows);
@@ -128,8 +129,8 @@ static struct error *take_or_defer(struct work *work, const struct db_rows *rows
 	struct leftover_key key = key_of(rows);
 	if (!origin || !map_find(&work->leftovers, &key))
 		return ledger_add_fact(&work->ledger, fact);
-	int64_t first = stretch_of(work, db_int(rows, 12));
-	int64_t last = stretch_of(work, db_is_null(rows, 13) ? INT64_MAX : db_int(rows, 13));
+	int64_t first = stretch_of(work, db_int_at(rows, 12));
+	int64_t last = stretch_of(work, db_is_null_at(rows, 13) ? INT64_MAX : db_int_at(rows, 13));
 	if (first <= last)
 		memset(work->wanted + first, true, (size_t)(last - first + 1));
 	return NULL;
@@ -141,14 +142,15 @@ static struct error *take_row(struct work *work, const struct db_rows *rows)
 	const struct access_event *access = naming_find(&work->accesses, rows, COLUMN_ACCESS);
 	if (!access)
 		return NULL;
-	int64_t offset = db_int(rows, 4);
+	int64_t offset = db_int_at(rows, 4);
 	struct fact fact = fact_of(work, rows, origin,
-				   (struct offsets){ !db_is_null(rows, 4), offset, offset });
-	uint64_t period = (uint64_t)(db_is_null(rows, 6) ? access->period : db_int(rows, 6)) ?: 1;
-	fact.sums =
-		(struct fact_sums){ 1, period, (double)period * (double)(uint64_t)db_int(rows, 7) };
-	fact.has_time = !db_is_null(rows, 5);
-	fact.first_ns = fact.last_ns = db_int(rows, 5);
+				   (struct offsets){ !db_is_null_at(rows, 4), offset, offset });
+	uint64_t period =
+		(uint64_t)(db_is_null_at(rows, 6) ? access->period : db_int_at(rows, 6)) ?: 1;
+	fact.sums = (struct fact_sums){ 1, period,
+					(double)period * (double)(uint64_t)db_int_at(rows, 7) };
+	fact.has_time = !db_is_null_at(rows, 5);
+	fact.first_ns = fact.last_ns = db_int_at(rows, 5);
 	TRY(ledger_add_fact(&work->ledger, &fact));
 	if (!fact.has_time || fact.blame.object == origin->main_object)
 		return NULL;
@@ -184,7 +186,8 @@ static struct error *load_accesses(struct work *work)
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(work->naming->db, &rows, sql_accesses));
 	while (db_next(&rows)) {
-		struct access_event read = { db_int(&rows, 0), db_int(&rows, 1), db_int(&rows, 3) };
+		struct access_event read = { db_int_at(&rows, 0), db_int_at(&rows, 1),
+					     db_int_at(&rows, 3) };
 		struct access_event *access = map_insert(&work->accesses, &read.id, NULL);
 		TRY_ALLOC(access);
 		*access = read;
@@ -202,10 +205,11 @@ static struct error *take_slices(struct work *work)
 	TRY(db_query(work->naming->db, &rows, sql_slice_rollups));
 	while (db_next(&rows)) {
 		const struct origin_map *origin = naming_find(&work->naming->origins, &rows, 0);
-		struct fact_sums sums = { (uint64_t)db_int(&rows, 3), (uint64_t)db_int(&rows, 4),
-					  db_real(&rows, 5) };
-		TRY(ledger_add_slice(&work->ledger, db_int(&rows, 1),
-				     origin ? origin->main_object : NULL, db_int(&rows, 2), &sums));
+		struct fact_sums sums = { (uint64_t)db_int_at(&rows, 3),
+					  (uint64_t)db_int_at(&rows, 4), db_real_at(&rows, 5) };
+		TRY(ledger_add_slice(&work->ledger, db_int_at(&rows, 1),
+				     origin ? origin->main_object : NULL, db_int_at(&rows, 2),
+				     &sums));
 	}
 	return db_rows_error(&rows);
 }

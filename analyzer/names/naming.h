@@ -44,6 +44,6 @@ static inline void *naming_insert(struct naming *naming, struct map *map, const 
 /* The entry for the id in a column; NULL for NULL. */
 static inline void *naming_find(const struct map *map, const struct db_rows *rows, int column)
 {
-	int64_t id = db_int(rows, column);
+	int64_t id = db_int_at(rows, column);
 	return map_find(map, &id);
 }

@@ -37,7 +37,7 @@ static struct error *read_stack(struct naming *naming, int64_t frame_id,
 		     i++)
 			stack->calls[stack->count++] =
 				(struct call){ instruction, &instruction->frames[i] };
-		frame_id = db_int(&rows, 1);
+		frame_id = db_int_at(&rows, 1);
 	}
 	return NULL;
 }
@@ -151,7 +151,7 @@ struct error *sites_name_all(struct naming *naming)
 	TRY(db_query(naming->db, &rows, sql_sites));
 	while (db_next(&rows)) {
 		struct origin_map *origin = naming_find(&naming->origins, &rows, 0);
-		int64_t frame_id = db_int(&rows, 1);
+		int64_t frame_id = db_int_at(&rows, 1);
 		struct allocation_stack stack;
 		TRY(read_stack(naming, frame_id, &stack));
 		if (!origin || !stack.count)
@@ -159,14 +159,14 @@ struct error *sites_name_all(struct naming *naming)
 		const struct call *site = meaningful_call(naming, &stack);
 		struct object *object = object_of_call(naming, site, frame_id);
 		TRY_ALLOC(object);
-		if (db_int(&rows, 7))
+		if (db_int_at(&rows, 7))
 			origin->brood = object_brood(naming, object, receiver_of(&stack, site),
-						     db_int(&rows, 5), db_int(&rows, 6));
+						     db_int_at(&rows, 5), db_int_at(&rows, 6));
 		origin->site = object;
 		origin_span_at(naming, origin, 0); /* so that an unsampled stack has its span too */
-		object->blocks = saturating_add(object->blocks, db_int(&rows, 2));
-		object->bytes = saturating_add(object->bytes, db_int(&rows, 3));
-		object->size = saturating_add(object->size, db_int(&rows, 4));
+		object->blocks = saturating_add(object->blocks, db_int_at(&rows, 2));
+		object->bytes = saturating_add(object->bytes, db_int_at(&rows, 3));
+		object->size = saturating_add(object->size, db_int_at(&rows, 4));
 	}
 	return db_rows_error(&rows);
 }

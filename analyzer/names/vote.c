@@ -203,10 +203,10 @@ struct error *votes_count(struct naming *naming)
 		struct ballot ballot = {
 			.brood = brood_of(naming, naming_find(&naming->origins, &rows, 0)),
 			.instruction = instruction && instruction->layout ? instruction : NULL,
-			.samples = db_real(&rows, 2),
-			.min_offset = db_int(&rows, 3),
-			.max_offset = db_int(&rows, 4),
-			.width = db_int(&rows, 5),
+			.samples = db_real_at(&rows, 2),
+			.min_offset = db_int_at(&rows, 3),
+			.max_offset = db_int_at(&rows, 4),
+			.width = db_int_at(&rows, 5),
 		};
 		if (ballot.brood)
 			TRY_ALLOC(vec_push(&ballots, ballot));

@@ -38,8 +38,8 @@ static struct error *read_ranges(struct db *db, const struct usage *usage, bool 
 	TRY(db_query(db, &rows, sql_owner_ranges, DB_INT(usage->object_id),
 		     DB_INT(usage->recording_id), DB_INT(by_thread)));
 	while (db_next(&rows)) {
-		double samples = db_real(&rows, 0), low = db_real(&rows, 1),
-		       high = db_real(&rows, 2);
+		double samples = db_real_at(&rows, 0), low = db_real_at(&rows, 1),
+		       high = db_real_at(&rows, 2);
 		if (samples < LEAST_RANGE_SAMPLES)
 			continue;
 		/* Samples fall short of the true ends by their spacing, and a page is not split. */
@@ -92,8 +92,8 @@ static struct error *pages_are_disjoint(struct db *db, const struct usage *usage
 		     DB_INT(usage->recording_id), DB_INT(by_thread)));
 	*disjoint = false;
 	if (db_next(&rows)) {
-		double pairs = db_real(&rows, 0), mixed = db_real(&rows, 1);
-		double expected = pairs * db_real(&rows, 2);
+		double pairs = db_real_at(&rows, 0), mixed = db_real_at(&rows, 1);
+		double expected = pairs * db_real_at(&rows, 2);
 		*disjoint = pairs >= LEAST_PAGE_PAIRS && mixed < MOST_MEETING * expected;
 	}
 	return db_rows_error(&rows);

@@ -5,39 +5,39 @@
 
 static struct node_share read_node_share(const struct db_rows *rows, int column)
 {
-	return (struct node_share){ db_is_null(rows, column) ? -1 : (int)db_int(rows, column),
-				    db_real(rows, column + 1) };
+	return (struct node_share){ db_is_null_at(rows, column) ? -1 : (int)db_int_at(rows, column),
+				    db_real_at(rows, column + 1) };
 }
 
 static struct usage read_usage(const struct db_rows *rows)
 {
 	return (struct usage){
-		.object_id = db_int(rows, 0),
-		.recording_id = db_int(rows, 1),
-		.samples = db_int(rows, 2),
-		.placed = db_int(rows, 3),
-		.remote_cost = db_real(rows, 4),
-		.used = db_int(rows, 5),
-		.remote = db_int(rows, 6),
-		.threads = db_int(rows, 7),
-		.extent_bytes = db_int(rows, 8),
+		.object_id = db_int_at(rows, 0),
+		.recording_id = db_int_at(rows, 1),
+		.samples = db_int_at(rows, 2),
+		.placed = db_int_at(rows, 3),
+		.remote_cost = db_real_at(rows, 4),
+		.used = db_int_at(rows, 5),
+		.remote = db_int_at(rows, 6),
+		.threads = db_int_at(rows, 7),
+		.extent_bytes = db_int_at(rows, 8),
 		.cpu = read_node_share(rows, 9),
-		.user_count = (int)db_int(rows, 11),
-		.users = db_text(rows, 12),
+		.user_count = (int)db_int_at(rows, 11),
+		.users = db_text_at(rows, 12),
 		.memory = read_node_share(rows, 13),
 		.cpuless = read_node_share(rows, 15),
-		.write_share = db_real(rows, 17),
-		.busiest_thread_share = db_real(rows, 18),
-		.away_share = db_real(rows, 19),
-		.page_size = db_int(rows, 20),
-		.one_node = db_int(rows, 21),
-		.only_faults = db_int(rows, 22),
-		.sees_writes = db_int(rows, 23),
+		.write_share = db_real_at(rows, 17),
+		.busiest_thread_share = db_real_at(rows, 18),
+		.away_share = db_real_at(rows, 19),
+		.page_size = db_int_at(rows, 20),
+		.one_node = db_int_at(rows, 21),
+		.only_faults = db_int_at(rows, 22),
+		.sees_writes = db_int_at(rows, 23),
 		.placer = { .cpu = read_node_share(rows, 24),
-			    .threads = db_int(rows, 26),
-			    .thread = db_text(rows, 27),
-			    .code = db_text(rows, 28) },
-		.is_stack = db_int(rows, 29),
+			    .threads = db_int_at(rows, 26),
+			    .thread = db_text_at(rows, 27),
+			    .code = db_text_at(rows, 28) },
+		.is_stack = db_int_at(rows, 29),
 	};
 }
 

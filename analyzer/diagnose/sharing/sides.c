@@ -46,7 +46,7 @@ static int by_side_and_instruction(const void *left, const void *right)
 
 static bool copy_text(char **text, const struct db_rows *row, int column)
 {
-	return !db_text(row, column) || (*text = strdup(db_text(row, column)));
+	return !db_text_at(row, column) || (*text = strdup(db_text_at(row, column)));
 }
 
 /* Rather than a block, or a place such as "[heap]" or "server (.bss)". */
@@ -116,18 +116,18 @@ static struct error *name_side(struct db *db, struct side *side)
 	TRY(db_query(db, &row, sql_names, DB_INT(side->touch->sample_id)));
 	if (!db_next(&row))
 		return error_first(db_rows_error(&row), error_new("a sample has disappeared"));
-	side->object_id = db_int(&row, OBJECT_ID);
-	side->source_line = db_int(&row, SOURCE_LINE);
-	side->ip = db_int(&row, IP);
-	side->code_offset = db_int(&row, CODE_OFFSET);
+	side->object_id = db_int_at(&row, OBJECT_ID);
+	side->source_line = db_int_at(&row, SOURCE_LINE);
+	side->ip = db_int_at(&row, IP);
+	side->code_offset = db_int_at(&row, CODE_OFFSET);
 	TRY_ALLOC(copy_text(&side->object, &row, OBJECT) && copy_text(&side->kind, &row, KIND) &&
 		  copy_text(&side->type, &row, TYPE) && copy_text(&side->field, &row, FIELD) &&
 		  copy_text(&side->function, &row, FUNCTION) &&
 		  copy_text(&side->file, &row, FILE_NAME) &&
 		  copy_text(&side->module, &row, MODULE));
-	side->offset = db_int(&row, OFFSET);
-	side->block_bytes = db_int(&row, BLOCK_BYTES);
-	int64_t element_bytes = db_int(&row, ELEMENT_BYTES);
+	side->offset = db_int_at(&row, OFFSET);
+	side->block_bytes = db_int_at(&row, BLOCK_BYTES);
+	int64_t element_bytes = db_int_at(&row, ELEMENT_BYTES);
 	if (element_bytes > 0 && side->block_bytes / 2 >= element_bytes) {
 		side->element = side->offset / element_bytes;
 		side->element_bytes = element_bytes;

@@ -30,19 +30,19 @@ static struct error *read_conditions(const struct report *report, struct conditi
 	*conditions = (struct conditions){
 		.report = report,
 		.path = report->db->path,
-		.recordings = db_int(&rows, 0),
-		.lost = db_int(&rows, 1),
-		.incomplete = db_int(&rows, 2),
-		.throttled = db_int(&rows, 3),
-		.attached = db_int(&rows, 4),
-		.duration_ns = db_real(&rows, 5),
-		.heap_tracked = db_int(&rows, 7),
-		.ldlat_cycles = db_int(&rows, 8),
-		.mean_period = db_real(&rows, 9),
-		.busy_cpus = db_real(&rows, 10),
+		.recordings = db_int_at(&rows, 0),
+		.lost = db_int_at(&rows, 1),
+		.incomplete = db_int_at(&rows, 2),
+		.throttled = db_int_at(&rows, 3),
+		.attached = db_int_at(&rows, 4),
+		.duration_ns = db_real_at(&rows, 5),
+		.heap_tracked = db_int_at(&rows, 7),
+		.ldlat_cycles = db_int_at(&rows, 8),
+		.mean_period = db_real_at(&rows, 9),
+		.busy_cpus = db_real_at(&rows, 10),
 	};
 	snprintf(conditions->cpu_model, sizeof(conditions->cpu_model), "%s",
-		 db_text(&rows, 6) ?: "");
+		 db_text_at(&rows, 6) ?: "");
 	return NULL;
 }
 

@@ -38,7 +38,7 @@ struct named_pair {
 
 static struct amount read_amount(const struct db_rows *rows)
 {
-	return (struct amount){ db_int(rows, 0), db_real(rows, 1), db_real(rows, 2) };
+	return (struct amount){ db_int_at(rows, 0), db_real_at(rows, 1), db_real_at(rows, 2) };
 }
 
 static struct error *add_pair(struct pairing *pairing, enum level level, struct pair **pair)
@@ -55,21 +55,21 @@ static struct error *read_candidates(struct pairing *pairing, enum side side, st
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(db, &rows, sql_objects));
 	while (db_next(&rows)) {
-		int64_t id = db_int(&rows, 3);
+		int64_t id = db_int_at(&rows, 3);
 		bool added;
 		struct pair_candidate *object = map_insert(&pairing->objects[side], &id, &added);
 		TRY_ALLOC(object);
 		if (!added)
 			continue;
 		object->amount = read_amount(&rows);
-		object->kind = arena_text(arena, db_text(&rows, 4));
-		object->name = arena_text(arena, db_text(&rows, 5));
-		object->type = arena_text(arena, db_text(&rows, 6));
-		object->build = arena_text(arena, db_text(&rows, 7));
-		object->pool_name = arena_text(arena, db_text(&rows, 8));
+		object->kind = arena_text(arena, db_text_at(&rows, 4));
+		object->name = arena_text(arena, db_text_at(&rows, 5));
+		object->type = arena_text(arena, db_text_at(&rows, 6));
+		object->build = arena_text(arena, db_text_at(&rows, 7));
+		object->pool_name = arena_text(arena, db_text_at(&rows, 8));
 		for (int pass = 0; pass < PASS_COUNT; pass++)
 			object->keys[pass] =
-				arena_text(arena, db_text(&rows, FIRST_KEY_COLUMN + pass));
+				arena_text(arena, db_text_at(&rows, FIRST_KEY_COLUMN + pass));
 		*link = object;
 		link = &object->next;
 	}
@@ -187,13 +187,13 @@ static struct error *pair_by_name(struct pairing *pairing, struct report *const 
 		TRY(db_query(reports[side]->db, &rows, sql));
 		while (db_next(&rows)) {
 			struct named_pair *entry =
-				map_insert(&known, db_text(&rows, 3) ?: "", NULL);
+				map_insert(&known, db_text_at(&rows, 3) ?: "", NULL);
 			TRY_ALLOC(entry);
 			if (!entry->pair) {
 				TRY(add_pair(pairing, level, &entry->pair));
 				entry->pair->name = arena_text(arena, entry->name);
-				entry->pair->type = arena_text(arena, db_text(&rows, 4));
-				entry->pair->field = arena_text(arena, db_text(&rows, 5));
+				entry->pair->type = arena_text(arena, db_text_at(&rows, 4));
+				entry->pair->field = arena_text(arena, db_text_at(&rows, 5));
 			}
 			struct amount amount = read_amount(&rows);
 			amount_add(&entry->pair->change.sides[side], &amount);

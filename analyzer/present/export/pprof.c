@@ -220,8 +220,8 @@ static struct error *add_time_span(struct pprof *pprof, struct db *db)
 	TRY(db_query(db, &rows, sql_time_span));
 	if (db_next(&rows)) {
 		protobuf_add_number(&pprof->profile, PROFILE_TIME_NS,
-				    db_int(&rows, 0) * NS_PER_SECOND);
-		protobuf_add_number(&pprof->profile, PROFILE_DURATION_NS, db_int(&rows, 1));
+				    db_int_at(&rows, 0) * NS_PER_SECOND);
+		protobuf_add_number(&pprof->profile, PROFILE_DURATION_NS, db_int_at(&rows, 1));
 	}
 	return db_rows_error(&rows);
 }

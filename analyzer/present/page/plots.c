@@ -67,15 +67,16 @@ static size_t axis_index(const struct plot_axis *axis, int64_t value)
 /* A finer grid than the samples can fill would show only noise. */
 static struct error *add_object(struct plots *plots, const struct db_rows *row)
 {
-	int64_t id = db_int(row, 0);
+	int64_t id = db_int_at(row, 0);
 	struct object_plot *plot = map_insert(&plots->objects, &id, NULL);
 	TRY_ALLOC(plot);
-	if (db_int(row, 1) <= 0 || db_is_null(row, 4))
+	if (db_int_at(row, 1) <= 0 || db_is_null_at(row, 4))
 		return NULL;
-	double cells = db_real(row, 1) / (double)plots->one_in / SAMPLES_PER_CELL;
+	double cells = db_real_at(row, 1) / (double)plots->one_in / SAMPLES_PER_CELL;
 	size_t rows = (size_t)fmax(LEAST_ROWS, fmin(MOST_ROWS, sqrt(cells / COLUMNS_PER_ROW)));
-	plot->offset = axis_over(db_int(row, 2), db_int(row, 3), MAX(rows, 2 * LEAST_ROWS), true);
-	plot->time = axis_over(db_int(row, 4), db_int(row, 5),
+	plot->offset =
+		axis_over(db_int_at(row, 2), db_int_at(row, 3), MAX(rows, 2 * LEAST_ROWS), true);
+	plot->time = axis_over(db_int_at(row, 4), db_int_at(row, 5),
 			       MAX(rows * COLUMNS_PER_ROW, 3 * LEAST_ROWS), false);
 	TRY_ALLOC(plot->cells = calloc(plot->offset.count * plot->time.count, sizeof(uint32_t)));
 	return NULL;
@@ -105,16 +106,17 @@ static struct error *read_samples(struct plots *plots, struct db *db)
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(db, &rows, sql_plot_samples, DB_INT(plots->one_in)));
 	while (db_next(&rows)) {
-		double cycles = db_real(&rows, 3), period = db_real(&rows, 4);
+		double cycles = db_real_at(&rows, 3), period = db_real_at(&rows, 4);
 		histogram_add(&plots->latency, cycles, period);
-		int64_t id = db_int(&rows, 0);
+		int64_t id = db_int_at(&rows, 0);
 		struct object_plot *plot = map_find(&plots->objects, &id);
 		if (!plot)
 			continue;
 		histogram_add(&plot->latency, cycles, period);
-		if (plot->cells && !db_is_null(&rows, 1) && !db_is_null(&rows, 2))
-			plot->cells[axis_index(&plot->offset, db_int(&rows, 2)) * plot->time.count +
-				    axis_index(&plot->time, db_int(&rows, 1))]++;
+		if (plot->cells && !db_is_null_at(&rows, 1) && !db_is_null_at(&rows, 2))
+			plot->cells[axis_index(&plot->offset, db_int_at(&rows, 2)) *
+					    plot->time.count +
+				    axis_index(&plot->time, db_int_at(&rows, 1))]++;
 	}
 	return db_rows_error(&rows);
 }

@@ -50,10 +50,10 @@ static struct error *choose_axis(struct report *report, struct time_axis *axis)
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(report->db, &rows, sql_extent));
 	*axis = (struct time_axis){ .width_ns = 1 };
-	if (!db_next(&rows) || db_is_null(&rows, 0))
+	if (!db_next(&rows) || db_is_null_at(&rows, 0))
 		return db_rows_error(&rows);
-	int64_t first_ns = db_int(&rows, 0), last_ns = db_int(&rows, 1);
-	int64_t unit_ns = report->filtered ? 1 : MAX(db_int(&rows, 2), 1);
+	int64_t first_ns = db_int_at(&rows, 0), last_ns = db_int_at(&rows, 1);
+	int64_t unit_ns = report->filtered ? 1 : MAX(db_int_at(&rows, 2), 1);
 	if (first_ns < 0 || last_ns < first_ns || MAX(last_ns, unit_ns) > INT64_MAX / 4)
 		return NULL;
 	axis->start_ns = first_ns / unit_ns * unit_ns;
@@ -69,12 +69,12 @@ static struct error *read_series(struct report *report, const struct time_axis *
 	TRY(db_query(report->db, &rows, report->filtered ? sql_slices_of_rows : sql_slices,
 		     DB_INT(axis->start_ns), DB_INT(axis->width_ns)));
 	while (db_next(&rows)) {
-		int64_t object_id = db_int(&rows, 0);
+		int64_t object_id = db_int_at(&rows, 0);
 		struct series *series = map_insert(all, &object_id, NULL);
 		TRY_ALLOC(series);
-		int64_t slice = MIN(MAX(db_int(&rows, 1), 0), (int64_t)axis->count - 1);
-		series->costs[slice] += db_real(&rows, 2);
-		series->samples[slice] += db_real(&rows, 3);
+		int64_t slice = MIN(MAX(db_int_at(&rows, 1), 0), (int64_t)axis->count - 1);
+		series->costs[slice] += db_real_at(&rows, 2);
+		series->samples[slice] += db_real_at(&rows, 3);
 	}
 	return db_rows_error(&rows);
 }
