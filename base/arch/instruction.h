@@ -5,23 +5,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/arch/abi.h"
+
 enum {
 	X86_LONGEST_BYTES = 15
-};
-
-/* In the order of their encoding, which is neither DWARF's nor perf's. */
-enum x86_register {
-	X86_NO_REGISTER = -1,
-	X86_RAX,
-	X86_RCX,
-	X86_RDX,
-	X86_RBX,
-	X86_RSP,
-	X86_RBP,
-	X86_RSI,
-	X86_RDI,
-	X86_R8, /* and so on, to r15 */
-	X86_REGISTERS = 16,
 };
 
 /* Bits of RFLAGS. */
@@ -122,11 +109,6 @@ bool x86_decode(const uint8_t *bytes, size_t size, uint64_t address,
 /* The same, faster, for `address`, `length`, `flow` and `target` alone. */
 bool x86_decode_flow(const uint8_t *bytes, size_t size, uint64_t address,
 		     struct x86_instruction *instruction);
-
-static inline uint16_t x86_bit(int reg)
-{
-	return reg < 0 ? 0 : (uint16_t)(1U << reg);
-}
 
 static inline uint16_t x86_address_registers(const struct x86_memory *memory)
 {

@@ -2,10 +2,6 @@
 
 #include "base/number.h"
 
-enum {
-	CALLER_SAVED = 0x0fc7, /* rax, rcx, rdx, rsi, rdi and r8 to r11 */
-};
-
 bool x86_state_learn(struct x86_state *state, const struct x86_state *more)
 {
 	bool agree = x86_learn(&state->flags, more->flags);
@@ -17,7 +13,7 @@ bool x86_state_learn(struct x86_state *state, const struct x86_state *more)
 uint16_t x86_clobbered(const struct x86_instruction *instruction)
 {
 	bool leaves = instruction->flow == X86_FLOW_CALL || instruction->flow == X86_FLOW_KERNEL;
-	return leaves ? CALLER_SAVED : instruction->written;
+	return leaves ? ABI_CALLER_SAVED : instruction->written;
 }
 
 static struct x86_value register_or_zero(const struct x86_state *state, int reg)

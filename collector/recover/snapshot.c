@@ -3,17 +3,8 @@
 #include "base/cursor.h"
 
 enum {
-	RED_ZONE_BYTES = 128,
 	MOST_FRAME_BYTES = 256,
 };
-
-/* PERF_REG_X86_*, which only an x86 host's headers define. */
-enum {
-	SAMPLED_IP = 8,
-	SAMPLED_FLAGS = 9,
-};
-static const uint8_t sampled_number[X86_REGISTERS] = { 0,  2,  3,  1,  7,  6,  4,  5,
-						       16, 17, 18, 19, 20, 21, 22, 23 };
 
 static struct x86_value sampled(const struct event *event, const struct sample *sample,
 				unsigned number)
@@ -46,7 +37,7 @@ bool snapshot_take(struct snapshot *snapshot, const struct code_place *place,
 			place->thread_pointer ? x86_known(place->thread_pointer) : X86_UNKNOWN,
 	};
 	for (int reg = 0; reg < X86_REGISTERS; reg++)
-		snapshot->state.registers[reg] = sampled(event, sample, sampled_number[reg]);
+		snapshot->state.registers[reg] = sampled(event, sample, x86_sampled_number(reg));
 	return true;
 }
 
@@ -69,11 +60,11 @@ struct x86_value snapshot_read_later(const struct snapshot *snapshot, int64_t di
 	struct x86_value depth = x86_subtract(frame, snapshot->state.registers[X86_RSP]);
 	uint64_t below = -(uint64_t)displacement;
 	if (!x86_is_known(depth) || depth.bits > MOST_FRAME_BYTES || below <= depth.bits ||
-	    below < sizeof(uint64_t) || below > depth.bits + RED_ZONE_BYTES)
+	    below < sizeof(uint64_t) || below > depth.bits + ABI_RED_ZONE_BYTES)
 		return X86_UNKNOWN;
 
 	/* In one read, so that the variable and the return address are of the same moment. */
-	uint8_t bytes[RED_ZONE_BYTES + MOST_FRAME_BYTES + 2 * sizeof(uint64_t)];
+	uint8_t bytes[ABI_RED_ZONE_BYTES + MOST_FRAME_BYTES + 2 * sizeof(uint64_t)];
 	struct cursor now =
 		cursor_over(bytes, code_read_process(snapshot->place, frame.bits - below, bytes,
 						     below + 2 * sizeof(uint64_t)));

@@ -172,8 +172,8 @@ static void call(struct flow_machine *machine)
 	uint64_t target = machine->at.code->target;
 	if (!callee && debug_info_unit_at(routine->info, target) == routine->function->unit)
 		callee = debug_info_function_at(routine->info, target);
-	machine->at.state->registers[X86_RAX] = produce(machine, returned_pointee(callee));
-	machine->at.state->registers[X86_RDX] = VALUE_UNKNOWN;
+	machine->at.state->registers[ABI_RESULT] = produce(machine, returned_pointee(callee));
+	machine->at.state->registers[ABI_SECOND_RESULT] = VALUE_UNKNOWN;
 }
 
 static void store(struct flow_machine *machine, struct value value)
@@ -195,7 +195,8 @@ static void execute(struct flow_machine *machine)
 		return;
 	}
 	if (code->flow == X86_FLOW_RETURN)
-		learn(machine, registers[X86_RAX], returned_pointee(machine->at.routine->function));
+		learn(machine, registers[ABI_RESULT],
+		      returned_pointee(machine->at.routine->function));
 
 	struct value result = compute(machine), stack = registers[X86_RSP];
 	if (code->memory.writes)
@@ -238,11 +239,10 @@ static void try_other_views(struct flow_machine *machine)
 
 static enum linkage linkage_of(const struct x86_instruction *code)
 {
-	const uint16_t callee_saved = x86_bit(X86_RBX) | x86_bit(X86_RBP) | 0xf000; /* r12 to r15 */
 	if (code->flow == X86_FLOW_CALL || code->flow == X86_FLOW_RETURN)
 		return LINKAGE_RETURN_ADDRESS;
 	return code->memory.addressing == X86_ADDRESS_STACK &&
-			       (code->read | code->written) & callee_saved
+			       (code->read | code->written) & ABI_CALLEE_SAVED
 		       ? LINKAGE_SAVED_REGISTER
 		       : LINKAGE_NONE;
 }

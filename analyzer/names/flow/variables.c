@@ -11,14 +11,15 @@ enum {
 /* Turns DWARF's register numbers into ours. False for any but a general register. */
 static bool translate(struct location *location)
 {
-	static const int8_t first_eight[] = { X86_RAX, X86_RDX, X86_RCX, X86_RBX,
-					      X86_RSI, X86_RDI, X86_RBP, X86_RSP };
-	if (location->base >= 0 && location->base < X86_R8)
-		location->base = (int)first_eight[location->base];
+	if (location->base >= 0) {
+		location->base = x86_register_from_dwarf(location->base);
+		if (location->base == X86_NO_REGISTER)
+			return false;
+	}
 	return (location->kind == LOCATION_VALUE || location->kind == LOCATION_MEMORY) &&
-	       location->base != BASE_NONE && location->base < X86_REGISTERS &&
-	       location->offset > -FARTHEST_BYTES && location->offset < FARTHEST_BYTES &&
-	       location->piece_offset < FARTHEST_BYTES && location->piece_size < FARTHEST_BYTES;
+	       location->base != BASE_NONE && location->offset > -FARTHEST_BYTES &&
+	       location->offset < FARTHEST_BYTES && location->piece_offset < FARTHEST_BYTES &&
+	       location->piece_size < FARTHEST_BYTES;
 }
 
 static bool resolve(const struct routine *routine, struct binding *binding)
