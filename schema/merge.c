@@ -189,7 +189,7 @@ static struct error *copy_row(struct copy *copy)
 		TRY(identify(copy->target, row, &added));
 	if (added)
 		return ++copy->row_count == ROWS_PER_INSERT ? write_rows(copy) : NULL;
-	if (text_equal(copy->target->shape->name, "objects"))
+	if (text_equal(copy->target->shape->name, "object_rows"))
 		TRY(combine_object(copy, row));
 	forget_values(row, copy->width);
 	return NULL;

@@ -12,7 +12,7 @@ ORDER BY c.cid;
 
 -- name: combine_objects
 -- The parameters are the columns of another capture's row for the object whose id is :id.
-UPDATE objects SET
+UPDATE object_rows SET
     size = max(coalesce(size, :size), coalesce(:size, size)),
     blocks = coalesce(blocks + :blocks, blocks, :blocks),
     bytes = coalesce(bytes + :bytes, bytes, :bytes),

@@ -15,7 +15,7 @@ CREATE TABLE types (
 );
 
 -- The leaf members of a type, flattened. An array member is one row for each leaf of its element.
-CREATE TABLE fields (
+CREATE TABLE field_rows (
     id INTEGER PRIMARY KEY,
     type_id INTEGER NOT NULL REFERENCES types,
     name TEXT NOT NULL,                      -- hdr.flags
@@ -32,7 +32,7 @@ CREATE TABLE fields (
     member_alignment INTEGER,
     movable INTEGER NOT NULL                 -- 0 for base classes, vtable pointers, flexible arrays
 );
-CREATE INDEX fields_by_type ON fields (type_id, offset);
+CREATE INDEX fields_by_type ON field_rows (type_id, offset);
 
 -- Offset x of an element is in a field if lo <= x < hi and (x - lo) % stride < width. Of several
 -- such rows the one with the largest lo holds.
@@ -42,11 +42,11 @@ CREATE TABLE field_ranges (
     hi INTEGER NOT NULL,
     stride INTEGER NOT NULL,
     width INTEGER NOT NULL,
-    field_id INTEGER NOT NULL REFERENCES fields,
+    field_id INTEGER NOT NULL REFERENCES field_rows,
     PRIMARY KEY (type_id, lo)
 ) WITHOUT ROWID;
 
-CREATE TABLE objects (
+CREATE TABLE object_rows (
     id INTEGER PRIMARY KEY,
     identity TEXT NOT NULL,                  -- equal for one object of one build, in any capture
     kind TEXT NOT NULL,                      -- global, heap, stack, tls, file, anon or kernel
@@ -71,7 +71,7 @@ CREATE TABLE spans (
     lo INTEGER NOT NULL,
     hi INTEGER NOT NULL,
     base INTEGER,
-    object_id INTEGER NOT NULL REFERENCES objects,
+    object_id INTEGER NOT NULL REFERENCES object_rows,
     -- One line can allocate several types, such as a hash table's nodes and its buckets.
     type_id INTEGER REFERENCES types,
     type_is_sure INTEGER,                    -- it overrides what an instruction says
@@ -87,11 +87,11 @@ CREATE TABLE instruction_names (
     line INTEGER,
     -- What the instruction alone says of the data. A span's sure type overrides it.
     type_id INTEGER REFERENCES types,
-    field_id INTEGER REFERENCES fields,
+    field_id INTEGER REFERENCES field_rows,
     -- Instead of all else, if the address is on a stack: "(return address)" and the like.
     stack_type_id INTEGER REFERENCES types,
     -- The local variable that it accesses, if the address is on a stack.
-    object_id INTEGER REFERENCES objects,
+    object_id INTEGER REFERENCES object_rows,
     object_offset INTEGER
 );
 
@@ -111,9 +111,9 @@ CREATE TABLE facts (
     phase_id INTEGER NOT NULL REFERENCES phases,
     access_id INTEGER NOT NULL REFERENCES accesses,
     instruction_id INTEGER REFERENCES instructions,
-    object_id INTEGER REFERENCES objects,
+    object_id INTEGER REFERENCES object_rows,
     type_id INTEGER REFERENCES types,
-    field_id INTEGER REFERENCES fields,
+    field_id INTEGER REFERENCES field_rows,
     samples INTEGER NOT NULL,
     period INTEGER NOT NULL,
     latency REAL NOT NULL,
@@ -126,7 +126,7 @@ CREATE TABLE facts (
 
 CREATE TABLE slice_facts (
     event_id INTEGER NOT NULL REFERENCES events,
-    object_id INTEGER REFERENCES objects,
+    object_id INTEGER REFERENCES object_rows,
     start_ns INTEGER NOT NULL,
     width_ns INTEGER NOT NULL,
     samples INTEGER NOT NULL,

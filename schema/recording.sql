@@ -58,7 +58,7 @@ CREATE TABLE events (
 );
 
 -- The recording machine's topology.
-CREATE TABLE nodes (
+CREATE TABLE node_rows (
     recording_id INTEGER NOT NULL REFERENCES recordings,
     node INTEGER NOT NULL,
     cpus TEXT,                               -- as "0-3,8"; NULL for a node without CPUs

@@ -57,9 +57,9 @@ LEFT JOIN tasks t ON t.id = h.task_id
 LEFT JOIN instructions i ON i.id = s.instruction_id
 LEFT JOIN modules m ON m.id = i.module_id
 LEFT JOIN instruction_names n ON n.instruction_id = s.instruction_id
-LEFT JOIN objects o ON o.id = s.object_id
+LEFT JOIN object_rows o ON o.id = s.object_id
 LEFT JOIN types y ON y.id = s.type_id
-LEFT JOIN fields f ON f.id = s.field_id;
+LEFT JOIN field_rows f ON f.id = s.field_id;
 
 CREATE VIEW samples AS
 SELECT sample_id, capture_id, time_ns, pid, tid, comm, cpu, cpu_node, source, event, period,

@@ -14,9 +14,9 @@ DELETE FROM facts;
 DELETE FROM inlined_callers;
 DELETE FROM instruction_names;
 DELETE FROM spans;
-DELETE FROM objects;
+DELETE FROM object_rows;
 DELETE FROM field_ranges;
-DELETE FROM fields;
+DELETE FROM field_rows;
 DELETE FROM types;
 DELETE FROM name_notes;
 

@@ -1,4 +1,4 @@
-/* The things that samples are blamed on. See objects in schema/names.sql. */
+/* The things that samples are blamed on. See object_rows in schema/names.sql. */
 #pragma once
 
 #include "analyzer/names/naming.h"

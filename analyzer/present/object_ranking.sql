@@ -53,8 +53,8 @@ SELECT share(cost) AS share, share_error(cost, variance) AS share_error,
             ELSE d.name END AS hottest,
        CASE WHEN by_offset THEN pattern_share WHEN d.id THEN field_share END AS hottest_share
 FROM shown s
-CROSS JOIN objects o ON o.id = s.object_id
-LEFT JOIN fields d ON d.id = s.field_id
+CROSS JOIN object_rows o ON o.id = s.object_id
+LEFT JOIN field_rows d ON d.id = s.field_id
     AND (field_share >= 0.1 OR d.type_id IN (o.type_id, s.type_id))
 LEFT JOIN types y ON y.id = coalesce(d.type_id, s.type_id, o.type_id)
 ORDER BY cost DESC, store_cost DESC, samples DESC, o.id;
@@ -67,7 +67,7 @@ FROM (SELECT object_id, pattern, sum(samples) AS samples, total(cost) AS cost,
              total(variance) AS variance, total(store_cost) AS store_cost,
              heaviest(instruction_id, cost, samples) AS instruction_id
       FROM patterned_facts WHERE pattern NOTNULL GROUP BY 1, 2) f
-CROSS JOIN objects o ON o.id = f.object_id
+CROSS JOIN object_rows o ON o.id = f.object_id
 LEFT JOIN instructions i ON i.id = f.instruction_id
 LEFT JOIN instruction_names n ON n.instruction_id = f.instruction_id
 WHERE samples >= 3

@@ -30,7 +30,7 @@ WITH matches AS (
     SELECT id, CASE WHEN name = ?1 OR '#' || id = ?1 THEN 1
                     WHEN (kind = 'heap' AND function = ?1) OR basename(name) = ?1 THEN 2
                     WHEN instr(name, ?1) THEN 3 END AS distance
-    FROM objects)
+    FROM object_rows)
 INSERT INTO chosen_objects
 SELECT id FROM matches WHERE distance = (SELECT min(distance) FROM matches);
 

@@ -72,7 +72,7 @@ SELECT a.id, e.recording_id, a.event_id, a.op, a.level, a.hitm, a.tlb_miss, a.lo
        CASE WHEN e.node_count > 1 THEN a.cpu_node != a.mem_node END
 FROM accesses a
 JOIN (SELECT *, id IN (SELECT event_id FROM measures WHERE name = ?1 AND source = ?2) AS counted,
-             (SELECT count(*) FROM nodes WHERE recording_id = events.recording_id) AS node_count
+             (SELECT count(*) FROM node_rows WHERE recording_id = events.recording_id) AS node_count
       FROM events) e ON e.id = a.event_id AND NOT e.first_touch;
 
 -- name: left_out

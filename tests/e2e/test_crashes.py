@@ -237,7 +237,7 @@ def test_views_and_triggers_in_a_capture_are_not_run():
     with contextlib.closing(sqlite3.connect("test.db")) as db:
         db.executescript("""
             DROP VIEW captures; CREATE VIEW captures AS SELECT 'forged' AS command;
-            CREATE TRIGGER t AFTER DELETE ON objects BEGIN DELETE FROM sample_rows; END;""")
+            CREATE TRIGGER t AFTER DELETE ON object_rows BEGIN DELETE FROM sample_rows; END;""")
     run("analyze", "-i", "test.db")
     assert Capture("test.db").count() == Capture("honest.db").count()
     assert "flood" in run("sql", "-i", "test.db", "SELECT command FROM captures").stdout

@@ -229,7 +229,7 @@ def test_report_names_an_unanalysed_capture_without_writing_it():
     capture = faults()
     before = capture.report("objects")["rows"]
     call("sqlite3", "test.db", "UPDATE recordings SET analysed = 0, slice_ns = NULL; "
-         "DELETE FROM facts; DELETE FROM rollups; DELETE FROM objects; DELETE FROM spans")
+         "DELETE FROM facts; DELETE FROM rollups; DELETE FROM object_rows; DELETE FROM spans")
     stored = capture.path.read_bytes()
     after = Capture("test.db").report("objects")["rows"]
     assert sorted((row["object"], row["samples"]) for row in after) == sorted(

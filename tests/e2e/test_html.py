@@ -111,13 +111,13 @@ def test_it_follows_light_and_dark(browser, capture):
 
 def test_hostile_names_stay_text(browser, capture):
     page = show(browser, altered(capture, """
-        UPDATE objects SET name = hostile(), function = hostile(), file = hostile();
+        UPDATE object_rows SET name = hostile(), function = hostile(), file = hostile();
         UPDATE types SET name = hostile();
-        UPDATE fields SET name = hostile() || CAST(x'ff1b' AS TEXT), type_name = hostile();
+        UPDATE field_rows SET name = hostile() || CAST(x'ff1b' AS TEXT), type_name = hostile();
         UPDATE instruction_names SET function = hostile(), file = hostile();
         UPDATE modules SET path = hostile();
         UPDATE tasks SET comm = hostile();
-        UPDATE nodes SET cpus = hostile();
+        UPDATE node_rows SET cpus = hostile();
         UPDATE accesses SET mem_node = NULL, node_gap = hostile();
         UPDATE recordings SET command = hostile(), host = hostile(), source_reason = hostile();
         INSERT INTO recording_notes VALUES (1, hostile());
@@ -142,7 +142,7 @@ def test_the_page_stays_small(browser, capture):
         CREATE TEMP TABLE numbers AS WITH RECURSIVE n (i) AS (
             SELECT 10000 UNION ALL SELECT i + 1 FROM n LIMIT 600)
         SELECT i, i || replace(hex(zeroblob(1500)), '0', '<') AS name FROM n;
-        INSERT INTO objects (id, identity, kind, name) SELECT i, i, 'global', name FROM numbers;
+        INSERT INTO object_rows (id, identity, kind, name) SELECT i, i, 'global', name FROM numbers;
         INSERT INTO tasks (id, recording_id, pid, tid, comm) SELECT i, 1, 1, i, name FROM numbers;
         INSERT INTO phases SELECT i, i, 1, name FROM numbers;
         INSERT INTO instructions (id, ip, role) SELECT i, i, 'access' FROM numbers;

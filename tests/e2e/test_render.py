@@ -47,7 +47,7 @@ def columns(line):
 
 def named(name):
     capture = loads_and_stores()
-    edit(capture, "UPDATE objects SET name = CAST(? AS TEXT) WHERE name = '/data/b'", name)
+    edit(capture, "UPDATE object_rows SET name = CAST(? AS TEXT) WHERE name = '/data/b'", name)
     edit(capture, "UPDATE tasks SET comm = CAST(? AS TEXT)", name)
     return capture
 

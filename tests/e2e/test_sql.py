@@ -49,7 +49,7 @@ def rich(tmp_path_factory):
             " WHERE id = (SELECT max(id) FROM sample_rows)",
             "UPDATE instructions SET width = 64 WHERE ip = 0x402000",
             "INSERT INTO types VALUES (1, 'cell', 'struct cell', 64, 8)",
-            "INSERT INTO fields (id, type_id, name, offset, size, member, member_offset,"
+            "INSERT INTO field_rows (id, type_id, name, offset, size, member, member_offset,"
             " member_size, movable) VALUES (1, 1, 'value', 8, 8, 'value', 8, 8, 1)",
             "INSERT OR REPLACE INTO instruction_names (instruction_id, type_id, field_id)"
             " SELECT id, 1, 1 FROM instructions WHERE ip = 0x401000"):

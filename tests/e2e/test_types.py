@@ -81,7 +81,7 @@ def test_cpp_containers(build):
     capture = profile(program, "vector")
     assert_hottest(capture, "class shapes::Circle", ["radius"], "make_circles (containers.cpp:%)")
     assert capture.rows(
-        "SELECT f.name, f.offset, f.movable FROM fields f JOIN types t ON t.id = f.type_id "
+        "SELECT f.name, f.offset, f.movable FROM field_rows f JOIN types t ON t.id = f.type_id "
         "WHERE t.name = 'class shapes::Circle' ORDER BY f.offset") == [
             ("_vptr", 0, 0), ("id", 8, 0), ("name", 16, 1), ("radius", 120, 1)]
 
@@ -135,7 +135,7 @@ def test_fortran_arrays_are_told_from_their_descriptors(folder):
     """)
     capture = profile(compile_program("mesh", folder / "mesh.f90", compiler="gfortran"))
     assert_hottest(capture, "struct mesh::cell", ["energy"], "% (mesh.f90:%)")
-    assert capture.rows("SELECT f.name, f.size FROM fields f JOIN types t ON t.id = f.type_id "
+    assert capture.rows("SELECT f.name, f.size FROM field_rows f JOIN types t ON t.id = f.type_id "
                         "WHERE t.name = 'struct mesh::cell' ORDER BY f.offset") == [
         ("pad", 120), ("energy", 8)]
     capture = record("--watch", "mesh::grid", "--", folder / "mesh")
@@ -169,7 +169,7 @@ def test_arrays_within_arrays_fold_byte_for_byte():
     row = [*(name and f"rows.{array}.{name}" for array in ["few"] * 2 + ["many"] * 5
              for name in ["a", None, "b", "b"]), *["rows.c"] * 4]
     ranges = capture.rows("SELECT lo, hi, stride, width, f.name FROM field_ranges "
-                          "JOIN fields f ON f.id = field_id JOIN types t ON t.id = f.type_id "
+                          "JOIN field_rows f ON f.id = field_id JOIN types t ON t.id = f.type_id "
                           "WHERE t.name = 'struct matrix'")
     for offset, expected in enumerate(row * 3):
         assert [name for lo, hi, stride, width, name in ranges
@@ -179,7 +179,7 @@ def test_arrays_within_arrays_fold_byte_for_byte():
 
 def test_a_large_array_is_named_without_reading_its_samples():
     capture = record("--source", "faults", "--", built("structures.c", BUILDS[0]), "pages")
-    named = ("SELECT sum(samples) FROM facts JOIN objects o ON o.id = object_id "
+    named = ("SELECT sum(samples) FROM facts JOIN object_rows o ON o.id = object_id "
              "WHERE o.name = 'particles' AND field_id NOT NULL")
     before = capture.value(named)
     with contextlib.closing(sqlite3.connect(capture.path)) as db, db:
@@ -193,7 +193,7 @@ def test_instructions_agree_with_addresses_in_optimised_loops(build):
     total, typed, right = profile(built("loops.c", build)).rows(
         "SELECT total(samples), total(samples) FILTER (WHERE n.type_id NOT NULL), "
         "total(samples) FILTER (WHERE n.field_id = f.field_id) FROM facts f "
-        "JOIN objects o ON o.id = f.object_id AND o.name IN ('items', 'others') "
+        "JOIN object_rows o ON o.id = f.object_id AND o.name IN ('items', 'others') "
         "JOIN instruction_names n USING (instruction_id)")[0]
     assert typed > 0.9 * total
     assert right > 0.98 * typed
@@ -215,7 +215,7 @@ def test_an_arena_of_mixed_types_has_none_of_its_own():
     among = "object LIKE 'arena (%' AND function = "
     assert capture.share("type = 'struct node' AND field = 'next'", among + "'hot_list'") > 0.98
     assert capture.share("type = 'struct particle'", among + "'hot_array'") > 0.98
-    assert capture.rows("SELECT type_id FROM objects WHERE name LIKE 'arena (%'") == [(None,)]
+    assert capture.rows("SELECT type_id FROM object_rows WHERE name LIKE 'arena (%'") == [(None,)]
 
 
 def test_most_of_a_real_interpreter_is_typed():

@@ -21,11 +21,11 @@ WHERE f.type_id = ?1 GROUP BY 1, 2, 3;
 SELECT y.name AS type, y.size, y.alignment, (y.size + 63) / 64 AS cache_lines,
        share(u.cost) AS share, coalesce(u.samples, 0) AS samples, u.in_rust,
        o.id AS object_id, o.name AS object,
-       (SELECT sum(size) FROM objects WHERE id IN (SELECT object_id FROM type_uses)) AS data_bytes
+       (SELECT sum(size) FROM object_rows WHERE id IN (SELECT object_id FROM type_uses)) AS data_bytes
 FROM types y,
      (SELECT sum(samples) AS samples, total(cost) AS cost, max(in_rust) AS in_rust,
              heaviest(object_id, cost, samples) AS object_id FROM type_uses) u
-LEFT JOIN objects o ON o.id = u.object_id
+LEFT JOIN object_rows o ON o.id = u.object_id
 WHERE y.id = ?1;
 
 -- name: fields
@@ -48,7 +48,7 @@ SELECT share(u.cost) AS share, CASE WHEN u.samples THEN share(u.cost) END AS sho
        (SELECT max(hi) FROM field_ranges r WHERE r.type_id = ?1 AND r.field_id = d.id AND hi > 0
         AND r.lo BETWEEN d.member_offset AND d.member_offset + d.member_size) AS last_end
 FROM types y
-CROSS JOIN fields d ON d.type_id = y.id
+CROSS JOIN field_rows d ON d.type_id = y.id
 CROSS JOIN (SELECT total(cost) AS cost, total(store_cost) AS store_cost FROM type_uses) a
 LEFT JOIN (SELECT field_id, sum(samples) AS samples, total(cost) AS cost,
                   total(variance) AS variance, total(store_cost) AS store_cost, sum(loads) AS loads,

@@ -31,7 +31,7 @@ SELECT share(t.cost), d.object_id, o.name, d.diagnosis, d.evidence, d.advice
 FROM numa_diagnoses d
 JOIN (SELECT object_id, total(remote_cost) AS cost FROM numa_diagnoses WHERE matters GROUP BY 1) t
     USING (object_id)
-JOIN objects o ON o.id = d.object_id
+JOIN object_rows o ON o.id = d.object_id
 WHERE d.speaks AND d.matters AND share(t.cost) >= ?1 AND o.kind <> 'kernel';
 
 -- name: main_gap
@@ -42,7 +42,7 @@ WITH gaps AS (
            total(s.samples) AS samples
     FROM chosen_accesses a JOIN access_sums s ON s.access_id = a.id
     WHERE a.addr_quality IN ('exact', 'derived') AND a.recording_id IN (
-        SELECT recording_id FROM nodes GROUP BY 1 HAVING count(*) > 1)
+        SELECT recording_id FROM node_rows GROUP BY 1 HAVING count(*) > 1)
     GROUP BY 1)
 SELECT gap FROM gaps
 WHERE gap IS NOT NULL AND (SELECT total(samples * (2 * (gap IS NOT NULL) - 1)) FROM gaps) > 0

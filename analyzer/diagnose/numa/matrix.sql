@@ -24,6 +24,6 @@ lines AS (
 SELECT l.*, l.recording_id AS capture_id, o.id AS object_id, o.name AS object,
        t.id AS thread_id, t.pid, t.tid, t.comm
 FROM lines l
-LEFT JOIN objects o ON ?1 = 1 AND o.id = l.scope_id
+LEFT JOIN object_rows o ON ?1 = 1 AND o.id = l.scope_id
 LEFT JOIN tasks t ON ?1 = 2 AND t.id = l.scope_id
 ORDER BY CASE WHEN ?1 THEN -scope_cost END, l.recording_id, scope_id, cpu_node NULLS LAST;

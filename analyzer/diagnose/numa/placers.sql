@@ -39,7 +39,7 @@ compared AS (
                        ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING))
 SELECT object_id, recording_id, task_id, cpu_node, instruction_id, function, file, line, touches
 FROM (SELECT *, (covered_hi - covered_lo) / (covering - 1) AS spacing FROM compared) t
-JOIN (SELECT id, blocks FROM objects) o ON o.id = t.object_id
+JOIN (SELECT id, blocks FROM object_rows) o ON o.id = t.object_id
 WHERE (coalesce(o.blocks, 1) = 1 AND first_ns > covered_ns
        AND coalesce(function, instruction_id) IS NOT first_code AND spacing <= 2 * 2097152
        AND lo >= covered_lo - 2 * spacing AND hi <= covered_hi + 2 * spacing) IS NOT 1;

@@ -76,7 +76,7 @@ users AS (
 node_memories AS (
     SELECT object_id, u.recording_id, mem_node, sum(samples) AS samples,
            n.node IS NOT NULL AND n.cpus IS NULL AS cpuless
-    FROM numa_uses u LEFT JOIN nodes n ON n.recording_id = u.recording_id AND n.node = u.mem_node
+    FROM numa_uses u LEFT JOIN node_rows n ON n.recording_id = u.recording_id AND n.node = u.mem_node
     GROUP BY 1, 2, 3),
 memories AS (
     SELECT object_id, recording_id, mem_node AS node, max(samples) AS samples
@@ -94,7 +94,7 @@ workers AS (
 -- What each recording can show. Only the timer sees loads and stores alike for certain.
 machines AS (
     SELECT c.id AS recording_id, coalesce(c.page_size, 4096) AS page_size,
-           (SELECT count(*) FROM nodes WHERE recording_id = c.id) = 1 AS one_node,
+           (SELECT count(*) FROM node_rows WHERE recording_id = c.id) = 1 AS one_node,
            c.source IS 'faults' AS only_faults,
            c.source IN ('timer', 'watch') OR EXISTS (
                SELECT 1 FROM chosen_accesses WHERE recording_id = c.id AND op = 'store')
@@ -107,7 +107,7 @@ SELECT w.object_id, w.recording_id, w.samples, w.placed, w.remote_cost,
        s.write_share, 1.0 * k.busiest / s.used, 1.0 * k.away / s.used,
        h.page_size, h.one_node, h.only_faults, h.sees_writes,
        p.node, p.node_share, p.threads, p.thread, p.code,
-       (SELECT kind = 'stack' FROM objects WHERE id = w.object_id)
+       (SELECT kind = 'stack' FROM object_rows WHERE id = w.object_id)
 FROM wholes w
 JOIN machines h USING (recording_id)
 LEFT JOIN sums s USING (object_id, recording_id)

@@ -6,9 +6,9 @@ SELECT s.object_id, o.name, o.kind, y.name, f.name,
        CASE WHEN o.kind = 'heap' THEN r.size ELSE o.size END, m.path, i.ip, i.offset
 FROM named_rows s
 LEFT JOIN regions r ON r.id = s.region_id
-LEFT JOIN objects o ON o.id = s.object_id
+LEFT JOIN object_rows o ON o.id = s.object_id
 LEFT JOIN types y ON y.id = s.type_id
-LEFT JOIN fields f ON f.id = s.field_id
+LEFT JOIN field_rows f ON f.id = s.field_id
 LEFT JOIN instructions i ON i.id = s.instruction_id
 LEFT JOIN modules m ON m.id = i.module_id
 LEFT JOIN instruction_names n ON n.instruction_id = s.instruction_id

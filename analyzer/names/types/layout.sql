@@ -2,7 +2,7 @@
 INSERT INTO types (id, identity, name, size, alignment) VALUES (?, ?, ?, ?, ?);
 
 -- name: add_field
-INSERT INTO fields (id, type_id, name, type_name, offset, size, bit_offset, bit_size, member,
+INSERT INTO field_rows (id, type_id, name, type_name, offset, size, bit_offset, bit_size, member,
                     member_type_name, member_offset, member_size, member_alignment, movable)
 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
 

@@ -2,7 +2,7 @@
 -- The heap tracker's own buffer is touched more or less by how fast it is drained.
 CREATE TEMP VIEW IF NOT EXISTS program_facts AS
 SELECT * FROM chosen_facts WHERE object_id IS NULL
-   OR object_id NOT IN (SELECT id FROM objects WHERE name = '[loadstone''s heap tracker]');
+   OR object_id NOT IN (SELECT id FROM object_rows WHERE name = '[loadstone''s heap tracker]');
 
 -- name: total
 SELECT sum(samples), total(cost), total(variance) FROM program_facts;
@@ -20,7 +20,7 @@ described AS (
            coalesce(basename(o.file), '') AS file_name,
            o.kind != 'file' AND o.name GLOB '[[]*' AS nameless,
            o.kind = 'heap' AND o.function IS NULL AND o.module IS NOT NULL AS stripped
-    FROM objects o
+    FROM object_rows o
     LEFT JOIN costs ON object_id = o.id
     LEFT JOIN builds ON path = o.module
     LEFT JOIN types y ON y.id = o.type_id),
@@ -57,5 +57,5 @@ FROM program_facts JOIN types y ON y.id = type_id GROUP BY y.name;
 
 -- name: fields
 SELECT sum(samples), total(cost), total(variance), y.name || '.' || f.name, y.name, f.name
-FROM program_facts JOIN fields f ON f.id = field_id JOIN types y ON y.id = f.type_id
+FROM program_facts JOIN field_rows f ON f.id = field_id JOIN types y ON y.id = f.type_id
 GROUP BY y.name, f.name;

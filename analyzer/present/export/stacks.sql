@@ -20,8 +20,8 @@ FROM stack_sums s
 LEFT JOIN phases h ON h.id = s.phase_id
 LEFT JOIN tasks t ON t.id = h.task_id
 LEFT JOIN recordings c ON c.id = t.recording_id
-LEFT JOIN objects o ON o.id = s.object_id
-LEFT JOIN fields f ON f.id = s.field_id
+LEFT JOIN object_rows o ON o.id = s.object_id
+LEFT JOIN field_rows f ON f.id = s.field_id
 LEFT JOIN types y ON y.id = f.type_id
 ORDER BY s.cost DESC;
 

@@ -6,7 +6,7 @@ SELECT f.object_id, sum(f.samples) FILTER (WHERE f.min_offset NOTNULL AND i.inde
        CASE WHEN o.kind IN ('global', 'tls') OR (o.kind = 'heap' AND o.blocks = 1)
             THEN max(coalesce(o.size, 0) - 1, max(f.max_offset)) ELSE max(f.max_offset) END,
        min(f.first_ns), max(f.last_ns)
-FROM chosen_facts f JOIN objects o ON o.id = f.object_id
+FROM chosen_facts f JOIN object_rows o ON o.id = f.object_id
 LEFT JOIN instructions i ON i.id = f.instruction_id
 WHERE f.object_id IN (SELECT value FROM json_each(?1))
 GROUP BY 1;

@@ -20,7 +20,7 @@ sums AS (
            json_group_array(json_object('object', o.name, 'object_id', o.id, 'samples', samples,
                                         'share', share(cost)))
                FILTER (WHERE o.id NOTNULL) AS objects
-    FROM uses u LEFT JOIN objects o ON o.id = u.object_id GROUP BY 1)
+    FROM uses u LEFT JOIN object_rows o ON o.id = u.object_id GROUP BY 1)
 SELECT share(cost) AS share, share_error(cost, variance) AS share_error,
        store_share(store_cost) AS store_share, samples,
        n.function, n.file, n.line, n.module, coalesce(n.label, '[unknown]') AS label, n.place,
@@ -34,7 +34,7 @@ SELECT share(cost) AS share, share_error(cost, variance) AS share_error,
        y.name AS type, d.name AS field, y.name || coalesce('.' || d.name, '') AS member
 FROM sums s
 LEFT JOIN line_names n ON n.line_id = s.line_id
-LEFT JOIN objects o ON o.id = s.object_id
-LEFT JOIN fields d ON d.id = s.field_id
+LEFT JOIN object_rows o ON o.id = s.object_id
+LEFT JOIN field_rows d ON d.id = s.field_id
 LEFT JOIN types y ON y.id = coalesce(d.type_id, s.type_id)
 ORDER BY cost DESC, store_cost DESC, samples DESC, s.line_id;

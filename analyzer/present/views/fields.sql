@@ -15,7 +15,7 @@ FROM (SELECT type_id, field_id, sum(samples) AS samples, total(cost) AS cost,
       FROM chosen_facts f CROSS JOIN phases h ON h.id = f.phase_id
       WHERE type_id NOTNULL GROUP BY 1, 2) s
 CROSS JOIN types y ON y.id = s.type_id
-LEFT JOIN fields d ON d.id = s.field_id
-LEFT JOIN objects o ON o.id = s.object_id
+LEFT JOIN field_rows d ON d.id = s.field_id
+LEFT JOIN object_rows o ON o.id = s.object_id
 LEFT JOIN instruction_names n ON n.instruction_id = s.instruction_id
 ORDER BY cost DESC, store_cost DESC, samples DESC, y.id, d.id;

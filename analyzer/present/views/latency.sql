@@ -77,6 +77,6 @@ SELECT share(cost) AS share, share_error(cost, variance) AS share_error,
        n.function, n.file, n.line, n.module, coalesce(n.label, '[unknown]') AS label, n.place
 FROM sums s
 LEFT JOIN spreads USING (key)
-LEFT JOIN objects o ON o.id = key AND NOT ?1
+LEFT JOIN object_rows o ON o.id = key AND NOT ?1
 LEFT JOIN line_names n ON n.line_id = key AND ?1
 ORDER BY cost DESC, store_cost DESC, samples DESC, key;

@@ -2,7 +2,7 @@
 -- The type that ?1 names, or without it the hottest that has fields; and how many are so named.
 WITH candidates AS (
     SELECT id, CASE WHEN ?1 ISNULL THEN 0 ELSE name_distance(name, ?1) END AS distance,
-           EXISTS (SELECT 1 FROM fields WHERE type_id = types.id) AS has_fields
+           EXISTS (SELECT 1 FROM field_rows WHERE type_id = types.id) AS has_fields
     FROM types WHERE distance NOTNULL),
 nearest AS (SELECT * FROM candidates WHERE distance = (SELECT min(distance) FROM candidates))
 SELECT id, (SELECT count(*) FROM nearest WHERE has_fields AND ?1 NOTNULL)

@@ -1,7 +1,7 @@
 -- name: numa_nodes
 SELECT n.recording_id AS capture_id, c.host, n.node, n.cpus, coalesce(n.cpus, 'none') AS cpu_list,
        n.memory_bytes, d.distances, d.distance_list
-FROM nodes n
+FROM node_rows n
 JOIN recordings c ON c.id = n.recording_id
 LEFT JOIN (SELECT recording_id, from_node,
                   json_group_object(CAST(to_node AS TEXT), distance) AS distances,
@@ -34,7 +34,7 @@ SELECT share(s.cost) AS share, share_error(s.cost, s.variance) AS share_error,
        CASE WHEN d.matters AND share(s.cost) >= ?1 THEN d.evidence || char(10) || d.advice END
            AS story
 FROM sums s
-JOIN objects o ON o.id = s.object_id
+JOIN object_rows o ON o.id = s.object_id
 JOIN numa_diagnoses d ON d.object_id = s.object_id AND d.speaks
 LEFT JOIN numa_placers p ON p.object_id = s.object_id AND p.recording_id = d.recording_id
 ORDER BY s.cost DESC, s.samples DESC, s.object_id;
@@ -60,7 +60,7 @@ GROUP BY 1 ORDER BY 2 DESC;
 
 -- name: numa_notes
 WITH machines AS (
-    SELECT c.*, (SELECT count(*) FROM nodes WHERE recording_id = c.id) AS node_count
+    SELECT c.*, (SELECT count(*) FROM node_rows WHERE recording_id = c.id) AS node_count
     FROM recordings c WHERE id IN (SELECT recording_id FROM chosen_phases))
 SELECT 'The machine has one node, so no memory is remote.'
 WHERE (SELECT max(node_count) = 1 AND min(node_count) = 1 FROM machines)

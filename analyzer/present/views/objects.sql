@@ -4,7 +4,7 @@ SELECT 0.0 AS share, 0 AS samples, 0 AS loads, 0 AS stores, 0 AS threads, o.size
        o.id AS object_id, o.kind AS object_kind, o.name AS object, y.name AS type, o.type_source,
        o.type_confidence, o.module, o.function, o.file, o.line,
        row_number() OVER (ORDER BY o.size DESC, o.id) <= ?2 AS is_notable
-FROM filter CROSS JOIN objects o LEFT JOIN types y ON y.id = o.type_id
+FROM filter CROSS JOIN object_rows o LEFT JOIN types y ON y.id = o.type_id
 WHERE NOT (by_time OR by_task OR by_type)
   AND CASE WHEN by_object THEN o.id IN chosen_objects
            ELSE o.kind IN ('heap', 'global') AND o.size >= ?1 END
@@ -15,7 +15,7 @@ ORDER BY o.size DESC, o.id;
 -- The limit guards against a damaged file whose frames form a ring.
 WITH RECURSIVE chain (step, instruction_id, caller_id) AS (
     SELECT 0, f.instruction_id, f.caller_id
-    FROM objects o JOIN frames f ON f.id = o.frame_id WHERE o.id = ?1
+    FROM object_rows o JOIN frames f ON f.id = o.frame_id WHERE o.id = ?1
     UNION ALL
     SELECT step + 1, f.instruction_id, f.caller_id
     FROM chain c JOIN frames f ON f.id = c.caller_id LIMIT 256),
@@ -26,7 +26,7 @@ calls AS (
     SELECT step, depth, instruction_id, function, file, line
     FROM chain JOIN inlined_callers USING (instruction_id))
 SELECT ?1 AS object_id, row_number() OVER (ORDER BY step, nesting) - 1 AS depth,
-       CASE WHEN step = 0 AND nesting = 0 THEN (SELECT name FROM objects WHERE id = ?1) END
+       CASE WHEN step = 0 AND nesting = 0 THEN (SELECT name FROM object_rows WHERE id = ?1) END
            AS heading,
        function, file, line, m.path AS module,
        coalesce(function, basename(m.path) || printf('+0x%x', i.offset), printf('0x%x', i.ip))

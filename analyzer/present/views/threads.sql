@@ -22,7 +22,7 @@ SELECT share(s.cost) AS share, share_error(s.cost, s.variance) AS share_error,
 FROM tasks t
 JOIN recordings r ON r.id = t.recording_id
 LEFT JOIN sums s ON s.task_id = t.id
-LEFT JOIN objects o ON o.id = s.object_id
+LEFT JOIN object_rows o ON o.id = s.object_id
 WHERE s.samples OR (SELECT NOT (by_time OR by_object OR by_type)
                            AND (NOT by_task OR t.id IN (SELECT task_id FROM chosen_phases))
                     FROM filter)

@@ -13,7 +13,7 @@ SELECT share(cost) AS share, share_error(cost, variance) AS share_error,
 FROM (SELECT object_id, sum(samples) AS samples, total(cost) AS cost, total(variance) AS variance,
              total(store_cost) AS store_cost, min(first_ns) AS first_ns, max(last_ns) AS last_ns
       FROM chosen_facts GROUP BY 1) f
-CROSS JOIN objects o ON o.id = f.object_id
+CROSS JOIN object_rows o ON o.id = f.object_id
 ORDER BY cost DESC, store_cost DESC, samples DESC, o.id;
 
 -- name: slices
