@@ -81,9 +81,12 @@ struct error *findings_tabulate(const struct findings *findings, struct document
 				    it->evidence && it->advice ? " " : "", or_empty(it->advice),
 				    or_empty(it->view));
 		TRY_ALLOC(story);
-		TRY(table_add(table, DB_REAL(it->share), DB_TEXT(it->kind), DB_TEXT(it->subject),
-			      DB_ID(it->object_id), DB_TEXT(it->tag), DB_TEXT(it->evidence),
-			      DB_TEXT(it->advice), DB_TEXT(it->view), DB_TEXT(story)));
+		TRY(table_add(table, { "share", DB_REAL(it->share) }, { "kind", DB_TEXT(it->kind) },
+			      { "subject", DB_TEXT(it->subject) },
+			      { "object_id", DB_ID(it->object_id) }, { "tag", DB_TEXT(it->tag) },
+			      { "evidence", DB_TEXT(it->evidence) },
+			      { "advice", DB_TEXT(it->advice) }, { "view", DB_TEXT(it->view) },
+			      { "story", DB_TEXT(story) }));
 	}
 	VEC_FOREACH(doubt, &findings->doubts.lines)
 		TRY(notes_add(&table->notes, "%s", *doubt));

@@ -53,5 +53,5 @@ struct error *object_ranking_advise_names(struct report *report, struct document
 		"note: %s has no debug info, so offsets stand for fields. For names, build"
 		" it with -g; or install its debug package, or set DEBUGINFOD_URLS, and run"
 		" `loadstone analyze`",
-		db_text_at(&rows, 0));
+		db_text(&rows, "module"));
 }

@@ -75,7 +75,7 @@ ORDER BY cost DESC, store_cost DESC, samples DESC, o.id, pattern;
 
 -- name: module_without_lines
 -- The module with most samples in objects, if its code has no source lines.
-SELECT basename(m.path)
+SELECT basename(m.path) AS module
 FROM (SELECT instruction_id, sum(samples) AS samples FROM chosen_facts
       WHERE object_id NOTNULL GROUP BY 1) f
 CROSS JOIN instructions i ON i.id = f.instruction_id

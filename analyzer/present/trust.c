@@ -79,7 +79,7 @@ static struct error *warn_about(const struct trust *trust, const char *topic, co
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(trust->report->db, &rows, sql_note_on_topic, DB_TEXT(topic)));
 	if (db_next(&rows))
-		return notes_add(trust->warnings, "%s", db_text_at(&rows, 0) ?: "");
+		return notes_add(trust->warnings, "%s", db_text(&rows, "sentence") ?: "");
 	TRY(db_rows_error(&rows));
 	char line[LONGEST_WARNING];
 	va_list args;
@@ -300,8 +300,8 @@ struct error *trust_add_notes(struct report *report, struct document *document)
 	TRY(db_query(report->db, &rows, sql_notes));
 	size_t count = 0;
 	while (db_next(&rows))
-		if (!is_warning(document, db_text_at(&rows, 1)) && count++ < NOTES_ON_SCREEN)
-			TRY(notes_add(&document->notes, "note: %s", db_text_at(&rows, 0) ?: ""));
+		if (!is_warning(document, db_text(&rows, "sentence")) && count++ < NOTES_ON_SCREEN)
+			TRY(notes_add(&document->notes, "note: %s", db_text(&rows, "note") ?: ""));
 	if (count > NOTES_ON_SCREEN)
 		TRY(notes_add(&document->notes, "note: `loadstone report captures` has %zu more",
 			      count - NOTES_ON_SCREEN));

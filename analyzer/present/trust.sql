@@ -24,12 +24,12 @@ SELECT count(*) AS recordings, count(DISTINCT host) AS hosts,
 FROM recordings;
 
 -- name: note_on_topic
-SELECT upper(substr(note, 1, 1)) || substr(note, 2) || '.' FROM recording_notes
+SELECT upper(substr(note, 1, 1)) || substr(note, 2) || '.' AS sentence FROM recording_notes
 WHERE instr(note, ?1) AND (SELECT count(*) FROM recordings) = 1;
 
 -- name: notes
 -- Missing names first: they are what the reader is looking at.
-SELECT note, upper(substr(note, 1, 1)) || substr(note, 2) || '.'
+SELECT note, upper(substr(note, 1, 1)) || substr(note, 2) || '.' AS sentence
 FROM (SELECT note, 0 AS part, min(rowid) AS position FROM name_notes GROUP BY note
       UNION ALL
       SELECT note, 1, min(rowid) FROM recording_notes GROUP BY note)

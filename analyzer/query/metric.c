@@ -23,7 +23,8 @@ static struct error *list_choices(struct db *db, struct metric *metric)
 	TRY(db_query(db, &rows, sql_choices));
 	if (!db_next(&rows))
 		return db_error(db);
-	TRY_ALLOC(db_text_at(&rows, 0) && (metric->choices = strdup(db_text_at(&rows, 0))));
+	TRY_ALLOC(db_text(&rows, "choices") &&
+		  (metric->choices = strdup(db_text(&rows, "choices"))));
 	return NULL;
 }
 
@@ -39,9 +40,9 @@ static struct error *find_best(struct db *db, const char *wanted, struct metric 
 				 metric->choices);
 	if (!found || plain)
 		return set_metric(metric, "samples", "sample counts",
-				  found ? db_text_at(&rows, 2) : "other", METRIC_SAMPLES);
-	return set_metric(metric, db_text_at(&rows, 0), db_text_at(&rows, 1), db_text_at(&rows, 2),
-			  (enum metric_unit)db_int_at(&rows, 3));
+				  found ? db_text(&rows, "source") : "other", METRIC_SAMPLES);
+	return set_metric(metric, db_text(&rows, "name"), db_text(&rows, "description"),
+			  db_text(&rows, "source"), (enum metric_unit)db_int(&rows, "unit"));
 }
 
 static struct error *count_left_out(struct db *db, struct metric *metric)
@@ -49,9 +50,10 @@ static struct error *count_left_out(struct db *db, struct metric *metric)
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(db, &rows, sql_left_out));
 	if (db_next(&rows)) {
-		metric->omits_stores = db_int_at(&rows, 0);
+		metric->omits_stores = db_int(&rows, "omits_stores");
 		metric->foreign_samples =
-			db_int_at(&rows, 1) - (metric->omits_stores ? db_int_at(&rows, 2) : 0);
+			db_int(&rows, "costless") -
+			(metric->omits_stores ? db_int(&rows, "costless_stores") : 0);
 	}
 	return db_rows_error(&rows);
 }

@@ -50,7 +50,7 @@ ORDER BY (SELECT total(addressed) FROM measures WHERE source = m.source AND rank
 LIMIT 1;
 
 -- name: choices
-SELECT group_concat(name, ', ') FROM (
+SELECT group_concat(name, ', ') AS choices FROM (
     SELECT name FROM (SELECT name, rank FROM measures WHERE samples UNION ALL SELECT 'samples', 5)
     GROUP BY name ORDER BY min(rank), name);
 
@@ -76,9 +76,9 @@ JOIN (SELECT *, id IN (SELECT event_id FROM measures WHERE name = ?1 AND source 
       FROM events) e ON e.id = a.event_id AND NOT e.first_touch;
 
 -- name: left_out
--- Stores that the metric gives no cost; other samples that it gives none.
+-- The samples to which the metric gives no cost, and whether that is so for all stores.
 SELECT total(s.samples * a.per_store) > 0 AND NOT total(s.latency * a.per_latency * a.per_store)
-           AND max(a.per_latency),
-       total(s.samples * NOT (a.per_sample OR a.per_period OR a.per_latency)),
-       total(s.samples * a.per_store * NOT a.per_latency)
+           AND max(a.per_latency) AS omits_stores,
+       total(s.samples * NOT (a.per_sample OR a.per_period OR a.per_latency)) AS costless,
+       total(s.samples * a.per_store * NOT a.per_latency) AS costless_stores
 FROM access_sums s JOIN chosen_accesses a ON a.id = s.access_id;

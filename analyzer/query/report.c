@@ -30,16 +30,16 @@ static struct error *read_totals(struct report *report)
 	TRY(db_query(report->db, &rows, sql_totals));
 	if (db_next(&rows)) {
 		report->totals = (struct totals){
-			.samples = db_int_at(&rows, 0),
-			.addressed = db_int_at(&rows, 1),
-			.resolved = db_int_at(&rows, 2),
-			.typed = db_int_at(&rows, 3),
-			.cost = db_real_at(&rows, 4),
-			.variance = db_real_at(&rows, 5),
-			.store_cost = db_real_at(&rows, 6),
-			.whole_cost = db_real_at(&rows, 7),
+			.samples = db_int(&rows, "samples"),
+			.addressed = db_int(&rows, "addressed"),
+			.resolved = db_int(&rows, "resolved"),
+			.typed = db_int(&rows, "typed"),
+			.cost = db_real(&rows, "cost"),
+			.variance = db_real(&rows, "variance"),
+			.store_cost = db_real(&rows, "store_cost"),
+			.whole_cost = db_real(&rows, "whole_cost"),
 		};
-		report->recordings = db_int_at(&rows, 8);
+		report->recordings = db_int(&rows, "recordings");
 	}
 	return db_rows_error(&rows);
 }

@@ -22,11 +22,12 @@ SELECT s.*, a.recording_id, a.event_id, a.op, a.level, a.hitm, a.tlb_miss, a.loc
 FROM filtered_rows s CROSS JOIN chosen_accesses a ON a.id = s.access_id;
 
 -- name: totals
-SELECT total(samples), total(samples) FILTER (WHERE addr_quality IS NOT NULL),
-       total(samples) FILTER (WHERE object_id IS NOT NULL),
-       total(samples) FILTER (WHERE type_id IS NOT NULL),
-       total(cost), total(variance), total(store_cost),
+SELECT total(samples) AS samples,
+       total(samples) FILTER (WHERE addr_quality IS NOT NULL) AS addressed,
+       total(samples) FILTER (WHERE object_id IS NOT NULL) AS resolved,
+       total(samples) FILTER (WHERE type_id IS NOT NULL) AS typed,
+       total(cost) AS cost, total(variance) AS variance, total(store_cost) AS store_cost,
        (SELECT total(s.samples * per_sample + s.period * per_period + s.latency * per_latency)
-        FROM access_sums s JOIN chosen_accesses a ON a.id = s.access_id),
-       (SELECT count(*) FROM recordings)
+        FROM access_sums s JOIN chosen_accesses a ON a.id = s.access_id) AS whole_cost,
+       (SELECT count(*) FROM recordings) AS recordings
 FROM chosen_facts;

@@ -107,6 +107,14 @@ struct error *table_add_values(struct table *table, const struct db_value *value
 	return NULL;
 }
 
+struct error *table_add_keyed(struct table *table, const struct keyed_value *values)
+{
+	TRY(table_add_values(table, NULL, 0));
+	for (; values->key; values++)
+		TRY(table_set(table, table->row_count - 1, values->key, values->value));
+	return NULL;
+}
+
 struct db_value value_of_column(sqlite3_stmt *statement, int column)
 {
 	switch (sqlite3_column_type(statement, column)) {

@@ -72,10 +72,18 @@ MUST_CHECK struct error *table_add_column(struct table *table, const struct colu
 /* NULL if it has none of that key. */
 struct column *table_column(const struct table *table, const char *key);
 
-/* Values in the order of the columns; those left out are NULL. */
+struct keyed_value {
+	const char *key; /* of a column that the table has */
+	struct db_value value;
+};
+
+/* Adds a row: table_add(table, { "samples", DB_INT(n) }, ...). Columns left out are NULL. */
+#define table_add(table, ...)                                                                      \
+	table_add_keyed(table, (const struct keyed_value[]){ __VA_ARGS__, { 0 } })
+MUST_CHECK struct error *table_add_keyed(struct table *table, const struct keyed_value *values);
+/* For code that copies rows of any shape: the values are in the order of the columns. */
 MUST_CHECK struct error *table_add_values(struct table *table, const struct db_value *values,
 					  size_t count);
-#define table_add(table, ...) table_add_values(table, DB_VALUES(__VA_ARGS__))
 /* Adds a query's rows. Each result column fills the column whose key is its name, if any. */
 MUST_CHECK struct error *table_query_values(struct table *table, struct db *db, const char *sql,
 					    const struct db_value *values, size_t count);

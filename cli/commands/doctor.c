@@ -127,15 +127,23 @@ static struct error *add_machine(struct document *document, const struct diagnos
 	TRY(document_add_table(document, "machine", machine_columns, &table));
 	table->single = table->data_only = true;
 	const char *vendor = cpu_vendor_name(facts->cpu.vendor);
-	TRY(table_add(
-		table, DB_TEXT(LOADSTONE_VERSION), DB_TEXT(system.release), DB_TEXT(system.machine),
-		DB_TEXT(vendor), DB_INT_IF(vendor, facts->cpu.family),
-		DB_INT_IF(vendor, facts->cpu.model), DB_INT(id_set_count(&facts->online)),
-		DB_INT(facts->cpu.virtual_machine), DB_INT_IF(facts->has_paranoid, facts->paranoid),
-		DB_INT_IF(facts->max_sample_rate_hz, facts->max_sample_rate_hz),
-		DB_INT_IF(facts->has_paranoid, facts->mlock_kb), DB_INT(facts->cap_perfmon),
-		DB_INT(facts->cap_sys_admin), DB_INT(facts->user_namespace), DB_INT(facts->seccomp),
-		DB_TEXT(diagnosis->auto_source), DB_TEXT(diagnosis->auto_reason)));
+	TRY(table_add(table, { "version", DB_TEXT(LOADSTONE_VERSION) },
+		      { "kernel", DB_TEXT(system.release) }, { "arch", DB_TEXT(system.machine) },
+		      { "cpu_vendor", DB_TEXT(vendor) },
+		      { "cpu_family", DB_INT_IF(vendor, facts->cpu.family) },
+		      { "cpu_model", DB_INT_IF(vendor, facts->cpu.model) },
+		      { "cpus", DB_INT(id_set_count(&facts->online)) },
+		      { "virtual_machine", DB_INT(facts->cpu.virtual_machine) },
+		      { "perf_event_paranoid", DB_INT_IF(facts->has_paranoid, facts->paranoid) },
+		      { "perf_event_max_sample_rate",
+			DB_INT_IF(facts->max_sample_rate_hz, facts->max_sample_rate_hz) },
+		      { "perf_event_mlock_kb", DB_INT_IF(facts->has_paranoid, facts->mlock_kb) },
+		      { "cap_perfmon", DB_INT(facts->cap_perfmon) },
+		      { "cap_sys_admin", DB_INT(facts->cap_sys_admin) },
+		      { "user_namespace", DB_INT(facts->user_namespace) },
+		      { "seccomp", DB_INT(facts->seccomp) },
+		      { "auto_source", DB_TEXT(diagnosis->auto_source) },
+		      { "auto_reason", DB_TEXT(diagnosis->auto_reason) }));
 	AUTO(json_decref) json_t *files = NULL;
 	TRY(doctor_read_pmus(&files));
 	return table_set_json(table, 0, "sysfs", TAKE(files));
@@ -203,20 +211,28 @@ static struct error *add_event(struct table *table, const struct event_finding *
 	bool opens = finding->opens, probed = probe->cpu >= 0 && !probe->obstacle.kind;
 	AUTO_FREE char *cpus = id_set_format(&finding->event.cpus);
 	TRY_ALLOC(cpus);
-	TRY(table_add(table, DB_TEXT(finding->source), text_or_null(finding->event.name),
-		      DB_TEXT(health_names[finding->health]), DB_INT(opens),
-		      DB_INT_IF(probed, probe->count > 0), DB_INT_IF(probed, probe->samples),
-		      DB_INT_IF(finding->highest_precision >= 0, finding->highest_precision),
-		      DB_TEXT(judgement_names[finding->addresses]),
-		      DB_TEXT(judgement_names[finding->latencies]),
-		      DB_TEXT(judgement_names[finding->levels]),
-		      DB_INT_IF(probe->cold_median_cycles, probe->cold_median_cycles),
-		      text_or_null(finding->pmu), DB_INT_IF(opens, finding->cpu_wide_only),
-		      text_or_null(cpus), DB_INT_IF(opens, attr->type),
-		      DB_INT_IF(opens, attr->config), DB_INT_IF(opens, attr->config1),
-		      DB_INT_IF(opens, attr->config2), DB_INT_IF(opens, attr->sample_type),
-		      DB_INT_IF(opens, attr->precise_ip), DB_INT_IF(opens, attr->sample_period),
-		      DB_INT_IF(opens, attr->use_clockid)));
+	TRY(table_add(table, { "source", DB_TEXT(finding->source) },
+		      { "event", text_or_null(finding->event.name) },
+		      { "status", DB_TEXT(health_names[finding->health]) },
+		      { "opens", DB_INT(opens) }, { "counts", DB_INT_IF(probed, probe->count > 0) },
+		      { "samples", DB_INT_IF(probed, probe->samples) },
+		      { "highest_precision",
+			DB_INT_IF(finding->highest_precision >= 0, finding->highest_precision) },
+		      { "addresses", DB_TEXT(judgement_names[finding->addresses]) },
+		      { "latencies", DB_TEXT(judgement_names[finding->latencies]) },
+		      { "levels", DB_TEXT(judgement_names[finding->levels]) },
+		      { "memory_latency_cycles",
+			DB_INT_IF(probe->cold_median_cycles, probe->cold_median_cycles) },
+		      { "pmu", text_or_null(finding->pmu) },
+		      { "cpu_wide_only", DB_INT_IF(opens, finding->cpu_wide_only) },
+		      { "cpus", text_or_null(cpus) }, { "type", DB_INT_IF(opens, attr->type) },
+		      { "config", DB_INT_IF(opens, attr->config) },
+		      { "config1", DB_INT_IF(opens, attr->config1) },
+		      { "config2", DB_INT_IF(opens, attr->config2) },
+		      { "sample_type", DB_INT_IF(opens, attr->sample_type) },
+		      { "precise_ip", DB_INT_IF(opens, attr->precise_ip) },
+		      { "period", DB_INT_IF(opens, attr->sample_period) },
+		      { "use_clockid", DB_INT_IF(opens, attr->use_clockid) }));
 	if (probe->samples)
 		TRY(set_fields(table, finding));
 	TRY(set_notes(table, &finding->notes));
@@ -236,8 +252,9 @@ static struct error *describe(const struct diagnosis *diagnosis, enum format for
 	TRY(document_add_table(document, "limits", limit_columns, &table));
 	VEC_FOREACH(finding, &diagnosis->limits) {
 		const struct obstacle *obstacle = &finding->obstacle;
-		TRY(table_add(table, DB_TEXT(finding->name), DB_TEXT(health_names[finding->health]),
-			      text_or_null(finding->detail)));
+		TRY(table_add(table, { "limit", DB_TEXT(finding->name) },
+			      { "status", DB_TEXT(health_names[finding->health]) },
+			      { "detail", text_or_null(finding->detail) }));
 		TRY(set_obstacle(table, obstacle));
 		/* CSV has room for only the main table. */
 		if (obstacle->kind && format == FORMAT_CSV)

@@ -38,9 +38,12 @@ static struct error *list_order(const struct study *study, struct table *table)
 	VEC_FOREACH(piece, &order) {
 		AUTO_FREE char *names = study_piece_names(study, piece);
 		TRY_ALLOC(names);
-		TRY(table_add(table, DB_NULL, DB_INT(piece->new_offset), DB_INT(piece->size),
-			      table_get(study->fields, piece->first_row, "member_type"),
-			      DB_TEXT(names), DB_TEXT(heats[piece->heat])));
+		TRY(table_add(table, { "offset", DB_INT(piece->new_offset) },
+			      { "size", DB_INT(piece->size) },
+			      { "member_type",
+				table_get(study->fields, piece->first_row, "member_type") },
+			      { "member", DB_TEXT(names) },
+			      { "heat", DB_TEXT(heats[piece->heat]) }));
 		if (piece->new_offset / LINE_BYTES > line) {
 			line = piece->new_offset / LINE_BYTES;
 			TRY(table_set_text(table, table->row_count - 1, "boundary",

@@ -49,7 +49,7 @@ static struct error *add_doubt(struct db *db, struct findings *findings)
 	if (db_next(&rows))
 		TRY(notes_add(&findings->doubts,
 			      "NUMA: cannot tell, since most samples have no node (%s).",
-			      db_text_at(&rows, 0)));
+			      db_text(&rows, "gap")));
 	return db_rows_error(&rows);
 }
 
@@ -64,12 +64,13 @@ struct error *diagnoses_find(struct report *report, struct findings *findings)
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(report->db, &rows, sql_list_findings, DB_REAL(LEAST_FINDING_SHARE)));
 	while (db_next(&rows))
-		TRY(findings_add(findings, &(struct finding){ .kind = "remote memory",
-							      .share = db_real_at(&rows, 0),
-							      .object_id = db_int_at(&rows, 1),
-							      .subject = db_text_at(&rows, 2),
-							      .tag = db_text_at(&rows, 3),
-							      .evidence = db_text_at(&rows, 4),
-							      .advice = db_text_at(&rows, 5) }));
+		TRY(findings_add(findings,
+				 &(struct finding){ .kind = "remote memory",
+						    .share = db_real(&rows, "share"),
+						    .object_id = db_int(&rows, "object_id"),
+						    .subject = db_text(&rows, "object"),
+						    .tag = db_text(&rows, "diagnosis"),
+						    .evidence = db_text(&rows, "evidence"),
+						    .advice = db_text(&rows, "advice") }));
 	return db_rows_error(&rows);
 }

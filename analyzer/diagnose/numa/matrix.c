@@ -66,7 +66,7 @@ static struct error *add_node_columns(struct table *table, struct db *db)
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(db, &rows, sql_memory_nodes));
 	while (db_next(&rows)) {
-		const char *node = db_text_at(&rows, 0);
+		const char *node = db_text(&rows, "mem_node");
 		TRY_ALLOC(node);
 		TRY(table_add_column(table, &(struct column){ node_key(node).text, COLUMN_COUNT,
 							      .flags = SHOW_ONLY, .spare = 1 }));

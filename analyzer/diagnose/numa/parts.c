@@ -38,14 +38,15 @@ static struct error *read_ranges(struct db *db, const struct usage *usage, bool 
 	TRY(db_query(db, &rows, sql_owner_ranges, DB_INT(usage->object_id),
 		     DB_INT(usage->recording_id), DB_INT(by_thread)));
 	while (db_next(&rows)) {
-		double samples = db_real_at(&rows, 0), low = db_real_at(&rows, 1),
-		       high = db_real_at(&rows, 2);
+		double samples = db_real(&rows, "samples"), low = db_real(&rows, "min_offset"),
+		       high = db_real(&rows, "max_offset");
 		if (samples < LEAST_RANGE_SAMPLES)
 			continue;
 		/* Samples fall short of the true ends by their spacing, and a page is not split. */
 		double margin = (high - low) / (samples - 1) + (double)usage->page_size / 2;
-		TRY_ALLOC(vec_push(&layout->ranges,
-				   (struct range){ low - margin, high + margin, samples }));
+		TRY_ALLOC(vec_push(&layout->ranges, (struct range){ .start = low - margin,
+								    .end = high + margin,
+								    .samples = samples }));
 		layout->samples += samples;
 	}
 	return db_rows_error(&rows);
@@ -92,8 +93,8 @@ static struct error *pages_are_disjoint(struct db *db, const struct usage *usage
 		     DB_INT(usage->recording_id), DB_INT(by_thread)));
 	*disjoint = false;
 	if (db_next(&rows)) {
-		double pairs = db_real_at(&rows, 0), mixed = db_real_at(&rows, 1);
-		double expected = pairs * db_real_at(&rows, 2);
+		double pairs = db_real(&rows, "pairs"), mixed = db_real(&rows, "mixed_pairs");
+		double expected = pairs * db_real(&rows, "mixed_by_chance");
 		*disjoint = pairs >= LEAST_PAGE_PAIRS && mixed < MOST_MEETING * expected;
 	}
 	return db_rows_error(&rows);

@@ -1,7 +1,7 @@
 -- ?1 is the object and ?2 the recording. An owner is a thread if ?3 is true, else a node.
 
 -- name: owner_ranges
-SELECT sum(samples), min(min_offset), max(max_offset)
+SELECT sum(samples) AS samples, min(min_offset) AS min_offset, max(max_offset) AS max_offset
 FROM numa_uses WHERE object_id = ?1 AND recording_id = ?2 AND min_offset IS NOT NULL
 GROUP BY CASE WHEN ?3 THEN task_id ELSE cpu_node END
 ORDER BY 1 DESC LIMIT 512;
@@ -32,7 +32,7 @@ GROUP BY 1, 2, 3, 4, 5;
 WITH cells AS (
     SELECT page, CASE WHEN ?3 THEN task_id ELSE cpu_node END AS owner, total(samples) AS n
     FROM numa_pages WHERE object_id = ?1 AND recording_id = ?2 GROUP BY 1, 2)
-SELECT total(n * (n - 1)), total(n * n - alike),
+SELECT total(n * (n - 1)) AS pairs, total(n * n - alike) AS mixed_pairs,
        (SELECT 1 - total(n * n) / (total(n) * total(n))
-        FROM (SELECT total(n) AS n FROM cells GROUP BY owner))
+        FROM (SELECT total(n) AS n FROM cells GROUP BY owner)) AS mixed_by_chance
 FROM (SELECT total(n) AS n, total(n * n) AS alike FROM cells GROUP BY page);

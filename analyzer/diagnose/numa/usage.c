@@ -3,41 +3,44 @@
 #include "analyzer/diagnose/numa/placers.sql.h"
 #include "analyzer/diagnose/numa/usage.sql.h"
 
-static struct node_share read_node_share(const struct db_rows *rows, int column)
+static struct node_share read_node_share(const struct db_rows *rows, const char *node,
+					 const char *share)
 {
-	return (struct node_share){ db_is_null_at(rows, column) ? -1 : (int)db_int_at(rows, column),
-				    db_real_at(rows, column + 1) };
+	return (struct node_share){
+		.node = db_is_null(rows, node) ? -1 : (int)db_int(rows, node),
+		.share = db_real(rows, share),
+	};
 }
 
 static struct usage read_usage(const struct db_rows *rows)
 {
 	return (struct usage){
-		.object_id = db_int_at(rows, 0),
-		.recording_id = db_int_at(rows, 1),
-		.samples = db_int_at(rows, 2),
-		.placed = db_int_at(rows, 3),
-		.remote_cost = db_real_at(rows, 4),
-		.used = db_int_at(rows, 5),
-		.remote = db_int_at(rows, 6),
-		.threads = db_int_at(rows, 7),
-		.extent_bytes = db_int_at(rows, 8),
-		.cpu = read_node_share(rows, 9),
-		.user_count = (int)db_int_at(rows, 11),
-		.users = db_text_at(rows, 12),
-		.memory = read_node_share(rows, 13),
-		.cpuless = read_node_share(rows, 15),
-		.write_share = db_real_at(rows, 17),
-		.busiest_thread_share = db_real_at(rows, 18),
-		.away_share = db_real_at(rows, 19),
-		.page_size = db_int_at(rows, 20),
-		.one_node = db_int_at(rows, 21),
-		.only_faults = db_int_at(rows, 22),
-		.sees_writes = db_int_at(rows, 23),
-		.placer = { .cpu = read_node_share(rows, 24),
-			    .threads = db_int_at(rows, 26),
-			    .thread = db_text_at(rows, 27),
-			    .code = db_text_at(rows, 28) },
-		.is_stack = db_int_at(rows, 29),
+		.object_id = db_int(rows, "object_id"),
+		.recording_id = db_int(rows, "recording_id"),
+		.samples = db_int(rows, "samples"),
+		.placed = db_int(rows, "placed"),
+		.remote_cost = db_real(rows, "remote_cost"),
+		.used = db_int(rows, "used"),
+		.remote = db_int(rows, "remote"),
+		.threads = db_int(rows, "threads"),
+		.extent_bytes = db_int(rows, "extent_bytes"),
+		.cpu = read_node_share(rows, "cpu_node", "cpu_share"),
+		.user_count = (int)db_int(rows, "user_count"),
+		.users = db_text(rows, "users"),
+		.memory = read_node_share(rows, "memory_node", "memory_share"),
+		.cpuless = read_node_share(rows, "cpuless_node", "cpuless_share"),
+		.write_share = db_real(rows, "write_share"),
+		.busiest_thread_share = db_real(rows, "busiest_thread_share"),
+		.away_share = db_real(rows, "away_share"),
+		.page_size = db_int(rows, "page_size"),
+		.one_node = db_int(rows, "one_node"),
+		.only_faults = db_int(rows, "only_faults"),
+		.sees_writes = db_int(rows, "sees_writes"),
+		.placer = { .cpu = read_node_share(rows, "placer_node", "placer_share"),
+			    .threads = db_int(rows, "placer_threads"),
+			    .thread = db_text(rows, "placer_thread"),
+			    .code = db_text(rows, "placer_code") },
+		.is_stack = db_int(rows, "is_stack"),
 	};
 }
 

@@ -50,7 +50,7 @@ GROUP BY 1, 2, 3, 4, 5;
 CREATE INDEX numa_uses_by_object ON numa_uses (object_id, recording_id);
 
 -- name: list_usages
--- The columns are those of read_usage, in its order.
+-- One row for each object in each recording. `struct usage` describes the columns.
 WITH wholes AS (
     SELECT object_id, recording_id, sum(samples) AS samples,
            total(samples) FILTER (WHERE is_local IS NOT NULL) AS placed,
@@ -76,7 +76,8 @@ users AS (
 node_memories AS (
     SELECT object_id, u.recording_id, mem_node, sum(samples) AS samples,
            n.node IS NOT NULL AND n.cpus IS NULL AS cpuless
-    FROM numa_uses u LEFT JOIN node_rows n ON n.recording_id = u.recording_id AND n.node = u.mem_node
+    FROM numa_uses u
+    LEFT JOIN node_rows n ON n.recording_id = u.recording_id AND n.node = u.mem_node
     GROUP BY 1, 2, 3),
 memories AS (
     SELECT object_id, recording_id, mem_node AS node, max(samples) AS samples
@@ -101,13 +102,17 @@ machines AS (
                AS sees_writes
     FROM recordings c)
 SELECT w.object_id, w.recording_id, w.samples, w.placed, w.remote_cost,
-       s.used, s.remote, s.threads, s.extent,
-       c.node, 1.0 * c.samples / s.used, u.nodes, u.list,
-       m.node, 1.0 * m.samples / s.used, f.node, 1.0 * f.samples / s.used,
-       s.write_share, 1.0 * k.busiest / s.used, 1.0 * k.away / s.used,
+       s.used, s.remote, s.threads, s.extent AS extent_bytes,
+       c.node AS cpu_node, 1.0 * c.samples / s.used AS cpu_share,
+       u.nodes AS user_count, u.list AS users,
+       m.node AS memory_node, 1.0 * m.samples / s.used AS memory_share,
+       f.node AS cpuless_node, 1.0 * f.samples / s.used AS cpuless_share,
+       s.write_share, 1.0 * k.busiest / s.used AS busiest_thread_share,
+       1.0 * k.away / s.used AS away_share,
        h.page_size, h.one_node, h.only_faults, h.sees_writes,
-       p.node, p.node_share, p.threads, p.thread, p.code,
-       (SELECT kind = 'stack' FROM object_rows WHERE id = w.object_id)
+       p.node AS placer_node, p.node_share AS placer_share, p.threads AS placer_threads,
+       p.thread AS placer_thread, p.code AS placer_code,
+       (SELECT kind = 'stack' FROM object_rows WHERE id = w.object_id) AS is_stack
 FROM wholes w
 JOIN machines h USING (recording_id)
 LEFT JOIN sums s USING (object_id, recording_id)

@@ -15,17 +15,6 @@ enum {
 /* An instruction this busy may be contended, so it matters if its addresses are not known. */
 #define UNPLACED_SHARE 0.05
 
-enum evidence_column {
-	MOST_TASKS,
-	ONLY_FAULTS,
-	SAMPLES,
-	ADDRESSED,
-	SEES_WRITES,
-	SECOND_THREAD_SAMPLES,
-	WORTH_READING,
-	BUSIEST_UNPLACED,
-};
-
 /* The lines of one origin that have no verdict of their own. */
 struct pool {
 	int64_t origin_id;
@@ -36,20 +25,19 @@ struct pool {
 
 static const char *doubt_of(const struct db_rows *row, const struct report *report)
 {
-	if (report->totals.samples && db_int_at(row, ONLY_FAULTS))
+	if (report->totals.samples && db_int(row, "only_faults"))
 		return "page faults show only the first access to each page; record with the "
 		       "default source";
-	if (db_int_at(row, SAMPLES) >= ENOUGH_SAMPLES &&
-	    db_int_at(row, ADDRESSED) < ENOUGH_ADDRESSES)
+	if (db_int(row, "samples") >= ENOUGH_SAMPLES && db_int(row, "addressed") < ENOUGH_ADDRESSES)
 		return "too few samples have an exact data address";
-	if (db_int_at(row, SECOND_THREAD_SAMPLES) < ENOUGH_SAMPLES &&
-	    (db_int_at(row, SECOND_THREAD_SAMPLES) || db_int_at(row, SAMPLES) < ENOUGH_SAMPLES))
+	if (db_int(row, "second_thread_samples") < ENOUGH_SAMPLES &&
+	    (db_int(row, "second_thread_samples") || db_int(row, "samples") < ENOUGH_SAMPLES))
 		return "no two threads have 100 samples each; record for longer or at a higher rate";
-	if (!db_int_at(row, SEES_WRITES))
+	if (!db_int(row, "sees_writes"))
 		return "the samples do not say which accesses write";
-	if (db_int_at(row, SECOND_THREAD_SAMPLES) &&
-	    (double)db_int_at(row, BUSIEST_UNPLACED) >
-		    UNPLACED_SHARE * (double)db_int_at(row, SAMPLES))
+	if (db_int(row, "second_thread_samples") &&
+	    (double)db_int(row, "busiest_unplaced") >
+		    UNPLACED_SHARE * (double)db_int(row, "samples"))
 		return "a busy access has no exact address "
 		       "(in unoptimised code, -O1 helps)";
 	return NULL;
@@ -62,8 +50,8 @@ static struct error *weigh_evidence(struct report *report, struct sharing *shari
 	TRY(db_query(report->db, &row, sql_evidence));
 	if (!db_next(&row))
 		return db_rows_error(&row);
-	*is_worth_reading = db_int_at(&row, WORTH_READING);
-	if (db_int_at(&row, MOST_TASKS) == 1 && !*is_worth_reading)
+	*is_worth_reading = db_int(&row, "worth_reading");
+	if (db_int(&row, "most_tasks") == 1 && !*is_worth_reading)
 		sharing->certainty = "only one thread ran";
 	else
 		sharing->doubt = doubt_of(&row, report);

@@ -12,19 +12,20 @@ WITH by_task AS (
     CROSS JOIN phases h ON h.id = f.phase_id
     LEFT JOIN instructions i ON i.id = f.instruction_id
     GROUP BY 1, 2)
-SELECT (SELECT max(tasks) FROM (SELECT count(*) AS tasks FROM tasks GROUP BY recording_id)),
-       NOT EXISTS (SELECT 1 FROM chosen_accesses WHERE source != 'faults'),
-       total(samples), total(addressed), max(sees_writes),
+SELECT (SELECT max(tasks) FROM (SELECT count(*) AS tasks FROM tasks GROUP BY recording_id))
+           AS most_tasks,
+       NOT EXISTS (SELECT 1 FROM chosen_accesses WHERE source != 'faults') AS only_faults,
+       total(samples) AS samples, total(addressed) AS addressed, max(sees_writes) AS sees_writes,
        (SELECT max(samples) FROM (
             SELECT samples, row_number() OVER (PARTITION BY recording_id ORDER BY samples DESC) AS n
-            FROM by_task) WHERE n = 2),
+            FROM by_task) WHERE n = 2) AS second_thread_samples,
        EXISTS (SELECT 1 FROM by_task WHERE addressed GROUP BY recording_id
-               HAVING (count(*) > 1 AND max(writes)) OR max(hitm)),
+               HAVING (count(*) > 1 AND max(writes)) OR max(hitm)) AS worth_reading,
        -- Following a list is no sign of contention, so a `nearby` read does not count.
        (SELECT total(f.samples) FROM facts f
         CROSS JOIN chosen_accesses a ON a.id = f.access_id AND a.op NOTNULL
         CROSS JOIN instructions i ON i.id = f.instruction_id
         WHERE a.source = 'timer' AND (a.addr_quality ISNULL
               OR (a.addr_quality = 'nearby' AND (a.op != 'load' OR i.writes_back)))
-        GROUP BY i.id ORDER BY 1 DESC LIMIT 1)
+        GROUP BY i.id ORDER BY 1 DESC LIMIT 1) AS busiest_unplaced
 FROM by_task;

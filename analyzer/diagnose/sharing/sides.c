@@ -7,23 +7,6 @@
 #include "base/number.h"
 #include "base/text.h"
 
-enum name_column {
-	OBJECT_ID,
-	OBJECT,
-	KIND,
-	TYPE,
-	FIELD,
-	FUNCTION,
-	FILE_NAME,
-	SOURCE_LINE,
-	OFFSET,
-	ELEMENT_BYTES,
-	BLOCK_BYTES,
-	MODULE,
-	IP,
-	CODE_OFFSET,
-};
-
 typedef VEC(const struct touch *) touch_list;
 
 static int compare_sides(const struct touch *a, const struct touch *b)
@@ -44,9 +27,9 @@ static int by_side_and_instruction(const void *left, const void *right)
 	return order ? order : COMPARE(a->sample_id, b->sample_id);
 }
 
-static bool copy_text(char **text, const struct db_rows *row, int column)
+static bool copy_text(char **text, const struct db_rows *row, const char *column)
 {
-	return !db_text_at(row, column) || (*text = strdup(db_text_at(row, column)));
+	return !db_text(row, column) || (*text = strdup(db_text(row, column)));
 }
 
 /* Rather than a block, or a place such as "[heap]" or "server (.bss)". */
@@ -116,18 +99,18 @@ static struct error *name_side(struct db *db, struct side *side)
 	TRY(db_query(db, &row, sql_names, DB_INT(side->touch->sample_id)));
 	if (!db_next(&row))
 		return error_first(db_rows_error(&row), error_new("a sample has disappeared"));
-	side->object_id = db_int_at(&row, OBJECT_ID);
-	side->source_line = db_int_at(&row, SOURCE_LINE);
-	side->ip = db_int_at(&row, IP);
-	side->code_offset = db_int_at(&row, CODE_OFFSET);
-	TRY_ALLOC(copy_text(&side->object, &row, OBJECT) && copy_text(&side->kind, &row, KIND) &&
-		  copy_text(&side->type, &row, TYPE) && copy_text(&side->field, &row, FIELD) &&
-		  copy_text(&side->function, &row, FUNCTION) &&
-		  copy_text(&side->file, &row, FILE_NAME) &&
-		  copy_text(&side->module, &row, MODULE));
-	side->offset = db_int_at(&row, OFFSET);
-	side->block_bytes = db_int_at(&row, BLOCK_BYTES);
-	int64_t element_bytes = db_int_at(&row, ELEMENT_BYTES);
+	side->object_id = db_int(&row, "object_id");
+	side->source_line = db_int(&row, "source_line");
+	side->ip = db_int(&row, "ip");
+	side->code_offset = db_int(&row, "code_offset");
+	TRY_ALLOC(copy_text(&side->object, &row, "object") &&
+		  copy_text(&side->kind, &row, "kind") && copy_text(&side->type, &row, "type") &&
+		  copy_text(&side->field, &row, "field") &&
+		  copy_text(&side->function, &row, "function") &&
+		  copy_text(&side->file, &row, "file") && copy_text(&side->module, &row, "module"));
+	side->offset = db_int(&row, "offset");
+	side->block_bytes = db_int(&row, "block_bytes");
+	int64_t element_bytes = db_int(&row, "element_bytes");
 	if (element_bytes > 0 && side->block_bytes / 2 >= element_bytes) {
 		side->element = side->offset / element_bytes;
 		side->element_bytes = element_bytes;

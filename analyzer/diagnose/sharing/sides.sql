@@ -1,9 +1,11 @@
 -- name: names
 -- An atomic's code is the library's, inlined: the line that the reader wants is its caller's.
-SELECT s.object_id, o.name, o.kind, y.name, f.name,
-       coalesce(c.function, n.function), coalesce(c.file, n.file), coalesce(c.line, n.line),
-       coalesce(s.object_offset, s.addr & 63), o.element_size,
-       CASE WHEN o.kind = 'heap' THEN r.size ELSE o.size END, m.path, i.ip, i.offset
+SELECT s.object_id, o.name AS object, o.kind, y.name AS type, f.name AS field,
+       coalesce(c.function, n.function) AS function, coalesce(c.file, n.file) AS file,
+       coalesce(c.line, n.line) AS source_line, coalesce(s.object_offset, s.addr & 63) AS offset,
+       o.element_size AS element_bytes,
+       CASE WHEN o.kind = 'heap' THEN r.size ELSE o.size END AS block_bytes,
+       m.path AS module, i.ip, i.offset AS code_offset
 FROM named_rows s
 LEFT JOIN regions r ON r.id = s.region_id
 LEFT JOIN object_rows o ON o.id = s.object_id

@@ -7,56 +7,34 @@ enum {
 	ROWS_IN_RUN = 4096 /* consecutive rows, so that interleaving still shows */
 };
 
-enum touch_column {
-	MEMORY,
-	OFFSET,
-	BASE,
-	SHARED,
-	SIZE,
-	TIME,
-	SAMPLE,
-	COST,
-	STORE_COST,
-	TASK,
-	SPACE,
-	ORIGIN,
-	REGION,
-	INSTRUCTION,
-	CPU,
-	WIDTH,
-	WRITES,
-	HITM,
-	CHOSEN,
-};
-
 static struct touch touch_of(const struct db_rows *row)
 {
-	uint64_t base = db_int_at(row, BASE), offset = db_int_at(row, OFFSET),
-		 size = db_int_at(row, SIZE);
-	bool is_chosen = db_int_at(row, CHOSEN);
+	uint64_t base = db_int(row, "base"), offset = db_int(row, "offset"),
+		 size = db_int(row, "size");
+	bool is_chosen = db_int(row, "is_chosen");
 	struct touch touch = {
-		.memory = db_int_at(row, MEMORY),
-		.at = db_int_at(row, SHARED) ? offset : base + offset,
-		.time_ns = db_int_at(row, TIME),
-		.sample_id = db_int_at(row, SAMPLE),
+		.memory = db_int(row, "memory"),
+		.at = db_int(row, "shared") ? offset : base + offset,
+		.time_ns = db_int(row, "time_ns"),
+		.sample_id = db_int(row, "sample_id"),
 		.address = base + offset,
 		.block = size ? base : 0,
 		.block_end = size ? base + size : 0,
-		.cost = is_chosen ? (float)db_real_at(row, COST) : 0,
-		.store_cost = is_chosen ? (float)db_real_at(row, STORE_COST) : 0,
-		.task_id = (int32_t)db_int_at(row, TASK),
-		.space_id = (int32_t)db_int_at(row, SPACE),
-		.origin_id = (int32_t)db_int_at(row, ORIGIN),
-		.region_id = (int32_t)db_int_at(row, REGION),
-		.instruction_id = (int32_t)db_int_at(row, INSTRUCTION),
-		.cpu = (int32_t)db_int_at(row, CPU),
-		.writes = db_int_at(row, WRITES),
-		.hitm = db_int_at(row, HITM),
-		.has_width = !db_is_null_at(row, WIDTH),
-		.has_hitm = !db_is_null_at(row, HITM),
+		.cost = is_chosen ? (float)db_real(row, "cost") : 0,
+		.store_cost = is_chosen ? (float)db_real(row, "store_cost") : 0,
+		.task_id = (int32_t)db_int(row, "task_id"),
+		.space_id = (int32_t)db_int(row, "space_id"),
+		.origin_id = (int32_t)db_int(row, "origin_id"),
+		.region_id = (int32_t)db_int(row, "region_id"),
+		.instruction_id = (int32_t)db_int(row, "instruction_id"),
+		.cpu = (int32_t)db_int(row, "cpu"),
+		.writes = db_int(row, "writes"),
+		.hitm = db_int(row, "hitm"),
+		.has_width = !db_is_null(row, "width"),
+		.has_hitm = !db_is_null(row, "hitm"),
 		.is_chosen = is_chosen,
 	};
-	uint64_t width = MAX(db_int_at(row, WIDTH), 1);
+	uint64_t width = MAX(db_int(row, "width"), 1);
 	touch.width = (uint8_t)MIN(width, LINE_BYTES - touch.at % LINE_BYTES);
 	return touch;
 }
@@ -88,7 +66,8 @@ struct error *touches_read(struct report *report, int64_t most_rows, struct touc
 	TRY(db_query(report->db, &span, sql_row_span));
 	if (!db_next(&span))
 		return db_rows_error(&span);
-	uint64_t first = db_int_at(&span, 0), count = (uint64_t)db_int_at(&span, 1) - first + 1;
+	uint64_t first = db_int(&span, "first_id"),
+		 count = (uint64_t)db_int(&span, "last_id") - first + 1;
 
 	touches->part_read = 1;
 	if (count <= (uint64_t)most_rows) {

@@ -1,6 +1,6 @@
 -- name: row_span
-SELECT (SELECT min(id) FROM sample_rows), (SELECT max(id) FROM sample_rows) FROM filter
-WHERE NOT by_time
+SELECT (SELECT min(id) FROM sample_rows) AS first_id, (SELECT max(id) FROM sample_rows) AS last_id
+FROM filter WHERE NOT by_time
 UNION ALL
 SELECT (SELECT min(id) FROM sample_rows WHERE time_ns >= from_ns AND time_ns < to_ns),
        (SELECT max(id) FROM sample_rows WHERE time_ns >= from_ns AND time_ns < to_ns) FROM filter
@@ -9,18 +9,20 @@ WHERE by_time;
 -- name: touches
 -- Rows ?1 to ?2. Only the time filter removes samples: the other side of a chosen thread or object
 -- has to stay. Where stores were not sampled, a load that found the line modified stands for one.
-SELECT CASE WHEN g.shared THEN -g.id ELSE h.space_id END,
-       s.offset, coalesce(r.base, 0), coalesce(g.shared, 0), r.size, s.time_ns, s.id,
+SELECT CASE WHEN g.shared THEN -g.id ELSE h.space_id END AS memory,
+       s.offset, coalesce(r.base, 0) AS base, coalesce(g.shared, 0) AS shared, r.size, s.time_ns,
+       s.id AS sample_id,
        a.per_sample + coalesce(s.period, a.event_period, 1)
-           * (a.per_period + coalesce(s.weight, 0) * a.per_latency),
-       coalesce(s.period, a.event_period, 1) * a.per_store,
-       h.task_id, h.space_id, g.id, r.id, s.instruction_id, coalesce(s.cpu, -1), i.width,
+           * (a.per_period + coalesce(s.weight, 0) * a.per_latency) AS cost,
+       coalesce(s.period, a.event_period, 1) * a.per_store AS store_cost,
+       h.task_id, h.space_id, g.id AS origin_id, r.id AS region_id, s.instruction_id,
+       coalesce(s.cpu, -1) AS cpu, i.width,
        a.op IN ('store', 'update') OR a.locked OR i.writes_back
            OR (a.hitm AND a.recording_id NOT IN (SELECT recording_id FROM chosen_accesses
-                                                 WHERE op = 'store')),
+                                                 WHERE op = 'store')) AS writes,
        a.hitm,
        CASE WHEN by_object OR by_type THEN EXISTS (SELECT 1 FROM chosen_rows WHERE id = s.id)
-            WHEN by_task THEN s.phase_id IN (SELECT id FROM chosen_phases) ELSE 1 END
+            WHEN by_task THEN s.phase_id IN (SELECT id FROM chosen_phases) ELSE 1 END AS is_chosen
 FROM filter
 CROSS JOIN sample_rows s
 CROSS JOIN chosen_accesses a ON a.id = s.access_id

@@ -30,19 +30,19 @@ static struct error *read_conditions(const struct report *report, struct conditi
 	*conditions = (struct conditions){
 		.report = report,
 		.path = report->db->path,
-		.recordings = db_int_at(&rows, 0),
-		.lost = db_int_at(&rows, 1),
-		.incomplete = db_int_at(&rows, 2),
-		.throttled = db_int_at(&rows, 3),
-		.attached = db_int_at(&rows, 4),
-		.duration_ns = db_real_at(&rows, 5),
-		.heap_tracked = db_int_at(&rows, 7),
-		.ldlat_cycles = db_int_at(&rows, 8),
-		.mean_period = db_real_at(&rows, 9),
-		.busy_cpus = db_real_at(&rows, 10),
+		.recordings = db_int(&rows, "recordings"),
+		.lost = db_int(&rows, "lost"),
+		.incomplete = db_int(&rows, "incomplete"),
+		.throttled = db_int(&rows, "throttled"),
+		.attached = db_int(&rows, "attached"),
+		.duration_ns = db_real(&rows, "duration_ns"),
+		.heap_tracked = db_int(&rows, "heap_tracked"),
+		.ldlat_cycles = db_int(&rows, "ldlat_cycles"),
+		.mean_period = db_real(&rows, "mean_period"),
+		.busy_cpus = db_real(&rows, "busy_cpus"),
 	};
 	snprintf(conditions->cpu_model, sizeof(conditions->cpu_model), "%s",
-		 db_text_at(&rows, 6) ?: "");
+		 db_text(&rows, "cpu_model") ?: "");
 	return NULL;
 }
 

@@ -1,10 +1,12 @@
 -- name: conditions
-SELECT count(*), total(lost), total(NOT complete), total(throttled), max(mode = 'attach'),
-       total(duration_ns), min(cpu_model),
-       EXISTS (SELECT 1 FROM heap_runs WHERE tracked_processes),
+SELECT count(*) AS recordings, total(lost) AS lost, total(NOT complete) AS incomplete,
+       total(throttled) AS throttled, max(mode = 'attach') AS attached,
+       total(duration_ns) AS duration_ns, min(cpu_model) AS cpu_model,
+       EXISTS (SELECT 1 FROM heap_runs WHERE tracked_processes) AS heap_tracked,
        (SELECT max(CAST(substr(name, instr(name, 'ldlat=') + 6) AS INTEGER)) FROM events
         WHERE instr(name, 'ldlat=') AND id IN (
-            SELECT event_id FROM chosen_accesses WHERE per_sample OR per_period OR per_latency)),
-       (SELECT total(period) / total(samples) FROM chosen_facts),
-       sum(cpu_ns) / total(duration_ns) FILTER (WHERE cpu_ns)
+            SELECT event_id FROM chosen_accesses WHERE per_sample OR per_period OR per_latency))
+           AS ldlat_cycles,
+       (SELECT total(period) / total(samples) FROM chosen_facts) AS mean_period,
+       sum(cpu_ns) / total(duration_ns) FILTER (WHERE cpu_ns) AS busy_cpus
 FROM recordings;

@@ -98,18 +98,21 @@ static struct error *add_row(const struct diff *diff, struct table *table, const
 	const char *verdict = change_verdict(change, &diff->noise);
 	const char *object = pair->kind ? pair->name : NULL;
 	const char *earlier = pair->earlier_name ? pair->earlier_name : object;
-	return table_add(table, DB_TEXT(verdict),
-			 DB_TEXT(change_is_real(change, &diff->noise) ? verdict : "~"),
-			 DB_INT(llround(before->cost)), DB_INT(llround(after->cost)),
-			 DB_INT(llround(change_cost(change))),
-			 DB_INT(llround(change_noise(change, &diff->noise))),
-			 ratio(change_cost(change), change),
-			 DB_REAL(report_share(diff->reports[BEFORE], before->cost)),
-			 DB_REAL(report_share(diff->reports[AFTER], after->cost)),
-			 DB_INT(before->samples), DB_INT(after->samples), DB_TEXT(pair->kind),
-			 DB_TEXT(pair->name), DB_TEXT(object),
-			 DB_TEXT(before->samples ? earlier : NULL), DB_TEXT(pair->type),
-			 DB_TEXT(pair->field));
+	return table_add(
+		table, { "verdict", DB_TEXT(verdict) },
+		{ "mark", DB_TEXT(change_is_real(change, &diff->noise) ? verdict : "~") },
+		{ "before", DB_INT(llround(before->cost)) },
+		{ "after", DB_INT(llround(after->cost)) },
+		{ "change", DB_INT(llround(change_cost(change))) },
+		{ "noise", DB_INT(llround(change_noise(change, &diff->noise))) },
+		{ "change_ratio", ratio(change_cost(change), change) },
+		{ "share_before", DB_REAL(report_share(diff->reports[BEFORE], before->cost)) },
+		{ "share_after", DB_REAL(report_share(diff->reports[AFTER], after->cost)) },
+		{ "samples_before", DB_INT(before->samples) },
+		{ "samples_after", DB_INT(after->samples) }, { "object_kind", DB_TEXT(pair->kind) },
+		{ "name", DB_TEXT(pair->name) }, { "object", DB_TEXT(object) },
+		{ "object_before", DB_TEXT(before->samples ? earlier : NULL) },
+		{ "type", DB_TEXT(pair->type) }, { "field", DB_TEXT(pair->field) });
 }
 
 /* Real changes by their size, then the rest by their cost. */
@@ -160,13 +163,15 @@ static struct error *add_totals(const struct diff *diff, struct document *docume
 	struct table *table;
 	TRY(document_add_table(document, "capture", columns, &table));
 	table->single = table->data_only = true;
-	return table_add(table, DB_TEXT(diff->metric->source), DB_TEXT(diff->metric->name),
-			 DB_TEXT(change_verdict(total, &diff->noise)),
-			 DB_INT(llround(total->sides[BEFORE].cost)),
-			 DB_INT(llround(total->sides[AFTER].cost)),
-			 DB_INT(llround(change_noise(total, &diff->noise))),
-			 ratio(change_cost(total), total), DB_INT(total->sides[BEFORE].samples),
-			 DB_INT(total->sides[AFTER].samples));
+	return table_add(table, { "source", DB_TEXT(diff->metric->source) },
+			 { "metric", DB_TEXT(diff->metric->name) },
+			 { "verdict", DB_TEXT(change_verdict(total, &diff->noise)) },
+			 { "before", DB_INT(llround(total->sides[BEFORE].cost)) },
+			 { "after", DB_INT(llround(total->sides[AFTER].cost)) },
+			 { "noise", DB_INT(llround(change_noise(total, &diff->noise))) },
+			 { "change_ratio", ratio(change_cost(total), total) },
+			 { "samples_before", DB_INT(total->sides[BEFORE].samples) },
+			 { "samples_after", DB_INT(total->sides[AFTER].samples) });
 }
 
 static struct error *add_sentences(const struct diff *diff, struct document *document)

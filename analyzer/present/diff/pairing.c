@@ -6,13 +6,26 @@
 #include "analyzer/present/diff/pairing.h"
 
 #include "analyzer/present/diff/pairing.sql.h"
+#include "base/number.h"
 #include "base/text.h"
 
-enum {
-	FIRST_POOLING_PASS = 7,
-	PASS_COUNT = 9,
-	FIRST_KEY_COLUMN = 9,
+/* The passes in order, from the strictest key to the loosest. */
+static const struct pairing_pass {
+	const char *key; /* a column of the query `objects` */
+	bool pools;	 /* adds up all objects that share the key, instead of pairing them */
+} passes[] = {
+	{ "by_identity" },
+	{ "by_module_and_file" },
+	{ "by_file" },
+	{ "by_module" },
+	{ "by_stem" },
+	{ "by_size" },
+	{ "by_type" },
+	{ "pool_by_module", .pools = true },
+	{ "pool_by_stem", .pools = true },
 };
+
+#define PASS_COUNT ((int)COUNT_OF(passes))
 
 struct pair_candidate {
 	int64_t id;
@@ -38,7 +51,9 @@ struct named_pair {
 
 static struct amount read_amount(const struct db_rows *rows)
 {
-	return (struct amount){ db_int_at(rows, 0), db_real_at(rows, 1), db_real_at(rows, 2) };
+	return (struct amount){ .samples = db_int(rows, "samples"),
+				.cost = db_real(rows, "cost"),
+				.variance = db_real(rows, "variance") };
 }
 
 static struct error *add_pair(struct pairing *pairing, enum level level, struct pair **pair)
@@ -55,21 +70,20 @@ static struct error *read_candidates(struct pairing *pairing, enum side side, st
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(db, &rows, sql_objects));
 	while (db_next(&rows)) {
-		int64_t id = db_int_at(&rows, 3);
+		int64_t id = db_int(&rows, "id");
 		bool added;
 		struct pair_candidate *object = map_insert(&pairing->objects[side], &id, &added);
 		TRY_ALLOC(object);
 		if (!added)
 			continue;
 		object->amount = read_amount(&rows);
-		object->kind = arena_text(arena, db_text_at(&rows, 4));
-		object->name = arena_text(arena, db_text_at(&rows, 5));
-		object->type = arena_text(arena, db_text_at(&rows, 6));
-		object->build = arena_text(arena, db_text_at(&rows, 7));
-		object->pool_name = arena_text(arena, db_text_at(&rows, 8));
+		object->kind = arena_text(arena, db_text(&rows, "kind"));
+		object->name = arena_text(arena, db_text(&rows, "name"));
+		object->type = arena_text(arena, db_text(&rows, "type"));
+		object->build = arena_text(arena, db_text(&rows, "build"));
+		object->pool_name = arena_text(arena, db_text(&rows, "pool_name"));
 		for (int pass = 0; pass < PASS_COUNT; pass++)
-			object->keys[pass] =
-				arena_text(arena, db_text_at(&rows, FIRST_KEY_COLUMN + pass));
+			object->keys[pass] = arena_text(arena, db_text(&rows, passes[pass].key));
 		*link = object;
 		link = &object->next;
 	}
@@ -145,8 +159,8 @@ static struct error *run_pass(struct pairing *pairing, struct pair_candidate *co
 			if (!object->pair && object->keys[pass])
 				TRY(add_to_group(&groups, object->keys[pass], side, object));
 	MAP_FOREACH(struct group, group, &groups)
-		TRY(pass < FIRST_POOLING_PASS ? pair_in_order(pairing, group, pass)
-					      : pool(pairing, group));
+		TRY(passes[pass].pools ? pool(pairing, group)
+				       : pair_in_order(pairing, group, pass));
 	return NULL;
 }
 
@@ -187,13 +201,13 @@ static struct error *pair_by_name(struct pairing *pairing, struct report *const 
 		TRY(db_query(reports[side]->db, &rows, sql));
 		while (db_next(&rows)) {
 			struct named_pair *entry =
-				map_insert(&known, db_text_at(&rows, 3) ?: "", NULL);
+				map_insert(&known, db_text(&rows, "name") ?: "", NULL);
 			TRY_ALLOC(entry);
 			if (!entry->pair) {
 				TRY(add_pair(pairing, level, &entry->pair));
 				entry->pair->name = arena_text(arena, entry->name);
-				entry->pair->type = arena_text(arena, db_text_at(&rows, 4));
-				entry->pair->field = arena_text(arena, db_text_at(&rows, 5));
+				entry->pair->type = arena_text(arena, db_text(&rows, "type"));
+				entry->pair->field = arena_text(arena, db_text(&rows, "field"));
 			}
 			struct amount amount = read_amount(&rows);
 			amount_add(&entry->pair->change.sides[side], &amount);

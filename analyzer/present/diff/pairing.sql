@@ -5,7 +5,8 @@ SELECT * FROM chosen_facts WHERE object_id IS NULL
    OR object_id NOT IN (SELECT id FROM object_rows WHERE name = '[loadstone''s heap tracker]');
 
 -- name: total
-SELECT sum(samples), total(cost), total(variance) FROM program_facts;
+SELECT sum(samples) AS samples, total(cost) AS cost, total(variance) AS variance
+FROM program_facts;
 
 -- name: objects
 -- Every object in source order, with its cost and then one key for each pass of pairing.c, from
@@ -39,23 +40,25 @@ SELECT samples, cost, variance, id, kind, name, type, build,
        CASE WHEN stripped THEN module_name || ' (sites without symbols)'
             WHEN kind = 'stack' AND nameless THEN '[stack]'
             WHEN kind = 'heap' AND function IS NOT NULL THEN function || ' (several sites)'
-            ELSE name END,
-       iif(nameless, NULL, identity),
-       iif(ordered, stem || '|' || module_name || '|' || file_name, NULL),
-       iif(ordered, stem || '|' || file_name, NULL),
-       iif(ordered, stem || '|' || module_name, NULL),
-       iif(ordered, stem, NULL),
-       iif(nameless, NULL, stem || '|' || coalesce(bytes, size)),
-       iif(nameless, NULL, stem || '|' || type),
-       stem || '|' || module_name,
-       stem
+            ELSE name END AS pool_name,
+       iif(nameless, NULL, identity) AS by_identity,
+       iif(ordered, stem || '|' || module_name || '|' || file_name, NULL) AS by_module_and_file,
+       iif(ordered, stem || '|' || file_name, NULL) AS by_file,
+       iif(ordered, stem || '|' || module_name, NULL) AS by_module,
+       iif(ordered, stem, NULL) AS by_stem,
+       iif(nameless, NULL, stem || '|' || coalesce(bytes, size)) AS by_size,
+       iif(nameless, NULL, stem || '|' || type) AS by_type,
+       stem || '|' || module_name AS pool_by_module,
+       stem AS pool_by_stem
 FROM stems ORDER BY file_name, line, length(name), name;
 
 -- name: types
-SELECT sum(samples), total(cost), total(variance), y.name, y.name, NULL
+SELECT sum(samples) AS samples, total(cost) AS cost, total(variance) AS variance,
+       y.name, y.name AS type, NULL AS field
 FROM program_facts JOIN types y ON y.id = type_id GROUP BY y.name;
 
 -- name: fields
-SELECT sum(samples), total(cost), total(variance), y.name || '.' || f.name, y.name, f.name
+SELECT sum(samples) AS samples, total(cost) AS cost, total(variance) AS variance,
+       y.name || '.' || f.name AS name, y.name AS type, f.name AS field
 FROM program_facts JOIN field_rows f ON f.id = field_id JOIN types y ON y.id = f.type_id
 GROUP BY y.name, f.name;

@@ -45,10 +45,12 @@ static struct error *add_row(struct table *table, const struct finding *before,
 {
 	const struct finding *it = after ? after : before;
 	const char *status = !before ? "appeared" : after ? "stayed" : "went";
-	return table_add(table, DB_TEXT(status), DB_TEXT(it->kind), DB_TEXT(it->subject),
-			 DB_TEXT(it->tag), before ? DB_REAL(before->share) : DB_NULL,
-			 after ? DB_REAL(after->share) : DB_NULL, DB_TEXT(it->evidence),
-			 DB_TEXT(it->advice), DB_TEXT(before ? NULL : it->advice));
+	return table_add(table, { "status", DB_TEXT(status) }, { "kind", DB_TEXT(it->kind) },
+			 { "subject", DB_TEXT(it->subject) }, { "tag", DB_TEXT(it->tag) },
+			 { "share_before", before ? DB_REAL(before->share) : DB_NULL },
+			 { "share_after", after ? DB_REAL(after->share) : DB_NULL },
+			 { "evidence", DB_TEXT(it->evidence) }, { "advice", DB_TEXT(it->advice) },
+			 { "story", DB_TEXT(before ? NULL : it->advice) });
 }
 
 /* A finding that one capture lacks may only have lacked evidence there. */

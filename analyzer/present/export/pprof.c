@@ -220,8 +220,9 @@ static struct error *add_time_span(struct pprof *pprof, struct db *db)
 	TRY(db_query(db, &rows, sql_time_span));
 	if (db_next(&rows)) {
 		protobuf_add_number(&pprof->profile, PROFILE_TIME_NS,
-				    db_int_at(&rows, 0) * NS_PER_SECOND);
-		protobuf_add_number(&pprof->profile, PROFILE_DURATION_NS, db_int_at(&rows, 1));
+				    db_int(&rows, "started_at") * NS_PER_SECOND);
+		protobuf_add_number(&pprof->profile, PROFILE_DURATION_NS,
+				    db_int(&rows, "duration_ns"));
 	}
 	return db_rows_error(&rows);
 }

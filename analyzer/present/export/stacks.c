@@ -37,13 +37,15 @@ static struct error *read_code(struct stack_walk *walk, struct code *code)
 	TRY(db_query(walk->db, &rows, sql_instruction, DB_INT(code->id)));
 	while (db_next(&rows)) {
 		if (!code->lines.count) {
-			code->ip = db_int_at(&rows, 3);
-			code->module = arena_text(texts, db_text_at(&rows, 4));
-			code->build_id = arena_text(texts, db_text_at(&rows, 5));
+			code->ip = db_int(&rows, "ip");
+			code->module = arena_text(texts, db_text(&rows, "module"));
+			code->build_id = arena_text(texts, db_text(&rows, "build_id"));
 		}
-		struct code_line line = { arena_text(texts, db_text_at(&rows, 0)),
-					  arena_text(texts, db_text_at(&rows, 1)),
-					  db_int_at(&rows, 2) };
+		struct code_line line = {
+			.function = arena_text(texts, db_text(&rows, "function")),
+			.file = arena_text(texts, db_text(&rows, "file")),
+			.line = db_int(&rows, "line"),
+		};
 		TRY_ALLOC(!texts->failed && vec_push(&code->lines, line));
 	}
 	return db_rows_error(&rows);
@@ -69,8 +71,8 @@ static struct error *find_frame(struct stack_walk *walk, int64_t id,
 	TRY(db_query(walk->db, &rows, sql_frame, DB_INT(id)));
 	if (!db_next(&rows))
 		return db_rows_error(&rows);
-	frame->caller_id = db_int_at(&rows, 1);
-	return find_code(walk, db_int_at(&rows, 0), &frame->code);
+	frame->caller_id = db_int(&rows, "caller_id");
+	return find_code(walk, db_int(&rows, "instruction_id"), &frame->code);
 }
 
 static struct error *gather_codes(struct stack_walk *walk, int64_t instruction_id, int64_t frame_id)
@@ -94,20 +96,25 @@ static struct error *gather_codes(struct stack_walk *walk, int64_t instruction_i
 static struct error *visit_sums(struct db *db, stack_visitor *visit, void *context)
 {
 	CLEANUP(walk_clear)
-	struct stack_walk walk = { db, MAP_OF(struct code, id), MAP_OF(struct exported_frame, id) };
+	struct stack_walk walk = {
+		.db = db,
+		.codes = MAP_OF(struct code, id),
+		.frames = MAP_OF(struct exported_frame, id),
+	};
 	struct exported_stack *stack = &walk.stack;
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(db, &rows, sql_stacks));
 	while (db_next(&rows)) {
-		stack->samples = db_int_at(&rows, 0);
-		stack->cost = db_real_at(&rows, 1);
-		TRY(gather_codes(&walk, db_int_at(&rows, 2), db_int_at(&rows, 3)));
-		stack->host = db_text_at(&rows, 4);
-		stack->comm = db_text_at(&rows, 5);
-		stack->pid = db_is_null_at(&rows, 6) ? -1 : db_int_at(&rows, 6);
-		stack->tid = db_is_null_at(&rows, 7) ? -1 : db_int_at(&rows, 7);
-		stack->object = db_text_at(&rows, 8);
-		stack->field = db_text_at(&rows, 9);
+		stack->samples = db_int(&rows, "samples");
+		stack->cost = db_real(&rows, "cost");
+		TRY(gather_codes(&walk, db_int(&rows, "instruction_id"),
+				 db_int(&rows, "frame_id")));
+		stack->host = db_text(&rows, "host");
+		stack->comm = db_text(&rows, "comm");
+		stack->pid = db_is_null(&rows, "pid") ? -1 : db_int(&rows, "pid");
+		stack->tid = db_is_null(&rows, "tid") ? -1 : db_int(&rows, "tid");
+		stack->object = db_text(&rows, "object");
+		stack->field = db_text(&rows, "field");
 		TRY(visit(context, stack));
 	}
 	return db_rows_error(&rows);

@@ -15,7 +15,7 @@ FROM chosen_rows GROUP BY 1, 2, 3, 4, 5;
 
 -- name: stacks
 SELECT s.samples, s.cost, s.instruction_id, s.frame_id, c.host, h.comm, t.pid, t.tid,
-       '[' || o.kind || '] ' || o.name, y.name || '.' || f.name
+       '[' || o.kind || '] ' || o.name AS object, y.name || '.' || f.name AS field
 FROM stack_sums s
 LEFT JOIN phases h ON h.id = s.phase_id
 LEFT JOIN tasks t ON t.id = h.task_id
@@ -33,8 +33,8 @@ SELECT instruction_id, caller_id FROM frames WHERE id = ?;
 
 -- name: instruction
 -- Its own function, then those that it was inlined into. Code without a name gets its module's.
-SELECT coalesce(l.function, '[' || basename(m.path) || ']', '[unknown]'), l.file, l.line,
-       i.ip, m.path, m.build_id
+SELECT coalesce(l.function, '[' || basename(m.path) || ']', '[unknown]') AS function, l.file,
+       l.line, i.ip, m.path AS module, m.build_id
 FROM instructions i
 LEFT JOIN modules m ON m.id = i.module_id
 LEFT JOIN (SELECT 0 AS depth, function, file, line FROM instruction_names WHERE instruction_id = ?1
@@ -47,7 +47,7 @@ ORDER BY l.depth;
 SELECT max(cost / samples) <= min(cost / samples) * 1.000001 FROM chosen_facts;
 
 -- name: time_span
-SELECT min(started_at), max(duration_ns) FROM recordings;
+SELECT min(started_at) AS started_at, max(duration_ns) AS duration_ns FROM recordings;
 
 -- name: count_hosts
 SELECT count(DISTINCT host) FROM recordings;

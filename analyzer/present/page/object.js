@@ -34,15 +34,15 @@ function placementPanel(numa, id) {
 function detailPanels(details) {
   const omit = ["share_error", "object", "object_share", "others", "pid", "lifetime_ns",
                 "inlined_into", "samples"];
-  const layout = layoutPanel(details.layout);
-  return [
-    layout || panel("Hot offsets",
-      dataTable(tableOf(details.objects, "offsets"), { omit, limit: 6 })),
+  const layout = layoutPanel(details.layout) || panel("Hot offsets",
+    dataTable(tableOf(details.objects, "offsets"), { omit, limit: 6 }));
+  const users = [
     panel("Code", dataTable(tableOf(details.code), { omit, limit: 6 })),
     panel("Threads", dataTable(tableOf(details.threads), { omit, limit: 6 })),
     panel("Allocated at",
       dataTable(tableOf(details.objects, "stacks"), { limit: 8, plain: true })),
   ];
+  return { layout, users };
 }
 
 function objectPanels(data, object) {
@@ -50,7 +50,7 @@ function objectPanels(data, object) {
   const { heat, latency } = data.plots.objects[id] || {};
   const details = data.details[id];
   const thinned = data.plots.one_in > 1 ? `, from one sample in ${data.plots.one_in}` : "";
-  const [layout, ...rest] = details ? detailPanels(details) : [];
+  const { layout, users } = details ? detailPanels(details) : {};
   return [
     panel(null, html("h2", {}, object.object), objectFigures(object),
       heat && [html("h3", {}, `Offset × time${thinned}`), heatMap(heat)],
@@ -60,7 +60,7 @@ function objectPanels(data, object) {
     layout,
     latency && panel("Latency", latencyChart(latency)),
     placementPanel(data.views.numa, id),
-    rest,
+    users,
   ];
 }
 

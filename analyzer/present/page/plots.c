@@ -55,7 +55,7 @@ static struct plot_axis axis_over(int64_t first, int64_t last, size_t most, bool
 	uint64_t span = (uint64_t)MAX(first, last) - (uint64_t)first, step = span / most + 1;
 	if (power_of_two)
 		step = UINT64_C(1) << (64 - __builtin_clzll(MAX(step, LEAST_ROW_BYTES) - 1));
-	return (struct plot_axis){ first, step, span / step + 1 };
+	return (struct plot_axis){ .start = first, .step = step, .count = span / step + 1 };
 }
 
 static size_t axis_index(const struct plot_axis *axis, int64_t value)
@@ -67,16 +67,16 @@ static size_t axis_index(const struct plot_axis *axis, int64_t value)
 /* A finer grid than the samples can fill would show only noise. */
 static struct error *add_object(struct plots *plots, const struct db_rows *row)
 {
-	int64_t id = db_int_at(row, 0);
+	int64_t id = db_int(row, "object_id");
 	struct object_plot *plot = map_insert(&plots->objects, &id, NULL);
 	TRY_ALLOC(plot);
-	if (db_int_at(row, 1) <= 0 || db_is_null_at(row, 4))
+	if (db_int(row, "samples") <= 0 || db_is_null(row, "first_ns"))
 		return NULL;
-	double cells = db_real_at(row, 1) / (double)plots->one_in / SAMPLES_PER_CELL;
+	double cells = db_real(row, "samples") / (double)plots->one_in / SAMPLES_PER_CELL;
 	size_t rows = (size_t)fmax(LEAST_ROWS, fmin(MOST_ROWS, sqrt(cells / COLUMNS_PER_ROW)));
-	plot->offset =
-		axis_over(db_int_at(row, 2), db_int_at(row, 3), MAX(rows, 2 * LEAST_ROWS), true);
-	plot->time = axis_over(db_int_at(row, 4), db_int_at(row, 5),
+	plot->offset = axis_over(db_int(row, "min_offset"), db_int(row, "max_offset"),
+				 MAX(rows, 2 * LEAST_ROWS), true);
+	plot->time = axis_over(db_int(row, "first_ns"), db_int(row, "last_ns"),
 			       MAX(rows * COLUMNS_PER_ROW, 3 * LEAST_ROWS), false);
 	TRY_ALLOC(plot->cells = calloc(plot->offset.count * plot->time.count, sizeof(uint32_t)));
 	return NULL;
@@ -106,17 +106,17 @@ static struct error *read_samples(struct plots *plots, struct db *db)
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(db, &rows, sql_plot_samples, DB_INT(plots->one_in)));
 	while (db_next(&rows)) {
-		double cycles = db_real_at(&rows, 3), period = db_real_at(&rows, 4);
+		double cycles = db_real(&rows, "cycles"), period = db_real(&rows, "period");
 		histogram_add(&plots->latency, cycles, period);
-		int64_t id = db_int_at(&rows, 0);
+		int64_t id = db_int(&rows, "object_id");
 		struct object_plot *plot = map_find(&plots->objects, &id);
 		if (!plot)
 			continue;
 		histogram_add(&plot->latency, cycles, period);
-		if (plot->cells && !db_is_null_at(&rows, 1) && !db_is_null_at(&rows, 2))
-			plot->cells[axis_index(&plot->offset, db_int_at(&rows, 2)) *
+		if (plot->cells && !db_is_null(&rows, "time_ns") && !db_is_null(&rows, "offset"))
+			plot->cells[axis_index(&plot->offset, db_int(&rows, "offset")) *
 					    plot->time.count +
-				    axis_index(&plot->time, db_int_at(&rows, 1))]++;
+				    axis_index(&plot->time, db_int(&rows, "time_ns"))]++;
 	}
 	return db_rows_error(&rows);
 }

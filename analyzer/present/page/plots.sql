@@ -1,11 +1,13 @@
 -- name: plot_objects
 -- A variable is drawn whole. Of a heap site, offsets are within a block, and size is of all blocks.
-SELECT f.object_id, sum(f.samples) FILTER (WHERE f.min_offset NOTNULL AND i.index_lost ISNULL),
+SELECT f.object_id,
+       sum(f.samples) FILTER (WHERE f.min_offset NOTNULL AND i.index_lost ISNULL) AS samples,
        CASE WHEN o.kind IN ('global', 'tls', 'heap') THEN min(0, min(f.min_offset))
-            ELSE min(f.min_offset) END,
+            ELSE min(f.min_offset) END AS min_offset,
        CASE WHEN o.kind IN ('global', 'tls') OR (o.kind = 'heap' AND o.blocks = 1)
-            THEN max(coalesce(o.size, 0) - 1, max(f.max_offset)) ELSE max(f.max_offset) END,
-       min(f.first_ns), max(f.last_ns)
+            THEN max(coalesce(o.size, 0) - 1, max(f.max_offset)) ELSE max(f.max_offset) END
+           AS max_offset,
+       min(f.first_ns) AS first_ns, max(f.last_ns) AS last_ns
 FROM chosen_facts f JOIN object_rows o ON o.id = f.object_id
 LEFT JOIN instructions i ON i.id = f.instruction_id
 WHERE f.object_id IN (SELECT value FROM json_each(?1))
@@ -16,8 +18,9 @@ GROUP BY 1;
 -- the weights that the metric counts, so that unlike kinds do not meet in one histogram.
 SELECT s.object_id, s.time_ns,
        CASE WHEN s.instruction_id IN (SELECT id FROM instructions WHERE index_lost) THEN NULL
-            ELSE s.object_offset END,
-       CASE WHEN a.per_latency AND s.op IS NOT 'store' THEN s.weight END, s.true_period
+            ELSE s.object_offset END AS offset,
+       CASE WHEN a.per_latency AND s.op IS NOT 'store' THEN s.weight END AS cycles,
+       s.true_period AS period
 FROM chosen_rows s CROSS JOIN chosen_accesses a ON a.id = s.access_id
 WHERE (s.id % 2147483648 * 2654435761 >> 16) % ?1 = 0
   AND +s.access_id IN (SELECT id FROM chosen_accesses);

@@ -67,8 +67,8 @@ static struct error *read_latencies(struct report *report, struct document *docu
 		      "p50, p90, p99 and mean are %s in cycles. L1 to other: where loads found"
 		      " their data. TLB: misses. lock: locked accesses. HITM: taken from another"
 		      " core's modified line. All are weighted by period.",
-		      db_text_at(&rows, 0)));
-	if (report->filtered || db_int_at(&rows, 1) <= MOST_SAMPLES_READ)
+		      db_text(&rows, "kind")));
+	if (report->filtered || db_int(&rows, "samples") <= MOST_SAMPLES_READ)
 		return db_run(db, sql_read_all);
 	TRY(notes_add(&document->notes,
 		      "Percentiles are estimated from %s evenly spread samples. With a filter, such"

@@ -13,7 +13,7 @@ SELECT event_id FROM measures WHERE unit = 3 AND (name, source) = (
              name = ?1 DESC, min(rank), total(samples) DESC LIMIT 1);
 
 -- name: kind
-SELECT coalesce(weight_kind, 'latency'), (SELECT total(samples) FROM access_sums)
+SELECT coalesce(weight_kind, 'latency') AS kind, (SELECT total(samples) FROM access_sums) AS samples
 FROM events WHERE id IN latency_events LIMIT 1;
 
 -- name: read_all

@@ -63,19 +63,19 @@ static struct error *choose_type(struct report *report, const char *name, int64_
 {
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(report->db, &rows, sql_choose, DB_TEXT(name)));
-	*type_id = db_next(&rows) ? db_int_at(&rows, 0) : 0;
+	*type_id = db_next(&rows) ? db_int(&rows, "id") : 0;
 	TRY(db_rows_error(&rows));
 	if (!*type_id && name)
 		return error_new(
 			"%s has no type named like '%s'; 'loadstone report fields' lists the"
 			" sampled ones, which need debug info (-g)",
 			report->db->path, name);
-	if (!*type_id || db_int_at(&rows, 1) < 2)
+	if (!*type_id || db_int(&rows, "namesakes") < 2)
 		return NULL;
 	return notes_add(&document->notes,
 			 "%" PRId64 " types are named like '%s', and this is the hottest. --object"
 			 " chooses another.",
-			 db_int_at(&rows, 1), name);
+			 db_int(&rows, "namesakes"), name);
 }
 
 static struct error *build(struct report *report, const char *operand, struct document *document)

@@ -5,7 +5,7 @@ WITH candidates AS (
            EXISTS (SELECT 1 FROM field_rows WHERE type_id = types.id) AS has_fields
     FROM types WHERE distance NOTNULL),
 nearest AS (SELECT * FROM candidates WHERE distance = (SELECT min(distance) FROM candidates))
-SELECT id, (SELECT count(*) FROM nearest WHERE has_fields AND ?1 NOTNULL)
+SELECT id, (SELECT count(*) FROM nearest WHERE has_fields AND ?1 NOTNULL) AS namesakes
 FROM nearest LEFT JOIN (SELECT type_id AS id, total(cost) AS cost, sum(samples) AS samples
                         FROM chosen_facts GROUP BY 1) USING (id)
 WHERE ?1 NOTNULL OR (has_fields AND samples)

@@ -103,7 +103,7 @@ static struct error *add_notes(struct db *db, struct document *document)
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(db, &rows, sql_numa_notes));
 	while (db_next(&rows))
-		TRY(notes_add(&document->notes, "%s", db_text_at(&rows, 0)));
+		TRY(notes_add(&document->notes, "%s", db_text(&rows, "note")));
 	return db_rows_error(&rows);
 }
 

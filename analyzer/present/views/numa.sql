@@ -62,7 +62,7 @@ GROUP BY 1 ORDER BY 2 DESC;
 WITH machines AS (
     SELECT c.*, (SELECT count(*) FROM node_rows WHERE recording_id = c.id) AS node_count
     FROM recordings c WHERE id IN (SELECT recording_id FROM chosen_phases))
-SELECT 'The machine has one node, so no memory is remote.'
+SELECT 'The machine has one node, so no memory is remote.' AS note
 WHERE (SELECT max(node_count) = 1 AND min(node_count) = 1 FROM machines)
 UNION ALL
 SELECT 'The capture does not say which CPUs and memory belong to which node.'
@@ -75,6 +75,6 @@ FROM machines
 WHERE node_count > 1 AND source IS NOT 'faults' AND (mode = 'attach' OR (mode = 'launch'
     AND NOT EXISTS (SELECT 1 FROM events WHERE recording_id = machines.id AND first_touch)))
 UNION ALL
-SELECT printf('By the hardware''s account, %,d of the samples without a node went to remote memory.',
-              sum(samples))
+SELECT printf('By the hardware''s account, %,d of the samples without a node went to remote'
+              || ' memory.', sum(samples))
 FROM chosen_facts WHERE mem_node IS NULL AND level = 'remote RAM' GROUP BY level;

@@ -80,22 +80,31 @@ static json_t *list_fields(const struct sides *sides)
 
 static json_t *json_of_side(const struct side *side)
 {
-	static const struct column keys[] = {
-		{ "offset", COLUMN_NUMBER }, { "width", COLUMN_NUMBER },  { "writes", COLUMN_FLAG },
-		{ "samples", COLUMN_COUNT }, { "hitm", COLUMN_COUNT },	  { "object", COLUMN_NAME },
-		{ "type", COLUMN_NAME },     { "field", COLUMN_NAME },	  { "label", COLUMN_NAME },
-		{ "ip", COLUMN_HEX },	     { "function", COLUMN_NAME }, { "file", COLUMN_PATH },
-		{ "line", COLUMN_NUMBER },
-	};
 	const struct touch *touch = side->touch;
-	AUTO(json_decref)
-	json_t *object = json_of_row(
-		keys, DB_VALUES(DB_INT(touch->at % LINE_BYTES),
-				DB_INT_IF(touch->has_width, touch->width), DB_INT(touch->writes),
-				DB_INT(side->samples), DB_INT_IF(touch->has_hitm, side->hitm),
-				DB_TEXT(side->object), DB_TEXT(side->type), DB_TEXT(side->field),
-				DB_TEXT(side->label), DB_ID(side->ip), DB_TEXT(side->function),
-				DB_TEXT(side->file), DB_ID(side->source_line)));
+	const struct {
+		const char *key;
+		enum column_kind kind;
+		struct db_value value;
+	} members[] = {
+		{ "offset", COLUMN_NUMBER, DB_INT(touch->at % LINE_BYTES) },
+		{ "width", COLUMN_NUMBER, DB_INT_IF(touch->has_width, touch->width) },
+		{ "writes", COLUMN_FLAG, DB_INT(touch->writes) },
+		{ "samples", COLUMN_COUNT, DB_INT(side->samples) },
+		{ "hitm", COLUMN_COUNT, DB_INT_IF(touch->has_hitm, side->hitm) },
+		{ "object", COLUMN_NAME, DB_TEXT(side->object) },
+		{ "type", COLUMN_NAME, DB_TEXT(side->type) },
+		{ "field", COLUMN_NAME, DB_TEXT(side->field) },
+		{ "label", COLUMN_NAME, DB_TEXT(side->label) },
+		{ "ip", COLUMN_HEX, DB_ID(side->ip) },
+		{ "function", COLUMN_NAME, DB_TEXT(side->function) },
+		{ "file", COLUMN_PATH, DB_TEXT(side->file) },
+		{ "line", COLUMN_NUMBER, DB_ID(side->source_line) },
+	};
+	AUTO(json_decref) json_t *object = json_object();
+	for (size_t i = 0; i < COUNT_OF(members); i++)
+		if (json_object_set_new(object, members[i].key,
+					json_of_value(members[i].kind, members[i].value)))
+			return NULL;
 	if (json_object_set_new(object, "tids", json_array()))
 		return NULL;
 	VEC_FOREACH(tid, &side->tids)
@@ -183,16 +192,21 @@ static struct error *add_line(struct report *report, const struct shared_line *l
 	TRY_ALLOC(objects && evidence && story);
 
 	double variance = line->cost * line->cost / (double)line->samples;
-	TRY(table_add(table, DB_REAL(share(report, line)),
-		      DB_REAL(report_share_error(report, line->cost, variance)),
-		      report->metric.omits_stores ? DB_REAL(store_share(report, line)) : DB_NULL,
-		      DB_INT(align_down(line->touches->address, LINE_BYTES)),
-		      DB_TEXT(verdict_name(line->verdict)), DB_INT(line->lines),
-		      DB_INT(line->samples), DB_INT_IF(line->has_hitm, line->hitm),
-		      DB_INT(line->handovers), DB_INT(sides.threads), DB_INT(sides.processes),
-		      DB_ID(sides.busiest->object_id), DB_TEXT(sides.busiest->type),
-		      DB_TEXT(*objects ? objects : NULL), DB_NULL, DB_NULL, DB_TEXT(evidence),
-		      DB_TEXT(remedy), DB_TEXT(story)));
+	TRY(table_add(
+		table, { "share", DB_REAL(share(report, line)) },
+		{ "share_error", DB_REAL(report_share_error(report, line->cost, variance)) },
+		{ "store_share",
+		  report->metric.omits_stores ? DB_REAL(store_share(report, line)) : DB_NULL },
+		{ "cacheline", DB_INT(align_down(line->touches->address, LINE_BYTES)) },
+		{ "verdict", DB_TEXT(verdict_name(line->verdict)) },
+		{ "lines", DB_INT(line->lines) }, { "samples", DB_INT(line->samples) },
+		{ "hitm", DB_INT_IF(line->has_hitm, line->hitm) },
+		{ "handovers", DB_INT(line->handovers) }, { "threads", DB_INT(sides.threads) },
+		{ "processes", DB_INT(sides.processes) },
+		{ "object_id", DB_ID(sides.busiest->object_id) },
+		{ "type", DB_TEXT(sides.busiest->type) },
+		{ "object", DB_TEXT(*objects ? objects : NULL) }, { "evidence", DB_TEXT(evidence) },
+		{ "advice", DB_TEXT(remedy) }, { "story", DB_TEXT(story) }));
 	TRY(table_set_json(table, table->row_count - 1, "fields", list_fields(&sides)));
 	return table_set_json(table, table->row_count - 1, "sides", list_sides(&sides));
 }

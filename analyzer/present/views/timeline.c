@@ -50,10 +50,10 @@ static struct error *choose_axis(struct report *report, struct time_axis *axis)
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(report->db, &rows, sql_extent));
 	*axis = (struct time_axis){ .width_ns = 1 };
-	if (!db_next(&rows) || db_is_null_at(&rows, 0))
+	if (!db_next(&rows) || db_is_null(&rows, "first_ns"))
 		return db_rows_error(&rows);
-	int64_t first_ns = db_int_at(&rows, 0), last_ns = db_int_at(&rows, 1);
-	int64_t unit_ns = report->filtered ? 1 : MAX(db_int_at(&rows, 2), 1);
+	int64_t first_ns = db_int(&rows, "first_ns"), last_ns = db_int(&rows, "last_ns");
+	int64_t unit_ns = report->filtered ? 1 : MAX(db_int(&rows, "unit_ns"), 1);
 	if (first_ns < 0 || last_ns < first_ns || MAX(last_ns, unit_ns) > INT64_MAX / 4)
 		return NULL;
 	axis->start_ns = first_ns / unit_ns * unit_ns;
@@ -69,12 +69,12 @@ static struct error *read_series(struct report *report, const struct time_axis *
 	TRY(db_query(report->db, &rows, report->filtered ? sql_slices_of_rows : sql_slices,
 		     DB_INT(axis->start_ns), DB_INT(axis->width_ns)));
 	while (db_next(&rows)) {
-		int64_t object_id = db_int_at(&rows, 0);
+		int64_t object_id = db_int(&rows, "object_id");
 		struct series *series = map_insert(all, &object_id, NULL);
 		TRY_ALLOC(series);
-		int64_t slice = MIN(MAX(db_int_at(&rows, 1), 0), (int64_t)axis->count - 1);
-		series->costs[slice] += db_real_at(&rows, 2);
-		series->samples[slice] += db_real_at(&rows, 3);
+		int64_t slice = MIN(MAX(db_int(&rows, "slice"), 0), (int64_t)axis->count - 1);
+		series->costs[slice] += db_real(&rows, "cost");
+		series->samples[slice] += db_real(&rows, "samples");
 	}
 	return db_rows_error(&rows);
 }
@@ -119,7 +119,8 @@ static struct error *add_tables(const struct time_axis *axis, struct document *d
 	TRY_ALLOC(title);
 	TRY(document_add_table(document, "slices", axis_columns, table));
 	(*table)->single = (*table)->data_only = true;
-	TRY(table_add(*table, DB_INT(axis->start_ns), DB_INT(axis->width_ns), DB_INT(axis->count)));
+	TRY(table_add(*table, { "start_ns", DB_INT(axis->start_ns) },
+		      { "width_ns", DB_INT(axis->width_ns) }, { "count", DB_INT(axis->count) }));
 	TRY(view_add_ranking(document, MAIN_TABLE, columns, SCREEN_ROWS, table));
 	return table_add_column(*table,
 				&(struct column){ "strip", COLUMN_SERIES, title, SHOW_ONLY });

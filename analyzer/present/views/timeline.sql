@@ -1,8 +1,8 @@
 -- name: extent
 -- Only --time moves the start, so that the timelines of two threads can be compared.
-SELECT CASE WHEN by_time THEN max(from_ns, 0) ELSE 0 END,
-       CASE WHEN by_time THEN min(to_ns - 1, last_ns) ELSE last_ns END,
-       (SELECT max(width_ns) FROM slice_facts)
+SELECT CASE WHEN by_time THEN max(from_ns, 0) ELSE 0 END AS first_ns,
+       CASE WHEN by_time THEN min(to_ns - 1, last_ns) ELSE last_ns END AS last_ns,
+       (SELECT max(width_ns) FROM slice_facts) AS unit_ns
 FROM filter, (SELECT max(last_ns) AS last_ns FROM facts)
 WHERE last_ns NOTNULL;
 
@@ -17,13 +17,13 @@ CROSS JOIN object_rows o ON o.id = f.object_id
 ORDER BY cost DESC, store_cost DESC, samples DESC, o.id;
 
 -- name: slices
-SELECT s.object_id, (s.start_ns - ?1) / ?2,
-       s.samples * per_sample + s.period * per_period + s.latency * per_latency, s.samples
+SELECT s.object_id, (s.start_ns - ?1) / ?2 AS slice,
+       s.samples * per_sample + s.period * per_period + s.latency * per_latency AS cost, s.samples
 FROM slice_facts s
 JOIN (SELECT event_id, per_sample, per_period, per_latency FROM chosen_accesses GROUP BY 1) e
     USING (event_id)
 WHERE s.object_id NOTNULL;
 
 -- name: slices_of_rows
-SELECT object_id, (time_ns - ?1) / ?2, cost, 1
+SELECT object_id, (time_ns - ?1) / ?2 AS slice, cost, 1 AS samples
 FROM chosen_rows WHERE object_id NOTNULL AND time_ns NOTNULL;
