@@ -52,6 +52,7 @@ static const struct column capture_columns[] = {
 
 struct trust {
 	const struct report *report;
+	const struct metric_traits *traits;
 	const struct table *capture;
 	struct notes *warnings;
 };
@@ -59,11 +60,6 @@ struct trust {
 static int64_t total(const struct trust *trust, const char *key)
 {
 	return table_int(trust->capture, 0, key);
-}
-
-static bool is_source(const struct trust *trust, const char *source)
-{
-	return text_equal(trust->report->metric.source, source);
 }
 
 static double part_of(int64_t part, int64_t whole)
@@ -168,19 +164,18 @@ static struct short_text advise_rate(const struct trust *trust, double times)
 {
 	struct short_text advice = { "at a higher rate (-F or -c)" };
 	double hz = (double)total(trust, "timer_hz"), period = (double)total(trust, "period");
-	if (is_source(trust, "timer") && hz > 0 && hz < HIGHEST_ADVISED_HZ)
+	if (trust->traits->measures_time && hz > 0 && hz < HIGHEST_ADVISED_HZ)
 		snprintf(advice.text, sizeof(advice.text), "with -F %.0f",
 			 fmin(ceil(hz * times / 1000) * 1000, HIGHEST_ADVISED_HZ));
-	else if (!is_source(trust, "timer") && period > 1)
+	else if (!trust->traits->measures_time && period > 1)
 		snprintf(advice.text, sizeof(advice.text), "with -c %.0f", ceil(period / times));
 	return advice;
 }
 
-/* At period 1, faults and watched accesses are counts, not estimates. */
+/* Whether the figures are counts, not estimates. */
 static bool sees_everything(const struct trust *trust)
 {
-	return (is_source(trust, "faults") || is_source(trust, "watch")) &&
-	       total(trust, "period") == 1;
+	return trust->traits->counts_exactly && total(trust, "period") == 1;
 }
 
 static struct error *warn_of_few_samples(const struct trust *trust)
@@ -214,7 +209,7 @@ static struct error *warn_of_unsampled_tasks(const struct trust *trust)
 	int64_t tasks = total(trust, "unsampled_threads"), cpu_ns = total(trust, "cpu_ns");
 	int64_t missed_ns = total(trust, "unsampled_cpu_ns");
 	if (!tasks || tasks == total(trust, "threads") || part_of(missed_ns, cpu_ns) < 0.05 ||
-	    sees_everything(trust) || is_source(trust, "watch"))
+	    sees_everything(trust) || trust->traits->watches_range)
 		return NULL;
 	/* Enough for two samples in such a task. */
 	double times =
@@ -226,7 +221,7 @@ static struct error *warn_of_unsampled_tasks(const struct trust *trust)
 		format_count(tasks).text, format_count(total(trust, "threads")).text,
 		format_duration((double)missed_ns).text,
 		format_percent(part_of(missed_ns, cpu_ns)).text,
-		advise_rate(trust, is_source(trust, "timer") ? fmax(times, 2) : 10).text);
+		advise_rate(trust, trust->traits->measures_time ? fmax(times, 2) : 10).text);
 }
 
 static struct error *warn_of_no_addresses(const struct trust *trust)
@@ -255,7 +250,7 @@ static struct error *warn_of_metric(const struct trust *trust)
 			      "%s samples measure something else and have no part in the shares."
 			      " --metric takes: %s.",
 			      format_count(metric->foreign_samples).text, metric->choices));
-	if (is_source(trust, "timer") && total(trust, "all_addressed") >= FEW_SAMPLES &&
+	if (trust->traits->measures_time && total(trust, "all_addressed") >= FEW_SAMPLES &&
 	    part_of(total(trust, "stores"), total(trust, "all_addressed")) > 0.5)
 		TRY(notes_add(
 			trust->warnings,
@@ -276,7 +271,12 @@ struct error *trust_describe(struct report *report, struct document *document)
 			DB_INT(totals->addressed), DB_INT(totals->resolved), DB_INT(totals->typed),
 			DB_TEXT(report->metric.name), DB_TEXT(report->metric.description),
 			DB_REAL(totals->cost), DB_TEXT(filter)));
-	struct trust trust = { report, capture, &document->warnings };
+	struct trust trust = {
+		.report = report,
+		.traits = &report->metric.traits,
+		.capture = capture,
+		.warnings = &document->warnings,
+	};
 	TRY(add_trust_line(&trust, &document->headlines));
 	TRY(add_filter_line(&trust, &document->headlines));
 	TRY(warn_of_losses(&trust));

@@ -17,7 +17,7 @@ SELECT count(*) AS recordings, count(DISTINCT host) AS hosts,
        (SELECT coalesce(sum(samples), 0) FROM access_sums s JOIN accesses a ON a.id = s.access_id
         WHERE a.op = 'store') AS stores,
        (SELECT max(coalesce(frequency_hz, 1000000000 / period)) FROM events
-        WHERE source = 'timer') AS timer_hz,
+        WHERE measures_time) AS timer_hz,
        (SELECT min(period) FROM events WHERE NOT first_touch) AS period,
        ?1 AS chosen_samples, ?2 AS addressed, ?3 AS resolved, ?4 AS typed,
        ?5 AS metric, ?6 AS share_of, ?7 AS cost, nullif(?8, '') AS filter

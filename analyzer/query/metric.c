@@ -45,6 +45,20 @@ static struct error *find_best(struct db *db, const char *wanted, struct metric 
 			  db_text(&rows, "source"), (enum metric_unit)db_int(&rows, "unit"));
 }
 
+static struct error *read_traits(struct db *db, struct metric *metric)
+{
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(db, &rows, sql_traits, DB_TEXT(metric->source)));
+	if (db_next(&rows))
+		metric->traits = (struct metric_traits){
+			.measures_time = db_int(&rows, "measures_time"),
+			.counts_faults = db_int(&rows, "counts_faults"),
+			.counts_exactly = db_int(&rows, "counts_exactly"),
+			.watches_range = db_int(&rows, "watches_range"),
+		};
+	return db_rows_error(&rows);
+}
+
 static struct error *count_left_out(struct db *db, struct metric *metric)
 {
 	AUTO_ROWS struct db_rows rows = { 0 };
@@ -63,6 +77,7 @@ struct error *metric_choose(struct db *db, const char *wanted, struct metric *me
 	TRY(db_exec(db, sql_measure));
 	TRY(list_choices(db, metric));
 	TRY(find_best(db, wanted, metric));
+	TRY(read_traits(db, metric));
 	TRY(db_exec(db, sql_create_accesses));
 	TRY(db_run(db, sql_choose_accesses, DB_TEXT(metric->name), DB_TEXT(metric->source),
 		   DB_INT(metric->unit)));

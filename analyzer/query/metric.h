@@ -10,14 +10,20 @@ enum metric_unit {
 	METRIC_LATENCY_CYCLES, /* the sum of period x weight */
 };
 
+/* What a source can tell. The table `events` describes each trait. */
+struct metric_traits {
+	bool measures_time, counts_faults, counts_exactly, watches_range;
+};
+
 struct metric {
 	char *name;	   /* for --metric: time, latency, accesses, faults, samples, an event... */
 	char *description; /* completes "shares are ...": "CPU time" */
-	char *source;	   /* of the events that it counts */
+	char *source;	   /* of the events that it counts; decide by `traits`, not by this */
 	char *choices;	   /* every name that this capture allows, with commas */
 	enum metric_unit unit;
-	bool omits_stores;	 /* they have no such latency, so store_share shows them */
-	int64_t foreign_samples; /* others that it gives no cost */
+	struct metric_traits traits; /* of that source, whatever the unit */
+	bool omits_stores;	     /* they have no such latency, so store_share shows them */
+	int64_t foreign_samples;     /* others that it gives no cost */
 };
 
 /* Makes `chosen_accesses`. `wanted` is a metric's name, or NULL for the one that suits best. */

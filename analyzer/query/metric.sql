@@ -2,6 +2,7 @@
 DROP TABLE IF EXISTS temp.access_sums;
 DROP TABLE IF EXISTS temp.measures;
 DROP TABLE IF EXISTS temp.chosen_accesses;
+DROP VIEW IF EXISTS temp.recording_traits;
 
 -- name: measure
 -- Over the whole capture, so that a filter does not change what is measured.
@@ -14,12 +15,13 @@ JOIN accesses a ON a.id = f.access_id
 JOIN events e ON e.id = a.event_id AND NOT e.first_touch;
 
 -- A row for each way to count each event. Rows of one name and one source can be added.
--- `unit` is an enum metric_unit. Of one source's measures, the lowest `rank` is the default.
+-- `unit` is an enum metric_unit. Of one source's measures, the lowest `rank` is the default:
+-- 1 for the latency of loads, 2 for periods, 3 for the latency of stores, 4 for one event alone.
 CREATE TEMP TABLE measures AS
 WITH sums AS (
     SELECT e.id AS event_id, e.source, coalesce(e.name, 'events') AS event,
            coalesce(e.weight_kind, 'latency') AS weight_kind,
-           e.source = 'timer' OR e.name GLOB 'cpu-clock*' OR e.name GLOB 'task-clock*' AS is_time,
+           e.measures_time, e.counts_accesses, e.counts_faults, e.watches_range,
            total(samples) AS samples, total(samples * addressed) AS addressed,
            total(latency) AS latency, total(latency * (op IS NOT 'store')) AS load_latency
     FROM events e LEFT JOIN access_sums s ON s.event_id = e.id
@@ -28,16 +30,18 @@ SELECT event_id, source, samples, addressed, 3 AS unit, iif(load_latency, 1, 3) 
        replace(weight_kind, ' ', '-') AS name, weight_kind || ' x period' AS description
 FROM sums WHERE latency > 0
 UNION ALL
-SELECT event_id, source, samples, addressed, CASE WHEN is_time THEN 2 ELSE 1 END, 2,
-       CASE WHEN is_time THEN 'time' WHEN source IN ('pebs', 'watch') THEN 'accesses'
-            WHEN source = 'faults' THEN 'faults' ELSE event END,
-       CASE WHEN is_time THEN 'CPU time' WHEN source = 'pebs' THEN 'accesses, weighted by period'
-            WHEN source = 'watch' THEN 'watched accesses' WHEN source = 'faults' THEN 'page faults'
-            ELSE event || ' events' END
+SELECT event_id, source, samples, addressed, iif(measures_time, 2, 1), 2,
+       CASE WHEN measures_time THEN 'time' WHEN counts_accesses THEN 'accesses'
+            WHEN counts_faults THEN 'faults' ELSE event END,
+       CASE WHEN measures_time THEN 'CPU time'
+            WHEN counts_accesses AND watches_range THEN 'watched accesses'
+            WHEN counts_accesses THEN 'accesses, weighted by period'
+            WHEN counts_faults THEN 'page faults' ELSE event || ' events' END
 FROM sums
 UNION ALL
+-- Where loads and stores are events of their own, each can also be counted alone.
 SELECT event_id, source, samples, addressed, 1, 4, event, event || ' events'
-FROM sums WHERE source = 'pebs';
+FROM sums WHERE counts_accesses AND NOT watches_range;
 
 -- name: best
 -- The source that says most about data, and then its best measure.
@@ -54,22 +58,43 @@ SELECT group_concat(name, ', ') AS choices FROM (
     SELECT name FROM (SELECT name, rank FROM measures WHERE samples UNION ALL SELECT 'samples', 5)
     GROUP BY name ORDER BY min(rank), name);
 
+-- name: traits
+-- Of the events that come from source ?1.
+SELECT max(measures_time) AS measures_time, max(counts_faults) AS counts_faults,
+       max(counts_exactly) AS counts_exactly, max(watches_range) AS watches_range
+FROM events WHERE source = ?1 AND NOT first_touch;
+
 -- name: create_accesses
+-- report.h describes both.
 CREATE TEMP TABLE chosen_accesses (
     id INTEGER PRIMARY KEY, recording_id INTEGER, event_id INTEGER, op TEXT, level TEXT,
     hitm INTEGER, tlb_miss INTEGER, locked INTEGER, data_src INTEGER, addr_quality TEXT,
-    cpu_node INTEGER, mem_node INTEGER, node_gap TEXT, source TEXT, event_period INTEGER,
-    weight_kind TEXT, per_sample REAL, per_period REAL, per_latency REAL, per_store REAL,
-    countable INTEGER, remote INTEGER);
+    cpu_node INTEGER, mem_node INTEGER, node_gap TEXT, event_period INTEGER, weight_kind TEXT,
+    per_sample REAL, per_period REAL, per_latency REAL, per_store REAL, remote INTEGER,
+    measures_time INTEGER, counts_accesses INTEGER, counts_faults INTEGER, counts_exactly INTEGER,
+    watches_range INTEGER, needs_recovery INTEGER, sees_writes INTEGER);
+
+CREATE TEMP VIEW recording_traits AS
+SELECT r.id AS recording_id,
+       EXISTS (SELECT 1 FROM chosen_accesses WHERE recording_id = r.id AND sees_writes)
+           AS sees_writes,
+       EXISTS (SELECT 1 FROM events WHERE recording_id = r.id AND counts_faults AND NOT first_touch)
+           AND NOT EXISTS (SELECT 1 FROM chosen_accesses WHERE recording_id = r.id
+                           AND addr_quality NOTNULL AND NOT counts_faults) AS only_faults
+FROM recordings r;
 
 -- name: choose_accesses
--- ?1 name, ?2 source, ?3 unit. Faults and watched accesses are countable: period 1 sees them all.
+-- ?1 is the metric's name, ?2 its source and ?3 its unit.
 INSERT INTO chosen_accesses
 SELECT a.id, e.recording_id, a.event_id, a.op, a.level, a.hitm, a.tlb_miss, a.locked, a.data_src,
-       a.addr_quality, a.cpu_node, a.mem_node, a.node_gap, e.source, e.period, e.weight_kind,
-       ?3 = 0, counted AND ?3 IN (1, 2), counted AND ?3 = 3,
-       e.source IS ?2 AND a.op IS 'store', e.source IN ('faults', 'watch'),
-       CASE WHEN e.node_count > 1 THEN a.cpu_node != a.mem_node END
+       a.addr_quality, a.cpu_node, a.mem_node, a.node_gap, e.period AS event_period, e.weight_kind,
+       ?3 = 0 AS per_sample, counted AND ?3 IN (1, 2) AS per_period,
+       counted AND ?3 = 3 AS per_latency, e.source IS ?2 AND a.op IS 'store' AS per_store,
+       CASE WHEN e.node_count > 1 THEN a.cpu_node != a.mem_node END AS remote,
+       e.measures_time, e.counts_accesses, e.counts_faults, e.counts_exactly, e.watches_range,
+       e.needs_recovery,
+       -- An event that samples stores shows them only where it tells a store from a load.
+       a.op IS 'store' OR (e.sees_writes AND a.op NOTNULL) AS sees_writes
 FROM accesses a
 JOIN (SELECT *, id IN (SELECT event_id FROM measures WHERE name = ?1 AND source = ?2) AS counted,
              (SELECT count(*) FROM node_rows WHERE recording_id = events.recording_id) AS node_count

@@ -11,10 +11,13 @@
  *                      cpu_node, mem_node
  *   chosen_rows      the same for `named_rows`, with `true_period`, `cost` and the access's
  *                    columns. Slow: it reads every sample.
- *   chosen_accesses  `accesses`, with recording_id, source, event_period, weight_kind and the
- *                    factors of cost = samples x per_sample + period x per_period
- *                    + latency x per_latency. With chosen_phases and the times in `filter`, it
- *                    serves a view that reads sample_rows itself.
+ *   chosen_accesses  `accesses`, with recording_id, event_period, weight_kind, the traits of its
+ *                    event (see `events` in recording.sql), and the factors of cost = samples x
+ *                    per_sample + period x per_period + latency x per_latency. With chosen_phases
+ *                    and the times in `filter`, it serves a view that reads sample_rows itself.
+ *   recording_traits recording_id, and what that recording can show:
+ *                      sees_writes  one of its accesses does, so a lack of stores is evidence
+ *                      only_faults  page faults are all that it knows about data
  *   chosen_phases    id, task_id, recording_id: those that pass --pid, --tid and --capture
  *   chosen_objects, chosen_types    id: what --object and --type match; empty if not given
  *   filter           one row: from_ns <= time_ns < to_ns; by_time, by_task, by_object, by_type

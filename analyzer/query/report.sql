@@ -3,12 +3,13 @@ DROP VIEW IF EXISTS temp.chosen_facts;
 DROP VIEW IF EXISTS temp.chosen_rows;
 
 -- name: create
--- A fact's samples are taken to cost the same, which is true but for their latencies.
+-- A fact's samples are taken to cost the same, which is true but for their latencies. An event that
+-- counts exactly has no sampling error at a period of 1.
 CREATE TEMP VIEW chosen_facts AS
-SELECT *, cost * cost / samples * (1 - countable * min(1.0, 1.0 * samples / max(period, 1)))
+SELECT *, cost * cost / samples * (1 - counts_exactly * min(1.0, 1.0 * samples / max(period, 1)))
               AS variance
 FROM (SELECT f.*, a.recording_id, a.event_id, a.op, a.level, a.hitm, a.tlb_miss, a.locked,
-             a.addr_quality, a.cpu_node, a.mem_node, a.remote, a.countable,
+             a.addr_quality, a.cpu_node, a.mem_node, a.remote, a.counts_exactly,
              f.samples * a.per_sample + f.period * a.per_period + f.latency * a.per_latency AS cost,
              f.period * a.per_store AS store_cost
       FROM filtered_facts f CROSS JOIN chosen_accesses a ON a.id = f.access_id);

@@ -59,6 +59,12 @@ def run(*arguments, status=0, env=None, program=LOADSTONE, **options):
     return done
 
 
+def view_names():
+    """The views that the program itself lists."""
+    views = run("report", "--help").stdout.split("Views:\n")[1].split("\n\n")[0]
+    return [line.split()[0] for line in views.splitlines()]
+
+
 def unprivileged():
     """Options for run() that drop root. The build is copied here, where that user can reach it."""
     if os.geteuid() != 0:

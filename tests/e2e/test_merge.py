@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import LOADSTONE, ROOT, Capture, record, run, tool, workload
+from harness import LOADSTONE, Capture, record, run, tool, view_names, workload
 from perf_data import BASIC, PHYS_ADDR, Event, file_form, imported, machine
 
 FAULTS = Event(fields=BASIC | PHYS_ADDR)
@@ -116,10 +116,6 @@ def test_a_failure_leaves_every_file_as_it_was():
     assert {name: Path(name).read_bytes() for name in os.listdir()} == files
 
 
-def views():
-    return [path.stem for path in (ROOT / "analyzer" / "views").glob("*.c")]
-
-
 def test_one_capture_for_each_mpi_rank():
     local_only = ["--host", "localhost:2", "--bind-to", "none", "--mca", "btl", "self,vader",
                   "--mca", "oob_tcp_if_include", "lo", "--mca", "plm", "isolated"]
@@ -133,7 +129,7 @@ def test_one_capture_for_each_mpi_rank():
                        "WHERE object = 'branch' GROUP BY 1") == [(1, 1, 100), (2, 1, 101)]
     assert [row["samples"] for row in result.report("objects")["rows"]
             if row["object"] == "branch"] == [201]
-    for view in views():
+    for view in view_names():
         operand = ["account"] if view == "layout" else []
         assert result.report(view, *operand)["capture"]["samples"] == result.count()
         assert result.text(view, *operand)

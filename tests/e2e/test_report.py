@@ -7,17 +7,12 @@ import re
 import pytest
 from pytest import approx
 
-from harness import Capture, record, run, shared
+from harness import Capture, record, run, shared, view_names
 from made_up import (A, B, C, FAULTS, LOAD_L1, LOADS, STORE_L1, STORES, by_object, capture_of, edit,
                      loads_and_stores)
 from perf_data import imported
 
 LATENCY_A, LATENCY_B = sum(range(101)), 20 * 500
-
-
-def view_names():
-    views = run("report", "--help").stdout.split("Views:\n")[1].split("\n\n")[0]
-    return [line.split()[0] for line in views.splitlines()]
 
 
 def test_shares_are_of_latency_and_stores_have_their_own():

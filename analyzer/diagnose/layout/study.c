@@ -188,7 +188,7 @@ static struct error *judge(struct report *report, struct study *study)
 	struct packing *packing = &study->packing;
 	packing->size = table_int(study->type, 0, "size");
 	packing->alignment = table_int(study->type, 0, "alignment");
-	if (text_equal(report->metric.source, "faults") ||
+	if (report->metric.traits.counts_faults ||
 	    table_int(study->type, 0, "samples") < ENOUGH_SAMPLES || packing->alignment < 1 ||
 	    !is_plausible(packing->size) || !is_plausible(packing->alignment))
 		return NULL;

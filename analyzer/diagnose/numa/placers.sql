@@ -12,7 +12,7 @@ WITH faults AS (
     JOIN accesses a ON a.id = f.access_id
     JOIN events e ON e.id = a.event_id
     JOIN phases h ON h.id = f.phase_id
-    WHERE (e.first_touch OR e.source = 'faults') AND f.object_id IS NOT NULL
+    WHERE (e.first_touch OR e.counts_faults) AND f.object_id IS NOT NULL
       AND (a.node_gap GLOB 'zero page*') IS NOT 1     -- reading it placed nothing
     GROUP BY 1, 2, 3, 4, 5),
 -- Looks through inlined library code, such as std::fill, to the program's own.

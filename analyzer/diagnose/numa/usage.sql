@@ -92,15 +92,11 @@ workers AS (
                 FROM numa_uses GROUP BY 1, 2, 3, cpu_node)
           GROUP BY 1, 2, task_id)
     GROUP BY 1, 2),
--- What each recording can show. Only the timer sees loads and stores alike for certain.
 machines AS (
     SELECT c.id AS recording_id, coalesce(c.page_size, 4096) AS page_size,
            (SELECT count(*) FROM node_rows WHERE recording_id = c.id) = 1 AS one_node,
-           c.source IS 'faults' AS only_faults,
-           c.source IN ('timer', 'watch') OR EXISTS (
-               SELECT 1 FROM chosen_accesses WHERE recording_id = c.id AND op = 'store')
-               AS sees_writes
-    FROM recordings c)
+           t.only_faults, t.sees_writes
+    FROM recordings c JOIN recording_traits t ON t.recording_id = c.id)
 SELECT w.object_id, w.recording_id, w.samples, w.placed, w.remote_cost,
        s.used, s.remote, s.threads, s.extent AS extent_bytes,
        c.node AS cpu_node, 1.0 * c.samples / s.used AS cpu_share,

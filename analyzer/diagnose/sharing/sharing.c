@@ -33,7 +33,8 @@ static const char *doubt_of(const struct db_rows *row, const struct report *repo
 	if (db_int(row, "second_thread_samples") < ENOUGH_SAMPLES &&
 	    (db_int(row, "second_thread_samples") || db_int(row, "samples") < ENOUGH_SAMPLES))
 		return "no two threads have 100 samples each; record for longer or at a higher rate";
-	if (!db_int(row, "sees_writes"))
+	/* A load that finds its line modified by another core (HITM) shows a write too. */
+	if (!db_int(row, "sees_writes") && !db_int(row, "sees_hitm"))
 		return "the samples do not say which accesses write";
 	if (db_int(row, "second_thread_samples") &&
 	    (double)db_int(row, "busiest_unplaced") >

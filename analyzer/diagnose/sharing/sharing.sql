@@ -6,16 +6,17 @@ WITH by_task AS (
            max(a.addr_quality IN ('exact', 'derived')
                AND (a.op IN ('store', 'update') OR a.locked OR a.hitm OR i.writes_back)) AS writes,
            max(a.hitm) AS hitm,
-           max(a.source IN ('timer', 'watch') OR a.op = 'store' OR a.hitm NOTNULL) AS sees_writes
+           max(a.sees_writes) AS sees_writes, max(a.hitm NOTNULL) AS sees_hitm
     FROM facts f
-    CROSS JOIN chosen_accesses a ON a.id = f.access_id AND a.source != 'faults'
+    CROSS JOIN chosen_accesses a ON a.id = f.access_id AND NOT a.counts_faults
     CROSS JOIN phases h ON h.id = f.phase_id
     LEFT JOIN instructions i ON i.id = f.instruction_id
     GROUP BY 1, 2)
 SELECT (SELECT max(tasks) FROM (SELECT count(*) AS tasks FROM tasks GROUP BY recording_id))
            AS most_tasks,
-       NOT EXISTS (SELECT 1 FROM chosen_accesses WHERE source != 'faults') AS only_faults,
+       NOT EXISTS (SELECT 1 FROM chosen_accesses WHERE NOT counts_faults) AS only_faults,
        total(samples) AS samples, total(addressed) AS addressed, max(sees_writes) AS sees_writes,
+       max(sees_hitm) AS sees_hitm,
        (SELECT max(samples) FROM (
             SELECT samples, row_number() OVER (PARTITION BY recording_id ORDER BY samples DESC) AS n
             FROM by_task) WHERE n = 2) AS second_thread_samples,
@@ -25,7 +26,7 @@ SELECT (SELECT max(tasks) FROM (SELECT count(*) AS tasks FROM tasks GROUP BY rec
        (SELECT total(f.samples) FROM facts f
         CROSS JOIN chosen_accesses a ON a.id = f.access_id AND a.op NOTNULL
         CROSS JOIN instructions i ON i.id = f.instruction_id
-        WHERE a.source = 'timer' AND (a.addr_quality ISNULL
+        WHERE a.measures_time AND (a.addr_quality ISNULL
               OR (a.addr_quality = 'nearby' AND (a.op != 'load' OR i.writes_back)))
         GROUP BY i.id ORDER BY 1 DESC LIMIT 1) AS busiest_unplaced
 FROM by_task;

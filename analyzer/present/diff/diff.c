@@ -31,7 +31,7 @@ struct diff {
 
 static double usual_drift(const struct diff *diff)
 {
-	if (text_equal(diff->metric->source, "faults") || text_equal(diff->metric->source, "watch"))
+	if (diff->metric->traits.counts_exactly)
 		return counted_drift;
 	return diff->unsteady ? unsteady_drift : steady_drift;
 }

@@ -60,8 +60,10 @@ GROUP BY 1 ORDER BY 2 DESC;
 
 -- name: numa_notes
 WITH machines AS (
-    SELECT c.*, (SELECT count(*) FROM node_rows WHERE recording_id = c.id) AS node_count
-    FROM recordings c WHERE id IN (SELECT recording_id FROM chosen_phases))
+    SELECT c.*, t.only_faults,
+           (SELECT count(*) FROM node_rows WHERE recording_id = c.id) AS node_count
+    FROM recordings c JOIN recording_traits t ON t.recording_id = c.id
+    WHERE id IN (SELECT recording_id FROM chosen_phases))
 SELECT 'The machine has one node, so no memory is remote.' AS note
 WHERE (SELECT max(node_count) = 1 AND min(node_count) = 1 FROM machines)
 UNION ALL
@@ -72,7 +74,7 @@ SELECT CASE mode WHEN 'launch' THEN 'To see who placed each object, record with 
                  WHEN 'attach' THEN 'Pages that were placed before the attach have no first touch.'
                  END
 FROM machines
-WHERE node_count > 1 AND source IS NOT 'faults' AND (mode = 'attach' OR (mode = 'launch'
+WHERE node_count > 1 AND NOT only_faults AND (mode = 'attach' OR (mode = 'launch'
     AND NOT EXISTS (SELECT 1 FROM events WHERE recording_id = machines.id AND first_touch)))
 UNION ALL
 SELECT printf('By the hardware''s account, %,d of the samples without a node went to remote'

@@ -242,9 +242,9 @@ static struct error *add_notes(const struct report *report, const struct sharing
 			"This rests on %s of the samples, spread evenly over time; --time looks "
 			"at a part in full.",
 			format_percent(sharing->touches.part_read).text));
-	if (text_equal(report->metric.source, "watch"))
+	if (report->metric.traits.watches_range)
 		return notes_add(notes, "Only accesses to the watched bytes were seen.");
-	if (sharing->certainty || !text_equal(report->metric.source, "timer"))
+	if (sharing->certainty || !report->metric.traits.measures_time)
 		return NULL;
 	if (!sharing->lines.count)
 		return notes_add(
