@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/text.h"
 
 /* The first object listed is the program. */
 static int find_text(struct dl_phdr_info *object, size_t size, void *context)
@@ -48,8 +47,8 @@ struct error *own_code_recover(void *context, const struct event *event,
 	if (sample->ip < code->place.start || sample->ip >= code->place.end)
 		return NULL;
 	struct decoded_access access;
-	TRY(decoder_recover(code->decoder, &code->place, event, sample, &access));
-	if (access.quality && !text_equal(access.quality, "nearby")) {
+	TRY(decoder_recover(code->decoder, &code->place, &event->attr, sample, &access));
+	if (access.quality && access.quality != ADDR_NEARBY) {
 		meaning->addr = access.addr;
 		meaning->op = access.op;
 	}

@@ -14,14 +14,11 @@ enum {
 	LARGEST_CACHED_PAGE_BYTES = 2 << 20,
 };
 
-static const char *const state_gaps[] = {
-	[-PAGE_ZERO] = "zero page or device memory",
-	[-PAGE_ABSENT] = "page not resident",
-	[-PAGE_UNMAPPED] = "address not mapped",
-	[-PAGE_HIDDEN] = "hidden by NUMA balancing",
-	[-PAGE_REFUSED] = "move_pages refused",
-	[-PAGE_ENDED] = "process ended",
-	[-PAGE_REPLACED] = "page gone before it was looked up",
+static const enum node_gap state_gaps[] = {
+	[-PAGE_ZERO] = GAP_ZERO_PAGE,	   [-PAGE_ABSENT] = GAP_NOT_RESIDENT,
+	[-PAGE_UNMAPPED] = GAP_NOT_MAPPED, [-PAGE_HIDDEN] = GAP_HIDDEN,
+	[-PAGE_REFUSED] = GAP_REFUSED,	   [-PAGE_ENDED] = GAP_PROCESS_ENDED,
+	[-PAGE_REPLACED] = GAP_REPLACED,
 };
 
 /* A query that needs the kernel. */
@@ -75,18 +72,17 @@ void page_nodes_free(struct page_nodes *nodes)
 /* Returns whether that settles the query. Until then, `node` holds a page_state. */
 static bool answer_from_sample(struct page_nodes *nodes, struct page_query *query)
 {
-	query->gap = NULL;
+	query->gap = GAP_NONE;
 	query->node = query->addr ? topology_memory_node(nodes->topology, query->phys_addr) : -1;
 	nodes->faults_have_phys_addr |= query->fault && query->phys_addr;
 	if (!query->addr || query->node >= 0)
 		return true;
 	if (!nodes->live)
-		query->gap = query->phys_addr ? "physical address in no known memory block"
-					      : "no physical address";
+		query->gap = query->phys_addr ? GAP_UNKNOWN_MEMORY_BLOCK : GAP_NO_PHYSICAL_ADDRESS;
 	else if (query->addr >> 63)
-		query->gap = "kernel address";
+		query->gap = GAP_KERNEL_ADDRESS;
 	else if (query->fault && !query->phys_addr && nodes->faults_have_phys_addr)
-		query->gap = state_gaps[-PAGE_ZERO];
+		query->gap = GAP_ZERO_PAGE;
 	else
 		query->node = nodes->probe.refusal ? PAGE_REFUSED : PAGE_REPLACED;
 	return query->gap;
@@ -210,7 +206,7 @@ static struct error *reconcile(struct page_nodes *nodes, struct page_query *quer
 		/* The old node stays cached: every sample up to now may be from before the move. */
 		page_cache_note_move(&nodes->cache, key, now_ns);
 		query->node = -1;
-		query->gap = "page was being migrated";
+		query->gap = GAP_MIGRATING;
 		return NULL;
 	}
 	if (moved) /* Its neighbours' nodes are in doubt too. */

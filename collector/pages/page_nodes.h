@@ -5,6 +5,7 @@
 
 #include "base/notes.h"
 #include "collector/pages/topology.h"
+#include "collector/store/access.h"
 
 struct page_query {
 	uint64_t addr;	    /* 0: nothing to find, and the query is skipped */
@@ -17,8 +18,8 @@ struct page_query {
 	bool fault; /* the sample is a page fault, so the page may be new */
 	bool stale; /* the address has been mapped anew since, or the process has exec'd or ended */
 
-	int node;	 /* out: -1 if unknown */
-	const char *gap; /* out, static: why it is unknown */
+	int node;	   /* out: -1 if unknown */
+	enum node_gap gap; /* out: why it is unknown */
 };
 
 struct page_nodes;

@@ -11,8 +11,6 @@
 #define LOWEST_ADDRESS UINT64_C(0x10000)
 #define ADDRESS_LIMIT (UINT64_C(1) << 56)
 
-static const char exact[] = "exact", derived[] = "derived", nearby[] = "nearby";
-
 struct decoder {
 	struct instruction_cache cache;
 	struct word_cache words;
@@ -50,7 +48,7 @@ static void describe(const struct replay_outcome *outcome, uint64_t bias,
 }
 
 static void set_address(struct decoded_access *access, struct x86_value address,
-			const char *quality)
+			enum addr_quality quality)
 {
 	if (x86_is_known(address) && address.bits >= LOWEST_ADDRESS &&
 	    address.bits < ADDRESS_LIMIT) {
@@ -131,11 +129,11 @@ static void recover_timer(const struct cached_instruction *cached, const struct 
 		return;
 	describe(&outcome, snapshot->bases.image, access);
 	bool is_exact = cached->knows_function && ways == 1 && outcome.is_intact;
-	set_address(access, outcome.nearby, nearby);
-	set_address(access, outcome.address, is_exact ? exact : derived);
+	set_address(access, outcome.nearby, ADDR_NEARBY);
+	set_address(access, outcome.address, is_exact ? ADDR_EXACT : ADDR_DERIVED);
 	if (!access->quality && access->found) {
-		set_address(access, outcome.first_element, nearby);
-		access->index_lost = access->quality;
+		set_address(access, outcome.first_element, ADDR_NEARBY);
+		access->index_lost = access->quality != ADDR_NONE;
 	}
 }
 
@@ -209,7 +207,7 @@ static void recover_watch(const struct cached_instruction *cached, const struct 
 
 	if (is_found && touches(&outcome, watched) && outcome.address.bits >= watched->start) {
 		access->addr = outcome.address.bits;
-		access->quality = exact;
+		access->quality = ADDR_EXACT;
 		return;
 	}
 	/* Some of the watched bytes were touched, but not necessarily the first. */
@@ -217,31 +215,40 @@ static void recover_watch(const struct cached_instruction *cached, const struct 
 		(is_found && (touches(&outcome, watched) || outcome.instruction.repeated)) ||
 		MAX(access->width, 1) >= watched->size;
 	access->addr = watched->start;
-	access->quality = has_first ? derived : nearby;
+	access->quality = has_first ? ADDR_DERIVED : ADDR_NEARBY;
 	if (access->width > watched->size)
 		access->width = (uint16_t)watched->size;
 }
 
 struct error *decoder_recover(struct decoder *decoder, const struct code_place *place,
-			      const struct event *event, const struct sample *sample,
+			      const struct perf_event_attr *attr, const struct sample *sample,
 			      struct decoded_access *access)
 {
 	*access = (struct decoded_access){ 0 };
 	struct snapshot snapshot;
-	const struct cached_instruction *cached = NULL;
-	if (snapshot_take(&snapshot, place, &decoder->words, event, sample))
-		TRY(instruction_cache_get(&decoder->cache, place, snapshot.ip, true, &cached));
+	if (!snapshot_take(&snapshot, place, &decoder->words, attr, sample))
+		return NULL;
+	const struct cached_instruction *cached;
+	TRY(instruction_cache_get(&decoder->cache, place, snapshot.ip, true, &cached));
+	recover_timer(cached, &snapshot, decoder->timer_samples++, access);
+	return NULL;
+}
 
-	if (event->source == SOURCE_WATCH) {
-		const struct watched watched = {
-			.start = sample->addr ? sample->addr : event->attr.bp_addr,
-			.size = event->attr.bp_len,
-			.only_writes = event->attr.bp_type == HW_BREAKPOINT_W,
-		};
-		recover_watch(cached, &snapshot, &watched, access);
-	} else if (cached) {
-		recover_timer(cached, &snapshot, decoder->timer_samples++, access);
-	}
+struct error *decoder_recover_watched(struct decoder *decoder, const struct code_place *place,
+				      const struct perf_event_attr *attr,
+				      const struct sample *sample, struct decoded_access *access)
+{
+	*access = (struct decoded_access){ 0 };
+	struct snapshot snapshot;
+	const struct cached_instruction *cached = NULL;
+	if (snapshot_take(&snapshot, place, &decoder->words, attr, sample))
+		TRY(instruction_cache_get(&decoder->cache, place, snapshot.ip, true, &cached));
+	const struct watched watched = {
+		.start = sample->addr ? sample->addr : attr->bp_addr,
+		.size = attr->bp_len,
+		.only_writes = attr->bp_type == HW_BREAKPOINT_W,
+	};
+	recover_watch(cached, &snapshot, &watched, access);
 	return NULL;
 }
 

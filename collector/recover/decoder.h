@@ -5,7 +5,7 @@
 
 #include "base/elf/elf_file.h"
 #include "collector/perf/perf_record.h"
-#include "collector/source/event.h"
+#include "collector/store/access.h"
 
 /* Where the sampled IP lies. */
 struct code_place {
@@ -25,7 +25,7 @@ struct decoded_access {
 	bool writes_back; /* a load whose block stores to the same address */
 	bool index_lost;  /* `addr` is in the first element of the array */
 	bool locked;
-	const char *quality; /* static: "exact", "derived" or "nearby"; NULL without an address */
+	enum addr_quality quality;
 	uint64_t addr;
 };
 
@@ -34,13 +34,17 @@ struct decoder;
 MUST_CHECK struct error *decoder_create(struct decoder **decoder);
 void decoder_free(struct decoder *decoder);
 
-/*
- * For timer and watch samples: the access that had just retired. A watch sample always gets an
- * address, the watched one if nothing better can be had.
- */
+/* For a sample that a timer took: the access that had just retired. `attr` is its event's. */
 MUST_CHECK struct error *decoder_recover(struct decoder *decoder, const struct code_place *place,
-					 const struct event *event, const struct sample *sample,
+					 const struct perf_event_attr *attr,
+					 const struct sample *sample,
 					 struct decoded_access *access);
+/* The same for a breakpoint's trap. It always gives an address: the watched one, if no better. */
+MUST_CHECK struct error *decoder_recover_watched(struct decoder *decoder,
+						 const struct code_place *place,
+						 const struct perf_event_attr *attr,
+						 const struct sample *sample,
+						 struct decoded_access *access);
 /* For sources whose IP is the access itself: its op and width, but no address. Needs `elf`. */
 MUST_CHECK struct error *decoder_describe(struct decoder *decoder, const struct code_place *place,
 					  uint64_t ip, struct decoded_access *access);

@@ -6,22 +6,22 @@ enum {
 	MOST_FRAME_BYTES = 256,
 };
 
-static struct x86_value sampled(const struct event *event, const struct sample *sample,
+static struct x86_value sampled(const struct perf_event_attr *attr, const struct sample *sample,
 				unsigned number)
 {
 	uint64_t bits;
-	return sample_user_register(&event->attr, sample, number, &bits) ? x86_known(bits)
-									 : X86_UNKNOWN;
+	return sample_user_register(attr, sample, number, &bits) ? x86_known(bits) : X86_UNKNOWN;
 }
 
 bool snapshot_take(struct snapshot *snapshot, const struct code_place *place,
-		   struct word_cache *words, const struct event *event, const struct sample *sample)
+		   struct word_cache *words, const struct perf_event_attr *attr,
+		   const struct sample *sample)
 {
 	if (sample->user_abi != PERF_SAMPLE_REGS_ABI_64 ||
 	    (place->elf && !elf_file_is_x86_64(place->elf)))
 		return false;
 	/* A sample in the kernel comes with the registers of the last user instruction. */
-	struct x86_value ip = sampled(event, sample, SAMPLED_IP);
+	struct x86_value ip = sampled(attr, sample, SAMPLED_IP);
 	if (x86_is_known(ip) && ip.bits != sample->ip)
 		return false;
 
@@ -29,7 +29,7 @@ bool snapshot_take(struct snapshot *snapshot, const struct code_place *place,
 		.place = place,
 		.words = words,
 		.ip = sample->ip - code_bias(place),
-		.state.flags = sampled(event, sample, SAMPLED_FLAGS),
+		.state.flags = sampled(attr, sample, SAMPLED_FLAGS),
 		.bases.image = code_bias(place),
 		.stack = sample->user_stack,
 		.stack_size = sample->user_stack_size,
@@ -37,7 +37,7 @@ bool snapshot_take(struct snapshot *snapshot, const struct code_place *place,
 			place->thread_pointer ? x86_known(place->thread_pointer) : X86_UNKNOWN,
 	};
 	for (int reg = 0; reg < X86_REGISTERS; reg++)
-		snapshot->state.registers[reg] = sampled(event, sample, x86_sampled_number(reg));
+		snapshot->state.registers[reg] = sampled(attr, sample, x86_sampled_number(reg));
 	return true;
 }
 

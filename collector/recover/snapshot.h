@@ -16,7 +16,7 @@ struct snapshot {
 
 /* False unless the sample was taken in 64-bit user code and has its registers. */
 bool snapshot_take(struct snapshot *snapshot, const struct code_place *place,
-		   struct word_cache *words, const struct event *event,
+		   struct word_cache *words, const struct perf_event_attr *attr,
 		   const struct sample *sample);
 /* Up to eight bytes at a run-time address, if the copy of the stack has them. */
 struct x86_value snapshot_read_stack(const struct snapshot *snapshot, struct x86_value address,

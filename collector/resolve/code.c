@@ -81,7 +81,7 @@ static bool ip_is_the_access(const struct sighting *seen, const struct meaning *
 }
 
 struct error *code_find_access(struct pipeline *pipeline, const struct sighting *seen,
-			       struct meaning *meaning, const char **quality, uint32_t *id)
+			       struct meaning *meaning, enum addr_quality *quality, uint32_t *id)
 {
 	const struct sample *sample = &seen->record->sample;
 	uint16_t mode = seen->record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
@@ -94,7 +94,9 @@ struct error *code_find_access(struct pipeline *pipeline, const struct sighting 
 		TRY(locate_code(pipeline, seen, in_kernel, &instruction, &place));
 
 	if (in_user && needs_recovery(pipeline, seen)) {
-		TRY(decoder_recover(pipeline->decoder, &place, seen->event, sample, &decoded));
+		TRY((seen->event->source == SOURCE_WATCH ? decoder_recover_watched
+							 : decoder_recover)(
+			pipeline->decoder, &place, &seen->event->attr, sample, &decoded));
 		*quality = decoded.quality;
 		meaning->addr = decoded.quality ? decoded.addr : 0;
 	} else if (ip_is_the_access(seen, meaning)) {

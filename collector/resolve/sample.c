@@ -1,9 +1,6 @@
 /* Turns a sample record into a row. */
-#include "base/text.h"
 #include "collector/resolve/code.h"
 #include "collector/resolve/filter.h"
-
-static const char exact[] = "exact";
 
 static struct error *find_data(struct pipeline *pipeline, const struct sighting *seen,
 			       const struct meaning *meaning, struct sample_row *row,
@@ -52,12 +49,12 @@ static struct error *add_waiting(struct pipeline *pipeline, const struct known_e
 		.event_id = known->id,
 		.cpu = record->has_cpu ? (int32_t)record->cpu : -1,
 	};
-	const char *quality = meaning->addr ? exact : NULL;
+	enum addr_quality quality = meaning->addr ? ADDR_EXACT : ADDR_NONE;
 	TRY(locate_thread_memory(pipeline, seen));
 	if (record->sample.ip)
 		TRY(code_find_access(pipeline, seen, meaning, &quality, &row->instruction_id));
 	TRY(find_data(pipeline, seen, meaning, row, page));
-	bool nearby = quality != exact && text_equal(quality, "nearby");
+	bool nearby = quality == ADDR_NEARBY;
 	/* Such an address is a prediction, and at the end of a chain it points nowhere. */
 	if (nearby && !row->region_id) {
 		meaning->addr = page->addr = 0;
@@ -68,9 +65,9 @@ static struct error *add_waiting(struct pipeline *pipeline, const struct known_e
 
 	struct access *access = &waiting->accesses[waiting->count++];
 	*access = (struct access){
-		.op = access_op_name(meaning->op),
+		.op = meaning->op,
 		.level = meaning->level,
-		.quality = meaning->addr ? quality : NULL,
+		.quality = meaning->addr ? quality : ADDR_NONE,
 		.data_src = meaning->data_src,
 		.has_data_src = meaning->has_data_src,
 		.event_id = known->id,
@@ -82,7 +79,7 @@ static struct error *add_waiting(struct pipeline *pipeline, const struct known_e
 	/* It is in the right kind of object, but may be on any other page. */
 	if (nearby) {
 		page->addr = 0;
-		access->node_gap = "nearby address";
+		access->node_gap = GAP_NEARBY_ADDRESS;
 	}
 	return NULL;
 }

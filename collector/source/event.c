@@ -23,13 +23,3 @@ const char *source_kind_name(enum source_kind kind)
 	};
 	return names[kind];
 }
-
-const char *access_op_name(enum access_op op)
-{
-	static const char *const names[] = {
-		[OP_LOAD] = "load",
-		[OP_STORE] = "store",
-		[OP_UPDATE] = "update",
-	};
-	return names[op];
-}

@@ -6,6 +6,7 @@
 
 #include "base/id_set.h"
 #include "collector/resolve/traits.h"
+#include "collector/store/access.h"
 
 /* Headers from before Linux 6.0 lack it. */
 #define PERF_FORMAT_LOST (1U << 4)
@@ -26,13 +27,6 @@ enum event_role {
 	EVENT_SIDE_BAND,   /* the dummy that reports mappings, names, forks and exits */
 };
 
-enum access_op {
-	OP_UNKNOWN,
-	OP_LOAD,
-	OP_STORE,
-	OP_UPDATE,
-};
-
 struct event {
 	struct perf_event_attr attr;
 	char name[128];
@@ -50,5 +44,3 @@ struct event {
 struct traits event_traits(const struct event *event);
 /* "pebs", "timer", ...: as --source and the capture spell it. */
 const char *source_kind_name(enum source_kind kind);
-/* "load", "store", "update", or NULL. */
-const char *access_op_name(enum access_op op);

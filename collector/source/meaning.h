@@ -13,7 +13,7 @@ struct meaning {
 	bool has_data_src;
 	bool not_memory; /* an IBS op that was no load or store, or has no valid address */
 	enum access_op op;
-	const char *level; /* static, or NULL */
+	enum memory_level level;
 	int8_t hitm, tlb_miss, locked;
 	uint8_t width; /* bytes, if the hardware tells */
 };

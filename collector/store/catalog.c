@@ -28,7 +28,7 @@ struct catalog {
 	struct interned instructions, frames, accesses;
 };
 
-_Static_assert(sizeof(struct instruction) == 24 && sizeof(struct access) == 4 * sizeof(char *) + 24,
+_Static_assert(sizeof(struct instruction) == 24 && sizeof(struct access) == 24,
 	       "keys have no padding");
 
 #define INTERNED(type) ((struct interned){ { sizeof(type), sizeof(type) + sizeof(uint32_t) } })
@@ -137,13 +137,13 @@ struct error *catalog_access(struct catalog *catalog, const struct access *acces
 	TRY(intern(&catalog->accesses, access, sizeof(*access), id, &added));
 	if (!added)
 		return NULL;
-	return writer_put(catalog->writer, sql_add_access, DB_INT(*id), DB_INT(access->event_id),
-			  DB_TEXT(access->op), DB_TEXT(access->level),
-			  unless_negative(access->hitm), unless_negative(access->tlb_miss),
-			  unless_negative(access->locked),
-			  DB_INT_IF(access->has_data_src, access->data_src),
-			  DB_TEXT(access->quality), unless_negative(access->cpu_node),
-			  unless_negative(access->mem_node), DB_TEXT(access->node_gap));
+	return writer_put(
+		catalog->writer, sql_add_access, DB_INT(*id), DB_INT(access->event_id),
+		DB_TEXT(access_op_name(access->op)), DB_TEXT(memory_level_name(access->level)),
+		unless_negative(access->hitm), unless_negative(access->tlb_miss),
+		unless_negative(access->locked), DB_INT_IF(access->has_data_src, access->data_src),
+		DB_TEXT(addr_quality_name(access->quality)), unless_negative(access->cpu_node),
+		unless_negative(access->mem_node), DB_TEXT(node_gap_name(access->node_gap)));
 }
 
 struct error *catalog_add_origin(struct catalog *catalog, const struct origin *origin, uint32_t *id)

@@ -1,6 +1,7 @@
 /* Hands out the ids that sample rows hold, and writes the row behind each one once. */
 #pragma once
 
+#include "collector/store/access.h"
 #include "collector/store/writer.h"
 
 /* See origins in schema/recording.sql. Ids of 0 stand for none. */
@@ -38,16 +39,6 @@ enum instruction_role {
 	ROLE_SAMPLED,
 	ROLE_ACCESS,
 	ROLE_RETURN,
-};
-
-/* See accesses in schema/recording.sql. Texts are static; flags and nodes of -1 are unknown. */
-struct access {
-	const char *op, *level, *quality, *node_gap;
-	uint64_t data_src;
-	uint32_t event_id;
-	int32_t cpu_node, mem_node;
-	int8_t hitm, tlb_miss, locked;
-	bool has_data_src;
 };
 
 struct catalog;

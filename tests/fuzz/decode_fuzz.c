@@ -24,10 +24,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	struct code_place place = { .start = (uintptr_t)input.at, .tid = getpid() };
 	place.end = place.start + MIN(cursor_left(&input), MOST_CODE_BYTES);
-	struct event event = {
-		.source = size % 2 ? SOURCE_WATCH : SOURCE_TIMER,
-		.attr = { .sample_regs_user = 0xff03ff, .bp_len = 8, .bp_type = HW_BREAKPOINT_RW },
-	};
+	bool watches = size % 2;
+	const struct perf_event_attr attr = { .sample_regs_user = 0xff03ff,
+					      .bp_len = 8,
+					      .bp_type = HW_BREAKPOINT_RW };
 	struct sample sample = {
 		.addr = registers[0],
 		.user_abi = PERF_SAMPLE_REGS_ABI_64,
@@ -38,8 +38,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (sample.ip = place.start; sample.ip < place.end; sample.ip++) {
 		struct decoded_access access;
 		registers[IP_REGISTER] = sample.ip;
-		error_free(decoder_recover(decoder, &place, &event, &sample, &access));
-		if (event.source == SOURCE_WATCH && !access.quality)
+		error_free((watches ? decoder_recover_watched
+				    : decoder_recover)(decoder, &place, &attr, &sample, &access));
+		if (watches && !access.quality)
 			abort();
 	}
 	decoder_free(decoder);

@@ -38,9 +38,8 @@ struct oracle {
 static struct error *recover(struct oracle *oracle, const struct user_regs_struct *r,
 			     const struct mapping *mapping, struct decoded_access *access)
 {
-	static const struct event timer = {
-		.source = SOURCE_TIMER,
-		.attr.sample_regs_user = ((2 << PERF_REG_X86_FLAGS) - 1) | 0xff << PERF_REG_X86_R8,
+	static const struct perf_event_attr timer = {
+		.sample_regs_user = ((2 << PERF_REG_X86_FLAGS) - 1) | 0xff << PERF_REG_X86_R8,
 	};
 	const uint64_t values[] = { r->rax, r->rbx, r->rcx, r->rdx,    r->rsi, r->rdi,
 				    r->rbp, r->rsp, r->rip, r->eflags, r->r8,  r->r9,
@@ -60,7 +59,7 @@ static struct error *recover(struct oracle *oracle, const struct user_regs_struc
 
 static bool is_right(const struct decoded_access *answer, const struct truth *truth)
 {
-	bool claims_address = answer->quality && strcmp(answer->quality, "nearby") != 0;
+	bool claims_address = answer->quality && answer->quality != ADDR_NEARBY;
 	for (int i = 0; i < truth->count && (!answer->found || answer->ip == truth->ip); i++) {
 		const struct true_access *access = &truth->accesses[i];
 		if ((!claims_address || answer->addr == access->address) &&
@@ -83,10 +82,10 @@ static struct error *judge(struct oracle *oracle, const struct user_regs_struct 
 		return NULL;
 
 	size_t kind = 0;
-	while (strcmp(kinds[kind], answer.quality ? answer.quality : "instruction") != 0)
+	while (strcmp(kinds[kind], addr_quality_name(answer.quality) ?: "instruction") != 0)
 		kind++;
 	oracle->answers[kind]++;
-	bool is_mapped = !text_equal(answer.quality, "nearby") ||
+	bool is_mapped = answer.quality != ADDR_NEARBY ||
 			 tracee_read(&oracle->tracee, answer.addr, &(char){ 0 }, 1);
 	/* In the middle of a `rep` instruction, the element that it is at is as good. */
 	if (is_mapped &&

@@ -44,10 +44,9 @@ static struct code_place own_file;
 
 static struct decoded_access recover(const void *ip, struct situation *situation)
 {
-	struct event event = {
-		.source = situation->watched ? SOURCE_WATCH : SOURCE_TIMER,
-		.attr = { .sample_regs_user = 0xff03ff, .bp_len = 8, .bp_type = HW_BREAKPOINT_RW },
-	};
+	const struct perf_event_attr attr = { .sample_regs_user = 0xff03ff,
+					      .bp_len = 8,
+					      .bp_type = HW_BREAKPOINT_RW };
 	situation->r.ip = (uintptr_t)ip;
 	situation->r.sp = situation->r.sp ? situation->r.sp : STACK;
 	struct sample sample = {
@@ -62,8 +61,8 @@ static struct decoded_access recover(const void *ip, struct situation *situation
 	uint64_t page = align_down(sample.ip, 4096);
 	struct code_place jit = { .start = page, .end = page + 4096, .tid = getpid() };
 	struct decoded_access access;
-	assert_ok(decoder_recover(decoder, situation->is_jit ? &jit : &own_file, &event, &sample,
-				  &access));
+	assert_ok((situation->watched ? decoder_recover_watched : decoder_recover)(
+		decoder, situation->is_jit ? &jit : &own_file, &attr, &sample, &access));
 	return access;
 }
 
@@ -71,7 +70,7 @@ static struct decoded_access recover(const void *ip, struct situation *situation
 #define assert_access(access, expected_quality, expected_address, expected_ip)                     \
 	do {                                                                                       \
 		struct decoded_access got = (access);                                              \
-		assert_string_equal(got.quality ? got.quality : "none", expected_quality);         \
+		assert_string_equal(addr_quality_name(got.quality) ?: "none", expected_quality);   \
 		assert_int_equal(got.addr, expected_address);                                      \
 		assert_int_equal(got.found ? got.ip : 0, (uintptr_t)(expected_ip));                \
 	} while (0)
@@ -287,7 +286,7 @@ TEST(sees_a_load_being_written_back)
 	struct decoded_access access;
 	assert_ok(decoder_describe(decoder, &own_file, (uintptr_t)count_access, &access));
 	assert_true(access.writes_back && access.op == OP_LOAD && access.width == 4);
-	assert_null(access.quality);
+	assert_int_equal(access.quality, ADDR_NONE);
 }
 
 TEST(narrows_a_watched_address_to_the_access)

@@ -191,7 +191,8 @@ static struct error *count_samples(void *context, const void *bytes, size_t size
 		totals->hitm += meaning.hitm == 1;
 		totals->weight += meaning.weight;
 		size_t i = 0;
-		while (!text_equal(recording->found.levels[i].level, meaning.level))
+		while (!text_equal(recording->found.levels[i].level,
+				   memory_level_name(meaning.level)))
 			require(++i < COUNT_OF(recording->found.levels));
 		recording->found.levels[i].samples--;
 	}

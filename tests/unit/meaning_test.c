@@ -23,9 +23,9 @@ static struct meaning of_data_src(enum source_kind source, uint64_t data_src)
 	return meaning;
 }
 
-static void assert_level(const char *level, const char *expected)
+static void assert_level(enum memory_level level, const char *expected)
 {
-	assert_string_equal(level ?: "unknown", expected ?: "unknown");
+	assert_string_equal(memory_level_name(level) ?: "unknown", expected ?: "unknown");
 }
 
 TEST(one_level_comes_from_both_encodings)

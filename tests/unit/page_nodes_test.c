@@ -85,7 +85,7 @@ static struct page_query sample_at(size_t page)
 static struct page_query resolved(struct page_query query)
 {
 	assert_ok(page_nodes_resolve(nodes, &query, 1, query.time_ns));
-	assert_true((query.node >= 0) != (query.gap != NULL));
+	assert_true((query.node >= 0) != (query.gap != GAP_NONE));
 	return query;
 }
 
@@ -102,14 +102,15 @@ TEST(pages_without_a_node_say_why)
 	memory[0] = 1;
 	(void)*(volatile char *)&memory[PAGE];
 	assert_int_equal(resolved(sample_at(0)).node, node_of(memory));
-	assert_string_equal(resolved(sample_at(1)).gap, "zero page or device memory");
-	assert_string_equal(resolved(sample_at(2)).gap, "page not resident");
+	assert_string_equal(node_gap_name(resolved(sample_at(1)).gap),
+			    "zero page or device memory");
+	assert_string_equal(node_gap_name(resolved(sample_at(2)).gap), "page not resident");
 	struct page_query query = sample_at(0);
 	query.mapping_id = 0;
 	query.addr = PAGE;
 	assert_int_equal(resolved(query).node, -1);
 	query.addr = UINT64_C(0xffff888000000000);
-	assert_string_equal(resolved(query).gap, "kernel address");
+	assert_string_equal(node_gap_name(resolved(query).gap), "kernel address");
 }
 
 TEST(imports_use_only_physical_addresses)
@@ -117,7 +118,7 @@ TEST(imports_use_only_physical_addresses)
 	pretend_nodes(4, 2, false);
 	memory[0] = 1;
 	struct page_query query = sample_at(0);
-	assert_string_equal(resolved(query).gap, "no physical address");
+	assert_string_equal(node_gap_name(resolved(query).gap), "no physical address");
 	query.phys_addr = UINT64_C(3) << 29;
 	assert_int_equal(resolved(query).node, 5);
 	query.phys_addr = UINT64_C(1) << 40;
@@ -182,7 +183,7 @@ TEST(an_ended_process_was_on_the_only_node)
 		_exit(0);
 	require(waitpid(query.pid, NULL, 0) == query.pid);
 	pretend_nodes(4, 2, true);
-	assert_string_equal(resolved(query).gap, "process ended");
+	assert_string_equal(node_gap_name(resolved(query).gap), "process ended");
 	pretend_nodes(4, 1, true);
 	assert_int_equal(resolved(query).node, 4);
 }
@@ -242,7 +243,7 @@ TEST(migration_is_followed)
 	assert_int_equal(resolved(sample_at(0)).node, 1);
 	assert_int_equal(resolved(sample_at(1)).node, 1);
 	place(0, 2, 2);
-	assert_string_equal(resolved(sample_at(0)).gap, "page was being migrated");
+	assert_string_equal(node_gap_name(resolved(sample_at(0)).gap), "page was being migrated");
 	assert_int_equal(resolved(sample_at(0)).node, 2);
 	struct page_query neighbour = sample_at(1);
 	neighbour.stale = true;
@@ -306,7 +307,7 @@ TEST(a_refused_move_pages_leaves_pagemap)
 		assert_int_equal(query.node, node);
 		return;
 	}
-	assert_string_equal(query.gap, "move_pages refused");
+	assert_string_equal(node_gap_name(query.gap), "move_pages refused");
 	assert_int_equal(notes.lines.count, 1);
 	assert_non_null(strstr(notes.lines.items[0], "seccomp"));
 }

@@ -18,18 +18,18 @@ enum {
 };
 
 static const struct {
-	const char *local, *remote;
+	enum memory_level local, remote;
 	bool cache;
 } numbered[16] = {
-	[NUMBER_L0] = { "L0", LEVEL_REMOTE_CACHE, true },
+	[NUMBER_L0] = { LEVEL_L0, LEVEL_REMOTE_CACHE, true },
 	[PERF_MEM_LVLNUM_L1] = { LEVEL_L1, LEVEL_REMOTE_CACHE, true },
 	[PERF_MEM_LVLNUM_LFB] = { LEVEL_LFB, LEVEL_REMOTE_CACHE, true },
 	[PERF_MEM_LVLNUM_L2] = { LEVEL_L2, LEVEL_REMOTE_CACHE, true },
-	[NUMBER_L2_MISS_BUFFER] = { "L2 miss buffer", LEVEL_REMOTE_CACHE, true },
+	[NUMBER_L2_MISS_BUFFER] = { LEVEL_L2_MISS_BUFFER, LEVEL_REMOTE_CACHE, true },
 	[PERF_MEM_LVLNUM_L3] = { LEVEL_L3, LEVEL_REMOTE_CACHE, true },
-	[PERF_MEM_LVLNUM_L4] = { "L4", LEVEL_REMOTE_CACHE, true },
-	[PERF_MEM_LVLNUM_ANY_CACHE] = { "cache", LEVEL_REMOTE_CACHE, true },
-	[NUMBER_MEMORY_SIDE_CACHE] = { "memory-side cache", LEVEL_REMOTE_CACHE, true },
+	[PERF_MEM_LVLNUM_L4] = { LEVEL_L4, LEVEL_REMOTE_CACHE, true },
+	[PERF_MEM_LVLNUM_ANY_CACHE] = { LEVEL_ANY_CACHE, LEVEL_REMOTE_CACHE, true },
+	[NUMBER_MEMORY_SIDE_CACHE] = { LEVEL_MEMORY_SIDE_CACHE, LEVEL_REMOTE_CACHE, true },
 	[PERF_MEM_LVLNUM_RAM] = { LEVEL_RAM, LEVEL_REMOTE_RAM },
 	[PERF_MEM_LVLNUM_PMEM] = { LEVEL_PMEM, LEVEL_REMOTE_PMEM },
 	[NUMBER_CXL] = { LEVEL_CXL, LEVEL_REMOTE_CXL },
@@ -38,25 +38,26 @@ static const struct {
 };
 
 /* The level that is named is the one that was missed; what supplied the data is unknown. */
-static const char *missed_level(unsigned flags, unsigned number)
+static enum memory_level missed_level(unsigned flags, unsigned number)
 {
 	if (number == PERF_MEM_LVLNUM_L3 || flags & PERF_MEM_LVL_L3)
-		return "L3 miss";
+		return LEVEL_L3_MISS;
 	if (number == PERF_MEM_LVLNUM_L2 || flags & PERF_MEM_LVL_L2)
-		return "L2 miss";
-	return number == PERF_MEM_LVLNUM_L1 || flags & PERF_MEM_LVL_L1 ? "L1 miss" : NULL;
+		return LEVEL_L2_MISS;
+	return number == PERF_MEM_LVLNUM_L1 || flags & PERF_MEM_LVL_L1 ? LEVEL_L1_MISS
+								       : LEVEL_UNKNOWN;
 }
 
-static const char *flagged_level(unsigned flags, bool from_ibs)
+static enum memory_level flagged_level(unsigned flags, bool from_ibs)
 {
-	static const char *const by_bit[] = {
+	static const enum memory_level by_bit[] = {
 		LEVEL_L1,	    LEVEL_LFB,	      LEVEL_L2,		LEVEL_L3,
 		LEVEL_RAM,	    LEVEL_REMOTE_RAM, LEVEL_REMOTE_RAM, LEVEL_REMOTE_CACHE,
 		LEVEL_REMOTE_CACHE, LEVEL_IO,	      LEVEL_UNCACHED,
 	};
 	unsigned levels = flags / PERF_MEM_LVL_L1;
 	if (!levels)
-		return NULL;
+		return LEVEL_UNKNOWN;
 	unsigned lowest = (unsigned)__builtin_ctz(levels);
 	/* For IBS, a cache one hop away is in the same node. */
 	if (from_ibs && PERF_MEM_LVL_L1 << lowest == PERF_MEM_LVL_REM_CCE1)
@@ -64,7 +65,7 @@ static const char *flagged_level(unsigned flags, bool from_ibs)
 	return by_bit[lowest];
 }
 
-static const char *level_of(union perf_mem_data_src source, bool from_ibs)
+static enum memory_level level_of(union perf_mem_data_src source, bool from_ibs)
 {
 	unsigned flags = source.mem_lvl, number = source.mem_lvl_num;
 	if (flags & PERF_MEM_LVL_MISS && !(flags & PERF_MEM_LVL_HIT))

@@ -27,7 +27,7 @@ struct registers {
 };
 
 struct supplier {
-	const char *local, *remote;
+	enum memory_level local, remote;
 	bool has_hit_state;
 };
 

@@ -7,9 +7,7 @@
 
 #include "base/cursor.h"
 #include "base/number.h"
-#include "base/text.h"
 #include "collector/perf/ring.h"
-#include "collector/source/levels/data_source.h"
 #include "collector/source/planner.h"
 #include "collector/source/probe/pattern.h"
 
@@ -55,10 +53,9 @@ static int pin_within(const struct id_set *cpus)
 	return -1;
 }
 
-static bool is_near_core(const char *level)
+static bool is_near_core(enum memory_level level)
 {
-	return text_equal(level, "L0") || text_equal(level, LEVEL_L1) ||
-	       text_equal(level, LEVEL_L2);
+	return level == LEVEL_L0 || level == LEVEL_L1 || level == LEVEL_L2;
 }
 
 static struct error *judge_access(struct probe *probe, const struct meaning *meaning)
@@ -72,7 +69,7 @@ static struct error *judge_access(struct probe *probe, const struct meaning *mea
 	if (part != PATTERN_COLD || meaning->op != OP_LOAD)
 		return NULL;
 	result->cold_loads++;
-	result->cold_levels += meaning->level != NULL;
+	result->cold_levels += meaning->level != LEVEL_UNKNOWN;
 	result->cold_misses += meaning->level && !is_near_core(meaning->level);
 	if (meaning->weight)
 		TRY_ALLOC(vec_push(&probe->cold_cycles, meaning->weight));
@@ -94,7 +91,7 @@ static struct error *count_sample(struct probe *probe, const struct perf_record 
 	result->kernel_filled += record->sample.addr != 0;
 	result->physical_addresses += meaning.phys_addr != 0;
 	result->latencies += meaning.weight != 0;
-	result->levels += meaning.level != NULL;
+	result->levels += meaning.level != LEVEL_UNKNOWN;
 	bool user_mode = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
 	return user_mode && meaning.addr ? judge_access(probe, &meaning) : NULL;
 }
