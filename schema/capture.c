@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -10,12 +11,16 @@
 #include "schema/file.sql.h"
 #include "schema/heap.sql.h"
 #include "schema/lock.h"
+#include "schema/migration.h"
 #include "schema/names.sql.h"
 #include "schema/recording.sql.h"
 #include "schema/rollups.sql.h"
 #include "schema/views.sql.h"
 
 enum {
+	APPLICATION_ID = 0x4c445354, /* "LDST" */
+	/* Before this version, SQLite cannot switch a file's views off and keep temporary ones. */
+	SQLITE_SPARES_TEMPORARY_VIEWS = 3035000,
 	HEADER_BYTES = 100,
 	HEADER_READ_VERSION = 19, /* 2 under WAL */
 };
@@ -56,31 +61,40 @@ static struct error *inspect(const char *path, struct file_state *state)
 	return NULL;
 }
 
-static struct error *check_format(struct db *db)
+static struct error *check_format(struct db *db, int64_t *version)
 {
-	int64_t application, version;
+	int64_t application;
 	TRY(db_integer(db, &application, sql_application_id));
-	TRY(db_integer(db, &version, sql_format_version));
-	if (application != CAPTURE_APPLICATION_ID || version < 1)
+	TRY(db_integer(db, version, sql_format_version));
+	if (application != APPLICATION_ID || *version < 1)
 		return not_a_capture(db->path);
-	if (version > CAPTURE_FORMAT_VERSION)
+	if (*version > CAPTURE_FORMAT_VERSION)
 		return error_code(
 			ENOTSUP,
 			"%s has format version %" PRId64
 			", newer than the %d that this loadstone reads; upgrade loadstone",
-			db->path, version, CAPTURE_FORMAT_VERSION);
+			db->path, *version, CAPTURE_FORMAT_VERSION);
 	return NULL;
 }
 
-/* Runs a schema file with its tables and views made temporary. Their indexes follow them. */
+/*
+ * Runs a schema file with its tables and views made temporary. Their indexes follow them. A table
+ * takes the place of the view that a migration has made for it.
+ */
 static struct error *create_temporary(struct db *db, const char *script)
 {
-	static const char create[] = "\nCREATE ";
+	static const char create[] = "\nCREATE ", table[] = "TABLE ";
 	sqlite3_str *text = sqlite3_str_new(db->handle);
 	for (const char *at; (at = strstr(script, create)); script = at) {
-		at += strlen(create);
 		sqlite3_str_append(text, script, (int)(at - script));
-		if (text_starts_with(at, "TABLE") || text_starts_with(at, "VIEW"))
+		at += strlen(create);
+		bool is_table = text_starts_with(at, table);
+		if (is_table)
+			sqlite3_str_appendf(text, "\nDROP VIEW IF EXISTS temp.%.*s;",
+					    (int)strcspn(at + strlen(table), " "),
+					    at + strlen(table));
+		sqlite3_str_appendall(text, create);
+		if (is_table || text_starts_with(at, "VIEW "))
 			sqlite3_str_appendall(text, "TEMP ");
 	}
 	sqlite3_str_appendall(text, script);
@@ -105,7 +119,7 @@ static struct error *roll_back_journal(const char *path)
 		return NULL;
 	AUTO(db_close) struct db *db = NULL;
 	TRY(db_open(path, SQLITE_OPEN_READWRITE, &db));
-	return check_format(db);
+	return check_format(db, &(int64_t){ 0 });
 }
 
 /* SQLite wants to make or write FILE-wal and FILE-shm even to read, which a reader may not. */
@@ -148,22 +162,53 @@ struct error *capture_open(const char *path, enum capture_access access, struct 
 		TRY(check_updatable(path, state));
 		TRY(db_open(path, SQLITE_OPEN_READWRITE, &db));
 	}
-	TRY(check_format(db));
+	int64_t version;
+	TRY(check_format(db, &version));
 	if (access == CAPTURE_UPDATE && state.wal)
 		TRY(db_exec(db, sql_recover));
-	sqlite3_db_config(db->handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+	if (sqlite3_libversion_number() >= SQLITE_SPARES_TEMPORARY_VIEWS)
+		sqlite3_db_config(db->handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+	if (version < CAPTURE_FORMAT_VERSION)
+		TRY(migration_disguise(db, version));
 	TRY(create_temporary(db, views_sql));
 	*out = TAKE(db);
 	return NULL;
 }
 
+static struct error *stamp(struct db *db)
+{
+	char pragmas[80];
+	snprintf(pragmas, sizeof(pragmas), "PRAGMA application_id = %d; PRAGMA user_version = %d",
+		 APPLICATION_ID, CAPTURE_FORMAT_VERSION);
+	return db_exec(db, pragmas);
+}
+
 struct error *capture_create_schema(struct db *db)
 {
-	const char *const scripts[] = { sql_begin, sql_stamp, recording_sql, rollups_sql,
-					heap_sql,  names_sql, views_sql,     sql_commit };
+	const char *const scripts[] = { sql_begin, recording_sql, rollups_sql,
+					heap_sql,  names_sql,	  views_sql };
 	for (size_t i = 0; i < COUNT_OF(scripts); i++)
 		TRY(db_exec(db, scripts[i]));
-	return NULL;
+	TRY(stamp(db));
+	return db_exec(db, sql_commit);
+}
+
+struct error *capture_upgrade(struct db *db, struct notes *notes)
+{
+	int64_t version;
+	TRY(check_format(db, &version));
+	if (version == CAPTURE_FORMAT_VERSION)
+		return NULL;
+	AUTO(db_close) struct db *model = NULL;
+	TRY(db_open("an empty capture", SQLITE_OPEN_READWRITE | SQLITE_OPEN_MEMORY, &model));
+	TRY(capture_create_schema(model));
+	/* After a failure, closing the connection rolls this back. */
+	TRY(db_exec(db, sql_begin));
+	TRY(migration_rewrite(db, version, model));
+	TRY(stamp(db));
+	TRY(db_exec(db, sql_commit));
+	return notes_add(notes, "upgraded %s from format %" PRId64 " to %d", db->path, version,
+			 CAPTURE_FORMAT_VERSION);
 }
 
 struct error *capture_shadow_derived(struct db *db)

@@ -1,12 +1,8 @@
 /* Opening a capture that exists. output.h makes new ones. */
 #pragma once
 
+#include "base/notes.h"
 #include "schema/db.h"
-
-enum {
-	CAPTURE_APPLICATION_ID = 0x4c445354, /* "LDST" */
-	CAPTURE_FORMAT_VERSION = 1,
-};
 
 enum capture_access {
 	/*
@@ -19,10 +15,13 @@ enum capture_access {
 };
 
 /*
- * Says so if the file is no capture, or is of a newer format. The views that the file holds are
- * not trusted: they are switched off, and temporary ones from views.sql stand in.
+ * Says so if the file is no capture, or is of a newer format. One of an older format reads like
+ * today's, but needs capture_upgrade before it is written. The views that the file holds are not
+ * trusted: they are switched off, and temporary ones from views.sql stand in.
  */
 MUST_CHECK struct error *capture_open(const char *path, enum capture_access access, struct db **db);
+/* Rewrites a capture of an older format, whole or not at all, and notes that it did. */
+MUST_CHECK struct error *capture_upgrade(struct db *db, struct notes *notes);
 /* Makes the tables and views in an empty database. */
 MUST_CHECK struct error *capture_create_schema(struct db *db);
 /*

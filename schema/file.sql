@@ -1,15 +1,10 @@
--- Statements about the file itself, for capture.c, output.c and writer.c.
+-- Statements about the file itself, for those who open and write it.
 
 -- name: application_id
 PRAGMA application_id;
 
 -- name: format_version
 PRAGMA user_version;
-
--- name: stamp
--- CAPTURE_APPLICATION_ID and CAPTURE_FORMAT_VERSION.
-PRAGMA application_id = 0x4c445354;
-PRAGMA user_version = 1;
 
 -- name: private_wal_index
 PRAGMA locking_mode = EXCLUSIVE;

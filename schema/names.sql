@@ -51,6 +51,7 @@ CREATE TABLE object_rows (
     identity TEXT NOT NULL,                  -- equal for one object of one build, in any capture
     kind TEXT NOT NULL,                      -- global, heap, stack, tls, file, anon or kernel
     name TEXT NOT NULL,
+    variable TEXT,                           -- its name in the source, where that is known
     module TEXT,
     function TEXT,                           -- where it is allocated or declared
     file TEXT,

@@ -75,7 +75,7 @@ static void describe(const struct lookup *lookup, const struct elf_symbol *symbo
 	object_describe(lookup->naming, object, variable);
 	/* Compilers decorate the symbol of a static local, each in its own way. */
 	if (object->function && !is_mangled(symbol->name))
-		object->name = die_name(variable) ?: object->name;
+		object->name = object->variable = die_name(variable) ?: object->name;
 }
 
 static bool find_variable(struct lookup *lookup, const char *kind)
@@ -96,6 +96,7 @@ static bool find_variable(struct lookup *lookup, const char *kind)
 		.module = lookup->origin->module->path,
 		.size = (int64_t)symbol->size,
 	};
+	model.variable = model.name;
 	lookup->span.base = (int64_t)symbol->address;
 	lookup->span.object = object_intern(naming, model);
 	if (lookup->span.object && !lookup->span.object->typing.declared)

@@ -64,6 +64,7 @@ static struct object *local_object(struct naming *naming, const struct named_mod
 				     (unsigned long long)declaration->offset),
 		.kind = "stack",
 		.name = die_name(variable),
+		.variable = die_name(variable),
 		.module = module->path,
 		.size = type->size,
 	};

@@ -68,10 +68,11 @@ static struct error *store(struct naming *naming, const struct object *object)
 	const struct layout *layout = typing->layout;
 	const char *source = typing->declared ? "declared" : "inferred";
 	return db_run(naming->db, sql_add_object, DB_INT(object->id), DB_TEXT(object->identity),
-		      DB_TEXT(object->kind), DB_TEXT(object->name), DB_TEXT(object->module),
-		      DB_TEXT(object->function), DB_TEXT(object->file), DB_ID(object->line),
-		      DB_ID(object->size), DB_ID(object->blocks), DB_ID(object->bytes),
-		      DB_ID(object->frame_id), ID_OF(layout), DB_TEXT(layout ? source : NULL),
+		      DB_TEXT(object->kind), DB_TEXT(object->name), DB_TEXT(object->variable),
+		      DB_TEXT(object->module), DB_TEXT(object->function), DB_TEXT(object->file),
+		      DB_ID(object->line), DB_ID(object->size), DB_ID(object->blocks),
+		      DB_ID(object->bytes), DB_ID(object->frame_id), ID_OF(layout),
+		      DB_TEXT(layout ? source : NULL),
 		      layout ? DB_REAL(typing->confidence) : DB_NULL, DB_ID(typing->element_size));
 }
 

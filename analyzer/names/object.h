@@ -27,7 +27,7 @@ struct brood {
 struct object {
 	const char *identity;
 	int64_t id;
-	const char *kind, *name, *module, *function, *file;
+	const char *kind, *name, *variable, *module, *function, *file;
 	int64_t line, size;
 	int64_t blocks, bytes, frame_id;
 

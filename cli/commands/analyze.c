@@ -18,8 +18,11 @@ static struct error *analyze(const struct arguments *arguments)
 	TRY(capture_open(arguments_value(arguments, "input", DEFAULT_CAPTURE), CAPTURE_UPDATE,
 			 &db));
 	CLEANUP(notes_clear) struct notes notes = { 0 };
+	size_t shown = 0;
+	TRY(capture_upgrade(db, &notes));
+	message_notes(&notes, &shown);
 	TRY(analysis_repeat(db, &options, arguments_has(arguments, "force"), &notes));
-	message_notes(&notes, &(size_t){ 0 });
+	message_notes(&notes, &shown);
 	return NULL;
 }
 
@@ -32,10 +35,12 @@ const struct command command_analyze = {
 	.name = "analyze",
 	.summary = "Name a capture's code and data again, once the symbols are at hand",
 	.usage = "[-i FILE] [--symfs DIR] [--wrapper NAME]... [--force]",
-	.details = "`record` and `import` end by doing this. Run it again after installing debug\n"
-		   "information, or to look through more allocator wrappers. Only files that are\n"
-		   "the recorded builds are used. With DEBUGINFOD_URLS set, what is missing is\n"
-		   "fetched from those servers.",
+	.details =
+		"`record` and `import` end by doing this. Run it again after installing debug\n"
+		"information, or to look through more allocator wrappers. Only files that are\n"
+		"the recorded builds are used. With DEBUGINFOD_URLS set, what is missing is\n"
+		"fetched from those servers. A capture of an older format is upgraded in place,\n"
+		"which needs no binaries.",
 	.examples = "loadstone analyze\n"
 		    "loadstone analyze -i server.db --symfs ./sysroot\n"
 		    "loadstone analyze --wrapper pool_get --wrapper grow_array",

@@ -65,7 +65,7 @@ def test_capture_is_one_private_plain_file_and_the_previous_is_kept():
     assert sorted(os.listdir()) == ["test.db", "test.db.old"]
     assert stat.S_IMODE(os.stat("test.db").st_mode) == 0o600
     assert capture.value("PRAGMA journal_mode") == "delete"
-    assert capture.value("PRAGMA user_version") == 1
+    assert capture.value("PRAGMA user_version") == 2
     assert capture.rows("PRAGMA foreign_key_check") == []
     assert capture.value("SELECT command FROM captures") == "echo 'second one'"
     assert Capture("test.db.old").value("SELECT command FROM captures") == "echo first"
