@@ -1,5 +1,5 @@
--- The views. `samples`, `first_touches`, `captures` and `threads` are a public contract, described
--- in docs/sql.md: add columns, but never remove one or change its meaning.
+-- The views. All but those marked private are a public contract, described in docs/sql.md: add
+-- columns, but never remove one or change its meaning. They run in stock SQLite, from 3.34 on.
 
 -- Private: sample_rows with the object that each one hit.
 CREATE VIEW placed_rows AS
@@ -85,3 +85,62 @@ CREATE VIEW threads AS
 SELECT t.id AS thread_id, t.recording_id AS capture_id, t.pid, t.tid, t.comm, t.parent_tid,
        c.start_ns + t.born_ns AS start_ns, c.start_ns + t.died_ns AS end_ns, t.samples
 FROM tasks t JOIN recordings c ON c.id = t.recording_id;
+
+CREATE VIEW nodes AS
+SELECT recording_id AS capture_id, node, cpus, memory_bytes FROM node_rows;
+
+CREATE VIEW objects AS
+SELECT o.id AS object_id, o.name AS object, o.kind AS object_kind, o.variable, y.name AS type,
+       o.size, coalesce(o.element_size, y.size) AS element_size, o.blocks, o.file, o.line,
+       o.function, o.module
+FROM object_rows o LEFT JOIN types y ON y.id = o.type_id;
+
+-- Layouts that differ in what is not shown here must not double a join on type and field.
+CREATE VIEW fields AS
+SELECT DISTINCT y.name AS type, f.name AS field, f.offset, f.size, f.bit_offset, f.bit_size
+FROM field_rows f JOIN types y ON y.id = f.type_id;
+
+-- Private: the functions that an instruction is in. Nesting 0 is the innermost.
+CREATE VIEW source_frames AS
+SELECT n.*, i.ip, m.path AS module,
+       n.nesting < (SELECT count(*) FROM inlined_callers WHERE instruction_id = i.id) AS inlined
+FROM (SELECT i.id AS instruction_id, 0 AS nesting, function, file, line
+      FROM instructions i LEFT JOIN instruction_names ON instruction_id = i.id
+      UNION ALL
+      SELECT instruction_id, depth, function, file, line FROM inlined_callers) n
+JOIN instructions i ON i.id = n.instruction_id
+LEFT JOIN modules m ON m.id = i.module_id;
+
+-- Each distinct stack is walked once, however many samples have it. A caller is stored before its
+-- callee, so following only falling ids ends the walk even in a damaged file.
+CREATE VIEW stacks AS
+WITH RECURSIVE walk (first_id, callers_id, depth, instruction_id, next_id) AS (
+    SELECT instruction_id, frame_id, 0, instruction_id, frame_id
+    FROM (SELECT DISTINCT instruction_id, frame_id FROM sample_rows)
+    UNION ALL
+    SELECT w.first_id, w.callers_id,
+           w.depth + 1 + (SELECT count(*) FROM inlined_callers
+                          WHERE instruction_id = w.instruction_id),
+           f.instruction_id, CASE WHEN f.caller_id < f.id THEN f.caller_id END
+    FROM walk w JOIN frames f ON f.id = w.next_id)
+SELECT s.id AS sample_id, w.depth + coalesce(n.nesting, 0) AS depth,
+       n.function, n.file, n.line, n.inlined, n.module, n.ip
+FROM sample_rows s
+CROSS JOIN accesses a ON a.id = s.access_id
+CROSS JOIN events e ON e.id = a.event_id AND NOT e.first_touch
+CROSS JOIN walk w ON w.first_id IS s.instruction_id AND w.callers_id IS s.frame_id
+LEFT JOIN source_frames n ON n.instruction_id = w.instruction_id;
+
+CREATE VIEW allocation_stacks AS
+WITH RECURSIVE walk (object_id, depth, instruction_id, next_id) AS (
+    SELECT o.id, 0, f.instruction_id, f.caller_id
+    FROM object_rows o JOIN frames f ON f.id = o.frame_id
+    UNION ALL
+    SELECT w.object_id,
+           w.depth + 1 + (SELECT count(*) FROM inlined_callers
+                          WHERE instruction_id = w.instruction_id),
+           f.instruction_id, CASE WHEN f.caller_id < f.id THEN f.caller_id END
+    FROM walk w JOIN frames f ON f.id = w.next_id)
+SELECT w.object_id, w.depth + n.nesting AS depth,
+       n.function, n.file, n.line, n.inlined, n.module, n.ip
+FROM walk w JOIN source_frames n ON n.instruction_id = w.instruction_id;
