@@ -62,6 +62,14 @@ static struct error *refuse_option(const struct option_tables *tables, const cha
 	return message_unknown("option", "--", name, tables->names);
 }
 
+/* No option has a blank in its name or a second line, so such a word starts with a comment. */
+static char *skip_sql_comment(char *word)
+{
+	bool is_comment = text_starts_with(word, "--") &&
+			  (strcspn(word, " \t") < strcspn(word, "=") || strpbrk(word, "\r\n"));
+	return is_comment ? word + strcspn(word, "\r\n") : word;
+}
+
 struct error *arguments_parse(const struct command *command, int argc, char **argv,
 			      struct arguments *arguments)
 {
@@ -72,6 +80,8 @@ struct error *arguments_parse(const struct command *command, int argc, char **ar
 	     spec->name && tables.count < MOST_OPTIONS; spec++)
 		add_option(&tables, spec);
 
+	for (int i = 1; command->takes_sql && i < argc; i++)
+		argv[i] = skip_sql_comment(argv[i]);
 	opterr = 0;
 	optind = 0;
 	for (int code;

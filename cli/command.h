@@ -49,6 +49,7 @@ struct command {
 	const struct option_spec *options;
 	int most_operands;
 	bool runs_program; /* the first operand ends the options, and failures exit with 125 */
+	bool takes_sql;	   /* so an argument that starts with -- may be a comment, not an option */
 	int (*run)(const struct arguments *arguments);
 };
 

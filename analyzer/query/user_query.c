@@ -71,7 +71,7 @@ static struct error *refuse_writing(void)
 		" to change one, use sqlite3 on a copy");
 }
 
-static struct error *explain_failure(struct db *db)
+static struct error *explain_failure(struct db *db, const char *script)
 {
 	int code = sqlite3_errcode(db->handle);
 	const char *message = sqlite3_errmsg(db->handle);
@@ -81,21 +81,26 @@ static struct error *explain_failure(struct db *db)
 	if (code != SQLITE_ERROR)
 		return db_error(db);
 	if (text_starts_with(message, "no such table"))
-		return error_new("%s; the views are samples, first_touches, captures and threads",
-				 message);
+		return error_new(
+			"%s; the views are samples, objects, fields, stacks, allocation_stacks, "
+			"first_touches, threads, nodes and captures",
+			message);
 	if (text_starts_with(message, "no such column"))
-		return error_new("%s; loadstone sql 'PRAGMA table_info(samples)' lists them",
-				 message);
+		return error_new(
+			"%s; loadstone sql 'PRAGMA table_info(samples)' lists a view's columns%s",
+			message, strchr(script, '"') ? ", and text goes in 'single quotes'" : "");
 	return error_new("in the query: %s", message);
 }
 
 struct error *user_query_prepare(struct db *db, const char **script, struct db_rows *rows)
 {
 	*rows = (struct db_rows){ .db = db };
-	while (!rows->statement && **script)
-		if (sqlite3_prepare_v2(db->handle, *script, -1, &rows->statement, script) !=
+	while (!rows->statement && **script) {
+		const char *start = *script;
+		if (sqlite3_prepare_v2(db->handle, start, -1, &rows->statement, script) !=
 		    SQLITE_OK)
-			return explain_failure(db);
+			return explain_failure(db, start);
+	}
 	const char *text = rows->statement ? sqlite3_sql(rows->statement) : "";
 	/* The authorizer is not asked about VACUUM until it runs. */
 	return strncasecmp(text + strspn(text, " \t\r\n"), "vacuum", strlen("vacuum")) == 0

@@ -19,6 +19,10 @@ static struct error *read_script(char **script)
 		return error_errno(errno, "cannot read the query");
 	if (size > LONGEST_SCRIPT || strlen(*script) < size)
 		return error_new("the query must be text of at most 1 MiB; name a capture with -i");
+	/* SQLite ends a comment only at a line feed, and some editors end lines without one. */
+	if (!strchr(*script, '\n'))
+		for (char *at = *script; (at = strchr(at, '\r'));)
+			*at = '\n';
 	return NULL;
 }
 
@@ -108,8 +112,9 @@ const struct command command_sql = {
 	.name = "sql",
 	.summary = "Ask a capture anything, in SQL",
 	.usage = "[OPTION...] [QUERY | NAME | -]",
-	.details = "The views are samples, first_touches, captures and threads. The capture is\n"
-		   "never changed. Without a query, or with -, it is read from stdin.\n",
+	.details = "The capture is never changed. Without a query, or with -, it is read from\n"
+		   "stdin. The views are samples, objects, fields, stacks, allocation_stacks,\n"
+		   "first_touches, threads, nodes and captures.\n",
 	.explain = explain,
 	.examples = "loadstone sql hot-cachelines\n"
 		    "loadstone sql 'SELECT object, count(*) FROM samples GROUP BY object_id'\n"
@@ -124,5 +129,6 @@ const struct command command_sql = {
 			{ 0 },
 		},
 	.most_operands = 1,
+	.takes_sql = true,
 	.run = run,
 };
