@@ -22,6 +22,10 @@ struct phase {
 struct chosen_stream {
 	uint32_t event, cpu;
 	uint64_t id;
+	struct {
+		uint64_t id, time_ns, addr;
+		bool kept; /* it, or a copy of it */
+	} last;
 };
 
 struct task {

@@ -11,18 +11,37 @@ static bool takes_turns(const struct event *event)
 	       (event->source == SOURCE_PEBS && (event->attr.config & 0xffff) == PRECISE_STORES);
 }
 
+/*
+ * Linux 6.12 prepares one sample for all the events that count a page fault, so each of them
+ * delivers the id and time of whichever came first. One such copy is kept, whatever its id.
+ */
+static bool is_duplicate(struct chosen_stream *stream, const struct perf_event_attr *attr,
+			 const struct perf_record *record)
+{
+	bool copy = attr->type == PERF_TYPE_SOFTWARE && record->sample.addr &&
+		    record->sample.addr == stream->last.addr && record->id == stream->last.id &&
+		    record->time_ns == stream->last.time_ns;
+	bool duplicate = copy ? stream->last.kept : record->id != stream->id;
+	stream->last.id = record->id;
+	stream->last.time_ns = record->time_ns;
+	stream->last.addr = record->sample.addr;
+	stream->last.kept = copy || !duplicate;
+	return duplicate;
+}
+
 /* Of the events that cover a task on a CPU, the first to be heard from is believed. */
 static struct error *check_duplicate(struct task *task, const struct known_event *known,
 				     const struct perf_record *record, bool *duplicate)
 {
-	VEC_FOREACH(stream, &task->streams) {
-		if (stream->event == known->index && stream->cpu == record->cpu) {
-			*duplicate = stream->id != record->id;
-			return NULL;
-		}
-	}
-	TRY_ALLOC(vec_push(&task->streams,
-			   (struct chosen_stream){ known->index, record->cpu, record->id }));
+	size_t i = 0;
+	while (i < task->streams.count && (task->streams.items[i].event != known->index ||
+					   task->streams.items[i].cpu != record->cpu))
+		i++;
+	if (i == task->streams.count)
+		TRY_ALLOC(
+			vec_push(&task->streams,
+				 (struct chosen_stream){ known->index, record->cpu, record->id }));
+	*duplicate = is_duplicate(&task->streams.items[i], &known->event.attr, record);
 	return NULL;
 }
 
