@@ -44,10 +44,13 @@ struct error *launch_fork(struct launch *launch, char *const *command, char *con
 	return NULL;
 }
 
-void launch_release(struct launch *launch)
+struct error *launch_release(struct launch *launch)
 {
+	/* EPIPE means that the child was killed, which its status will tell. */
+	if (send(launch->channel, "", 1, MSG_NOSIGNAL) < 0 && errno != EPIPE)
+		return error_errno(errno, "cannot start %s", launch->name);
 	launch->held = false;
-	send(launch->channel, "", 1, MSG_NOSIGNAL);
+	return NULL;
 }
 
 struct error *launch_check_exec(struct launch *launch)

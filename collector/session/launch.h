@@ -18,7 +18,7 @@ struct launch {
 /* Before anything that the program should not inherit: threads, signal masks, limits. */
 MUST_CHECK struct error *launch_fork(struct launch *launch, char *const *command,
 				     char *const *environment);
-void launch_release(struct launch *launch);
+MUST_CHECK struct error *launch_release(struct launch *launch);
 /* Waits until the released child has exec'd, or has failed to. */
 MUST_CHECK struct error *launch_check_exec(struct launch *launch);
 /* Leaves it unreaped, so that its pid stays its own. */

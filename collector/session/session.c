@@ -175,7 +175,7 @@ static struct error *start_program(struct session *session)
 				  counters_needed(&session->plan, 1));
 	TRY(error);
 	if (!session->options.events.watch) {
-		launch_release(launch);
+		TRY(launch_release(launch));
 		return launch_check_exec(launch);
 	}
 	TRY(watch_launch_stop(launch, &session->options.watch, &session->watched));

@@ -95,7 +95,7 @@ struct error *watch_launch_stop(struct launch *launch, const struct watch_spec *
 		return error_errno(
 			errno,
 			"--watch needs ptrace to launch a program; start it yourself and use -p");
-	launch_release(launch);
+	TRY(launch_release(launch));
 	struct error *error = resolve_when_loaded(launch, spec, target);
 	if (error)
 		watch_launch_abandon(launch);
