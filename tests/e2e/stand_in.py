@@ -1,8 +1,13 @@
-"""Sysfs trees whose PMUs are software events, so that hardware paths run on the real kernel."""
+"""Sysfs trees whose PMUs are software events, so that hardware paths run on the real kernel.
+
+No two events of a recording may be the same software event: Linux 6.12 gives the samples of both
+the id of one. First touches are minor faults too, so tests turn them off.
+"""
 
 from pathlib import Path
 
 MINOR_FAULTS = "event=0x5"
+ALL_FAULTS = "event=0x2"
 CPU_CLOCK = "event=0x0"
 DUMMY = "event=0x9"
 

@@ -7,7 +7,7 @@ import pytest
 
 import guest
 from harness import LOADSTONE, NOBODY, compile_program, record, run, unprivileged, workload
-from stand_in import CPU_CLOCK, DUMMY, MINOR_FAULTS, core, sysfs
+from stand_in import ALL_FAULTS, CPU_CLOCK, DUMMY, core, sysfs
 
 PAGES = 1000
 CPUS = sorted(os.sched_getaffinity(0))[:2]
@@ -18,7 +18,7 @@ needs_two_cpus = pytest.mark.skipif(len(CPUS) < 2, reason="a hybrid part needs t
 
 
 def record_pages(*arguments, **options):
-    return record(*arguments, "--", workload("pages_per_cpu"), **options)
+    return record(*arguments, "--no-first-touch", "--", workload("pages_per_cpu"), **options)
 
 
 @pytest.mark.parametrize("source", ["pebs", "auto"])
@@ -36,7 +36,7 @@ def test_pebs_gives_addresses_and_nodes(source):
 def test_a_lone_pmu_folder_is_enough_for_an_unprivileged_user():
     options = unprivileged()
     program = compile_program("pages_per_cpu", "pages_per_cpu.c")
-    capture = record("--source", "pebs", "-c", 1, "--", program,
+    capture = record("--source", "pebs", "-c", 1, "--no-first-touch", "--", program,
                      env=sysfs(topology=False, cpu=core()), **options)
     assert capture.count(IN_PAGES) == TOUCHES
     if not capture.count("phys_addr IS NOT NULL"):
@@ -45,7 +45,7 @@ def test_a_lone_pmu_folder_is_enough_for_an_unprivileged_user():
 
 def test_the_leader_runs_beside_the_loads_and_adds_no_samples():
     capture = record_pages("--source", "pebs", "-c", 1,
-                           env=sysfs(cpu=core(mem_stores=MINOR_FAULTS, mem_loads_aux=DUMMY)))
+                           env=sysfs(cpu=core(mem_stores=ALL_FAULTS, mem_loads_aux=DUMMY)))
     assert capture.rows(f"SELECT op, count(*) FROM samples WHERE {IN_PAGES} GROUP BY op") == [
         ("load", TOUCHES), ("store", TOUCHES)]
     assert capture.count("event LIKE '%aux%'") == 0
@@ -53,7 +53,7 @@ def test_the_leader_runs_beside_the_loads_and_adds_no_samples():
 
 @needs_two_cpus
 def test_shares_are_weighted_by_period():
-    env = sysfs(cpu_core=core(cpus=CPUS[0]), cpu_atom=core(cpus=CPUS[1], mem_stores=MINOR_FAULTS))
+    env = sysfs(cpu_core=core(cpus=CPUS[0]), cpu_atom=core(cpus=CPUS[1], mem_stores=ALL_FAULTS))
     capture = record_pages("-e", "cpu_core/mem-loads,period=2/P",
                            "-e", "cpu_atom/mem-stores,period=20/pp", env=env)
     assert capture.rows(f"SELECT op, period, count(*) FROM samples WHERE {IN_PAGES} "
@@ -117,10 +117,11 @@ def in_guest(tmp_path_factory):
     program = workload("pages_per_cpu")
     return guest.boot(folder, {
         "cpu_wide": guest.Job(f"(while :; do {program}; done) & other=$!\n"
-                              f"{old_ibs} record -c 160 -- {program}; status=$?\n"
-                              "kill $other; exit $status"),
+                              f"{old_ibs} record -c 160 --no-first-touch -- {program}\n"
+                              "status=$?; kill $other; exit $status"),
         "clock": guest.Job("export LOADSTONE_SYSFS=/out/intel; loadstone doctor --format json\n"
-                           f"loadstone record -c 1 -- {workload('blocks_in_turn')}"),
+                           "loadstone record -c 1 --no-first-touch -- "
+                           f"{workload('blocks_in_turn')}"),
         "level_1": guest.Job(f"{old_ibs} record --source ibs -- true", root=False, paranoid=1),
         "level_3": guest.Job("loadstone doctor; loadstone record -- true", root=False, paranoid=3),
         "locked": guest.Job("echo 20 >/proc/sys/kernel/perf_event_mlock_kb; ulimit -l 0\n"
