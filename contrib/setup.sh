@@ -14,8 +14,8 @@ to_build=(build-essential cmake libsqlite3-dev libnuma-dev libdwarf-dev libelf-d
 to_test=(libcmocka-dev python3-pytest sqlite3 xz-utils)
 # Tests that need one of these are skipped where the distribution lacks it.
 to_test_more=(bsdutils chromium clang debuginfod dpkg-dev dwz file gfortran git golang-go
-	libc6-dbg libc6-i386 libjemalloc-dev libmimalloc-dev linux-perf lld llvm man-db openmpi-bin
-	python3-dbg qemu-system-x86 redis-server rustc strace zsh)
+	iproute2 libc6-dbg libc6-i386 libjemalloc-dev libmimalloc-dev linux-perf lld llvm man-db
+	openmpi-bin python3-dbg qemu-system-x86 redis-server rustc strace zsh)
 
 missing() {
 	local package

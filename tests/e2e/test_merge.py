@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import resource
 import shutil
 import sqlite3
@@ -116,14 +117,27 @@ def test_a_failure_leaves_every_file_as_it_was():
     assert {name: Path(name).read_bytes() for name in os.listdir()} == files
 
 
-def test_one_capture_for_each_mpi_rank():
-    local_only = ["--host", "localhost:2", "--bind-to", "none", "--mca", "btl", "self,vader",
-                  "--mca", "oob_tcp_if_include", "lo", "--mca", "plm", "isolated"]
-    if "Open MPI" not in run("--version", program=tool("mpirun")).stdout:
+def local_mpirun():
+    """The words that start two ranks, with no socket that another machine could reach."""
+    version = re.search(r"Open MPI\) (\d+)", run("--version", program=tool("mpirun")).stdout)
+    if not version:
         pytest.skip("mpirun is not Open MPI's")
-    run("--allow-run-as-root", *local_only, "-n", 2, LOADSTONE, "record", "--source", "faults",
+    mpirun = [tool("mpirun"), "--allow-run-as-root", "--host", "localhost:2", "--bind-to", "none",
+              "-n", 2, "--mca", "btl", "self,vader"]
+    if int(version[1]) < 5:
+        return [*mpirun, "--mca", "oob_tcp_if_include", "lo", "--mca", "plm", "isolated"]
+    # Open MPI 5 keeps to the loopback interface only where there is no other.
+    alone = ["-rn", "sh", "-c", f'{tool("ip")} link set lo up && exec "$@"', "-"]
+    if run(*alone, "true", program=tool("unshare"), status=None).returncode:
+        pytest.skip("this user may not make a network namespace")
+    return [tool("unshare"), *alone, *mpirun, "--mca", "plm_rsh_agent", "false"]
+
+
+def test_one_capture_for_each_mpi_rank():
+    launcher, *options = local_mpirun()
+    run(*options, LOADSTONE, "record", "--source", "faults",
         "-o", "%h-%q{OMPI_COMM_WORLD_RANK}.db", "--", "sh", "-c",
-        f"exec {workload('accounts')} $((100 + OMPI_COMM_WORLD_RANK)) 40 0", program=tool("mpirun"))
+        f"exec {workload('accounts')} $((100 + OMPI_COMM_WORLD_RANK)) 40 0", program=launcher)
     result = merged(*(f"{os.uname().nodename}-{rank}.db" for rank in range(2)))
     assert result.rows("SELECT capture_id, count(DISTINCT pid), count(*) FROM samples "
                        "WHERE object = 'branch' GROUP BY 1") == [(1, 1, 100), (2, 1, 101)]
