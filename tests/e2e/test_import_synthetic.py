@@ -170,7 +170,9 @@ def test_perfs_closing_count_of_losses_is_not_added_to_the_kernels():
 
 def test_progress_is_shown_on_a_terminal_only():
     Path("perf.data").write_bytes(pipe_form([FAULTS], RECORDS))
-    command = f"(head -c 9000; sleep 0.5; cat) < perf.data | {LOADSTONE} import -"
+    # The first part is more than a pipe holds, so the pause begins only once the import has.
+    assert os.path.getsize("perf.data") > 110000
+    command = f"(head -c 100000; sleep 0.5; cat) < perf.data | {LOADSTONE} import -"
     assert "importing" in subprocess.check_output([tool("script"), "-qec", command, "/dev/null"],
                                                   text=True, stdin=subprocess.DEVNULL)
     assert "importing" not in imported("perf.data").done.stderr
