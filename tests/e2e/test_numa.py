@@ -19,7 +19,8 @@ PLACED = "addr_quality IN ('exact', 'derived')"
 def results(tmp_path_factory):
     folder = tmp_path_factory.mktemp("guest")
     folder.chmod(0o755)
-    compile_program(folder / "example", ROOT / "contrib" / "examples" / "numa_first_touch.c")
+    compile_program(folder / "example", ROOT / "contrib" / "examples" / "numa_first_touch.c",
+                    "numa/outlast_recorder.c", flags=["-O2", "-g", "-Wl,--wrap=free"])
     jobs = {
         "balancing": guest.Job("loadstone record -- /out/example", balancing=True),
         "faults": guest.Job(f"loadstone record --source faults {PATTERNS} quick"),
