@@ -198,6 +198,6 @@ struct error *db_integer_values(struct db *db, int64_t *result, const char *sql,
 {
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query_values(db, &rows, sql, values, count));
-	*result = db_next(&rows) ? db_int_at(&rows, 0) : 0;
+	*result = db_next(&rows) ? sqlite3_column_int64(rows.statement, 0) : 0;
 	return db_rows_error(&rows);
 }

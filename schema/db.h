@@ -127,9 +127,3 @@ static inline const char *db_text(const struct db_rows *rows, const char *column
 {
 	return (const char *)sqlite3_column_text(rows->statement, db_column(rows, column));
 }
-
-/* By position: only until every reader names its columns. */
-#define db_is_null_at(rows, column) (sqlite3_column_type((rows)->statement, column) == SQLITE_NULL)
-#define db_int_at(rows, column) ((int64_t)sqlite3_column_int64((rows)->statement, column))
-#define db_real_at(rows, column) sqlite3_column_double((rows)->statement, column)
-#define db_text_at(rows, column) ((const char *)sqlite3_column_text((rows)->statement, column))

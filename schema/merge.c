@@ -84,7 +84,8 @@ static struct error *read_value(struct copy *copy, int column, struct db_value *
 	} else if (type == SQLITE_FLOAT) {
 		*value = DB_REAL(sqlite3_value_double(stored));
 	} else {
-		const char *text = db_text_at(&copy->source, column);
+		const char *text =
+			(const char *)sqlite3_column_text(copy->source.statement, column);
 		TRY_ALLOC(text && (text = strdup(text)));
 		*value = DB_TEXT(text);
 	}
@@ -275,17 +276,17 @@ static struct error *note_doubts(struct db *db, struct notes *notes)
 	TRY(db_query(db, &rows, sql_merged_doubts));
 	if (!db_next(&rows))
 		return db_rows_error(&rows);
-	if (db_int_at(&rows, 0))
+	if (db_int(&rows, "repeats"))
 		TRY(notes_add(notes,
 			      "recordings that repeat an earlier one, and so count again: %" PRId64,
-			      db_int_at(&rows, 0)));
-	if (db_int_at(&rows, 1))
+			      db_int(&rows, "repeats")));
+	if (db_int(&rows, "incomplete"))
 		TRY(notes_add(notes, "recordings that are incomplete: %" PRId64,
-			      db_int_at(&rows, 1)));
-	if (db_int_at(&rows, 2) > 1)
+			      db_int(&rows, "incomplete")));
+	if (db_int(&rows, "source_count") > 1)
 		TRY(notes_add(notes,
 			      "the sources (%s) measure different things, which do not add up",
-			      db_text_at(&rows, 3)));
+			      db_text(&rows, "sources")));
 	return NULL;
 }
 

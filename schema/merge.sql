@@ -5,8 +5,8 @@ SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' 
 -- Each column's name, whether it is the table's own id, and the table that it refers to.
 SELECT c.name,
        k."table" IS NULL AND c.pk AND c.type = 'INTEGER'
-           AND (SELECT max(pk) FROM pragma_table_info(?1)) = 1,
-       k."table"
+           AND (SELECT max(pk) FROM pragma_table_info(?1)) = 1 AS is_id,
+       k."table" AS refers_to
 FROM pragma_table_info(?1) c LEFT JOIN pragma_foreign_key_list(?1) k ON k."from" = c.name
 ORDER BY c.cid;
 
@@ -27,9 +27,9 @@ WHERE id = :id;
 UPDATE recordings SET analysed = 1;
 
 -- name: merged_doubts
--- How many recordings repeat an earlier one, how many are incomplete, and the sources.
 SELECT (SELECT sum(n - 1) FROM (
             SELECT count(*) AS n FROM recordings WHERE start_ns IS NOT NULL
-            GROUP BY host, command, start_ns, duration_ns, samples)),
-       sum(NOT complete), count(DISTINCT source), group_concat(DISTINCT source)
+            GROUP BY host, command, start_ns, duration_ns, samples)) AS repeats,
+       sum(NOT complete) AS incomplete, count(DISTINCT source) AS source_count,
+       group_concat(DISTINCT source) AS sources
 FROM recordings;

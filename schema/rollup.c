@@ -206,19 +206,19 @@ struct error *rollup_rebuild(struct db *db, int64_t recording_id, int64_t *slice
 	TRY(db_query(db, &rows, sql_recording_rows, DB_INT(recording_id)));
 	while (db_next(&rows)) {
 		struct sample_row row = {
-			.has_time = !db_is_null_at(&rows, 0),
-			.has_offset = !db_is_null_at(&rows, 1),
-			.time_ns = db_int_at(&rows, 0),
-			.offset = db_int_at(&rows, 1),
-			.period = (uint64_t)db_int_at(&rows, 2),
-			.weight = (uint64_t)db_int_at(&rows, 3),
-			.phase_id = (uint32_t)db_int_at(&rows, 4),
-			.access_id = (uint32_t)db_int_at(&rows, 5),
-			.instruction_id = (uint32_t)db_int_at(&rows, 6),
-			.event_id = (uint32_t)db_int_at(&rows, 7),
-			.origin_id = (uint32_t)db_int_at(&rows, 8),
+			.has_time = !db_is_null(&rows, "time_ns"),
+			.has_offset = !db_is_null(&rows, "offset"),
+			.time_ns = db_int(&rows, "time_ns"),
+			.offset = db_int(&rows, "offset"),
+			.period = (uint64_t)db_int(&rows, "period"),
+			.weight = (uint64_t)db_int(&rows, "weight"),
+			.phase_id = (uint32_t)db_int(&rows, "phase_id"),
+			.access_id = (uint32_t)db_int(&rows, "access_id"),
+			.instruction_id = (uint32_t)db_int(&rows, "instruction_id"),
+			.event_id = (uint32_t)db_int(&rows, "event_id"),
+			.origin_id = (uint32_t)db_int(&rows, "origin_id"),
 		};
-		TRY(rollup_add(rollup, db_int_at(&rows, 9), &row));
+		TRY(rollup_add(rollup, db_int(&rows, "id"), &row));
 	}
 	TRY(db_rows_error(&rows));
 	return rollup_finish(rollup, slice_ns);

@@ -20,8 +20,8 @@ DELETE FROM rollups WHERE access_id IN (
 DELETE FROM slice_rollups WHERE event_id IN (SELECT id FROM events WHERE recording_id = ?1);
 
 -- name: recording_rows
-SELECT s.time_ns, s.offset, coalesce(s.period, e.period), s.weight, s.phase_id, s.access_id,
-       s.instruction_id, a.event_id, r.origin_id, s.id
+SELECT s.time_ns, s.offset, coalesce(s.period, e.period) AS period, s.weight, s.phase_id,
+       s.access_id, s.instruction_id, a.event_id, r.origin_id, s.id
 FROM sample_rows s
 CROSS JOIN accesses a ON a.id = s.access_id
 CROSS JOIN events e ON e.id = a.event_id

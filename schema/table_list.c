@@ -17,11 +17,12 @@ static struct error *read_columns(const struct table_list *list, struct table_sh
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(db, &rows, sql_merge_columns, DB_TEXT(table->name)));
 	for (int index = 0; db_next(&rows); index++) {
-		bool is_id = db_int_at(&rows, 1);
-		const char *name = db_text_at(&rows, 0);
+		bool is_id = db_int(&rows, "is_id");
+		const char *name = db_text(&rows, "name");
 		TRY_ALLOC(name && vec_reserve(&table->columns, table->columns.count + 1));
 		struct table_column *column = &table->columns.items[table->columns.count++];
-		column->target = find_table(list, is_id ? table->name : db_text_at(&rows, 2));
+		column->target =
+			find_table(list, is_id ? table->name : db_text(&rows, "refers_to"));
 		TRY_ALLOC(column->name = strdup(name));
 		if (is_id)
 			table->id_column = index;
@@ -36,7 +37,7 @@ struct error *table_list_read(struct table_list *list, struct db *db)
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(db, &rows, sql_merge_tables));
 	while (db_next(&rows)) {
-		const char *name = db_text_at(&rows, 0);
+		const char *name = db_text(&rows, "name");
 		TRY_ALLOC(name && vec_reserve(&list->tables, list->tables.count + 1));
 		struct table_shape *table = &list->tables.items[list->tables.count++];
 		*table = (struct table_shape){ .id_column = -1, .identity_column = -1 };
@@ -102,11 +103,11 @@ struct error *table_largest_id(const struct table_shape *table, struct db *db, i
 	if (table->id_column < 0)
 		return NULL;
 	sqlite3_str *text = sqlite3_str_new(NULL);
-	sqlite3_str_appendf(text, "SELECT max(\"%w\") FROM \"%w\"",
+	sqlite3_str_appendf(text, "SELECT max(\"%w\") AS id FROM \"%w\"",
 			    table->columns.items[table->id_column].name, table->name);
 	AUTO_ROWS struct db_rows rows = { .db = db };
 	TRY(prepare(db, text, &rows.statement));
 	if (db_next(&rows))
-		*id = db_int_at(&rows, 0);
+		*id = db_int(&rows, "id");
 	return db_rows_error(&rows);
 }

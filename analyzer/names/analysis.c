@@ -11,10 +11,10 @@ static struct error *prepare_recordings(struct naming *naming)
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(naming->db, &rows, sql_recordings));
 	while (db_next(&rows)) {
-		int64_t id = db_int_at(&rows, 0);
+		int64_t id = db_int(&rows, "id");
 		struct recording *recording = map_insert(&naming->recordings, &id, NULL);
 		TRY_ALLOC(recording);
-		recording->slice_ns = db_int_at(&rows, 1);
+		recording->slice_ns = db_int(&rows, "slice_ns");
 	}
 	TRY(db_rows_error(&rows));
 	MAP_FOREACH(struct recording, recording, &naming->recordings)
@@ -55,19 +55,19 @@ struct error *analysis_run(struct db *db, const struct analysis_options *options
 	return conclude(db, analyse(db, options, true), true);
 }
 
-static struct error *add_notes(struct db *db, const char *sql, int column, struct notes *notes)
+static struct error *add_notes(struct db *db, const char *sql, struct notes *notes)
 {
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(db, &rows, sql));
 	while (db_next(&rows))
-		TRY(notes_add(notes, "%s", db_text_at(&rows, column) ?: ""));
+		TRY(notes_add(notes, "%s", db_text(&rows, "note") ?: ""));
 	return db_rows_error(&rows);
 }
 
 struct error *analysis_summarise(struct db *db, struct notes *notes)
 {
-	TRY(add_notes(db, sql_notes, 0, notes));
-	return add_notes(db, sql_coverage, 1, notes);
+	TRY(add_notes(db, sql_notes, notes));
+	return add_notes(db, sql_coverage, notes);
 }
 
 /* Worse is fewer names, for a reason that was not there before. */
@@ -77,13 +77,13 @@ static struct error *analyse_and_compare(struct db *db, const struct analysis_op
 	CLEANUP(notes_clear) struct notes all = { 0 };
 	int64_t names_before, names_after;
 	TRY(db_integer(db, &names_before, sql_coverage));
-	TRY(add_notes(db, sql_notes, 0, &all));
+	TRY(add_notes(db, sql_notes, &all));
 	size_t old_notes = all.lines.count;
 	TRY(analyse(db, options, true));
 	TRY(db_integer(db, &names_after, sql_coverage));
-	TRY(add_notes(db, sql_notes, 0, &all));
+	TRY(add_notes(db, sql_notes, &all));
 	*worse = names_after < names_before && all.lines.count > old_notes;
-	return add_notes(db, sql_notes, 0, notes);
+	return add_notes(db, sql_notes, notes);
 }
 
 struct error *analysis_repeat(struct db *db, const struct analysis_options *options, bool force,

@@ -50,8 +50,8 @@ WITH totals AS (
     JOIN accesses a ON a.id = f.access_id
     JOIN events e ON e.id = a.event_id AND NOT e.first_touch
     LEFT JOIN instruction_names n ON n.instruction_id = f.instruction_id)
-SELECT functions + lines + types,
+SELECT functions + lines + types AS names,
        printf('named %,d samples: %.0f%% have a function, %.0f%% a source line, '
               || '%.0f%% an object, %.0f%% a type', samples, 100 * functions / samples,
-              100 * lines / samples, 100 * objects / samples, 100 * types / samples)
+              100 * lines / samples, 100 * objects / samples, 100 * types / samples) AS note
 FROM totals;

@@ -19,13 +19,6 @@ void offsets_merge(struct offsets *offsets, const struct offsets *more)
 	}
 }
 
-struct offsets offsets_read(const struct db_rows *rows, int column)
-{
-	return (struct offsets){ !db_is_null_at(rows, column), db_int_at(rows, column),
-				 db_int_at(rows, column + 1),
-				 (uint64_t)db_int_at(rows, column + 2) };
-}
-
 static void type_by_address(struct blame *blame, const struct typing *typing)
 {
 	const struct offsets *offsets = &blame->offsets;

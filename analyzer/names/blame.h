@@ -26,5 +26,3 @@ struct blame {
 struct blame blame_offsets(struct naming *naming, struct origin_map *origin,
 			   const struct named_instruction *instruction, struct offsets offsets);
 void offsets_merge(struct offsets *offsets, const struct offsets *more);
-/* From three columns: min, max and stride. */
-struct offsets offsets_read(const struct db_rows *rows, int column);

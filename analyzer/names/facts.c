@@ -15,14 +15,6 @@ enum {
 	STRETCHES = 1 << 16,
 };
 
-/* The first columns of both sql_rollups and sql_rows. */
-enum {
-	COLUMN_ORIGIN,
-	COLUMN_INSTRUCTION,
-	COLUMN_PHASE,
-	COLUMN_ACCESS,
-};
-
 struct access_event {
 	int64_t id, event_id, period;
 };
@@ -50,8 +42,7 @@ static void work_clear(struct work *work)
 
 static struct leftover_key key_of(const struct db_rows *rows)
 {
-	return (struct leftover_key){ db_int_at(rows, COLUMN_ORIGIN),
-				      db_int_at(rows, COLUMN_INSTRUCTION) };
+	return (struct leftover_key){ db_int(rows, "origin_id"), db_int(rows, "instruction_id") };
 }
 
 static struct fact fact_of(struct work *work, const struct db_rows *rows, struct origin_map *origin,
@@ -59,11 +50,11 @@ static struct fact fact_of(struct work *work, const struct db_rows *rows, struct
 {
 	struct naming *naming = work->naming;
 	const struct named_instruction *instruction =
-		naming_find(&naming->instructions, rows, COLUMN_INSTRUCTION);
+		naming_find(&naming->instructions, rows, "instruction_id");
 	return (struct fact){
-		.phase_id = db_int_at(rows, COLUMN_PHASE),
-		.access_id = db_int_at(rows, COLUMN_ACCESS),
-		.instruction_id = db_int_at(rows, COLUMN_INSTRUCTION),
+		.phase_id = db_int(rows, "phase_id"),
+		.access_id = db_int(rows, "access_id"),
+		.instruction_id = db_int(rows, "instruction_id"),
 		.blame = blame_offsets(naming, origin, instruction, offsets),
 	};
 }
@@ -76,15 +67,20 @@ static struct error *for_each_rollup(struct work *work, rollup_step *step)
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(work->naming->db, &rows, sql_rollups));
 	while (db_next(&rows)) {
-		struct origin_map *origin =
-			naming_find(&work->naming->origins, &rows, COLUMN_ORIGIN);
-		struct fact fact = fact_of(work, &rows, origin, offsets_read(&rows, 7));
-		fact.sums =
-			(struct fact_sums){ (uint64_t)db_int_at(&rows, 4),
-					    (uint64_t)db_int_at(&rows, 5), db_real_at(&rows, 6) };
-		fact.has_time = !db_is_null_at(&rows, 10);
-		fact.first_ns = db_int_at(&rows, 10);
-		fact.last_ns = db_int_at(&rows, 11);
+		struct origin_map *origin = naming_find(&work->naming->origins, &rows, "origin_id");
+		struct offsets offsets = {
+			.known = !db_is_null(&rows, "min_offset"),
+			.min = db_int(&rows, "min_offset"),
+			.max = db_int(&rows, "max_offset"),
+			.stride = (uint64_t)db_int(&rows, "stride"),
+		};
+		struct fact fact = fact_of(work, &rows, origin, offsets);
+		fact.sums = (struct fact_sums){ (uint64_t)db_int(&rows, "samples"),
+						(uint64_t)db_int(&rows, "period"),
+						db_real(&rows, "latency") };
+		fact.has_time = !db_is_null(&rows, "first_ns");
+		fact.first_ns = db_int(&rows, "first_ns");
+		fact.last_ns = db_int(&rows, "last_ns");
 		TRY(step(work, &rows, origin, &fact));
 	}
 	return db_rows_error(&rows);
@@ -129,8 +125,9 @@ static struct error *take_or_defer(struct work *work, const struct db_rows *rows
 	struct leftover_key key = key_of(rows);
 	if (!origin || !map_find(&work->leftovers, &key))
 		return ledger_add_fact(&work->ledger, fact);
-	int64_t first = stretch_of(work, db_int_at(rows, 12));
-	int64_t last = stretch_of(work, db_is_null_at(rows, 13) ? INT64_MAX : db_int_at(rows, 13));
+	int64_t first = stretch_of(work, db_int(rows, "first_row"));
+	int64_t last = stretch_of(work, db_is_null(rows, "last_row") ? INT64_MAX
+								     : db_int(rows, "last_row"));
 	if (first <= last)
 		memset(work->wanted + first, true, (size_t)(last - first + 1));
 	return NULL;
@@ -138,19 +135,20 @@ static struct error *take_or_defer(struct work *work, const struct db_rows *rows
 
 static struct error *take_row(struct work *work, const struct db_rows *rows)
 {
-	struct origin_map *origin = naming_find(&work->naming->origins, rows, COLUMN_ORIGIN);
-	const struct access_event *access = naming_find(&work->accesses, rows, COLUMN_ACCESS);
+	struct origin_map *origin = naming_find(&work->naming->origins, rows, "origin_id");
+	const struct access_event *access = naming_find(&work->accesses, rows, "access_id");
 	if (!access)
 		return NULL;
-	int64_t offset = db_int_at(rows, 4);
+	int64_t offset = db_int(rows, "offset");
 	struct fact fact = fact_of(work, rows, origin,
-				   (struct offsets){ !db_is_null_at(rows, 4), offset, offset });
+				   (struct offsets){ !db_is_null(rows, "offset"), offset, offset });
 	uint64_t period =
-		(uint64_t)(db_is_null_at(rows, 6) ? access->period : db_int_at(rows, 6)) ?: 1;
+		(uint64_t)(db_is_null(rows, "period") ? access->period : db_int(rows, "period"))
+			?: 1;
 	fact.sums = (struct fact_sums){ 1, period,
-					(double)period * (double)(uint64_t)db_int_at(rows, 7) };
-	fact.has_time = !db_is_null_at(rows, 5);
-	fact.first_ns = fact.last_ns = db_int_at(rows, 5);
+					(double)period * (double)(uint64_t)db_int(rows, "weight") };
+	fact.has_time = !db_is_null(rows, "time_ns");
+	fact.first_ns = fact.last_ns = db_int(rows, "time_ns");
 	TRY(ledger_add_fact(&work->ledger, &fact));
 	if (!fact.has_time || fact.blame.object == origin->main_object)
 		return NULL;
@@ -186,13 +184,13 @@ static struct error *load_accesses(struct work *work)
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(work->naming->db, &rows, sql_accesses));
 	while (db_next(&rows)) {
-		struct access_event read = { db_int_at(&rows, 0), db_int_at(&rows, 1),
-					     db_int_at(&rows, 3) };
+		struct access_event read = { db_int(&rows, "id"), db_int(&rows, "event_id"),
+					     db_int(&rows, "period") };
 		struct access_event *access = map_insert(&work->accesses, &read.id, NULL);
 		TRY_ALLOC(access);
 		*access = read;
 		const struct recording *recording =
-			naming_find(&work->naming->recordings, &rows, 2);
+			naming_find(&work->naming->recordings, &rows, "recording_id");
 		if (recording)
 			TRY(ledger_add_event(&work->ledger, read.event_id, recording->slice_ns));
 	}
@@ -204,11 +202,13 @@ static struct error *take_slices(struct work *work)
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(work->naming->db, &rows, sql_slice_rollups));
 	while (db_next(&rows)) {
-		const struct origin_map *origin = naming_find(&work->naming->origins, &rows, 0);
-		struct fact_sums sums = { (uint64_t)db_int_at(&rows, 3),
-					  (uint64_t)db_int_at(&rows, 4), db_real_at(&rows, 5) };
-		TRY(ledger_add_slice(&work->ledger, db_int_at(&rows, 1),
-				     origin ? origin->main_object : NULL, db_int_at(&rows, 2),
+		const struct origin_map *origin =
+			naming_find(&work->naming->origins, &rows, "origin_id");
+		struct fact_sums sums = { (uint64_t)db_int(&rows, "samples"),
+					  (uint64_t)db_int(&rows, "period"),
+					  db_real(&rows, "latency") };
+		TRY(ledger_add_slice(&work->ledger, db_int(&rows, "event_id"),
+				     origin ? origin->main_object : NULL, db_int(&rows, "slice"),
 				     &sums));
 	}
 	return db_rows_error(&rows);

@@ -7,7 +7,8 @@ FROM rollups;
 SELECT origin_id, event_id, slice, samples, period, latency FROM slice_rollups;
 
 -- name: accesses
-SELECT a.id, e.id, e.recording_id, e.period FROM accesses a JOIN events e ON e.id = a.event_id;
+SELECT a.id, a.event_id, e.recording_id, e.period
+FROM accesses a JOIN events e ON e.id = a.event_id;
 
 -- name: last_row
 SELECT max(id) FROM sample_rows;

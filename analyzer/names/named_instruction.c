@@ -132,20 +132,20 @@ struct error *instructions_name(struct naming *naming)
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(naming->db, &rows, sql_instructions));
 	while (db_next(&rows)) {
-		int64_t id = db_int_at(&rows, 0);
+		int64_t id = db_int(&rows, "id");
 		struct named_instruction *instruction =
 			map_insert(&naming->instructions, &id, NULL);
 		TRY_ALLOC(instruction);
 		*instruction = (struct named_instruction){
 			.id = id,
-			.ip = (uint64_t)db_int_at(&rows, 1),
-			.module = naming_find(&naming->modules, &rows, 2),
-			.address = (uint64_t)db_int_at(&rows, 3),
+			.ip = (uint64_t)db_int(&rows, "ip"),
+			.module = naming_find(&naming->modules, &rows, "module_id"),
+			.address = (uint64_t)db_int(&rows, "offset"),
 			.frames = &unknown,
 			.frame_count = 1,
 		};
-		if (!db_is_null_at(&rows, 3))
-			name(naming, instruction, db_text_at(&rows, 4));
+		if (!db_is_null(&rows, "offset"))
+			name(naming, instruction, db_text(&rows, "role"));
 	}
 	return db_rows_error(&rows);
 }

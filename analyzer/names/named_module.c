@@ -22,16 +22,16 @@ struct error *modules_load(struct naming *naming)
 	TRY(db_query(naming->db, &rows, sql_modules));
 	while (db_next(&rows)) {
 		struct named_module read = {
-			.id = db_int_at(&rows, 0),
-			.path = arena_text(&naming->arena, db_text_at(&rows, 1) ?: ""),
-			.build_id = arena_text(&naming->arena, db_text_at(&rows, 2)),
-			.inode = db_int_at(&rows, 3),
-			.size = db_int_at(&rows, 4),
-			.mtime_ns = db_int_at(&rows, 5),
-			.recorded_at = db_int_at(&rows, 6),
-			.recorded_here = text_equal(db_text_at(&rows, 7), host.nodename),
-			.share = db_real_at(&rows, 8),
-			.samples = db_real_at(&rows, 9),
+			.id = db_int(&rows, "id"),
+			.path = arena_text(&naming->arena, db_text(&rows, "path") ?: ""),
+			.build_id = arena_text(&naming->arena, db_text(&rows, "build_id")),
+			.inode = db_int(&rows, "inode"),
+			.size = db_int(&rows, "size"),
+			.mtime_ns = db_int(&rows, "mtime_ns"),
+			.recorded_at = db_int(&rows, "started_at"),
+			.recorded_here = text_equal(db_text(&rows, "host"), host.nodename),
+			.share = db_real(&rows, "share"),
+			.samples = db_real(&rows, "samples"),
 		};
 		struct named_module *module = map_insert(&naming->modules, &read.id, NULL);
 		TRY_ALLOC(module);

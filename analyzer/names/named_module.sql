@@ -6,7 +6,7 @@ WITH hits AS (
     WHERE g.kind IN ('image', 'tls')),
 totals AS (SELECT module_id, total(samples) AS samples FROM hits GROUP BY module_id)
 SELECT m.id, m.path, m.build_id, m.inode, m.size, m.mtime_ns, c.started_at, c.host,
-       t.samples / max(c.samples, 1), t.samples
+       t.samples / max(c.samples, 1) AS share, t.samples
 FROM modules m
 JOIN recordings c ON c.id = m.recording_id
 LEFT JOIN totals t ON t.module_id = m.id;

@@ -42,8 +42,9 @@ static inline void *naming_insert(struct naming *naming, struct map *map, const 
 }
 
 /* The entry for the id in a column; NULL for NULL. */
-static inline void *naming_find(const struct map *map, const struct db_rows *rows, int column)
+static inline void *naming_find(const struct map *map, const struct db_rows *rows,
+				const char *column)
 {
-	int64_t id = db_int_at(rows, column);
+	int64_t id = db_int(rows, column);
 	return map_find(map, &id);
 }

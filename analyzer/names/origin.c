@@ -126,23 +126,23 @@ struct error *origins_load(struct naming *naming)
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(naming->db, &rows, sql_origins));
 	while (db_next(&rows)) {
-		int64_t id = db_int_at(&rows, 0);
+		int64_t id = db_int(&rows, "id");
 		struct origin_map *origin = map_insert(&naming->origins, &id, NULL);
 		TRY_ALLOC(origin);
-		if (!text_equal(scope, db_text_at(&rows, 9)))
-			scope = arena_text(arena, db_text_at(&rows, 9));
+		if (!text_equal(scope, db_text(&rows, "scope")))
+			scope = arena_text(arena, db_text(&rows, "scope"));
 		TRY_ALLOC(scope);
 		*origin = (struct origin_map){
 			.id = id,
-			.kind = kind_named(db_text_at(&rows, 1)),
-			.is_stack = text_equal(db_text_at(&rows, 1), "stack"),
-			.module = naming_find(&naming->modules, &rows, 2),
-			.text_offset = (uint64_t)db_int_at(&rows, 3),
-			.name = arena_text(arena, db_text_at(&rows, 4)),
-			.type_name = arena_text(arena, db_text_at(&rows, 5)),
-			.tid = db_int_at(&rows, 6),
-			.size = db_int_at(&rows, 7),
-			.shared = db_int_at(&rows, 8),
+			.kind = kind_named(db_text(&rows, "kind")),
+			.is_stack = text_equal(db_text(&rows, "kind"), "stack"),
+			.module = naming_find(&naming->modules, &rows, "module_id"),
+			.text_offset = (uint64_t)db_int(&rows, "text_offset"),
+			.name = arena_text(arena, db_text(&rows, "name")),
+			.type_name = arena_text(arena, db_text(&rows, "type_name")),
+			.tid = db_int(&rows, "tid"),
+			.size = db_int(&rows, "size"),
+			.shared = db_int(&rows, "shared"),
 			.scope = scope,
 		};
 	}

@@ -1,7 +1,7 @@
 -- name: origins
 WITH sizes AS (SELECT origin_id, max(size) AS size FROM regions GROUP BY origin_id)
-SELECT g.id, g.kind, g.module_id, g.text_offset, coalesce(g.name, t.comm), g.type_name, t.tid,
-       s.size, g.shared, printf('%s:%d:%d', c.host, c.started_at, c.start_ns)
+SELECT g.id, g.kind, g.module_id, g.text_offset, coalesce(g.name, t.comm) AS name, g.type_name,
+       t.tid, s.size, g.shared, printf('%s:%d:%d', c.host, c.started_at, c.start_ns) AS scope
 FROM origins g
 JOIN recordings c ON c.id = g.recording_id
 LEFT JOIN tasks t ON t.id = g.task_id

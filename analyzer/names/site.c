@@ -30,14 +30,15 @@ static struct error *read_stack(struct naming *naming, int64_t frame_id,
 		AUTO_ROWS struct db_rows rows = { 0 };
 		TRY(db_query(naming->db, &rows, sql_frame, DB_INT(frame_id)));
 		const struct named_instruction *instruction =
-			db_next(&rows) ? naming_find(&naming->instructions, &rows, 0) : NULL;
+			db_next(&rows) ? naming_find(&naming->instructions, &rows, "instruction_id")
+				       : NULL;
 		if (!instruction)
 			return db_rows_error(&rows);
 		for (size_t i = 0; i < instruction->frame_count && stack->count < DEEPEST_STACK;
 		     i++)
 			stack->calls[stack->count++] =
 				(struct call){ instruction, &instruction->frames[i] };
-		frame_id = db_int_at(&rows, 1);
+		frame_id = db_int(&rows, "caller_id");
 	}
 	return NULL;
 }
@@ -150,8 +151,8 @@ struct error *sites_name_all(struct naming *naming)
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(naming->db, &rows, sql_sites));
 	while (db_next(&rows)) {
-		struct origin_map *origin = naming_find(&naming->origins, &rows, 0);
-		int64_t frame_id = db_int_at(&rows, 1);
+		struct origin_map *origin = naming_find(&naming->origins, &rows, "origin_id");
+		int64_t frame_id = db_int(&rows, "frame_id");
 		struct allocation_stack stack;
 		TRY(read_stack(naming, frame_id, &stack));
 		if (!origin || !stack.count)
@@ -159,14 +160,15 @@ struct error *sites_name_all(struct naming *naming)
 		const struct call *site = meaningful_call(naming, &stack);
 		struct object *object = object_of_call(naming, site, frame_id);
 		TRY_ALLOC(object);
-		if (db_int_at(&rows, 7))
-			origin->brood = object_brood(naming, object, receiver_of(&stack, site),
-						     db_int_at(&rows, 5), db_int_at(&rows, 6));
+		if (db_int(&rows, "samples"))
+			origin->brood =
+				object_brood(naming, object, receiver_of(&stack, site),
+					     db_int(&rows, "max_size"), db_int(&rows, "size_gcd"));
 		origin->site = object;
 		origin_span_at(naming, origin, 0); /* so that an unsampled stack has its span too */
-		object->blocks = saturating_add(object->blocks, db_int_at(&rows, 2));
-		object->bytes = saturating_add(object->bytes, db_int_at(&rows, 3));
-		object->size = saturating_add(object->size, db_int_at(&rows, 4));
+		object->blocks = saturating_add(object->blocks, db_int(&rows, "blocks"));
+		object->bytes = saturating_add(object->bytes, db_int(&rows, "bytes"));
+		object->size = saturating_add(object->size, db_int(&rows, "peak_bytes"));
 	}
 	return db_rows_error(&rows);
 }

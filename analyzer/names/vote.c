@@ -199,14 +199,15 @@ struct error *votes_count(struct naming *naming)
 	TRY(db_query(naming->db, &rows, sql_ballots));
 	while (db_next(&rows)) {
 		const struct named_instruction *instruction =
-			naming_find(&naming->instructions, &rows, 1);
+			naming_find(&naming->instructions, &rows, "instruction_id");
 		struct ballot ballot = {
-			.brood = brood_of(naming, naming_find(&naming->origins, &rows, 0)),
+			.brood =
+				brood_of(naming, naming_find(&naming->origins, &rows, "origin_id")),
 			.instruction = instruction && instruction->layout ? instruction : NULL,
-			.samples = db_real_at(&rows, 2),
-			.min_offset = db_int_at(&rows, 3),
-			.max_offset = db_int_at(&rows, 4),
-			.width = db_int_at(&rows, 5),
+			.samples = db_real(&rows, "samples"),
+			.min_offset = db_int(&rows, "min_offset"),
+			.max_offset = db_int(&rows, "max_offset"),
+			.width = db_int(&rows, "width"),
 		};
 		if (ballot.brood)
 			TRY_ALLOC(vec_push(&ballots, ballot));

@@ -125,7 +125,7 @@ static void expect(const char *expected)
 	AUTO_ROWS struct db_rows rows = { 0 };
 	assert_ok(db_query(output_db(rig.output), &rows, query));
 	require(db_next(&rows));
-	assert_string_equal(db_text_at(&rows, 0), expected);
+	assert_string_equal((const char *)sqlite3_column_text(rows.statement, 0), expected);
 }
 
 TEST(samples_five_seconds_late_resolve_by_their_own_time)

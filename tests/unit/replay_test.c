@@ -104,7 +104,8 @@ static void assert_same_samples(struct db *expected_db, struct db *actual_db)
 	size_t count = 0;
 	for (; db_next(&expected); count++) {
 		assert_true(db_next(&actual));
-		assert_string_equal(db_text_at(&actual, 0), db_text_at(&expected, 0));
+		assert_string_equal((const char *)sqlite3_column_text(actual.statement, 0),
+				    (const char *)sqlite3_column_text(expected.statement, 0));
 	}
 	assert_false(db_next(&actual));
 	assert_true(count > 0);
