@@ -70,20 +70,29 @@ struct error *analysis_summarise(struct db *db, struct notes *notes)
 	return add_notes(db, sql_coverage, notes);
 }
 
-/* Worse is fewer names, for a reason that was not there before. */
+/*
+ * Worse is fewer names, for a reason that was not there before. A file without samples gets no note
+ * and adds nothing to that count, but it may have named callers and allocation sites, so losing one
+ * is worse too unless something else was gained.
+ */
 static struct error *analyse_and_compare(struct db *db, const struct analysis_options *options,
 					 struct notes *notes, bool *worse)
 {
-	CLEANUP(notes_clear) struct notes all = { 0 };
+	CLEANUP(notes_clear) struct notes all = { 0 }, lost = { 0 };
 	int64_t names_before, names_after;
 	TRY(db_integer(db, &names_before, sql_coverage));
 	TRY(add_notes(db, sql_notes, &all));
+	TRY(db_exec(db, sql_remember_detail));
 	size_t old_notes = all.lines.count;
 	TRY(analyse(db, options, true));
 	TRY(db_integer(db, &names_after, sql_coverage));
 	TRY(add_notes(db, sql_notes, &all));
-	*worse = names_after < names_before && all.lines.count > old_notes;
-	return add_notes(db, sql_notes, notes);
+	TRY(add_notes(db, sql_lost_detail, &lost));
+	bool has_new_note = all.lines.count > old_notes;
+	*worse = (has_new_note && names_after < names_before) ||
+		 (lost.lines.count && names_after <= names_before);
+	TRY(add_notes(db, sql_notes, notes));
+	return has_new_note ? NULL : add_notes(db, sql_lost_detail, notes);
 }
 
 struct error *analysis_repeat(struct db *db, const struct analysis_options *options, bool force,

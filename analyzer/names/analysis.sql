@@ -55,3 +55,21 @@ SELECT functions + lines + types AS names,
               || '%.0f%% an object, %.0f%% a type', samples, 100 * functions / samples,
               100 * lines / samples, 100 * objects / samples, 100 * types / samples) AS note
 FROM totals;
+
+-- name: remember_detail
+-- How much each module's file has given: 1 for symbols, 2 with source lines as well.
+CREATE TEMP VIEW module_detail AS
+SELECT path, max(has_symbol) + max(has_line) AS detail
+FROM (SELECT m.path, n.function NOT NULL AS has_symbol, n.line NOT NULL AS has_line
+      FROM instruction_names n
+      JOIN instructions i ON i.id = n.instruction_id
+      JOIN modules m ON m.id = i.module_id
+      UNION ALL
+      SELECT module, variable NOT NULL, line NOT NULL FROM object_rows WHERE module NOT NULL)
+GROUP BY path;
+CREATE TEMP TABLE earlier_detail AS SELECT * FROM module_detail;
+
+-- name: lost_detail
+SELECT path || ' or its debug information is missing, or is of another build' AS note
+FROM earlier_detail e LEFT JOIN module_detail d USING (path)
+WHERE coalesce(d.detail, 0) < e.detail;

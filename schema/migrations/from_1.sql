@@ -7,8 +7,8 @@ SELECT id, recording_id, name, source, first_touch, period, frequency_hz, weight
        source IN ('pebs', 'watch') AS counts_accesses,
        source = 'faults' AS counts_faults,
        source IN ('faults', 'watch') AS counts_exactly,
-       source IN ('timer', 'watch', 'ibs')
-           OR id IN (SELECT event_id FROM main.accesses WHERE op = 'store') AS sees_writes,
+       source IN ('timer', 'watch', 'ibs') OR (source = 'pebs'
+           AND id IN (SELECT event_id FROM main.accesses WHERE op = 'store')) AS sees_writes,
        source = 'watch' AS watches_range,
        source IN ('timer', 'watch') AS needs_recovery
 FROM main.events;

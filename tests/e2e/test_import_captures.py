@@ -90,7 +90,7 @@ def test_each_sample_equals_perf_script(name):
 
 def test_nodes_are_the_recording_machines():
     capture = capture_of("memory/skylake-sp-2node-ldlat64.data")
-    assert capture.rows("SELECT node, cpus FROM node_rows") == [(0, "0-27,56-83"), (1, "28-55,84-111")]
+    assert capture.rows("SELECT node, cpus FROM nodes") == [(0, "0-27,56-83"), (1, "28-55,84-111")]
     assert capture.count("cpu_node IS NOT (cpu % 56) / 28") == 0
 
 

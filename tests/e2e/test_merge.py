@@ -52,7 +52,7 @@ def test_every_sample_keeps_its_names_and_equal_objects_become_one():
         assert samples_of(result, f"capture_id = {number}") == samples_of(capture)
     assert result.rows("SELECT count(*) FROM samples WHERE field = 'balance' GROUP BY object_id "
                        "ORDER BY 1") == [(170,), (260,), (350,)]
-    assert result.rows("SELECT blocks FROM object_rows WHERE function = 'open_books'") == [(2,), (2,)]
+    assert result.rows("SELECT blocks FROM objects WHERE function = 'open_books'") == [(2,), (2,)]
     assert result.value("SELECT count(*) FROM field_rows WHERE name = 'balance'") == 1
     assert result.rows("PRAGMA foreign_key_check") == []
     assert merged("all.db", "all.db", output="twice.db").count() == 2 * result.count()
@@ -76,7 +76,7 @@ def test_hosts_processes_and_topologies_stay_apart():
         ("east", 0, 0, 10), ("west", 3, 3, 10)]
     assert result.rows("SELECT count(DISTINCT thread_id), count(DISTINCT object_id) FROM samples"
                        ) == [(2, 2)]
-    assert result.rows("SELECT recording_id, node FROM node_rows") == [(1, 0), (1, 1), (2, 0), (2, 3)]
+    assert result.rows("SELECT capture_id, node FROM nodes") == [(1, 0), (1, 1), (2, 0), (2, 3)]
     assert result.report("sharing")["rows"] == []
 
 

@@ -37,8 +37,8 @@ def test_wrappers_are_looked_through(build):
     assert touched_sites(capture) >= expected
     assert [name.split()[0] for name in others] == ["obtain"]
     # Two stacks with one meaningful frame are one object.
-    assert capture.rows("SELECT blocks FROM object_rows WHERE function = 'first_caller'") == [(2,)]
-    assert capture.rows("SELECT size FROM object_rows WHERE function = 'never_touched'") == [(1 << 26,)]
+    assert capture.rows("SELECT blocks FROM objects WHERE function = 'first_caller'") == [(2,)]
+    assert capture.rows("SELECT size FROM objects WHERE function = 'never_touched'") == [(1 << 26,)]
     assert_facts_match_samples(capture)
 
     run("analyze", "-i", capture.path, "--wrapper", "unused", "--wrapper", "obtain")

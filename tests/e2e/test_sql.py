@@ -16,7 +16,9 @@ QUERIES = sorted((ROOT / "contrib/queries").glob("*.sql"))
 
 # Some columns of each query's first row, on the capture that `rich` makes.
 ANSWERS = {
+    "allocators": {"object": "/data/a", "depth": "0", "function": "scan"},
     "cache-levels": {"level": "L1", "samples": "100", "mean_cycles": "50.5"},
+    "callers": {"object": "/data/a", "function": "scan", "samples": "100"},
     "first-touchers": {"object": "/data/c", "pages": "30"},
     "hot-cachelines": {"cacheline": "0x20000000", "samples": "20"},
     "hot-fields": {"type": "struct cell", "field": "value", "loads": "100"},
@@ -25,11 +27,13 @@ ANSWERS = {
     "hot-pages": {"page": "0x10000000", "samples": "64", "lines": "64"},
     "node-matrix": {"cpu_node": "0", "mem_node": "0", "samples": "100"},
     "remote-objects": {"object": "/data/b", "remote": "20", "local": "0"},
+    "samples-per-mib": {"object": "/data/a", "samples": "100", "size": "1048576"},
     "shared-lines": {"object": "/data/b", "threads": "2"},
     "slowest-loads": {"cycles": "500", "addr": "0x20000010"},
     "split-accesses": {"object": "/data/b", "width": "64"},
     "thread-objects": {"object": "/data/a", "samples": "100"},
     "unnamed": {"no_type": "20", "no_address": "0"},
+    "unsampled-fields": {"type": "struct cell", "field": "key"},
     "working-set": {"object": "/data/a", "lines": "100", "pages": "2"},
     "writers": {"object": "/data/b", "stores": "5"},
 }
@@ -50,9 +54,12 @@ def rich(tmp_path_factory):
             "UPDATE instructions SET width = 64 WHERE ip = 0x402000",
             "INSERT INTO types VALUES (1, 'cell', 'struct cell', 64, 8)",
             "INSERT INTO field_rows (id, type_id, name, offset, size, member, member_offset,"
-            " member_size, movable) VALUES (1, 1, 'value', 8, 8, 'value', 8, 8, 1)",
-            "INSERT OR REPLACE INTO instruction_names (instruction_id, type_id, field_id)"
-            " SELECT id, 1, 1 FROM instructions WHERE ip = 0x401000"):
+            " member_size, movable) VALUES (1, 1, 'value', 8, 8, 'value', 8, 8, 1),"
+            " (2, 1, 'key', 0, 8, 'key', 0, 8, 1)",
+            "INSERT INTO frames SELECT 1, NULL, id FROM instructions WHERE ip = 0x401000",
+            "UPDATE object_rows SET frame_id = 1 WHERE name = '/data/a'",
+            "INSERT OR REPLACE INTO instruction_names (instruction_id, function, type_id, field_id)"
+            " SELECT id, 'scan', 1, 1 FROM instructions WHERE ip = 0x401000"):
         edit(capture, statement)
     return capture
 
@@ -77,7 +84,10 @@ def test_each_query_answers_alike_in_stock_sqlite_and_by_name(rich, path):
 
 def test_the_docs_cover_every_view_column_and_query(rich):
     page = (ROOT / "docs/sql.md").read_text()
-    for view in ("samples", "first_touches", "captures", "threads"):
+    views = {name for name, in rich.rows("SELECT name FROM sqlite_schema WHERE type = 'view'")}
+    for view in views - {"placed_rows", "named_rows", "spelled_rows", "source_frames"}:
+        assert view in run("sql", "--help").stdout
+        assert view in ask(rich, "SELECT * FROM nowhere", status=1).stderr
         section = page.split(f"## `{view}`")[1].split("\n## ")[0]
         columns = {row[1] for row in rich.rows(f"PRAGMA table_info({view})")}
         assert columns <= set(re.findall(r"`(\w+)`", section)), view
@@ -99,6 +109,15 @@ def test_scripts_come_from_stdin_and_may_use_temporary_tables(rich):
     for arguments in ([], ["-"]):
         assert ask(rich, "--format", "csv", *arguments, input=script).stdout == "n,m,n:3\n-2,,-2\n"
     assert json.loads(ask(rich, "--format", "json", "SELECT 1 WHERE 0").stdout) == {"rows": []}
+
+
+@pytest.mark.parametrize("comment", [
+    "-- how many?\n", "--count\n", "--\n", "-- n = all\r\n", "--n=all\n-- more\n", "/* n */ ",
+    "------\n", "-- old line ends\r"])
+def test_a_query_may_begin_with_a_comment(rich, comment):
+    query = f'{comment}SELECT count("object") AS n FROM samples'
+    assert ask(rich, query, "--format", "csv").stdout == "n\n120\n"
+    assert ask(rich, "--format", "csv", input=query).stdout == "n\n120\n"
 
 
 def test_long_results_are_whole(rich):
@@ -123,6 +142,9 @@ def test_nothing_can_be_written(rich, statement):
     ("SELEC 1", 1, "syntax error"),
     ("SELECT * FROM sample", 1, "the views are samples"),
     ("SELECT adr FROM samples", 1, "no such column: adr"),
+    ('SELECT "objekt" FROM samples', 1, "objekt"),
+    ('SELECT 1 FROM samples WHERE object = "a"', 1, "text goes in 'single quotes'"),
+    ('CREATE TEMP TABLE t AS SELECT "objekt" FROM samples', 1, "objekt"),
     ("-- nothing", 1, "empty"),
     ("hot-feilds", 2, "did you mean 'hot-fields'"),
 ])
