@@ -18,6 +18,12 @@ function(loadstone_find target package)
 endfunction()
 
 loadstone_find(Sqlite libsqlite3-dev HEADER sqlite3.h LIBRARY sqlite3)
+file(STRINGS "${Sqlite_INCLUDE_DIR}/sqlite3.h" sqlite_version REGEX "^#define SQLITE_VERSION ")
+string(REGEX MATCH "[0-9]+\\.[0-9.]+" sqlite_version "${sqlite_version}")
+if(sqlite_version VERSION_LESS 3.34)
+  message(FATAL_ERROR "SQLite ${sqlite_version} is too old: loadstone needs 3.34 or later. Install a "
+                      "newer one, and name its prefix with -DCMAKE_PREFIX_PATH in a new build folder.")
+endif()
 loadstone_find(Numa libnuma-dev HEADER numaif.h LIBRARY numa)
 loadstone_find(Elf libelf-dev HEADER libelf.h LIBRARY elf)
 loadstone_find(Dwarf libdwarf-dev HEADER libdwarf.h LIBRARY dwarf
