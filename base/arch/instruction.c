@@ -46,12 +46,57 @@ static enum x86_flow flow_of(const ZydisDecodedInstruction *head)
 	}
 }
 
+static enum x86_operation operation_of(const ZydisDecodedInstruction *head)
+{
+	switch (head->mnemonic) {
+	case ZYDIS_MNEMONIC_NOP:
+	case ZYDIS_MNEMONIC_ENDBR64:
+		return X86_NOP;
+	case ZYDIS_MNEMONIC_MOV:
+	case ZYDIS_MNEMONIC_MOVZX:
+		return X86_MOVE;
+	case ZYDIS_MNEMONIC_MOVSX:
+	case ZYDIS_MNEMONIC_MOVSXD:
+	case ZYDIS_MNEMONIC_CDQE:
+		return X86_MOVE_SIGNED;
+	case ZYDIS_MNEMONIC_XCHG:
+		return X86_EXCHANGE;
+	case ZYDIS_MNEMONIC_LEA:
+		return X86_LEA;
+	case ZYDIS_MNEMONIC_ADD:
+	case ZYDIS_MNEMONIC_INC:
+	case ZYDIS_MNEMONIC_DEC:
+		return X86_ADD;
+	case ZYDIS_MNEMONIC_SUB:
+		return X86_SUBTRACT;
+	case ZYDIS_MNEMONIC_IMUL:
+		return head->operand_count_visible == 3 ? X86_MULTIPLY : X86_OTHER;
+	case ZYDIS_MNEMONIC_AND:
+		return X86_AND;
+	case ZYDIS_MNEMONIC_OR:
+		return X86_OR;
+	case ZYDIS_MNEMONIC_XOR:
+		return X86_XOR;
+	case ZYDIS_MNEMONIC_SHL:
+		return X86_SHIFT_LEFT;
+	case ZYDIS_MNEMONIC_SHR:
+		return X86_SHIFT_RIGHT;
+	case ZYDIS_MNEMONIC_CMP:
+		return X86_COMPARE;
+	case ZYDIS_MNEMONIC_TEST:
+		return X86_TEST;
+	default:
+		return head->meta.category == ZYDIS_CATEGORY_CMOV ? X86_MOVE_IF : X86_OTHER;
+	}
+}
+
 static struct x86_instruction outline(const ZydisDecodedInstruction *head, uint64_t address)
 {
 	struct x86_instruction instruction = {
 		.address = address,
 		.length = head->length,
 		.flow = flow_of(head),
+		.operation = operation_of(head),
 		.condition = -1,
 		.memory = { .base = X86_NO_REGISTER, .index = X86_NO_REGISTER },
 		.destination.reg = X86_NO_REGISTER,
@@ -190,50 +235,6 @@ static struct x86_operand operand_of(const ZydisDecodedOperand *operand)
 	return result;
 }
 
-static enum x86_operation operation_of(const ZydisDecodedInstruction *head)
-{
-	switch (head->mnemonic) {
-	case ZYDIS_MNEMONIC_NOP:
-	case ZYDIS_MNEMONIC_ENDBR64:
-		return X86_NOP;
-	case ZYDIS_MNEMONIC_MOV:
-	case ZYDIS_MNEMONIC_MOVZX:
-		return X86_MOVE;
-	case ZYDIS_MNEMONIC_MOVSX:
-	case ZYDIS_MNEMONIC_MOVSXD:
-	case ZYDIS_MNEMONIC_CDQE:
-		return X86_MOVE_SIGNED;
-	case ZYDIS_MNEMONIC_XCHG:
-		return X86_EXCHANGE;
-	case ZYDIS_MNEMONIC_LEA:
-		return X86_LEA;
-	case ZYDIS_MNEMONIC_ADD:
-	case ZYDIS_MNEMONIC_INC:
-	case ZYDIS_MNEMONIC_DEC:
-		return X86_ADD;
-	case ZYDIS_MNEMONIC_SUB:
-		return X86_SUBTRACT;
-	case ZYDIS_MNEMONIC_IMUL:
-		return head->operand_count_visible == 3 ? X86_MULTIPLY : X86_OTHER;
-	case ZYDIS_MNEMONIC_AND:
-		return X86_AND;
-	case ZYDIS_MNEMONIC_OR:
-		return X86_OR;
-	case ZYDIS_MNEMONIC_XOR:
-		return X86_XOR;
-	case ZYDIS_MNEMONIC_SHL:
-		return X86_SHIFT_LEFT;
-	case ZYDIS_MNEMONIC_SHR:
-		return X86_SHIFT_RIGHT;
-	case ZYDIS_MNEMONIC_CMP:
-		return X86_COMPARE;
-	case ZYDIS_MNEMONIC_TEST:
-		return X86_TEST;
-	default:
-		return head->meta.category == ZYDIS_CATEGORY_CMOV ? X86_MOVE_IF : X86_OTHER;
-	}
-}
-
 static void take_operands(const struct decoded *decoded, struct x86_instruction *instruction)
 {
 	const ZydisDecodedInstruction *head = &decoded->head;
@@ -299,7 +300,6 @@ bool x86_decode(const uint8_t *bytes, size_t size, uint64_t address,
 		    ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded.head, decoded.operands)))
 		return false;
 	*instruction = outline(head, address);
-	instruction->operation = operation_of(head);
 	instruction->quick = instruction->operation == X86_NOP || is_quick(head);
 	if (instruction->operation == X86_NOP) /* a long one has operands, and ignores them */
 		return true;

@@ -106,7 +106,7 @@ struct x86_instruction {
 /* False if the bytes are no instruction. `address` is where they lie. */
 bool x86_decode(const uint8_t *bytes, size_t size, uint64_t address,
 		struct x86_instruction *instruction);
-/* The same, faster, for `address`, `length`, `flow` and `target` alone. */
+/* The same, faster, for `address`, `length`, `flow`, `target` and `operation` alone. */
 bool x86_decode_flow(const uint8_t *bytes, size_t size, uint64_t address,
 		     struct x86_instruction *instruction);
 
@@ -126,10 +126,9 @@ static inline uint64_t x86_next_address(const struct x86_instruction *instructio
 }
 
 /* Whether the next instruction can follow it, if only after a return. */
-static inline bool x86_runs_on(const struct x86_instruction *instruction)
+static inline bool x86_flow_runs_on(enum x86_flow flow)
 {
-	return instruction->flow != X86_FLOW_JUMP && instruction->flow != X86_FLOW_RETURN &&
-	       instruction->flow != X86_FLOW_STOP;
+	return flow != X86_FLOW_JUMP && flow != X86_FLOW_RETURN && flow != X86_FLOW_STOP;
 }
 
 /* Whether the two compute their addresses alike. */

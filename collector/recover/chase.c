@@ -123,7 +123,7 @@ struct error *chase_find_lap(const struct x86_function *function,
 		if (visit.address == load->address)
 			continue;
 		struct holders holders = pass_on(&step, load, visit.holders);
-		if (x86_runs_on(&step))
+		if (x86_flow_runs_on(step.flow))
 			TRY(enqueue(&visits,
 				    (struct visit){ x86_next_address(&step), holders, at }));
 		if (step.target && step.flow != X86_FLOW_CALL)

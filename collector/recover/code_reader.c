@@ -5,8 +5,6 @@
 #include "base/number.h"
 
 enum {
-	LARGEST_PIECE_BYTES = 1 << 20,
-	MOST_PIECES = 8,
 	WINDOW_REACH_BYTES = 4096,
 };
 
@@ -27,47 +25,6 @@ size_t code_read(const struct code_place *place, uint64_t address, void *buffer,
 	return code_read_process(place, address, buffer, MIN(size, place->end - address));
 }
 
-static struct error *add_piece(const struct code_place *place, uint64_t start, uint64_t end,
-			       uint64_t boundary, struct x86_function *function)
-{
-	if (end <= start || end - start > LARGEST_PIECE_BYTES)
-		return NULL;
-	uint8_t *bytes = malloc(end - start);
-	TRY_ALLOC(bytes);
-	return x86_function_add(function, start, bytes, code_read(place, start, bytes, end - start),
-				boundary);
-}
-
-/* The next range that the first piece jumps into and that may jump back: not a tail call's. */
-static bool find_distant_part(struct elf_file *elf, const struct x86_function *function,
-			      uint64_t *after, uint64_t *start, uint64_t *end)
-{
-	VEC_FOREACH(jump, &function->jumps) {
-		struct x86_instruction instruction;
-		if (jump->target <= *after || x86_function_piece(function, jump->target) ||
-		    x86_function_piece(function, jump->source) != function->pieces.items ||
-		    !x86_function_decode(function, jump->source, &instruction) ||
-		    !elf_file_function_range(elf, jump->target, start, end) ||
-		    (instruction.flow == X86_FLOW_JUMP && jump->target == *start))
-			continue;
-		*after = jump->target;
-		return true;
-	}
-	return false;
-}
-
-struct error *code_load_function(struct elf_file *elf, uint64_t start, uint64_t end,
-				 struct x86_function *function)
-{
-	const struct code_place place = { .elf = elf };
-	uint64_t after = 0;
-	do
-		TRY(add_piece(&place, start, end, 0, function));
-	while (function->pieces.count < MOST_PIECES &&
-	       find_distant_part(elf, function, &after, &start, &end));
-	return NULL;
-}
-
 static uint64_t lowest_readable(const struct code_place *place, uint64_t address)
 {
 	if (!place->elf)
@@ -83,7 +40,14 @@ struct error *code_load_window(const struct code_place *place, uint64_t address,
 			       struct x86_function *function)
 {
 	uint64_t before = MIN(address - lowest_readable(place, address), WINDOW_REACH_BYTES);
-	return add_piece(place, address - before, address + WINDOW_REACH_BYTES, address, function);
+	uint64_t start = address - before;
+	size_t size = before + WINDOW_REACH_BYTES;
+	uint8_t *bytes = malloc(size);
+	TRY_ALLOC(bytes);
+	TRY(x86_function_add(function, start, bytes, code_read(place, start, bytes, size),
+			     address));
+	x86_function_index(function);
+	return NULL;
 }
 
 bool code_read_word(const struct code_place *place, struct word_cache *cache, uint64_t address,

@@ -19,9 +19,6 @@ size_t code_read(const struct code_place *place, uint64_t address, void *buffer,
 size_t code_read_process(const struct code_place *place, uint64_t address, void *buffer,
 			 size_t size);
 
-/* The function at start..end of the file, with the distant parts that it branches to. */
-MUST_CHECK struct error *code_load_function(struct elf_file *elf, uint64_t start, uint64_t end,
-					    struct x86_function *function);
 /*
  * Where no function is known: the code for some way on both sides of the instruction at `address`.
  * Decoding from a wrong byte falls into step within a few instructions.

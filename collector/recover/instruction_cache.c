@@ -1,5 +1,6 @@
 #include "collector/recover/instruction_cache.h"
 
+#include "base/arch/function_file.h"
 #include "base/number.h"
 #include "collector/recover/write_back.h"
 
@@ -59,7 +60,7 @@ static struct error *find_function(struct instruction_cache *cache, struct elf_f
 	struct cached_function *cached = map_insert(&cache->functions, &key, &added);
 	TRY_ALLOC(cached);
 	if (added) {
-		struct error *error = code_load_function(elf, key.address, end, &cached->function);
+		struct error *error = x86_function_load(&cached->function, elf, key.address, end);
 		if (error) {
 			drop_functions(cache);
 			return error;

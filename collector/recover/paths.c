@@ -53,26 +53,14 @@ static bool is_start_of_piece(const struct x86_function *function, uint64_t addr
 	return x86_function_piece(function, address)->address == address;
 }
 
-static bool find_only_predecessor(const struct x86_function *function, uint64_t address,
-				  struct x86_instruction *previous)
-{
-	size_t count;
-	const struct x86_jump *jumps = x86_function_jumps_to(function, address, &count);
-	bool falls = x86_function_falls_into(function, address, previous);
-	if (count + falls != 1 || is_start_of_piece(function, address))
-		return false;
-	if (falls)
-		return previous->flow != X86_FLOW_CALL && previous->flow != X86_FLOW_KERNEL;
-	return x86_function_decode(function, jumps->source, previous);
-}
-
 /* Lengthens a trail for as long as there is no doubt about what came before. */
 static size_t add_prelude(struct path_search *search, size_t length)
 {
 	struct x86_instruction *trail = search->trail;
 	size_t limit = length + PATH_MOST_BEFORE;
 	while (length < limit &&
-	       find_only_predecessor(search->function, trail[length - 1].address, &trail[length]))
+	       x86_function_only_predecessor(search->function, trail[length - 1].address,
+					     &trail[length]))
 		length++;
 	return length;
 }

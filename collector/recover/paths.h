@@ -24,8 +24,6 @@ enum path_kind {
 	PATH_TABLE,	/* steps[0] jumps through memory, and leads here only if that says so */
 };
 
-typedef VEC(struct x86_instruction) instruction_list;
-
 struct path {
 	enum path_kind kind;
 	size_t access;

@@ -25,54 +25,56 @@ struct solver {
 	bool dispatch_changed;
 };
 
-static void reach(struct solver *solver, const struct basic_block *block, const struct state *state)
+static void reach(struct solver *solver, const struct x86_block *block, const struct state *state)
 {
-	if (!block)
-		return;
-	struct flow_node *node = &solver->nodes[block - solver->routine->blocks.items];
+	struct flow_node *node = &solver->nodes[x86_block_index(&solver->routine->flow, block)];
 	node->dirty |= state_join(&node->before, state);
 }
 
 /* A jump through a register is a tail call if it follows an epilogue. */
-static bool is_dispatch(const struct routine *routine, const struct basic_block *block)
+static bool is_dispatch(const struct routine *routine, size_t index)
 {
-	const struct x86_instruction *last = &routine->steps.items[block->end - 1].code;
+	const struct routine_block *block = &routine->blocks[index];
+	if (block->first == block->end)
+		return false;
+	const struct x86_instruction *last = routine_step(routine, block->end - 1);
 	if (last->flow != X86_FLOW_JUMP || last->target ||
 	    last->memory.addressing == X86_ADDRESS_IMAGE)
 		return false;
-	for (size_t i = block->first; i < block->end; i++)
-		if (routine->steps.items[i].code.written & x86_bit(X86_RSP) &&
-		    routine->steps.items[i].code.flow != X86_FLOW_CALL)
-			return block == routine->entry;
+	for (const struct x86_instruction *step = routine_step(routine, block->first); step < last;
+	     step++)
+		if (step->written & x86_bit(ABI_STACK_POINTER) && step->flow != X86_FLOW_CALL)
+			return index == x86_block_index(&routine->flow, routine->flow.entry);
 	return true;
 }
 
-static void run_block(struct solver *solver, const struct basic_block *block,
-		      const struct flow_node *node)
+static void run_block(struct solver *solver, size_t index)
 {
-	struct state state = node->before;
-	transfer_block(solver->routine, block, &state, solver->deductions);
-	reach(solver, block->next, &state);
-	reach(solver, block->target, &state);
-	if (is_dispatch(solver->routine, block))
+	const struct routine *routine = solver->routine;
+	struct state state = solver->nodes[index].before;
+	transfer_block(routine, &routine->blocks[index], &state, solver->deductions);
+	VEC_FOREACH(next, &routine->flow.blocks.items[index].successors)
+		reach(solver, *next, &state);
+	if (is_dispatch(routine, index))
 		solver->dispatch_changed |= state_join(&solver->dispatch, &state);
 }
 
-/* Blocks that nothing is seen to lead to are the cases of a switch, or handle exceptions. */
+/* Blocks that nothing is seen to lead to are cases of an unread table, or handle exceptions. */
 static void reach_orphans(struct solver *solver, const struct state *state)
 {
-	VEC_FOREACH(block, &solver->routine->blocks)
-		if (!block->has_predecessor && block != solver->routine->entry)
+	const struct x86_control_flow *flow = &solver->routine->flow;
+	VEC_FOREACH(block, &flow->blocks)
+		if (!block->predecessors.count && !block->is_padding && block != flow->entry)
 			reach(solver, block, state);
 }
 
 static bool sweep(struct solver *solver)
 {
 	bool busy = false;
-	for (size_t i = 0; i < solver->routine->blocks.count; i++) {
+	for (size_t i = 0; i < solver->routine->flow.blocks.count; i++) {
 		if (!TAKE_OR(solver->nodes[i].dirty, false))
 			continue;
-		run_block(solver, &solver->routine->blocks.items[i], &solver->nodes[i]);
+		run_block(solver, i);
 		busy = true;
 	}
 	if (TAKE_OR(solver->dispatch_changed, false))
@@ -91,22 +93,22 @@ static bool settle(struct solver *solver)
 /* The last visit to each block leaves its deductions. */
 static bool solve(const struct routine *routine, struct deduction *deductions)
 {
-	AUTO_FREE struct flow_node *nodes = calloc(routine->blocks.count, sizeof(*nodes));
+	AUTO_FREE struct flow_node *nodes = calloc(routine->flow.blocks.count, sizeof(*nodes));
 	if (!arena_check(routine->arena, nodes))
 		return false;
 	struct solver solver = { routine, deductions, nodes };
 	struct state start = state_unknown();
 	start.registers[X86_RSP] =
 		(struct value){ VALUE_FRAME, .offset = -(int64_t)sizeof(void *) };
-	reach(&solver, routine->entry, &start);
+	reach(&solver, routine->flow.entry, &start);
 	if (!settle(&solver))
 		return false;
 
 	/* What is still unreached is run once, so that its ignorance does not spread. */
-	for (size_t i = 0; i < routine->blocks.count; i++) {
+	for (size_t i = 0; i < routine->flow.blocks.count; i++) {
 		struct state state = state_unknown();
 		if (!nodes[i].before.reached)
-			transfer_block(routine, &routine->blocks.items[i], &state, deductions);
+			transfer_block(routine, &routine->blocks[i], &state, deductions);
 	}
 	return true;
 }
@@ -119,7 +121,7 @@ static struct deductions *analyse(struct debug_info *info, struct elf_file *elf,
 	struct deductions *deductions = ARENA_NEW(arena, struct deductions);
 	if (!deductions || !routine_read(&routine))
 		return NULL;
-	deductions->count = routine.steps.count;
+	deductions->count = routine.code.instructions.count;
 	deductions->items = arena_allocate(arena, deductions->count, sizeof(*deductions->items));
 	/* The first run learns what results are used as; the second knows it from their start. */
 	for (int run = 0; run < 2; run++)

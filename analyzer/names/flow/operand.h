@@ -7,7 +7,7 @@
 /* The place in the analysis: before one instruction. */
 struct moment {
 	const struct routine *routine;
-	const struct basic_block *block;
+	const struct routine_block *block;
 	const struct x86_instruction *code;
 	struct state *state;
 };

@@ -1,166 +1,116 @@
 #include "analyzer/names/flow/routine.h"
 
-#include "base/number.h"
+#include "base/arch/function_file.h"
 #include "base/sorted.h"
-#include "base/text.h"
 
+/* These bound the time and memory for one function. A larger one gets no types. */
 enum {
 	LARGEST_BYTES = 512 << 10,
+	MOST_RANGES = 1024,
 	MOST_LINKS = 8 << 20, /* from blocks to bindings */
 };
 
-static int compare_steps(const void *left, const void *right)
+/* Building control flow fails only for want of memory. */
+static bool succeeded(struct routine *routine, struct error *error)
 {
-	const struct step *a = left, *b = right;
-	return COMPARE(a->code.address, b->code.address);
+	bool ok = arena_check(routine->arena, !error);
+	error_free(error);
+	return ok;
 }
 
-static bool decode_range(struct routine *routine, uint64_t address, size_t size)
+static bool read_code(struct routine *routine)
 {
-	AUTO_FREE uint8_t *bytes = malloc(size);
-	if (!arena_check(routine->arena, bytes))
-		return false;
-	size = elf_file_read(routine->elf, address, bytes, size);
-	struct step step = { 0 };
-	for (size_t at = 0;
-	     at < size && x86_decode(bytes + at, size - at, address + at, &step.code);
-	     at += step.code.length)
-		if (!arena_check(routine->arena, vec_push(&routine->steps, step)))
+	struct x86_function *code = &routine->code;
+	code->keeps_instructions = true;
+	uint64_t room = LARGEST_BYTES;
+	for (struct list ranges = list_of_ranges(routine->function); list_next(&ranges);) {
+		uint64_t size = ranges.hi - ranges.lo;
+		if (size > room || code->pieces.count == MOST_RANGES ||
+		    !succeeded(routine, x86_function_read(code, routine->elf, ranges.lo, size)))
 			return false;
-	return true;
-}
-
-size_t routine_step_from(const struct routine *routine, uint64_t address)
-{
-	return SORTED_COUNT(i, routine->steps.count,
-			    routine->steps.items[i].code.address < address);
-}
-
-static struct step *step_at(const struct routine *routine, uint64_t address)
-{
-	size_t index = routine_step_from(routine, address);
-	struct step *step = index < routine->steps.count ? &routine->steps.items[index] : NULL;
-	return step && step->code.address == address ? step : NULL;
-}
-
-static struct basic_block *block_at(const struct routine *routine, uint64_t address)
-{
-	const struct step *step = step_at(routine, address);
-	return step ? &routine->blocks.items[step->block] : NULL;
-}
-
-static bool never_returns(const struct routine *routine, const struct step *call)
-{
-	static const char *const known[] = {
-		"abort@",	  "exit@",	 "__assert_fail",      "__stack_chk_fail",
-		"_Unwind_Resume", "__cxa_throw", "_ZN4core9panicking", "_ZSt9terminate",
-	};
-	if (die_with(call->callee, DW_AT_noreturn))
-		return true;
-	const struct elf_symbol *symbol =
-		call->code.target
-			? elf_file_symbol_at(routine->elf, ELF_FUNCTION, call->code.target)
-			: NULL;
-	for (size_t i = 0; symbol && i < COUNT_OF(known); i++)
-		if (text_starts_with(symbol->name, known[i]))
-			return true;
-	return symbol && text_starts_with(symbol->name, "_ZSt") && strstr(symbol->name, "__throw_");
-}
-
-static bool runs_on(const struct x86_instruction *code)
-{
-	return code->flow != X86_FLOW_JUMP && code->flow != X86_FLOW_RETURN &&
-	       code->flow != X86_FLOW_STOP;
-}
-
-static bool jumps(const struct x86_instruction *code)
-{
-	return code->flow == X86_FLOW_JUMP || code->flow == X86_FLOW_BRANCH;
-}
-
-/* Sets `block` to 1 in the steps that start one. Padding is made to lead nowhere. */
-static void mark_leaders(struct routine *routine)
-{
-	VEC_FOREACH(step, &routine->steps) {
-		struct x86_instruction *code = &step->code;
-		if (code->flow == X86_FLOW_CALL && never_returns(routine, step))
-			code->flow = X86_FLOW_STOP;
-		struct step *target = jumps(code) ? step_at(routine, code->target) : NULL;
-		if (target)
-			target->block = true;
+		room -= size;
+		code->entry = code->entry ?: ranges.lo;
 	}
-	const struct x86_instruction *previous = NULL;
-	VEC_FOREACH(step, &routine->steps) {
-		bool follows = previous && runs_on(previous) &&
-			       x86_next_address(previous) == step->code.address;
-		if (previous && !follows && !step->block && step->code.operation == X86_NOP)
-			step->code.flow = X86_FLOW_STOP;
-		else
-			step->block |= !follows || jumps(previous);
-		previous = &step->code;
+	x86_function_index(code);
+	routine->callees = calloc(code->instructions.count + 1, sizeof(struct die *));
+	return arena_check(routine->arena, routine->callees);
+}
+
+/* Debug information knows more calls that never return than the callees' names give away. */
+static void mark_dead_ends(struct routine *routine)
+{
+	for (size_t i = 0; i < routine->code.instructions.count; i++) {
+		if (!routine->callees[i] || !die_with(routine->callees[i], DW_AT_noreturn))
+			continue;
+		struct x86_mark *mark =
+			x86_function_mark(&routine->code, routine_step(routine, i)->address);
+		if (mark && mark->flow == X86_FLOW_CALL)
+			mark->flow = X86_FLOW_STOP;
 	}
 }
 
 static bool make_blocks(struct routine *routine)
 {
-	mark_leaders(routine);
-	for (size_t i = 0; i < routine->steps.count; i++) {
-		struct step *step = &routine->steps.items[i];
-		if (step->block &&
-		    !arena_check(routine->arena,
-				 vec_push(&routine->blocks, (struct basic_block){ i })))
-			return false;
-		step->block = (uint32_t)routine->blocks.count - 1;
-		routine->blocks.items[step->block].end = i + 1;
+	const struct x86_control_flow *flow = &routine->flow;
+	mark_dead_ends(routine);
+	if (!succeeded(routine,
+		       x86_control_flow_build(&routine->flow, &routine->code, routine->elf)) ||
+	    !flow->entry)
+		return false;
+	routine->blocks = calloc(flow->blocks.count, sizeof(*routine->blocks));
+	if (!arena_check(routine->arena, routine->blocks))
+		return false;
+
+	const instruction_list *steps = &routine->code.instructions;
+	size_t step = 0;
+	for (size_t i = 0; i < flow->code_blocks; i++) {
+		routine->blocks[i].first = step;
+		while (step < steps->count &&
+		       steps->items[step].address < flow->blocks.items[i].end)
+			step++;
+		routine->blocks[i].end = step;
+		assert(step > routine->blocks[i].first);
+		/* A call that never returns has no result, and what follows it is no return
+		 * address. */
+		struct x86_instruction *last = &steps->items[step - 1];
+		const struct x86_mark *mark = x86_function_mark(&routine->code, last->address);
+		if (mark && mark->flow == X86_FLOW_STOP)
+			last->flow = X86_FLOW_STOP;
 	}
-	VEC_FOREACH(block, &routine->blocks) {
-		const struct x86_instruction *last = &routine->steps.items[block->end - 1].code;
-		if (runs_on(last) && (block->next = block_at(routine, x86_next_address(last))))
-			block->next->has_predecessor = true;
-		if (jumps(last) && (block->target = block_at(routine, last->target)))
-			block->target->has_predecessor = true;
-	}
-	return true;
+	/* Only ranges that overlap leave instructions outside every block. */
+	return step == steps->count;
 }
 
 static bool link_bindings(struct routine *routine)
 {
-	size_t links = 0;
+	const struct x86_block *blocks = routine->flow.blocks.items;
+	size_t count = routine->flow.code_blocks, links = 0;
 	VEC_FOREACH(binding, &routine->bindings) {
-		size_t first = routine_step_from(routine, binding->lo);
-		size_t end = routine_step_from(routine, binding->hi);
-		const struct step *steps = routine->steps.items;
-		for (; first < end; first = routine->blocks.items[steps[first].block].end) {
-			struct basic_block *block = &routine->blocks.items[steps[first].block];
+		for (size_t i = SORTED_COUNT(at, count, blocks[at].last < binding->lo);
+		     i < count && blocks[i].address < binding->hi; i++)
 			if (++links > MOST_LINKS ||
-			    !arena_check(routine->arena, vec_push(&block->bindings, binding)))
+			    !arena_check(routine->arena,
+					 vec_push(&routine->blocks[i].bindings, binding)))
 				return false;
-		}
 	}
 	return true;
 }
 
 bool routine_read(struct routine *routine)
 {
-	uint64_t entry = 0, room = LARGEST_BYTES;
-	for (struct list ranges = list_of_ranges(routine->function); list_next(&ranges);) {
-		uint64_t size = ranges.hi - ranges.lo;
-		if (size > room || !decode_range(routine, ranges.lo, size))
-			return false;
-		room -= size;
-		entry = entry ?: ranges.lo;
-	}
-	vec_sort(&routine->steps, compare_steps);
+	if (!read_code(routine))
+		return false;
 	routine_read_variables(routine);
-	return make_blocks(routine) && (routine->entry = block_at(routine, entry)) &&
-	       link_bindings(routine);
+	return make_blocks(routine) && link_bindings(routine);
 }
 
 void routine_clear(struct routine *routine)
 {
-	VEC_FOREACH(block, &routine->blocks)
-		vec_free(&block->bindings);
-	vec_free(&routine->blocks);
-	vec_free(&routine->steps);
+	for (size_t i = 0; routine->blocks && i < routine->flow.blocks.count; i++)
+		vec_free(&routine->blocks[i].bindings);
+	free(routine->blocks);
+	free(routine->callees);
+	x86_control_flow_clear(&routine->flow);
+	x86_function_clear(&routine->code);
 	vec_free(&routine->bindings);
 }

@@ -1,10 +1,12 @@
 /* One function, ready for data-flow analysis: its code in blocks, and where its variables are. */
 #pragma once
 
+#include <assert.h>
+
 #include "analyzer/names/dwarf/debug_info.h"
 #include "analyzer/names/dwarf/location.h"
 #include "analyzer/names/types/type.h"
-#include "base/arch/instruction.h"
+#include "base/arch/control_flow.h"
 
 /* A variable, or a piece of one, at addresses lo <= x < hi. Registers are x86_register here. */
 struct binding {
@@ -15,16 +17,9 @@ struct binding {
 	struct type *pointee; /* for a value in a register */
 };
 
-struct step {
-	struct x86_instruction code;
-	struct die *callee;
-	uint32_t block;
-};
-
-struct basic_block {
-	size_t first, end; /* steps */
-	struct basic_block *next, *target;
-	bool has_predecessor;
+/* What the analysis adds to a basic block. A step is an index into the function's instructions. */
+struct routine_block {
+	size_t first, end;		      /* steps; a jump table has none */
 	VEC(const struct binding *) bindings; /* those that overlap it */
 };
 
@@ -33,17 +28,22 @@ struct routine {
 	struct debug_info *info;
 	struct elf_file *elf;
 	struct die *function;
-	VEC(struct step) steps; /* by address */
-	VEC(struct basic_block) blocks;
+	struct x86_function code; /* keeps its instructions */
+	struct die **callees;	  /* by step; NULL where DWARF names none */
+	struct x86_control_flow flow;
+	struct routine_block *blocks; /* one for each of the flow's */
 	VEC(struct binding) bindings;
-	struct basic_block *entry;
 };
 
 /* The first four members are set. False if the code cannot be read, or is too large. */
 bool routine_read(struct routine *routine);
 void routine_clear(struct routine *routine);
-/* The index of the first step at or after the address. */
-size_t routine_step_from(const struct routine *routine, uint64_t address);
+
+static inline const struct x86_instruction *routine_step(const struct routine *routine, size_t step)
+{
+	assert(step < routine->code.instructions.count);
+	return &routine->code.instructions.items[step];
+}
 
 /* For routine_read: adds the bindings, and the callee of each call that DWARF describes. */
 void routine_read_variables(struct routine *routine);

@@ -17,7 +17,7 @@ struct flow_machine {
 
 static size_t step_index(const struct flow_machine *machine)
 {
-	return (size_t)((const struct step *)machine->at.code - machine->at.routine->steps.items);
+	return (size_t)(machine->at.code - machine->at.routine->code.instructions.items);
 }
 
 /* Notes that the value which some load or call made is used as a pointer to `type`. */
@@ -36,8 +36,7 @@ static void learn(struct flow_machine *machine, struct value value, struct type 
 	struct type *larger = type->size > known->size ? type : known;
 	struct type *smaller = larger == type ? known : type;
 	/* A call may have made the larger. A loaded pointer is cast to it on some paths only. */
-	bool is_call =
-		machine->at.routine->steps.items[value.source - 1].code.flow == X86_FLOW_CALL;
+	bool is_call = routine_step(machine->at.routine, value.source - 1)->flow == X86_FLOW_CALL;
 	maker->disputed = inside_part(larger, 0, smaller) != 0;
 	maker->result = maker->disputed ? NULL : is_call ? larger : smaller;
 }
@@ -168,7 +167,7 @@ static struct type *returned_pointee(const struct die *function)
 static void call(struct flow_machine *machine)
 {
 	const struct routine *routine = machine->at.routine;
-	const struct die *callee = routine->steps.items[step_index(machine)].callee;
+	const struct die *callee = routine->callees[step_index(machine)];
 	uint64_t target = machine->at.code->target;
 	if (!callee && debug_info_unit_at(routine->info, target) == routine->function->unit)
 		callee = debug_info_function_at(routine->info, target);
@@ -255,10 +254,7 @@ static void record(struct flow_machine *machine)
 	*deduction = (struct deduction){
 		code->address,
 		.linkage = linkage_of(code),
-		.follows_call =
-			step_index(machine) &&
-			machine->at.routine->steps.items[step_index(machine) - 1].code.flow ==
-				X86_FLOW_CALL,
+		.follows_call = step_index(machine) && code[-1].flow == X86_FLOW_CALL,
 		.result = deduction->result,
 		.disputed = deduction->disputed,
 	};
@@ -276,13 +272,13 @@ static void record(struct flow_machine *machine)
 	deduction->local_offset = memory->address.stride ? -1 : memory->local_offset;
 }
 
-void transfer_block(const struct routine *routine, const struct basic_block *block,
+void transfer_block(const struct routine *routine, const struct routine_block *block,
 		    struct state *state, struct deduction *deductions)
 {
 	struct flow_machine machine = { { routine, block, .state = state }, deductions };
 	linear_start(&machine.linear, state);
 	for (size_t i = block->first; i < block->end; i++) {
-		machine.at.code = &routine->steps.items[i].code;
+		machine.at.code = routine_step(routine, i);
 		VEC_FOREACH(binding, &block->bindings)
 			if ((*binding)->location.base >= 0 && moment_is_in(&machine.at, *binding))
 				apply_binding(&machine, *binding);

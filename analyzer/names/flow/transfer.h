@@ -6,5 +6,5 @@
 #include "analyzer/names/flow/state.h"
 
 /* Takes *state from the block's start to its end, and writes each step's deduction. */
-void transfer_block(const struct routine *routine, const struct basic_block *block,
+void transfer_block(const struct routine *routine, const struct routine_block *block,
 		    struct state *state, struct deduction *deductions);

@@ -70,10 +70,10 @@ static void add_variable(struct routine *routine, struct die *variable, const st
 static void add_call(struct routine *routine, const struct die *site)
 {
 	uint64_t after = die_address(site, DW_AT_call_return_pc) ?: die_address(site, DW_AT_low_pc);
-	size_t index = routine_step_from(routine, after);
-	struct step *call = index ? &routine->steps.items[index - 1] : NULL;
-	if (call && x86_next_address(&call->code) == after)
-		call->callee = die_origin(site) ?: die_follow(site, DW_AT_call_origin);
+	size_t next = x86_function_kept_from(&routine->code, after);
+	if (next && x86_next_address(routine_step(routine, next - 1)) == after)
+		routine->callees[next - 1] =
+			die_origin(site) ?: die_follow(site, DW_AT_call_origin);
 }
 
 /* Outer variables come first, so that inner ones have the last word on a register. */
