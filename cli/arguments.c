@@ -1,3 +1,4 @@
+#include <assert.h>
 #include <getopt.h>
 #include <inttypes.h>
 
@@ -24,6 +25,7 @@ struct option_tables {
 
 static void add_option(struct option_tables *tables, const struct option_spec *spec)
 {
+	assert(tables->count < MOST_OPTIONS);
 	int index = tables->count++;
 	tables->specs[index] = spec;
 	tables->names[index] = spec->name;
@@ -76,8 +78,7 @@ struct error *arguments_parse(const struct command *command, int argc, char **ar
 	*arguments = (struct arguments){ .command = command };
 	struct option_tables tables = { .letters = { command->runs_program ? '+' : 0 } };
 	add_option(&tables, &help_option);
-	for (const struct option_spec *spec = command->options;
-	     spec->name && tables.count < MOST_OPTIONS; spec++)
+	for (const struct option_spec *spec = command->options; spec->name; spec++)
 		add_option(&tables, spec);
 
 	for (int i = 1; command->takes_sql && i < argc; i++)

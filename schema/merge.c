@@ -1,5 +1,6 @@
 #include "schema/merge.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <inttypes.h>
 
@@ -39,7 +40,7 @@ struct merge {
 };
 
 /* One table of one input on its way. */
-struct copy {
+struct table_copy {
 	struct merge *merge;
 	struct target *target;
 	struct db_rows source;
@@ -48,7 +49,7 @@ struct copy {
 	sqlite3_stmt *insert; /* of ROWS_PER_INSERT rows */
 };
 
-static struct error *damaged(const struct copy *copy)
+static struct error *damaged(const struct table_copy *copy)
 {
 	return error_code(EBADMSG, "%s is damaged (its table %s); copy or record it again",
 			  copy->source.db->path, copy->target->shape->name);
@@ -65,7 +66,7 @@ static bool renumber(const struct target *table, int64_t *id)
 	return entry;
 }
 
-static struct error *read_value(struct copy *copy, int column, struct db_value *value)
+static struct error *read_value(struct table_copy *copy, int column, struct db_value *value)
 {
 	const struct target *table = copy->target;
 	sqlite3_value *stored = sqlite3_column_value(copy->source.statement, column);
@@ -112,7 +113,7 @@ static struct error *run(struct db *db, sqlite3_stmt *statement, const struct db
 	return error;
 }
 
-static struct error *write_rows(struct copy *copy)
+static struct error *write_rows(struct table_copy *copy)
 {
 	struct db *db = copy->merge->db;
 	AUTO_ROWS struct db_rows last = { 0 };
@@ -146,7 +147,7 @@ static char *key_of(const struct table_shape *table, const struct db_value *row)
 }
 
 /* One object's sizes add up, and one capture may know the type that another does not. */
-static struct error *combine_object(struct copy *copy, const struct db_value *row)
+static struct error *combine_object(struct table_copy *copy, const struct db_value *row)
 {
 	struct db *db = copy->merge->db;
 	AUTO_ROWS struct db_rows update = { 0 };
@@ -180,8 +181,9 @@ static struct error *identify(struct target *table, struct db_value *row, bool *
 	return NULL;
 }
 
-static struct error *copy_row(struct copy *copy)
+static struct error *copy_row(struct table_copy *copy)
 {
+	assert(copy->row_count < ROWS_PER_INSERT);
 	struct db_value *row = &copy->values[copy->row_count * copy->width];
 	for (size_t column = 0; column < copy->width; column++)
 		TRY(read_value(copy, (int)column, &row[column]));
@@ -196,7 +198,7 @@ static struct error *copy_row(struct copy *copy)
 	return NULL;
 }
 
-static void copy_clear(struct copy *copy)
+static void copy_clear(struct table_copy *copy)
 {
 	db_rows_close(&copy->source);
 	sqlite3_finalize(copy->insert);
@@ -215,7 +217,9 @@ static struct error *copy_table(struct merge *merge, struct target *table, struc
 		if (column->target >= 0 && merge->targets[column->target].shared)
 			TRY(copy_table(merge, &merge->targets[column->target], input));
 	CLEANUP(copy_clear)
-	struct copy copy = { merge, table, { .db = input }, .width = table->shape->columns.count };
+	struct table_copy copy = {
+		merge, table, { .db = input }, .width = table->shape->columns.count
+	};
 	TRY_ALLOC(copy.values = calloc(ROWS_PER_INSERT * copy.width, sizeof(*copy.values)));
 	TRY(table_prepare_select(table->shape, input, &copy.source.statement));
 	while (db_next(&copy.source))

@@ -1,5 +1,6 @@
 #include "schema/output.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -101,6 +102,7 @@ static int lock_folder(const char *path)
 /* Closes the temporary file and gives it its name. */
 static struct error *install(struct output *output)
 {
+	assert(output->temporary && !output->on_trial);
 	db_close(TAKE(output->db));
 	AUTO_CLOSE __attribute__((unused)) int folder = lock_folder(output->path);
 	bool exists;

@@ -1,5 +1,7 @@
 #include "analyzer/names/ledger.h"
 
+#include <assert.h>
+
 #include "analyzer/names/ledger.sql.h"
 #include "base/number.h"
 
@@ -20,7 +22,7 @@ struct fact_entry {
 };
 
 struct slice_entry {
-	struct slice_key {
+	struct fact_slice_key {
 		const struct event_entry *event;
 		const struct object *object;
 		int64_t index;
@@ -43,6 +45,7 @@ void ledger_clear(struct ledger *ledger)
 
 struct error *ledger_add_event(struct ledger *ledger, int64_t id, int64_t slice_ns)
 {
+	assert(slice_ns > 0);
 	struct event_entry *event = map_insert(&ledger->events, &id, NULL);
 	TRY_ALLOC(event);
 	event->slice_ns = slice_ns;
@@ -102,7 +105,7 @@ struct error *ledger_add_fact(struct ledger *ledger, const struct fact *fact)
 	return NULL;
 }
 
-static struct error *write_slice(struct ledger *ledger, const struct slice_key *key,
+static struct error *write_slice(struct ledger *ledger, const struct fact_slice_key *key,
 				 const struct fact_sums *sums)
 {
 	if ((int64_t)sums->samples <= 0)
@@ -112,7 +115,7 @@ static struct error *write_slice(struct ledger *ledger, const struct slice_key *
 		      DB_INT(sums->samples), DB_INT(sums->period), DB_REAL(sums->latency));
 }
 
-static struct error *add_to_slice(struct ledger *ledger, const struct slice_key *key,
+static struct error *add_to_slice(struct ledger *ledger, const struct fact_slice_key *key,
 				  const struct fact_sums *sums)
 {
 	struct slice_entry *entry = map_insert(&ledger->slices, key, NULL);
@@ -128,7 +131,7 @@ struct error *ledger_move_sample(struct ledger *ledger, int64_t event_id, const 
 	if (!event)
 		return NULL;
 	const struct fact_sums *sums = &sample->sums;
-	struct slice_key key = { event, from, MAX(sample->first_ns, 0) / event->slice_ns };
+	struct fact_slice_key key = { event, from, MAX(sample->first_ns, 0) / event->slice_ns };
 	TRY(add_to_slice(ledger, &key,
 			 &(struct fact_sums){ -sums->samples, -sums->period, -sums->latency }));
 	key.object = sample->blame.object;
@@ -138,7 +141,7 @@ struct error *ledger_move_sample(struct ledger *ledger, int64_t event_id, const 
 struct error *ledger_add_slice(struct ledger *ledger, int64_t event_id, const struct object *object,
 			       int64_t index, const struct fact_sums *sums)
 {
-	struct slice_key key = { map_find(&ledger->events, &event_id), object, index };
+	struct fact_slice_key key = { map_find(&ledger->events, &event_id), object, index };
 	if (!key.event)
 		return NULL;
 	/* What was moved must stay until the end, so a full map is passed by, not emptied. */

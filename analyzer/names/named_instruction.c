@@ -40,8 +40,7 @@ void instruction_name_code(struct naming *naming, struct named_instruction *inst
 		if (i + 1 < count)
 			place = lines_called(function);
 	}
-	/* Without a linkage name, DWARF has only "operator()" for a lambda: the symbol says more.
-	 */
+	/* DWARF may call a lambda only "operator()". Its symbol says more. */
 	struct source_frame *outermost = &frames[count - 1];
 	const struct elf_symbol *symbol = binary_symbol_at(binary, ELF_FUNCTION, address);
 	if (symbol && (!outermost->function || is_mangled(symbol->name)))

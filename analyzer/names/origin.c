@@ -1,5 +1,7 @@
 #include "analyzer/names/origin.h"
 
+#include <assert.h>
+
 #include "analyzer/names/image_spans.h"
 #include "analyzer/names/origin.sql.h"
 #include "base/number.h"
@@ -173,6 +175,7 @@ struct span origin_span_at(struct naming *naming, struct origin_map *origin, int
 		span.lo = MAX(span.lo, known[index - 1].hi);
 	if (index < origin->spans.count)
 		span.hi = MIN(span.hi, known[index].lo);
+	assert(span.lo <= offset && offset < span.hi);
 	arena_check(&naming->arena, vec_insert(&origin->spans, index, span));
 	return span;
 }

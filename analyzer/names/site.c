@@ -1,5 +1,7 @@
 #include "analyzer/names/site.h"
 
+#include <assert.h>
+
 #include "analyzer/names/flow/flow.h"
 #include "analyzer/names/origin.h"
 #include "analyzer/names/site.sql.h"
@@ -15,7 +17,7 @@ enum {
 
 /* An allocation stack with its inlined calls spelled out, innermost first. */
 struct allocation_stack {
-	struct call {
+	struct stack_call {
 		const struct named_instruction *instruction;
 		const struct source_frame *frame;
 	} calls[DEEPEST_STACK];
@@ -37,7 +39,7 @@ static struct error *read_stack(struct naming *naming, int64_t frame_id,
 		for (size_t i = 0; i < instruction->frame_count && stack->count < DEEPEST_STACK;
 		     i++)
 			stack->calls[stack->count++] =
-				(struct call){ instruction, &instruction->frames[i] };
+				(struct stack_call){ instruction, &instruction->frames[i] };
 		frame_id = db_int(&rows, "caller_id");
 	}
 	return NULL;
@@ -48,7 +50,7 @@ static bool is_hidden_helper(const struct naming *naming, const struct allocatio
 {
 	const struct named_module *module = stack->calls[index].instruction->module;
 	for (size_t i = index; i < stack->count && i <= index + MOST_HIDDEN_HELPERS; i++) {
-		const struct call *call = &stack->calls[i];
+		const struct stack_call *call = &stack->calls[i];
 		if (call->instruction->module != module)
 			return false;
 		if (call->frame->function)
@@ -57,13 +59,14 @@ static bool is_hidden_helper(const struct naming *naming, const struct allocatio
 	return false;
 }
 
-static const struct call *meaningful_call(const struct naming *naming,
-					  const struct allocation_stack *stack)
+static const struct stack_call *meaningful_call(const struct naming *naming,
+						const struct allocation_stack *stack)
 {
+	assert(stack->count > 0);
 	/* What the runtime allocates for itself has no better name than its own. */
-	const struct call *runtime = NULL;
+	const struct stack_call *runtime = NULL;
 	for (size_t i = 0; i < stack->count; i++) {
-		const struct call *call = &stack->calls[i];
+		const struct stack_call *call = &stack->calls[i];
 		if (wrapper_is_function(naming->options, call->frame) ||
 		    is_hidden_helper(naming, stack, i))
 			continue;
@@ -74,7 +77,8 @@ static const struct call *meaningful_call(const struct naming *naming,
 	return runtime ?: &stack->calls[stack->count - 1];
 }
 
-static struct object *site_object(struct naming *naming, const struct call *call, int64_t frame_id)
+static struct object *site_object(struct naming *naming, const struct stack_call *call,
+				  int64_t frame_id)
 {
 	struct arena *arena = &naming->arena;
 	const struct named_module *module = call->instruction->module;
@@ -107,7 +111,7 @@ static struct object *site_object(struct naming *naming, const struct call *call
 	return object_intern(naming, model);
 }
 
-static struct object *object_of_call(struct naming *naming, const struct call *call,
+static struct object *object_of_call(struct naming *naming, const struct stack_call *call,
 				     int64_t frame_id)
 {
 	struct named_instruction jump;
@@ -115,15 +119,16 @@ static struct object *object_of_call(struct naming *naming, const struct call *c
 	    tail_call_find(naming, call->instruction, &jump))
 		for (size_t i = 0; i < jump.frame_count; i++)
 			if (!wrapper_is_function(naming->options, &jump.frames[i]))
-				return site_object(naming, &(struct call){ &jump, &jump.frames[i] },
+				return site_object(naming,
+						   &(struct stack_call){ &jump, &jump.frames[i] },
 						   frame_id);
 	return site_object(naming, call, frame_id);
 }
 
 /* The first typed pointer that the block's address passes through on its way to the site. */
-static struct type *receiver_of(const struct allocation_stack *stack, const struct call *site)
+static struct type *receiver_of(const struct allocation_stack *stack, const struct stack_call *site)
 {
-	for (const struct call *call = stack->calls; call < site; call++) {
+	for (const struct stack_call *call = stack->calls; call < site; call++) {
 		struct type *type = wrapper_promised_type(call->frame);
 		if (type)
 			return type;
@@ -131,7 +136,7 @@ static struct type *receiver_of(const struct allocation_stack *stack, const stru
 	/* Further from the allocator, a call's result need not be the block. */
 	const struct named_instruction *instruction = site->instruction;
 	const struct binary *binary = instruction->module ? instruction->module->binary : NULL;
-	for (const struct call *call = stack->calls; call->instruction != instruction; call++)
+	for (const struct stack_call *call = stack->calls; call->instruction != instruction; call++)
 		if (wrapper_is_container(call->frame))
 			return NULL;
 	const struct deduction *deduction =
@@ -157,7 +162,7 @@ struct error *sites_name_all(struct naming *naming)
 		TRY(read_stack(naming, frame_id, &stack));
 		if (!origin || !stack.count)
 			continue;
-		const struct call *site = meaningful_call(naming, &stack);
+		const struct stack_call *site = meaningful_call(naming, &stack);
 		struct object *object = object_of_call(naming, site, frame_id);
 		TRY_ALLOC(object);
 		if (db_int(&rows, "samples"))
