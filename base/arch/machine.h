@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/arch/instruction.h"
-#include "base/arch/value.h"
+#include "base/arch/known_bits.h"
 
 struct x86_state {
 	struct x86_value registers[X86_REGISTERS];

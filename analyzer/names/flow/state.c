@@ -31,7 +31,7 @@ bool state_join(struct state *state, const struct state *other)
 		if (i != X86_RSP)
 			changed |= value_join(&state->registers[i], other->registers[i]);
 	for (size_t i = state->slot_count; i-- > 0;) {
-		struct slot *slot = &state->slots[i];
+		struct spill *slot = &state->slots[i];
 		struct value address = { slot->base, .offset = slot->offset };
 		changed |= value_join(&slot->value, state_load(other, address));
 		if (says_nothing(slot->value))
@@ -52,7 +52,7 @@ struct value state_load(const struct state *state, struct value address)
 void state_store(struct state *state, struct value address, int64_t width, struct value value)
 {
 	for (size_t i = state->slot_count; i-- > 0;) {
-		const struct slot *slot = &state->slots[i];
+		const struct spill *slot = &state->slots[i];
 		if (slot->base == address.base && slot->offset < address.offset + width &&
 		    address.offset < slot->offset + (int64_t)sizeof(uint64_t))
 			remove_slot(state, i);
@@ -61,5 +61,5 @@ void state_store(struct state *state, struct value address, int64_t width, struc
 		return;
 	if (state->slot_count == STATE_SLOTS)
 		remove_slot(state, 0);
-	state->slots[state->slot_count++] = (struct slot){ address.base, address.offset, value };
+	state->slots[state->slot_count++] = (struct spill){ address.base, address.offset, value };
 }

@@ -11,7 +11,7 @@ enum {
 struct state {
 	bool reached;
 	struct value registers[X86_REGISTERS];
-	struct slot {
+	struct spill {
 		enum value_base base;
 		int64_t offset;
 		struct value value;
