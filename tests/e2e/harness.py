@@ -6,6 +6,7 @@ import os
 import shutil
 import sqlite3
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -105,6 +106,14 @@ class Capture:
 
 def record(*arguments, output="test.db", **options):
     return Capture(output, run("record", "-o", output, *arguments, **options))
+
+
+def wait_until(condition):
+    for _ in range(6000):
+        if condition():
+            return
+        time.sleep(0.01)
+    pytest.fail("it never happened")
 
 
 @contextlib.contextmanager

@@ -14,15 +14,7 @@ from pathlib import Path
 
 import pytest
 from harness import (BUILD, LOADSTONE, Capture, attached, is_sanitized, record, run, started, tool,
-                     unprivileged, workload)
-
-
-def wait_until(condition):
-    for _ in range(6000):
-        if condition():
-            return
-        time.sleep(0.01)
-    pytest.fail("it never happened")
+                     unprivileged, wait_until, workload)
 
 
 @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """Finding binaries and their debug information, and refusing what is not the recorded build."""
 
+import contextlib
 import ctypes.util
 import os
 import random
@@ -10,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, Capture, compile_program, record, run, tool
+from harness import (LOADSTONE, ROOT, Capture, compile_program, record, run, started, tool,
+                     wait_until)
 from names_checks import assert_facts_match_samples
 
 SOURCE = "names/declarations.c"
@@ -187,18 +189,37 @@ def test_analysing_again_does_not_throw_good_names_away():
     assert capture.count(NAMED)
 
 
-def test_a_program_in_another_mount_namespace():
+def has_open(pid, path):
+    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(OSError):
+            if descriptor.samefile(path):
+                return True
+    return False
+
+
+def test_a_program_in_another_mount_namespace(folder):
     if subprocess.run([tool("unshare"), "-m", "true"], stderr=subprocess.DEVNULL).returncode:
         pytest.skip("a mount namespace needs root")
     os.mkdir("inner")
     os.mkdir("outer")
-    build(output="inner/program")
+    # The file can be reached only while its process lives, so this one waits for its input to end.
+    (folder / "linger.c").write_text("""
+        #include <stdio.h>
+        __attribute__((destructor)) static void linger(void) { getchar(); }
+    """)
+    inner = build(folder / "linger.c", output="inner/program")
     build("-Dpages=impostor", "-O1", output="outer/program")
-    capture = record("--source", "faults", "--", tool("unshare"), "-m", "sh", "-c",
-                     "mount --bind inner outer && outer/program && sleep 0.5")
-    assert capture.count("object = 'impostor'") == 0
-    assert capture.count(NAMED) or capture.rows(
-        "SELECT 1 FROM name_notes WHERE note LIKE '%outer/program is not the build%'")
+    with started(LOADSTONE, "record", "-o", "test.db", "--source", "faults", "--", tool("unshare"),
+                 "-m", "sh", "-c", "mount --bind inner outer && outer/program") as recorder:
+        wait_until(lambda: has_open(recorder.pid, inner))
+        recorder.stdin.close()
+        assert recorder.wait() == 0
+    capture = Capture("test.db")
+    assert capture.count(NAMED)
+
+    # With the namespace gone, the recorded path leads to the other file.
+    assert "outer/program is not the build that was recorded" in analyze()
+    assert capture.count("object IN ('pages', 'impostor')") == 0
 
 
 def test_a_binary_that_is_replaced_during_the_run_keeps_its_names():

@@ -35,19 +35,22 @@ def profile(*command):
     return record("--source", "timer", "-F", 4000, "--", *command)
 
 
-def assert_hottest(capture, type_pattern, fields, object_pattern):
+def assert_hottest(capture, type_pattern, fields, object_pattern, optimised=True):
     """The expected type and field come first, in the expected object, where under 2% differ."""
     name, field = capture.rows(
         "SELECT type, field FROM samples WHERE field NOT NULL AND (object_kind IS NOT 'stack' "
         "OR object LIKE ?) GROUP BY 1, 2 ORDER BY count(*) DESC LIMIT 1", object_pattern)[0]
     assert capture.value("SELECT ? LIKE ?", name, type_pattern), name
     assert field in fields
+    own = f"object LIKE '{object_pattern}'"
+    if capture.share("addr NOT NULL", f"field = '{field}'") <= 0.5:
+        # Unoptimised code loads over its address register, which leaves samples without an object.
+        assert not optimised, "the hottest field has lost its addresses"
+        own = f"({own} OR addr IS NULL AND op NOT NULL AND function LIKE 'hot%')"
     # A table's buckets come from the same function, and are rightly typed as pointers.
-    own = (f"object LIKE '{object_pattern}' AND module NOT LIKE '%/libc.so%' "
-           f"AND type IS NOT '{type_pattern} *'")
-    if capture.share("addr NOT NULL", f"field = '{field}'") > 0.5:
-        assert capture.share(f"type LIKE '{type_pattern}'", own) > 0.9
-        assert capture.share(f"type NOT LIKE '{type_pattern}'", f"{own} AND type NOT NULL") < 0.02
+    own += f" AND module NOT LIKE '%/libc.so%' AND type IS NOT '{type_pattern} *'"
+    assert capture.share(f"type LIKE '{type_pattern}'", own) > 0.9
+    assert capture.share(f"type NOT LIKE '{type_pattern}'", f"{own} AND type NOT NULL") < 0.02
     assert capture.count("type LIKE ? AND object_kind IN ('heap', 'global') AND object NOT LIKE ?",
                          type_pattern, object_pattern) < 0.02 * capture.count()
 
@@ -57,7 +60,7 @@ def assert_hottest(capture, type_pattern, fields, object_pattern):
 def test_c_structures(case, build):
     name, type_name, fields = STRUCTURES[case]
     capture = profile(built("structures.c", build), case, 0.1)
-    assert_hottest(capture, type_name, fields, name)
+    assert_hottest(capture, type_name, fields, name, optimised="-O2" in build)
     assert_facts_match_samples(capture)
 
 
@@ -79,7 +82,8 @@ def test_the_instruction_alone_gives_type_and_field_after_attaching(case):
 def test_cpp_containers(build):
     program = built("containers.cpp", build)
     capture = profile(program, "vector")
-    assert_hottest(capture, "class shapes::Circle", ["radius"], "make_circles (containers.cpp:%)")
+    assert_hottest(capture, "class shapes::Circle", ["radius"], "make_circles (containers.cpp:%)",
+                   optimised="-O2" in build)
     assert capture.rows(
         "SELECT f.name, f.offset, f.movable FROM field_rows f JOIN types t ON t.id = f.type_id "
         "WHERE t.name = 'class shapes::Circle' ORDER BY f.offset") == [
