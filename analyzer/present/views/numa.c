@@ -1,5 +1,5 @@
-#include "analyzer/diagnose/numa/diagnoses.h"
-#include "analyzer/diagnose/numa/matrix.h"
+#include "analyzer/diagnose/numa/placement.h"
+#include "analyzer/present/node_matrix.h"
 #include "analyzer/present/view.h"
 #include "analyzer/present/views/numa.sql.h"
 
@@ -7,7 +7,7 @@ static const double LEAST_EXPLAINED_SHARE = 0.01;
 
 static struct error *add_nodes(struct report *report, struct document *document)
 {
-	const struct column capture = matrix_capture_column(report);
+	const struct column capture = node_matrix_capture_column(report);
 	const struct column columns[] = {
 		capture,
 		{ "host", COLUMN_TEXT, .flags = capture.flags },
@@ -80,7 +80,7 @@ static struct error *add_moved_threads(struct report *report, struct document *d
 				       bool several_nodes)
 {
 	const struct column columns[] = {
-		matrix_capture_column(report),
+		node_matrix_capture_column(report),
 		{ "thread_id", COLUMN_NUMBER, .flags = DATA_ONLY },
 		{ "pid", COLUMN_NUMBER, .flags = DATA_ONLY },
 		{ "tid", COLUMN_NUMBER },
@@ -110,17 +110,17 @@ static struct error *add_notes(struct db *db, struct document *document)
 static struct error *build(struct report *report, const char *operand __attribute__((unused)),
 			   struct document *document)
 {
-	TRY(diagnoses_make(report));
+	TRY(placement_diagnose_all(report));
 	TRY(add_nodes(report, document));
 	bool several_nodes =
 		(int64_t)document_table(document, "nodes")->row_count > report->recordings;
 	struct table *matrix;
-	TRY(matrix_add(report, MATRIX_OF_RUN, document, &matrix));
+	TRY(node_matrix_add(report, MATRIX_OF_RUN, document, &matrix));
 	TRY(add_gaps(report, document));
 	TRY(add_objects(report, document));
-	TRY(matrix_add(report, MATRIX_OF_OBJECTS, document, &matrix));
+	TRY(node_matrix_add(report, MATRIX_OF_OBJECTS, document, &matrix));
 	matrix->data_only = !several_nodes;
-	TRY(matrix_add(report, MATRIX_OF_THREADS, document, &matrix));
+	TRY(node_matrix_add(report, MATRIX_OF_THREADS, document, &matrix));
 	TRY(add_moved_threads(report, document, several_nodes));
 	return add_notes(report->db, document);
 }

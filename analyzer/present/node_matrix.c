@@ -1,9 +1,9 @@
-#include "analyzer/diagnose/numa/matrix.h"
+#include "analyzer/present/node_matrix.h"
 
 #include <stdio.h>
 
-#include "analyzer/diagnose/numa/matrix.sql.h"
 #include "analyzer/present/json.h"
+#include "analyzer/present/node_matrix.sql.h"
 #include "analyzer/query/units.h"
 
 static const struct {
@@ -40,7 +40,7 @@ static const struct column trailing_columns[] = {
 	{ 0 },
 };
 
-struct column matrix_capture_column(const struct report *report)
+struct column node_matrix_capture_column(const struct report *report)
 {
 	return (struct column){ "capture_id", COLUMN_NUMBER, "capture",
 				report->recordings > 1 ? 0 : DATA_ONLY };
@@ -88,10 +88,10 @@ static struct error *fill_node_columns(struct table *table, size_t row)
 	return NULL;
 }
 
-struct error *matrix_add(struct report *report, enum matrix_scope scope, struct document *document,
-			 struct table **table)
+struct error *node_matrix_add(struct report *report, enum node_matrix_scope scope,
+			      struct document *document, struct table **table)
 {
-	const struct column first[] = { matrix_capture_column(report), { 0 } };
+	const struct column first[] = { node_matrix_capture_column(report), { 0 } };
 	TRY(document_add_table(document, scopes[scope].key, first, table));
 	(*table)->screen_rows = scopes[scope].screen_rows;
 	TRY(table_set_title(*table, "%s", scopes[scope].title));

@@ -3,14 +3,14 @@
 
 #include "analyzer/query/report.h"
 
-/* The values are matrix.sql's. */
-enum matrix_scope {
+/* The values are node_matrix.sql's. */
+enum node_matrix_scope {
 	MATRIX_OF_RUN,
 	MATRIX_OF_OBJECTS,
 	MATRIX_OF_THREADS,
 };
 
-MUST_CHECK struct error *matrix_add(struct report *report, enum matrix_scope scope,
-				    struct document *document, struct table **table);
+MUST_CHECK struct error *node_matrix_add(struct report *report, enum node_matrix_scope scope,
+					 struct document *document, struct table **table);
 /* The column that tells recordings apart, shown only if there are several. */
-struct column matrix_capture_column(const struct report *report);
+struct column node_matrix_capture_column(const struct report *report);

@@ -1,6 +1,6 @@
-#include "analyzer/diagnose/numa/diagnoses.h"
+#include "analyzer/diagnose/numa/placement.h"
 
-#include "analyzer/diagnose/numa/diagnoses.sql.h"
+#include "analyzer/diagnose/numa/placement.sql.h"
 #include "analyzer/diagnose/numa/placement_advice.h"
 
 static const double LEAST_FINDING_SHARE = 0.02;
@@ -33,7 +33,7 @@ static struct error *diagnose(void *context, const struct usage *usage)
 		      DB_INT(usage->samples));
 }
 
-struct error *diagnoses_make(struct report *report)
+struct error *placement_diagnose_all(struct report *report)
 {
 	struct parts parts;
 	TRY(db_exec(report->db, sql_create_diagnoses));
@@ -60,7 +60,7 @@ struct error *diagnoses_find(struct report *report, struct findings *findings)
 	TRY(db_integer(report->db, &any_remote, sql_any_remote));
 	if (!any_remote)
 		return NULL;
-	TRY(diagnoses_make(report));
+	TRY(placement_diagnose_all(report));
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(report->db, &rows, sql_list_findings, DB_REAL(LEAST_FINDING_SHARE)));
 	while (db_next(&rows))
