@@ -28,8 +28,8 @@ static int64_t lines_by_marking(const struct packing *packing, bool moved)
 	bool used[256] = { 0 };
 	VEC_FOREACH(piece, &packing->pieces)
 		for (int64_t at = 0; piece->heat == HEAT_HOT && at < piece->size; at++)
-			used[((moved ? piece->new_offset : piece->offset) + at) / LINE_BYTES] =
-				true;
+			used[((moved ? piece->new_offset : piece->offset) + at) /
+			     CACHE_LINE_BYTES] = true;
 	int64_t lines = 0;
 	for (size_t i = 0; i < COUNT_OF(used); i++)
 		lines += used[i];

@@ -44,8 +44,8 @@ static struct error *list_order(const struct study *study, struct table *table)
 				table_get(study->fields, piece->first_row, "member_type") },
 			      { "member", DB_TEXT(names) },
 			      { "heat", DB_TEXT(heats[piece->heat]) }));
-		if (piece->new_offset / LINE_BYTES > line) {
-			line = piece->new_offset / LINE_BYTES;
+		if (piece->new_offset / CACHE_LINE_BYTES > line) {
+			line = piece->new_offset / CACHE_LINE_BYTES;
 			TRY(table_set_text(table, table->row_count - 1, "boundary",
 					   "cache line %" PRId64, line));
 		}
@@ -65,10 +65,10 @@ static struct error *propose_order(const struct study *study, struct table *tabl
 	if (packing->new_size != packing->size)
 		TRY(notes_add(&table->notes, "The size goes from %" PRId64 " to %" PRId64 " bytes.",
 			      packing->size, packing->new_size));
-	if (packing->alignment < LINE_BYTES)
+	if (packing->alignment < CACHE_LINE_BYTES)
 		TRY(notes_add(&table->notes,
 			      "Lines are counted for an instance that starts on one, which"
-			      " alignas(64) or aligned_alloc ensures."));
+			      " alignas(" CACHE_LINE_TEXT ") or aligned_alloc ensures."));
 	if (table_int(study->type, 0, "in_rust"))
 		TRY(notes_add(&table->notes, "Rust keeps a declared order only under #[repr(C)]."));
 	return NULL;
@@ -83,7 +83,7 @@ static struct error *propose_split(const struct study *study, struct table *tabl
 		if (piece->heat == HEAT_HOT || !piece->movable)
 			hot_size += piece->size;
 	hot_size = (int64_t)align_up((uint64_t)hot_size, POINTER_BYTES);
-	if (hot_size > packing->size / 2 || packing->size < LINE_BYTES ||
+	if (hot_size > packing->size / 2 || packing->size < CACHE_LINE_BYTES ||
 	    table_int(study->type, 0, "data_bytes") < MAX(CACHED_BYTES, 2 * packing->size))
 		return NULL;
 	AUTO_FREE char *names = study_hot_names(study);
@@ -93,8 +93,8 @@ static struct error *propose_split(const struct study *study, struct table *tabl
 			 " bytes instead of %" PRId64 ": 100 instances would take %" PRId64
 			 " cache lines instead of %" PRId64 ".",
 			 names, hot_size, packing->size,
-			 (100 * hot_size + LINE_BYTES - 1) / LINE_BYTES,
-			 (100 * packing->size + LINE_BYTES - 1) / LINE_BYTES);
+			 (100 * hot_size + CACHE_LINE_BYTES - 1) / CACHE_LINE_BYTES,
+			 (100 * packing->size + CACHE_LINE_BYTES - 1) / CACHE_LINE_BYTES);
 }
 
 struct error *layout_advice_propose(const struct study *study, struct document *document)

@@ -23,13 +23,14 @@ static int64_t count_lines(const struct packing *packing, bool moved)
 	int64_t lines = 0;
 	VEC_FOREACH(range, &packing->hot) {
 		int64_t base = base_of(packing, range, moved);
-		int64_t first = (base + range->from) / LINE_BYTES;
+		int64_t first = (base + range->from) / CACHE_LINE_BYTES;
 		bool shared = false;
 		VEC_FOREACH(other, &packing->hot) {
 			int64_t last_byte = base_of(packing, other, moved) + other->to - 1;
-			shared |= last_byte < base + range->from && last_byte / LINE_BYTES == first;
+			shared |= last_byte < base + range->from &&
+				  last_byte / CACHE_LINE_BYTES == first;
 		}
-		lines += (base + range->to - 1) / LINE_BYTES - first + !shared;
+		lines += (base + range->to - 1) / CACHE_LINE_BYTES - first + !shared;
 	}
 	return lines;
 }
@@ -37,7 +38,7 @@ static int64_t count_lines(const struct packing *packing, bool moved)
 /* Hot members that are small go first, since a large one would push them off the line. */
 static int tier_of(const struct packed_member *piece)
 {
-	return 2 * (int)piece->heat + (piece->size > LINE_BYTES);
+	return 2 * (int)piece->heat + (piece->size > CACHE_LINE_BYTES);
 }
 
 static bool goes_before(const struct packed_member *a, const struct packed_member *b, int64_t end)

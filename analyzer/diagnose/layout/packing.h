@@ -3,12 +3,9 @@
 
 #include <stdint.h>
 
+#include "base/arch/cache_line.h"
 #include "base/error.h"
 #include "base/vec.h"
-
-enum {
-	LINE_BYTES = 64
-};
 
 enum heat {
 	HEAT_HOT,

@@ -214,7 +214,8 @@ struct error *study_type(struct report *report, int64_t type_id, struct document
 	TRY(document_add_table(document, MAIN_TABLE, field_columns, &study->fields));
 	TRY(db_exec(report->db, sql_gather));
 	TRY(db_run(report->db, sql_gather_type, DB_INT(type_id)));
-	TRY(table_query(study->type, report->db, sql_type, DB_INT(type_id)));
+	TRY(table_query(study->type, report->db, sql_type, DB_INT(type_id),
+			DB_INT(CACHE_LINE_BYTES)));
 	TRY(table_query(study->fields, report->db, sql_fields, DB_INT(type_id)));
 	TRY(judge(report, study));
 	if (study->verdict == LAYOUT_UNKNOWN)

@@ -18,7 +18,8 @@ LEFT JOIN instruction_names n ON n.instruction_id = f.instruction_id
 WHERE f.type_id = ?1 GROUP BY 1, 2, 3;
 
 -- name: type
-SELECT y.name AS type, y.size, y.alignment, (y.size + 63) / 64 AS cache_lines,
+-- ?2 is the size of a cache line.
+SELECT y.name AS type, y.size, y.alignment, (y.size + ?2 - 1) / ?2 AS cache_lines,
        share(u.cost) AS share, coalesce(u.samples, 0) AS samples, u.in_rust,
        o.id AS object_id, o.name AS object,
        (SELECT sum(size) FROM object_rows WHERE id IN (SELECT object_id FROM type_uses)) AS data_bytes

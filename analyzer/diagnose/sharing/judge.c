@@ -30,8 +30,8 @@ struct party {
 	size_t last;	/* its latest touch so far */
 	uint64_t bytes; /* from here on, only of contended touches */
 	uint32_t touches;
-	uint32_t writes[LINE_BYTES]; /* by first byte */
-	uint64_t written[LINE_BYTES];
+	uint32_t writes[CACHE_LINE_BYTES]; /* by first byte */
+	uint64_t written[CACHE_LINE_BYTES];
 };
 
 const char *verdict_name(enum sharing_verdict verdict)
@@ -91,8 +91,8 @@ static struct error *mark_stretches(struct touch *touches, size_t count, struct 
 		party->bytes |= touch_bytes(touch);
 		party->touches++;
 		if (touch->writes) {
-			party->writes[touch->at % LINE_BYTES]++;
-			party->written[touch->at % LINE_BYTES] |= touch_bytes(touch);
+			party->writes[touch->at % CACHE_LINE_BYTES]++;
+			party->written[touch->at % CACHE_LINE_BYTES] |= touch_bytes(touch);
 		}
 	}
 	return NULL;
@@ -114,7 +114,7 @@ static void count_handover(const struct touch *from, const struct touch *to,
 bool handovers_keep_apart(const struct handovers *handovers)
 {
 	const double margin = 4;
-	double by_chance = (double)handovers->bytes / LINE_BYTES;
+	double by_chance = (double)handovers->bytes / CACHE_LINE_BYTES;
 	return by_chance >= margin * (double)MAX(handovers->same, 1);
 }
 
@@ -130,7 +130,7 @@ static double chance_of_one_sidedness(double hits, double first, double second)
 static double chance_of_missing(const struct party *writer, const struct party *other)
 {
 	double least = 1;
-	for (int at = 0; at < LINE_BYTES; at++)
+	for (int at = 0; at < CACHE_LINE_BYTES; at++)
 		if (writer->writes[at] && !(writer->written[at] & other->bytes))
 			least = fmin(least,
 				     chance_of_one_sidedness(writer->writes[at], writer->touches,

@@ -86,27 +86,29 @@ char *sharing_advice_evidence(const struct shared_line *line, const struct sides
 static char *separate_blocks(const struct side *low, const struct side *high)
 {
 	if (!text_equal(low->kind, "heap") && !text_equal(high->kind, "heap"))
-		return text_format(
-			"Declare %s and %s alignas(64), so that each starts a cache line.",
-			low->object ? low->object : low->label,
-			high->object ? high->object : high->label);
+		return text_format("Declare %s and %s alignas(" CACHE_LINE_TEXT
+				   "), so that each starts a cache line.",
+				   low->object ? low->object : low->label,
+				   high->object ? high->object : high->label);
 	bool one_site = low->object_id == high->object_id || !low->object || !high->object;
 	return text_format("These are neighbouring blocks: allocate those of %s%s%s with "
-			   "aligned_alloc(64, size), the size rounded up to 64.",
+			   "aligned_alloc(" CACHE_LINE_TEXT
+			   ", size), the size rounded up to " CACHE_LINE_TEXT ".",
 			   low->object ? low->object : high->object, one_site ? "" : " and ",
 			   one_site ? "" : high->object);
 }
 
 static char *separate_elements(const struct side *side, const char *and_then)
 {
-	uint64_t bytes = (uint64_t)side->element_bytes, padded = align_up(bytes, LINE_BYTES);
+	uint64_t bytes = (uint64_t)side->element_bytes, padded = align_up(bytes, CACHE_LINE_BYTES);
 	if (padded == bytes)
 		return text_format(
 			"The elements are whole cache lines, but the array does not start "
-			"on one: align it to 64 bytes%s.",
+			"on one: align it to " CACHE_LINE_TEXT " bytes%s.",
 			and_then);
 	return text_format(
-		"Pad each element from %" PRIu64 " to %" PRIu64 " bytes with alignas(64) "
+		"Pad each element from %" PRIu64 " to %" PRIu64
+		" bytes with alignas(" CACHE_LINE_TEXT ") "
 		"on %s%s; or let each thread work on a local copy and store it at the end.",
 		bytes, padded, side->field && side->type ? side->type : "a wrapping struct",
 		and_then);
@@ -117,19 +119,23 @@ static char *separate(const struct side *low, const struct side *high)
 	if (!side_same_block(low, high))
 		return separate_blocks(low, high);
 	const char *and_then = text_equal(low->kind, "heap") && low->touch->memory > 0
-				       ? ", and allocate it with aligned_alloc(64, size)"
+				       ? ", and allocate it with aligned_alloc(" CACHE_LINE_TEXT
+					 ", size)"
 				       : "";
 	if (low->element != high->element && low->element_bytes)
 		return separate_elements(low, and_then);
-	uint64_t padding = LINE_BYTES - MIN(high->touch->at - low->touch->at, LINE_BYTES);
+	uint64_t padding =
+		CACHE_LINE_BYTES - MIN(high->touch->at - low->touch->at, CACHE_LINE_BYTES);
 	if (low->field && high->field && !text_equal(low->field, high->field))
 		return text_format(
-			"Move %s off the cache line of %s: declare it alignas(64) in %s%s; "
+			"Move %s off the cache line of %s: declare it alignas(" CACHE_LINE_TEXT
+			") in %s%s; "
 			"or put %" PRIu64 " bytes of padding between them.",
 			high->field, low->field, high->type ? high->type : "its struct", and_then,
 			padding);
 	return text_format(
-		"Give what each thread uses a cache line of its own: align it to 64 bytes, "
+		"Give what each thread uses a cache line of its own: align it to " CACHE_LINE_TEXT
+		" bytes, "
 		"or put %" PRIu64 " bytes of padding between %s and %s.%s",
 		padding, low->label, high->label,
 		low->file || !low->module ? ""
@@ -141,7 +147,7 @@ char *sharing_advice_remedy(const struct shared_line *line, const struct sides *
 	struct conflict conflict = conflict_of(sides, line->verdict);
 	if (line->lines > 1)
 		return strdup("The threads' elements alternate along the array: give each thread a "
-			      "contiguous part of it, in multiples of 64 bytes.");
+			      "contiguous part of it, in multiples of " CACHE_LINE_TEXT " bytes.");
 	if (line->verdict == VERDICT_TRUE || conflict.writer == conflict.other)
 		return text_format(
 			"Padding will not help, as the threads use the same bytes: keep a copy of "
@@ -153,10 +159,10 @@ char *sharing_advice_remedy(const struct shared_line *line, const struct sides *
 					       : separate(conflict.other, conflict.writer);
 	if (!remedy)
 		return NULL;
-	const char *rust =
-		text_ends_with(conflict.writer->file ?: "", ".rs")
-			? " In Rust, wrap it in a #[repr(align(64))] struct, which Box and Arc honour."
-			: "";
+	const char *rust = text_ends_with(conflict.writer->file ?: "", ".rs")
+				   ? " In Rust, wrap it in a #[repr(align(" CACHE_LINE_TEXT
+				     "))] struct, which Box and Arc honour."
+				   : "";
 	if (line->verdict == VERDICT_FALSE)
 		return text_format("%s%s", remedy, rust);
 	return text_format("%s%s The threads really share %s, which padding will not change.",

@@ -7,6 +7,12 @@
 #include "base/number.h"
 #include "base/text.h"
 
+enum {
+	/* Among more, a side with one sample is a passer-by, such as the thread that initialises.
+	 */
+	MANY_TOUCHES = 2 * CACHE_LINE_BYTES
+};
+
 typedef VEC(const struct touch *) touch_list;
 
 static int compare_sides(const struct touch *a, const struct touch *b)
@@ -87,7 +93,7 @@ static struct error *make_labels(const struct sides *sides, struct side *side)
 	if (has_namesake(sides, side)) {
 		AUTO_FREE char *ambiguous = side->label;
 		TRY_ALLOC(side->label = text_format("%s at byte %d", ambiguous,
-						    (int)(side->touch->at % LINE_BYTES)));
+						    (int)(side->touch->at % CACHE_LINE_BYTES)));
 	}
 	TRY_ALLOC(side->name = strdup(side->field ? side->field : side->label));
 	return NULL;
@@ -96,7 +102,8 @@ static struct error *make_labels(const struct sides *sides, struct side *side)
 static struct error *name_side(struct db *db, struct side *side)
 {
 	AUTO_ROWS struct db_rows row = { 0 };
-	TRY(db_query(db, &row, sql_names, DB_INT(side->touch->sample_id)));
+	TRY(db_query(db, &row, sql_names, DB_INT(side->touch->sample_id),
+		     DB_INT(CACHE_LINE_BYTES)));
 	if (!db_next(&row))
 		return error_first(db_rows_error(&row), error_new("a sample has disappeared"));
 	side->object_id = db_int(&row, "object_id");
@@ -182,8 +189,7 @@ struct error *sides_find(struct db *db, const struct shared_line *line, struct s
 	vec_sort(&touches, by_side_and_instruction);
 	TRY(count_users(&touches, sides));
 
-	/* Among many samples a single one is a passer-by, such as the thread that initialises. */
-	size_t fewest = touches.count > 2 * LINE_BYTES ? 2 : 1;
+	size_t fewest = touches.count > MANY_TOUCHES ? 2 : 1;
 	for (size_t first = 0, end = 0; first < touches.count; first = end) {
 		while (end < touches.count &&
 		       !compare_sides(touches.items[first], touches.items[end]))

@@ -1,9 +1,10 @@
 -- name: names
+-- Of sample ?1; ?2 is the size of a cache line.
 -- An atomic's code is the library's, inlined: the line that the reader wants is its caller's.
 SELECT s.object_id, o.name AS object, o.kind, y.name AS type, f.name AS field,
        coalesce(c.function, n.function) AS function, coalesce(c.file, n.file) AS file,
-       coalesce(c.line, n.line) AS source_line, coalesce(s.object_offset, s.addr & 63) AS offset,
-       o.element_size AS element_bytes,
+       coalesce(c.line, n.line) AS source_line,
+       coalesce(s.object_offset, s.addr & (?2 - 1)) AS offset, o.element_size AS element_bytes,
        CASE WHEN o.kind = 'heap' THEN r.size ELSE o.size END AS block_bytes,
        m.path AS module, i.ip, i.offset AS code_offset
 FROM named_rows s
@@ -16,7 +17,8 @@ LEFT JOIN modules m ON m.id = i.module_id
 LEFT JOIN instruction_names n ON n.instruction_id = s.instruction_id
 LEFT JOIN inlined_callers c ON c.instruction_id = s.instruction_id
     AND (n.file GLOB '*/include/c++/*' OR n.file GLOB '/usr/*include/*' OR n.file GLOB '/rustc/*')
-    AND NOT (c.file GLOB '*/include/c++/*' OR c.file GLOB '/usr/*include/*' OR c.file GLOB '/rustc/*')
+    AND NOT (c.file GLOB '*/include/c++/*' OR c.file GLOB '/usr/*include/*'
+             OR c.file GLOB '/rustc/*')
 WHERE s.id = ?1
 ORDER BY c.depth LIMIT 1;
 

@@ -35,7 +35,7 @@ static struct touch touch_of(const struct db_rows *row)
 		.is_chosen = is_chosen,
 	};
 	uint64_t width = MAX(db_int(row, "width"), 1);
-	touch.width = (uint8_t)MIN(width, LINE_BYTES - touch.at % LINE_BYTES);
+	touch.width = (uint8_t)MIN(width, CACHE_LINE_BYTES - touch.at % CACHE_LINE_BYTES);
 	return touch;
 }
 

@@ -2,10 +2,7 @@
 #pragma once
 
 #include "analyzer/query/report.h"
-
-enum {
-	LINE_BYTES = 64
-};
+#include "base/arch/cache_line.h"
 
 /* One sample whose address is exact or derived. */
 struct touch {
@@ -37,13 +34,15 @@ MUST_CHECK struct error *touches_read(struct report *report, int64_t most_rows,
 
 static inline bool touch_same_line(const struct touch *a, const struct touch *b)
 {
-	return a->memory == b->memory && a->at / LINE_BYTES == b->at / LINE_BYTES;
+	return a->memory == b->memory && a->at / CACHE_LINE_BYTES == b->at / CACHE_LINE_BYTES;
 }
+
+_Static_assert(CACHE_LINE_BYTES <= 64, "touch_bytes needs a bit for each byte of a line");
 
 /* A bit for each byte of the line. */
 static inline uint64_t touch_bytes(const struct touch *touch)
 {
-	return UINT64_MAX >> (LINE_BYTES - touch->width) << touch->at % LINE_BYTES;
+	return UINT64_MAX >> (64 - touch->width) << touch->at % CACHE_LINE_BYTES;
 }
 
 /* Two blocks with addresses in common were never there together: the memory was reused. */

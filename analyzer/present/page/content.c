@@ -5,6 +5,7 @@
 #include "analyzer/present/page/plots.h"
 #include "analyzer/present/page/sheet.h"
 #include "analyzer/present/view.h"
+#include "base/arch/cache_line.h"
 #include "base/number.h"
 #include "base/text.h"
 
@@ -140,7 +141,8 @@ struct error *content_gather(struct db *db, const struct filter *filter, const c
 		TRY(add_details(db, *filter, metric,
 				json_integer_value(json_array_get(object_ids, i)), details,
 				&spent));
-	TRY_ALLOC(*content = json_pack("{ss sO sO sO}", "version", LOADSTONE_VERSION, "views",
-				       sheets, "plots", plots, "details", details));
+	TRY_ALLOC(*content = json_pack("{ss si sO sO sO}", "version", LOADSTONE_VERSION,
+				       "cache_line_bytes", CACHE_LINE_BYTES, "views", sheets,
+				       "plots", plots, "details", details));
 	return NULL;
 }

@@ -7,8 +7,9 @@
 #include "analyzer/query/filter.h"
 
 /*
- * { version, views: { NAME: sheet }, plots, details: { OBJECT_ID: { NAME: sheet } } }, with sheets
- * as in sheet.h and plots as in plots.h. Details are views of one object, for the hottest.
+ * { version, cache_line_bytes, views: { NAME: sheet }, plots, details: { OBJECT_ID: { NAME: sheet
+ * } } }, with sheets as in sheet.h and plots as in plots.h. `views` holds every view. `details`
+ * holds a few of them again for each of the hottest objects.
  */
 MUST_CHECK struct error *content_gather(struct db *db, const struct filter *filter,
 					const char *metric, json_t **content);

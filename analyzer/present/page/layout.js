@@ -2,22 +2,21 @@
 /* global format, html, panel, notes, heatClass, tableOf, dataTable, sheetPanels */
 /* exported layoutPanel */
 
-const LINE_BYTES = 64;
 const MOST_LINES = 10;
 
 /* All lines of a small struct. Of a large one, those on which its hottest fields start. */
-function linesToDraw(fields, size) {
-  const count = Math.ceil(size / LINE_BYTES);
+function linesToDraw(fields, size, lineBytes) {
+  const count = Math.ceil(size / lineBytes);
   if (count <= MOST_LINES) return Array.from({ length: count }, (_, line) => line);
   const hottest = fields.filter(field => field.share > 0).sort((a, b) => b.share - a.share);
-  return [...new Set(hottest.map(field => Math.floor(field.offset / LINE_BYTES)))]
+  return [...new Set(hottest.map(field => Math.floor(field.offset / lineBytes)))]
     .slice(0, MOST_LINES).sort((a, b) => a - b);
 }
 
 /* The part of a field or a hole that lies on the line, which is `width` bytes long. */
-function piece(part, line, width) {
-  const start = Math.max(part.offset - line * LINE_BYTES, 0);
-  const end = Math.min(part.offset + part.size - line * LINE_BYTES, width);
+function piece(part, line, lineBytes, width) {
+  const start = Math.max(part.offset - line * lineBytes, 0);
+  const end = Math.min(part.offset + part.size - line * lineBytes, width);
   if (end <= start) return null;
   return html("div", {
     class: `${part.className} ${(end - start) / width < 0.04 ? "narrow" : ""}`,
@@ -26,28 +25,28 @@ function piece(part, line, width) {
   }, part.field, part.share > 0 && html("small", {}, format.percent(part.share)));
 }
 
-function byteMap(fields, size) {
+function byteMap(fields, size, lineBytes) {
   const most = Math.max(...fields.map(field => field.share));
   // By the root, so that one dominant field does not make all the others look alike.
   const parts = fields.flatMap(field => [
     { ...field, className: heatClass(Math.sqrt(field.share), Math.sqrt(most)) },
     { offset: field.offset + field.size, size: field.hole, className: "hole" },
   ]);
-  const lines = linesToDraw(fields, size);
+  const lines = linesToDraw(fields, size, lineBytes);
   return html("div", { class: "lines", "aria-hidden": "true" }, lines.map((line, index) => [
     line !== (index ? lines[index - 1] + 1 : 0) && html("span", { class: "skipped" }, "⋯"),
-    html("span", {}, `+${format.count(line * LINE_BYTES)}`),
+    html("span", {}, `+${format.count(line * lineBytes)}`),
     html("div", { class: "line" },
-      parts.map(part => piece(part, line, Math.min(size, LINE_BYTES)))),
+      parts.map(part => piece(part, line, lineBytes, Math.min(size, lineBytes)))),
   ]));
 }
 
-function layoutPanel(sheet) {
+function layoutPanel(sheet, lineBytes) {
   const fields = tableOf(sheet);
   if (!fields || !fields.rows.length) return null;
   const { size } = tableOf(sheet, "type").rows[0];
   const inner = sheetPanels(sheet, {}, ["rows"]);
-  return panel("Layout", notes([fields.title], "name"), byteMap(fields.rows, size),
+  return panel("Layout", notes([fields.title], "name"), byteMap(fields.rows, size, lineBytes),
     html("details", {}, html("summary", {}, "Fields, and any better order"),
       dataTable(fields, { limit: 40 }), notes(fields.notes), inner));
 }

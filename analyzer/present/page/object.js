@@ -31,10 +31,10 @@ function placementPanel(numa, id) {
     notes([verdict.evidence], "plain"), verdict.story && notes([verdict.advice], "plain"));
 }
 
-function detailPanels(details) {
+function detailPanels(details, lineBytes) {
   const omit = ["share_error", "object", "object_share", "others", "pid", "lifetime_ns",
                 "inlined_into", "samples"];
-  const layout = layoutPanel(details.layout) || panel("Hot offsets",
+  const layout = layoutPanel(details.layout, lineBytes) || panel("Hot offsets",
     dataTable(tableOf(details.objects, "offsets"), { omit, limit: 6 }));
   const users = [
     panel("Code", dataTable(tableOf(details.code), { omit, limit: 6 })),
@@ -50,7 +50,7 @@ function objectPanels(data, object) {
   const { heat, latency } = data.plots.objects[id] || {};
   const details = data.details[id];
   const thinned = data.plots.one_in > 1 ? `, from one sample in ${data.plots.one_in}` : "";
-  const { layout, users } = details ? detailPanels(details) : {};
+  const { layout, users } = details ? detailPanels(details, data.cache_line_bytes) : {};
   return [
     panel(null, html("h2", {}, object.object), objectFigures(object),
       heat && [html("h3", {}, `Offset × time${thinned}`), heatMap(heat)],

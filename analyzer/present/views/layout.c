@@ -21,11 +21,11 @@ static int64_t end_of(const struct table *fields, size_t row, int64_t type_size)
 
 static struct error *mark_boundary(struct table *fields, size_t row, int64_t *line)
 {
-	int64_t offset = table_int(fields, row, "offset"), into = offset % LINE_BYTES;
-	TRY(table_set(fields, row, "cache_line", DB_INT(offset / LINE_BYTES)));
-	if (offset / LINE_BYTES <= *line)
+	int64_t offset = table_int(fields, row, "offset"), into = offset % CACHE_LINE_BYTES;
+	TRY(table_set(fields, row, "cache_line", DB_INT(offset / CACHE_LINE_BYTES)));
+	if (offset / CACHE_LINE_BYTES <= *line)
 		return NULL;
-	*line = offset / LINE_BYTES;
+	*line = offset / CACHE_LINE_BYTES;
 	if (!into)
 		return table_set_text(fields, row, "boundary", "cache line %" PRId64, *line);
 	return table_set_text(fields, row, "boundary",
@@ -101,7 +101,8 @@ static struct error *find(struct report *report, struct findings *findings)
 	AUTO(table_free) struct table *types = NULL;
 	TRY(table_create("types", (const struct column[]){ { "type_id" }, { 0 } }, &types));
 	if (report->totals.typed)
-		TRY(table_query(types, report->db, sql_hot_types, DB_INT(TYPES_EXAMINED)));
+		TRY(table_query(types, report->db, sql_hot_types, DB_INT(TYPES_EXAMINED),
+				DB_INT(CACHE_LINE_BYTES)));
 	for (size_t row = 0; row < types->row_count; row++) {
 		AUTO_DOCUMENT struct document scratch = { 0 };
 		AUTO_STUDY struct study study = { 0 };

@@ -14,5 +14,5 @@ ORDER BY has_fields DESC, cost DESC, samples DESC, id LIMIT 1;
 -- name: hot_types
 -- Those that take more than one line, and at least a twentieth of the cost.
 SELECT type_id FROM chosen_facts
-WHERE type_id IN (SELECT id FROM types WHERE size > 64) AND field_id NOTNULL
+WHERE type_id IN (SELECT id FROM types WHERE size > ?2) AND field_id NOTNULL
 GROUP BY 1 HAVING share(total(cost)) >= 0.05 ORDER BY total(cost) DESC LIMIT ?1;

@@ -14,6 +14,7 @@ enum {
 	MOST_LINES = 1000,
 	LINES_ON_SCREEN = 5,
 	SIDES_ON_SCREEN = 12,
+	WIDEST_ALIGNED_LABEL = 32,
 };
 
 /* False sharing is cheap to fix, and a store's cost lands elsewhere: its bar is the lower. */
@@ -86,7 +87,7 @@ static json_t *json_of_side(const struct side *side)
 		enum column_kind kind;
 		struct db_value value;
 	} members[] = {
-		{ "offset", COLUMN_NUMBER, DB_INT(touch->at % LINE_BYTES) },
+		{ "offset", COLUMN_NUMBER, DB_INT(touch->at % CACHE_LINE_BYTES) },
 		{ "width", COLUMN_NUMBER, DB_INT_IF(touch->has_width, touch->width) },
 		{ "writes", COLUMN_FLAG, DB_INT(touch->writes) },
 		{ "samples", COLUMN_COUNT, DB_INT(side->samples) },
@@ -129,7 +130,7 @@ static char *tell_side(const struct side *side, int label_width)
 	if (!threads || !code)
 		return NULL;
 	return text_format("byte %-2d  %-*s  %s by %s in %s, %s sample%s",
-			   (int)(side->touch->at % LINE_BYTES), label_width, side->label,
+			   (int)(side->touch->at % CACHE_LINE_BYTES), label_width, side->label,
 			   side->touch->writes ? "written" : "read", threads, code,
 			   format_count(side->samples).text, plural(side->samples));
 }
@@ -149,7 +150,7 @@ static char *tell_story(const struct shared_line *line, const struct sides *side
 	char *story = strdup("");
 	size_t label_width = 0;
 	VEC_FOREACH(side, &sides->list)
-		label_width = MAX(label_width, MIN(strlen(side->label), LINE_BYTES / 2));
+		label_width = MAX(label_width, MIN(strlen(side->label), WIDEST_ALIGNED_LABEL));
 	VEC_FOREACH(side, &sides->list)
 		if (is_on_screen(sides, side))
 			append(&story, "\n", tell_side(side, (int)label_width));
@@ -197,7 +198,7 @@ static struct error *add_line(struct report *report, const struct shared_line *l
 		{ "share_error", DB_REAL(report_share_error(report, line->cost, variance)) },
 		{ "store_share",
 		  report->metric.omits_stores ? DB_REAL(store_share(report, line)) : DB_NULL },
-		{ "cacheline", DB_INT(align_down(line->touches->address, LINE_BYTES)) },
+		{ "cacheline", DB_INT(align_down(line->touches->address, CACHE_LINE_BYTES)) },
 		{ "verdict", DB_TEXT(verdict_name(line->verdict)) },
 		{ "lines", DB_INT(line->lines) }, { "samples", DB_INT(line->samples) },
 		{ "hitm", DB_INT_IF(line->has_hitm, line->hitm) },
