@@ -52,9 +52,9 @@ function(loadstone_layer name)
   target_link_libraries(${name} PUBLIC settings ${ARGN})
 endfunction()
 
-# Writes FOLDER.inc, with a line MACRO(name) for each FOLDER/name.c.
-function(loadstone_registry folder macro)
-  file(GLOB members CONFIGURE_DEPENDS ${folder}/*.c)
+# Writes FOLDER.inc, with a line MACRO(name) for each name.c in or below FOLDER that matches PATTERN.
+function(loadstone_registry folder pattern macro)
+  file(GLOB_RECURSE members CONFIGURE_DEPENDS ${folder}/${pattern})
   set(lines "")
   foreach(member IN LISTS members)
     get_filename_component(name "${member}" NAME_WE)

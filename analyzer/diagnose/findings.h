@@ -1,4 +1,9 @@
-/* What is worth changing. Views contribute findings; the default report ends with the best. */
+/*
+ * What is worth changing in a program. A finder looks for one kind of problem. It is a file
+ * NAME_finder.c, in or below this folder, that defines `const struct finder NAME_finder`. The build
+ * lists those files, and the default report, the page and `diff` show whatever they find.
+ * layout/layout_finder.c is a short example.
+ */
 #pragma once
 
 #include "analyzer/query/report.h"
@@ -11,21 +16,22 @@ struct finding {
 	const char *tag;      /* a few words for beside the object, "hits / misses"; or NULL */
 	const char *evidence; /* a sentence */
 	const char *advice;   /* a sentence or two: what to change */
-	const char *view; /* the view that tells more, with its operand; or NULL for one's own */
+	const char *view;     /* the view that tells more, with its operand; or NULL if none does */
 };
 
 /* Starts zeroed. */
 struct findings {
 	VEC(struct finding) list; /* with copies of their text */
 	struct notes doubts;	  /* what could not be judged, and why: "Sharing: cannot tell..." */
-	const char *view;	  /* that is adding to them */
+};
+
+struct finder {
+	/* Adds findings and doubts. It runs in every default report, so it must be quick. */
+	struct error *(*find)(struct report *report, struct findings *findings);
 };
 
 MUST_CHECK struct error *findings_add(struct findings *findings, const struct finding *finding);
-/* Asks every view, and ranks what they say. */
+/* Asks every finder, and ranks what they say. */
 MUST_CHECK struct error *findings_collect(struct report *report, struct findings *findings);
-/* Adds the table "findings". */
-MUST_CHECK struct error *findings_tabulate(const struct findings *findings,
-					   struct document *document);
 void findings_clear(struct findings *findings);
 #define AUTO_FINDINGS CLEANUP(findings_clear)

@@ -1,29 +1,27 @@
 /*
- * A view is one file, analyzer/present/views/NAME.c, that defines `const struct view view_NAME`;
- * the build lists them. It queries what report.h describes, and adds tables and notes to a
- * document. One of its tables is MAIN_TABLE, even if that has no rows. threads.c is a short
- * example.
+ * A view is one file, analyzer/present/views/NAME.c, that defines `const struct view view_NAME`.
+ * The build lists those files, so a view reaches `report`, its help, every format and the page by
+ * itself. It queries what report.h describes, and adds tables and notes to a document. One of its
+ * tables is MAIN_TABLE, even if that has no rows. threads.c is a short example.
  */
 #pragma once
 
-#include "analyzer/diagnose/findings.h"
+#include "analyzer/query/report.h"
 
 struct view {
 	const char *name;
 	const char *summary; /* at most 60 columns, for --help */
 	const char *operand; /* its name in the help, if the view takes one */
-	/* `operand` is NULL if none was given. */
+	/* `operand` is NULL if none was given. The page gives none, so that must not fail. */
 	struct error *(*build)(struct report *report, const char *operand,
 			       struct document *document);
-	/* Optional. It runs in every default report, so it must be quick. */
-	struct error *(*find)(struct report *report, struct findings *findings);
 };
 
 #define DEFAULT_VIEW "summary"
 
 enum {
-	SCREEN_ROWS = 20
-}; /* what suits a view's main table */
+	SCREEN_ROWS = 20 /* what suits a view's main table */
+};
 
 /* The columns that start a ranked table. See share() and the others in report.h. */
 /* clang-format off */

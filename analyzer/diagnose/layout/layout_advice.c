@@ -4,11 +4,9 @@
 
 #include "analyzer/query/units.h"
 #include "base/number.h"
-#include "base/text.h"
 
 enum {
 	POINTER_BYTES = 8,
-	CACHED_BYTES = 256 << 10, /* less data stays in a core's own caches, however it lies */
 };
 
 static const struct column columns[] = {
@@ -74,7 +72,7 @@ static struct error *propose_order(const struct study *study, struct table *tabl
 	return NULL;
 }
 
-/* Worth saying where the hot part, with a pointer to the rest, is at most half a line. */
+/* A split pays where the hot part, with a pointer to the rest, is at most half the struct. */
 static struct error *propose_split(const struct study *study, struct table *table)
 {
 	const struct packing *packing = &study->packing;
@@ -84,7 +82,7 @@ static struct error *propose_split(const struct study *study, struct table *tabl
 			hot_size += piece->size;
 	hot_size = (int64_t)align_up((uint64_t)hot_size, POINTER_BYTES);
 	if (hot_size > packing->size / 2 || packing->size < CACHE_LINE_BYTES ||
-	    table_int(study->type, 0, "data_bytes") < MAX(CACHED_BYTES, 2 * packing->size))
+	    !study_outgrows_caches(study))
 		return NULL;
 	AUTO_FREE char *names = study_hot_names(study);
 	TRY_ALLOC(names);
@@ -128,49 +126,4 @@ struct error *layout_advice_propose(const struct study *study, struct document *
 		break;
 	}
 	return propose_split(study, table);
-}
-
-/* A user cannot reorder what the standard library or the C library declares. */
-static bool is_foreign(const char *type)
-{
-	static const char *const marks[] = { "std::", "core::", "alloc::", "hashbrown::",
-					     "__",    "_IO_",	"malloc_", "pthread" };
-	const char *space = strchr(type, ' '), *arguments = strchrnul(type, '<');
-	const char *name = space && space < arguments ? space + 1 : type;
-	for (size_t i = 0; i < COUNT_OF(marks); i++)
-		if (text_starts_with(name, marks[i]))
-			return true;
-	return false;
-}
-
-struct error *layout_advice_find(const struct study *study, struct findings *findings)
-{
-	const struct packing *packing = &study->packing;
-	const char *type = table_text(study->type, 0, "type") ?: "?";
-	int64_t data_bytes = table_int(study->type, 0, "data_bytes");
-	if (study->verdict != LAYOUT_REORDER || is_foreign(type) ||
-	    data_bytes < MAX(CACHED_BYTES, 2 * packing->size))
-		return NULL;
-	double share = table_real(study->type, 0, "share");
-	AUTO_FREE char *names = study_hot_names(study);
-	TRY_ALLOC(names);
-	AUTO_FREE char *evidence =
-		text_format("It takes %s, and its hot fields (%s) span %" PRId64
-			    " cache lines where %" PRId64 " would do.",
-			    format_percent(share).text, names, packing->lines, packing->new_lines);
-	AUTO_FREE char *tag = text_format("%" PRId64 " hot lines, not %" PRId64, packing->lines,
-					  packing->new_lines);
-	AUTO_FREE char *view = text_format("layout '%s'", type);
-	TRY_ALLOC(evidence && tag && view);
-	double saved = 1 - (double)packing->new_lines / (double)packing->lines;
-	return findings_add(findings, &(struct finding){
-					      .kind = "layout",
-					      .share = share * saved,
-					      .object_id = table_int(study->type, 0, "object_id"),
-					      .subject = type,
-					      .tag = tag,
-					      .evidence = evidence,
-					      .advice = "Declare them first, next to each other.",
-					      .view = view,
-				      });
 }

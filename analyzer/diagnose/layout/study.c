@@ -1,6 +1,7 @@
 #include "analyzer/diagnose/layout/study.h"
 
 #include "analyzer/diagnose/layout/study.sql.h"
+#include "analyzer/query/phrase.h"
 #include "base/number.h"
 #include "base/text.h"
 
@@ -11,6 +12,7 @@ enum {
 	BIT_FIELD_ALIGNMENT = 8, /* of the widest type that one can be declared with */
 	FEW_INSTANCES = 1024,
 	MOST_NAMES = 8,
+	CACHED_BYTES = 256 << 10, /* less data stays in a core's own caches, however it lies */
 };
 
 #define LEAST_COVERED 0.9 /* of the type's cost, by a narrower set of hot fields */
@@ -233,11 +235,10 @@ void study_clear(struct study *study)
 	packing_clear(&study->packing);
 }
 
-/* Frees `list`. */
-static char *append_name(char *list, const char *name)
+bool study_outgrows_caches(const struct study *study)
 {
-	AUTO_FREE char *before = list;
-	return before && name ? text_format("%s%s%s", before, *before ? ", " : "", name) : NULL;
+	return table_int(study->type, 0, "data_bytes") >=
+	       MAX(CACHED_BYTES, 2 * study->packing.size);
 }
 
 char *study_piece_names(const struct study *study, const struct packed_member *piece)
@@ -247,7 +248,7 @@ char *study_piece_names(const struct study *study, const struct packed_member *p
 	for (size_t row = piece->first_row; row < piece->first_row + piece->row_count; row++) {
 		const char *name = table_text(study->fields, row, "member") ?: "?";
 		if (!text_equal(name, last))
-			list = append_name(list, name);
+			list = phrase_append(list, ", ", name);
 		last = name;
 	}
 	return list;
@@ -261,7 +262,7 @@ char *study_hot_names(const struct study *study)
 		if (piece->heat != HEAT_HOT || count++ > MOST_NAMES)
 			continue;
 		AUTO_FREE char *names = study_piece_names(study, piece);
-		list = append_name(list, count > MOST_NAMES ? "..." : names);
+		list = phrase_append(list, ", ", count > MOST_NAMES ? "..." : names);
 	}
 	return list;
 }

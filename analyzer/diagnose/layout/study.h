@@ -24,6 +24,8 @@ MUST_CHECK struct error *study_type(struct report *report, int64_t type_id,
 void study_clear(struct study *study);
 #define AUTO_STUDY CLEANUP(study_clear)
 
+/* Whether there are several instances, and too many bytes of them to stay in a core's caches. */
+bool study_outgrows_caches(const struct study *study);
 /* The names of a piece's members, or of all the hot pieces', with commas. The caller's to free. */
 char *study_piece_names(const struct study *study, const struct packed_member *piece);
 char *study_hot_names(const struct study *study);

@@ -3,8 +3,6 @@
 #include "analyzer/diagnose/numa/placement.sql.h"
 #include "analyzer/diagnose/numa/placement_advice.h"
 
-static const double LEAST_FINDING_SHARE = 0.02;
-
 enum {
 	LEAST_FINDING_SAMPLES = 15,
 	CACHED_BYTES = 32 << 10, /* what any core's first cache holds */
@@ -40,37 +38,4 @@ struct error *placement_diagnose_all(struct report *report)
 	TRY(parts_start(&parts, report->db));
 	TRY(usage_visit_all(report, diagnose, &parts));
 	return db_run(report->db, sql_choose_diagnoses);
-}
-
-static struct error *add_doubt(struct db *db, struct findings *findings)
-{
-	AUTO_ROWS struct db_rows rows = { 0 };
-	TRY(db_query(db, &rows, sql_main_gap));
-	if (db_next(&rows))
-		TRY(notes_add(&findings->doubts,
-			      "NUMA: cannot tell, since most samples have no node (%s).",
-			      db_text(&rows, "gap")));
-	return db_rows_error(&rows);
-}
-
-struct error *diagnoses_find(struct report *report, struct findings *findings)
-{
-	TRY(add_doubt(report->db, findings));
-	int64_t any_remote;
-	TRY(db_integer(report->db, &any_remote, sql_any_remote));
-	if (!any_remote)
-		return NULL;
-	TRY(placement_diagnose_all(report));
-	AUTO_ROWS struct db_rows rows = { 0 };
-	TRY(db_query(report->db, &rows, sql_list_findings, DB_REAL(LEAST_FINDING_SHARE)));
-	while (db_next(&rows))
-		TRY(findings_add(findings,
-				 &(struct finding){ .kind = "remote memory",
-						    .share = db_real(&rows, "share"),
-						    .object_id = db_int(&rows, "object_id"),
-						    .subject = db_text(&rows, "object"),
-						    .tag = db_text(&rows, "diagnosis"),
-						    .evidence = db_text(&rows, "evidence"),
-						    .advice = db_text(&rows, "advice") }));
-	return db_rows_error(&rows);
 }

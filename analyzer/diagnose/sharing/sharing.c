@@ -1,5 +1,7 @@
 #include "analyzer/diagnose/sharing/sharing.h"
 
+#include <math.h>
+
 #include "analyzer/diagnose/sharing/sharing.sql.h"
 #include "analyzer/diagnose/sharing/steady.h"
 #include "base/number.h"
@@ -170,6 +172,18 @@ struct error *sharing_find(struct report *report, int64_t most_rows, struct shar
 	TRY(add_pools(&pools, sharing));
 	vec_sort(&sharing->lines, compare_lines);
 	return NULL;
+}
+
+double sharing_store_share(const struct report *report, const struct shared_line *line)
+{
+	return report->metric.omits_stores && report->totals.store_cost
+		       ? fmin(line->store_cost / report->totals.store_cost, 1)
+		       : 0;
+}
+
+double sharing_share(const struct report *report, const struct shared_line *line)
+{
+	return fmin(report_share(report, line->cost), 1);
 }
 
 void sharing_clear(struct sharing *sharing)

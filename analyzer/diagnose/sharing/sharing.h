@@ -3,6 +3,10 @@
 
 #include "analyzer/diagnose/sharing/judge.h"
 
+enum {
+	MOST_SHARED_LINES = 1000 /* that are described, since naming each one takes queries */
+};
+
 struct shared_line {
 	enum sharing_verdict verdict;
 	const struct touch *touches; /* all on the line; those that count are `is_contended` */
@@ -28,3 +32,7 @@ MUST_CHECK struct error *sharing_find(struct report *report, int64_t most_rows,
 				      struct sharing *sharing);
 void sharing_clear(struct sharing *sharing);
 #define AUTO_SHARING CLEANUP(sharing_clear)
+
+/* A line's part of the metric, and of the stores if the metric leaves those out (else 0). */
+double sharing_share(const struct report *report, const struct shared_line *line);
+double sharing_store_share(const struct report *report, const struct shared_line *line);

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "analyzer/query/phrase.h"
+#include "analyzer/query/units.h"
 #include "base/number.h"
 #include "base/text.h"
 
@@ -59,6 +61,32 @@ char *sharing_advice_name_code(const struct side *side)
 	if (side->module)
 		return text_format("%s+0x%" PRIx64, text_basename(side->module), side->code_offset);
 	return side->ip ? text_format("code at 0x%" PRIx64, side->ip) : strdup("unknown code");
+}
+
+char *sharing_advice_name_objects(const struct sides *sides)
+{
+	char *text = strdup("");
+	VEC_FOREACH(side, &sides->list) {
+		const struct side *first = sides->list.items;
+		while (first->object_id != side->object_id)
+			first++;
+		if (first == side && side->object)
+			text = phrase_append(text, ", ", side->object);
+	}
+	return text;
+}
+
+struct error *sharing_advice_doubts(const struct sharing *sharing, struct notes *notes)
+{
+	if (sharing->doubt && !sharing->lines.count)
+		return notes_add(notes, "Sharing: cannot tell, as %s.", sharing->doubt);
+	if (!sharing->suspects)
+		return NULL;
+	return notes_add(
+		notes,
+		"Sharing: cannot tell for %s line%s with signs of it but too few samples; record "
+		"for longer or at a higher rate.",
+		format_count(sharing->suspects).text, plural(sharing->suspects));
 }
 
 static char *describe_side(const struct side *side)

@@ -13,5 +13,9 @@ struct conflict conflict_of(const struct sides *sides, enum sharing_verdict verd
 char *sharing_advice_name_threads(const struct side *side);
 /* "work (main.c:12)", as far as that is known. */
 char *sharing_advice_name_code(const struct side *side);
+/* Every object on the line, with commas; "" if none is known. */
+char *sharing_advice_name_objects(const struct sides *sides);
+/* Notes what could not be judged, and why. */
+MUST_CHECK struct error *sharing_advice_doubts(const struct sharing *sharing, struct notes *notes);
 char *sharing_advice_evidence(const struct shared_line *line, const struct sides *sides);
 char *sharing_advice_remedy(const struct shared_line *line, const struct sides *sides);

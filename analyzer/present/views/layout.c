@@ -7,10 +7,6 @@
 #include "analyzer/query/units.h"
 #include "base/number.h"
 
-enum {
-	TYPES_EXAMINED = 4,
-};
-
 /* Where the bytes of a field end; in an array of structs, those of its last element. */
 static int64_t end_of(const struct table *fields, size_t row, int64_t type_size)
 {
@@ -96,26 +92,9 @@ static struct error *build(struct report *report, const char *operand, struct do
 	return draw(&study);
 }
 
-static struct error *find(struct report *report, struct findings *findings)
-{
-	AUTO(table_free) struct table *types = NULL;
-	TRY(table_create("types", (const struct column[]){ { "type_id" }, { 0 } }, &types));
-	if (report->totals.typed)
-		TRY(table_query(types, report->db, sql_hot_types, DB_INT(TYPES_EXAMINED),
-				DB_INT(CACHE_LINE_BYTES)));
-	for (size_t row = 0; row < types->row_count; row++) {
-		AUTO_DOCUMENT struct document scratch = { 0 };
-		AUTO_STUDY struct study study = { 0 };
-		TRY(study_type(report, table_int(types, row, "type_id"), &scratch, &study));
-		TRY(layout_advice_find(&study, findings));
-	}
-	return NULL;
-}
-
 const struct view view_layout = {
 	.name = "layout",
 	.summary = "a struct's cache lines and hot fields, and a better order",
 	.operand = "TYPE",
 	.build = build,
-	.find = find,
 };

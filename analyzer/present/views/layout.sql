@@ -10,9 +10,3 @@ FROM nearest LEFT JOIN (SELECT type_id AS id, total(cost) AS cost, sum(samples) 
                         FROM chosen_facts GROUP BY 1) USING (id)
 WHERE ?1 NOTNULL OR (has_fields AND samples)
 ORDER BY has_fields DESC, cost DESC, samples DESC, id LIMIT 1;
-
--- name: hot_types
--- Those that take more than one line, and at least a twentieth of the cost.
-SELECT type_id FROM chosen_facts
-WHERE type_id IN (SELECT id FROM types WHERE size > ?2) AND field_id NOTNULL
-GROUP BY 1 HAVING share(total(cost)) >= 0.05 ORDER BY total(cost) DESC LIMIT ?1;

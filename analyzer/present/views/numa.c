@@ -129,5 +129,4 @@ const struct view view_numa = {
 	.name = "numa",
 	.summary = "which node holds each object, who placed it, and the fix",
 	.build = build,
-	.find = diagnoses_find,
 };

@@ -1,25 +1,17 @@
-#include <inttypes.h>
-#include <math.h>
-
 #include "analyzer/diagnose/sharing/sharing_advice.h"
 #include "analyzer/present/json.h"
 #include "analyzer/present/view.h"
+#include "analyzer/query/phrase.h"
 #include "analyzer/query/units.h"
 #include "base/number.h"
 #include "base/text.h"
 
 enum {
 	MOST_ROWS = 1 << 19, /* about 50 MB */
-	MOST_ROWS_FOR_FINDINGS = 1 << 15,
-	MOST_LINES = 1000,
 	LINES_ON_SCREEN = 5,
 	SIDES_ON_SCREEN = 12,
 	WIDEST_ALIGNED_LABEL = 32,
 };
-
-/* False sharing is cheap to fix, and a store's cost lands elsewhere: its bar is the lower. */
-#define FALSE_FINDING_SHARE 0.0005
-#define TRUE_FINDING_SHARE 0.02
 
 static const struct column columns[] = {
 	SHARE_COLUMNS,
@@ -42,28 +34,11 @@ static const struct column columns[] = {
 	{ 0 },
 };
 
-/* Takes `more`. On failure *text becomes NULL, and stays so. */
-static void append(char **text, const char *separator, char *more)
+/* Frees `line`. */
+static void add_to_story(char **story, char *line)
 {
-	char *joined =
-		*text && more ? text_format("%s%s%s", *text, **text ? separator : "", more) : NULL;
-	free(more);
-	free(*text);
-	*text = joined;
-}
-
-/* Every object on the line, with commas; "" if none is known. */
-static char *list_objects(const struct sides *sides)
-{
-	char *text = strdup("");
-	VEC_FOREACH(side, &sides->list) {
-		const struct side *first = sides->list.items;
-		while (first->object_id != side->object_id)
-			first++;
-		if (first == side && side->object)
-			append(&text, ", ", strdup(side->object));
-	}
-	return text;
+	*story = phrase_append(*story, "\n", line);
+	free(line);
 }
 
 static json_t *list_fields(const struct sides *sides)
@@ -153,32 +128,22 @@ static char *tell_story(const struct shared_line *line, const struct sides *side
 		label_width = MAX(label_width, MIN(strlen(side->label), WIDEST_ALIGNED_LABEL));
 	VEC_FOREACH(side, &sides->list)
 		if (is_on_screen(sides, side))
-			append(&story, "\n", tell_side(side, (int)label_width));
+			add_to_story(&story, tell_side(side, (int)label_width));
 	if (sides->list.count > SIDES_ON_SCREEN)
-		append(&story, "\n",
-		       text_format("and %zu more", sides->list.count - SIDES_ON_SCREEN));
+		add_to_story(&story,
+			     text_format("and %zu more", sides->list.count - SIDES_ON_SCREEN));
 	if (line->lines > 1)
-		append(&story, "\n",
-		       text_format("One of %s such lines; the share is the least that they cost.",
-				   format_count(line->lines).text));
+		add_to_story(
+			&story,
+			text_format("One of %s such lines; the share is the least that they cost.",
+				    format_count(line->lines).text));
 	else if (sides->on_one_cpu)
-		append(&story, "\n",
-		       strdup("These threads took turns on one CPU; on several, the line would "
-			      "bounce between them."));
-	append(&story, "\n", strdup(remedy));
+		add_to_story(
+			&story,
+			strdup("These threads took turns on one CPU; on several, the line would "
+			       "bounce between them."));
+	add_to_story(&story, strdup(remedy));
 	return story;
-}
-
-static double store_share(const struct report *report, const struct shared_line *line)
-{
-	return report->metric.omits_stores && report->totals.store_cost
-		       ? fmin(line->store_cost / report->totals.store_cost, 1)
-		       : 0;
-}
-
-static double share(const struct report *report, const struct shared_line *line)
-{
-	return fmin(report_share(report, line->cost), 1);
 }
 
 static struct error *add_line(struct report *report, const struct shared_line *line,
@@ -186,7 +151,7 @@ static struct error *add_line(struct report *report, const struct shared_line *l
 {
 	AUTO_SIDES struct sides sides = { 0 };
 	TRY(sides_find(report->db, line, &sides));
-	AUTO_FREE char *objects = list_objects(&sides),
+	AUTO_FREE char *objects = sharing_advice_name_objects(&sides),
 		       *evidence = sharing_advice_evidence(line, &sides);
 	AUTO_FREE char *remedy = sharing_advice_remedy(line, &sides);
 	AUTO_FREE char *story = remedy ? tell_story(line, &sides, remedy) : NULL;
@@ -194,10 +159,11 @@ static struct error *add_line(struct report *report, const struct shared_line *l
 
 	double variance = line->cost * line->cost / (double)line->samples;
 	TRY(table_add(
-		table, { "share", DB_REAL(share(report, line)) },
+		table, { "share", DB_REAL(sharing_share(report, line)) },
 		{ "share_error", DB_REAL(report_share_error(report, line->cost, variance)) },
-		{ "store_share",
-		  report->metric.omits_stores ? DB_REAL(store_share(report, line)) : DB_NULL },
+		{ "store_share", report->metric.omits_stores
+					 ? DB_REAL(sharing_store_share(report, line))
+					 : DB_NULL },
 		{ "cacheline", DB_INT(align_down(line->touches->address, CACHE_LINE_BYTES)) },
 		{ "verdict", DB_TEXT(verdict_name(line->verdict)) },
 		{ "lines", DB_INT(line->lines) }, { "samples", DB_INT(line->samples) },
@@ -212,31 +178,18 @@ static struct error *add_line(struct report *report, const struct shared_line *l
 	return table_set_json(table, table->row_count - 1, "sides", list_sides(&sides));
 }
 
-static struct error *add_doubts(const struct sharing *sharing, struct notes *notes)
-{
-	if (sharing->doubt && !sharing->lines.count)
-		return notes_add(notes, "Sharing: cannot tell, as %s.", sharing->doubt);
-	if (!sharing->suspects)
-		return NULL;
-	return notes_add(
-		notes,
-		"Sharing: cannot tell for %s line%s with signs of it but too few samples; record "
-		"for longer or at a higher rate.",
-		format_count(sharing->suspects).text, plural(sharing->suspects));
-}
-
 static struct error *add_notes(const struct report *report, const struct sharing *sharing,
 			       struct notes *notes)
 {
-	TRY(add_doubts(sharing, notes));
+	TRY(sharing_advice_doubts(sharing, notes));
 	if (!sharing->lines.count && !notes->lines.count)
 		TRY(notes_add(notes, "No sharing found: %s.",
 			      sharing->certainty ? sharing->certainty
 						 : "no cache line was written by one thread while "
 						   "another was using it"));
-	if (sharing->lines.count > MOST_LINES)
+	if (sharing->lines.count > MOST_SHARED_LINES)
 		TRY(notes_add(notes, "%zu cheaper lines are left out.",
-			      sharing->lines.count - MOST_LINES));
+			      sharing->lines.count - MOST_SHARED_LINES));
 	if (sharing->touches.part_read < 1)
 		TRY(notes_add(
 			notes,
@@ -262,69 +215,13 @@ static struct error *build(struct report *report, const char *operand, struct do
 	AUTO_SHARING struct sharing sharing = { 0 };
 	TRY(view_add_ranking(document, MAIN_TABLE, columns, LINES_ON_SCREEN, &table));
 	TRY(sharing_find(report, MOST_ROWS, &sharing));
-	for (size_t i = 0; i < MIN(sharing.lines.count, MOST_LINES); i++)
+	for (size_t i = 0; i < MIN(sharing.lines.count, MOST_SHARED_LINES); i++)
 		TRY(add_line(report, &sharing.lines.items[i], table));
 	return add_notes(report, &sharing, &table->notes);
-}
-
-/* The lines of one object make one finding, which its costliest line describes. */
-static struct finding *find_twin(struct findings *findings, const struct finding *finding)
-{
-	VEC_FOREACH(other, &findings->list)
-		if (other->object_id == finding->object_id &&
-		    text_equal(other->kind, finding->kind))
-			return other;
-	return NULL;
-}
-
-static struct error *add_finding(struct report *report, const struct shared_line *line,
-				 struct findings *findings)
-{
-	bool is_false = line->verdict & VERDICT_FALSE;
-	struct finding finding = {
-		.kind = is_false ? "false sharing" : "true sharing",
-		.share = fmax(share(report, line), store_share(report, line)),
-	};
-	if (finding.share < (is_false ? FALSE_FINDING_SHARE : TRUE_FINDING_SHARE))
-		return NULL;
-	AUTO_SIDES struct sides sides = { 0 };
-	TRY(sides_find(report->db, line, &sides));
-	finding.object_id = sides.busiest->object_id;
-	struct finding *twin = find_twin(findings, &finding);
-	if (twin) {
-		twin->share = fmin(twin->share + finding.share, 1);
-		return NULL;
-	}
-
-	struct conflict conflict = conflict_of(&sides, line->verdict);
-	const struct side *low = MIN(conflict.writer, conflict.other);
-	const struct side *high = MAX(conflict.writer, conflict.other);
-	AUTO_FREE char *tag = text_equal(low->name, high->name)
-				      ? strdup(low->name)
-				      : text_format("%s / %s", low->name, high->name);
-	AUTO_FREE char *objects = list_objects(&sides),
-		       *evidence = sharing_advice_evidence(line, &sides);
-	AUTO_FREE char *remedy = sharing_advice_remedy(line, &sides);
-	TRY_ALLOC(tag && objects && evidence && remedy);
-	finding.subject = *objects ? objects : "unknown memory";
-	finding.tag = tag;
-	finding.evidence = evidence;
-	finding.advice = remedy;
-	return findings_add(findings, &finding);
-}
-
-static struct error *find(struct report *report, struct findings *findings)
-{
-	AUTO_SHARING struct sharing sharing = { 0 };
-	TRY(sharing_find(report, MOST_ROWS_FOR_FINDINGS, &sharing));
-	for (size_t i = 0; i < MIN(sharing.lines.count, MOST_LINES); i++)
-		TRY(add_finding(report, &sharing.lines.items[i], findings));
-	return sharing.lines.count ? NULL : add_doubts(&sharing, &findings->doubts);
 }
 
 const struct view view_sharing = {
 	.name = "sharing",
 	.summary = "cache lines that threads fight over, and how to stop it",
 	.build = build,
-	.find = find,
 };

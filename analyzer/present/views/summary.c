@@ -1,3 +1,4 @@
+#include "analyzer/diagnose/findings.h"
 #include "analyzer/present/object_ranking.h"
 #include "analyzer/present/trust.h"
 #include "analyzer/present/view.h"
@@ -5,6 +6,7 @@
 
 enum {
 	OBJECTS_ON_SCREEN = 8,
+	FINDINGS_ON_SCREEN = 3,
 };
 
 static const struct column columns[] = {
@@ -25,6 +27,48 @@ static const struct column columns[] = {
 	{ "finding", COLUMN_TEXT, "", ALERT, 6 },
 	{ 0 },
 };
+
+static const struct column finding_columns[] = {
+	{ "share", COLUMN_SHARE, "" },
+	{ "kind", COLUMN_TEXT, "", ALERT },
+	{ "subject", COLUMN_NAME, "" },
+	{ "object_id", COLUMN_NUMBER, .flags = DATA_ONLY },
+	{ "tag", COLUMN_TEXT, .flags = DATA_ONLY },
+	{ "evidence", COLUMN_TEXT, .flags = DATA_ONLY },
+	{ "advice", COLUMN_TEXT, .flags = DATA_ONLY },
+	{ "view", COLUMN_TEXT, .flags = DATA_ONLY },
+	{ "story", COLUMN_DETAIL, .flags = SHOW_ONLY },
+	{ 0 },
+};
+
+static char *tell_story(const struct finding *it)
+{
+	const char *evidence = it->evidence ?: "", *advice = it->advice ?: "";
+	const char *space = *evidence && *advice ? " " : "";
+	if (!it->view)
+		return text_format("%s%s%s", evidence, space, advice);
+	return text_format("%s%s%s See `loadstone report %s`.", evidence, space, advice, it->view);
+}
+
+static struct error *add_findings(const struct findings *findings, struct document *document)
+{
+	struct table *table;
+	TRY(view_add_ranking(document, "findings", finding_columns, FINDINGS_ON_SCREEN, &table));
+	TRY(table_set_title(table, findings->list.count ? "Findings" : "No findings."));
+	VEC_FOREACH(it, &findings->list) {
+		AUTO_FREE char *story = tell_story(it);
+		TRY_ALLOC(story);
+		TRY(table_add(table, { "share", DB_REAL(it->share) }, { "kind", DB_TEXT(it->kind) },
+			      { "subject", DB_TEXT(it->subject) },
+			      { "object_id", DB_ID(it->object_id) }, { "tag", DB_TEXT(it->tag) },
+			      { "evidence", DB_TEXT(it->evidence) },
+			      { "advice", DB_TEXT(it->advice) }, { "view", DB_TEXT(it->view) },
+			      { "story", DB_TEXT(story) }));
+	}
+	VEC_FOREACH(doubt, &findings->doubts.lines)
+		TRY(notes_add(&table->notes, "%s", *doubt));
+	return NULL;
+}
 
 /* Puts each object's best finding beside it. */
 static struct error *mark_objects(const struct findings *findings, struct table *objects)
@@ -55,7 +99,7 @@ static struct error *build(struct report *report, const char *operand, struct do
 		TRY(notes_add(&findings.doubts, "That says little: %s samples have a data address.",
 			      report->totals.addressed ? "few" : "no"));
 	TRY(mark_objects(&findings, objects));
-	TRY(findings_tabulate(&findings, document));
+	TRY(add_findings(&findings, document));
 	TRY(object_ranking_advise_names(report, document));
 	return trust_add_notes(report, document);
 }

@@ -1,0 +1,44 @@
+/* Finds objects that are often used from another node than the one that holds them. */
+#include "analyzer/diagnose/findings.h"
+#include "analyzer/diagnose/numa/numa_finder.sql.h"
+#include "analyzer/diagnose/numa/placement.h"
+
+/* Of the whole run, for an object's remote accesses. Moving it saves only a part of their cost. */
+static const double LEAST_FINDING_SHARE = 0.02;
+
+static struct error *add_doubt(struct db *db, struct findings *findings)
+{
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(db, &rows, sql_main_gap));
+	if (db_next(&rows))
+		TRY(notes_add(&findings->doubts,
+			      "NUMA: cannot tell, since most samples have no node (%s).",
+			      db_text(&rows, "gap")));
+	return db_rows_error(&rows);
+}
+
+static struct error *find(struct report *report, struct findings *findings)
+{
+	TRY(add_doubt(report->db, findings));
+	int64_t any_remote;
+	TRY(db_integer(report->db, &any_remote, sql_any_remote));
+	if (!any_remote)
+		return NULL;
+	TRY(placement_diagnose_all(report));
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(report->db, &rows, sql_list_findings, DB_REAL(LEAST_FINDING_SHARE)));
+	while (db_next(&rows))
+		TRY(findings_add(findings, &(struct finding){
+						   .kind = "remote memory",
+						   .share = db_real(&rows, "share"),
+						   .object_id = db_int(&rows, "object_id"),
+						   .subject = db_text(&rows, "object"),
+						   .tag = db_text(&rows, "diagnosis"),
+						   .evidence = db_text(&rows, "evidence"),
+						   .advice = db_text(&rows, "advice"),
+						   .view = "numa",
+					   }));
+	return db_rows_error(&rows);
+}
+
+const struct finder numa_finder = { .find = find };

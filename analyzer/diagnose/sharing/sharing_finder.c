@@ -1,0 +1,74 @@
+/* Finds objects whose cache lines threads fight over. */
+#include <math.h>
+
+#include "analyzer/diagnose/findings.h"
+#include "analyzer/diagnose/sharing/sharing_advice.h"
+#include "base/number.h"
+#include "base/text.h"
+
+enum {
+	MOST_ROWS = 1 << 15 /* of samples to read, which keeps the default report quick */
+};
+
+/* False sharing is cheap to fix, and much of a store's cost lands elsewhere, so its bar is low. */
+static const double LEAST_FALSE_SHARE = 0.0005;
+/* Every threaded program has some true sharing, and curing it takes a new design. */
+static const double LEAST_TRUE_SHARE = 0.02;
+
+/* The lines of one object make one finding, which its costliest line describes. */
+static struct finding *find_twin(struct findings *findings, const struct finding *finding)
+{
+	VEC_FOREACH(other, &findings->list)
+		if (other->object_id == finding->object_id &&
+		    text_equal(other->kind, finding->kind))
+			return other;
+	return NULL;
+}
+
+static struct error *add_finding(struct report *report, const struct shared_line *line,
+				 struct findings *findings)
+{
+	bool is_false = line->verdict & VERDICT_FALSE;
+	struct finding finding = {
+		.kind = is_false ? "false sharing" : "true sharing",
+		.share = fmax(sharing_share(report, line), sharing_store_share(report, line)),
+		.view = "sharing",
+	};
+	if (finding.share < (is_false ? LEAST_FALSE_SHARE : LEAST_TRUE_SHARE))
+		return NULL;
+	AUTO_SIDES struct sides sides = { 0 };
+	TRY(sides_find(report->db, line, &sides));
+	finding.object_id = sides.busiest->object_id;
+	struct finding *twin = find_twin(findings, &finding);
+	if (twin) {
+		twin->share = fmin(twin->share + finding.share, 1);
+		return NULL;
+	}
+
+	struct conflict conflict = conflict_of(&sides, line->verdict);
+	const struct side *low = MIN(conflict.writer, conflict.other);
+	const struct side *high = MAX(conflict.writer, conflict.other);
+	AUTO_FREE char *tag = text_equal(low->name, high->name)
+				      ? strdup(low->name)
+				      : text_format("%s / %s", low->name, high->name);
+	AUTO_FREE char *objects = sharing_advice_name_objects(&sides),
+		       *evidence = sharing_advice_evidence(line, &sides);
+	AUTO_FREE char *remedy = sharing_advice_remedy(line, &sides);
+	TRY_ALLOC(tag && objects && evidence && remedy);
+	finding.subject = *objects ? objects : "unknown memory";
+	finding.tag = tag;
+	finding.evidence = evidence;
+	finding.advice = remedy;
+	return findings_add(findings, &finding);
+}
+
+static struct error *find(struct report *report, struct findings *findings)
+{
+	AUTO_SHARING struct sharing sharing = { 0 };
+	TRY(sharing_find(report, MOST_ROWS, &sharing));
+	for (size_t i = 0; i < MIN(sharing.lines.count, MOST_SHARED_LINES); i++)
+		TRY(add_finding(report, &sharing.lines.items[i], findings));
+	return sharing.lines.count ? NULL : sharing_advice_doubts(&sharing, &findings->doubts);
+}
+
+const struct finder sharing_finder = { .find = find };
