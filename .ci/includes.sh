@@ -26,7 +26,8 @@ analyzer/names/flow
 analyzer/names/types
 analyzer/names/dwarf
 schema
-base/elf base/arch
+base/arch
+base/elf
 base
 '
 

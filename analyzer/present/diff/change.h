@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum side {
+enum diff_side {
 	BEFORE,
 	AFTER,
 	SIDE_COUNT,

@@ -126,7 +126,7 @@ struct error *conditions_compare(struct report *const reports[], struct notes *w
 				 bool *unsteady)
 {
 	struct conditions sides[SIDE_COUNT];
-	for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
+	for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
 		TRY(read_conditions(reports[side], &sides[side]));
 		if (reports[side]->totals.whole_cost <= 0)
 			return error_new("%s has no samples to compare; record for longer, or at a "

@@ -39,7 +39,7 @@ static double usual_drift(const struct diff *diff)
 static struct noise noise_of(const struct diff *diff, double drift)
 {
 	struct noise noise = { drift >= 0 ? drift : usual_drift(diff) };
-	for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
+	for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
 		const struct amount *all = &diff->total.sides[side];
 		if (all->samples)
 			noise.sample_cost =

@@ -63,7 +63,7 @@ static struct error *add_pair(struct pairing *pairing, enum level level, struct 
 	return NULL;
 }
 
-static struct error *read_candidates(struct pairing *pairing, enum side side, struct db *db,
+static struct error *read_candidates(struct pairing *pairing, enum diff_side side, struct db *db,
 				     struct pair_candidate **link)
 {
 	struct arena *arena = &pairing->arena;
@@ -90,7 +90,7 @@ static struct error *read_candidates(struct pairing *pairing, enum side side, st
 	return db_rows_error(&rows);
 }
 
-static void join(struct pair *pair, enum side side, struct pair_candidate *object)
+static void join(struct pair *pair, enum diff_side side, struct pair_candidate *object)
 {
 	object->pair = pair;
 	amount_add(&pair->change.sides[side], &object->amount);
@@ -130,7 +130,7 @@ static struct error *pool(struct pairing *pairing, const struct group *group)
 		return NULL;
 	struct pair *pair;
 	TRY(add_pair(pairing, LEVEL_OBJECT, &pair));
-	for (enum side side = BEFORE; side < SIDE_COUNT; side++)
+	for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++)
 		for (struct pair_candidate *it = group->first[side]; it; it = it->next_in_group)
 			join(pair, side, it);
 	pair->name = after->pool_name;
@@ -138,7 +138,7 @@ static struct error *pool(struct pairing *pairing, const struct group *group)
 	return NULL;
 }
 
-static struct error *add_to_group(struct map *groups, const char *key, enum side side,
+static struct error *add_to_group(struct map *groups, const char *key, enum diff_side side,
 				  struct pair_candidate *object)
 {
 	struct group *group = map_insert(groups, key, NULL);
@@ -154,7 +154,7 @@ static struct error *run_pass(struct pairing *pairing, struct pair_candidate *co
 			      int pass)
 {
 	CLEANUP(map_clear) struct map groups = MAP_OF_STRINGS(struct group);
-	for (enum side side = BEFORE; side < SIDE_COUNT; side++)
+	for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++)
 		for (struct pair_candidate *object = lists[side]; object; object = object->next)
 			if (!object->pair && object->keys[pass])
 				TRY(add_to_group(&groups, object->keys[pass], side, object));
@@ -164,7 +164,7 @@ static struct error *run_pass(struct pairing *pairing, struct pair_candidate *co
 	return NULL;
 }
 
-static struct error *add_singles(struct pairing *pairing, enum side side,
+static struct error *add_singles(struct pairing *pairing, enum diff_side side,
 				 struct pair_candidate *list)
 {
 	for (struct pair_candidate *object = list; object; object = object->next) {
@@ -180,7 +180,7 @@ static struct error *add_singles(struct pairing *pairing, enum side side,
 static struct error *pair_objects(struct pairing *pairing, struct report *const reports[])
 {
 	struct pair_candidate *lists[SIDE_COUNT] = { 0 };
-	for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
+	for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
 		pairing->objects[side] = MAP_OF(struct pair_candidate, id);
 		TRY(read_candidates(pairing, side, reports[side]->db, &lists[side]));
 	}
@@ -196,7 +196,7 @@ static struct error *pair_by_name(struct pairing *pairing, struct report *const 
 {
 	struct arena *arena = &pairing->arena;
 	CLEANUP(map_clear) struct map known = MAP_OF_STRINGS(struct named_pair);
-	for (enum side side = BEFORE; side < SIDE_COUNT; side++) {
+	for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
 		AUTO_ROWS struct db_rows rows = { 0 };
 		TRY(db_query(reports[side]->db, &rows, sql));
 		while (db_next(&rows)) {
@@ -229,7 +229,7 @@ static struct error *read_total(struct db *db, struct amount *total)
 
 struct error *pairing_make(struct pairing *pairing, struct report *const reports[])
 {
-	for (enum side side = BEFORE; side < SIDE_COUNT; side++)
+	for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++)
 		TRY(read_total(reports[side]->db, &pairing->total.sides[side]));
 	TRY(pair_objects(pairing, reports));
 	TRY(pair_by_name(pairing, reports, LEVEL_TYPE, sql_types));
@@ -238,7 +238,7 @@ struct error *pairing_make(struct pairing *pairing, struct report *const reports
 	return NULL;
 }
 
-const struct pair *pairing_of_object(const struct pairing *pairing, enum side side, int64_t id)
+const struct pair *pairing_of_object(const struct pairing *pairing, enum diff_side side, int64_t id)
 {
 	const struct pair_candidate *object = map_find(&pairing->objects[side], &id);
 	return object ? object->pair : NULL;

@@ -30,5 +30,6 @@ struct pairing {
 
 MUST_CHECK struct error *pairing_make(struct pairing *pairing, struct report *const reports[]);
 /* NULL for an id that the capture does not have. */
-const struct pair *pairing_of_object(const struct pairing *pairing, enum side side, int64_t id);
+const struct pair *pairing_of_object(const struct pairing *pairing, enum diff_side side,
+				     int64_t id);
 void pairing_clear(struct pairing *pairing);

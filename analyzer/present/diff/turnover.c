@@ -29,7 +29,7 @@ static bool is_same(const struct pairing *pairing, const struct finding *before,
 }
 
 /* The finding of the other capture that is about the same thing, or NULL. */
-static const struct finding *counterpart(const struct pairing *pairing, enum side side,
+static const struct finding *counterpart(const struct pairing *pairing, enum diff_side side,
 					 const struct finding *finding,
 					 const struct findings *others)
 {
