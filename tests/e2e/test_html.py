@@ -1,7 +1,9 @@
 """`loadstone html`, and its page in a real browser."""
 
 import contextlib
+import json
 import os
+import re
 import shutil
 import sqlite3
 from pathlib import Path
@@ -72,6 +74,21 @@ def test_an_object_has_its_map_layout_code_and_stack(browser, capture):
     assert {"buffer_create", "main"} <= set(browser.each(".object .panel:last-child td"))
     assert browser.each(".matrix") and browser.each(".stacked path")
     assert not browser.each(".histogram, #latency")
+
+
+def test_a_view_that_the_scripts_do_not_know_gets_a_section(browser, capture):
+    page = show(browser, capture)
+    known = browser.each("nav a")
+    text = page.read_text()
+    sheets = json.loads(re.search(r'id="data">(.*?)</script>', text, re.S)[1])["views"]
+    offered = re.findall(r"^  (?!loadstone)([a-z]+) ", run("report", "--help").stdout, re.M)
+    assert set(sheets) == set(offered) - {"captures", "fields", "layout"}
+
+    page.write_text(text.replace('"views":{', '"views":{"novel":%s,' % json.dumps(sheets["code"])))
+    browser.open(page)
+    assert browser.each("nav a") == known[:-1] + ["Novel", "Notes"]
+    assert browser.each("#novel td") == browser.each("#code td") != []
+    assert browser.problems() == []
 
 
 def test_the_keyboard_sorts_chooses_and_reads(browser, capture):

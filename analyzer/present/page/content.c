@@ -1,5 +1,6 @@
 #include "analyzer/present/page/content.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "analyzer/present/page/plots.h"
@@ -11,7 +12,7 @@
 
 /* With the plots, which take under 1 MB, the budgets keep the page below 5 MB. */
 enum {
-	VIEW_BUDGET_BYTES = 300000,
+	VIEWS_BUDGET_BYTES = 2400000, /* in equal parts */
 	DETAILS_BUDGET_BYTES = 1200000,
 	DETAIL_BUDGET_BYTES = 30000,
 	MOST_VIEW_ROWS = 500,
@@ -24,8 +25,6 @@ enum {
 #define DUMP_FLAGS (JSON_COMPACT | JSON_REAL_PRECISION(5))
 #define ESCAPED_LESS_THAN "\\u003c"
 
-static const char *const page_views[] = { DEFAULT_VIEW, "objects", "timeline", "numa",
-					  "sharing",	"latency", "code",     "threads" };
 static const char *const object_views[] = { "objects", "layout", "code", "threads" };
 
 struct sink {
@@ -78,13 +77,24 @@ static struct error *list_objects(const struct table *objects, size_t most, json
 	return NULL;
 }
 
+static size_t view_budget_bytes(void)
+{
+	size_t count = 0;
+	for (const struct view *const *view = views; *view; view++)
+		count += !(*view)->off_page;
+	assert(count);
+	return VIEWS_BUDGET_BYTES / count;
+}
+
 /* Also lists the objects that get details. */
 static struct error *add_views(struct report *report, json_t *sheets, json_t *object_ids)
 {
 	size_t most_objects =
 		report->filter.time ? MOST_DETAILED_OBJECTS_BY_TIME : MOST_DETAILED_OBJECTS;
-	for (size_t i = 0, spent = 0; i < COUNT_OF(page_views); i++) {
-		const struct view *view = view_find(page_views[i]);
+	for (size_t i = 0, spent = 0; views[i]; i++) {
+		const struct view *view = views[i];
+		if (view->off_page)
+			continue;
 		AUTO_DOCUMENT struct document document = { 0 };
 		if (text_equal(view->name, DEFAULT_VIEW)) {
 			TRY(view_build(view, report, NULL, &document));
@@ -93,7 +103,7 @@ static struct error *add_views(struct report *report, json_t *sheets, json_t *ob
 		} else {
 			TRY(view->build(report, NULL, &document));
 		}
-		TRY(add_sheet(sheets, view->name, &document, MOST_VIEW_ROWS, VIEW_BUDGET_BYTES,
+		TRY(add_sheet(sheets, view->name, &document, MOST_VIEW_ROWS, view_budget_bytes(),
 			      &spent));
 	}
 	return NULL;

@@ -7,9 +7,11 @@
 #include "analyzer/query/filter.h"
 
 /*
- * { version, cache_line_bytes, views: { NAME: sheet }, plots, details: { OBJECT_ID: { NAME: sheet
- * } } }, with sheets as in sheet.h and plots as in plots.h. `views` holds every view. `details`
- * holds a few of them again for each of the hottest objects.
+ * Gives an object with the version, cache_line_bytes, and these:
+ *
+ *   views     { NAME: sheet } for every view that is not off_page, with sheets as in sheet.h
+ *   details   { OBJECT_ID: { NAME: sheet } }: a few views again for each of the hottest objects
+ *   plots     as in plots.h
  */
 MUST_CHECK struct error *content_gather(struct db *db, const struct filter *filter,
 					const char *metric, json_t **content);

@@ -79,16 +79,23 @@ function drawPage(data) {
   const options = { limit: 10, cells: { object: link } };
   const mainTable = sheet => panel(null, dataTable(tableOf(sheet), options));
   const capture = tableOf(views.summary, "capture").rows[0];
+  // These views come first, in this order. Any other follows as the terminal would show it.
+  const sections = {
+    summary: ["Findings", findingCards(views.summary, link)],
+    objects: ["Objects", explorer.element],
+    timeline: ["Timeline", timelinePanel(views.timeline)],
+    numa: ["NUMA", numaPanels(views.numa, options)],
+    sharing: ["Sharing", sheetPanels(views.sharing, options)],
+    latency: ["Latency", latencyPanels(data, options)],
+    code: ["Code", mainTable(views.code)],
+    threads: ["Threads", mainTable(views.threads)],
+  };
 
   document.querySelector("main").append(overview(views.summary));
-  addSection("Findings", findingCards(views.summary, link));
-  addSection("Objects", explorer.element);
-  addSection("Timeline", timelinePanel(views.timeline));
-  addSection("NUMA", numaPanels(views.numa, options));
-  addSection("Sharing", sheetPanels(views.sharing, options));
-  addSection("Latency", latencyPanels(data, options));
-  addSection("Code", mainTable(views.code));
-  addSection("Threads", mainTable(views.threads));
+  for (const [title, content] of Object.values(sections)) addSection(title, content);
+  for (const name of Object.keys(views).filter(name => !(name in sections))) {
+    addSection(name[0].toUpperCase() + name.slice(1), sheetPanels(views[name], options));
+  }
   addSection("Notes", notes([capture.source_reason && `Source: ${capture.source_reason}`,
                              ...views.summary.notes].filter(Boolean)));
   document.querySelector("footer").append(`Made by loadstone ${data.version}.`);

@@ -51,5 +51,6 @@ static struct error *build(struct report *report, const char *operand, struct do
 const struct view view_captures = {
 	.name = "captures",
 	.summary = "the recordings in the file, their events and all their notes",
+	.off_page = true,
 	.build = build,
 };

@@ -45,5 +45,6 @@ static struct error *build(struct report *report, const char *operand, struct do
 const struct view view_fields = {
 	.name = "fields",
 	.summary = "each type's fields, across all objects",
+	.off_page = true,
 	.build = build,
 };

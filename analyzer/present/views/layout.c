@@ -96,5 +96,6 @@ const struct view view_layout = {
 	.name = "layout",
 	.summary = "a struct's cache lines and hot fields, and a better order",
 	.operand = "TYPE",
+	.off_page = true,
 	.build = build,
 };
