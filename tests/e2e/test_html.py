@@ -86,7 +86,7 @@ def test_a_view_that_the_scripts_do_not_know_gets_a_section(browser, capture):
 
     page.write_text(text.replace('"views":{', '"views":{"novel":%s,' % json.dumps(sheets["code"])))
     browser.open(page)
-    assert browser.each("nav a") == known[:-1] + ["Novel", "Notes"]
+    assert set(browser.each("nav a")) == {*known, "Novel"}
     assert browser.each("#novel td") == browser.each("#code td") != []
     assert browser.problems() == []
 

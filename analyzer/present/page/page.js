@@ -93,7 +93,7 @@ function drawPage(data) {
 
   document.querySelector("main").append(overview(views.summary));
   for (const [title, content] of Object.values(sections)) addSection(title, content);
-  for (const name of Object.keys(views).filter(name => !(name in sections))) {
+  for (const name of Object.keys(views).filter(key => !(key in sections))) {
     addSection(name[0].toUpperCase() + name.slice(1), sheetPanels(views[name], options));
   }
   addSection("Notes", notes([capture.source_reason && `Source: ${capture.source_reason}`,
