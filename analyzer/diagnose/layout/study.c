@@ -6,8 +6,8 @@
 #include "base/text.h"
 
 enum {
-	ENOUGH_SAMPLES = 50,
-	LEAST_HOT_SAMPLES = 3,
+	ENOUGH_SAMPLES = 50,   /* of a type, to propose an order */
+	LEAST_HOT_SAMPLES = 3, /* a field with fewer is only warm, whatever its share */
 	MOST_FIELDS = 4000,
 	BIT_FIELD_ALIGNMENT = 8, /* of the widest type that one can be declared with */
 	FEW_INSTANCES = 1024,
@@ -162,8 +162,9 @@ static double hot_weight(const struct table *fields, double bar)
 }
 
 /*
- * A large field that is only just hot, such as a buffer filled once, would hide a better order for
- * the fields that hold the cost. So higher bars are tried too.
+ * A field is hot if its part of the type's cost passes the bar. A large field that is only just
+ * hot, such as a buffer filled once, would hide a better order for the fields that hold the cost.
+ * So higher bars are tried too.
  */
 static struct error *find_best_order(const struct table *fields, struct packing *best)
 {

@@ -12,8 +12,8 @@
 static const double MOST_MEETING = 0.3;
 
 enum {
-	LEAST_RANGE_SAMPLES = 4,
-	LEAST_PAGE_PAIRS = 60,
+	LEAST_RANGE_SAMPLES = 4, /* of one owner, for its range of offsets to count */
+	LEAST_PAGE_PAIRS = 60,	 /* which takes about 8 x sqrt(the object's pages) samples */
 	MOST_ROWS_READ = 50000,
 };
 

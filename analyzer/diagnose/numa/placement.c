@@ -4,8 +4,8 @@
 #include "analyzer/diagnose/numa/placement_advice.h"
 
 enum {
-	LEAST_FINDING_SAMPLES = 15,
-	CACHED_BYTES = 32 << 10, /* what any core's first cache holds */
+	LEAST_FINDING_SAMPLES = 15, /* remote ones */
+	CACHED_BYTES = 32 << 10,    /* what any core's first cache holds */
 };
 
 /* For small data, the caches themselves make replicas and follow a thread that moves. */

@@ -23,7 +23,10 @@ struct usage {
 	double remote_cost;
 	bool is_stack;
 
-	/* The rest is about its use: placed samples, less those of its initialisation. */
+	/*
+	 * The rest is about its use: the placed samples, less its initialisation, which is the
+	 * local writes that its first toucher finished before any other thread came.
+	 */
 	int64_t used, remote;
 	int64_t threads;
 	int64_t extent_bytes;	   /* between the lowest and the highest offset */

@@ -1,15 +1,21 @@
+/*
+ * The rules are tried in order, and the first that fits holds: those of judge_by_shares, and then
+ * those for threads that use disjoint parts or for threads that share pages. Shares are of the
+ * object's use, as usage.h defines it.
+ */
 #include "analyzer/diagnose/numa/verdict.h"
 
 static const double MOST = 0.65;
 static const double NEARLY_ALL = 0.85;
+/* Well-placed parts still have some remote use, in the huge pages where two of them meet. */
 static const double LEAST_REMOTE_SHARE = 0.15;
 static const double MOST_WRITES_OF_READ_MOSTLY = 0.05;
 /* How far above an even share a node may be, for pages that count as interleaved. */
 static const double SPREAD_SLACK = 0.2;
 
 enum {
-	LEAST_SAMPLES = 10,
-	LEAST_REMOTE_SAMPLES = 5,
+	LEAST_SAMPLES = 10,	  /* of use; with fewer, the verdict is "cannot tell" */
+	LEAST_REMOTE_SAMPLES = 5, /* fewer count as local, whatever their share */
 };
 
 bool verdict_placed_from_one_node(const struct usage *usage)

@@ -1,4 +1,4 @@
-/* The one thing that is wrong with an object's placement. docs/numa.md gives the rules. */
+/* The one thing that is wrong with an object's placement. */
 #pragma once
 
 #include "analyzer/diagnose/numa/parts.h"

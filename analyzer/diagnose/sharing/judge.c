@@ -1,6 +1,10 @@
 /*
  * A line is contended while threads come back to it: A, then B, then A again, soon, with a write
- * among them. Threads that use it one after the other never do that. docs/sharing.md has the rules.
+ * among them. Threads that use it one after the other never do that.
+ *
+ * Each change of thread in such a stretch, with a write on one side, is a handover. Handovers on
+ * the same bytes show true sharing. Those on different bytes show false sharing, unless the luck of
+ * sampling could explain them. steady.h and the pools of sharing.c cover what has too few samples.
  */
 #include "analyzer/diagnose/sharing/judge.h"
 
@@ -17,8 +21,9 @@
 #define CLOSE_NS (25 * NS_PER_MS)
 
 enum {
-	FEW_TOUCHES = 16,
-	ENOUGH_HANDOVERS = 6,
+	FEW_TOUCHES = 16,     /* before a thread is back, on a line that counts as seldom sampled */
+	ENOUGH_HANDOVERS = 6, /* of one kind, for that verdict */
+	/* Fewer do if ENOUGH_HITM loads found the line modified, which is direct evidence. */
 	ENOUGH_HANDOVERS_WITH_HITM = 2,
 	ENOUGH_HITM = 3,
 	MOST_COMPARED_THREADS = 256,

@@ -7,9 +7,9 @@
 #include "base/number.h"
 
 enum {
-	ENOUGH_SAMPLES = 100,
-	ENOUGH_ADDRESSES = 20,
-	ENOUGH_POOLED_LINES = 8,
+	ENOUGH_SAMPLES = 100,	 /* in each of two threads, to say that there is no sharing */
+	ENOUGH_ADDRESSES = 20,	 /* exact or derived ones, likewise */
+	ENOUGH_POOLED_LINES = 8, /* of one array, to judge them together */
 };
 
 /* A suspect line with less of the cost is not worth a doubt. */
