@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collector/recover/decoder.h"
-#include "collector/source/meaning.h"
+#include "collector/resolve/decoded_sample.h"
 
 struct own_code {
 	struct decoder *decoder;

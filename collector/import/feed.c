@@ -7,7 +7,7 @@
 #include "collector/import/event_name.h"
 #include "collector/import/format.h"
 #include "collector/import/own_record.h"
-#include "collector/source/classify.h"
+#include "collector/source/source.h"
 
 static struct cpu_identity recording_cpu(const struct header *header)
 {

@@ -3,7 +3,7 @@
 
 #include "collector/import/header.h"
 #include "collector/import/stream.h"
-#include "collector/resolve/pipeline.h"
+#include "collector/pipeline/pipeline.h"
 
 /* Start with the first three fields set and the others zero. */
 struct feed {

@@ -1,7 +1,7 @@
 /* Reads a perf.data file into a new capture, through the same pipeline as a live recording. */
 #pragma once
 
-#include "collector/resolve/pipeline.h"
+#include "collector/pipeline/pipeline.h"
 
 struct import_options {
 	const char *path; /* "-" is standard input */

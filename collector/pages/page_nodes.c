@@ -7,7 +7,7 @@
 
 #include "base/number.h"
 #include "collector/pages/page_cache.h"
-#include "collector/pages/page_probe.h"
+#include "collector/process/proc/page_probe.h"
 
 enum {
 	PAGE_REPLACED = PAGE_ENDED - 1, /* a later fault or mapping put another page there */

@@ -9,7 +9,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "collector/process/module_file.h"
+#include "collector/process/proc/module_file.h"
 #include "collector/process/space.sql.h"
 
 /* Beyond this many, a file is opened only when a sample needs it. */

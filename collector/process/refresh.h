@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "collector/process/proc.h"
+#include "collector/process/proc/proc.h"
 #include "collector/process/space.h"
 #include "collector/process/upcoming.h"
 

@@ -7,7 +7,7 @@
 
 #include "base/number.h"
 #include "collector/process/image.h"
-#include "collector/process/proc.h"
+#include "collector/process/proc/proc.h"
 
 enum {
 	CONTROL_BLOCK_ALIGNMENT = 64,

@@ -1,7 +1,7 @@
 /* What a capture says of how it was made, and of what to make of it. */
 #pragma once
 
-#include "collector/resolve/live.h"
+#include "collector/pipeline/live.h"
 
 /* The machine, the source, and `command` or else the command line of `pid`. */
 MUST_CHECK struct error *describe_start(struct pipeline *pipeline, const struct plan *plan,

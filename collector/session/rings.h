@@ -6,7 +6,7 @@
 #pragma once
 
 #include "collector/perf/ring.h"
-#include "collector/resolve/live.h"
+#include "collector/pipeline/live.h"
 
 struct cpu_ring {
 	int fd, cpu;

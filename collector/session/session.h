@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "collector/resolve/live.h"
+#include "collector/pipeline/live.h"
 #include "collector/session/watch_symbol.h"
 
 enum first_touch {

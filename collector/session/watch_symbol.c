@@ -10,8 +10,8 @@
 #include "base/elf/demangle.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "collector/process/module_file.h"
-#include "collector/process/proc.h"
+#include "collector/process/proc/module_file.h"
+#include "collector/process/proc/proc.h"
 
 struct error *watch_spec_parse(const char *text, struct watch_spec *spec)
 {

@@ -3,9 +3,9 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "collector/source/classify.h"
 #include "collector/source/planner.h"
 #include "collector/source/pmu/event_spelling.h"
+#include "collector/source/source.h"
 
 static const struct generic_event {
 	const char *name;

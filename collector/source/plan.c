@@ -5,8 +5,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "collector/source/classify.h"
 #include "collector/source/planner.h"
+#include "collector/source/source.h"
 
 const struct source *const sources[] = {
 	&source_pebs, &source_ibs, &source_timer, &source_faults, &source_watch, NULL,

@@ -9,7 +9,7 @@
 
 #include "base/clock.h"
 #include "collector/perf/ring.h"
-#include "collector/resolve/pipeline.h"
+#include "collector/pipeline/pipeline.h"
 #include "schema/output.h"
 
 enum {

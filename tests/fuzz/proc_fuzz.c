@@ -1,6 +1,6 @@
 /* The text of /proc, and the other small texts that a recording parses. */
 #include "base/id_set.h"
-#include "collector/process/proc.h"
+#include "collector/process/proc/proc.h"
 #include "collector/session/watch_symbol.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,6 +1,6 @@
 /* Input: four words of attr, then records. They go through the parser and the address spaces. */
 #include "collector/perf/perf_record.h"
-#include "collector/resolve/pipeline.h"
+#include "collector/pipeline/pipeline.h"
 #include "schema/capture.h"
 
 static struct error *feed(const struct event *event, struct cursor records)

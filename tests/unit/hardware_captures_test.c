@@ -4,8 +4,8 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "collector/perf/ring.h"
-#include "collector/source/classify.h"
-#include "collector/source/meaning.h"
+#include "collector/resolve/decoded_sample.h"
+#include "collector/source/source.h"
 #include "tests/unit/support/plans.h"
 
 struct level_count {

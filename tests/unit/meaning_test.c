@@ -3,8 +3,8 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "collector/source/classify.h"
-#include "collector/source/meaning.h"
+#include "collector/resolve/decoded_sample.h"
+#include "collector/source/source.h"
 #include "tests/unit/support/check.h"
 
 #define LOAD PERF_MEM_S(OP, LOAD)

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "collector/resolve/pipeline.h"
+#include "collector/pipeline/pipeline.h"
 #include "schema/output.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/records.h"

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "collector/source/meaning.h"
+#include "collector/resolve/decoded_sample.h"
 #include "collector/source/plan.h"
 
 struct probe_options {

@@ -1,6 +1,6 @@
 /* Turns a sample record into a row. */
-#include "collector/resolve/code.h"
-#include "collector/resolve/filter.h"
+#include "collector/pipeline/sample_filter.h"
+#include "collector/resolve/sampled_code.h"
 
 static struct error *find_data(struct pipeline *pipeline, const struct sighting *seen,
 			       const struct meaning *meaning, struct sample_row *row,

@@ -1,7 +1,7 @@
 /* What a sample's addresses pointed into at its time. */
 #pragma once
 
-#include "collector/resolve/state.h"
+#include "collector/pipeline/state.h"
 
 /* A sample on its way through the pipeline. */
 struct sighting {

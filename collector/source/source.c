@@ -1,4 +1,4 @@
-#include "collector/source/classify.h"
+#include "collector/source/source.h"
 
 #include <linux/hw_breakpoint.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "collector/heap/heap.h"
-#include "collector/process/proc.h"
-#include "collector/resolve/pipeline.h"
+#include "collector/pipeline/pipeline.h"
+#include "collector/process/proc/proc.h"
 #include "collector/source/plan.h"
 
 struct live_options {

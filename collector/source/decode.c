@@ -1,4 +1,4 @@
-#include "collector/source/meaning.h"
+#include "collector/resolve/decoded_sample.h"
 
 #include "collector/source/levels/data_source.h"
 

@@ -1,4 +1,4 @@
-#include "collector/process/module_file.h"
+#include "collector/process/proc/module_file.h"
 
 #include <elf.h>
 #include <inttypes.h>

@@ -1,8 +1,8 @@
-#include "collector/resolve/known_events.h"
+#include "collector/pipeline/known_events.h"
 
 #include "base/clock.h"
 #include "collector/perf/perf_record.h"
-#include "collector/resolve/pipeline.sql.h"
+#include "collector/pipeline/pipeline.sql.h"
 
 struct event_id {
 	uint64_t id;

@@ -1,8 +1,8 @@
 #include "base/cursor.h"
 #include "base/number.h"
+#include "collector/pipeline/pipeline.sql.h"
+#include "collector/pipeline/state.h"
 #include "collector/process/place.h"
-#include "collector/resolve/pipeline.sql.h"
-#include "collector/resolve/state.h"
 
 enum {
 	MOST_WAITING_BYTES = 64 << 20

@@ -1,4 +1,4 @@
-#include "collector/pages/page_probe.h"
+#include "collector/process/proc/page_probe.h"
 
 #include <dirent.h>
 #include <errno.h>

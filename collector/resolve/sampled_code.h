@@ -1,8 +1,8 @@
 /* The code behind a sample: the instruction that made the access, and its callers. */
 #pragma once
 
-#include "collector/resolve/locate.h"
-#include "collector/source/meaning.h"
+#include "collector/process/sighting.h"
+#include "collector/resolve/decoded_sample.h"
 
 /* Completes `meaning`, and the address's quality, with what decoding the instruction tells. */
 MUST_CHECK struct error *code_find_access(struct pipeline *pipeline, const struct sighting *seen,

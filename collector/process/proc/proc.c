@@ -1,4 +1,4 @@
-#include "collector/process/proc.h"
+#include "collector/process/proc/proc.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "collector/resolve/code.h"
+#include "collector/resolve/sampled_code.h"
 
 #include "base/text.h"
 

@@ -1,4 +1,4 @@
-#include "collector/resolve/filter.h"
+#include "collector/pipeline/sample_filter.h"
 
 enum {
 	PRECISE_STORES = 0x02cd

@@ -1,4 +1,4 @@
-#include "collector/resolve/locate.h"
+#include "collector/process/sighting.h"
 
 #include <sys/mman.h>
 

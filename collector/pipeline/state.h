@@ -3,11 +3,11 @@
 
 #include "collector/pages/page_nodes.h"
 #include "collector/perf/order.h"
+#include "collector/pipeline/known_events.h"
+#include "collector/pipeline/live.h"
 #include "collector/process/tasks.h"
 #include "collector/process/upcoming.h"
 #include "collector/recover/decoder.h"
-#include "collector/resolve/known_events.h"
-#include "collector/resolve/live.h"
 
 enum {
 	SAMPLES_AT_ONCE = 2048

@@ -3,8 +3,8 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "collector/resolve/locate.h"
-#include "collector/resolve/pipeline.sql.h"
+#include "collector/pipeline/pipeline.sql.h"
+#include "collector/process/sighting.h"
 
 /* About a million samples: what a disk may fall behind by before the rings feel it. */
 enum {

@@ -1,7 +1,7 @@
 /* Applies the records that are not samples: mappings, names, births, deaths and losses. */
 #include "base/number.h"
 #include "base/text.h"
-#include "collector/resolve/locate.h"
+#include "collector/process/sighting.h"
 
 enum {
 	MISC_LOST_TO_FILTER = 1 << 15, /* perf's BPF filter dropped them, as the user asked */
