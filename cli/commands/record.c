@@ -106,7 +106,7 @@ static struct error *read_request(const struct arguments *arguments, struct reco
 static struct error *sample_until_done(struct session *session, struct record_request *request)
 {
 	const struct pipeline_totals *totals = pipeline_totals(session_pipeline(session));
-	const char *source = source_kind_name(session_source(session));
+	const char *source = session_source(session)->name;
 	message_notes(&request->notes, &request->notes_shown);
 	if (!request->session.command)
 		message_print("recording process %d (threads: %" PRIu64
@@ -151,14 +151,14 @@ static void print_summary(const struct session *session, const char *output)
 		TOO_FEW_SAMPLES = 100
 	};
 	const struct pipeline_totals *totals = pipeline_totals(session_pipeline(session));
-	enum source_kind source = session_source(session);
-	if (totals->samples < TOO_FEW_SAMPLES && source != SOURCE_FAULTS && source != SOURCE_WATCH)
+	const struct source *source = session_source(session);
+	if (totals->samples < TOO_FEW_SAMPLES && !source->traits.counts_exactly)
 		message_print(
 			"too few samples to rank anything; run for longer, or sample faster (-F 10000)");
 	message_print("wrote %s: %" PRIu64 " %s samples (%" PRIu64 " with an address), %" PRIu64
 		      " thread%s, %" PRIu64 " lost",
-		      output, totals->samples, source_kind_name(source), totals->with_address,
-		      totals->tasks, totals->tasks == 1 ? "" : "s", totals->lost);
+		      output, totals->samples, source->name, totals->with_address, totals->tasks,
+		      totals->tasks == 1 ? "" : "s", totals->lost);
 }
 
 static struct error *record(struct session *session, struct record_request *request)

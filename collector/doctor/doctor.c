@@ -10,7 +10,7 @@ static struct error *examine_auto(struct diagnosis *diagnosis)
 	if (error && error->code == ENOMEM)
 		return error;
 	if (!error)
-		diagnosis->auto_source = source_kind_name(plan.source);
+		diagnosis->auto_source = plan.source->name;
 	VEC_FOREACH(event, &plan.events)
 		diagnosis->auto_events += (uint64_t)id_set_count(&event->cpus);
 	diagnosis->auto_reason = error ? strdup(error->message) : TAKE(plan.reason);

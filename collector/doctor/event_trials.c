@@ -8,9 +8,8 @@
 #include "collector/source/probe/pattern.h"
 
 enum {
-	CYCLES_PERIOD = 1000003,
+	CYCLES_PERIOD = 1000003, /* a prime that gives some thousands of samples a second */
 	HIGHEST_PRECISION = 3,
-	USUAL_LOAD_LATENCY_EVENT = 0x01cd,
 };
 
 static struct event_finding *add_finding(struct diagnosis *diagnosis, const char *source,
@@ -57,12 +56,13 @@ static struct error *probe_planned(const struct diagnosis *diagnosis, struct pla
 	finding->opens = true;
 	finding->event = *event;
 	finding->cpu_wide_only = plan->cpu_wide_only;
-	if (event->source == SOURCE_PEBS || event->source == SOURCE_OTHER)
+	/* A plain counter shows whether the PMU has precise sampling at all. */
+	if (event->attr.precise_ip || !event_is_recognised(event))
 		finding->highest_precision = find_highest_precision(plan, *event);
 
 	struct probe_options options = { .thorough = true };
 	CLEANUP(own_code_clear) struct own_code code = { 0 };
-	if (event->source == SOURCE_TIMER) {
+	if (event_traits(event).needs_recovery && !(event->attr.sample_type & PERF_SAMPLE_ADDR)) {
 		TRY(own_code_open(&code));
 		options.recover = own_code_recover;
 		options.context = &code;
@@ -87,40 +87,37 @@ static struct error *examine_request(struct diagnosis *diagnosis, struct event_f
 	return probe_planned(diagnosis, &plan, finding);
 }
 
-static struct error *examine_source(struct diagnosis *diagnosis, enum source_kind kind,
-				    const char *pmu)
+static struct error *examine_trial(struct diagnosis *diagnosis, const struct source *source,
+				   const struct source_trial *trial)
 {
-	const char *name = source_kind_name(kind);
-	return examine_request(
-		diagnosis, add_finding(diagnosis, name, pmu),
-		(struct plan_request){ .source = name, .watch = kind == SOURCE_WATCH });
-}
-
-static struct error *examine_memory_event(struct diagnosis *diagnosis, const struct pmu *pmu,
-					  const char *name, const char *terms)
-{
-	if (!pmu_has(pmu, "events", name))
-		return NULL;
-	struct event_finding *finding = add_finding(diagnosis, "pebs", pmu->name);
+	struct event_finding *finding = add_finding(diagnosis, source->name, trial->pmu);
 	TRY_ALLOC(finding);
-	snprintf(finding->event.name, sizeof(finding->event.name), "%s/%s%s/pp", pmu->name, name,
-		 terms);
-	const char *spelling = finding->event.name;
+	snprintf(finding->event.name, sizeof(finding->event.name), "%s", trial->spelling);
+	const char *spelling = trial->spelling;
 	return examine_request(diagnosis, finding,
 			       (struct plan_request){ .events = &spelling, .event_count = 1 });
 }
 
-/* Sysfs lists nothing, so the errno of the usual encoding is all that there is to tell. */
-static struct error *examine_unlisted_pebs(struct diagnosis *diagnosis)
+static struct error *examine_source(struct diagnosis *diagnosis, const struct source *source,
+				    const struct pmus *cores)
 {
-	TRY(examine_source(diagnosis, SOURCE_PEBS, ""));
-	struct perf_event_attr attr = kernel_least_event();
-	attr.type = PERF_TYPE_RAW;
-	attr.config = USUAL_LOAD_LATENCY_EVENT;
-	attr.sample_period = CYCLES_PERIOD;
-	attr.precise_ip = USUAL_PRECISION;
-	AUTO_CLOSE int fd = kernel_open_event(&attr, 0, -1, -1);
-	diagnosis->events.items[diagnosis->events.count - 1].obstacle.code = fd < 0 ? -fd : 0;
+	AUTO_VEC struct source_trials trials = { 0 };
+	if (source->list_trials)
+		TRY(source->list_trials(cores, &trials));
+	VEC_FOREACH(trial, &trials.list)
+		TRY(examine_trial(diagnosis, source, trial));
+	if (trials.list.count)
+		return NULL;
+
+	bool has_pmu = source->pmu && (!source->hardware || pmu_exists(source->pmu));
+	struct event_finding *finding =
+		add_finding(diagnosis, source->name, has_pmu ? source->pmu : "");
+	struct plan_request request = { .source = source->name,
+					.watch = source->traits.watches_range };
+	TRY(examine_request(diagnosis, finding, request));
+	/* Sysfs lists no event, so the errno of the usual encoding is all that there is to tell. */
+	if (source->list_trials)
+		finding->obstacle.code = trials.refusal;
 	return NULL;
 }
 
@@ -145,17 +142,6 @@ static struct error *examine_counter(struct diagnosis *diagnosis, const struct p
 		     : probe_planned(diagnosis, &plan, finding);
 }
 
-static struct error *examine_pebs(struct diagnosis *diagnosis, const struct pmus *cores)
-{
-	size_t before = diagnosis->events.count;
-	VEC_FOREACH(pmu, &cores->list) {
-		TRY(examine_memory_event(diagnosis, pmu, "mem-loads",
-					 pmu_has(pmu, "format", "ldlat") ? ",ldlat=30" : ""));
-		TRY(examine_memory_event(diagnosis, pmu, "mem-stores", ""));
-	}
-	return diagnosis->events.count == before ? examine_unlisted_pebs(diagnosis) : NULL;
-}
-
 static struct error *examine_counters(struct diagnosis *diagnosis, const struct pmus *cores)
 {
 	size_t before = diagnosis->events.count;
@@ -175,10 +161,7 @@ struct error *doctor_examine_events(struct diagnosis *diagnosis)
 	if (error)
 		cores.list.count = 0;
 	error_free(error);
-	TRY(examine_pebs(diagnosis, &cores));
-	TRY(examine_source(diagnosis, SOURCE_IBS, pmu_exists("ibs_op") ? "ibs_op" : ""));
-	TRY(examine_source(diagnosis, SOURCE_TIMER, "software"));
-	TRY(examine_source(diagnosis, SOURCE_FAULTS, "software"));
-	TRY(examine_source(diagnosis, SOURCE_WATCH, "breakpoint"));
+	for (const struct source *const *source = sources; *source; source++)
+		TRY(examine_source(diagnosis, *source, &cores));
 	return examine_counters(diagnosis, &cores);
 }

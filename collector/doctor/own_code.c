@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "collector/process/proc/proc.h"
 
 /* The first object listed is the program. */
 static int find_text(struct dl_phdr_info *object, size_t size, void *context)
@@ -25,6 +26,7 @@ struct error *own_code_open(struct own_code *code)
 {
 	dl_iterate_phdr(find_text, &code->place);
 	code->place.tid = getpid();
+	code->place.inspector = &proc_inspector;
 	/* Without the file, the decoder reads our memory. */
 	int fd = file_open_regular("/proc/self/exe");
 	if (fd >= 0)
@@ -41,16 +43,14 @@ void own_code_clear(struct own_code *code)
 }
 
 struct error *own_code_recover(void *context, const struct event *event,
-			       const struct sample *sample, struct meaning *meaning)
+			       const struct sample *sample, struct decoded_sample *decoded)
 {
 	struct own_code *code = context;
 	if (sample->ip < code->place.start || sample->ip >= code->place.end)
 		return NULL;
-	struct decoded_access access;
-	TRY(decoder_recover(code->decoder, &code->place, &event->attr, sample, &access));
-	if (access.quality && access.quality != ADDR_NEARBY) {
-		meaning->addr = access.addr;
-		meaning->op = access.op;
-	}
+	TRY(event_decode_code(event, sample, code->decoder, &code->place, decoded));
+	/* Such an address is a prediction, which the probe would count as a stray. */
+	if (decoded->quality == ADDR_NEARBY)
+		decoded->addr = 0;
 	return NULL;
 }

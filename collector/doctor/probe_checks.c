@@ -46,7 +46,7 @@ static bool is_faulty(enum judgement judgement)
 void doctor_judge(const struct cpu_identity *cpu, struct event_finding *finding)
 {
 	const struct probe_result *probe = &finding->probe;
-	const struct source *source = source_of_kind(finding->event.source);
+	const struct source *source = finding->event.source;
 	finding->health = HEALTH_UNAVAILABLE;
 	if (probe->obstacle.kind) {
 		finding->obstacle = probe->obstacle;
@@ -59,13 +59,13 @@ void doctor_judge(const struct cpu_identity *cpu, struct event_finding *finding)
 			     "run outside this cpuset");
 		return;
 	}
-	if (source)
+	if (event_is_recognised(&finding->event))
 		finding->addresses = judge_addresses(probe);
-	if (source && source->hardware)
+	if (source->hardware)
 		judge_cold_loads(finding);
-	if (!probe->samples || (source && source->hardware && !probe->addresses)) {
+	if (!probe->samples || (source->hardware && !probe->addresses)) {
 		verify_find_obstacle(cpu, probe->samples, &finding->obstacle);
-		if (!source || !source->hardware)
+		if (!source->hardware)
 			*finding->obstacle.fix = 0; /* the timer is no way out of this one */
 		return;
 	}

@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "base/number.h"
 #include "base/text.h"
 #include "collector/import/event_name.h"
 #include "collector/import/format.h"
@@ -30,7 +29,7 @@ static void describe_event(const struct header *header, size_t index, struct eve
 		event_name_from_attr(event->name, sizeof(event->name), attr, pmu);
 	text_repair(event->name);
 	struct cpu_identity cpu = recording_cpu(header);
-	classify_event(event, pmu, &cpu);
+	event_classify(event, pmu, &cpu);
 }
 
 static struct error *add_event(struct feed *feed)
@@ -46,15 +45,15 @@ static struct error *add_event(struct feed *feed)
 }
 
 /* Of mixed events, the one that says most about memory. */
-static enum source_kind main_source(const struct feed *feed)
+static const struct source *main_source(const struct feed *feed)
 {
-	static const enum source_kind ranked[] = { SOURCE_PEBS, SOURCE_IBS, SOURCE_WATCH,
-						   SOURCE_FAULTS, SOURCE_TIMER };
-	for (size_t rank = 0; rank < COUNT_OF(ranked); rank++)
-		for (size_t i = 0; i < feed->event_count; i++)
-			if (pipeline_event(feed->pipeline, i)->source == ranked[rank])
-				return ranked[rank];
-	return SOURCE_OTHER;
+	const struct source *best = &source_other;
+	for (size_t i = 0; i < feed->event_count; i++) {
+		const struct source *source = pipeline_event(feed->pipeline, i)->source;
+		if (source->rank > best->rank)
+			best = source;
+	}
+	return best;
 }
 
 static struct error *describe_recording(struct feed *feed)
@@ -67,7 +66,7 @@ static struct error *describe_recording(struct feed *feed)
 		.kernel = header->kernel,
 		.arch = header->arch,
 		.cpu_model = header->cpu_model,
-		.source = source_kind_name(main_source(feed)),
+		.source = main_source(feed)->name,
 		.page_size = text_equal(header->arch, "x86_64") ? 4096 : 0,
 		.started_at = header->started_at,
 	};

@@ -182,8 +182,7 @@ static struct error *read_file(struct import *import, struct db *db)
 	struct pipeline_options pipeline = { .db = db,
 					     .topology = import->header.topology,
 					     .notes = options->notes,
-					     .find_module = binaries_find,
-					     .context = (void *)options->symfs };
+					     .finder = { binaries_find, (void *)options->symfs } };
 	import->feed = (struct feed){ .header = &import->header,
 				      .by_rounds = import->container.parts.count == 1 };
 	TRY(pipeline_create(&pipeline, &import->feed.pipeline));
@@ -203,6 +202,7 @@ struct error *import_run(const struct import_options *options, struct db *db,
 	struct pipeline *pipeline = import.feed.pipeline;
 	TRY(note_gaps(&import, &result->complete));
 	TRY(note_contents(&import, pipeline_totals(pipeline)));
+	TRY(pipeline_store_topology(pipeline));
 	TRY(pipeline_finish(pipeline, result->complete));
 	result->totals = *pipeline_totals(pipeline);
 	return NULL;

@@ -7,7 +7,6 @@
 
 #include "base/number.h"
 #include "collector/pages/page_cache.h"
-#include "collector/process/proc/page_probe.h"
 
 enum {
 	PAGE_REPLACED = PAGE_ENDED - 1, /* a later fault or mapping put another page there */
@@ -31,11 +30,10 @@ struct page_question {
 struct page_nodes {
 	struct topology *topology;
 	struct notes *notes;
-	bool live;
 	bool faults_have_phys_addr;
 	bool refusal_noted, hiding_noted;
 	unsigned page_shift;
-	struct page_probe probe;
+	struct page_asker asker;
 	struct page_cache cache;
 	/* Scratch for one batch. */
 	VEC(struct page_question) questions;
@@ -43,17 +41,15 @@ struct page_nodes {
 	VEC(int) states;
 };
 
-struct error *page_nodes_create(struct topology *topology, bool live, struct notes *notes,
-				struct page_nodes **nodes)
+struct error *page_nodes_create(struct topology *topology, const struct page_asker *asker,
+				struct notes *notes, struct page_nodes **nodes)
 {
 	struct page_nodes *made = calloc(1, sizeof(*made));
 	TRY_ALLOC(made);
-	*made = (struct page_nodes){ .topology = topology, .notes = notes, .live = live };
+	*made = (struct page_nodes){ .topology = topology, .notes = notes, .asker = *asker };
 	page_cache_init(&made->cache);
-	if (live) {
-		page_probe_init(&made->probe, topology);
-		made->page_shift = (unsigned)__builtin_ctzll(made->probe.page_size);
-	}
+	if (asker->ask)
+		made->page_shift = (unsigned)__builtin_ctzll(asker->page_size);
 	*nodes = made;
 	return NULL;
 }
@@ -77,14 +73,14 @@ static bool answer_from_sample(struct page_nodes *nodes, struct page_query *quer
 	nodes->faults_have_phys_addr |= query->fault && query->phys_addr;
 	if (!query->addr || query->node >= 0)
 		return true;
-	if (!nodes->live)
+	if (!nodes->asker.ask)
 		query->gap = query->phys_addr ? GAP_UNKNOWN_MEMORY_BLOCK : GAP_NO_PHYSICAL_ADDRESS;
 	else if (query->addr >> 63)
 		query->gap = GAP_KERNEL_ADDRESS;
 	else if (query->fault && !query->phys_addr && nodes->faults_have_phys_addr)
 		query->gap = GAP_ZERO_PAGE;
 	else
-		query->node = nodes->probe.refusal ? PAGE_REFUSED : PAGE_REPLACED;
+		query->node = nodes->asker.always_refused ? PAGE_REFUSED : PAGE_REPLACED;
 	return query->gap;
 }
 
@@ -108,8 +104,8 @@ static void ask_about_space(struct page_nodes *nodes, struct page_query *queries
 				(void *)(uintptr_t)(questions[i].page << nodes->page_shift);
 		latest = MAX(latest, questions[i].index);
 	}
-	page_probe_ask(&nodes->probe, queries[latest].pid, queries[latest].tid, nodes->pages.items,
-		       nodes->states.items, distinct);
+	nodes->asker.ask(nodes->asker.context, queries[latest].pid, queries[latest].tid,
+			 nodes->pages.items, nodes->states.items, distinct);
 	int state = PAGE_REPLACED;
 	for (size_t i = count; i--;) {
 		struct page_query *query = &queries[questions[i].index];
@@ -141,7 +137,7 @@ static struct error *note_obstacle(struct page_nodes *nodes, int state)
 		nodes->refusal_noted = true;
 		return notes_add(nodes->notes,
 				 "some pages have no node because move_pages was refused: %s",
-				 nodes->probe.refusal
+				 nodes->asker.always_refused
 					 ? "allow it in the seccomp profile (Docker's default one "
 					   "does not), or record as root on the host"
 					 : "record as the program's user, or with CAP_SYS_PTRACE");
@@ -228,7 +224,7 @@ struct error *page_nodes_resolve(struct page_nodes *nodes, struct page_query *qu
 						  (uint32_t)i };
 		TRY_ALLOC(vec_push(&nodes->questions, question));
 	}
-	if (!nodes->live)
+	if (!nodes->asker.ask)
 		return NULL;
 	TRY(ask_kernel(nodes, queries));
 	for (size_t i = 0; i < count; i++)

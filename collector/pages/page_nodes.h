@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "base/notes.h"
+#include "collector/pages/page_asker.h"
 #include "collector/pages/topology.h"
 #include "collector/store/access.h"
 
@@ -24,10 +25,11 @@ struct page_query {
 
 struct page_nodes;
 
-/* Unless `live`, the processes are not this machine's and only physical addresses are used. */
-MUST_CHECK struct error *page_nodes_create(struct topology *topology, bool live,
-					   struct notes *notes, struct page_nodes **nodes);
-/* Answers a batch, which comes in time order. `now_ns` is on its clock, and matters only live. */
+/* Copies `asker`. If that is zeroed, only physical addresses are used. */
+MUST_CHECK struct error *page_nodes_create(struct topology *topology,
+					   const struct page_asker *asker, struct notes *notes,
+					   struct page_nodes **nodes);
+/* Answers a batch, which comes in time order. `now_ns` dates the asker's answers. */
 MUST_CHECK struct error *page_nodes_resolve(struct page_nodes *nodes, struct page_query *queries,
 					    size_t count, uint64_t now_ns);
 void page_nodes_free(struct page_nodes *nodes);

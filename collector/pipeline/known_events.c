@@ -1,5 +1,7 @@
 #include "collector/pipeline/known_events.h"
 
+#include <assert.h>
+
 #include "base/clock.h"
 #include "collector/perf/perf_record.h"
 #include "collector/pipeline/pipeline.sql.h"
@@ -9,9 +11,9 @@ struct event_id {
 	struct known_event *event;
 };
 
-void known_events_init(struct known_events *events)
+void known_events_init(struct known_events *events, struct writer *writer)
 {
-	*events = (struct known_events){ .ids = MAP_OF(struct event_id, id) };
+	*events = (struct known_events){ .writer = writer, .ids = MAP_OF(struct event_id, id) };
 }
 
 void known_events_clear(struct known_events *events)
@@ -25,6 +27,7 @@ void known_events_clear(struct known_events *events)
 struct error *known_events_add(struct known_events *events, const struct event *event,
 			       size_t *index)
 {
+	assert(event->source);
 	AUTO_FREE struct known_event *known = malloc(sizeof(*known));
 	TRY_ALLOC(known);
 	*index = events->list.count;
@@ -35,6 +38,7 @@ struct error *known_events_add(struct known_events *events, const struct event *
 
 struct error *known_events_add_id(struct known_events *events, size_t index, uint64_t id)
 {
+	assert(index < events->list.count);
 	struct event_id *entry = map_insert(&events->ids, &id, NULL);
 	TRY_ALLOC(entry);
 	entry->event = events->list.items[index];
@@ -62,21 +66,21 @@ static uint64_t fixed_period(const struct event *event)
 	if (!event->attr.freq)
 		return event->attr.sample_period;
 	/* For its clocks the kernel turns a frequency into a period once and for all. */
-	return event->source == SOURCE_TIMER && event->attr.sample_freq
+	return event_traits(event).measures_time && event->attr.sample_freq
 		       ? NS_PER_SECOND / event->attr.sample_freq
 		       : 0;
 }
 
-struct error *known_events_store(struct known_events *events, struct known_event *known,
-				 struct writer *writer)
+struct error *known_events_store(struct known_events *events, struct known_event *known)
 {
 	const struct event *event = &known->event;
 	struct traits traits = event_traits(event);
-	known->id = ++events->stored;
-	known->period = fixed_period(event);
-	return writer_put(writer, sql_add_event, DB_INT(known->id), DB_INT(WRITER_RECORDING_ID),
-			  DB_TEXT(event->name), DB_TEXT(source_kind_name(event->source)),
-			  DB_INT(event->role == EVENT_FIRST_TOUCH), DB_ID(known->period),
+	known->stored.id = ++events->stored;
+	known->stored.period = fixed_period(event);
+	return writer_put(events->writer, sql_add_event, DB_INT(known->stored.id),
+			  DB_INT(WRITER_RECORDING_ID), DB_TEXT(event->name),
+			  DB_TEXT(event->source->name), DB_INT(event->role == EVENT_FIRST_TOUCH),
+			  DB_ID(known->stored.period),
 			  DB_INT_IF(event->attr.freq, event->attr.sample_freq),
 			  DB_TEXT(event->weight_kind), DB_INT(traits.measures_time),
 			  DB_INT(traits.counts_accesses), DB_INT(traits.counts_faults),
@@ -84,12 +88,12 @@ struct error *known_events_store(struct known_events *events, struct known_event
 			  DB_INT(traits.watches_range), DB_INT(traits.needs_recovery));
 }
 
-struct error *known_events_store_rest(struct known_events *events, struct writer *writer)
+struct error *known_events_store_rest(struct known_events *events)
 {
 	VEC_FOREACH(each, &events->list) {
 		enum event_role role = (*each)->event.role;
-		if (!(*each)->id && (role == EVENT_SAMPLES || role == EVENT_FIRST_TOUCH))
-			TRY(known_events_store(events, *each, writer));
+		if (!(*each)->stored.id && (role == EVENT_SAMPLES || role == EVENT_FIRST_TOUCH))
+			TRY(known_events_store(events, *each));
 	}
 	return NULL;
 }

@@ -2,24 +2,24 @@
 #pragma once
 
 #include "base/vec.h"
-#include "collector/source/event.h"
-#include "collector/store/writer.h"
+#include "collector/resolve/resolver.h"
+#include "collector/source/source.h"
 
 struct known_event {
 	struct event event;
 	uint32_t index;
-	uint32_t id;	 /* 0 until it is stored */
-	uint64_t period; /* once it is stored: the fixed one, or 0 */
+	struct stored_event stored; /* zero until its first sample, or the end */
 };
 
 struct known_events {
+	struct writer *writer;
 	VEC(struct known_event *) list;
 	struct map ids;
 	const struct event_id *last_id;
 	uint32_t stored;
 };
 
-void known_events_init(struct known_events *events);
+void known_events_init(struct known_events *events, struct writer *writer);
 void known_events_clear(struct known_events *events);
 MUST_CHECK struct error *known_events_add(struct known_events *events, const struct event *event,
 					  size_t *index);
@@ -29,8 +29,6 @@ MUST_CHECK struct error *known_events_add_id(struct known_events *events, size_t
 struct known_event *known_events_of_record(struct known_events *events, const void *bytes,
 					   size_t size);
 
-MUST_CHECK struct error *known_events_store(struct known_events *events, struct known_event *event,
-					    struct writer *writer);
+MUST_CHECK struct error *known_events_store(struct known_events *events, struct known_event *event);
 /* Those that could have had samples, but had none. */
-MUST_CHECK struct error *known_events_store_rest(struct known_events *events,
-						 struct writer *writer);
+MUST_CHECK struct error *known_events_store_rest(struct known_events *events);

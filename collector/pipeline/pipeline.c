@@ -1,11 +1,35 @@
-#include "base/cursor.h"
+#include "collector/pipeline/pipeline.h"
+
+#include <assert.h>
+
 #include "base/number.h"
-#include "collector/pipeline/pipeline.sql.h"
-#include "collector/pipeline/state.h"
-#include "collector/process/place.h"
+#include "collector/perf/order.h"
+#include "collector/process/heap_link.h"
 
 enum {
-	MOST_WAITING_BYTES = 64 << 20
+	/* Bounds our memory when nobody flushes, as in a perf.data file without rounds. */
+	MOST_WAITING_BYTES = 64 << 20,
+	/* Rewriting the totals of every allocation site costs more than a plain checkpoint. */
+	HEAP_CHECKPOINT_NS = NS_PER_SECOND,
+};
+
+struct pipeline {
+	struct pipeline_options options;
+	struct pipeline_totals totals;
+	uint64_t pushed_ns, end_ns, heap_checkpoint_ns;
+	bool flushing; /* the inspector may push during a flush, which must not start another */
+
+	/* The stages, each of which uses only those below it. */
+	struct order order;
+	struct known_events events;
+	struct decoder *decoder;
+	struct resolver *resolver;
+	struct side_band side_band;
+	struct tasks tasks;
+	struct spaces spaces;
+	struct recording_row recording;
+	struct catalog *catalog;
+	struct writer *writer;
 };
 
 struct error *pipeline_create(const struct pipeline_options *options, struct pipeline **out)
@@ -13,22 +37,19 @@ struct error *pipeline_create(const struct pipeline_options *options, struct pip
 	AUTO(pipeline_free) struct pipeline *pipeline = calloc(1, sizeof(*pipeline));
 	TRY_ALLOC(pipeline);
 	pipeline->options = *options;
-	known_events_init(&pipeline->events);
-	upcoming_init(&pipeline->live.upcoming);
 	TRY(writer_create(options->db, &pipeline->writer));
+	if (options->queue_bytes)
+		writer_set_queue_bytes(pipeline->writer, options->queue_bytes);
 	TRY(catalog_create(pipeline->writer, &pipeline->catalog));
-	pipeline->spaces = (struct spaces){
-		pipeline->catalog,
-		{ pipeline->writer, options->live, options->find_module, options->context },
-	};
-	modules_init(&pipeline->spaces.modules);
-	place_init(&pipeline->spaces);
+	TRY(recording_row_add(&pipeline->recording, pipeline->writer, options->notes));
+	TRY(spaces_init(&pipeline->spaces, pipeline->catalog, &pipeline->options.inspector,
+			options->finder));
 	tasks_init(&pipeline->tasks, &pipeline->spaces);
-	TRY(space_create(&pipeline->spaces, NULL, -1, 0, &pipeline->kernel_space));
+	side_band_init(&pipeline->side_band, &pipeline->tasks, options->heap);
+	TRY(resolver_create(&pipeline->tasks, options->heap, options->topology, options->notes,
+			    &pipeline->resolver));
 	TRY(decoder_create(&pipeline->decoder));
-	TRY(page_nodes_create(options->topology, options->live, options->notes,
-			      &pipeline->page_nodes));
-	TRY(writer_put(pipeline->writer, sql_add_recording, DB_INT(WRITER_RECORDING_ID)));
+	known_events_init(&pipeline->events, pipeline->writer);
 	*out = TAKE(pipeline);
 	return NULL;
 }
@@ -37,32 +58,32 @@ void pipeline_free(struct pipeline *pipeline)
 {
 	if (!pipeline)
 		return;
-	writer_free(pipeline->writer);
-	page_nodes_free(pipeline->page_nodes);
-	decoder_free(pipeline->decoder);
-	tasks_clear(&pipeline->tasks);
-	space_release(pipeline->kernel_space);
-	place_clear(&pipeline->spaces);
-	modules_clear(&pipeline->spaces.modules);
-	catalog_free(pipeline->catalog);
-	upcoming_clear(&pipeline->live.upcoming);
 	order_clear(&pipeline->order);
 	known_events_clear(&pipeline->events);
+	decoder_free(pipeline->decoder);
+	resolver_free(pipeline->resolver);
+	tasks_clear(&pipeline->tasks);
+	spaces_clear(&pipeline->spaces);
+	catalog_free(pipeline->catalog);
+	writer_free(pipeline->writer);
 	free(pipeline);
 }
 
 struct error *pipeline_describe(struct pipeline *pipeline, const struct recording_info *info)
 {
-	return writer_put(pipeline->writer, sql_describe_recording, DB_INT(WRITER_RECORDING_ID),
-			  DB_TEXT(info->mode), DB_TEXT(info->command), DB_TEXT(info->host),
-			  DB_TEXT(info->kernel), DB_TEXT(info->arch), DB_TEXT(info->cpu_model),
-			  DB_TEXT(info->source), DB_TEXT(info->source_reason),
-			  DB_ID(info->page_size), DB_ID(info->started_at));
+	return recording_row_describe(&pipeline->recording, info);
+}
+
+struct error *pipeline_store_topology(struct pipeline *pipeline)
+{
+	return topology_store(pipeline->options.topology, pipeline->writer);
 }
 
 struct error *pipeline_add_event(struct pipeline *pipeline, const struct event *event,
 				 size_t *index)
 {
+	if (event_traits(event).measures_time && !event->attr.freq)
+		pipeline->tasks.period_ns = event->attr.sample_period;
 	return known_events_add(&pipeline->events, event, index);
 }
 
@@ -95,25 +116,59 @@ const struct pipeline_totals *pipeline_totals(const struct pipeline *pipeline)
 /* Ends a batch with the totals as of its last row, so that the file is consistent at any time. */
 static struct error *store_totals(struct pipeline *pipeline, bool complete)
 {
-	const struct pipeline_totals *totals = &pipeline->totals;
-	const struct notes *notes = pipeline->options.notes;
-	TRY(sample_write_waiting(pipeline));
+	TRY(resolver_flush(pipeline->resolver));
 	TRY(tasks_store_counts(&pipeline->tasks));
-	while (pipeline->notes_stored < notes->lines.count)
-		TRY(writer_put(pipeline->writer, sql_add_note, DB_INT(WRITER_RECORDING_ID),
-			       DB_TEXT(notes->lines.items[pipeline->notes_stored++])));
-	uint64_t start_ns = catalog_start_ns(pipeline->catalog);
-	return writer_put(pipeline->writer, sql_store_totals, DB_INT(WRITER_RECORDING_ID),
-			  DB_ID(start_ns),
-			  DB_INT_IF(start_ns, MAX(pipeline->end_ns, start_ns) - start_ns),
-			  DB_INT(totals->samples), DB_INT(totals->lost), DB_INT(totals->lost_other),
-			  DB_INT(totals->throttled), DB_INT(totals->not_memory), DB_INT(complete));
+	return recording_row_store_totals(&pipeline->recording, &pipeline->totals,
+					  catalog_start_ns(pipeline->catalog), pipeline->end_ns,
+					  complete);
 }
 
-struct error *pipeline_submit(struct pipeline *pipeline)
+static struct error *submit(struct pipeline *pipeline)
 {
 	TRY(store_totals(pipeline, false));
 	return writer_submit(pipeline->writer);
+}
+
+bool pipeline_has_enough(const struct pipeline *pipeline)
+{
+	return sample_filter_has_enough(&pipeline->options.filter, pipeline->totals.samples);
+}
+
+static struct error *apply_sample(struct pipeline *pipeline, struct known_event *known,
+				  const struct perf_record *record)
+{
+	const struct event *event = &known->event;
+	const struct sample_filter *filter = &pipeline->options.filter;
+	struct task *task;
+	TRY(side_band_task(&pipeline->side_band, record, &task));
+	bool unwanted = !task || pipeline_has_enough(pipeline);
+	if (!unwanted)
+		TRY(sample_filter_check(filter, &pipeline->side_band, known, task, record,
+					&unwanted));
+	if (unwanted)
+		return NULL;
+
+	struct decoded_sample sample;
+	event_decode(event, record, &sample);
+	if (sample.not_memory && filter->memory_only) {
+		pipeline->totals.not_memory++;
+		return NULL;
+	}
+	if (!known->stored.id)
+		TRY(known_events_store(&pipeline->events, known));
+	const struct sighting seen = sighting_of(task, record->time_ns);
+	struct sampled_code code;
+	TRY(resolver_begin(&seen, &sample, &code));
+	if (sample.ip)
+		TRY(event_decode_code(event, &record->sample, pipeline->decoder, &code.place,
+				      &sample));
+	TRY(resolver_add(pipeline->resolver, &seen, &known->stored, &code, &sample));
+	if (event->role != EVENT_FIRST_TOUCH) {
+		task->samples++;
+		pipeline->totals.samples++;
+		pipeline->totals.with_address += sample.addr != 0;
+	}
+	return NULL;
 }
 
 static struct error *apply(struct pipeline *pipeline, const struct ordered_record *ordered)
@@ -126,11 +181,22 @@ static struct error *apply(struct pipeline *pipeline, const struct ordered_recor
 	}
 	catalog_note_time(pipeline->catalog, record.time_ns);
 	pipeline->end_ns = MAX(pipeline->end_ns, record.time_ns);
-	if (pipeline->live.options.heap)
-		TRY(heap_advance(pipeline->live.options.heap, record.time_ns));
-	if (record.type == PERF_RECORD_SAMPLE)
-		return sample_apply(pipeline, event, &record);
-	return side_band_apply(pipeline, &event->event, &record);
+	if (pipeline->options.heap)
+		TRY(heap_advance(pipeline->options.heap, record.time_ns));
+	switch (record.type) {
+	case PERF_RECORD_SAMPLE:
+		return apply_sample(pipeline, event, &record);
+	case PERF_RECORD_LOST:
+	case PERF_RECORD_LOST_SAMPLES:
+		if (!pipeline_has_enough(pipeline))
+			totals_count_loss(&pipeline->totals, &event->event, &record);
+		return NULL;
+	case PERF_RECORD_THROTTLE:
+		pipeline->totals.throttled++;
+		return NULL;
+	default:
+		return side_band_apply(&pipeline->side_band, &record);
+	}
 }
 
 /* Applies records up to a time, or until no more than `keep_bytes` of them are left. */
@@ -138,27 +204,27 @@ static struct error *apply_oldest(struct pipeline *pipeline, uint64_t time_ns, s
 {
 	struct error *error = NULL;
 	const struct ordered_record *record;
+	assert(!pipeline->flushing);
 	pipeline->flushing = true;
 	while (!error && pipeline->order.bytes > keep_bytes &&
 	       (record = order_take(&pipeline->order, time_ns))) {
 		error = apply(pipeline, record);
 		if (!error && writer_batch_is_full(pipeline->writer))
-			error = pipeline_submit(pipeline);
+			error = submit(pipeline);
 	}
 	pipeline->flushing = false;
+	pipeline->totals.tasks = pipeline->tasks.totals.seen;
 	return error;
 }
 
 struct error *pipeline_flush(struct pipeline *pipeline, uint64_t time_ns)
 {
 	TRY(apply_oldest(pipeline, time_ns, 0));
-	if (!pipeline->options.live)
-		return NULL;
-	if (pipeline->live.options.heap)
-		TRY(heap_advance(pipeline->live.options.heap, time_ns));
-	upcoming_advance(&pipeline->live.upcoming, time_ns);
+	if (pipeline->options.heap)
+		TRY(heap_advance(pipeline->options.heap, time_ns));
+	upcoming_advance(&pipeline->spaces.upcoming, time_ns);
 	/* Pages move and processes end, so their nodes are asked for without delay. */
-	return sample_write_waiting(pipeline);
+	return resolver_flush(pipeline->resolver);
 }
 
 static struct error *push_record(struct pipeline *pipeline, const void *bytes, uint16_t size)
@@ -174,9 +240,8 @@ static struct error *push_record(struct pipeline *pipeline, const void *bytes, u
 		time_ns = 0;
 	pipeline->pushed_ns = MAX(pipeline->pushed_ns, time_ns);
 	struct perf_record record;
-	if (pipeline->options.live && known->event.role == EVENT_SIDE_BAND &&
-	    perf_record_parse(attr, bytes, size, &record))
-		TRY(upcoming_add(&pipeline->live.upcoming, &record));
+	if (known->event.role == EVENT_SIDE_BAND && perf_record_parse(attr, bytes, size, &record))
+		TRY(upcoming_add(&pipeline->spaces.upcoming, &record));
 	return order_add(&pipeline->order, time_ns, known->index, bytes, size);
 }
 
@@ -195,9 +260,65 @@ struct error *pipeline_push(struct pipeline *pipeline, const void *records, size
 struct error *pipeline_finish(struct pipeline *pipeline, bool complete)
 {
 	TRY(pipeline_flush(pipeline, UINT64_MAX));
-	TRY(known_events_store_rest(&pipeline->events, pipeline->writer));
-	if (!pipeline->options.live)
-		TRY(topology_store(pipeline->options.topology, pipeline->writer));
+	TRY(known_events_store_rest(&pipeline->events));
 	TRY(store_totals(pipeline, complete));
 	return writer_finish(pipeline->writer);
+}
+
+struct error *pipeline_start(struct pipeline *pipeline)
+{
+	struct heap *heap = pipeline->options.heap;
+	catalog_note_time(pipeline->catalog, inspector_now_ns(&pipeline->options.inspector));
+	return heap ? heap_link_connect(heap, &pipeline->tasks) : NULL;
+}
+
+struct error *pipeline_adopt_held(struct pipeline *pipeline, pid_t pid, enum coverage coverage)
+{
+	pipeline->side_band.coverage = coverage;
+	return adopt_held_process(&pipeline->side_band, pid);
+}
+
+struct error *pipeline_adopt_running(struct pipeline *pipeline, pid_t pid, enum coverage coverage)
+{
+	pipeline->side_band.coverage = coverage;
+	TRY(adopt_running_process(&pipeline->side_band, pid));
+	pipeline->totals.tasks = pipeline->tasks.totals.seen;
+	return NULL;
+}
+
+void pipeline_suspect_loss(struct pipeline *pipeline, uint64_t since_ns)
+{
+	spaces_suspect_loss(&pipeline->spaces, since_ns);
+}
+
+void pipeline_set_losses(struct pipeline *pipeline, uint64_t samples, uint64_t others)
+{
+	if (!pipeline_has_enough(pipeline))
+		totals_set_losses(&pipeline->totals, samples, others);
+}
+
+struct error *pipeline_checkpoint(struct pipeline *pipeline)
+{
+	struct heap *heap = pipeline->options.heap;
+	pipeline->end_ns = inspector_now_ns(&pipeline->options.inspector);
+	if (heap && pipeline->end_ns - pipeline->heap_checkpoint_ns >= HEAP_CHECKPOINT_NS) {
+		pipeline->heap_checkpoint_ns = pipeline->end_ns;
+		TRY(heap_checkpoint(heap));
+	}
+	return submit(pipeline);
+}
+
+struct error *pipeline_take_census(struct pipeline *pipeline, uint64_t end_ns, uint64_t cpu_ns,
+				   struct task_census *census)
+{
+	pipeline->end_ns = end_ns;
+	*census = tasks_take_census(&pipeline->tasks, end_ns, pipeline->totals.samples, cpu_ns);
+	return cpu_ns ? recording_row_store_cpu_time(&pipeline->recording, cpu_ns,
+						     census->unsampled_cpu_ns)
+		      : NULL;
+}
+
+struct error *pipeline_open_modules(const struct pipeline *pipeline, open_modules *list)
+{
+	return modules_list_open(&pipeline->spaces.modules, list);
 }

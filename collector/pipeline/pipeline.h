@@ -1,41 +1,25 @@
 /*
- * Takes perf records, live or imported, to rows: time order, tasks and address spaces, the access,
- * its region and its page's node, the writer.
+ * The driver that sessions and imports share. It puts perf records in time order and hands each to
+ * its stage: the side band to process/, and a sample to its source and then to resolve/.
  *
  * Call order: create; any of add_event, add_id, add_build_id, push and flush, with an event and its
  * ids added before its records; finish; free.
  */
 #pragma once
 
-#include "base/notes.h"
-#include "collector/pages/topology.h"
-#include "collector/source/event.h"
+#include "collector/pipeline/recording_row.h"
+#include "collector/pipeline/sample_filter.h"
 
-/* See recordings in schema/recording.sql. NULL and 0 are unknown. */
-struct recording_info {
-	const char *mode, *command, *host, *kernel, *arch, *cpu_model;
-	const char *source, *source_reason;
-	uint64_t page_size;
-	int64_t started_at;
-};
-
+/* Only the first three are required. */
 struct pipeline_options {
 	struct db *db;		   /* of a new capture; the pipeline's alone until it is finished */
 	struct topology *topology; /* may still be filled until the first flush */
 	struct notes *notes;	   /* added to, and stored in the capture */
-	bool live;		   /* the records are of processes that run here, now */
-	/* Imports: a local file that may be this module, for decoding; -1 if none. May be NULL. */
-	int (*find_module)(void *context, const char *path, const char *build_id);
-	/* Live: the time now, on the records' clock. May be NULL. */
-	uint64_t (*now_ns)(void *context);
-	void *context;
-};
-
-struct pipeline_totals {
-	uint64_t samples, with_address, lost, lost_other, throttled, not_memory;
-	uint64_t lost_in_rings; /* the part of `lost` that LOST records told of */
-	uint64_t damaged; /* records that did not fit their layout, or were of no known event */
-	uint64_t tasks;
+	struct inspector inspector;
+	struct module_finder finder;
+	struct heap *heap;
+	struct sample_filter filter;
+	size_t queue_bytes; /* that may wait for the disk; 0 for the writer's default */
 };
 
 struct pipeline;
@@ -48,6 +32,8 @@ DEFINE_AUTO(struct pipeline, pipeline_free);
 /* May be called again when more is known. */
 MUST_CHECK struct error *pipeline_describe(struct pipeline *pipeline,
 					   const struct recording_info *info);
+/* Once, when the topology is complete. */
+MUST_CHECK struct error *pipeline_store_topology(struct pipeline *pipeline);
 /* Copies the event. Indexes count from 0 in the order of adding. */
 MUST_CHECK struct error *pipeline_add_event(struct pipeline *pipeline, const struct event *event,
 					    size_t *index);
@@ -70,3 +56,29 @@ MUST_CHECK struct error *pipeline_flush(struct pipeline *pipeline, uint64_t time
 const struct pipeline_totals *pipeline_totals(const struct pipeline *pipeline);
 /* Processes the rest and waits for the writer. */
 MUST_CHECK struct error *pipeline_finish(struct pipeline *pipeline, bool complete);
+
+/* The rest is for recording processes that run here, and needs an inspector. */
+
+/* The recording begins now, and not with its first record. Connects the heap. */
+MUST_CHECK struct error *pipeline_start(struct pipeline *pipeline);
+/* Before the first flush: a process that is held before its exec. */
+MUST_CHECK struct error *pipeline_adopt_held(struct pipeline *pipeline, pid_t pid,
+					     enum coverage coverage);
+/* Before the first flush, with its events enabled: a running process. */
+MUST_CHECK struct error *pipeline_adopt_running(struct pipeline *pipeline, pid_t pid,
+						enum coverage coverage);
+
+/* Whether the filter's limit has been reached. Later samples are neither stored nor missed. */
+bool pipeline_has_enough(const struct pipeline *pipeline);
+/* A side-band ring filled up after this time, so mappings may have gone unreported. */
+void pipeline_suspect_loss(struct pipeline *pipeline, uint64_t since_ns);
+/* The kernel's own counts, which include what was lost too late for a LOST record. */
+void pipeline_set_losses(struct pipeline *pipeline, uint64_t samples, uint64_t others);
+/* Hands what has been processed to the writer, so that a crash does not lose it. */
+MUST_CHECK struct error *pipeline_checkpoint(struct pipeline *pipeline);
+
+/* Once, after the last flush. `cpu_ns` is the tasks' CPU time if the source counts it, else 0. */
+MUST_CHECK struct error *pipeline_take_census(struct pipeline *pipeline, uint64_t end_ns,
+					      uint64_t cpu_ns, struct task_census *census);
+/* The stored modules whose files are still open. */
+MUST_CHECK struct error *pipeline_open_modules(const struct pipeline *pipeline, open_modules *list);

@@ -1,16 +1,5 @@
 #include "collector/pipeline/sample_filter.h"
 
-enum {
-	PRECISE_STORES = 0x02cd
-}; /* which have a single counter */
-
-/* Where only one counter fits, two events on a task take turns instead of doubling samples. */
-static bool takes_turns(const struct event *event)
-{
-	return event->source == SOURCE_IBS ||
-	       (event->source == SOURCE_PEBS && (event->attr.config & 0xffff) == PRECISE_STORES);
-}
-
 /*
  * Linux 6.12 prepares one sample for all the events that count a page fault, so each of them
  * delivers the id and time of whichever came first. One such copy is kept, whatever its id.
@@ -46,34 +35,31 @@ static struct error *check_duplicate(struct task *task, const struct known_event
 }
 
 /* One wide access trips each breakpoint that it covers, in one trap and so with equal registers. */
-static bool repeats_last_watch(struct task *task, const struct known_event *known,
-			       const struct sample *sample)
+static bool repeats_last_trap(struct task *task, const struct known_event *known,
+			      const struct sample *sample)
 {
 	uint64_t digest = 0, value;
 	for (unsigned number = 0; number < 64; number++)
 		if (sample_user_register(&known->event.attr, sample, number, &value))
 			digest = (digest ^ value) * UINT64_C(0x100000001b3);
-	if (digest && digest == task->last_watch.registers &&
-	    known->index != task->last_watch.event)
+	if (digest && digest == task->last_trap.registers && known->index != task->last_trap.event)
 		return true;
-	task->last_watch.event = known->index;
-	task->last_watch.registers = digest;
+	task->last_trap.event = known->index;
+	task->last_trap.registers = digest;
 	return false;
 }
 
-struct error *filter_sample(const struct pipeline *pipeline, const struct known_event *known,
-			    const struct sighting *seen, bool *unwanted)
+struct error *sample_filter_check(const struct sample_filter *filter, const struct side_band *band,
+				  const struct known_event *known, struct task *task,
+				  const struct perf_record *record, bool *unwanted)
 {
-	const struct live_options *live = &pipeline->live.options;
-	const struct event *event = seen->event;
-	*unwanted =
-		pipeline->live.before_exec || event->role == EVENT_LEADER ||
-		pipeline_has_enough(pipeline) ||
-		(live->paused && event->role == EVENT_SAMPLES &&
-		 !heap_in_region_of_interest(live->heap, seen->task->pid, seen->record->time_ns));
-	if (!*unwanted && pipeline->live.coverage == COVERAGE_OVERLAPPING && !takes_turns(event))
-		TRY(check_duplicate(seen->task, known, seen->record, unwanted));
-	if (!*unwanted && event->source == SOURCE_WATCH)
-		*unwanted = repeats_last_watch(seen->task, known, &seen->record->sample);
+	const struct event *event = &known->event;
+	*unwanted = band->before_exec || event->role == EVENT_LEADER ||
+		    (filter->paused && event->role == EVENT_SAMPLES &&
+		     !heap_in_region_of_interest(band->heap, task->pid, record->time_ns));
+	if (!*unwanted && band->coverage == COVERAGE_OVERLAPPING && !event->takes_turns)
+		TRY(check_duplicate(task, known, record, unwanted));
+	if (!*unwanted && event->shares_traps)
+		*unwanted = repeats_last_trap(task, known, &record->sample);
 	return NULL;
 }

@@ -7,20 +7,24 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/text.h"
-#include "collector/process/proc/module_file.h"
 #include "collector/process/space.sql.h"
 
-/* Beyond this many, a file is opened only when a sample needs it. */
+/* Each costs a descriptor. Beyond this many, a file is opened only when a sample needs it. */
 enum {
 	MOST_OPENED_AHEAD = 512
 };
 
-void modules_init(struct modules *modules)
+void modules_init(struct modules *modules, struct writer *writer, const struct inspector *inspector,
+		  struct module_finder finder)
 {
-	modules->paths = MAP_OF_STRINGS(struct module_path);
-	modules->all = MAP_OF_STRINGS(struct module);
+	*modules = (struct modules){
+		.writer = writer,
+		.inspector = inspector,
+		.finder = finder,
+		.paths = MAP_OF_STRINGS(struct module_path),
+		.all = MAP_OF_STRINGS(struct module),
+	};
 }
 
 void modules_clear(struct modules *modules)
@@ -47,7 +51,7 @@ static const char *known_build_id(const struct module *module)
 static struct error *store(struct modules *modules, const struct module *module)
 {
 	struct stat status = { .st_ino = module->inode };
-	bool seen = modules->live && module->elf && fstat(elf_file_fd(module->elf), &status) == 0;
+	bool seen = module->is_original && fstat(elf_file_fd(module->elf), &status) == 0;
 	uint64_t mtime_ns =
 		(uint64_t)status.st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status.st_mtim.tv_nsec;
 	return writer_put(modules->writer, sql_store_module, DB_INT(module->id),
@@ -56,19 +60,42 @@ static struct error *store(struct modules *modules, const struct module *module)
 			  DB_INT_IF(seen, status.st_size), DB_INT_IF(seen, mtime_ns));
 }
 
-static struct error *add(struct modules *modules, const struct mmap_record *map, pid_t tid,
+/* The kernel appends " (deleted)" to a name, but so can a user. */
+static size_t path_length(const struct inspector *inspector, const struct mapped_file *file,
+			  pid_t tid)
+{
+	static const char deleted[] = " (deleted)";
+	size_t length = strlen(file->name);
+	if (!text_ends_with(file->name, deleted) ||
+	    (tid && inspector->name_is_path && inspector->name_is_path(file, tid)))
+		return length;
+	return length - strlen(deleted);
+}
+
+static struct error *add(struct modules *modules, const struct mapped_file *file, pid_t tid,
 			 const char *key, struct module **module)
 {
-	AUTO_FREE char *text =
-		strndup(map->name, module_file_path_length(map, modules->live ? tid : 0));
+	AUTO_FREE char *text = strndup(file->name, path_length(modules->inspector, file, tid));
 	TRY_ALLOC(text);
 	struct module_path *path;
 	TRY(modules_intern(modules, text, &path));
 	TRY_ALLOC(*module = map_insert(&modules->all, key, NULL));
 	(*module)->path = path;
-	(*module)->inode = map->inode;
-	text_hex((*module)->build_id, map->build_id, map->build_id_size);
+	(*module)->inode = file->inode;
+	snprintf((*module)->build_id, sizeof((*module)->build_id), "%s", file->build_id);
 	return NULL;
+}
+
+/* False if there is no inspector to try it. */
+static bool try_original(const struct modules *modules, struct module *module,
+			 const struct mapped_file *file, pid_t tid)
+{
+	if (!modules->inspector->open_file)
+		return false;
+	module->elf = modules->inspector->open_file(file, tid);
+	module->is_original = module->elf != NULL;
+	module->open_tried = true;
+	return true;
 }
 
 struct error *modules_find(struct modules *modules, const struct mmap_record *map, pid_t tid,
@@ -81,15 +108,18 @@ struct error *modules_find(struct modules *modules, const struct mmap_record *ma
 	AUTO_FREE char *key = text_format("%s %" PRIx64 " %" PRIx64 " %d %s", build_id, map->device,
 					  map->inode, narrow_vdso, map->name);
 	TRY_ALLOC(key);
+	const struct mapped_file file = { .name = map->name,
+					  .build_id = build_id,
+					  .inode = map->inode,
+					  .start = map->start,
+					  .size = map->size };
 	struct module *module = map_find(&modules->all, key);
 	if (!module)
-		TRY(add(modules, map, tid, key, &module));
+		TRY(add(modules, &file, tid, key, &module));
 	*out = module;
-	if (!modules->live || module->elf || !(map->prot & PROT_EXEC) ||
-	    modules->opened >= MOST_OPENED_AHEAD)
+	if (module->elf || !(map->prot & PROT_EXEC) || modules->opened >= MOST_OPENED_AHEAD)
 		return NULL;
-	module->open_tried = true;
-	module->elf = module_file_open(map, tid);
+	try_original(modules, module, &file, tid);
 	modules->opened += module->elf != NULL;
 	return module->elf && module->id ? store(modules, module) : NULL;
 }
@@ -106,23 +136,41 @@ struct error *modules_set_build_id(struct modules *modules, const char *text, co
 	return NULL;
 }
 
-static struct elf_file *open_late(struct modules *modules, const struct module *module)
+struct error *modules_list_open(const struct modules *modules, open_modules *list)
 {
-	const char *path = module->path->text, *build_id = known_build_id(module);
-	struct mmap_record by_inode = { .name = path, .inode = module->inode };
-	if (modules->live)
-		return *build_id ? module_file_with_build_id(file_open_regular(path), build_id)
-				 : module_file_open(&by_inode, 0);
-	if (!modules->find || !*build_id)
-		return NULL;
-	return module_file_with_build_id(modules->find(modules->context, path, build_id), build_id);
+	MAP_FOREACH(struct module, module, &modules->all)
+		if (module->id && module->elf)
+			TRY_ALLOC(vec_push(list, (struct open_module){ module->id,
+								       elf_file_fd(module->elf) }));
+	return NULL;
+}
+
+struct elf_file *module_open_elf(int fd, const char *build_id)
+{
+	AUTO(elf_file_close) struct elf_file *elf = NULL;
+	if (fd >= 0)
+		error_free(elf_file_open(fd, &elf));
+	return elf && (!*build_id || text_equal(elf_file_build_id(elf), build_id)) ? TAKE(elf)
+										   : NULL;
+}
+
+static void open_late(const struct modules *modules, struct module *module)
+{
+	const struct module_finder *finder = &modules->finder;
+	const struct mapped_file file = { .name = module->path->text,
+					  .build_id = known_build_id(module),
+					  .inode = module->inode };
+	/* Only a build id can prove that a copy is the same. */
+	if (!try_original(modules, module, &file, 0) && finder->find && *file.build_id)
+		module->elf = module_open_elf(
+			finder->find(finder->context, file.name, file.build_id), file.build_id);
+	module->open_tried = true;
 }
 
 struct elf_file *module_elf(struct modules *modules, struct module *module)
 {
 	if (!module->open_tried)
-		module->elf = open_late(modules, module);
-	module->open_tried = true;
+		open_late(modules, module);
 	return module->elf;
 }
 

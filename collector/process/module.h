@@ -1,10 +1,7 @@
 /* The files that processes map. Those with code are kept open, so deleting them loses nothing. */
 #pragma once
 
-#include <sys/types.h>
-
-#include "base/elf/elf_file.h"
-#include "collector/perf/perf_record.h"
+#include "collector/process/inspector.h"
 #include "collector/store/writer.h"
 
 enum {
@@ -29,24 +26,36 @@ struct module {
 	char build_id[BUILD_ID_TEXT_BYTES]; /* may be empty */
 	uint64_t inode;			    /* 0 if unknown */
 	uint32_t id;			    /* 0 until something refers to it */
-	struct elf_file *elf;		    /* only ever the very file that was mapped */
+	struct elf_file *elf;		    /* only ever the build that was mapped */
 	bool open_tried;
+	bool is_original; /* `elf` is no copy, so its size and time are those of the mapped file */
 	struct tls_slots tls;
+};
+
+/* Where an import looks for a local copy of a module, so that its code can be decoded. */
+struct module_finder {
+	/* An open file that may have this build id, or -1. May be NULL. */
+	int (*find)(void *context, const char *path, const char *build_id);
+	void *context;
 };
 
 struct modules {
 	struct writer *writer;
-	bool live;
-	/* For imports; see pipeline_options. */
-	int (*find)(void *context, const char *path, const char *build_id);
-	void *context;
-
+	const struct inspector *inspector;
+	struct module_finder finder;
 	struct map paths, all;
 	uint32_t stored, opened;
 };
 
-/* After the first four members are set. */
-void modules_init(struct modules *modules);
+struct open_module {
+	uint32_t id;
+	int fd; /* stays the module's */
+};
+
+typedef VEC(struct open_module) open_modules;
+
+void modules_init(struct modules *modules, struct writer *writer, const struct inspector *inspector,
+		  struct module_finder finder);
 void modules_clear(struct modules *modules);
 
 /* The module that a mapping of a file, or of the vdso, refers to. `tid` is a thread that has it. */
@@ -57,7 +66,11 @@ MUST_CHECK struct error *modules_intern(struct modules *modules, const char *tex
 					struct module_path **path);
 MUST_CHECK struct error *modules_set_build_id(struct modules *modules, const char *path,
 					      const char *build_id);
+/* Appends the stored modules whose files are open. */
+MUST_CHECK struct error *modules_list_open(const struct modules *modules, open_modules *list);
 
+/* Takes `fd`, which may be -1. NULL unless it is ELF and has the build id, if that is not "". */
+struct elf_file *module_open_elf(int fd, const char *build_id);
 /* NULL if the file cannot be had, or is not ELF. */
 struct elf_file *module_elf(struct modules *modules, struct module *module);
 /* Stores the module if this is its first use. NULL gives 0. */

@@ -6,7 +6,7 @@
 static enum upcoming_change change_of(const struct space *space, const struct refresh *refresh,
 				      const struct mapping *part)
 {
-	return upcoming_change(refresh->upcoming, space->pid, refresh->sample_ns, part->start,
+	return upcoming_change(&space->all->upcoming, space->pid, refresh->sample_ns, part->start,
 			       part->end);
 }
 

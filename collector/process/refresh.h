@@ -5,16 +5,13 @@
  */
 #pragma once
 
-#include "collector/process/proc/proc.h"
 #include "collector/process/space.h"
-#include "collector/process/upcoming.h"
 
 struct refresh {
 	const struct proc_maps *maps;
-	const struct upcoming *upcoming; /* complete up to read_ns */
 	pid_t tid;
 	uint64_t sample_ns; /* how far the records have been applied */
-	uint64_t read_ns;
+	uint64_t read_ns;   /* when `maps` was read; the upcoming changes are complete up to then */
 	bool records_lost;
 };
 

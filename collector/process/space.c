@@ -1,10 +1,12 @@
 #include "collector/process/space.h"
 
+#include <assert.h>
 #include <sys/mman.h>
 
 #include "base/number.h"
 #include "base/text.h"
 #include "collector/process/image.h"
+#include "collector/process/place.h"
 #include "collector/process/space.sql.h"
 
 enum {
@@ -14,6 +16,34 @@ enum {
 	MOST_MAPPINGS_OF_ENDED = 1 << 18,
 	BRK_RANDOM_RANGE = (1 << 30) + (64 << 20),
 };
+
+struct error *spaces_init(struct spaces *all, struct catalog *catalog,
+			  const struct inspector *inspector, struct module_finder finder)
+{
+	*all = (struct spaces){ .catalog = catalog, .inspector = inspector };
+	modules_init(&all->modules, catalog_writer(catalog), inspector, finder);
+	place_init(all);
+	upcoming_init(&all->upcoming);
+	return space_create(all, NULL, -1, 0, &all->kernel_space);
+}
+
+void spaces_clear(struct spaces *all)
+{
+	VEC_FOREACH(ended, &all->ended)
+		space_release(ended->space);
+	vec_free(&all->ended);
+	space_release(all->kernel_space);
+	upcoming_clear(&all->upcoming);
+	place_clear(all);
+	modules_clear(&all->modules);
+}
+
+void spaces_suspect_loss(struct spaces *all, uint64_t since_ns)
+{
+	if (!all->loss_until_ns)
+		all->loss_from_ns = since_ns;
+	all->loss_until_ns = inspector_now_ns(all->inspector);
+}
 
 struct error *space_create(struct spaces *all, const struct space *parent, pid_t pid,
 			   uint64_t time_ns, struct space **out)
@@ -37,6 +67,7 @@ struct error *space_create(struct spaces *all, const struct space *parent, pid_t
 
 struct space *space_hold(struct space *space)
 {
+	assert(space->users > 0);
 	space->users++;
 	return space;
 }
@@ -74,13 +105,6 @@ struct error *space_end(struct space *space)
 	vec_remove(&all->ended, 0, count);
 	all->ended_mappings += ended.mappings;
 	return NULL;
-}
-
-void spaces_clear(struct spaces *all)
-{
-	VEC_FOREACH(ended, &all->ended)
-		space_release(ended->space);
-	vec_free(&all->ended);
 }
 
 struct error *space_id(struct space *space, uint32_t *id)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/process/mapping.h"
+#include "collector/process/upcoming.h"
 
 struct ended_space {
 	struct space *space;
@@ -11,12 +12,18 @@ struct ended_space {
 /* What all address spaces of a recording share. */
 struct spaces {
 	struct catalog *catalog;
+	const struct inspector *inspector; /* never NULL, but may be empty */
 	struct modules modules;
+	struct space *kernel_space;
 	struct map origins; /* see place.c */
 	struct placement kernel;
 	uint32_t count, stored, serials;
 	VEC(struct ended_space) ended; /* oldest first */
 	size_t ended_mappings;
+
+	struct upcoming upcoming;
+	/* Records of mappings may have been lost between these times; both 0 if none were. */
+	uint64_t loss_from_ns, loss_until_ns;
 };
 
 struct space {
@@ -38,10 +45,19 @@ struct space {
 	uint64_t brk_start;
 	uint64_t thread_pointer_depth; /* below the top of a worker's stack, once one was seen */
 
-	/* See refresh.h. */
+	/* When the inspector last listed its mappings, and how long that took; see refresh.h. */
 	uint64_t refreshed_ns, refresh_cost_ns;
 	bool refresh_failed;
 };
+
+/* `all` may not move afterwards, and is to be cleared also after a failure. */
+MUST_CHECK struct error *spaces_init(struct spaces *all, struct catalog *catalog,
+				     const struct inspector *inspector,
+				     struct module_finder finder);
+/* After the tasks have let go of their spaces. */
+void spaces_clear(struct spaces *all);
+/* Mappings may have gone unreported from this time until now. */
+void spaces_suspect_loss(struct spaces *all, uint64_t since_ns);
 
 /* Empty, or a copy of `parent`. The caller is its first user. */
 MUST_CHECK struct error *space_create(struct spaces *all, const struct space *parent, pid_t pid,
@@ -54,8 +70,6 @@ DEFINE_AUTO(struct space, space_release);
  * such spaces are kept for late samples.
  */
 MUST_CHECK struct error *space_end(struct space *space);
-/* Lets go of the ended spaces. */
-void spaces_clear(struct spaces *all);
 /* Stores the space if this is its first use. */
 MUST_CHECK struct error *space_id(struct space *space, uint32_t *id);
 

@@ -1,5 +1,6 @@
 #include "collector/process/tasks.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 #include "base/number.h"
@@ -53,8 +54,6 @@ void tasks_clear(struct tasks *tasks)
 	}
 	MAP_FOREACH(struct process, process, &tasks->processes)
 		space_release(process->space);
-	if (tasks->spaces)
-		spaces_clear(tasks->spaces);
 	map_clear(&tasks->by_tid);
 	map_clear(&tasks->processes);
 	vec_free(&tasks->ended);
@@ -242,6 +241,7 @@ static struct error *forget(struct tasks *tasks, struct task *task)
 	struct error *error = task->samples == task->stored_samples ? NULL : store(tasks, task);
 	count_if_unsampled(tasks, task, task->died_ns);
 	struct tid_entry *entry = map_find(&tasks->by_tid, &task->tid);
+	assert(entry); /* every task is in its tid's list until it is forgotten */
 	struct task **link = &entry->latest;
 	while (*link != task)
 		link = &(*link)->earlier;
@@ -307,9 +307,17 @@ struct error *tasks_store_counts(struct tasks *tasks)
 	return NULL;
 }
 
-void tasks_finish(struct tasks *tasks, uint64_t time_ns)
+struct task_census tasks_take_census(struct tasks *tasks, uint64_t end_ns, uint64_t samples,
+				     uint64_t cpu_ns)
 {
 	MAP_FOREACH(struct tid_entry, entry, &tasks->by_tid)
 		for (const struct task *task = entry->latest; task; task = task->earlier)
-			count_if_unsampled(tasks, task, MIN(task->died_ns, time_ns));
+			count_if_unsampled(tasks, task, MIN(task->died_ns, end_ns));
+	/* The kernel keeps no time for each task, but each of them ran for less than a period. */
+	uint64_t sampled_ns = MIN(cpu_ns, samples * tasks->period_ns);
+	return (struct task_census){
+		.running_processes = map_count(&tasks->processes),
+		.unsampled_tasks = tasks->totals.unsampled,
+		.unsampled_cpu_ns = MIN(tasks->totals.unsampled_ns, cpu_ns - sampled_ns),
+	};
 }

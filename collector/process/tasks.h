@@ -42,7 +42,7 @@ struct task {
 	struct {
 		uint32_t event;
 		uint64_t registers; /* a digest */
-	} last_watch;
+	} last_trap;		    /* of a breakpoint */
 };
 
 struct process {
@@ -53,13 +53,13 @@ struct process {
 
 struct task_totals {
 	uint64_t seen;
-	uint64_t unsampled;    /* complete after tasks_finish */
+	uint64_t unsampled;    /* complete after the census */
 	uint64_t unsampled_ns; /* their lifetimes, each counted up to `period_ns` */
 };
 
 struct tasks {
 	struct spaces *spaces;
-	uint64_t period_ns;
+	uint64_t period_ns; /* of CPU time between samples; 0 if the source does not measure time */
 	struct task_totals totals;
 	struct map by_tid, processes;
 	VEC(struct task *) ended; /* oldest first */
@@ -91,5 +91,12 @@ struct phase *task_phase_at(const struct task *task, uint64_t time_ns);
 MUST_CHECK struct error *tasks_phase_id(struct tasks *tasks, struct phase *phase, uint32_t *id);
 /* Brings the stored sample counts up to date. */
 MUST_CHECK struct error *tasks_store_counts(struct tasks *tasks);
-/* Completes the totals. */
-void tasks_finish(struct tasks *tasks, uint64_t time_ns);
+
+struct task_census {
+	uint64_t running_processes;
+	uint64_t unsampled_tasks, unsampled_cpu_ns;
+};
+
+/* Once, at the end. In all, the tasks had this many samples and used this much CPU time. */
+struct task_census tasks_take_census(struct tasks *tasks, uint64_t end_ns, uint64_t samples,
+				     uint64_t cpu_ns);

@@ -12,10 +12,10 @@ enum {
 	FIRST_LOOK_INTERVAL_NS = 200000,
 };
 
-static bool has_guard(const struct thread_sighting *seen, const struct mapping *mapping)
+static bool has_guard(const struct thread_look *look, const struct mapping *mapping)
 {
 	const struct mapping *guard =
-		mapping_set_find(&seen->space->maps, mapping->start - 1, seen->time_ns);
+		mapping_set_find(&look->space->maps, mapping->start - 1, look->time_ns);
 	return guard && guard->kind == MAPPING_ANON && !guard->prot &&
 	       guard->end - guard->start <= LARGEST_GUARD;
 }
@@ -24,17 +24,17 @@ static bool has_guard(const struct thread_sighting *seen, const struct mapping *
  * A thread's stack has a guard below it and the control block at its top. A stack pointer alone
  * proves little: coroutines run on stacks from the heap.
  */
-static struct error *find_stack(struct thread_memory *memory, const struct thread_sighting *seen)
+static struct error *find_stack(struct thread_memory *memory, const struct thread_look *look)
 {
-	struct space *space = seen->space;
-	uint64_t top = memory->thread_pointer, pointer = seen->stack_pointer;
+	struct space *space = look->space;
+	uint64_t top = memory->thread_pointer, pointer = look->stack_pointer;
 	const struct mapping *around =
-		mapping_set_find(&space->maps, top ? top : pointer, seen->time_ns);
+		mapping_set_find(&space->maps, top ? top : pointer, look->time_ns);
 	if (!around || around->kind != MAPPING_ANON)
 		return NULL;
 	bool runs_there = pointer >= around->start && pointer < around->end;
 	bool fills_it = top && around->end - top <= TOP_SLACK;
-	bool guarded = has_guard(seen, around);
+	bool guarded = has_guard(look, around);
 	if (runs_there + fills_it + guarded < 2)
 		return NULL;
 
@@ -42,10 +42,10 @@ static struct error *find_stack(struct thread_memory *memory, const struct threa
 	if (top && !fills_it)
 		stack.end = align_up(top + CONTROL_BLOCK_BYTES, (uint64_t)getpagesize());
 	stack.kind = MAPPING_STACK;
-	stack.task_id = seen->task_id;
+	stack.task_id = look->task_id;
 	stack.base = stack.end;
 	stack.size = stack.end - stack.start;
-	stack.born_ns = MAX(stack.born_ns, seen->born_ns);
+	stack.born_ns = MAX(stack.born_ns, look->born_ns);
 	stack.placement = (struct placement){ 0 };
 	memory->stack = (struct address_range){ stack.start, stack.end };
 	/* All threads of a process are laid out alike, which serves for those that end too soon. */
@@ -73,24 +73,24 @@ static struct error *add_block(struct thread_memory *memory, struct space *space
 	return mapping_set_add(&space->tls, space->all->catalog, &block);
 }
 
-static struct error *add_blocks(struct thread_memory *memory, const struct thread_sighting *seen)
+static struct error *add_blocks(struct thread_memory *memory, const struct thread_look *look)
 {
-	struct space *space = seen->space;
+	struct space *space = look->space;
 	VEC_FOREACH(each, &space->maps.current) {
 		struct mapping *code = *each;
 		if (code->kind != MAPPING_FILE || !(code->prot & PROT_EXEC) ||
 		    code->died_ns != STILL_ALIVE)
 			continue;
 		/* A library's block may have been the heap's for long before we looked. */
-		struct mapping block = { .born_ns = code->module == space->program ? seen->born_ns
-										   : seen->time_ns,
+		struct mapping block = { .born_ns = code->module == space->program ? look->born_ns
+										   : look->time_ns,
 					 .module = code->module };
-		block.start =
-			tls_block(space, code, seen->live_tid, memory->thread_pointer, &block.size);
+		block.start = tls_block(space, code, look->askable_tid, memory->thread_pointer,
+					&block.size);
 		TRY(add_block(memory, space, block));
 	}
 	/* It holds the stack protector's canary, which many functions read. */
-	struct mapping control = { memory->thread_pointer, .born_ns = seen->born_ns,
+	struct mapping control = { memory->thread_pointer, .born_ns = look->born_ns,
 				   .size = CONTROL_BLOCK_BYTES, .name = "[thread control block]" };
 	return add_block(memory, space, control);
 }
@@ -103,41 +103,41 @@ static bool has_block(const struct thread_memory *memory, const struct address_r
 	return false;
 }
 
-static struct error *find_blocks(struct thread_memory *memory, const struct thread_sighting *seen)
+static struct error *find_blocks(struct thread_memory *memory, const struct thread_look *look)
 {
-	struct space *space = seen->space;
+	struct space *space = look->space;
 	AUTO_VEC __auto_type before = memory->blocks;
 	memory->blocks = (__typeof__(before)){ 0 };
-	TRY(add_blocks(memory, seen));
+	TRY(add_blocks(memory, look));
 	VEC_FOREACH(block, &before) {
 		if (has_block(memory, block))
 			continue;
 		/* Its library was closed, unless the thread has only gone where we cannot ask it.
 		 */
-		if (seen->live_tid && tls_thread_pointer(seen->live_tid))
+		if (look->askable_tid && space->all->inspector->thread_pointer(look->askable_tid))
 			TRY(mapping_set_remove(&space->tls, space->all->catalog, block->start,
-					       block->end, seen->time_ns));
+					       block->end, look->time_ns));
 		else
 			TRY_ALLOC(vec_push(&memory->blocks, *block));
 	}
 	return NULL;
 }
 
-struct error *thread_memory_find_stack(struct thread_memory *memory,
-				       const struct thread_sighting *seen)
+struct error *thread_memory_find_stack(struct thread_memory *memory, const struct thread_look *look)
 {
-	if (!memory->thread_pointer && seen->live_tid)
-		memory->thread_pointer = tls_thread_pointer(seen->live_tid);
-	return memory->stack.end ? NULL : find_stack(memory, seen);
+	if (!memory->thread_pointer && look->askable_tid)
+		memory->thread_pointer =
+			look->space->all->inspector->thread_pointer(look->askable_tid);
+	return memory->stack.end ? NULL : find_stack(memory, look);
 }
 
-struct error *thread_memory_look(struct thread_memory *memory, const struct thread_sighting *seen)
+struct error *thread_memory_look(struct thread_memory *memory, const struct thread_look *look)
 {
 	memory->look_interval_ns =
 		MIN(2 * memory->look_interval_ns + FIRST_LOOK_INTERVAL_NS, NS_PER_SECOND);
-	memory->next_look_ns = seen->time_ns + memory->look_interval_ns;
-	TRY(thread_memory_find_stack(memory, seen));
-	return memory->thread_pointer ? find_blocks(memory, seen) : NULL;
+	memory->next_look_ns = look->time_ns + memory->look_interval_ns;
+	TRY(thread_memory_find_stack(memory, look));
+	return memory->thread_pointer ? find_blocks(memory, look) : NULL;
 }
 
 struct error *thread_memory_end(struct thread_memory *memory, struct space *space, uint64_t time_ns)

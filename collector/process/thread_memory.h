@@ -15,10 +15,11 @@ struct thread_memory {
 	uint64_t next_look_ns, look_interval_ns;
 };
 
-struct thread_sighting {
+/* What one look at a thread has to go on. */
+struct thread_look {
 	struct space *space;
 	uint32_t task_id;
-	pid_t live_tid; /* 0 if the thread cannot be asked */
+	pid_t askable_tid; /* 0 if the thread cannot be asked */
 	uint64_t born_ns, time_ns;
 	uint64_t stack_pointer; /* 0 if unknown */
 };
@@ -31,9 +32,9 @@ static inline bool thread_memory_is_due(const struct thread_memory *memory, uint
 
 /* The cheap part of a look. */
 MUST_CHECK struct error *thread_memory_find_stack(struct thread_memory *memory,
-						  const struct thread_sighting *sighting);
+						  const struct thread_look *look);
 MUST_CHECK struct error *thread_memory_look(struct thread_memory *memory,
-					    const struct thread_sighting *sighting);
+					    const struct thread_look *look);
 /* The thread has left the space: its memory is free for the next one. */
 MUST_CHECK struct error *thread_memory_end(struct thread_memory *memory, struct space *space,
 					   uint64_t time_ns);

@@ -1,55 +1,13 @@
 #include "collector/process/tls.h"
 
-#include <errno.h>
 #include <gelf.h>
-#include <pthread.h>
-#include <sys/syscall.h>
 
 #include "base/number.h"
 #include "collector/process/image.h"
-#include "collector/process/proc/proc.h"
 
 enum {
-	CONTROL_BLOCK_ALIGNMENT = 64,
-	LARGEST_CONTROL_BLOCK = 4096,
 	VECTOR_ENTRY_BYTES = 16,
 };
-
-/* How every thread control block starts. */
-struct control_block {
-	uint64_t self, vector, self_again;
-};
-
-static uint64_t robust_list_of(pid_t tid)
-{
-	void *head;
-	size_t size;
-	return syscall(SYS_get_robust_list, tid, &head, &size) ? 0 : (uintptr_t)head;
-}
-
-/*
- * perf does not give fs. But glibc registers a robust-futex list that lies inside each thread's
- * control block, and the kernel tells where. The block starts with its own address.
- */
-uint64_t tls_thread_pointer(pid_t tid)
-{
-	uint64_t head = robust_list_of(tid);
-	if (!head)
-		return 0;
-	struct control_block block = { 0 };
-	uint64_t as_in_ours = head - (robust_list_of(0) - (uintptr_t)pthread_self());
-	/* Yama lets us ask for the list but not read memory. */
-	if (!proc_read_memory(tid, as_in_ours, &block, sizeof(block)) && errno == EPERM)
-		return as_in_ours % CONTROL_BLOCK_ALIGNMENT == 0 ? as_in_ours : 0;
-	if (block.self == as_in_ours && block.self_again == as_in_ours)
-		return as_in_ours;
-	for (uint64_t at = align_down(head, CONTROL_BLOCK_ALIGNMENT);
-	     head - at < LARGEST_CONTROL_BLOCK && proc_read_memory(tid, at, &block, sizeof(block));
-	     at -= CONTROL_BLOCK_ALIGNMENT)
-		if (block.self == at && block.self_again == at)
-			return at;
-	return 0;
-}
 
 static void search_relocations(Elf *elf, Elf_Scn *section, const GElf_Shdr *header,
 			       struct tls_slots *slots)
@@ -88,24 +46,27 @@ static const struct tls_slots *find_slots(struct module *module)
 	return &module->tls;
 }
 
-static uint64_t read_word(pid_t tid, uint64_t address)
+static uint64_t read_word(const struct inspector *inspector, pid_t tid, uint64_t address)
 {
 	uint64_t word;
-	return tid && proc_read_memory(tid, address, &word, sizeof(word)) ? word : 0;
+	size_t got = tid ? inspector->read_memory(tid, address, &word, sizeof(word)) : 0;
+	return got == sizeof(word) ? word : 0;
 }
 
-static uint64_t library_block(const struct tls_slots *slots, uint64_t bias, pid_t tid,
-			      uint64_t thread_pointer)
+static uint64_t library_block(const struct inspector *inspector, const struct tls_slots *slots,
+			      uint64_t bias, pid_t tid, uint64_t thread_pointer)
 {
-	int64_t offset =
-		slots->offset_slot ? (int64_t)read_word(tid, bias + slots->offset_slot) : 0;
+	int64_t offset = slots->offset_slot
+				 ? (int64_t)read_word(inspector, tid, bias + slots->offset_slot)
+				 : 0;
 	if (offset < 0 && offset > INT32_MIN)
 		return thread_pointer + (uint64_t)offset - slots->offset_addend;
-	uint64_t index = slots->id_slot ? read_word(tid, bias + slots->id_slot) : 0;
-	uint64_t vector = read_word(tid, thread_pointer + offsetof(struct control_block, vector));
-	if (!index || !vector || index > read_word(tid, vector - VECTOR_ENTRY_BYTES))
+	uint64_t index = slots->id_slot ? read_word(inspector, tid, bias + slots->id_slot) : 0;
+	uint64_t vector =
+		read_word(inspector, tid, thread_pointer + offsetof(struct control_block, vector));
+	if (!index || !vector || index > read_word(inspector, tid, vector - VECTOR_ENTRY_BYTES))
 		return 0;
-	uint64_t block = read_word(tid, vector + index * VECTOR_ENTRY_BYTES);
+	uint64_t block = read_word(inspector, tid, vector + index * VECTOR_ENTRY_BYTES);
 	return block == UINT64_MAX ? 0 : block; /* not allocated yet */
 }
 
@@ -120,7 +81,8 @@ uint64_t tls_block(struct space *space, struct mapping *code, pid_t tid, uint64_
 		return 0;
 	*size = tls->memory_size;
 	if (code->module != space->program)
-		return library_block(find_slots(code->module), bias, tid, thread_pointer);
+		return library_block(space->all->inspector, find_slots(code->module), bias, tid,
+				     thread_pointer);
 	/* The ABI puts the program's block right below the control block. */
 	uint64_t padding = -(tls->address + tls->memory_size) & (MAX(tls->alignment, 1) - 1);
 	return thread_pointer - tls->memory_size - padding;

@@ -3,8 +3,11 @@
 
 #include "collector/process/space.h"
 
-/* The thread's fs base, or 0. */
-uint64_t tls_thread_pointer(pid_t tid);
+/* How every thread control block starts. */
+struct control_block {
+	uint64_t self, vector, self_again;
+};
+
 /* Where the block of the image that has this executable mapping lies for a thread, or 0. */
 uint64_t tls_block(struct space *space, struct mapping *code, pid_t tid, uint64_t thread_pointer,
 		   uint64_t *size);

@@ -1,7 +1,5 @@
 #include "collector/recover/code_reader.h"
 
-#include <sys/uio.h>
-
 #include "base/number.h"
 
 enum {
@@ -11,9 +9,8 @@ enum {
 size_t code_read_process(const struct code_place *place, uint64_t address, void *buffer,
 			 size_t size)
 {
-	struct iovec here = { buffer, size }, there = { (void *)(uintptr_t)address, size };
-	ssize_t got = place->tid > 0 ? process_vm_readv(place->tid, &here, 1, &there, 1, 0) : 0;
-	return got > 0 ? (size_t)got : 0;
+	return place->tid > 0 ? place->inspector->read_memory(place->tid, address, buffer, size)
+			      : 0;
 }
 
 size_t code_read(const struct code_place *place, uint64_t address, void *buffer, size_t size)

@@ -1,20 +1,9 @@
 /* Finds the access behind a sample that has only registers, or only the next instruction's IP. */
 #pragma once
 
-#include <sys/types.h>
-
-#include "base/elf/elf_file.h"
 #include "collector/perf/perf_record.h"
+#include "collector/resolve/code_place.h"
 #include "collector/store/access.h"
-
-/* Where the sampled IP lies. */
-struct code_place {
-	struct elf_file *elf; /* outlives the decoder; NULL for JIT code, the vdso or a lost file */
-	uint64_t bias;	      /* with `elf`: run-time address minus ELF address */
-	uint64_t start, end;  /* the executable mapping */
-	pid_t tid;	      /* whose memory may be read; 0 if it is gone or foreign */
-	uint64_t thread_pointer; /* the thread's fs base; 0 if unknown */
-};
 
 struct decoded_access {
 	/* Either can be known without the other: the accessing instruction, and its address. */

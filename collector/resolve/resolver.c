@@ -1,137 +1,180 @@
-/* Turns a sample record into a row. */
-#include "collector/pipeline/sample_filter.h"
-#include "collector/resolve/sampled_code.h"
+#include "collector/resolve/resolver.h"
 
-static struct error *find_data(struct pipeline *pipeline, const struct sighting *seen,
-			       const struct meaning *meaning, struct sample_row *row,
+#include <assert.h>
+
+#include "collector/pages/page_nodes.h"
+#include "collector/process/place.h"
+
+enum {
+	SAMPLES_AT_ONCE =
+		2048 /* enough to spread a system call's cost, few enough to stay cached */
+};
+
+struct resolver {
+	struct tasks *tasks;
+	struct catalog *catalog;
+	struct heap *heap;
+	struct topology *topology;
+	struct page_nodes *page_nodes;
+
+	/* Samples that lack only their page's node, which is cheaper to ask for in batches. */
+	size_t waiting;
+	struct sample_row rows[SAMPLES_AT_ONCE];
+	struct access accesses[SAMPLES_AT_ONCE];
+	struct page_query pages[SAMPLES_AT_ONCE];
+};
+
+struct error *resolver_create(struct tasks *tasks, struct heap *heap, struct topology *topology,
+			      struct notes *notes, struct resolver **out)
+{
+	AUTO_FREE struct resolver *resolver = calloc(1, sizeof(*resolver));
+	TRY_ALLOC(resolver);
+	resolver->tasks = tasks;
+	resolver->catalog = tasks->spaces->catalog;
+	resolver->heap = heap;
+	resolver->topology = topology;
+	TRY(page_nodes_create(topology, &tasks->spaces->inspector->pages, notes,
+			      &resolver->page_nodes));
+	*out = TAKE(resolver);
+	return NULL;
+}
+
+void resolver_free(struct resolver *resolver)
+{
+	if (resolver)
+		page_nodes_free(resolver->page_nodes);
+	free(resolver);
+}
+
+struct error *resolver_begin(const struct sighting *seen, const struct decoded_sample *sample,
+			     struct sampled_code *code)
+{
+	TRY(sighting_look_at_thread(seen, sample->stack_pointer));
+	return sampled_code_locate(seen, sample, code);
+}
+
+/* The innermost thing at page->addr: a thread's stack or TLS, a heap block, or else the mapping. */
+static struct error *find_region(struct heap *heap, const struct sighting *seen, enum access_op op,
+				 struct page_query *page, struct placement *placement)
+{
+	uint64_t address = page->addr;
+	if ((int64_t)address < 0)
+		return place_kernel(seen->space->all, placement);
+	struct mapping *mapping;
+	bool stores = op == OP_STORE || op == OP_UPDATE;
+	TRY(sighting_mapping(seen, address, stores ? USE_STORE : USE_DATA, &mapping));
+	TRY(space_id(seen->space, &page->space_id));
+	page->mapping_id = mapping ? mapping->serial : 0;
+	if (!page->phys_addr)
+		page->stale = sighting_was_replaced(seen, mapping ? mapping->start : address,
+						    mapping ? mapping->end : address + 1);
+
+	struct mapping *own = sighting_thread_mapping(seen, address);
+	if (own)
+		return place_mapping(seen->space, own, placement);
+	if (heap) {
+		const struct heap_query query = { .pid = page->pid,
+						  .tid = page->tid,
+						  .space_id = page->space_id,
+						  .addr = address,
+						  .time_ns = seen->time_ns };
+		TRY(heap_locate(heap, &query, placement));
+	}
+	return mapping && !placement->region_id ? place_mapping(seen->space, mapping, placement)
+						: NULL;
+}
+
+/* Gives the row its region and offset, and prepares the query for its page's node. */
+static struct error *find_data(struct heap *heap, const struct sighting *seen,
+			       struct decoded_sample *sample, struct sample_row *row,
 			       struct page_query *page)
 {
 	*page = (struct page_query){
-		.addr = meaning->addr,
-		.phys_addr = meaning->phys_addr,
-		.page_size = seen->record->sample.data_page_size,
-		.time_ns = seen->record->time_ns,
+		.addr = sample->addr,
+		.phys_addr = sample->phys_addr,
+		.page_size = sample->page_size,
+		.time_ns = seen->time_ns,
 		.pid = seen->task->pid,
 		.tid = seen->task->tid,
-		.fault = seen->event->source == SOURCE_FAULTS,
+		.fault = sample->is_fault,
 		.node = -1,
 	};
-	if (!meaning->addr)
+	if (!sample->addr)
 		return NULL;
-	struct placement placement;
-	bool stores = meaning->op == OP_STORE || meaning->op == OP_UPDATE;
-	TRY(locate_data(pipeline, seen, stores, page, &placement));
-	row->has_offset = true;
-	row->offset = (int64_t)(meaning->addr - placement.base);
+	struct placement placement = { 0 };
+	TRY(find_region(heap, seen, sample->op, page, &placement));
+	row->offset = (int64_t)(sample->addr - placement.base);
 	row->region_id = placement.region_id;
 	row->origin_id = placement.origin_id;
-	return NULL;
-}
-
-static struct error *add_waiting(struct pipeline *pipeline, const struct known_event *known,
-				 const struct sighting *seen, struct meaning *meaning,
-				 uint32_t phase_id)
-{
-	const struct perf_record *record = seen->record;
-	struct waiting_samples *waiting = &pipeline->waiting;
-	struct sample_row *row = &waiting->rows[waiting->count];
-	struct page_query *page = &waiting->pages[waiting->count];
-	uint64_t period = record->sample.period ? record->sample.period : known->period;
-	*row = (struct sample_row){
-		.time_ns = (int64_t)(record->time_ns - catalog_start_ns(pipeline->catalog)),
-		.has_time = record->time_ns != 0,
-		.phys_addr = meaning->phys_addr,
-		.period = period,
-		.own_period = period != known->period,
-		.weight = meaning->weight,
-		.weight2 = meaning->weight2,
-		.phase_id = phase_id,
-		.event_id = known->id,
-		.cpu = record->has_cpu ? (int32_t)record->cpu : -1,
-	};
-	enum addr_quality quality = meaning->addr ? ADDR_EXACT : ADDR_NONE;
-	TRY(locate_thread_memory(pipeline, seen));
-	if (record->sample.ip)
-		TRY(code_find_access(pipeline, seen, meaning, &quality, &row->instruction_id));
-	TRY(find_data(pipeline, seen, meaning, row, page));
-	bool nearby = quality == ADDR_NEARBY;
-	/* Such an address is a prediction, and at the end of a chain it points nowhere. */
-	if (nearby && !row->region_id) {
-		meaning->addr = page->addr = 0;
-		row->has_offset = nearby = false;
-	}
-	if (record->sample.call_chain_length)
-		TRY(code_store_callers(pipeline, seen, &row->frame_id));
-
-	struct access *access = &waiting->accesses[waiting->count++];
-	*access = (struct access){
-		.op = meaning->op,
-		.level = meaning->level,
-		.quality = meaning->addr ? quality : ADDR_NONE,
-		.data_src = meaning->data_src,
-		.has_data_src = meaning->has_data_src,
-		.event_id = known->id,
-		.cpu_node = topology_cpu_node(pipeline->options.topology, row->cpu),
-		.hitm = meaning->hitm,
-		.tlb_miss = meaning->tlb_miss,
-		.locked = meaning->locked,
-	};
-	/* It is in the right kind of object, but may be on any other page. */
-	if (nearby) {
+	if (sample->quality == ADDR_NEARBY) {
+		/* It is in the right kind of object, but may be on any other page. */
 		page->addr = 0;
-		access->node_gap = GAP_NEARBY_ADDRESS;
+		/* It is a prediction, and at the end of a chain of pointers it points nowhere. */
+		if (!row->region_id)
+			sample->addr = 0;
 	}
+	row->has_offset = sample->addr != 0;
 	return NULL;
 }
 
-struct error *sample_apply(struct pipeline *pipeline, struct known_event *known,
-			   const struct perf_record *record)
+struct error *resolver_add(struct resolver *resolver, const struct sighting *seen,
+			   const struct stored_event *event, const struct sampled_code *code,
+			   struct decoded_sample *sample)
 {
-	struct sighting seen = { &known->event, record };
-	TRY(side_band_task(pipeline, record, &seen.task));
-	bool unwanted = !seen.task;
-	if (!unwanted && pipeline->options.live)
-		TRY(filter_sample(pipeline, known, &seen, &unwanted));
-	if (unwanted)
-		return NULL;
-	struct meaning meaning;
-	meaning_of_sample(seen.event, &record->sample, &meaning);
-	if (meaning.not_memory && pipeline->options.live) {
-		pipeline->totals.not_memory++;
-		return NULL;
-	}
+	assert(event->id && resolver->waiting < SAMPLES_AT_ONCE);
+	struct sample_row *row = &resolver->rows[resolver->waiting];
+	uint64_t period = sample->period ?: event->period;
+	*row = (struct sample_row){
+		.time_ns = (int64_t)(seen->time_ns - catalog_start_ns(resolver->catalog)),
+		.has_time = seen->time_ns != 0,
+		.phys_addr = sample->phys_addr,
+		.period = period,
+		.own_period = period != event->period,
+		.weight = sample->weight,
+		.weight2 = sample->weight2,
+		.event_id = event->id,
+		.cpu = sample->cpu,
+	};
+	TRY(tasks_phase_id(resolver->tasks, seen->phase, &row->phase_id));
+	if (sample->ip)
+		TRY(sampled_code_store(seen, sample, code, &row->instruction_id));
+	TRY(find_data(resolver->heap, seen, sample, row, &resolver->pages[resolver->waiting]));
+	if (sample->call_chain_length)
+		TRY(sampled_code_store_callers(seen, sample, &row->frame_id));
 
-	if (!known->id)
-		TRY(known_events_store(&pipeline->events, known, pipeline->writer));
-	struct phase *phase = task_phase_at(seen.task, record->time_ns);
-	seen.space = phase->space;
-	uint32_t phase_id;
-	TRY(tasks_phase_id(&pipeline->tasks, phase, &phase_id));
-	TRY(add_waiting(pipeline, known, &seen, &meaning, phase_id));
-	if (seen.event->role != EVENT_FIRST_TOUCH) {
-		seen.task->samples++;
-		pipeline->totals.samples++;
-		pipeline->totals.with_address += meaning.addr != 0;
-	}
-	return pipeline->waiting.count == SAMPLES_AT_ONCE ? sample_write_waiting(pipeline) : NULL;
+	enum addr_quality quality = sample->addr ? sample->quality : ADDR_NONE;
+	resolver->accesses[resolver->waiting++] = (struct access){
+		.op = sample->op,
+		.level = sample->level,
+		.quality = quality,
+		.node_gap = quality == ADDR_NEARBY ? GAP_NEARBY_ADDRESS : GAP_NONE,
+		.data_src = sample->data_src,
+		.has_data_src = sample->has_data_src,
+		.event_id = event->id,
+		.cpu_node = (int16_t)topology_cpu_node(resolver->topology, sample->cpu),
+		.hitm = sample->hitm,
+		.tlb_miss = sample->tlb_miss,
+		.locked = sample->locked,
+	};
+	return resolver->waiting == SAMPLES_AT_ONCE ? resolver_flush(resolver) : NULL;
 }
 
-struct error *sample_write_waiting(struct pipeline *pipeline)
+struct error *resolver_flush(struct resolver *resolver)
 {
-	struct waiting_samples *waiting = &pipeline->waiting;
-	size_t count = TAKE_OR(waiting->count, 0);
-	const struct pipeline_options *options = &pipeline->options;
-	if (count)
-		TRY(page_nodes_resolve(pipeline->page_nodes, waiting->pages, count,
-				       options->now_ns ? options->now_ns(options->context) : 0));
+	size_t count = TAKE_OR(resolver->waiting, 0);
+	if (!count)
+		return NULL;
+	TRY(page_nodes_resolve(resolver->page_nodes, resolver->pages, count,
+			       inspector_now_ns(resolver->tasks->spaces->inspector)));
+	struct writer *writer = catalog_writer(resolver->catalog);
 	for (size_t i = 0; i < count; i++) {
-		const struct page_query *page = &waiting->pages[i];
-		struct access *access = &waiting->accesses[i];
-		access->mem_node = page->addr ? page->node : -1;
+		const struct page_query *page = &resolver->pages[i];
+		struct access *access = &resolver->accesses[i];
+		access->mem_node = (int16_t)(page->addr ? page->node : -1);
 		if (page->addr && page->node < 0)
 			access->node_gap = page->gap;
-		TRY(catalog_access(pipeline->catalog, access, &waiting->rows[i].access_id));
-		TRY(writer_sample(pipeline->writer, &waiting->rows[i]));
+		TRY(catalog_access(resolver->catalog, access, &resolver->rows[i].access_id));
+		TRY(writer_sample(writer, &resolver->rows[i]));
 	}
 	return NULL;
 }

@@ -1,16 +1,104 @@
 #include "collector/resolve/sampled_code.h"
 
 #include "base/text.h"
+#include "collector/process/image.h"
 
 enum {
-	DEEPEST_STACK = 256,
-	LONGEST_INSTRUCTION = 15,
+	DEEPEST_STACK = 256 /* twice what the kernel gives unless it is configured otherwise */
 };
 
-struct error *code_store_callers(struct pipeline *pipeline, const struct sighting *seen,
-				 uint32_t *frame_id)
+/* Fills in the module and offset of instruction->ip. `mapping` may be NULL. */
+static struct error *name_module(struct spaces *all, const struct mapping *mapping,
+				 struct instruction *instruction)
 {
-	const struct sample *sample = &seen->record->sample;
+	if (!mapping || mapping->kind != MAPPING_FILE)
+		return NULL;
+	instruction->offset = instruction->ip - mapping->base;
+	return module_id(&all->modules, mapping->module, &instruction->module_id);
+}
+
+/* From the records alone: a call chain holds too much rubbish to ask the inspector about. */
+static struct error *locate_as_recorded(const struct sighting *seen, bool in_kernel,
+					struct instruction *instruction)
+{
+	struct spaces *all = seen->space->all;
+	const struct mapping *mapping =
+		in_kernel ? mapping_set_find(&all->kernel_space->maps, instruction->ip, 0)
+			  : mapping_set_find(&seen->space->maps, instruction->ip, seen->time_ns);
+	return name_module(all, mapping, instruction);
+}
+
+struct error *sampled_code_locate(const struct sighting *seen, const struct decoded_sample *sample,
+				  struct sampled_code *code)
+{
+	*code = (struct sampled_code){ .instruction.ip = sample->ip };
+	if (!sample->ip)
+		return NULL;
+	if (sample->mode == MODE_KERNEL)
+		return locate_as_recorded(seen, true, &code->instruction);
+	struct mapping *mapping = NULL;
+	if (sample->mode == MODE_USER)
+		TRY(sighting_mapping(seen, sample->ip, USE_CODE, &mapping));
+	if (!mapping)
+		return NULL;
+	TRY(name_module(seen->space->all, mapping, &code->instruction));
+
+	struct code_place *place = &code->place;
+	place->start = mapping->start;
+	place->end = mapping->end;
+	place->inspector = seen->space->all->inspector;
+	place->thread_pointer = seen->task->memory.thread_pointer;
+	if (mapping->kind == MAPPING_FILE) {
+		struct image image = { mapping->module, mapping->base, code->instruction.offset };
+		place->elf = image_elf(seen->space, &image, &place->bias);
+	}
+	/* Without a file the code itself is read from the process, so it must still be the same. */
+	place->tid = sighting_askable_tid(seen);
+	if (place->tid && !place->elf && sighting_was_replaced(seen, place->start, place->end))
+		place->tid = 0;
+	return NULL;
+}
+
+/* memset and memcpy touch most pages first, and the user wants to know who called them. */
+static struct error *blame_caller_of_libc(const struct sighting *seen, uint64_t return_address,
+					  struct instruction *instruction)
+{
+	struct mapping_set *maps = &seen->space->maps;
+	const struct mapping *code = mapping_set_find(maps, instruction->ip, seen->time_ns);
+	if (!code || !code->module ||
+	    !text_starts_with(text_basename(code->module->path->text), "libc.so") ||
+	    !mapping_set_is_code(maps, return_address, seen->time_ns))
+		return NULL;
+	struct instruction caller = { return_address, .role = ROLE_RETURN };
+	TRY(locate_as_recorded(seen, false, &caller));
+	if (caller.module_id != instruction->module_id)
+		*instruction = caller;
+	return NULL;
+}
+
+struct error *sampled_code_store(const struct sighting *seen, const struct decoded_sample *sample,
+				 const struct sampled_code *code, uint32_t *instruction_id)
+{
+	/* Recovery may have moved the IP, but only within its module. */
+	const struct instruction *sampled = &code->instruction;
+	struct instruction instruction = {
+		.ip = sample->ip,
+		.offset = sampled->module_id ? sampled->offset + (sample->ip - sampled->ip) : 0,
+		.module_id = sampled->module_id,
+		.width = sample->width,
+		.role = sample->ip_is_access ? ROLE_ACCESS : ROLE_SAMPLED,
+		.writes_back = sample->writes_back,
+		.index_lost = sample->index_lost,
+	};
+	if (sample->leaf_caller)
+		TRY(blame_caller_of_libc(seen, sample->leaf_caller, &instruction));
+	return catalog_instruction(seen->space->all->catalog, &instruction, instruction_id);
+}
+
+struct error *sampled_code_store_callers(const struct sighting *seen,
+					 const struct decoded_sample *sample, uint32_t *frame_id)
+{
+	struct catalog *catalog = seen->space->all->catalog;
 	struct cursor chain =
 		cursor_over(sample->call_chain, sample->call_chain_length * sizeof(uint64_t));
 	uint32_t ids[DEEPEST_STACK];
@@ -29,94 +117,13 @@ struct error *code_store_callers(struct pipeline *pipeline, const struct sightin
 		first_of_context = false;
 		if (TAKE_OR(first_of_all, false))
 			continue;
-		/* Without frame pointers the kernel walks into rubbish, which would fill the file.
-		 */
-		if (!in_kernel &&
-		    !mapping_set_is_code(&seen->space->maps, ip, seen->record->time_ns))
+		/* Without frame pointers the kernel walks into rubbish that would fill the file. */
+		if (!in_kernel && !mapping_set_is_code(&seen->space->maps, ip, seen->time_ns))
 			break;
-		TRY(locate_code(pipeline, seen, in_kernel, &caller, NULL));
-		TRY(catalog_instruction(pipeline->catalog, &caller, &ids[depth++]));
+		TRY(locate_as_recorded(seen, in_kernel, &caller));
+		TRY(catalog_instruction(catalog, &caller, &ids[depth++]));
 	}
-	while (depth)
-		TRY(catalog_frame(pipeline->catalog, *frame_id, ids[--depth], frame_id));
+	for (*frame_id = 0; depth;)
+		TRY(catalog_frame(catalog, *frame_id, ids[--depth], frame_id));
 	return NULL;
-}
-
-/* memset and memcpy touch most pages first, and are leaves: the stack's top names their caller. */
-static struct error *blame_caller_of_libc(struct pipeline *pipeline, const struct sighting *seen,
-					  struct instruction *instruction)
-{
-	const struct perf_record *record = seen->record;
-	struct mapping_set *maps = &seen->space->maps;
-	const struct mapping *code = mapping_set_find(maps, instruction->ip, record->time_ns);
-	if (!code || !code->module ||
-	    !text_starts_with(text_basename(code->module->path->text), "libc.so"))
-		return NULL;
-	struct cursor stack =
-		cursor_over(record->sample.user_stack, record->sample.user_stack_size);
-	struct instruction caller = { cursor_u64(&stack), .role = ROLE_RETURN };
-	if (!mapping_set_is_code(maps, caller.ip, record->time_ns))
-		return NULL;
-	TRY(locate_code(pipeline, seen, false, &caller, NULL));
-	if (caller.module_id != instruction->module_id)
-		*instruction = caller;
-	return NULL;
-}
-
-static bool needs_recovery(const struct pipeline *pipeline, const struct sighting *seen)
-{
-	enum source_kind source = seen->event->source;
-	return (source == SOURCE_TIMER || source == SOURCE_WATCH) &&
-	       (pipeline->options.live || seen->record->sample.user_regs);
-}
-
-static bool ip_is_the_access(const struct sighting *seen, const struct meaning *meaning)
-{
-	const struct perf_record *record = seen->record;
-	/* Fetching an instruction faults too. */
-	if (!meaning->addr || meaning->addr - record->sample.ip <= LONGEST_INSTRUCTION)
-		return false;
-	return (record->misc & PERF_RECORD_MISC_EXACT_IP) || seen->event->attr.precise_ip >= 2 ||
-	       seen->event->source == SOURCE_FAULTS || seen->event->source == SOURCE_IBS;
-}
-
-struct error *code_find_access(struct pipeline *pipeline, const struct sighting *seen,
-			       struct meaning *meaning, enum addr_quality *quality, uint32_t *id)
-{
-	const struct sample *sample = &seen->record->sample;
-	uint16_t mode = seen->record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	bool in_kernel = mode == PERF_RECORD_MISC_KERNEL || (int64_t)sample->ip < 0;
-	bool in_user = !in_kernel && (mode == PERF_RECORD_MISC_USER || !mode);
-	struct instruction instruction = { sample->ip, .width = meaning->width };
-	struct code_place place = { 0 };
-	struct decoded_access decoded = { 0 };
-	if (in_user || in_kernel)
-		TRY(locate_code(pipeline, seen, in_kernel, &instruction, &place));
-
-	if (in_user && needs_recovery(pipeline, seen)) {
-		TRY((seen->event->source == SOURCE_WATCH ? decoder_recover_watched
-							 : decoder_recover)(
-			pipeline->decoder, &place, &seen->event->attr, sample, &decoded));
-		*quality = decoded.quality;
-		meaning->addr = decoded.quality ? decoded.addr : 0;
-	} else if (ip_is_the_access(seen, meaning)) {
-		instruction.role = ROLE_ACCESS;
-		if (place.elf)
-			TRY(decoder_describe(pipeline->decoder, &place, sample->ip, &decoded));
-	}
-	if (decoded.found) {
-		instruction.offset += instruction.module_id ? decoded.ip - instruction.ip : 0;
-		instruction.ip = decoded.ip;
-		instruction.role = ROLE_ACCESS;
-		instruction.width = meaning->width ? meaning->width : decoded.width;
-		instruction.writes_back = decoded.writes_back;
-		instruction.index_lost = decoded.index_lost;
-		if (meaning->locked < 0)
-			meaning->locked = (int8_t)decoded.locked;
-	}
-	if (!meaning->op || (decoded.op && seen->event->source == SOURCE_WATCH))
-		meaning->op = decoded.op;
-	if (seen->event->role == EVENT_FIRST_TOUCH)
-		TRY(blame_caller_of_libc(pipeline, seen, &instruction));
-	return catalog_instruction(pipeline->catalog, &instruction, id);
 }

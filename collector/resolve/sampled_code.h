@@ -2,11 +2,23 @@
 #pragma once
 
 #include "collector/process/sighting.h"
+#include "collector/resolve/code_place.h"
 #include "collector/resolve/decoded_sample.h"
 
-/* Completes `meaning`, and the address's quality, with what decoding the instruction tells. */
-MUST_CHECK struct error *code_find_access(struct pipeline *pipeline, const struct sighting *seen,
-					  struct meaning *meaning, enum addr_quality *quality,
-					  uint32_t *id);
-MUST_CHECK struct error *code_store_callers(struct pipeline *pipeline, const struct sighting *seen,
-					    uint32_t *frame_id);
+struct sampled_code {
+	struct instruction instruction; /* at the IP as it was sampled */
+	struct code_place place;	/* zeroed unless that is in a known mapping of user code */
+};
+
+MUST_CHECK struct error *sampled_code_locate(const struct sighting *seen,
+					     const struct decoded_sample *sample,
+					     struct sampled_code *code);
+/* Stores the instruction that the sample, once its source has completed it, is blamed on. */
+MUST_CHECK struct error *sampled_code_store(const struct sighting *seen,
+					    const struct decoded_sample *sample,
+					    const struct sampled_code *code,
+					    uint32_t *instruction_id);
+/* Stores the call chain. `frame_id` is that of the innermost caller, or 0. */
+MUST_CHECK struct error *sampled_code_store_callers(const struct sighting *seen,
+						    const struct decoded_sample *sample,
+						    uint32_t *frame_id);

@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/cursor.h"
 #include "base/number.h"
+#include "collector/process/proc/proc.h"
 
 enum {
 	SETTLE_US = 20000, /* for a clone() that was under way */
@@ -102,8 +103,8 @@ static struct error *open_thread(struct attach *attach, pid_t pid, struct thread
 	if (!error)
 		return NULL;
 	struct proc_stat stat;
-	bool gone = error->code == ESRCH || !proc_stat_read(pid, thread->tid, &stat) ||
-		    proc_stat_has_exited(&stat);
+	bool gone =
+		error->code == ESRCH || !proc_stat_read(pid, thread->tid, &stat) || stat.has_exited;
 	/* No breakpoint is free because it has inherited ours. */
 	bool has_ours = error->code == ENOSPC && !first;
 	bool refused_child =
@@ -241,10 +242,9 @@ struct error *attach_all(struct rings *rings, struct counters *counters,
 				 MAP_OF(struct thread_state, tid) };
 	enum coverage coverage;
 	TRY(open_events(&attach, &coverage));
-	pipeline_set_coverage(rings->pipeline, coverage);
 	AUTO_VEC pid_list pids = { 0 };
 	TRY(list_family(request, &pids));
 	VEC_FOREACH(pid, &pids)
-		TRY(pipeline_adopt_process(rings->pipeline, *pid));
+		TRY(pipeline_adopt_running(rings->pipeline, *pid, coverage));
 	return NULL;
 }

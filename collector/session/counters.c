@@ -105,7 +105,7 @@ void counters_read(const struct counters *counters, struct counter_totals *total
 		totals->knows_losses &= read(counter->fd, &value, sizeof(value)) == sizeof(value);
 		bool samples = event->role == EVENT_SAMPLES;
 		*(samples ? &totals->lost_samples : &totals->lost_others) += value.lost;
-		if (samples && event->source == SOURCE_TIMER)
+		if (samples && event_traits(event).measures_time)
 			totals->cpu_ns += value.count;
 	}
 }

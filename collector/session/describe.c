@@ -5,8 +5,8 @@
 #include <sys/utsname.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/number.h"
+#include "collector/process/proc/proc.h"
 
 typedef VEC(char) characters;
 
@@ -33,7 +33,7 @@ static struct error *command_line(char *const *command, pid_t pid, characters *l
 	AUTO_FREE char *words = NULL;
 	size_t size = 0;
 	if (!command)
-		error_free(file_read(&words, &size, "/proc/%d/cmdline", pid));
+		error_free(proc_command_line(pid, &words, &size));
 	while (size && !words[size - 1])
 		size--;
 	for (size_t at = 0; at < size; at += strlen(words + at) + 1)
@@ -78,7 +78,7 @@ struct error *describe_start(struct pipeline *pipeline, const struct plan *plan,
 		.kernel = system.release,
 		.arch = system.machine,
 		.cpu_model = cpu_model(buffer, sizeof(buffer)),
-		.source = source_kind_name(plan->source),
+		.source = plan->source->name,
 		.source_reason = plan->reason,
 		.page_size = (uint64_t)getpagesize(),
 		.started_at = time(NULL),
@@ -93,7 +93,7 @@ static void rate_option(const struct plan *plan, double factor, char *option, si
 	while (event->role != EVENT_SAMPLES && event < plan->events.items + plan->events.count - 1)
 		event++;
 	double period = (double)MAX(event->attr.sample_period, 1);
-	if (event->attr.freq || event->source == SOURCE_TIMER) {
+	if (event->attr.freq || event_traits(event).measures_time) {
 		double hz = event->attr.freq ? period : (double)NS_PER_SECOND / period;
 		snprintf(option, size, "-F %.0f", MAX(hz * factor, 1));
 	} else {
@@ -138,7 +138,7 @@ static struct error *describe_missed_tasks(const struct session_outcome *outcome
 		WORTH_SAYING_PERCENT = 2,
 		MOST_SPEED_UP = 20
 	};
-	const struct pipeline_census *census = &outcome->census;
+	const struct task_census *census = &outcome->census;
 	if (outcome->program_ended && census->running_processes)
 		TRY(notes_add(
 			notes,

@@ -1,7 +1,8 @@
 /* What a capture says of how it was made, and of what to make of it. */
 #pragma once
 
-#include "collector/pipeline/live.h"
+#include "collector/pipeline/pipeline.h"
+#include "collector/source/plan.h"
 
 /* The machine, the source, and `command` or else the command line of `pid`. */
 MUST_CHECK struct error *describe_start(struct pipeline *pipeline, const struct plan *plan,
@@ -10,7 +11,7 @@ MUST_CHECK struct error *describe_start(struct pipeline *pipeline, const struct 
 struct session_outcome {
 	const struct plan *plan;
 	const struct pipeline_totals *totals;
-	struct pipeline_census census;
+	struct task_census census;
 	uint64_t cpu_ns;
 	size_t ring_pages;
 	bool program_ended;

@@ -26,7 +26,7 @@ static size_t default_pages(const struct plan *plan)
 {
 	size_t bytes = RATED_RING_BYTES;
 	VEC_FOREACH(event, &plan->events)
-		if (event->source == SOURCE_FAULTS && event->role != EVENT_SIDE_BAND)
+		if (event_traits(event).counts_faults)
 			bytes = FLOOD_RING_BYTES;
 	while (bytes > LEAST_DEFAULT_BYTES &&
 	       bytes * (size_t)id_set_count(&plan->cpus) > ALL_RINGS_BYTES)

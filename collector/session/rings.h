@@ -6,7 +6,8 @@
 #pragma once
 
 #include "collector/perf/ring.h"
-#include "collector/pipeline/live.h"
+#include "collector/pipeline/pipeline.h"
+#include "collector/source/plan.h"
 
 struct cpu_ring {
 	int fd, cpu;

@@ -5,6 +5,8 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "collector/process/proc/page_probe.h"
+#include "collector/process/proc/proc.h"
 #include "collector/session/attach.h"
 #include "collector/session/describe.h"
 #include "collector/session/waiter.h"
@@ -23,11 +25,14 @@ enum {
 	NAP_MS = 5,
 	IDLE_NAP_MS = 50,
 	IDLE_AFTER_NS = 200 * NS_PER_MS,
+	/* About a million samples: what a disk may fall behind by before the rings feel it. */
+	QUEUE_BYTES = 80 << 20,
 };
 
 struct session {
 	struct session_options options;
 	struct topology *topology;
+	struct page_probe page_probe;
 	struct plan plan;
 	struct heap *heap;
 	struct launch launch;
@@ -109,17 +114,33 @@ static struct error *drain_side_band(void *context)
 	return rings_drain(&session->rings, true, NULL, NULL);
 }
 
+static struct inspector make_inspector(struct session *session)
+{
+	struct inspector inspector = proc_inspector;
+	inspector.pages = page_probe_start(&session->page_probe, session->topology);
+	inspector.context = session;
+	inspector.now_ns = read_clock;
+	inspector.catch_up = drain_side_band;
+	return inspector;
+}
+
 static struct error *open_pipeline(struct session *session)
 {
 	const struct session_options *options = &session->options;
 	TRY(output_create(options->output, OUTPUT_LIVE, &session->output));
-	struct pipeline_options pipeline = { .db = output_db(session->output),
-					     .topology = session->topology,
-					     .notes = options->notes,
-					     .live = true,
-					     .now_ns = read_clock,
-					     .context = session };
+	struct pipeline_options pipeline = {
+		.db = output_db(session->output),
+		.topology = session->topology,
+		.notes = options->notes,
+		.inspector = make_inspector(session),
+		.heap = session->heap,
+		.filter = { .paused = options->paused,
+			    .memory_only = true,
+			    .stop_after = options->stop_after },
+		.queue_bytes = QUEUE_BYTES,
+	};
 	TRY(pipeline_create(&pipeline, &session->pipeline));
+	TRY(pipeline_store_topology(session->pipeline));
 	TRY(describe_start(session->pipeline, &session->plan, options->command, options->pid));
 
 	session->descriptor_limit = counters_raise_limit();
@@ -131,10 +152,7 @@ static struct error *open_pipeline(struct session *session)
 			session->descriptor_limit - MIN(session->descriptor_limit, fixed);
 	TRY(rings_open(&session->rings, options->ring_pages, options->notes));
 	TRY(waiter_add_rings(&session->waiter, &session->rings));
-
-	struct live_options live = { &session->plan,	  session->heap,   options->paused,
-				     options->stop_after, drain_side_band, session };
-	return pipeline_go_live(session->pipeline, &live);
+	return pipeline_start(session->pipeline);
 }
 
 static struct error *plan_watch(struct session *session)
@@ -166,8 +184,8 @@ static struct error *start_program(struct session *session)
 {
 	struct launch *launch = &session->launch;
 	bool cpu_wide = session->plan.cpu_wide_only;
-	pipeline_set_coverage(session->pipeline, cpu_wide ? COVERAGE_CPU_WIDE : COVERAGE_ONCE);
-	TRY(pipeline_expect_exec(session->pipeline, launch->pid));
+	TRY(pipeline_adopt_held(session->pipeline, launch->pid,
+				cpu_wide ? COVERAGE_CPU_WIDE : COVERAGE_ONCE));
 	struct error *error = counters_open(&session->counters, cpu_wide ? ALL_TASKS : launch->pid,
 					    0, cpu_wide ? START_NOW : START_AT_EXEC);
 	if (error && error->code == EMFILE)
@@ -345,7 +363,7 @@ const struct pipeline *session_pipeline(const struct session *session)
 	return session->pipeline;
 }
 
-enum source_kind session_source(const struct session *session)
+const struct source *session_source(const struct session *session)
 {
 	return session->plan.source;
 }

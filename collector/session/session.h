@@ -4,8 +4,9 @@
  */
 #pragma once
 
-#include "collector/pipeline/live.h"
+#include "collector/pipeline/pipeline.h"
 #include "collector/session/watch_symbol.h"
+#include "collector/source/plan.h"
 
 enum first_touch {
 	FIRST_TOUCH_ON_NUMA, /* if the machine has several nodes */
@@ -45,7 +46,7 @@ int session_wait(struct session *session);
 
 struct db *session_db(struct session *session);
 const struct pipeline *session_pipeline(const struct session *session);
-enum source_kind session_source(const struct session *session);
+const struct source *session_source(const struct session *session);
 bool session_program_runs(const struct session *session);
 /* 126 or 127 if the command could not be run, else 0. */
 int session_exec_status(const struct session *session);

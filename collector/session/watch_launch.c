@@ -1,6 +1,5 @@
 #include "collector/session/watch_launch.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <signal.h>
 #include <sys/ptrace.h>
@@ -8,8 +7,7 @@
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
-#include "base/cursor.h"
-#include "base/file.h"
+#include "collector/process/proc/proc.h"
 
 /* Runs the child to its next SIGTRAP, passing other signals on. False if it ends first. */
 static bool wait_for_trap(const struct launch *launch)
@@ -28,19 +26,6 @@ static bool wait_for_trap(const struct launch *launch)
 }
 
 #ifdef __x86_64__
-static struct error *find_entry(pid_t pid, uint64_t *entry)
-{
-	AUTO_FREE char *bytes = NULL;
-	size_t size;
-	TRY(file_read(&bytes, &size, "/proc/%d/auxv", pid));
-	for (struct cursor vector = cursor_over(bytes, size); cursor_left(&vector);) {
-		uint64_t type = cursor_u64(&vector), value = cursor_u64(&vector);
-		if (type == AT_ENTRY)
-			*entry = value;
-	}
-	return NULL;
-}
-
 /* By a trap instruction: a debug register, once used by ptrace, stays taken from the four. */
 static struct error *run_to_entry(const struct launch *launch)
 {
@@ -48,7 +33,7 @@ static struct error *run_to_entry(const struct launch *launch)
 		INT3 = 0xcc
 	};
 	uint64_t entry = 0;
-	TRY(find_entry(launch->pid, &entry));
+	TRY(proc_entry_point(launch->pid, &entry));
 	errno = 0;
 	long code = ptrace(PTRACE_PEEKTEXT, launch->pid, (void *)entry, NULL);
 	if (errno ||

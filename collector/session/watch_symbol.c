@@ -91,7 +91,12 @@ static struct error *choose_bytes(const struct watch_spec *spec, const struct el
 static struct error *search_module(const struct watch_spec *spec, const struct mmap_record *code,
 				   pid_t tid, struct watch_target *target)
 {
-	AUTO(elf_file_close) struct elf_file *elf = module_file_open(code, tid);
+	const struct mapped_file file = { .name = code->name,
+					  .build_id = "",
+					  .inode = code->inode,
+					  .start = code->start,
+					  .size = code->size };
+	AUTO(elf_file_close) struct elf_file *elf = module_file_open(&file, tid);
 	uint64_t bias;
 	if (!elf || !elf_file_text_bias(elf, code->offset, &bias))
 		return NULL;

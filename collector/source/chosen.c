@@ -3,9 +3,8 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "collector/source/planner.h"
+#include "collector/source/kinds/kinds.h"
 #include "collector/source/pmu/event_spelling.h"
-#include "collector/source/source.h"
 
 static const struct generic_event {
 	const char *name;
@@ -93,10 +92,10 @@ static void classify_chosen(const struct planner *planner, const struct pmu *pmu
 	bool on_core = pmu && pmu_is_core(pmu->name);
 	unsigned precise = event->attr.precise_ip;
 	event->attr.precise_ip = precise ?: on_core;
-	classify_event(event, pmu ? pmu->name : NULL, &planner->facts.cpu);
+	event_classify(event, pmu ? pmu->name : NULL, &planner->facts.cpu);
 	event->attr.precise_ip = precise;
-	if (on_core && precise && event->source != SOURCE_IBS)
-		event->source = SOURCE_PEBS;
+	if (on_core && precise && !event->source->hardware)
+		event->source = &source_pebs;
 }
 
 /* `event` has its type and, unless the terms give it, its config. `pmu` may be NULL. */
@@ -110,13 +109,12 @@ static struct error *add_event(struct planner *planner, const struct spelling *s
 	if (cursor_left(&label))
 		snprintf(event->name, sizeof(event->name), "%.*s", (int)cursor_left(&label),
 			 (const char *)label.at);
-	if (event->role == EVENT_LEADER)
-		return NULL; /* PEBS adds one wherever it is needed */
-	const struct source *source = source_of_kind(event->source);
-	if (!source || !source->add)
+	if (!event->source->add)
 		return error_new("it gives no data addresses: use a precise memory event such as "
 				 "cpu/mem-loads/pp, or ibs_op//, cpu-clock or minor-faults");
-	return source->add(planner, pmu, event);
+	if (event->role == EVENT_AUXILIARY)
+		return NULL; /* a source adds its own leader wherever one is needed */
+	return event->source->add(planner, pmu, event);
 }
 
 static struct event start_event(const struct planner *planner, const struct spelling *spelling,
@@ -155,7 +153,7 @@ static struct error *add_on_cores(struct planner *planner, const struct spelling
 			"there is no such %s here; spell events as PMU/TERMS/ or rHEX, which `perf list --details` shows",
 			spelling->has_terms ? "PMU or event" : "event");
 	if (!cores.list.count)
-		return planner_absent(planner, SOURCE_PEBS);
+		return planner_absent(planner, &source_pebs);
 	CLEANUP(tolerance_clear) struct tolerance tolerance = planner_tolerate(planner);
 	VEC_FOREACH(pmu, &cores.list)
 		TRY(tolerance_take(&tolerance, pmu->name,
@@ -177,9 +175,11 @@ static struct error *add_spelling(struct planner *planner, const struct spelling
 			return error_new("none of the CPUs of PMU %s is online", pmu.name);
 		return add_on_pmu(planner, spelling, &pmu, true);
 	}
-	if (text_equal(spelling->name, "ibs_op"))
-		return pmu_exists("ibs_op") ? error_new("a PMU needs its slashes: ibs_op//")
-					    : planner_absent(planner, SOURCE_IBS);
+	const struct source *owner = source_of_pmu(spelling->name);
+	if (owner)
+		return pmu_exists(owner->pmu)
+			       ? error_new("a PMU needs its slashes: %s//", owner->pmu)
+			       : planner_absent(planner, owner);
 	if (pmu_is_core(spelling->name) && !text_equal(spelling->name, "cpu"))
 		return error_new("there is no PMU %s here; cpu/.../ covers every kind of core",
 				 spelling->name);

@@ -1,32 +1,91 @@
-#include "collector/resolve/decoded_sample.h"
+/* From a sample's record to a decoded sample: the part that all sources have in common. */
+#include <assert.h>
 
-#include "collector/source/levels/data_source.h"
+#include "base/arch/abi.h"
+#include "collector/source/source.h"
 
-void meaning_of_sample(const struct event *event, const struct sample *sample,
-		       struct meaning *meaning)
+enum {
+	LONGEST_INSTRUCTION_BYTES = 15,
+	EXACT_PRECISION = 2, /* from this precise_ip up, the kernel promises no skid */
+};
+
+static enum cpu_mode mode_of(const struct perf_record *record)
 {
+	uint16_t mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	if (mode == PERF_RECORD_MISC_KERNEL || (int64_t)record->sample.ip < 0)
+		return MODE_KERNEL;
+	return mode == PERF_RECORD_MISC_USER || !mode ? MODE_USER : MODE_ELSEWHERE;
+}
+
+void event_decode(const struct event *event, const struct perf_record *record,
+		  struct decoded_sample *decoded)
+{
+	assert(record->type == PERF_RECORD_SAMPLE);
+	const struct sample *sample = &record->sample;
 	uint64_t fields = event->attr.sample_type;
-	bool from_ibs = event->source == SOURCE_IBS;
-	*meaning = (struct meaning){
+	bool two_weights = fields & PERF_SAMPLE_WEIGHT_STRUCT;
+	*decoded = (struct decoded_sample){
+		.cpu = record->has_cpu ? (int32_t)record->cpu : -1,
+		.period = sample->period,
+		.mode = mode_of(record),
+		.ip = sample->ip,
+		.ip_is_access = record->misc & PERF_RECORD_MISC_EXACT_IP ||
+				event->attr.precise_ip >= EXACT_PRECISION,
+		.call_chain = sample->call_chain,
+		.call_chain_length = sample->call_chain_length,
 		.addr = sample->addr,
 		.phys_addr = sample->phys_addr,
-		.weight = sample->weight,
-		.data_src = sample->data_src,
-		.has_data_src = fields & PERF_SAMPLE_DATA_SRC,
+		.page_size = sample->data_page_size,
+		.weight = two_weights ? (uint32_t)sample->weight : sample->weight,
+		.weight2 = two_weights ? (uint16_t)(sample->weight >> 32) : 0,
 		.hitm = -1,
 		.tlb_miss = -1,
 		.locked = -1,
+		.has_data_src = fields & PERF_SAMPLE_DATA_SRC,
+		.data_src = sample->data_src,
 	};
-	if (fields & PERF_SAMPLE_WEIGHT_STRUCT) {
-		meaning->weight = (uint32_t)sample->weight;
-		meaning->weight2 = (uint16_t)(sample->weight >> 32);
-	}
-	if (meaning->has_data_src)
-		data_source_decode(sample->data_src, from_ibs, meaning);
-	if (from_ibs && sample->raw)
-		ibs_registers_decode(event, sample, meaning);
+	if (sample->user_regs)
+		sample_user_register(&event->attr, sample, SAMPLED_STACK_POINTER,
+				     &decoded->stack_pointer);
+	if (decoded->has_data_src)
+		data_source_decode(sample->data_src, event->source->dialect, decoded);
+	if (event->source->decode)
+		event->source->decode(event, sample, decoded);
 	/* The event knows best: drivers decode some stores with their table for loads. */
 	if (event->op != OP_UNKNOWN)
-		meaning->op = event->op;
-	meaning->not_memory = from_ibs && !meaning->addr;
+		decoded->op = event->op;
+	decoded->quality = decoded->addr ? ADDR_EXACT : ADDR_NONE;
+	/* An address within the instruction itself is its fetch, which faults too. */
+	if (!decoded->addr || decoded->addr - sample->ip <= LONGEST_INSTRUCTION_BYTES)
+		decoded->ip_is_access = false;
+}
+
+struct error *event_decode_code(const struct event *event, const struct sample *sample,
+				struct decoder *decoder, const struct code_place *place,
+				struct decoded_sample *decoded)
+{
+	struct decoded_access access;
+	if (decoded->needs_recovery && decoded->mode == MODE_USER) {
+		assert(event->source->recover);
+		TRY(event->source->recover(decoder, place, &event->attr, sample, &access));
+		decoded->ip_is_access = access.found;
+		decoded->quality = access.quality;
+		decoded->addr = access.quality ? access.addr : 0;
+	} else if (decoded->ip_is_access && place->elf) {
+		TRY(decoder_describe(decoder, place, sample->ip, &access));
+	} else {
+		return NULL;
+	}
+	/* What the hardware told is kept; the instruction fills the gaps. */
+	if (access.found) {
+		decoded->ip = access.ip;
+		decoded->width = decoded->width ?: access.width;
+		decoded->writes_back = access.writes_back;
+		decoded->index_lost = access.index_lost;
+		if (decoded->locked < 0)
+			decoded->locked = (int8_t)access.locked;
+	}
+	if (!decoded->op || (access.op && event->source->code_knows_op))
+		decoded->op = access.op;
+	return NULL;
 }

@@ -2,22 +2,21 @@
 #include "collector/source/plan.h"
 
 #include <errno.h>
+#include <stdio.h>
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "collector/source/planner.h"
-#include "collector/source/source.h"
+#include "collector/source/kinds/kinds.h"
 
-const struct source *const sources[] = {
-	&source_pebs, &source_ibs, &source_timer, &source_faults, &source_watch, NULL,
-};
-
-const struct source *source_of_kind(enum source_kind kind)
+static struct error *unknown_source(const char *name)
 {
-	const struct source *const *source = sources;
-	while (*source && (*source)->kind != kind)
-		source++;
-	return *source;
+	char list[256] = "auto";
+	for (const struct source *const *known = sources; *known; known++) {
+		size_t length = strlen(list);
+		snprintf(list + length, sizeof(list) - length, "%s%s", known[1] ? ", " : " or ",
+			 (*known)->name);
+	}
+	return error_new("unknown source '%s': use %s", name, list);
 }
 
 /* Leaves *source NULL for auto. */
@@ -26,11 +25,10 @@ static struct error *find_source(const struct plan_request *request, const struc
 	bool automatic = !request->source || text_equal(request->source, "auto");
 	*source = automatic && request->watch ? &source_watch : NULL;
 	for (const struct source *const *known = sources; *known; known++)
-		if (text_equal(source_kind_name((*known)->kind), request->source))
+		if (text_equal((*known)->name, request->source))
 			*source = *known;
 	if (!automatic && !*source)
-		return error_new("unknown source '%s': use auto, pebs, ibs, timer, faults or watch",
-				 request->source);
+		return unknown_source(request->source);
 	if (request->watch && (*source != &source_watch || request->event_count))
 		return error_new("--watch is a source of its own: leave out --source and -e");
 	return NULL;
@@ -38,7 +36,7 @@ static struct error *find_source(const struct plan_request *request, const struc
 
 static struct error *plan_source(struct planner *planner, const struct source *source)
 {
-	planner->plan->source = source->kind;
+	planner->plan->source = source;
 	TRY(source->plan(planner));
 	return source->hardware && !planner->request->diagnostic ? verify_addresses(planner) : NULL;
 }
@@ -110,14 +108,13 @@ static struct error *plan_chosen(struct planner *planner, const struct source *s
 	TRY(chosen_add_events(planner));
 	plan->source = plan->events.items[0].source;
 	VEC_FOREACH(event, &plan->events) {
-		if (source && event->source != source->kind)
+		if (source && event->source != source)
 			return error_new("event '%s' belongs to source %s, not %s", event->name,
-					 source_kind_name(event->source),
-					 source_kind_name(source->kind));
-		if (source_of_kind(event->source)->hardware)
+					 event->source->name, source->name);
+		if (event->source->hardware)
 			plan->source = event->source;
 	}
-	bool verify = plan->source == SOURCE_PEBS && !planner->request->diagnostic;
+	bool verify = plan->source->always_has_address && !planner->request->diagnostic;
 	return verify ? verify_addresses(planner) : NULL;
 }
 
@@ -126,7 +123,8 @@ static struct error *note_uncovered_cpus(struct planner *planner)
 	const struct plan *plan = planner->plan;
 	struct id_set uncovered = { 0 };
 	ID_SET_FOREACH(cpu, &plan->cpus) {
-		bool covered = plan->source == SOURCE_WATCH;
+		/* Breakpoints are added later, on every CPU. */
+		bool covered = plan->source->traits.watches_range;
 		VEC_FOREACH(event, &plan->events)
 			covered |= id_set_has(&event->cpus, cpu);
 		if (!covered)
@@ -154,18 +152,21 @@ static struct error *add_side_band(struct planner *planner)
 	return planner_add(planner, &event);
 }
 
-static bool has_source(const struct plan *plan, enum source_kind kind)
+static bool counts_faults(const struct plan *plan)
 {
 	VEC_FOREACH(event, &plan->events)
-		if (event->source == kind)
+		if (event_traits(event).counts_faults)
 			return true;
 	return false;
 }
 
-/* Only on the default clock does PEBS batch its records and date each by its own time stamp. */
+/* Events that share a ring must share a clock, and we must be able to read it too. */
 static void choose_clock(struct plan *plan)
 {
-	plan->monotonic = !has_source(plan, SOURCE_PEBS) || !kernel_read_clock(&plan->clock);
+	bool wanted = false;
+	VEC_FOREACH(event, &plan->events)
+		wanted |= event->source->needs_perf_clock;
+	plan->monotonic = !wanted || !kernel_read_clock(&plan->clock);
 	if (plan->monotonic)
 		return;
 	VEC_FOREACH(event, &plan->events) {
@@ -195,11 +196,11 @@ static struct error *build(struct planner *planner)
 		TRY(notes_add(
 			planner->notes,
 			"--ldlat is ignored: it needs PEBS loads, or IBS from Zen 5 and Linux 6.15"));
-	if (request->first_touch && !has_source(plan, SOURCE_FAULTS))
+	if (request->first_touch && !counts_faults(plan))
 		TRY(faults_add_first_touch(planner));
 	TRY(add_side_band(planner));
 	VEC_FOREACH(event, &plan->events)
-		classify_weight(event, &planner->facts.cpu);
+		event_explain(event, &planner->facts.cpu);
 	choose_clock(plan);
 	return NULL;
 }

@@ -7,8 +7,8 @@
 #include <stdint.h>
 
 #include "base/notes.h"
-#include "collector/source/event.h"
 #include "collector/source/kernel.h"
+#include "collector/source/source.h"
 
 struct plan_request {
 	const char *source;	   /* --source; NULL is auto */
@@ -29,7 +29,7 @@ struct plan {
 	 * PERF_FORMAT_LOST or 0. The session sets disabled, inherit, enable_on_exec and the wakeup.
 	 */
 	VEC(struct event) events;
-	enum source_kind source;
+	const struct source *source;
 	char *reason;		  /* why auto came to this source; NULL if it was asked for */
 	struct id_set cpus;	  /* online */
 	bool cpu_wide_only;	  /* the kernel refuses these events per task */

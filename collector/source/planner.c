@@ -51,6 +51,7 @@ struct event planner_event(const struct planner *planner, uint32_t type, uint64_
 			.use_clockid = 1,
 			.clockid = CLOCK_MONOTONIC,
 		},
+		.source = &source_other,
 		.cpus = planner->plan->cpus,
 		.leader = -1,
 	};

@@ -1,4 +1,4 @@
-/* What a source is, and the tools with which it adds its events to a plan. */
+/* The tools with which a source adds its events to a plan. */
 #pragma once
 
 #include "collector/source/plan.h"
@@ -11,6 +11,7 @@
 #define COLLECTOR_BUDGET_HZ UINT64_C(500000)
 /* The exact IP. Recent cores advertise 3, and then refuse it for loads. */
 #define USUAL_PRECISION 2U
+#define FIX_USE_TIMER "use --source timer, which needs no PMU"
 
 struct planner {
 	const struct plan_request *request;
@@ -22,23 +23,16 @@ struct planner {
 	bool used_ldlat;  /* some event has a latency threshold */
 };
 
-/* To add a source, define one of these in a new file and list it in `sources`. */
-struct source {
-	enum source_kind kind;
-	const char *title;     /* for use in a sentence */
-	bool hardware;	       /* auto tries these in turn, before the timer, and verifies them */
-	uint64_t probe_period; /* short enough to get samples within milliseconds */
-	/* Adds the source's usual events. */
-	struct error *(*plan)(struct planner *planner);
-	/* Completes and adds an event from -e. `pmu` is NULL for a generic event. May be NULL. */
-	struct error *(*add)(struct planner *planner, const struct pmu *pmu, struct event *event);
+struct source_trial {
+	char pmu[PMU_NAME_SIZE];
+	char spelling[EVENT_NAME_BYTES]; /* as for -e */
 };
 
-extern const struct source source_pebs, source_ibs, source_timer, source_faults, source_watch;
-/* Ends with NULL. */
-extern const struct source *const sources[];
-/* NULL for SOURCE_OTHER. */
-const struct source *source_of_kind(enum source_kind kind);
+/* What doctor tries for a source, one event at a time. Starts zeroed. */
+struct source_trials {
+	VEC(struct source_trial) list;
+	int refusal; /* if the list is empty: the errno for the source's usual encoding, or 0 */
+};
 
 /* planner.c: building an event. */
 
@@ -91,8 +85,13 @@ void tolerance_clear(struct tolerance *tolerance);
 
 /* verify.c: whether the hardware is really there. */
 
-/* Says why this machine has no PEBS, or no IBS. */
-MAKES_ERROR struct error *planner_absent(struct planner *planner, enum source_kind kind);
+/* Fails with the reason why this machine lacks a hardware source. */
+MAKES_ERROR struct error *planner_absent(struct planner *planner, const struct source *source);
+/* An obstacle that only another machine, or the timer, gets around. */
+void verify_blame_machine(const struct cpu_identity *cpu, const char *cause,
+			  struct obstacle *obstacle);
+/* The obstacle of a source that only x86-64 has. */
+void verify_blame_architecture(struct obstacle *obstacle);
 /* Samples a known pattern with the plan's events, and fails if they give no addresses. */
 MUST_CHECK struct error *verify_addresses(struct planner *planner);
 /* Explains a probe that had `samples` and no address. */
@@ -101,5 +100,3 @@ void verify_find_obstacle(const struct cpu_identity *cpu, uint64_t samples,
 
 /* Adds the events of every -e. */
 MUST_CHECK struct error *chosen_add_events(struct planner *planner);
-/* Adds minor faults in the role of first touches. */
-MUST_CHECK struct error *faults_add_first_touch(struct planner *planner);

@@ -2,64 +2,26 @@
 #include "collector/source/planner.h"
 #include "collector/source/probe/probe.h"
 
-#define USE_TIMER "use --source timer, which needs no PMU"
-
-/* The machine as it is stands in the way. */
-static void blame_machine(const struct cpu_identity *cpu, const char *cause,
+void verify_blame_machine(const struct cpu_identity *cpu, const char *cause,
 			  struct obstacle *obstacle)
 {
 	if (cpu->virtual_machine)
 		obstacle_set(obstacle, "virtual machine", cause,
 			     "use a bare-metal machine, or --source timer");
 	else
-		obstacle_set(obstacle, "hardware", cause, USE_TIMER);
+		obstacle_set(obstacle, "hardware", cause, FIX_USE_TIMER);
 }
 
-static void explain_no_pebs(const struct cpu_identity *cpu, struct obstacle *obstacle)
+void verify_blame_architecture(struct obstacle *obstacle)
 {
-	if (cpu->vendor == CPU_AMD && pmu_exists("ibs_op"))
-		obstacle_set(obstacle, "hardware", "this is an AMD processor, and PEBS is Intel's",
-			     "use --source ibs");
-	else if (cpu->vendor == CPU_AMD && cpu->virtual_machine)
-		obstacle_set(
-			obstacle, "virtual machine",
-			"PEBS is Intel's, and this AMD virtual machine has no PMU for IBS either",
-			USE_TIMER);
-	else if (cpu->virtual_machine)
-		blame_machine(cpu, "this virtual machine has no PMU with a mem-loads event",
-			      obstacle);
-	else
-		blame_machine(
-			cpu,
-			"sysfs lists no mem-loads event: the CPU has none, or is newer than the kernel",
-			obstacle);
+	obstacle_set(obstacle, "hardware", "this is no x86-64 processor",
+		     "use --source faults or --watch");
 }
 
-static void explain_no_ibs(const struct cpu_identity *cpu, struct obstacle *obstacle)
+struct error *planner_absent(struct planner *planner, const struct source *source)
 {
-	if (cpu->vendor == CPU_INTEL)
-		obstacle_set(obstacle, "hardware", "this is an Intel processor, and IBS is AMD's",
-			     "use --source pebs, or timer");
-	else if (cpu->virtual_machine)
-		blame_machine(cpu, "this virtual machine has no ibs_op PMU", obstacle);
-	else
-		blame_machine(
-			cpu,
-			"sysfs lists no ibs_op PMU: the CPU has no IBS, or the firmware turns it off",
-			obstacle);
-}
-
-struct error *planner_absent(struct planner *planner, enum source_kind kind)
-{
-	const struct cpu_identity *cpu = &planner->facts.cpu;
 	struct obstacle obstacle = { 0 };
-	if (cpu->vendor == CPU_NOT_X86)
-		obstacle_set(&obstacle, "hardware", "this is no x86-64 processor",
-			     "use --source faults or --watch");
-	else if (kind == SOURCE_PEBS)
-		explain_no_pebs(cpu, &obstacle);
-	else
-		explain_no_ibs(cpu, &obstacle);
+	source->explain_absence(&planner->facts.cpu, &obstacle);
 	planner->absent = true;
 	return planner_fail(planner, &obstacle);
 }
@@ -68,12 +30,13 @@ void verify_find_obstacle(const struct cpu_identity *cpu, uint64_t samples,
 			  struct obstacle *obstacle)
 {
 	if (!samples)
-		blame_machine(cpu, "the events open but deliver no samples", obstacle);
+		verify_blame_machine(cpu, "the events open but deliver no samples", obstacle);
 	else if (cpu->virtual_machine)
-		blame_machine(cpu, "every sample's address is 0, since the hypervisor hides it",
-			      obstacle);
+		verify_blame_machine(cpu,
+				     "every sample's address is 0, since the hypervisor hides it",
+				     obstacle);
 	else
-		blame_machine(cpu, "every sample's address is 0", obstacle);
+		verify_blame_machine(cpu, "every sample's address is 0", obstacle);
 }
 
 struct error *verify_addresses(struct planner *planner)
@@ -95,8 +58,9 @@ struct error *verify_addresses(struct planner *planner)
 		return NULL;
 	struct obstacle obstacle = { 0 };
 	verify_find_obstacle(&planner->facts.cpu, samples, &obstacle);
-	/* Every PEBS sample should have an address. Silence, or IBS ops without one, prove less. */
-	bool proven = samples && plan->source == SOURCE_PEBS;
+	/* Silence proves less, and so do samples of instructions that may not have been accesses.
+	 */
+	bool proven = samples && plan->source->always_has_address;
 	/* What -e names may be rare on purpose, and is recorded whatever it gives. */
 	if (planner->request->event_count)
 		return proven ? notes_add(planner->notes, "in a short test, %s", obstacle.cause)

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "collector/perf/ring.h"
 #include "collector/pipeline/pipeline.h"
+#include "collector/source/kinds/kinds.h"
 #include "schema/output.h"
 
 enum {
@@ -29,7 +30,7 @@ static const struct event loads = {
 		  .sample_period = 1000,
 		  .precise_ip = 2 },
 	.name = "mem-loads",
-	.source = SOURCE_PEBS,
+	.source = &source_pebs,
 	.op = OP_LOAD,
 	.weight_kind = "load latency",
 };

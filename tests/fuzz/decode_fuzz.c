@@ -8,6 +8,7 @@
 #include "base/arch/function_file.h"
 #include "base/cursor.h"
 #include "base/number.h"
+#include "collector/process/proc/proc.h"
 #include "collector/recover/decoder.h"
 #include "tests/unit/support/flow_checks.h"
 
@@ -78,7 +79,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (input.failed || decoder_create(&decoder))
 		return 0;
 
-	struct code_place place = { .start = (uintptr_t)input.at, .tid = getpid() };
+	struct code_place place = { .start = (uintptr_t)input.at,
+				    .tid = getpid(),
+				    .inspector = &proc_inspector };
 	place.end = place.start + MIN(cursor_left(&input), MOST_CODE_BYTES);
 	check_control_flow(input.at, place.end - place.start, data[0], data[1]);
 	bool watches = size % 2;

@@ -30,7 +30,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	event.attr.branch_sample_type = cursor_u64(&input);
 	event.attr.read_format = cursor_u32(&input);
 	event.attr.sample_id_all = cursor_u16(&input) & 1;
-	event.source = cursor_u16(&input) % (SOURCE_WATCH + 1);
+	size_t count = 0, choice = cursor_u16(&input);
+	while (sources[count])
+		count++;
+	choice %= count + 1;
+	event.source = choice ? sources[choice - 1] : &source_other;
 	/* No record may make the pipeline fail: damaged ones are only counted. */
 	if (feed(&event, input))
 		abort();

@@ -10,6 +10,7 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "collector/process/proc/proc.h"
 
 struct known_file {
 	const char *path;
@@ -89,7 +90,9 @@ size_t tracee_read(const struct tracee *tracee, uint64_t address, void *buffer, 
 
 static struct error *add_mapping(struct tracee *tracee, struct cursor line)
 {
-	struct code_place place = { .tid = tracee->pid, .start = cursor_number(&line, 16) };
+	struct code_place place = { .tid = tracee->pid,
+				    .inspector = &proc_inspector,
+				    .start = cursor_number(&line, 16) };
 	cursor_accept(&line, "-");
 	place.end = cursor_number(&line, 16);
 	const char *rights = cursor_take(&line, strlen(" r-xp "));

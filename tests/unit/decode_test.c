@@ -8,6 +8,7 @@
 
 #include "base/arch/instruction.h"
 #include "base/number.h"
+#include "collector/process/proc/proc.h"
 #include "collector/recover/decoder.h"
 #include "tests/unit/support/check.h"
 
@@ -59,7 +60,9 @@ static struct decoded_access recover(const void *ip, struct situation *situation
 		.user_stack_size = sizeof(situation->stack),
 	};
 	uint64_t page = align_down(sample.ip, 4096);
-	struct code_place jit = { .start = page, .end = page + 4096, .tid = getpid() };
+	struct code_place jit = {
+		.start = page, .end = page + 4096, .tid = getpid(), .inspector = &proc_inspector
+	};
 	struct decoded_access access;
 	assert_ok((situation->watched ? decoder_recover_watched : decoder_recover)(
 		decoder, situation->is_jit ? &jit : &own_file, &attr, &sample, &access));
@@ -339,6 +342,7 @@ int main(void)
 	};
 	own_file.thread_pointer = THREAD;
 	own_file.tid = getpid();
+	own_file.inspector = &proc_inspector;
 	dl_iterate_phdr(take_bias, &own_file.bias);
 	assert_ok(elf_file_open(open("/proc/self/exe", O_RDONLY), &own_file.elf));
 	assert_ok(decoder_create(&decoder));

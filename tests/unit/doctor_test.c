@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "collector/doctor/doctor.h"
+#include "collector/source/kinds/kinds.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/kernel_model.h"
 
@@ -57,7 +58,7 @@ TEST(ibs_names_the_paranoid_level_that_it_needs)
 
 static struct event_finding judged(struct probe_result probe)
 {
-	struct event_finding finding = { .event.source = SOURCE_PEBS, .probe = probe };
+	struct event_finding finding = { .event.source = &source_pebs, .probe = probe };
 	doctor_judge(&(struct cpu_identity){ CPU_INTEL }, &finding);
 	return finding;
 }

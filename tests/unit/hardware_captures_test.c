@@ -4,8 +4,6 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "collector/perf/ring.h"
-#include "collector/resolve/decoded_sample.h"
-#include "collector/source/source.h"
 #include "tests/unit/support/plans.h"
 
 struct level_count {
@@ -105,7 +103,7 @@ static struct recording read_recording(const struct capture *capture)
 		cursor_copy(&attr, &recorded.event.attr,
 			    MIN(attr_size, sizeof(recorded.event.attr)));
 		recorded.ids = read_section(&attrs, file);
-		classify_event(&recorded.event, NULL, &cpu);
+		event_classify(&recorded.event, NULL, &cpu);
 		require(vec_push(&recording.events, recorded));
 	}
 	return recording;
@@ -141,7 +139,7 @@ TEST(our_attrs_are_those_that_worked)
 			assert_true(ours->attr.sample_type & PERF_SAMPLE_WEIGHT_TYPE);
 			/* We open ibs_op itself, where perf let the kernel forward precise cycles.
 			 */
-			if (theirs->source == SOURCE_PEBS) {
+			if (theirs->source == &source_pebs) {
 				assert_int_equal(ours->attr.type, theirs->attr.type);
 				assert_int_equal(ours->attr.precise_ip, theirs->attr.precise_ip);
 			}
@@ -181,18 +179,18 @@ static struct error *count_samples(void *context, const void *bytes, size_t size
 			continue;
 		const struct event *event = event_of(recording, one.at, cursor_left(&one));
 		struct perf_record record;
-		struct meaning meaning;
+		struct decoded_sample decoded;
 		require(perf_record_parse(&event->attr, one.at, cursor_left(&one), &record));
-		meaning_of_sample(event, &record.sample, &meaning);
+		event_decode(event, &record, &decoded);
 		totals->samples++;
-		totals->addresses += meaning.addr != 0;
-		totals->loads += meaning.op == OP_LOAD;
-		totals->stores += meaning.op == OP_STORE;
-		totals->hitm += meaning.hitm == 1;
-		totals->weight += meaning.weight;
+		totals->addresses += decoded.addr != 0;
+		totals->loads += decoded.op == OP_LOAD;
+		totals->stores += decoded.op == OP_STORE;
+		totals->hitm += decoded.hitm == 1;
+		totals->weight += decoded.weight;
 		size_t i = 0;
 		while (!text_equal(recording->found.levels[i].level,
-				   memory_level_name(meaning.level)))
+				   memory_level_name(decoded.level)))
 			require(++i < COUNT_OF(recording->found.levels));
 		recording->found.levels[i].samples--;
 	}

@@ -1,3 +1,4 @@
+#include "collector/source/levels/ibs_registers.h"
 #include "tests/unit/support/plans.h"
 
 enum {
@@ -7,7 +8,7 @@ enum {
 
 static const struct perf_event_attr *ibs(uint64_t config)
 {
-	assert_true(plan.source == SOURCE_IBS && plan.monotonic);
+	assert_true(plan.source == &source_ibs && plan.monotonic);
 	return &planned(MODEL_IBS_TYPE, config)->attr;
 }
 
@@ -32,12 +33,12 @@ TEST(linux_6_1_samples_whole_cpus)
 	const struct perf_event_attr *attr = ibs(COUNT_OPS);
 	assert_true(plan.cpu_wide_only && noted("only for whole CPUs"));
 	assert_false(attr->exclude_kernel || attr->sample_type & PERF_SAMPLE_RAW);
-	assert_true(plan.events.items[0].ibs_erratum_1293);
+	assert_true(plan.events.items[0].quirks & IBS_ERRATUM_1293);
 
 	boot_unprivileged(zen3_linux_6_1, 1);
 	assert_fails(BUILD(.source = "ibs"), "sysctl kernel.perf_event_paranoid=0");
 	assert_ok(BUILD(.source = "auto"));
-	assert_true(plan.source == SOURCE_TIMER && !plan.cpu_wide_only);
+	assert_true(plan.source == &source_timer && !plan.cpu_wide_only);
 	assert_false(noted("only for whole CPUs"));
 	boot_unprivileged(zen3_linux_6_1, 2);
 	assert_fails(BUILD(.source = "ibs"), "before Linux 6.2, IBS needs level 0");
@@ -54,7 +55,7 @@ TEST(linux_6_12_samples_a_task_with_its_kernel_mode)
 
 	boot_unprivileged(zen4_linux_6_12, 2);
 	assert_ok(BUILD(.source = NULL));
-	assert_int_equal(plan.source, SOURCE_TIMER);
+	assert_ptr_equal(plan.source, &source_timer);
 	assert_non_null(strstr(plan.reason, "IBS is unusable: kernel.perf_event_paranoid is 2"));
 	assert_true(noted("sysctl kernel.perf_event_paranoid=1"));
 }

@@ -14,6 +14,7 @@
 #include "base/number.h"
 #include "collector/pages/page_cache.h"
 #include "collector/pages/page_nodes.h"
+#include "collector/process/proc/page_probe.h"
 #include "tests/unit/support/check.h"
 
 enum {
@@ -23,6 +24,7 @@ enum {
 
 static struct topology *topology;
 static struct notes notes;
+static struct page_probe probe;
 static struct page_nodes *nodes;
 static char *memory;
 
@@ -32,10 +34,17 @@ static int node_of(void *address)
 	return move_pages(0, 1, &address, NULL, &status, 0) ? -1 : status;
 }
 
+static void create_nodes(bool may_ask)
+{
+	struct page_asker asker =
+		may_ask ? page_probe_start(&probe, topology) : (struct page_asker){ 0 };
+	assert_ok(page_nodes_create(topology, &asker, &notes, &nodes));
+}
+
 static int start(void **state __attribute__((unused)))
 {
 	assert_ok(topology_read(&topology));
-	assert_ok(page_nodes_create(topology, true, &notes, &nodes));
+	create_nodes(true);
 	memory = mmap(NULL, PAGES * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
 		      0);
 	require(memory != MAP_FAILED);
@@ -61,7 +70,7 @@ static void need_nodes(int count)
 }
 
 /* Goes on as if the machine had these nodes, the first with memory from address 0 to 1 GiB. */
-static void pretend_nodes(int first, int count, bool live)
+static void pretend_nodes(int first, int count, bool may_ask)
 {
 	page_nodes_free(nodes);
 	topology_free(topology);
@@ -70,7 +79,7 @@ static void pretend_nodes(int first, int count, bool live)
 		assert_ok(topology_add_node(topology, first + i, &(struct id_set){ 0 }, -1));
 		assert_ok(topology_add_memory(topology, first + i, (uint64_t)i << 30, 1 << 30));
 	}
-	assert_ok(page_nodes_create(topology, live, &notes, &nodes));
+	create_nodes(may_ask);
 }
 
 static struct page_query sample_at(size_t page)
@@ -299,7 +308,7 @@ TEST(a_refused_move_pages_leaves_pagemap)
 	require(!prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
 		       &(struct sock_fprog){ COUNT_OF(rules), rules }));
 	page_nodes_free(nodes);
-	assert_ok(page_nodes_create(topology, true, &notes, &nodes));
+	create_nodes(true);
 	struct page_query query = resolved(sample_at(0));
 	assert_int_equal(resolved(sample_at(1)).node, -1);
 	/* Root in a container may not see frames, but in the guest it does. */

@@ -31,7 +31,7 @@ TEST(every_generation_gets_exact_loads_and_stores_in_large_pebs)
 	for (size_t i = 0; i < COUNT_OF(models); i++) {
 		model_boot(*models[i]);
 		assert_ok(BUILD(.first_touch = true));
-		assert_int_equal(plan.source, SOURCE_PEBS);
+		assert_ptr_equal(plan.source, &source_pebs);
 		assert_false(plan.monotonic || plan.cpu_wide_only || noted(""));
 		for (size_t c = 0; c < 3 && models[i]->cores[c].name; c++) {
 			const struct model_core *core = &models[i]->cores[c];
@@ -45,7 +45,7 @@ TEST(every_generation_gets_exact_loads_and_stores_in_large_pebs)
 			assert_int_equal(stores->leader, -1);
 		}
 		VEC_FOREACH(event, &plan.events) {
-			if (event->source != SOURCE_PEBS)
+			if (event->source != &source_pebs)
 				continue;
 			assert_int_equal(event->attr.precise_ip, 2);
 			assert_int_equal(event->attr.sample_type & memory_fields, memory_fields);
@@ -155,7 +155,7 @@ TEST(a_guest_without_addresses_is_found_out)
 	model.guest = true;
 	model_boot(model);
 	assert_ok(BUILD(.source = "auto"));
-	assert_true(plan.source == SOURCE_TIMER && plan.monotonic && plan.events.count == 2);
+	assert_true(plan.source == &source_timer && plan.monotonic && plan.events.count == 2);
 	assert_non_null(strstr(plan.reason, "every sample's address is 0"));
 	assert_false(noted("mem-loads"));
 	assert_fails(BUILD(.source = "pebs"), "hypervisor hides it: use a bare-metal machine");

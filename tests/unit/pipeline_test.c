@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "collector/pipeline/pipeline.h"
+#include "collector/source/kinds/kinds.h"
 #include "schema/output.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/records.h"
@@ -17,7 +18,7 @@ static const struct event faults = {
 	.attr = { .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR,
 		  .sample_id_all = 1,
 		  .sample_period = 1 },
-	.source = SOURCE_FAULTS,
+	.source = &source_faults,
 };
 
 static struct rig {
@@ -117,7 +118,7 @@ static void expect(const char *expected)
 	static const char query[] =
 		"SELECT group_concat(printf('%d %s:%s+%d', h.task_id, h.comm,"
 		"                    coalesce(m.path, g.kind || g.id, 'unknown'),"
-		"                    iif(g.id, s.offset, 0)), ', ')"
+		"                    iif(g.id, s.offset, 0)), ', ') AS story "
 		"FROM sample_rows s JOIN phases h ON h.id = s.phase_id "
 		"LEFT JOIN regions r ON r.id = s.region_id LEFT JOIN origins g ON g.id = r.origin_id "
 		"LEFT JOIN modules m ON m.id = g.module_id";

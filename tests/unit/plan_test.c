@@ -98,7 +98,7 @@ TEST(events_take_perf_spellings)
 	assert_string_equal(misses->name, "l3_misses");
 	assert_true(misses->op == OP_LOAD && misses->attr.freq && !misses->attr.exclude_kernel);
 	assert_int_equal(planned(SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS)->attr.sample_period, 7);
-	assert_int_equal(plan.source, SOURCE_PEBS);
+	assert_ptr_equal(plan.source, &source_pebs);
 	assert_ok(BUILD(EVENTS("mem-stores:p")));
 	assert_int_equal(planned(4, 0x82d0)->attr.precise_ip, 1);
 	assert_fails(BUILD(EVENTS("cpu-clock"), .source = "pebs"), "belongs to source timer");
@@ -141,7 +141,7 @@ TEST(a_damaged_sysfs_is_named_and_auto_goes_on)
 	model_write("cpu/format/event", "config:7-0");
 	assert_fails(BUILD(.source = "pebs"), "format/event is not a format");
 	assert_ok(BUILD(.source = NULL));
-	assert_true(plan.source == SOURCE_TIMER && noted("format/event is not a format"));
+	assert_true(plan.source == &source_timer && noted("format/event is not a format"));
 }
 
 TEST(obstacles_are_told_apart)

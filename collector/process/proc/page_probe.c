@@ -13,7 +13,7 @@
 #define PAGEMAP_FRAME ((UINT64_C(1) << 55) - 1)
 
 enum {
-	WINDOW_PAGES = 64
+	WINDOW_PAGES = 64 /* sampled pages cluster, and one read of this many costs little more */
 };
 
 /* A process's pagemap, opened when it is first needed and read a window at a time. */
@@ -57,7 +57,7 @@ static int ask_task(pid_t tid, void **pages, int *statuses, size_t count)
 	return move_pages(tid, count, pages, NULL, statuses, 0) < 0 ? errno : 0;
 }
 
-void page_probe_init(struct page_probe *probe, struct topology *topology)
+static void calibrate(struct page_probe *probe, struct topology *topology)
 {
 	uint64_t size = (uint64_t)sysconf(_SC_PAGESIZE), entry;
 	*probe = (struct page_probe){ .topology = topology, .page_size = size };
@@ -122,9 +122,9 @@ static int explain(const struct page_probe *probe, struct pagemap *map, uint64_t
 	return status == -EPERM ? PAGE_REFUSED : PAGE_HIDDEN;
 }
 
-void page_probe_ask(const struct page_probe *probe, pid_t pid, pid_t tid, void **pages, int *states,
-		    size_t count)
+static void ask(void *context, pid_t pid, pid_t tid, void **pages, int *states, size_t count)
 {
+	const struct page_probe *probe = context;
 	int code = probe->refusal ? EPERM : ask_process(pid, &tid, pages, states, count);
 	CLEANUP(pagemap_close) struct pagemap map = { .pid = pid, .tid = tid };
 	for (size_t i = 0; i < count; i++) {
@@ -134,4 +134,13 @@ void page_probe_ask(const struct page_probe *probe, pid_t pid, pid_t tid, void *
 			states[i] = explain(probe, &map, (uintptr_t)pages[i] / probe->page_size,
 					    code ? -EPERM : states[i]);
 	}
+}
+
+struct page_asker page_probe_start(struct page_probe *probe, struct topology *topology)
+{
+	calibrate(probe, topology);
+	return (struct page_asker){ .ask = ask,
+				    .context = probe,
+				    .page_size = probe->page_size,
+				    .always_refused = probe->refusal != 0 };
 }

@@ -1,6 +1,7 @@
 #include "collector/process/proc/proc.h"
 
 #include <dirent.h>
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -9,6 +10,7 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "collector/process/proc/module_file.h"
 
 DEFINE_AUTO(DIR, closedir);
 
@@ -73,10 +75,13 @@ struct error *proc_maps_read(pid_t tid, struct proc_maps *maps)
 	return proc_maps_parse(text, size, maps);
 }
 
-void proc_maps_clear(struct proc_maps *maps)
+static struct error *read_maps_unless_gone(pid_t tid, struct proc_maps *maps)
 {
-	vec_free(&maps->lines);
-	free(TAKE(maps->text));
+	struct error *error = proc_maps_read(tid, maps);
+	if (error == &error_no_memory)
+		return error;
+	error_free(error);
+	return NULL;
 }
 
 bool proc_stat_parse(const char *text, size_t size, struct proc_stat *stat)
@@ -88,7 +93,8 @@ bool proc_stat_parse(const char *text, size_t size, struct proc_stat *stat)
 	snprintf(stat->comm, sizeof(stat->comm), "%.*s", (int)(close - open - 1), open + 1);
 	struct cursor rest = cursor_over(close + 1, size - (size_t)(close + 1 - text));
 	cursor_skip_spaces(&rest);
-	stat->state = (char)cursor_u8(&rest);
+	uint8_t state = cursor_u8(&rest);
+	stat->has_exited = state == 'Z' || state == 'X';
 	cursor_skip_spaces(&rest);
 	stat->parent = (pid_t)cursor_number(&rest, 10);
 	return !rest.failed;
@@ -101,11 +107,6 @@ bool proc_stat_read(pid_t pid, pid_t tid, struct proc_stat *stat)
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 	ssize_t size = fd < 0 ? -1 : read(fd, text, sizeof(text));
 	return size > 0 && proc_stat_parse(text, (size_t)size, stat);
-}
-
-bool proc_stat_has_exited(const struct proc_stat *stat)
-{
-	return stat->state == 'Z' || stat->state == 'X';
 }
 
 struct error *proc_process_of(pid_t tid, pid_t *pid)
@@ -178,8 +179,38 @@ bool proc_program_path(pid_t tid, char *path, size_t size)
 	return length > 0;
 }
 
-bool proc_read_memory(pid_t tid, uint64_t address, void *buffer, size_t size)
+struct error *proc_command_line(pid_t pid, char **words, size_t *size)
+{
+	return file_read(words, size, "/proc/%d/cmdline", pid);
+}
+
+struct error *proc_entry_point(pid_t pid, uint64_t *entry)
+{
+	AUTO_FREE char *bytes = NULL;
+	size_t size;
+	TRY(file_read(&bytes, &size, "/proc/%d/auxv", pid));
+	for (struct cursor vector = cursor_over(bytes, size); cursor_left(&vector);) {
+		uint64_t type = cursor_u64(&vector), value = cursor_u64(&vector);
+		if (type == AT_ENTRY)
+			*entry = value;
+	}
+	return NULL;
+}
+
+size_t proc_read_memory(pid_t tid, uint64_t address, void *buffer, size_t size)
 {
 	struct iovec local = { buffer, size }, remote = { (void *)(uintptr_t)address, size };
-	return process_vm_readv(tid, &local, 1, &remote, 1, 0) == (ssize_t)size;
+	ssize_t got = process_vm_readv(tid, &local, 1, &remote, 1, 0);
+	return got > 0 ? (size_t)got : 0;
 }
+
+const struct inspector proc_inspector = {
+	.list_threads = proc_threads,
+	.read_stat = proc_stat_read,
+	.read_maps = read_maps_unless_gone,
+	.program_path = proc_program_path,
+	.read_memory = proc_read_memory,
+	.thread_pointer = proc_thread_pointer,
+	.open_file = module_file_open,
+	.name_is_path = module_file_name_is_path,
+};

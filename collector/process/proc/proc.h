@@ -1,37 +1,20 @@
-/* What /proc says of a process. A process that is gone gives an error with ENOENT or ESRCH. */
+/* Asks this machine's kernel about a process, through /proc and system calls. */
 #pragma once
 
-#include <sys/types.h>
+#include "collector/process/inspector.h"
 
-#include "base/error.h"
-#include "base/vec.h"
-#include "collector/perf/perf_record.h"
-
-typedef VEC(pid_t) pid_list;
-
-/* The lines of /proc/PID/maps, by address, as the kernel would have reported them. */
-struct proc_maps {
-	VEC(struct mmap_record) lines;
-	char *text; /* holds the names */
-};
+/* Lacks `pages`, for which see page_probe.h, and the two hooks that depend on a recording. */
+extern const struct inspector proc_inspector;
 
 /* Takes `text`, which is terminated at `size`. Skips lines that make no sense. */
 MUST_CHECK struct error *proc_maps_parse(char *text, size_t size, struct proc_maps *maps);
-/* Through a live thread: an exited main thread shows no mappings. */
+/* Through a live thread. A process that is gone gives an error with ENOENT or ESRCH. */
 MUST_CHECK struct error *proc_maps_read(pid_t tid, struct proc_maps *maps);
-void proc_maps_clear(struct proc_maps *maps);
-
-struct proc_stat {
-	char comm[64];
-	char state;
-	pid_t parent;
-};
 
 /* The text of /proc/PID/stat. */
 bool proc_stat_parse(const char *text, size_t size, struct proc_stat *stat);
 /* False if the task is gone. */
 bool proc_stat_read(pid_t pid, pid_t tid, struct proc_stat *stat);
-bool proc_stat_has_exited(const struct proc_stat *stat);
 
 /* The process that a thread belongs to. */
 MUST_CHECK struct error *proc_process_of(pid_t tid, pid_t *pid);
@@ -39,7 +22,13 @@ MUST_CHECK struct error *proc_process_of(pid_t tid, pid_t *pid);
 MUST_CHECK struct error *proc_threads(pid_t pid, pid_list *tids);
 /* Appends all descendants of the listed processes, parents first, but never ourselves. */
 MUST_CHECK struct error *proc_add_descendants(pid_list *pids);
-/* The path of the process's program, as its mappings spell it. False if unknown. */
+/* The path of the process's program, as its mappings spell it. False and "" if unknown. */
 bool proc_program_path(pid_t tid, char *path, size_t size);
-/* False unless all of it could be read. */
-bool proc_read_memory(pid_t tid, uint64_t address, void *buffer, size_t size);
+/* The arguments, each ended by a NUL, in `size` bytes that the caller frees. */
+MUST_CHECK struct error *proc_command_line(pid_t pid, char **words, size_t *size);
+/* Where the program starts once its libraries are loaded. Left alone if the kernel gives none. */
+MUST_CHECK struct error *proc_entry_point(pid_t pid, uint64_t *entry);
+/* Returns how many bytes it copied. If none, errno says why. */
+size_t proc_read_memory(pid_t tid, uint64_t address, void *buffer, size_t size);
+/* thread_pointer.c: the thread's fs base, or 0. */
+uint64_t proc_thread_pointer(pid_t tid);

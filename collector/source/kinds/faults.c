@@ -1,5 +1,5 @@
 /* Page faults: as a source, and as first touches beside another. */
-#include "collector/source/planner.h"
+#include "collector/source/kinds/kinds.h"
 
 /* Minor faults are reported once the page exists, so they have its physical address. */
 static struct event minor_faults(const struct planner *planner)
@@ -11,7 +11,7 @@ static struct event minor_faults(const struct planner *planner)
 static struct error *add_faults(struct planner *planner, const struct pmu *pmu, struct event *event)
 {
 	(void)pmu;
-	event->source = SOURCE_FAULTS;
+	event->source = &source_faults;
 	event->attr.sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR;
 	planner_ask_context(planner, event, false);
 	TRY(planner_set_rate(planner, event, 1));
@@ -35,10 +35,35 @@ struct error *faults_add_first_touch(struct planner *planner)
 	return add_faults(planner, NULL, &event);
 }
 
+static bool recognise_faults(struct event *event, const struct cpu_identity *cpu)
+{
+	(void)cpu;
+	uint64_t config = event->attr.config;
+	return event->attr.type == PERF_TYPE_SOFTWARE &&
+	       (config == PERF_COUNT_SW_PAGE_FAULTS || config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+		config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
+/* A fault stops the very instruction that caused it. */
+static void decode_fault(const struct event *event, const struct sample *sample,
+			 struct decoded_sample *decoded)
+{
+	decoded->is_fault = decoded->ip_is_access = true;
+	if (event->role == EVENT_FIRST_TOUCH) {
+		struct cursor stack = cursor_over(sample->user_stack, sample->user_stack_size);
+		decoded->leaf_caller = cursor_u64(&stack);
+	}
+}
+
 const struct source source_faults = {
-	.kind = SOURCE_FAULTS,
+	.name = "faults",
 	.title = "page faults",
+	.pmu = "software",
+	.traits = { .counts_faults = true, .counts_exactly = true },
+	.rank = 2,
 	.probe_period = 1,
 	.plan = plan_faults,
 	.add = add_faults,
+	.recognise = recognise_faults,
+	.decode = decode_fault,
 };

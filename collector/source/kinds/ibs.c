@@ -5,18 +5,25 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "collector/source/planner.h"
+#include "collector/source/kinds/kinds.h"
+#include "collector/source/levels/ibs_registers.h"
 #include "collector/source/probe/probe.h"
 
 enum {
+	/* The limits of the hardware's registers. */
 	PERIOD_STEP = 16,
 	LEAST_PERIOD = 144,
 	LEAST_LDLAT_CYCLES = 128,
 	MOST_LDLAT_CYCLES = 2048,
+
 	BUSIEST_HZ = 10000, /* what the default period gives at the rate below */
+
+	/* The core's own events that the driver turns into IBS when they are precise. */
+	CYCLES_EVENT = 0x76,
 	RETIRED_OPS_EVENT = 0xc1,
 };
 
+/* Ops a second on a very busy core. */
 #define BUSY_OPS_HZ UINT64_C(6000000000)
 
 #define IBS_FIELDS                                                                                 \
@@ -112,7 +119,8 @@ static struct error *drop_needless_raw(struct planner *planner)
 
 static struct error *add_on(struct planner *planner, const struct pmu *pmu, struct event *event)
 {
-	event->source = SOURCE_IBS;
+	event->source = &source_ibs;
+	event->takes_turns = true;
 	event->attr.precise_ip = 0;
 	event->attr.exclude_hv = 0; /* it means nothing on x86, and the driver may refuse it */
 	event->attr.sample_type |= IBS_FIELDS;
@@ -136,10 +144,10 @@ static struct error *add_on(struct planner *planner, const struct pmu *pmu, stru
 
 static struct error *add_plain(struct planner *planner, struct event *event, bool count_ops)
 {
-	if (!pmu_exists("ibs_op"))
-		return planner_absent(planner, SOURCE_IBS);
+	if (!pmu_exists(source_ibs.pmu))
+		return planner_absent(planner, &source_ibs);
 	struct pmu pmu;
-	TRY(pmu_read("ibs_op", &planner->plan->cpus, &pmu));
+	TRY(pmu_read(source_ibs.pmu, &planner->plan->cpus, &pmu));
 	event->attr.type = pmu.type;
 	event->attr.config = 0;
 	if (count_ops && pmu_has(&pmu, "format", "cnt_ctl"))
@@ -150,7 +158,7 @@ static struct error *add_plain(struct planner *planner, struct event *event, boo
 /* Precise cycles and retired ops are other names for IBS. */
 static struct error *add_ibs(struct planner *planner, const struct pmu *pmu, struct event *event)
 {
-	if (pmu && text_equal(pmu->name, "ibs_op"))
+	if (pmu && text_equal(pmu->name, source_ibs.pmu))
 		return add_on(planner, pmu, event);
 	return add_plain(planner, event, event->attr.config == RETIRED_OPS_EVENT);
 }
@@ -162,11 +170,67 @@ static struct error *plan_ibs(struct planner *planner)
 	return add_plain(planner, &event, true);
 }
 
+static void explain_no_ibs(const struct cpu_identity *cpu, struct obstacle *obstacle)
+{
+	if (cpu->vendor == CPU_NOT_X86)
+		verify_blame_architecture(obstacle);
+	else if (cpu->vendor == CPU_INTEL)
+		obstacle_set(obstacle, "hardware", "this is an Intel processor, and IBS is AMD's",
+			     "use --source pebs, or timer");
+	else if (cpu->virtual_machine)
+		verify_blame_machine(cpu, "this virtual machine has no ibs_op PMU", obstacle);
+	else
+		verify_blame_machine(
+			cpu,
+			"sysfs lists no ibs_op PMU: the CPU has no IBS, or the firmware turns it off",
+			obstacle);
+}
+
+static bool is_forwarded(const struct perf_event_attr *attr)
+{
+	if (attr->type == PERF_TYPE_HARDWARE)
+		return (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES;
+	return attr->type == PERF_TYPE_RAW &&
+	       (attr->config == CYCLES_EVENT || attr->config == RETIRED_OPS_EVENT);
+}
+
+static bool recognise_ibs(struct event *event, const struct cpu_identity *cpu)
+{
+	return text_starts_with(event->name, "ibs_op/") ||
+	       (cpu->vendor == CPU_AMD && event->attr.precise_ip && is_forwarded(&event->attr));
+}
+
+static void explain_ibs(struct event *event, const struct cpu_identity *cpu)
+{
+	event->quirks = (cpu_has_erratum_1293(cpu) ? IBS_ERRATUM_1293 : 0) |
+			(cpu_is_zen3(cpu) ? IBS_NO_HIT_STATE : 0);
+	if (event->attr.sample_type & (PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_RAW))
+		event->weight_kind = "miss latency";
+}
+
+/* IBS follows one op of any kind through the core, so the IP is always that op's own. */
+static void decode_ibs(const struct event *event, const struct sample *sample,
+		       struct decoded_sample *decoded)
+{
+	if (sample->raw)
+		ibs_registers_decode(sample, event->quirks, decoded);
+	decoded->ip_is_access = true;
+	decoded->not_memory = !decoded->addr;
+}
+
 const struct source source_ibs = {
-	.kind = SOURCE_IBS,
+	.name = "ibs",
 	.title = "IBS",
+	.pmu = "ibs_op",
+	.traits = { .sees_writes = true },
+	.rank = 4,
 	.hardware = true,
 	.probe_period = 61 * PERIOD_STEP,
 	.plan = plan_ibs,
 	.add = add_ibs,
+	.explain_absence = explain_no_ibs,
+	.recognise = recognise_ibs,
+	.explain = explain_ibs,
+	.dialect = DIALECT_IBS,
+	.decode = decode_ibs,
 };

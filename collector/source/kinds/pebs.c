@@ -4,13 +4,28 @@
 #include <stdio.h>
 
 #include "base/number.h"
-#include "collector/source/planner.h"
+#include "base/text.h"
+#include "collector/source/kinds/kinds.h"
 
 enum {
-	DEFAULT_LDLAT_CYCLES = 30,
-	LEAST_LDLAT_CYCLES = 3,
-	BUSIEST_HZ = 10000, /* what the default period gives at the rates below */
-	LEADER_PERIOD = INT32_MAX,
+	DEFAULT_LDLAT_CYCLES = 30, /* as in `perf mem`; it leaves out most hits in L1 and L2 */
+	LEAST_LDLAT_CYCLES = 3,	   /* the least that the hardware takes */
+	BUSIEST_HZ = 10000,	   /* what the default period gives at the rates below */
+	LEADER_PERIOD = INT32_MAX, /* the leader's samples are of no use, so as few as can be */
+	TRIAL_PERIOD = 1000003,	   /* for an event that is opened but never enabled */
+};
+
+/* Event selects and unit masks, as they lie in the low 16 bits of an x86 config. */
+enum {
+	INTEL_NEHALEM_LOAD_LATENCY = 0x100b,
+	INTEL_LOAD_LATENCY = 0x01cd,
+	INTEL_STORE_SAMPLE = 0x02cd,
+	INTEL_ATOM_LOAD_LATENCY = 0x05d0,
+	INTEL_ATOM_STORE_LATENCY = 0x06d0,
+	INTEL_LOADS_AUX = 0x8203,
+	INTEL_MEMORY_RETIRED = 0xd0,
+	INTEL_LOAD_SOURCES_FIRST = 0xd1,
+	INTEL_LOAD_SOURCES_LAST = 0xd3,
 };
 
 /*
@@ -109,8 +124,9 @@ static struct error *add_pebs(struct planner *planner, const struct pmu *pmu, st
 {
 	uint64_t ldlat_cycles = 0;
 	TRY(set_threshold(planner, pmu, event, &ldlat_cycles));
-	event->source = SOURCE_PEBS;
+	event->source = &source_pebs;
 	event->attr.precise_ip = event->attr.precise_ip ?: USUAL_PRECISION;
+	event->takes_turns = (event->attr.config & 0xffff) == INTEL_STORE_SAMPLE;
 	event->attr.exclude_guest = 1;
 	event->attr.sample_type |= PEBS_FIELDS;
 	planner_ask_context(planner, event, false);
@@ -176,18 +192,140 @@ static struct error *plan_pebs(struct planner *planner)
 		listed |=
 			pmu_has(pmu, "events", "mem-loads") || pmu_has(pmu, "events", "mem-stores");
 	if (!listed || planner->facts.cpu.vendor == CPU_NOT_X86)
-		return planner_absent(planner, SOURCE_PEBS);
+		return planner_absent(planner, &source_pebs);
 	CLEANUP(tolerance_clear) struct tolerance tolerance = planner_tolerate(planner);
 	VEC_FOREACH(pmu, &cores.list)
 		TRY(add_usual(&tolerance, pmu));
 	return tolerance_finish(&tolerance);
 }
 
+static struct error *list_trial(const struct pmu *pmu, const char *name,
+				struct source_trials *trials)
+{
+	if (!pmu_has(pmu, "events", name))
+		return NULL;
+	struct source_trial trial;
+	snprintf(trial.pmu, sizeof(trial.pmu), "%s", pmu->name);
+	if (text_equal(name, "mem-loads") && pmu_has(pmu, "format", "ldlat"))
+		snprintf(trial.spelling, sizeof(trial.spelling), "%s/%s,ldlat=%d/pp", pmu->name,
+			 name, DEFAULT_LDLAT_CYCLES);
+	else
+		snprintf(trial.spelling, sizeof(trial.spelling), "%s/%s/pp", pmu->name, name);
+	TRY_ALLOC(vec_push(&trials->list, trial));
+	return NULL;
+}
+
+/* Loads and stores on each kind of core. */
+static struct error *list_pebs_trials(const struct pmus *cores, struct source_trials *trials)
+{
+	VEC_FOREACH(pmu, &cores->list) {
+		TRY(list_trial(pmu, "mem-loads", trials));
+		TRY(list_trial(pmu, "mem-stores", trials));
+	}
+	if (trials->list.count)
+		return NULL;
+	struct perf_event_attr attr = kernel_least_event();
+	attr.type = PERF_TYPE_RAW;
+	attr.config = INTEL_LOAD_LATENCY;
+	attr.sample_period = TRIAL_PERIOD;
+	attr.precise_ip = USUAL_PRECISION;
+	AUTO_CLOSE int fd = kernel_open_event(&attr, 0, -1, -1);
+	trials->refusal = fd < 0 ? -fd : 0;
+	return NULL;
+}
+
+static void explain_no_pebs(const struct cpu_identity *cpu, struct obstacle *obstacle)
+{
+	if (cpu->vendor == CPU_NOT_X86)
+		verify_blame_architecture(obstacle);
+	else if (cpu->vendor == CPU_AMD && pmu_exists(source_ibs.pmu))
+		obstacle_set(obstacle, "hardware", "this is an AMD processor, and PEBS is Intel's",
+			     "use --source ibs");
+	else if (cpu->vendor == CPU_AMD && cpu->virtual_machine)
+		obstacle_set(
+			obstacle, "virtual machine",
+			"PEBS is Intel's, and this AMD virtual machine has no PMU for IBS either",
+			FIX_USE_TIMER);
+	else if (cpu->virtual_machine)
+		verify_blame_machine(cpu, "this virtual machine has no PMU with a mem-loads event",
+				     obstacle);
+	else
+		verify_blame_machine(
+			cpu,
+			"sysfs lists no mem-loads event: the CPU has none, or is newer than the kernel",
+			obstacle);
+}
+
+static bool is_raw(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_RAW || attr->type >= PERF_TYPE_MAX;
+}
+
+/* False if it is none of Intel's memory events. */
+static bool find_intel_op(uint64_t config, enum access_op *op)
+{
+	static const enum access_op by_mask[4] = { [1] = OP_LOAD, [2] = OP_STORE };
+	unsigned code = config & 0xffff, select = config & 0xff;
+	if (code == INTEL_NEHALEM_LOAD_LATENCY || code == INTEL_LOAD_LATENCY ||
+	    code == INTEL_ATOM_LOAD_LATENCY ||
+	    (select >= INTEL_LOAD_SOURCES_FIRST && select <= INTEL_LOAD_SOURCES_LAST))
+		*op = OP_LOAD;
+	else if (code == INTEL_STORE_SAMPLE || code == INTEL_ATOM_STORE_LATENCY)
+		*op = OP_STORE;
+	else if (select == INTEL_MEMORY_RETIRED)
+		*op = by_mask[code >> 8 & 3];
+	else
+		return false;
+	return true;
+}
+
+static bool recognise_pebs(struct event *event, const struct cpu_identity *cpu)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	bool intel_encoding =
+		is_raw(attr) && (cpu->vendor == CPU_INTEL || cpu->vendor == CPU_UNKNOWN);
+	if (strstr(event->name, "mem-loads-aux") ||
+	    (intel_encoding && attr->config == INTEL_LOADS_AUX)) {
+		event->role = EVENT_AUXILIARY;
+		return true;
+	}
+	if (!attr->precise_ip || cpu->vendor == CPU_NOT_X86)
+		return false;
+	if (intel_encoding && find_intel_op(attr->config, &event->op))
+		return true;
+	if (strstr(event->name, "mem-loads"))
+		event->op = OP_LOAD;
+	else if (strstr(event->name, "mem-stores"))
+		event->op = OP_STORE;
+	return event->op != OP_UNKNOWN;
+}
+
+static void explain_pebs(struct event *event, const struct cpu_identity *cpu)
+{
+	if (!(event->attr.sample_type & PERF_SAMPLE_WEIGHT_TYPE))
+		return;
+	bool single = cpu_has_single_latency(cpu);
+	if (event->op == OP_STORE)
+		event->weight_kind = single ? NULL : "store latency";
+	else
+		event->weight_kind =
+			single || cpu->vendor != CPU_INTEL ? "load latency" : "cache latency";
+}
+
 const struct source source_pebs = {
-	.kind = SOURCE_PEBS,
+	.name = "pebs",
 	.title = "PEBS",
+	.traits = { .counts_accesses = true },
+	.rank = 5,
 	.hardware = true,
+	.always_has_address = true,
+	/* Only on that clock does PEBS batch its records and date each by its own time stamp. */
+	.needs_perf_clock = true,
 	.probe_period = 37, /* just above the 32 that Haswell demands */
 	.plan = plan_pebs,
 	.add = add_pebs,
+	.explain_absence = explain_no_pebs,
+	.list_trials = list_pebs_trials,
+	.recognise = recognise_pebs,
+	.explain = explain_pebs,
 };

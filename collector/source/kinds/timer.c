@@ -2,11 +2,11 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
-#include "collector/source/planner.h"
+#include "collector/source/kinds/kinds.h"
 
 enum {
-	DEFAULT_HZ = 1000,
-	STACK_BYTES = 256,	    /* for return addresses and spilled pointers */
+	DEFAULT_HZ = 1000, /* a few seconds rank the objects, and the program hardly slows */
+	STACK_BYTES = 256, /* for return addresses and spilled pointers */
 	SHORTEST_PERIOD_NS = 10000, /* the kernel silently lengthens anything shorter */
 };
 
@@ -36,7 +36,7 @@ static struct error *add_timer(struct planner *planner, const struct pmu *pmu, s
 	if (planner->facts.cpu.vendor == CPU_NOT_X86)
 		return planner_obstacle(planner, "hardware", "only x86-64 instructions are decoded",
 					"use --source faults or --watch");
-	event->source = SOURCE_TIMER;
+	event->source = &source_timer;
 	planner_ask_context(planner, event, true);
 	event->attr.sample_type |= PERF_SAMPLE_STACK_USER;
 	event->attr.sample_stack_user = STACK_BYTES;
@@ -53,10 +53,31 @@ static struct error *plan_timer(struct planner *planner)
 	return add_timer(planner, NULL, &event);
 }
 
+static bool recognise_timer(struct event *event, const struct cpu_identity *cpu)
+{
+	(void)cpu;
+	return event->attr.type == PERF_TYPE_SOFTWARE &&
+	       (event->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
+		event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+static void decode_timer(const struct event *event, const struct sample *sample,
+			 struct decoded_sample *decoded)
+{
+	(void)event;
+	decoded->needs_recovery = sample->user_regs != NULL;
+}
+
 const struct source source_timer = {
-	.kind = SOURCE_TIMER,
+	.name = "timer",
 	.title = "the timer",
-	.probe_period = 250000,
+	.pmu = "software",
+	.traits = { .measures_time = true, .sees_writes = true, .needs_recovery = true },
+	.rank = 1,
+	.probe_period = NS_PER_MS / 4,
 	.plan = plan_timer,
 	.add = add_timer,
+	.recognise = recognise_timer,
+	.decode = decode_timer,
+	.recover = decoder_recover,
 };

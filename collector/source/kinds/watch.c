@@ -3,11 +3,17 @@
 #include <linux/hw_breakpoint.h>
 #include <stdio.h>
 
-#include "collector/source/planner.h"
+#include "collector/source/kinds/kinds.h"
 
 enum {
 	DEBUG_REGISTERS = 4,
 	WIDEST_BYTES = 8,
+};
+
+enum watch_quirk {
+	/* We chose the watched bytes. Somebody else's sample without registers is taken as it is.
+	 */
+	WATCH_PLANNED = 1 << 0,
 };
 
 /* Negotiates a breakpoint on memory of our own, so that a refusal comes before the launch. */
@@ -17,7 +23,9 @@ static struct error *plan_watch(struct planner *planner)
 	if (!planner->request->watch)
 		return error_new("name the variable with --watch SYMBOL");
 	struct event event = planner_event(planner, PERF_TYPE_BREAKPOINT, 0, "mem");
-	event.source = SOURCE_WATCH;
+	event.source = &source_watch;
+	event.quirks = WATCH_PLANNED;
+	event.shares_traps = true;
 	event.attr.bp_type = HW_BREAKPOINT_W;
 	event.attr.bp_addr = (uintptr_t)&any_word;
 	event.attr.bp_len = sizeof(any_word);
@@ -64,9 +72,36 @@ struct error *plan_add_watch(struct plan *plan, uint64_t address, uint64_t size,
 			 DEBUG_REGISTERS, covered, size);
 }
 
+static bool recognise_watch(struct event *event, const struct cpu_identity *cpu)
+{
+	(void)cpu;
+	if (event->attr.type != PERF_TYPE_BREAKPOINT || !(event->attr.bp_type & HW_BREAKPOINT_RW))
+		return false;
+	event->op = event->attr.bp_type == HW_BREAKPOINT_W ? OP_STORE : OP_UNKNOWN;
+	return true;
+}
+
+/* The kernel reports the start of the watched bytes and the IP after the access. */
+static void decode_trap(const struct event *event, const struct sample *sample,
+			struct decoded_sample *decoded)
+{
+	decoded->needs_recovery = sample->user_regs || event->quirks & WATCH_PLANNED;
+}
+
 const struct source source_watch = {
-	.kind = SOURCE_WATCH,
+	.name = "watch",
 	.title = "a watchpoint",
+	.pmu = "breakpoint",
+	.traits = { .counts_accesses = true,
+		    .counts_exactly = true,
+		    .sees_writes = true,
+		    .watches_range = true,
+		    .needs_recovery = true },
+	.rank = 3,
 	.probe_period = 1,
 	.plan = plan_watch,
+	.recognise = recognise_watch,
+	.code_knows_op = true, /* a breakpoint on writes cannot tell a store from an update */
+	.decode = decode_trap,
+	.recover = decoder_recover_watched,
 };

@@ -1,6 +1,8 @@
 /* perf_mem_data_src holds the level twice, as old flags and as a number, and drivers differ. */
 #include "collector/source/levels/data_source.h"
 
+#include <linux/perf_event.h>
+
 /* Values of mem_lvl_num that not every linux/perf_event.h has. */
 enum {
 	NUMBER_L2_MISS_BUFFER = 5,
@@ -89,20 +91,22 @@ static int8_t flag_of(unsigned bits, unsigned yes, unsigned no)
 	return (int8_t)(bits & yes ? 1 : bits & no ? 0 : -1);
 }
 
-void data_source_decode(uint64_t data_src, bool from_ibs, struct meaning *meaning)
+void data_source_decode(uint64_t data_src, enum data_source_dialect dialect,
+			struct decoded_sample *decoded)
 {
+	bool from_ibs = dialect == DIALECT_IBS;
 	union perf_mem_data_src source = { .val = data_src };
 	bool load = source.mem_op & PERF_MEM_OP_LOAD, store = source.mem_op & PERF_MEM_OP_STORE;
-	meaning->op = load && store ? OP_UPDATE : load ? OP_LOAD : store ? OP_STORE : OP_UNKNOWN;
-	meaning->level = level_of(source, from_ibs);
-	meaning->hitm = flag_of(source.mem_snoop, PERF_MEM_SNOOP_HITM,
+	decoded->op = load && store ? OP_UPDATE : load ? OP_LOAD : store ? OP_STORE : OP_UNKNOWN;
+	decoded->level = level_of(source, from_ibs);
+	decoded->hitm = flag_of(source.mem_snoop, PERF_MEM_SNOOP_HITM,
 				PERF_MEM_SNOOP_NONE | PERF_MEM_SNOOP_HIT | PERF_MEM_SNOOP_MISS);
-	if (meaning->hitm < 0 && source.mem_snoopx & PERF_MEM_SNOOPX_FWD)
-		meaning->hitm = 0;
-	meaning->tlb_miss = flag_of(source.mem_dtlb, PERF_MEM_TLB_MISS, PERF_MEM_TLB_HIT);
+	if (decoded->hitm < 0 && source.mem_snoopx & PERF_MEM_SNOOPX_FWD)
+		decoded->hitm = 0;
+	decoded->tlb_miss = flag_of(source.mem_dtlb, PERF_MEM_TLB_MISS, PERF_MEM_TLB_HIT);
 	/* There is no bit for "not locked": Intel leaves the field empty, and IBS leaves it NA. */
 	if (source.mem_lock & PERF_MEM_LOCK_LOCKED)
-		meaning->locked = 1;
+		decoded->locked = 1;
 	else if ((load || store) && (from_ibs || !source.mem_lock))
-		meaning->locked = 0;
+		decoded->locked = 0;
 }

@@ -1,11 +1,14 @@
-/* The two encodings in which hardware says where an access was served from. */
+/* perf's DATA_SRC field, in which the kernel says where an access was served from. */
 #pragma once
 
 #include "collector/resolve/decoded_sample.h"
 
-/* Sets op, level, hitm, tlb_miss and locked from perf_mem_data_src. */
-void data_source_decode(uint64_t data_src, bool from_ibs, struct meaning *meaning);
+/* Drivers use some of its bits differently. */
+enum data_source_dialect {
+	DIALECT_USUAL,
+	DIALECT_IBS,
+};
 
-/* Fills what `meaning` still lacks from the RAW field of an IBS op. */
-void ibs_registers_decode(const struct event *event, const struct sample *sample,
-			  struct meaning *meaning);
+/* Sets op, level, hitm, tlb_miss and locked. */
+void data_source_decode(uint64_t data_src, enum data_source_dialect dialect,
+			struct decoded_sample *decoded);

@@ -1,6 +1,6 @@
-/* The IBS op registers, which kernels before 6.1 hand over without decoding them. */
+#include "collector/source/levels/ibs_registers.h"
+
 #include "base/cursor.h"
-#include "collector/source/levels/data_source.h"
 
 enum {
 	CAPS_ZEN4 = 1 << 11,
@@ -51,32 +51,32 @@ static struct supplier supplier_of(uint64_t data2, bool zen4)
 	return zen4 ? from_zen4[(data2 & 7) | (data2 >> 3 & 0x18)] : before_zen4[data2 & 7];
 }
 
-static void decode_level(const struct event *event, const struct registers *op, bool zen4,
-			 struct meaning *meaning)
+static void decode_level(unsigned quirks, const struct registers *op, bool zen4,
+			 struct decoded_sample *decoded)
 {
-	bool trusted = !(event->ibs_erratum_1293 &&
+	bool trusted = !(quirks & IBS_ERRATUM_1293 &&
 			 op->data3 & (DATA3_JOINED_MISS | DATA3_SOFTWARE_PREFETCH));
 	struct supplier supplier = { 0 };
 	if (trusted && op->data3 & DATA3_LOAD)
 		supplier = supplier_of(op->data2, zen4);
 
 	if (op->data3 & DATA3_UNCACHED) {
-		meaning->level = LEVEL_UNCACHED;
+		decoded->level = LEVEL_UNCACHED;
 	} else if (!(op->data3 & DATA3_L1_MISS)) {
-		meaning->level = LEVEL_L1;
+		decoded->level = LEVEL_L1;
 	} else if (trusted && !(op->data3 & DATA3_L2_MISS)) {
-		meaning->level = LEVEL_L2;
+		decoded->level = LEVEL_L2;
 	} else if (supplier.local) {
-		meaning->level = op->data2 & DATA2_REMOTE_NODE ? supplier.remote : supplier.local;
-		if (supplier.has_hit_state && !event->ibs_no_hit_state)
-			meaning->hitm = (int8_t) !(op->data2 & DATA2_NOT_MODIFIED);
+		decoded->level = op->data2 & DATA2_REMOTE_NODE ? supplier.remote : supplier.local;
+		if (supplier.has_hit_state && !(quirks & IBS_NO_HIT_STATE))
+			decoded->hitm = (int8_t) !(op->data2 & DATA2_NOT_MODIFIED);
 	} else if (op->data3 & DATA3_JOINED_MISS) {
-		meaning->level = LEVEL_LFB;
+		decoded->level = LEVEL_LFB;
 	}
 }
 
-void ibs_registers_decode(const struct event *event, const struct sample *sample,
-			  struct meaning *meaning)
+void ibs_registers_decode(const struct sample *sample, unsigned quirks,
+			  struct decoded_sample *decoded)
 {
 	struct cursor bytes = cursor_over(sample->raw, sample->raw_size);
 	uint32_t caps = cursor_u32(&bytes);
@@ -86,22 +86,22 @@ void ibs_registers_decode(const struct event *event, const struct sample *sample
 		return;
 
 	bool load = op.data3 & DATA3_LOAD, store = op.data3 & DATA3_STORE;
-	meaning->op = load && store ? OP_UPDATE : load ? OP_LOAD : OP_STORE;
+	decoded->op = load && store ? OP_UPDATE : load ? OP_LOAD : OP_STORE;
 	unsigned width_code = op.data3 >> 22 & 0xf;
 	if (width_code >= 1 && width_code <= 7)
-		meaning->width = (uint8_t)(1U << (width_code - 1));
-	if (!meaning->addr && op.data3 & DATA3_LINEAR_VALID)
-		meaning->addr = op.linear;
-	if (!meaning->phys_addr && op.data3 & DATA3_PHYSICAL_VALID)
-		meaning->phys_addr = op.physical;
-	if (!meaning->weight && load && op.data3 & DATA3_L1_MISS) {
-		meaning->weight = op.data3 >> 32 & 0xffff;
-		meaning->weight2 = op.data >> 16 & 0xffff;
+		decoded->width = (uint16_t)(1U << (width_code - 1));
+	if (!decoded->addr && op.data3 & DATA3_LINEAR_VALID)
+		decoded->addr = op.linear;
+	if (!decoded->phys_addr && op.data3 & DATA3_PHYSICAL_VALID)
+		decoded->phys_addr = op.physical;
+	if (!decoded->weight && load && op.data3 & DATA3_L1_MISS) {
+		decoded->weight = op.data3 >> 32 & 0xffff;
+		decoded->weight2 = op.data >> 16 & 0xffff;
 	}
-	if (!meaning->level)
-		decode_level(event, &op, caps & CAPS_ZEN4, meaning);
+	if (!decoded->level)
+		decode_level(quirks, &op, caps & CAPS_ZEN4, decoded);
 	if (op.data3 & DATA3_LINEAR_VALID)
-		meaning->tlb_miss =
+		decoded->tlb_miss =
 			(int8_t)(op.data3 & DATA3_L1_TLB_MISS && op.data3 & DATA3_L2_TLB_MISS);
-	meaning->locked = (int8_t)((op.data3 & DATA3_LOCKED) != 0);
+	decoded->locked = (int8_t)((op.data3 & DATA3_LOCKED) != 0);
 }

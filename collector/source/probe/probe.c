@@ -58,42 +58,42 @@ static bool is_near_core(enum memory_level level)
 	return level == LEVEL_L0 || level == LEVEL_L1 || level == LEVEL_L2;
 }
 
-static struct error *judge_access(struct probe *probe, const struct meaning *meaning)
+static struct error *judge_access(struct probe *probe, const struct decoded_sample *decoded)
 {
 	struct probe_result *result = probe->result;
-	if (meaning->addr - probe->stack + STACK_REACH_BYTES < 2 * (uint64_t)STACK_REACH_BYTES)
+	if (decoded->addr - probe->stack + STACK_REACH_BYTES < 2 * (uint64_t)STACK_REACH_BYTES)
 		return NULL;
-	enum pattern_part part = pattern_part_at(&probe->pattern, meaning->addr);
+	enum pattern_part part = pattern_part_at(&probe->pattern, decoded->addr);
 	result->expected_addresses += part != PATTERN_ELSEWHERE;
 	result->stray_addresses += part == PATTERN_ELSEWHERE;
-	if (part != PATTERN_COLD || meaning->op != OP_LOAD)
+	if (part != PATTERN_COLD || decoded->op != OP_LOAD)
 		return NULL;
 	result->cold_loads++;
-	result->cold_levels += meaning->level != LEVEL_UNKNOWN;
-	result->cold_misses += meaning->level && !is_near_core(meaning->level);
-	if (meaning->weight)
-		TRY_ALLOC(vec_push(&probe->cold_cycles, meaning->weight));
+	result->cold_levels += decoded->level != LEVEL_UNKNOWN;
+	result->cold_misses += decoded->level && !is_near_core(decoded->level);
+	if (decoded->weight)
+		TRY_ALLOC(vec_push(&probe->cold_cycles, decoded->weight));
 	return NULL;
 }
 
 static struct error *count_sample(struct probe *probe, const struct perf_record *record)
 {
 	struct probe_result *result = probe->result;
-	struct meaning meaning;
-	meaning_of_sample(&probe->event, &record->sample, &meaning);
+	struct decoded_sample decoded;
+	event_decode(&probe->event, record, &decoded);
 	if (probe->options.recover)
 		TRY(probe->options.recover(probe->options.context, &probe->event, &record->sample,
-					   &meaning));
+					   &decoded));
 	result->samples++;
 	result->exact_ips += (record->misc & PERF_RECORD_MISC_EXACT_IP) != 0;
 	result->registers += record->sample.user_regs != NULL;
-	result->addresses += meaning.addr != 0;
+	result->addresses += decoded.addr != 0;
 	result->kernel_filled += record->sample.addr != 0;
-	result->physical_addresses += meaning.phys_addr != 0;
-	result->latencies += meaning.weight != 0;
-	result->levels += meaning.level != LEVEL_UNKNOWN;
+	result->physical_addresses += decoded.phys_addr != 0;
+	result->latencies += decoded.weight != 0;
+	result->levels += decoded.level != LEVEL_UNKNOWN;
 	bool user_mode = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
-	return user_mode && meaning.addr ? judge_access(probe, &meaning) : NULL;
+	return user_mode && decoded.addr ? judge_access(probe, &decoded) : NULL;
 }
 
 static struct error *count_records(void *context, const void *records, size_t size)
@@ -118,9 +118,9 @@ static bool has_enough(const struct probe *probe)
 		return result->addresses;
 	/* Each is judged by something else: its loads, its addresses, or that it samples at all. */
 	uint64_t judged = result->expected_addresses + result->stray_addresses;
-	if (probe->event.op == OP_LOAD || probe->event.source == SOURCE_IBS)
+	if (probe->event.source->hardware && probe->event.op != OP_STORE)
 		judged = result->cold_loads;
-	else if (probe->event.source == SOURCE_OTHER)
+	else if (probe->event.source == &source_other)
 		judged = result->samples;
 	return judged >= ENOUGH_TO_JUDGE;
 }
@@ -210,9 +210,7 @@ struct error *probe_event(const struct plan *plan, const struct event *event,
 		.plan = plan, .event = *event, .options = options, .result = result
 	};
 	probe.event.attr.freq = 0;
-	const struct source *source = source_of_kind(event->source);
-	if (source)
-		probe.event.attr.sample_period = source->probe_period;
+	probe.event.attr.sample_period = event->source->probe_period ?: event->attr.sample_period;
 	probe.event.attr.sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
 	TRY(pattern_create(&probe.pattern));
 	pthread_t thread;

@@ -4,15 +4,14 @@
  */
 #pragma once
 
-#include "collector/resolve/decoded_sample.h"
 #include "collector/source/plan.h"
 
 struct probe_options {
 	/* Gather enough to judge latencies and levels, not just to see whether addresses arrive. */
 	bool thorough;
-	/* If set, may add to the meaning of each sample, on the probe's thread. */
+	/* If set, may complete each decoded sample, on the probe's thread. */
 	struct error *(*recover)(void *context, const struct event *event,
-				 const struct sample *sample, struct meaning *meaning);
+				 const struct sample *sample, struct decoded_sample *decoded);
 	void *context;
 };
 

@@ -1,7 +1,7 @@
 /* Builds plans on a model, and keeps the last one and its notes for a test to look at. */
 #pragma once
 
-#include "collector/source/plan.h"
+#include "collector/source/kinds/kinds.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/kernel_model.h"
 

@@ -3,8 +3,8 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "collector/resolve/decoded_sample.h"
-#include "collector/source/source.h"
+#include "collector/source/kinds/kinds.h"
+#include "collector/source/levels/ibs_registers.h"
 #include "tests/unit/support/check.h"
 
 #define LOAD PERF_MEM_S(OP, LOAD)
@@ -15,12 +15,18 @@
 #define HOPS(number) ((uint64_t)(number) << 43)
 #define BIT(number) (UINT64_C(1) << (number))
 
-static struct meaning of_data_src(enum source_kind source, uint64_t data_src)
+static struct decoded_sample decode(const struct event *event, struct sample sample)
+{
+	struct decoded_sample decoded;
+	event_decode(event, &(struct perf_record){ PERF_RECORD_SAMPLE, .sample = sample },
+		     &decoded);
+	return decoded;
+}
+
+static struct decoded_sample of_data_src(const struct source *source, uint64_t data_src)
 {
 	struct event event = { .source = source, .attr.sample_type = PERF_SAMPLE_DATA_SRC };
-	struct meaning meaning;
-	meaning_of_sample(&event, &(struct sample){ .data_src = data_src }, &meaning);
-	return meaning;
+	return decode(&event, (struct sample){ .data_src = data_src });
 }
 
 static void assert_level(enum memory_level level, const char *expected)
@@ -31,32 +37,34 @@ static void assert_level(enum memory_level level, const char *expected)
 TEST(one_level_comes_from_both_encodings)
 {
 	static const struct {
-		enum source_kind source;
+		const struct source *source;
 		uint64_t data_src;
 		const char *level;
 	} cases[] = {
-		{ SOURCE_PEBS, 0, NULL },
-		{ SOURCE_PEBS, 0x1e05080021, NULL },
-		{ SOURCE_PEBS, 0x10668080082, "L3 miss" },
-		{ SOURCE_PEBS, 0x1e05080184, "L1 miss" },
-		{ SOURCE_PEBS, HIT | FLAG(REM_RAM1) | NUMBER(L3) | REMOTE, "remote RAM" },
-		{ SOURCE_PEBS, HIT | FLAG(REM_RAM2), "remote RAM" },
-		{ SOURCE_PEBS, HIT | NUMBER(RAM) | REMOTE, "remote RAM" },
-		{ SOURCE_PEBS, HIT | NUMBER(ANY_CACHE) | REMOTE, "remote cache" },
-		{ SOURCE_PEBS, HIT | FLAG(REM_CCE1) | NUMBER(L3) | REMOTE, "remote cache" },
-		{ SOURCE_PEBS, HIT | FLAG(REM_CCE1), "remote cache" },
-		{ SOURCE_PEBS, HIT | NUMBER(L4), "L4" },
-		{ SOURCE_PEBS, HIT | NUMBER(PMEM) | REMOTE, "remote PMEM" },
-		{ SOURCE_PEBS, HIT | FLAG(IO) | NUMBER(NA), "I/O" },
-		{ SOURCE_PEBS, HIT | FLAG(UNC) | NUMBER(NA), "uncached" },
-		{ SOURCE_IBS, HIT | FLAG(L3) | FLAG(REM_CCE1), "L3" },
-		{ SOURCE_IBS, HIT | FLAG(L3) | FLAG(REM_CCE1) | NUMBER(ANY_CACHE) | HOPS(1), "L3" },
-		{ SOURCE_IBS, HIT | FLAG(REM_CCE1), "peer cache" },
-		{ SOURCE_IBS, HIT | FLAG(REM_CCE2), "remote cache" },
-		{ SOURCE_IBS, HIT | NUMBER(ANY_CACHE) | REMOTE | HOPS(1), "peer cache" },
-		{ SOURCE_IBS, HIT | NUMBER(ANY_CACHE) | REMOTE | HOPS(2), "remote cache" },
-		{ SOURCE_IBS, HIT | FLAG(REM_RAM1) | NUMBER(RAM) | REMOTE | HOPS(2), "remote RAM" },
-		{ SOURCE_IBS, LOAD | UINT64_C(9) << 33 | REMOTE | HOPS(2), "remote CXL" },
+		{ &source_pebs, 0, NULL },
+		{ &source_pebs, 0x1e05080021, NULL },
+		{ &source_pebs, 0x10668080082, "L3 miss" },
+		{ &source_pebs, 0x1e05080184, "L1 miss" },
+		{ &source_pebs, HIT | FLAG(REM_RAM1) | NUMBER(L3) | REMOTE, "remote RAM" },
+		{ &source_pebs, HIT | FLAG(REM_RAM2), "remote RAM" },
+		{ &source_pebs, HIT | NUMBER(RAM) | REMOTE, "remote RAM" },
+		{ &source_pebs, HIT | NUMBER(ANY_CACHE) | REMOTE, "remote cache" },
+		{ &source_pebs, HIT | FLAG(REM_CCE1) | NUMBER(L3) | REMOTE, "remote cache" },
+		{ &source_pebs, HIT | FLAG(REM_CCE1), "remote cache" },
+		{ &source_pebs, HIT | NUMBER(L4), "L4" },
+		{ &source_pebs, HIT | NUMBER(PMEM) | REMOTE, "remote PMEM" },
+		{ &source_pebs, HIT | FLAG(IO) | NUMBER(NA), "I/O" },
+		{ &source_pebs, HIT | FLAG(UNC) | NUMBER(NA), "uncached" },
+		{ &source_ibs, HIT | FLAG(L3) | FLAG(REM_CCE1), "L3" },
+		{ &source_ibs, HIT | FLAG(L3) | FLAG(REM_CCE1) | NUMBER(ANY_CACHE) | HOPS(1),
+		  "L3" },
+		{ &source_ibs, HIT | FLAG(REM_CCE1), "peer cache" },
+		{ &source_ibs, HIT | FLAG(REM_CCE2), "remote cache" },
+		{ &source_ibs, HIT | NUMBER(ANY_CACHE) | REMOTE | HOPS(1), "peer cache" },
+		{ &source_ibs, HIT | NUMBER(ANY_CACHE) | REMOTE | HOPS(2), "remote cache" },
+		{ &source_ibs, HIT | FLAG(REM_RAM1) | NUMBER(RAM) | REMOTE | HOPS(2),
+		  "remote RAM" },
+		{ &source_ibs, LOAD | UINT64_C(9) << 33 | REMOTE | HOPS(2), "remote CXL" },
 	};
 	for (size_t i = 0; i < COUNT_OF(cases); i++)
 		assert_level(of_data_src(cases[i].source, cases[i].data_src).level, cases[i].level);
@@ -64,50 +72,46 @@ TEST(one_level_comes_from_both_encodings)
 
 TEST(flags_are_unknown_unless_the_hardware_tells)
 {
-	struct meaning none = of_data_src(SOURCE_PEBS, 0x1e05080021);
+	struct decoded_sample none = of_data_src(&source_pebs, 0x1e05080021);
 	assert_true(none.op == OP_UNKNOWN && none.hitm < 0 && none.tlb_miss < 0 && none.locked < 0);
-	struct meaning store = of_data_src(SOURCE_PEBS, 0x1e05080144);
+	struct decoded_sample store = of_data_src(&source_pebs, 0x1e05080144);
 	assert_true(store.op == OP_STORE && store.hitm < 0 && store.locked < 0);
-	struct meaning contended = of_data_src(SOURCE_PEBS, 0x1066a800842);
+	struct decoded_sample contended = of_data_src(&source_pebs, 0x1066a800842);
 	assert_true(contended.hitm == 1 && contended.locked == 1 && contended.tlb_miss == 0);
-	struct meaning walked = of_data_src(SOURCE_PEBS, 0x10650100842);
+	struct decoded_sample walked = of_data_src(&source_pebs, 0x10650100842);
 	assert_true(walked.hitm == 0 && walked.locked == 0 && walked.tlb_miss == 1);
 }
 
 TEST(weights_split_and_the_event_names_the_op)
 {
-	struct event event = { .op = OP_STORE };
+	struct event event = { .source = &source_pebs, .op = OP_STORE };
 	event.attr.sample_type = PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC;
 	struct sample sample = { .weight = UINT64_C(0x0007012c000000c8), .data_src = HIT };
-	struct meaning meaning;
-	meaning_of_sample(&event, &sample, &meaning);
-	assert_true(meaning.weight == 200 && meaning.weight2 == 300 && meaning.op == OP_STORE);
+	struct decoded_sample decoded = decode(&event, sample);
+	assert_true(decoded.weight == 200 && decoded.weight2 == 300 && decoded.op == OP_STORE);
 }
 
-static struct meaning of_registers(bool zen4, bool erratum, uint64_t data2, uint64_t data3,
-				   uint32_t size)
+static struct decoded_sample of_registers(bool zen4, bool erratum, uint64_t data2, uint64_t data3,
+					  uint32_t size)
 {
 	const struct __attribute__((packed)) {
 		uint32_t caps;
 		uint64_t words[7];
 	} raw = { zen4 << 11, { 0, 0x401000, 450 << 16, data2, data3, 0x7000, 0x9000 } };
-	struct event event = { .source = SOURCE_IBS,
-			       .ibs_erratum_1293 = erratum,
-			       .ibs_no_hit_state = erratum };
-	struct meaning meaning;
-	meaning_of_sample(&event, &(struct sample){ .raw = &raw, .raw_size = size }, &meaning);
-	return meaning;
+	struct event event = { .source = &source_ibs,
+			       .quirks = erratum ? IBS_ERRATUM_1293 | IBS_NO_HIT_STATE : 0 };
+	return decode(&event, (struct sample){ .raw = &raw, .raw_size = size });
 }
 
 TEST(ibs_registers_give_the_access)
 {
-	struct meaning store = of_registers(true, false, 0, 0x31960092, 60);
+	struct decoded_sample store = of_registers(true, false, 0, 0x31960092, 60);
 	assert_true(store.op == OP_STORE && store.width == 32 && !store.weight && !store.level);
 	assert_true(store.addr == 0x7000 && store.phys_addr == 0x9000 && !store.not_memory);
 
 	uint64_t slow =
 		BIT(0) | BIT(2) | BIT(3) | BIT(7) | BIT(15) | BIT(17) | BIT(20) | 400 * BIT(32);
-	struct meaning load = of_registers(true, false, 2, slow, 60);
+	struct decoded_sample load = of_registers(true, false, 2, slow, 60);
 	assert_true(load.weight == 400 && load.weight2 == 450 && !load.phys_addr);
 	assert_true(load.hitm == 1 && load.tlb_miss == 1 && load.locked == 1);
 	assert_true(of_registers(false, true, 2, slow, 60).hitm < 0);
@@ -155,25 +159,25 @@ TEST(imported_events_are_recognised)
 	static const struct {
 		const char *cpuid, *pmu, *name;
 		uint32_t type, config, precise;
-		enum source_kind source;
 		enum access_op op;
+		const struct source *source;
 		const char *weight_kind;
 	} cases[] = {
-		{ intel, "cpu", "", 4, 0x01cd, 2, SOURCE_PEBS, OP_LOAD, "load latency" },
-		{ intel, "cpu", "", 4, 0x82d0, 2, SOURCE_PEBS, OP_STORE, NULL },
-		{ intel, "cpu", "", 4, 0x82d0, 0, SOURCE_OTHER, OP_UNKNOWN, "weight" },
-		{ intel, NULL, "cycles:P", 0, 0, 3, SOURCE_OTHER, OP_UNKNOWN, "weight" },
-		{ cove, "cpu", "", 4, 0x01cd, 2, SOURCE_PEBS, OP_LOAD, "cache latency" },
-		{ cove, "cpu_atom", "", 10, 0x06d0, 3, SOURCE_PEBS, OP_STORE, "store latency" },
-		{ NULL, NULL, "", 4, 0x100b, 1, SOURCE_PEBS, OP_LOAD, "load latency" },
-		{ amd, NULL, "cycles:P", 0, 0, 2, SOURCE_IBS, OP_UNKNOWN, "miss latency" },
-		{ amd, NULL, "cycles", 0, 0, 0, SOURCE_OTHER, OP_UNKNOWN, "weight" },
-		{ amd, "ibs_op", "", 11, 0, 0, SOURCE_IBS, OP_UNKNOWN, "miss latency" },
-		{ amd, "ibs_fetch", "", 10, 0, 0, SOURCE_OTHER, OP_UNKNOWN, "weight" },
-		{ "004e1202", "cpu", "mem-loads", 4, 0x01cd, 2, SOURCE_OTHER, OP_UNKNOWN,
+		{ intel, "cpu", "", 4, 0x01cd, 2, OP_LOAD, &source_pebs, "load latency" },
+		{ intel, "cpu", "", 4, 0x82d0, 2, OP_STORE, &source_pebs, NULL },
+		{ intel, "cpu", "", 4, 0x82d0, 0, OP_UNKNOWN, &source_other, "weight" },
+		{ intel, NULL, "cycles:P", 0, 0, 3, OP_UNKNOWN, &source_other, "weight" },
+		{ cove, "cpu", "", 4, 0x01cd, 2, OP_LOAD, &source_pebs, "cache latency" },
+		{ cove, "cpu_atom", "", 10, 0x06d0, 3, OP_STORE, &source_pebs, "store latency" },
+		{ NULL, NULL, "", 4, 0x100b, 1, OP_LOAD, &source_pebs, "load latency" },
+		{ amd, NULL, "cycles:P", 0, 0, 2, OP_UNKNOWN, &source_ibs, "miss latency" },
+		{ amd, NULL, "cycles", 0, 0, 0, OP_UNKNOWN, &source_other, "weight" },
+		{ amd, "ibs_op", "", 11, 0, 0, OP_UNKNOWN, &source_ibs, "miss latency" },
+		{ amd, "ibs_fetch", "", 10, 0, 0, OP_UNKNOWN, &source_other, "weight" },
+		{ "004e1202", "cpu", "mem-loads", 4, 0x01cd, 2, OP_UNKNOWN, &source_other,
 		  "weight" },
-		{ amd, NULL, "task-clock", 1, 1, 3, SOURCE_TIMER, OP_UNKNOWN, NULL },
-		{ amd, NULL, "page-faults", 1, 2, 0, SOURCE_FAULTS, OP_UNKNOWN, NULL },
+		{ amd, NULL, "task-clock", 1, 1, 3, OP_UNKNOWN, &source_timer, NULL },
+		{ amd, NULL, "page-faults", 1, 2, 0, OP_UNKNOWN, &source_faults, NULL },
 	};
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		struct event event = { .attr = { .type = cases[i].type,
@@ -182,8 +186,8 @@ TEST(imported_events_are_recognised)
 						 .sample_type = PERF_SAMPLE_WEIGHT } };
 		memcpy(event.name, cases[i].name, strlen(cases[i].name));
 		struct cpu_identity cpu = cpu_parse(cases[i].cpuid);
-		classify_event(&event, cases[i].pmu, &cpu);
-		assert_int_equal(event.source, cases[i].source);
+		event_classify(&event, cases[i].pmu, &cpu);
+		assert_ptr_equal(event.source, cases[i].source);
 		assert_int_equal(event.op, cases[i].op);
 		assert_true(text_equal(event.weight_kind, cases[i].weight_kind));
 	}

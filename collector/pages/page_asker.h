@@ -1,0 +1,24 @@
+/* A way to ask where a running process's pages are now. Zeroed, it stands for none. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* A page's state is its node, or one of these. */
+enum page_state {
+	PAGE_ZERO = -1,	    /* the shared zero page, or a device's memory */
+	PAGE_ABSENT = -2,   /* never touched, swapped out or freed */
+	PAGE_UNMAPPED = -3, /* nothing is mapped there */
+	PAGE_HIDDEN = -4,   /* resident, but automatic balancing hides it from move_pages */
+	PAGE_REFUSED = -5,  /* we may not ask */
+	PAGE_ENDED = -6,    /* the process has ended */
+};
+
+struct page_asker {
+	/* `pages` are addresses, best in ascending order. `tid` is the thread to try first. */
+	void (*ask)(void *context, pid_t pid, pid_t tid, void **pages, int *states, size_t count);
+	void *context;
+	uint64_t page_size;
+	bool always_refused; /* even for our own pages, so the cause is not the target's owner */
+};

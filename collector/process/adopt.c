@@ -1,0 +1,61 @@
+/* Takes in the processes that were there before the first record. */
+#include <assert.h>
+#include <limits.h>
+#include <sys/mman.h>
+
+#include "base/text.h"
+#include "collector/process/side_band.h"
+#include "collector/process/sighting.h"
+
+struct error *adopt_held_process(struct side_band *band, pid_t pid)
+{
+	/* Events of a task wait for its exec by themselves. */
+	band->before_exec = band->coverage == COVERAGE_CPU_WIDE;
+	band->adopted_ns = 0;
+	struct task *task;
+	return tasks_adopt(band->tasks, pid, pid, NULL, &task);
+}
+
+/* If the thread has gone, the space stays unreported, and another thread or a sample tries again.
+ */
+static struct error *adopt_mappings(struct space *space, pid_t tid)
+{
+	const struct inspector *inspector = space->all->inspector;
+	CLEANUP(proc_maps_clear) struct proc_maps maps = { 0 };
+	TRY(inspector->read_maps(tid, &maps));
+	char program[PATH_MAX];
+	inspector->program_path(tid, program, sizeof(program));
+	VEC_FOREACH(line, &maps.lines) {
+		TRY(space_map(space, line, tid, 0));
+		const struct mapping *mapping = mapping_set_find(&space->maps, line->start, 0);
+		if (mapping && (line->prot & PROT_EXEC) && text_equal(line->name, program))
+			space->program = mapping->module;
+	}
+	space->unreported = !maps.lines.count;
+	return NULL;
+}
+
+struct error *adopt_running_process(struct side_band *band, pid_t pid)
+{
+	const struct spaces *all = band->tasks->spaces;
+	const struct inspector *inspector = all->inspector;
+	assert(inspector->list_threads);
+	AUTO_VEC pid_list tids = { 0 };
+	TRY(inspector->list_threads(pid, &tids));
+	struct task *task = NULL, *exited_main = NULL;
+	VEC_FOREACH(tid, &tids) {
+		struct proc_stat stat;
+		if (!inspector->read_stat(pid, *tid, &stat) || (*tid != pid && stat.has_exited))
+			continue;
+		TRY(tasks_adopt(band->tasks, pid, *tid, stat.comm, &task));
+		if (stat.has_exited)
+			exited_main = task;
+		else if (task->phase->space->unreported)
+			TRY(adopt_mappings(task->phase->space, *tid));
+		TRY(sighting_find_idle_stack(task, 0));
+	}
+	band->adopted_ns = inspector_now_ns(inspector);
+	/* It ends last, or the process would end with it before its workers were known. */
+	return exited_main ? tasks_exit(band->tasks, exited_main, catalog_start_ns(all->catalog))
+			   : NULL;
+}

@@ -1,0 +1,78 @@
+/*
+ * Every question that the collector's stages put to a running process. proc/ answers them from
+ * /proc and system calls. An import leaves the whole struct zeroed, since its processes are not
+ * here: the records are then all that is known.
+ *
+ * Answers describe the process as it is now, which is later than the sample being resolved.
+ * sighting.h decides when they can be believed.
+ */
+#pragma once
+
+#include "base/elf/elf_file.h"
+#include "base/vec.h"
+#include "collector/pages/page_asker.h"
+#include "collector/perf/perf_record.h"
+
+typedef VEC(pid_t) pid_list;
+
+/* A process's mappings, by address, as the kernel's records would have reported them. */
+struct proc_maps {
+	VEC(struct mmap_record) lines;
+	char *text; /* holds the names */
+};
+
+static inline void proc_maps_clear(struct proc_maps *maps)
+{
+	vec_free(&maps->lines);
+	free(TAKE(maps->text));
+}
+
+struct proc_stat {
+	char comm[64];
+	bool has_exited; /* but has not been reaped */
+	pid_t parent;
+};
+
+/* What tells a mapped file from others of its name. */
+struct mapped_file {
+	const char *name;
+	const char *build_id; /* "" if unknown, and then the inode decides */
+	uint64_t inode;
+	uint64_t start, size; /* of a mapping of it; 0 if there is none at hand */
+};
+
+/* Either all hooks are set, or none. */
+struct inspector {
+	/* Appends the threads; none if the process is gone. */
+	struct error *(*list_threads)(pid_t pid, pid_list *tids);
+	/* False if the task is gone. */
+	bool (*read_stat)(pid_t pid, pid_t tid, struct proc_stat *stat);
+	/* Into zeroed `maps`. No lines if the thread is gone, or is a main thread that has exited.
+	 */
+	struct error *(*read_maps)(pid_t tid, struct proc_maps *maps);
+	/* The path of the program, as its mappings spell it. False and "" if unknown. */
+	bool (*program_path)(pid_t tid, char *path, size_t size);
+	/* Returns how many bytes it copied. */
+	size_t (*read_memory)(pid_t tid, uint64_t address, void *buffer, size_t size);
+	/* The thread's fs base, or 0. */
+	uint64_t (*thread_pointer)(pid_t tid);
+	/* The very file, wherever its name leads by now; NULL if lost or not ELF. `tid` may be 0.
+	 */
+	struct elf_file *(*open_file)(const struct mapped_file *file, pid_t tid);
+	/* Whether the name, taken letter for letter, leads to the file. */
+	bool (*name_is_path)(const struct mapped_file *file, pid_t tid);
+	struct page_asker pages;
+
+	/* These two place the answers among the records. */
+	void *context;
+	/* The time now, on the records' clock. */
+	uint64_t (*now_ns)(void *context);
+	/* Pushes the mappings and execs that the kernel has reported so far; see upcoming.h. */
+	struct error *(*catch_up)(void *context);
+};
+
+/* 0 if the inspector is empty. */
+static inline uint64_t inspector_now_ns(const struct inspector *inspector)
+{
+	return inspector->now_ns ? inspector->now_ns(inspector->context) : 0;
+}

@@ -1,0 +1,18 @@
+/* The table of sources. Outside collector/source, only tests include this. */
+#pragma once
+
+#include "collector/source/planner.h"
+
+/* Each row stands for the `source_NAME` that NAME.c defines. */
+#define SOURCE_TABLE(ROW)                                                                          \
+	ROW(pebs)                                                                                  \
+	ROW(ibs)                                                                                   \
+	ROW(timer)                                                                                 \
+	ROW(faults)                                                                                \
+	ROW(watch)
+
+#define DECLARE_SOURCE(name) extern const struct source source_##name;
+SOURCE_TABLE(DECLARE_SOURCE)
+
+/* Adds minor faults in the role of first touches. */
+MUST_CHECK struct error *faults_add_first_touch(struct planner *planner);
