@@ -1,13 +1,13 @@
 #include "collector/heap/block_table.h"
 
+#include "base/arch/cache_line.h"
 #include "base/number.h"
 
 enum {
 	FIRST_SLOT_BITS = 4,
-	SLOTS_PER_LINE = 4,
 	FIRST_LEAF_CAPACITY = 2,
 	LARGE_SLOT_BITS = 15,
-	PREFETCHED_BYTES = 384,
+	PREFETCHED_BYTES = 6 * CACHE_LINE_BYTES,
 };
 
 /* The blocks of one cell, by start. Ended ones stay: allocators soon return the same address. */
@@ -21,6 +21,8 @@ struct slot {
 	uint64_t cell; /* 0: empty */
 	struct leaf *leaf;
 };
+
+#define SLOTS_PER_LINE (CACHE_LINE_BYTES / sizeof(struct slot))
 
 /* An open-addressed directory of leaves. Empty leaves are dropped when it is rebuilt. */
 struct block_table {
@@ -257,7 +259,7 @@ void block_table_prefetch(const struct block_table *table, uint64_t next, uint64
 {
 	__builtin_prefetch(&table->slots[home_of(table, block_cell(after_next, 0))]);
 	uintptr_t leaf = (uintptr_t)find_slot(table, block_cell(next, 0))->leaf;
-	for (uintptr_t at = 0; leaf && at < PREFETCHED_BYTES; at += 64)
+	for (uintptr_t at = 0; leaf && at < PREFETCHED_BYTES; at += CACHE_LINE_BYTES)
 		__builtin_prefetch((const void *)(leaf + at));
 }
 

@@ -1,20 +1,17 @@
 #include "collector/preload/cfi.h"
 
+#include "base/arch/abi.h"
 #include "base/cursor.h"
 
-/* DWARF's numbers: registers, pointer encodings, expression operators and instructions. */
+/* DWARF's numbers for pointer encodings, expression operators and instructions. */
 enum {
-	REGISTER_BP = 6,
-	REGISTER_SP = 7,
-	REGISTER_RETURN = 16,
-
 	POINTER_FORMAT = 0x0f,
 	POINTER_UDATA4 = 0x03,
 	POINTER_SDATA4 = 0x0b,
 	POINTER_DATA_RELATIVE = 0x30,
 
 	OP_DEREF = 0x06,
-	OP_BREG_BP = 0x76,
+	OP_BREG_BP = 0x70 + DWARF_FRAME_POINTER,
 
 	CFA_NOP = 0x00,
 	CFA_ADVANCE_LOC1 = 0x02,
@@ -85,16 +82,16 @@ static uint64_t read_encoded(struct cursor *cursor, uint8_t encoding)
 
 static void set_saved(struct row *row, uint64_t number, int64_t where)
 {
-	if (number == REGISTER_BP)
+	if (number == DWARF_FRAME_POINTER)
 		row->bp = (int32_t)where;
-	else if (number == REGISTER_RETURN)
+	else if (number == DWARF_RETURN_ADDRESS)
 		row->return_address = (int32_t)where;
 }
 
 static void save_at_offset(struct cfi_machine *machine, uint64_t number, int64_t units)
 {
 	int64_t offset = units * machine->data_unit;
-	machine->row.saved |= number < REGISTER_RETURN ? 1u << number : 0;
+	machine->row.saved |= number < DWARF_RETURN_ADDRESS ? 1u << number : 0;
 	set_saved(&machine->row, number, offset < 0 ? offset : SAVED_ELSEWHERE);
 }
 
@@ -102,12 +99,14 @@ static void restore(struct cfi_machine *machine, uint64_t number)
 {
 	const struct row *initial = &machine->initial;
 	set_saved(&machine->row, number,
-		  number == REGISTER_BP ? initial->bp : initial->return_address);
+		  number == DWARF_FRAME_POINTER ? initial->bp : initial->return_address);
 }
 
 static enum frame_base base_of(uint64_t number)
 {
-	return number == REGISTER_SP ? FRAME_SP : number == REGISTER_BP ? FRAME_BP : FRAME_LAST;
+	return number == DWARF_STACK_POINTER   ? FRAME_SP
+	       : number == DWARF_FRAME_POINTER ? FRAME_BP
+					       : FRAME_LAST;
 }
 
 /* gcc's two expressions for a realigned stack: "rbp + offset", with or without a load. */
@@ -255,7 +254,7 @@ static bool run_cie(struct cfi_machine *machine, struct cursor cie, uint8_t *enc
 	const char *augmentation = cursor_string(&cie);
 	machine->code_unit = cursor_uleb(&cie);
 	machine->data_unit = cursor_sleb(&cie);
-	if (cursor_u8(&cie) != REGISTER_RETURN || *augmentation != 'z')
+	if (cursor_u8(&cie) != DWARF_RETURN_ADDRESS || *augmentation != 'z')
 		return false;
 	struct cursor data = cursor_slice(&cie, cursor_uleb(&cie));
 	while (*++augmentation) {

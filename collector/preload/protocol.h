@@ -12,6 +12,8 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
+#include "base/arch/cache_line.h"
+
 /* "ID:TOKEN", in hex. The token tells the segment from a later one that got the same id. */
 #define SEGMENT_VARIABLE "LOADSTONE_HEAP"
 #define TRACKER_LIBRARY "libloadstone-heap.so"
@@ -98,7 +100,7 @@ struct chunk {
 	_Atomic uint32_t used;	/* words published */
 	_Atomic uint32_t lease; /* changes when the collector takes the chunk back */
 	struct chunk_owner owner;
-	alignas(64) uint64_t words[CHUNK_WORDS];
+	alignas(CACHE_LINE_BYTES) uint64_t words[CHUNK_WORDS];
 };
 
 struct segment_settings {
@@ -112,7 +114,7 @@ struct segment {
 	struct segment_settings settings;
 
 	/* From the collector. */
-	alignas(64) _Atomic uint64_t polled_at;
+	alignas(CACHE_LINE_BYTES) _Atomic uint64_t polled_at;
 	_Atomic uint64_t ticks_per_ms;
 	_Atomic uint32_t closed;
 
@@ -121,13 +123,14 @@ struct segment {
 	 * block, any mapping or named range, or a block whose start has such a time in both
 	 * tables. Many lost frees fill the one by address, but seldom the one by page.
 	 */
-	alignas(64) _Atomic uint64_t dropped;
+	alignas(CACHE_LINE_BYTES) _Atomic uint64_t dropped;
 	_Atomic uint64_t blocks_doubted_at, spans_doubted_at;
 	_Atomic uint64_t doubts_by_page[DOUBT_SLOTS], doubts_by_address[DOUBT_SLOTS];
 
-	alignas(64) _Atomic uint64_t vacant[CHUNK_MASKS]; /* cleared by the thread that takes one */
-	_Atomic uint64_t started[CHUNK_MASKS];		  /* set by it once `owner` is filled */
-	_Atomic uint64_t explained[STACK_SLOTS];	  /* the stacks last sent, by their slot */
+	alignas(CACHE_LINE_BYTES) _Atomic uint64_t
+		vacant[CHUNK_MASKS];		 /* cleared by the thread that takes one */
+	_Atomic uint64_t started[CHUNK_MASKS];	 /* set by it once `owner` is filled */
+	_Atomic uint64_t explained[STACK_SLOTS]; /* the stacks last sent, by their slot */
 
 	alignas(4096) struct chunk chunks[CHUNK_COUNT];
 };

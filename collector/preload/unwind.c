@@ -21,7 +21,7 @@ enum {
  * share these, each writer making `version` odd meanwhile, and nobody waits.
  */
 struct memo {
-	alignas(64) _Atomic uint32_t version;
+	alignas(CACHE_LINE_BYTES) _Atomic uint32_t version;
 	uint32_t count;
 	const struct entry_frame *entry;
 	uint64_t generation, hash;

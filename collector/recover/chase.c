@@ -25,7 +25,7 @@ static bool is_variable(const struct x86_memory *memory)
 {
 	return memory->addressing == X86_ADDRESS_IMAGE ||
 	       (memory->addressing == X86_ADDRESS_PLAIN && memory->index == X86_NO_REGISTER &&
-		(memory->base == X86_RSP || memory->base == X86_RBP));
+		(memory->base == ABI_STACK_POINTER || memory->base == ABI_FRAME_POINTER));
 }
 
 static bool stores_variable(const struct x86_instruction *step)

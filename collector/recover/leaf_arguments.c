@@ -28,7 +28,7 @@ struct scan {
 
 static bool is_variable(const struct x86_memory *memory)
 {
-	return memory->addressing == X86_ADDRESS_PLAIN && memory->base == X86_RBP &&
+	return memory->addressing == X86_ADDRESS_PLAIN && memory->base == ABI_FRAME_POINTER &&
 	       memory->index == X86_NO_REGISTER && memory->displacement < 0;
 }
 
@@ -55,7 +55,7 @@ static struct entry_register origin_of_source(const struct scan *scan,
 static void note_frame_use(struct scan *scan, const struct x86_instruction *step)
 {
 	const struct x86_memory *memory = &step->memory;
-	if (memory->base != X86_RBP || memory->addressing != X86_ADDRESS_PLAIN)
+	if (memory->base != ABI_FRAME_POINTER || memory->addressing != X86_ADDRESS_PLAIN)
 		return;
 	if ((step->operation == X86_LEA || memory->index != X86_NO_REGISTER) &&
 	    memory->displacement < scan->lowest_exposed)
@@ -70,11 +70,11 @@ static void note_frame_use(struct scan *scan, const struct x86_instruction *step
 static bool is_beyond_us(const struct x86_instruction *step)
 {
 	if (step->memory.addressing == X86_ADDRESS_STACK)
-		return step->operation == X86_MOVE && step->source.reg == X86_RBP;
-	uint16_t pointers = x86_bit(X86_RSP) | x86_bit(X86_RBP);
-	return (step->written & x86_bit(X86_RBP)) || (x86_bit(step->source.reg) & pointers) ||
-	       (x86_bit(step->memory.index) & pointers) ||
-	       (step->memory.addressing && step->memory.base == X86_RSP) ||
+		return step->operation == X86_MOVE && step->source.reg == ABI_FRAME_POINTER;
+	uint16_t pointers = x86_bit(ABI_STACK_POINTER) | x86_bit(ABI_FRAME_POINTER);
+	return (step->written & x86_bit(ABI_FRAME_POINTER)) ||
+	       (x86_bit(step->source.reg) & pointers) || (x86_bit(step->memory.index) & pointers) ||
+	       (step->memory.addressing && step->memory.base == ABI_STACK_POINTER) ||
 	       step->flow == X86_FLOW_CALL || step->flow == X86_FLOW_KERNEL;
 }
 
@@ -116,8 +116,9 @@ static bool scan_function(const struct x86_function *function, struct scan *scan
 				scan->registers[reg].bytes = 0;
 		if (runs_once)
 			follow_copy(scan, &step, moved);
-		scan->has_frame |= step.operation == X86_MOVE && step.source.reg == X86_RSP &&
-				   step.destination.reg == X86_RBP;
+		scan->has_frame |= step.operation == X86_MOVE &&
+				   step.source.reg == ABI_STACK_POINTER &&
+				   step.destination.reg == ABI_FRAME_POINTER;
 	}
 	return true;
 }

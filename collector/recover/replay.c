@@ -151,7 +151,8 @@ static bool find_call(const struct replay *replay, struct x86_instruction *call)
 {
 	const struct snapshot *snapshot = replay->snapshot;
 	const struct x86_state *state = &replay->states[0];
-	struct x86_value top = snapshot_read_stack(snapshot, state->registers[X86_RSP], 8);
+	struct x86_value top =
+		snapshot_read_stack(snapshot, state->registers[ABI_STACK_POINTER], 8);
 	uint64_t entry = position(replay, 0), end = top.bits - snapshot->bases.image, word;
 	if (!x86_is_known(top) ||
 	    !code_read_word(snapshot->place, snapshot->words, end - sizeof(word), &word))
@@ -193,7 +194,8 @@ static struct x86_value later_address(const struct replay *replay, size_t access
 		const struct x86_memory *memory = &replay->steps[at].memory;
 		bool is_variable = memory->reads && memory->width == 8 &&
 				   memory->addressing == X86_ADDRESS_PLAIN &&
-				   memory->base == X86_RBP && memory->index == X86_NO_REGISTER;
+				   memory->base == ABI_FRAME_POINTER &&
+				   memory->index == X86_NO_REGISTER;
 		struct x86_state later = state;
 		x86_execute(&replay->steps[at], &snapshot->bases,
 			    is_variable ? snapshot_read_later(snapshot, memory->displacement)

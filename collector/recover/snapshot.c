@@ -44,7 +44,8 @@ bool snapshot_take(struct snapshot *snapshot, const struct code_place *place,
 struct x86_value snapshot_read_stack(const struct snapshot *snapshot, struct x86_value address,
 				     unsigned bytes)
 {
-	struct x86_value offset = x86_subtract(address, snapshot->state.registers[X86_RSP]);
+	struct x86_value offset =
+		x86_subtract(address, snapshot->state.registers[ABI_STACK_POINTER]);
 	uint64_t bits = 0;
 	if (!x86_is_known(offset) || bytes > sizeof(bits))
 		return X86_UNKNOWN;
@@ -56,8 +57,8 @@ struct x86_value snapshot_read_stack(const struct snapshot *snapshot, struct x86
 
 struct x86_value snapshot_read_later(const struct snapshot *snapshot, int64_t displacement)
 {
-	struct x86_value frame = snapshot->state.registers[X86_RBP];
-	struct x86_value depth = x86_subtract(frame, snapshot->state.registers[X86_RSP]);
+	struct x86_value frame = snapshot->state.registers[ABI_FRAME_POINTER];
+	struct x86_value depth = x86_subtract(frame, snapshot->state.registers[ABI_STACK_POINTER]);
 	uint64_t below = -(uint64_t)displacement;
 	if (!x86_is_known(depth) || depth.bits > MOST_FRAME_BYTES || below <= depth.bits ||
 	    below < sizeof(uint64_t) || below > depth.bits + ABI_RED_ZONE_BYTES)

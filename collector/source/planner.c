@@ -5,25 +5,8 @@
 #include <stdio.h>
 #include <time.h>
 
-#if defined(__x86_64__) || defined(__aarch64__)
-#include <asm/perf_regs.h>
-#endif
-
+#include "base/arch/abi.h"
 #include "base/number.h"
-
-#define REGISTER(number) (UINT64_C(1) << (number))
-#if defined(__x86_64__)
-#define STACK_POINTER REGISTER(PERF_REG_X86_SP)
-/* AX to FLAGS and R8 to R15; the segment registers lie between. */
-#define GENERAL_REGISTERS                                                                          \
-	((REGISTER(PERF_REG_X86_FLAGS + 1) - 1) | UINT64_C(0xff) << PERF_REG_X86_R8)
-#elif defined(__aarch64__)
-#define STACK_POINTER REGISTER(PERF_REG_ARM64_SP)
-#define GENERAL_REGISTERS STACK_POINTER
-#else
-#define STACK_POINTER UINT64_C(0)
-#define GENERAL_REGISTERS STACK_POINTER
-#endif
 
 struct planner planner_start(const struct plan_request *request, struct notes *notes,
 			     struct plan *plan)
@@ -121,7 +104,8 @@ uint64_t planner_prime_period(uint64_t events_hz, uint64_t samples_hz)
 void planner_ask_context(const struct planner *planner, struct event *event, bool all_registers)
 {
 	struct perf_event_attr *attr = &event->attr;
-	attr->sample_regs_user = all_registers ? GENERAL_REGISTERS : STACK_POINTER;
+	attr->sample_regs_user =
+		all_registers ? SAMPLE_GENERAL_REGISTERS_MASK : SAMPLE_STACK_POINTER_MASK;
 	if (attr->sample_regs_user)
 		attr->sample_type |= PERF_SAMPLE_REGS_USER;
 	if (planner->request->call_chains) {
