@@ -13,7 +13,7 @@ enum health {
 };
 
 /* How samples of the known pattern compare with what it did. */
-enum judgement {
+enum probe_judgement {
 	JUDGEMENT_NONE, /* the event does not promise it, or there were too few samples */
 	JUDGEMENT_MISSING,
 	JUDGEMENT_WRONG,
@@ -29,7 +29,7 @@ struct event_finding {
 	bool cpu_wide_only;
 	int highest_precision; /* that opens; -1 where precision means nothing */
 	struct probe_result probe;
-	enum judgement addresses, latencies, levels;
+	enum probe_judgement addresses, latencies, levels;
 	struct obstacle obstacle; /* if its kind is set */
 	struct notes notes;
 };

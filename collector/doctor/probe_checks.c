@@ -9,13 +9,13 @@ enum {
 	SLOWEST_MEMORY_CYCLES = 20000,
 };
 
-static enum judgement right_if(bool right)
+static enum probe_judgement right_if(bool right)
 {
 	return right ? JUDGEMENT_RIGHT : JUDGEMENT_WRONG;
 }
 
 /* A few strays are the C library's, around the calls that start and stop the event. */
-static enum judgement judge_addresses(const struct probe_result *probe)
+static enum probe_judgement judge_addresses(const struct probe_result *probe)
 {
 	uint64_t judged = probe->expected_addresses + probe->stray_addresses;
 	if (probe->samples && !probe->addresses)
@@ -38,7 +38,7 @@ static void judge_cold_loads(struct event_finding *finding)
 					     : JUDGEMENT_MISSING;
 }
 
-static bool is_faulty(enum judgement judgement)
+static bool is_faulty(enum probe_judgement judgement)
 {
 	return judgement == JUDGEMENT_MISSING || judgement == JUDGEMENT_WRONG;
 }

@@ -17,12 +17,12 @@ struct leaf {
 	struct block blocks[];
 };
 
-struct slot {
+struct leaf_slot {
 	uint64_t cell; /* 0: empty */
 	struct leaf *leaf;
 };
 
-#define SLOTS_PER_LINE (CACHE_LINE_BYTES / sizeof(struct slot))
+#define SLOTS_PER_LINE (CACHE_LINE_BYTES / sizeof(struct leaf_slot))
 
 /* An open-addressed directory of leaves. Empty leaves are dropped when it is rebuilt. */
 struct block_table {
@@ -30,7 +30,7 @@ struct block_table {
 	unsigned slot_bits;
 	size_t filled;
 	size_t live[BLOCK_LEVELS];
-	struct slot slots[];
+	struct leaf_slot slots[];
 };
 
 static size_t slot_count(const struct block_table *table)
@@ -39,7 +39,8 @@ static size_t slot_count(const struct block_table *table)
 }
 
 /* The next slot with a leaf, after `slot` or from the first; NULL at the end. */
-static const struct slot *next_slot(const struct block_table *table, const struct slot *slot)
+static const struct leaf_slot *next_slot(const struct block_table *table,
+					 const struct leaf_slot *slot)
 {
 	if (!table)
 		return NULL;
@@ -58,12 +59,12 @@ static inline size_t home_of(const struct block_table *table, uint64_t cell)
 }
 
 /* The cell's slot, or the empty one where it would go. */
-static inline struct slot *find_slot(const struct block_table *table, uint64_t cell)
+static inline struct leaf_slot *find_slot(const struct block_table *table, uint64_t cell)
 {
 	size_t at = home_of(table, cell);
 	while (table->slots[at].cell != cell && table->slots[at].cell)
 		at = (at + 1) & (slot_count(table) - 1);
-	return (struct slot *)&table->slots[at];
+	return (struct leaf_slot *)&table->slots[at];
 }
 
 /* The index of the first block that starts at or after `start`. */
@@ -94,7 +95,7 @@ void block_table_release(struct block_table *table)
 {
 	if (!table || --table->users)
 		return;
-	for (const struct slot *slot = NULL; (slot = next_slot(table, slot));)
+	for (const struct leaf_slot *slot = NULL; (slot = next_slot(table, slot));)
 		release_leaf(slot->leaf);
 	free(table);
 }
@@ -104,18 +105,18 @@ static bool rebuild(struct block_table **pointer)
 {
 	struct block_table *old = *pointer;
 	size_t leaves = 0;
-	for (const struct slot *slot = NULL; (slot = next_slot(old, slot));)
+	for (const struct leaf_slot *slot = NULL; (slot = next_slot(old, slot));)
 		leaves += slot->leaf->live > 0;
 	unsigned bits = FIRST_SLOT_BITS;
 	while (((size_t)1 << bits) < 3 * leaves)
 		bits++;
-	struct block_table *table = calloc(1, sizeof(*table) + (sizeof(struct slot) << bits));
+	struct block_table *table = calloc(1, sizeof(*table) + (sizeof(struct leaf_slot) << bits));
 	if (!table)
 		return false;
 	*table = (struct block_table){ 1, bits, leaves };
 	if (old)
 		memcpy(table->live, old->live, sizeof(table->live));
-	for (const struct slot *slot = NULL; (slot = next_slot(old, slot));)
+	for (const struct leaf_slot *slot = NULL; (slot = next_slot(old, slot));)
 		if (slot->leaf->live) {
 			*find_slot(table, slot->cell) = *slot;
 			slot->leaf->users++;
@@ -126,7 +127,7 @@ static bool rebuild(struct block_table **pointer)
 }
 
 /* Replaces the slot's leaf by one of its own, with only the live blocks and room for more. */
-static bool renew_leaf(struct slot *slot)
+static bool renew_leaf(struct leaf_slot *slot)
 {
 	struct leaf *old = slot->leaf;
 	uint32_t capacity = FIRST_LEAF_CAPACITY + (old ? old->live + old->live / 2 : 0);
@@ -146,7 +147,7 @@ static bool renew_leaf(struct slot *slot)
 }
 
 /* The place for a block with this start: its own, that of an ended neighbour, or a new one. */
-static inline struct block *make_place(struct slot *slot, uint64_t start)
+static inline struct block *make_place(struct leaf_slot *slot, uint64_t start)
 {
 	struct leaf *leaf = slot->leaf;
 	uint32_t index = find_index(leaf, start);
@@ -180,7 +181,7 @@ bool block_table_add(struct block_table **pointer, uint64_t start, uint64_t size
 	}
 	unsigned level = block_level(size);
 	uint64_t cell = block_cell(start, level);
-	struct slot *slot = find_slot(table, cell);
+	struct leaf_slot *slot = find_slot(table, cell);
 	if ((!slot->leaf || slot->leaf->users > 1) && !renew_leaf(slot))
 		return false;
 	table->filled += !slot->cell;
@@ -201,7 +202,7 @@ bool block_table_add(struct block_table **pointer, uint64_t start, uint64_t size
 	return true;
 }
 
-static inline struct block *find_start(const struct slot *slot, uint64_t start)
+static inline struct block *find_start(const struct leaf_slot *slot, uint64_t start)
 {
 	struct leaf *leaf = slot->leaf;
 	if (!leaf)
@@ -215,7 +216,7 @@ static inline bool remove_from_level(struct block_table **pointer, unsigned leve
 				     uint64_t born_by, struct block *gone)
 {
 	uint64_t cell = block_cell(start, level);
-	struct slot *slot = find_slot(*pointer, cell);
+	struct leaf_slot *slot = find_slot(*pointer, cell);
 	struct block *block = find_start(slot, start);
 	if (!block || block->born > born_by)
 		return true;
@@ -312,7 +313,7 @@ static bool list_level(const struct block_table *table, unsigned level, uint64_t
 				return false;
 		return true;
 	}
-	for (const struct slot *slot = NULL; (slot = next_slot(table, slot));)
+	for (const struct leaf_slot *slot = NULL; (slot = next_slot(table, slot));)
 		if (slot->cell % BLOCK_LEVELS == level && !list_leaf(slot->leaf, start, end, list))
 			return false;
 	return true;
@@ -330,7 +331,7 @@ bool block_table_list(const struct block_table *table, uint64_t start, uint64_t 
 void block_table_visit(const struct block_table *table,
 		       void (*visit)(void *context, const struct block *block), void *context)
 {
-	for (const struct slot *slot = NULL; (slot = next_slot(table, slot));)
+	for (const struct leaf_slot *slot = NULL; (slot = next_slot(table, slot));)
 		for (uint32_t i = 0; i < slot->leaf->count; i++)
 			if (slot->leaf->blocks[i].born)
 				visit(context, &slot->leaf->blocks[i]);
