@@ -73,6 +73,8 @@ MUST_CHECK struct error *space_end(struct space *space);
 /* Stores the space if this is its first use. */
 MUST_CHECK struct error *space_id(struct space *space, uint32_t *id);
 
+/* space_map.c: applying what the records say. */
+
 /* What a record describes, taken by itself. */
 MUST_CHECK struct error *space_describe(struct space *space, const struct mmap_record *map,
 					pid_t tid, uint64_t time_ns, struct mapping *mapping);

@@ -1,0 +1,27 @@
+/* What session_start.c sets up, and session.c then runs and takes down. */
+#pragma once
+
+#include "collector/process/proc/page_probe.h"
+#include "collector/session/counters.h"
+#include "collector/session/launch.h"
+#include "collector/session/session.h"
+#include "collector/session/waiter.h"
+#include "schema/output.h"
+
+struct session {
+	struct session_options options;
+	struct topology *topology;
+	struct page_probe page_probe;
+	struct plan plan;
+	struct heap *heap;
+	struct launch launch;
+	struct waiter waiter;
+	struct output *output;
+	struct pipeline *pipeline;
+	struct rings rings;
+	struct counters counters;
+	struct watch_target watched;
+	size_t descriptor_limit;
+	uint64_t deadline_ns, checkpoint_ns, active_ns, processed_ns;
+	bool heap_busy, program_ended;
+};
