@@ -52,8 +52,7 @@ struct diagnosis {
 	VEC(struct limit_finding) limits;
 };
 
-/* Keeps only the samples of a thread of its own. Takes some tenths of a second at most. Starts from
- * zeroes. */
+/* Fills a zeroed diagnosis, by sampling a thread of its own for some tenths of a second. */
 MUST_CHECK struct error *doctor_examine(struct diagnosis *diagnosis);
 void diagnosis_clear(struct diagnosis *diagnosis);
 

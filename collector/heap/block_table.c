@@ -1,5 +1,7 @@
 #include "collector/heap/block_table.h"
 
+#include <assert.h>
+
 #include "base/arch/cache_line.h"
 #include "base/number.h"
 
@@ -179,6 +181,7 @@ bool block_table_add(struct block_table **pointer, uint64_t start, uint64_t size
 			return false;
 		table = *pointer;
 	}
+	assert(born); /* 0 would mark the place as free */
 	unsigned level = block_level(size);
 	uint64_t cell = block_cell(start, level);
 	struct leaf_slot *slot = find_slot(table, cell);
@@ -228,6 +231,7 @@ static inline bool remove_from_level(struct block_table **pointer, unsigned leve
 			return false;
 		block = &slot->leaf->blocks[find_index(slot->leaf, start)];
 	}
+	assert((*pointer)->users == 1 && slot->leaf->users == 1); /* no other process sees this */
 	*gone = *block;
 	block->born = 0;
 	slot->leaf->live--;

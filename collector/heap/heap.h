@@ -24,8 +24,7 @@ struct heap_hooks {
 	void *context;
 	/* The sampling clock's reading now. */
 	uint64_t (*now_ns)(void *context);
-	/* Fills in the module and offset of code->ip, as `pid` had it mapped then; else leaves 0.
-	 */
+	/* Fills in the module and offset of code->ip, if `pid` had a file mapped there. */
 	struct error *(*locate_code)(void *context, pid_t pid, uint64_t time_ns,
 				     struct heap_code *code);
 	/* Stores the frame of a return address, called from `caller_id` (0: outermost). */

@@ -332,7 +332,9 @@ struct error *memory_apply(struct memory *memory, struct event_run *run, struct 
 			block_table_prefetch(
 				memory->blocks, heap_event_address_ahead(&rest, LOOKAHEAD_WORDS),
 				heap_event_address_ahead(&rest, 2 * (size_t)LOOKAHEAD_WORDS));
-		/* Or gcc loads it together with its neighbour, and waits for both stores to land.
+		/*
+		 * Volatile, or gcc loads it together with the next member, and that wide load
+		 * has to wait until both were stored.
 		 */
 		uint64_t address = *(volatile uint64_t *)&event->address;
 		if (event->kind == EVENT_FREE)

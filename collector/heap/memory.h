@@ -61,7 +61,9 @@ void memory_init(struct memory *memory, struct memory_context *context, const st
 		 uint64_t born);
 void memory_clear(struct memory *memory);
 
-/* Applies `event`, then the run's next ones while they are of blocks. `pending`: it holds another.
+/*
+ * Applies `event`, and goes on through `run` for as long as it holds allocations and frees. If that
+ * ends at an event of another kind, it is left in `event` for the caller, and `pending` is set.
  */
 MUST_CHECK struct error *memory_apply(struct memory *memory, struct event_run *run,
 				      struct heap_event *event, bool *pending);

@@ -1,6 +1,5 @@
 /* Finds local copies of a recording's binaries, for decoding the instructions of timer samples. */
 #pragma once
 
-/* The pipeline's find_module: a descriptor of the very build that ran, or -1. `symfs` may be NULL.
- */
+/* A module_finder: opens the very build that ran, or gives -1. `symfs` may be NULL. */
 int binaries_find(void *symfs, const char *path, const char *build_id);

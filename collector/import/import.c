@@ -51,8 +51,7 @@ static struct error *read_piece(struct import *import, struct container_part *pa
 	if (stream_state(part->stream) != STREAM_OPEN)
 		return NULL;
 	TRY(feed_piece(&import->feed, piece));
-	/* perf needs the time to be at one place in the samples of all events, as it does the id.
-	 */
+	/* Any event's attr will do: perf keeps the time at one place in all samples. */
 	uint64_t time_ns;
 	if (!cursor_left(&piece.first_sample) ||
 	    !perf_record_peek_time(&import->header.events.items[0].attr, piece.first_sample.at,
@@ -70,8 +69,7 @@ static void estimate_start(struct import *import)
 	uint64_t last_ns = pipeline_latest_ns(import->feed.pipeline);
 	if (header->started_at || !header_is_from_here(header))
 		return;
-	/* A pipe has no age. It is being written now only if its last sample has just been taken.
-	 */
+	/* A pipe has no date. It is being written now only if its last sample is fresh. */
 	uint64_t now_ns = clock_monotonic_ns();
 	if (!import->container.size_bytes &&
 	    MAX(now_ns, last_ns) - MIN(now_ns, last_ns) > JUST_NOW_SECONDS * NS_PER_SECOND)

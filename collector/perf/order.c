@@ -1,10 +1,12 @@
 #include "collector/perf/order.h"
 
+#include <assert.h>
+
 #include "base/number.h"
 
 enum {
-	CHUNK_BYTES = 120 << 10
-}; /* holds any record, and is too small for malloc to mmap */
+	CHUNK_BYTES = 120 << 10, /* holds any record, and is too small for malloc to mmap */
+};
 
 struct order_chunk {
 	uint32_t users; /* runs, and the order itself while it fills the chunk */
@@ -41,6 +43,7 @@ static void close_run(struct order *order)
 	if (!order->open.chunk)
 		return;
 	struct order_run *heap = order->heap.items;
+	assert(order->heap.count < order->heap.capacity);
 	size_t at = order->heap.count++;
 	for (; at && precedes(&order->open, &heap[(at - 1) / 2]); at = (at - 1) / 2)
 		heap[at] = heap[(at - 1) / 2];
@@ -122,5 +125,6 @@ void order_clear(struct order *order)
 	chunk_release(order, order->spent);
 	chunk_release(order, order->filling);
 	vec_free(&order->heap);
+	assert(order->bytes == 0); /* every chunk had exactly its users */
 	*order = (struct order){ 0 };
 }

@@ -1,5 +1,6 @@
 #include "collector/perf/ring.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -14,6 +15,7 @@ enum {
 
 struct error *ring_map(struct ring *ring, int fd, size_t pages)
 {
+	assert(pages && !(pages & (pages - 1)));
 	size_t page_size = (size_t)sysconf(_SC_PAGESIZE);
 	uint8_t *base =
 		mmap(NULL, (pages + 1) * page_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);

@@ -89,6 +89,7 @@ struct error *pipeline_add_event(struct pipeline *pipeline, const struct event *
 
 struct event *pipeline_event(struct pipeline *pipeline, size_t index)
 {
+	assert(index < pipeline->events.list.count);
 	return &pipeline->events.list.items[index]->event;
 }
 
@@ -267,6 +268,7 @@ struct error *pipeline_finish(struct pipeline *pipeline, bool complete)
 
 struct error *pipeline_start(struct pipeline *pipeline)
 {
+	assert(pipeline->options.inspector.now_ns);
 	struct heap *heap = pipeline->options.heap;
 	catalog_note_time(pipeline->catalog, inspector_now_ns(&pipeline->options.inspector));
 	return heap ? heap_link_connect(heap, &pipeline->tasks) : NULL;

@@ -1,5 +1,7 @@
 #include "collector/pipeline/sample_filter.h"
 
+#include <assert.h>
+
 /*
  * Linux 6.12 prepares one sample for all the events that count a page fault, so each of them
  * delivers the id and time of whichever came first. One such copy is kept, whatever its id.
@@ -53,6 +55,7 @@ struct error *sample_filter_check(const struct sample_filter *filter, const stru
 				  const struct known_event *known, struct task *task,
 				  const struct perf_record *record, bool *unwanted)
 {
+	assert(!filter->paused || band->heap);
 	const struct event *event = &known->event;
 	*unwanted = band->before_exec || event->role == EVENT_LEADER ||
 		    (filter->paused && event->role == EVENT_SAMPLES &&

@@ -127,9 +127,9 @@ struct segment {
 	_Atomic uint64_t blocks_doubted_at, spans_doubted_at;
 	_Atomic uint64_t doubts_by_page[DOUBT_SLOTS], doubts_by_address[DOUBT_SLOTS];
 
-	alignas(CACHE_LINE_BYTES) _Atomic uint64_t
-		vacant[CHUNK_MASKS];		 /* cleared by the thread that takes one */
-	_Atomic uint64_t started[CHUNK_MASKS];	 /* set by it once `owner` is filled */
+	/* A bit for each chunk. The thread that takes a chunk clears its bit. */
+	alignas(CACHE_LINE_BYTES) _Atomic uint64_t vacant[CHUNK_MASKS];
+	_Atomic uint64_t started[CHUNK_MASKS];	 /* set by that thread once `owner` is filled */
 	_Atomic uint64_t explained[STACK_SLOTS]; /* the stacks last sent, by their slot */
 
 	alignas(4096) struct chunk chunks[CHUNK_COUNT];

@@ -16,8 +16,7 @@ struct error *adopt_held_process(struct side_band *band, pid_t pid)
 	return tasks_adopt(band->tasks, pid, pid, NULL, &task);
 }
 
-/* If the thread has gone, the space stays unreported, and another thread or a sample tries again.
- */
+/* If the thread has gone, the space stays unreported, so that it is tried again. */
 static struct error *adopt_mappings(struct space *space, pid_t tid)
 {
 	const struct inspector *inspector = space->all->inspector;

@@ -1,5 +1,4 @@
-/* Answers the heap tracker's questions about code, and applies what it tells of mappings and
- * threads. */
+/* Joins the heap tracker to the address spaces: it asks about code, and tells of munmap. */
 #pragma once
 
 #include "collector/heap/heap.h"

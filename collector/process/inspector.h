@@ -47,8 +47,7 @@ struct inspector {
 	struct error *(*list_threads)(pid_t pid, pid_list *tids);
 	/* False if the task is gone. */
 	bool (*read_stat)(pid_t pid, pid_t tid, struct proc_stat *stat);
-	/* Into zeroed `maps`. No lines if the thread is gone, or is a main thread that has exited.
-	 */
+	/* Fills zeroed `maps`. It stays empty if the thread has exited. */
 	struct error *(*read_maps)(pid_t tid, struct proc_maps *maps);
 	/* The path of the program, as its mappings spell it. False and "" if unknown. */
 	bool (*program_path)(pid_t tid, char *path, size_t size);
@@ -56,7 +55,9 @@ struct inspector {
 	size_t (*read_memory)(pid_t tid, uint64_t address, void *buffer, size_t size);
 	/* The thread's fs base, or 0. */
 	uint64_t (*thread_pointer)(pid_t tid);
-	/* The very file, wherever its name leads by now; NULL if lost or not ELF. `tid` may be 0.
+	/*
+	 * Opens the mapped file, even if its name now leads elsewhere. NULL if it is lost or is
+	 * not ELF. `tid` may be 0.
 	 */
 	struct elf_file *(*open_file)(const struct mapped_file *file, pid_t tid);
 	/* Whether the name, taken letter for letter, leads to the file. */

@@ -1,11 +1,12 @@
 #include "collector/process/mapping.h"
 
+#include <assert.h>
 #include <sys/mman.h>
 
 #include "base/number.h"
 
 enum {
-	MOST_ENDED = 16384
+	MOST_ENDED = 16384 /* in one set; a late sample searches them one by one */
 };
 
 size_t mapping_set_index(const struct mapping_set *set, uint64_t address)
@@ -103,6 +104,7 @@ static struct error *bury(struct mapping_set *set, const struct mapping *mapping
 static struct error *insert_part(struct mapping_set *set, size_t index,
 				 const struct mapping *mapping, uint64_t start, uint64_t end)
 {
+	assert(index <= set->current.count);
 	AUTO_FREE struct mapping *part = copy_part(mapping, start, end);
 	TRY_ALLOC(part && vec_insert(&set->current, index, TAKE(part)));
 	return NULL;
@@ -174,6 +176,7 @@ struct error *mapping_set_change(struct mapping_set *set, struct catalog *catalo
 struct error *mapping_set_copy(struct mapping_set *set, const struct mapping_set *from,
 			       uint64_t time_ns)
 {
+	assert(!set->current.count);
 	VEC_FOREACH(each, &from->current) {
 		struct mapping copy = **each;
 		if (copy.born_ns > time_ns || copy.died_ns <= time_ns)

@@ -29,8 +29,8 @@ struct image {
 struct mapping {
 	uint64_t start, end;
 	uint64_t born_ns, died_ns;
-	uint64_t base,
-		size; /* of the whole that this may be a piece of; see origins for the base */
+	/* Of the whole that this may be a piece of. Offsets count from `base`. */
+	uint64_t base, size;
 	enum mapping_kind kind;
 	uint32_t prot;
 	uint32_t serial;  /* the same for as long as it is the same memory */

@@ -5,8 +5,7 @@
 #include "collector/process/sighting.h"
 
 enum {
-	/* A task is still sampled for a moment after its exit record. Later, its tid is another's.
-	 */
+	/* A task is sampled for a moment after its exit record. Later, the tid is reused. */
 	AFTERLIFE_NS = NS_PER_SECOND,
 	/* The two records of a task that was attached twice over are no further apart. */
 	ECHO_NS = 10 * NS_PER_MS,
@@ -65,8 +64,7 @@ static struct error *apply_mmap(struct side_band *band, const struct perf_record
 static struct error *apply_exec(struct side_band *band, const struct perf_record *record)
 {
 	const struct process *process = tasks_process(band->tasks, record->pid);
-	/* An exec that is reported twice finds the space that the first report made, still empty.
-	 */
+	/* The second report of an exec finds the space that the first made, still empty. */
 	bool echo = band->coverage == COVERAGE_OVERLAPPING && process &&
 		    !process->space->unreported && !process->space->maps.current.count;
 	if (echo || is_foreign(band, record->pid))

@@ -84,8 +84,7 @@ static bool refresh_is_due(struct space *space, struct mapping *mapping, uint64_
 	       inspector_now_ns(space->all->inspector) > last_ns + FILE_COST_RATIO * cost_ns;
 }
 
-/* Our events report changes of rights, so a store proves that a read-only file is no longer there.
- */
+/* Our events report mprotect, so a store proves that a read-only file has been unmapped. */
 static struct mapping *plausible_mapping(const struct sighting *seen, uint64_t address,
 					 enum address_use use)
 {

@@ -18,14 +18,17 @@ struct phase {
 	char comm[COMM_BYTES];
 };
 
-/* Which of the events that cover a task twice over is believed. */
+/*
+ * After an attach, a task may be covered by an inherited event and by one of its own. This is the
+ * one whose samples are kept; see pipeline/sample_filter.c.
+ */
 struct chosen_stream {
 	uint32_t event, cpu;
 	uint64_t id;
 	struct {
 		uint64_t id, time_ns, addr;
 		bool kept; /* it, or a copy of it */
-	} last;
+	} last;		   /* the latest sample of any of them */
 };
 
 struct task {

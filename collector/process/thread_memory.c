@@ -112,8 +112,7 @@ static struct error *find_blocks(struct thread_memory *memory, const struct thre
 	VEC_FOREACH(block, &before) {
 		if (has_block(memory, block))
 			continue;
-		/* Its library was closed, unless the thread has only gone where we cannot ask it.
-		 */
+		/* Its library was closed, unless the thread has exited and cannot be asked. */
 		if (look->askable_tid && space->all->inspector->thread_pointer(look->askable_tid))
 			TRY(mapping_set_remove(&space->tls, space->all->catalog, block->start,
 					       block->end, look->time_ns));

@@ -11,7 +11,6 @@
 /* The instructions after `load` up to the one that uses its value as it does; none if none does. */
 MUST_CHECK struct error *chase_find_lap(const struct x86_function *function,
 					const struct x86_instruction *load, instruction_list *lap);
-/* The address that ends a lap of some steps, from the registers after the load, if it gets there.
- */
+/* Runs a lap from the registers after the load. Gives the address at its end, if known. */
 struct x86_value chase_run_lap(const instruction_list *lap, const struct x86_bases *bases,
 			       struct x86_state state);

@@ -6,8 +6,8 @@
 #include "collector/process/place.h"
 
 enum {
-	SAMPLES_AT_ONCE =
-		2048 /* enough to spread a system call's cost, few enough to stay cached */
+	/* Enough to spread a system call's cost, and few enough to stay in the cache. */
+	SAMPLES_AT_ONCE = 2048,
 };
 
 struct resolver {

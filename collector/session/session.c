@@ -8,11 +8,10 @@
 enum {
 	/* A record is in its ring this long after its time, at the latest, as a rule. */
 	SETTLE_NS = 10 * NS_PER_MS,
-	SLICE_NS = 5 * NS_PER_MS,
+	SLICE_NS = 5 * NS_PER_MS, /* of records between two drains of the side band */
 	MOST_SLICES = 64,
-	CHECKPOINT_NS = 250 * NS_PER_MS,
-	/* Short naps, since a page's node and a thread's TLS can be asked for only while they
-	 * exist. */
+	CHECKPOINT_NS = 250 * NS_PER_MS, /* how often the rows so far are handed to the writer */
+	/* Naps are short: a page's node and a thread's TLS can be had only while they exist. */
 	BUSY_NAP_MS = 1,
 	NAP_MS = 5,
 	IDLE_NAP_MS = 50,

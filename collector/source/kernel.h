@@ -51,8 +51,7 @@ bool kernel_read_clock(struct perf_clock *clock);
 struct perf_event_attr kernel_least_event(void);
 
 struct obstacle {
-	/* paranoid, capability, seccomp, policy, descriptors, locked memory, virtual machine, ...
-	 */
+	/* Such as paranoid, capability, seccomp, policy, descriptors or virtual machine. */
 	const char *kind;
 	int code; /* the kernel's errno, or 0 if no call failed */
 	char cause[256];

@@ -1,5 +1,6 @@
 #include "collector/source/planner.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -95,6 +96,7 @@ static bool is_prime(uint64_t number)
 
 uint64_t planner_prime_period(uint64_t events_hz, uint64_t samples_hz)
 {
+	assert(samples_hz);
 	uint64_t period = events_hz / samples_hz;
 	while (!is_prime(period))
 		period++;

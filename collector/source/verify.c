@@ -2,6 +2,8 @@
 #include "collector/source/planner.h"
 #include "collector/source/probe/probe.h"
 
+#include <assert.h>
+
 void verify_blame_machine(const struct cpu_identity *cpu, const char *cause,
 			  struct obstacle *obstacle)
 {
@@ -20,6 +22,7 @@ void verify_blame_architecture(struct obstacle *obstacle)
 
 struct error *planner_absent(struct planner *planner, const struct source *source)
 {
+	assert(source->explain_absence);
 	struct obstacle obstacle = { 0 };
 	source->explain_absence(&planner->facts.cpu, &obstacle);
 	planner->absent = true;
@@ -58,8 +61,7 @@ struct error *verify_addresses(struct planner *planner)
 		return NULL;
 	struct obstacle obstacle = { 0 };
 	verify_find_obstacle(&planner->facts.cpu, samples, &obstacle);
-	/* Silence proves less, and so do samples of instructions that may not have been accesses.
-	 */
+	/* No samples prove nothing, nor do samples of instructions that may be no accesses. */
 	bool proven = samples && plan->source->always_has_address;
 	/* What -e names may be rare on purpose, and is recorded whatever it gives. */
 	if (planner->request->event_count)

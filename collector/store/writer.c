@@ -1,5 +1,6 @@
 #include "collector/store/writer.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <signal.h>
 
@@ -72,6 +73,7 @@ static void *write_batches(void *argument)
 		pthread_mutex_lock(&writer->mutex);
 		batch->next = writer->spare;
 		writer->spare = batch;
+		assert(writer->queued_bytes >= bytes);
 		writer->queued_bytes -= bytes;
 		writer->error = error;
 		pthread_cond_broadcast(&writer->changed);
@@ -163,6 +165,7 @@ static struct error *thread_error(const struct writer *writer)
 
 struct error *writer_submit(struct writer *writer)
 {
+	assert(writer->running); /* else nobody would empty the queue */
 	size_t bytes = batch_bytes(writer->gathering);
 	pthread_mutex_lock(&writer->mutex);
 	while (!writer->error && writer->queued_bytes > writer->queue_limit_bytes)

@@ -9,8 +9,8 @@
 #include "schema/row.h"
 
 enum {
-	WRITER_RECORDING_ID = 1
-}; /* a new capture holds one recording */
+	WRITER_RECORDING_ID = 1, /* a new capture holds one recording */
+};
 
 struct writer;
 

@@ -1,4 +1,5 @@
 /* Hardware breakpoints. The address is known only once the program is loaded. */
+#include <assert.h>
 #include <inttypes.h>
 #include <linux/hw_breakpoint.h>
 #include <stdio.h>
@@ -11,8 +12,7 @@ enum {
 };
 
 enum watch_quirk {
-	/* We chose the watched bytes. Somebody else's sample without registers is taken as it is.
-	 */
+	/* Set on our own events. An imported sample without registers is taken as it is. */
 	WATCH_PLANNED = 1 << 0,
 };
 
@@ -49,6 +49,7 @@ static uint64_t slot_bytes(uint64_t address, uint64_t wanted)
 struct error *plan_add_watch(struct plan *plan, uint64_t address, uint64_t size, bool reads_too,
 			     struct notes *notes)
 {
+	assert(plan->source == &source_watch);
 	if (!size)
 		return error_new("there are no bytes to watch at 0x%" PRIx64, address);
 	struct event event = plan->breakpoint;
