@@ -33,4 +33,5 @@ steps (stage, statement) AS (
     WHERE type = 'index'
     UNION ALL
     SELECT 7, 'DROP TABLE wanted;')
-SELECT group_concat(statement, char(10)) AS script FROM (SELECT statement FROM steps ORDER BY stage);
+SELECT group_concat(statement, char(10)) AS script
+FROM (SELECT statement FROM steps ORDER BY stage);
