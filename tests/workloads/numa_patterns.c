@@ -2,14 +2,17 @@
  * For the three-node guest: one array for each way to place and use memory. The main thread and
  * worker 0 run on node 0, and worker 1 on node 1.
  */
+#include <linux/perf_event.h>
 #include <numaif.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,6 +21,8 @@ enum {
 	BYTES = 1 << 20,
 	WORDS = BYTES / sizeof(long),
 	STRIPE_WORDS = 4 * PAGE / sizeof(long),
+	TICK_NS = 1000000,
+	TICKS_PER_USE = 120,
 };
 
 #define ARRAY(name) long name[WORDS] __attribute__((aligned(PAGE)))
@@ -36,8 +41,7 @@ ARRAY(far_away);
 ARRAY(wanderers);
 ARRAY(migrated);
 static long *blocks[2];
-/* Not CPU time, which in a guest runs on while the host does other work. */
-static int passes = 1200;
+static bool quick;
 static pthread_barrier_t barrier;
 
 static void pin_to(int cpu)
@@ -74,7 +78,7 @@ STEP void clear(long *words, size_t bytes)
 }
 
 /* An emulator takes interrupts only after a branch, so each access is fused with one. */
-STEP void read_all(const volatile long *words, size_t count)
+STEP void read_all(volatile long *words, size_t count)
 {
 	for (size_t i = 0; i < count; i += 8)
 		__asm__ volatile("cmpq $-1, %0; je 1f; nop; 1:" : : "m"(words[i]));
@@ -86,10 +90,45 @@ STEP void update_all(volatile long *words, size_t count)
 		__asm__ volatile("addq $1, %0; je 1f; nop; 1:" : "+m"(words[i]));
 }
 
+/* How often a timer like the recorder's has sampled this thread. */
+static size_t ticks(void)
+{
+	static __thread const volatile struct perf_event_mmap_page *ring;
+	if (!ring) {
+		struct perf_event_attr timer = { .type = PERF_TYPE_SOFTWARE,
+						 .size = sizeof(timer),
+						 .config = PERF_COUNT_SW_CPU_CLOCK,
+						 .sample_period = TICK_NS,
+						 .exclude_kernel = 1 };
+		int fd = (int)syscall(SYS_perf_event_open, &timer, 0, -1, -1, 0);
+		ring = mmap(NULL, (size_t)2 * PAGE, PROT_READ, MAP_SHARED, fd, 0);
+		if (ring == MAP_FAILED)
+			abort();
+	}
+	return ring->data_head / sizeof(struct perf_event_header);
+}
+
+/*
+ * Repeats a pass until it has had its share of samples. A fixed amount of work would not do: on a
+ * busy host, it can get six times more samples on one of the guest's CPUs than on the other.
+ */
+static void repeat(void (*pass)(volatile long *, size_t), long *words, size_t count)
+{
+	size_t end = quick ? 0 : ticks() + TICKS_PER_USE;
+	do
+		pass(words, count);
+	while (end && ticks() < end);
+}
+
+static void update_stripes(volatile long *words, size_t count)
+{
+	for (size_t i = 0; i < count; i += (size_t)2 * STRIPE_WORDS)
+		update_all(words + i, STRIPE_WORDS);
+}
+
 static void use(long *words, size_t count)
 {
-	for (size_t pass = 0; pass < passes * (WORDS / count); pass++)
-		update_all(words, count);
+	repeat(update_all, words, count);
 }
 
 static void use_with_both_workers(size_t me)
@@ -104,11 +143,8 @@ static void use_with_both_workers(size_t me)
 	use(blocks[me], WORDS);
 	use(contended, WORDS);
 	use(interleaved, WORDS);
-	for (int pass = 0; pass < 2 * passes; pass++)
-		for (size_t i = me * STRIPE_WORDS; i < WORDS; i += 2 * STRIPE_WORDS)
-			update_all(striped + i, STRIPE_WORDS);
-	for (int pass = 0; pass < passes; pass++)
-		read_all(lookup, WORDS);
+	repeat(update_stripes, striped + me * STRIPE_WORDS, WORDS - me * STRIPE_WORDS);
+	repeat(read_all, lookup, WORDS);
 }
 
 static void *work(void *argument)
@@ -135,8 +171,7 @@ static void *wander(void *unused)
 	prctl(PR_SET_NAME, "wanderer");
 	for (int cpu = 0; cpu < 2; cpu++) {
 		pin_to(cpu);
-		for (int pass = 0; pass < passes; pass++)
-			read_all(wanderers, WORDS);
+		repeat(read_all, wanderers, WORDS);
 	}
 	return unused;
 }
@@ -173,8 +208,7 @@ STEP int migrate_while_the_recorder_is_stopped(void)
 	initialise(migrated, WORDS);
 	sleep(2);
 	kill(getppid(), SIGSTOP);
-	for (int pass = 0; pass < passes; pass++)
-		read_all(migrated, WORDS);
+	repeat(read_all, migrated, WORDS);
 	set_policy(migrated, MPOL_BIND, 1 << 1);
 	kill(getppid(), SIGCONT);
 	sleep(2);
@@ -184,8 +218,7 @@ STEP int migrate_while_the_recorder_is_stopped(void)
 
 int main(int argc, char **argv)
 {
-	if (argc > 1 && strcmp(argv[1], "quick") == 0)
-		passes = 1;
+	quick = argc > 1 && strcmp(argv[1], "quick") == 0;
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	pin_to(0);
 	if (argc > 1 && strcmp(argv[1], "stack") == 0)
