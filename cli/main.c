@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <jansson.h>
 #include <sqlite3.h>
 
 #include "base/number.h"
@@ -7,6 +8,7 @@
 #include "cli/help.h"
 #include "cli/manual.h"
 #include "cli/message.h"
+#include "cli/temporary_file.h"
 
 #define COMMAND(name) extern const struct command command_##name;
 #include "cli/commands.inc"
@@ -89,11 +91,23 @@ static void occupy_closed_streams(void)
 			return;
 }
 
+/* After a failed allocation, Jansson may go on and drop parts of what it reads or writes. */
+static void *allocate_or_exit(size_t size)
+{
+	void *block = malloc(size);
+	if (block)
+		return block;
+	temporary_file_remove();
+	message_print("%s", error_no_memory.message);
+	exit(STATUS_FAILURE);
+}
+
 int main(int argc, char **argv)
 {
 	occupy_closed_streams();
 	/* SQLite's allocation statistics take a global lock. */
 	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+	json_set_alloc_funcs(allocate_or_exit, free);
 	int status = dispatch(argc, argv);
 	if ((fflush(stdout) || ferror(stdout)) && status == STATUS_OK) {
 		message_print("cannot write the output: %s", strerror(errno));

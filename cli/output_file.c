@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "cli/temporary_file.h"
 
 static struct error *cannot_write(const struct output_file *file)
 {
@@ -25,8 +26,10 @@ static struct error *open_temporary(struct output_file *file)
 	AUTO_FREE char *name = text_format("%s.tmp-XXXXXX", file->path);
 	TRY_ALLOC(name);
 	int fd = mkostemp(name, O_CLOEXEC);
-	if (fd >= 0)
+	if (fd >= 0) {
 		file->temporary = TAKE(name);
+		temporary_file_guard(file->temporary);
+	}
 	return adopt(file, fd);
 }
 
