@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/cursor.h"
+#include "base/shortage.h"
 #include "base/vec.h"
 
 enum {
@@ -75,7 +76,7 @@ struct error *file_read_number(int64_t *value, unsigned base, const char *path_f
 	return NULL;
 }
 
-int file_open_regular(const char *path)
+static int open_regular(const char *path)
 {
 	/* Checked before too, since merely opening a device can act on it. */
 	struct stat status;
@@ -90,4 +91,12 @@ int file_open_regular(const char *path)
 	}
 	errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
 	return -1;
+}
+
+int file_open_regular(const char *path)
+{
+	int fd = open_regular(path);
+	if (fd < 0)
+		shortage_note(errno);
+	return fd;
 }

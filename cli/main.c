@@ -109,6 +109,7 @@ int main(int argc, char **argv)
 	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 	json_set_alloc_funcs(allocate_or_exit, free);
 	int status = dispatch(argc, argv);
+	message_shortage();
 	if ((fflush(stdout) || ferror(stdout)) && status == STATUS_OK) {
 		message_print("cannot write the output: %s", strerror(errno));
 		return STATUS_FAILURE;

@@ -4,13 +4,14 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 
+#include "base/shortage.h"
 #include "base/text.h"
 
 enum {
 	STATUS_RECORDER_FAILED = 125
 };
 
-static bool status_shown;
+static bool status_shown, failure_shown;
 
 void message_clear_status(void)
 {
@@ -63,6 +64,7 @@ int message_failure(const struct arguments *arguments, struct error *error)
 	if (!error)
 		return STATUS_OK;
 	message_print("%s", error->message);
+	failure_shown = true;
 	error_free(error);
 	return arguments->command->runs_program ? STATUS_RECORDER_FAILED : STATUS_FAILURE;
 }
@@ -76,6 +78,13 @@ int message_usage(const struct arguments *arguments, struct error *error)
 	message_print("%s (see 'loadstone %s --help')", error->message, arguments->command->name);
 	error_free(error);
 	return arguments->command->runs_program ? STATUS_RECORDER_FAILED : STATUS_USAGE;
+}
+
+void message_shortage(void)
+{
+	if (shortage_latest() && !failure_shown)
+		message_print("a file could not be read (%s), so names or addresses may be missing",
+			      strerror(shortage_latest()));
 }
 
 struct error *message_unknown(const char *kind, const char *prefix, const char *word,

@@ -16,6 +16,9 @@ void message_clear_status(void);
 int message_failure(const struct arguments *arguments, struct error *error);
 int message_usage(const struct arguments *arguments, struct error *error);
 
+/* Warns if a shortage was noted, unless the command has reported a failure. */
+void message_shortage(void);
+
 /* "unknown KIND 'WORD'", with the nearest of `known` (NULL-terminated) if one is near. */
 MAKES_ERROR struct error *message_unknown(const char *kind, const char *prefix, const char *word,
 					  const char *const *known);

@@ -5,6 +5,7 @@
 
 #include "base/elf/internal.h"
 #include "base/number.h"
+#include "base/shortage.h"
 #include "base/text.h"
 
 enum {
@@ -109,7 +110,7 @@ static struct error *read_headers(struct elf_file *file)
 	return NULL;
 }
 
-struct error *elf_file_open(int fd, struct elf_file **file)
+static struct error *open_descriptor(int fd, struct elf_file **file)
 {
 	AUTO_CLOSE int owned = fd;
 	AUTO(elf_file_close) struct elf_file *opened = calloc(1, sizeof(*opened));
@@ -120,6 +121,14 @@ struct error *elf_file_open(int fd, struct elf_file **file)
 	TRY(read_headers(opened));
 	*file = TAKE(opened);
 	return NULL;
+}
+
+struct error *elf_file_open(int fd, struct elf_file **file)
+{
+	struct error *error = open_descriptor(fd, file);
+	if (error)
+		shortage_note(error->code);
+	return error;
 }
 
 struct error *elf_file_from_bytes(const void *bytes, size_t size, struct elf_file **file)
@@ -204,9 +213,15 @@ bool elf_file_text_bias(const struct elf_file *file, uint64_t offset, uint64_t *
 bool elf_file_is_intact(const struct elf_file *file)
 {
 	struct stat now;
-	return file->image || (fstat(file->fd, &now) == 0 && now.st_size == file->opened.st_size &&
-			       now.st_mtim.tv_sec == file->opened.st_mtim.tv_sec &&
-			       now.st_mtim.tv_nsec == file->opened.st_mtim.tv_nsec);
+	if (file->image)
+		return true;
+	if (fstat(file->fd, &now)) {
+		shortage_note(errno);
+		return false;
+	}
+	return now.st_size == file->opened.st_size &&
+	       now.st_mtim.tv_sec == file->opened.st_mtim.tv_sec &&
+	       now.st_mtim.tv_nsec == file->opened.st_mtim.tv_nsec;
 }
 
 static const struct elf_segment *segment_at(const struct elf_file *file, uint64_t address)
@@ -241,6 +256,8 @@ size_t elf_file_read(const struct elf_file *file, uint64_t address, void *buffer
 		return size;
 	}
 	ssize_t got = TEMP_FAILURE_RETRY(pread(file->fd, buffer, size, (off_t)offset));
+	if (got < 0)
+		shortage_note(errno);
 	return got > 0 && elf_file_is_intact(file) ? (size_t)got : 0;
 }
 

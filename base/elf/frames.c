@@ -1,7 +1,10 @@
 /* Function extents from .eh_frame, which `strip` leaves in place. The format is the LSB's. */
+#include <errno.h>
+
 #include "base/cursor.h"
 #include "base/elf/internal.h"
 #include "base/number.h"
+#include "base/shortage.h"
 
 /* DW_EH_PE_*: how a pointer is stored. */
 enum {
@@ -152,12 +155,13 @@ static void load(struct elf_file *file)
 	if (file->header.e_ident[EI_DATA] != ELFDATA2LSB || !locate(file, &frames))
 		return;
 	AUTO_FREE uint8_t *bytes = malloc(frames.size);
-	if (!bytes)
-		return;
 	frames.bytes = bytes;
-	frames.size = elf_file_read(file, frames.address, bytes, frames.size);
-	if (!add_ranges(file, &frames))
+	if (bytes)
+		frames.size = elf_file_read(file, frames.address, bytes, frames.size);
+	if (!bytes || !add_ranges(file, &frames)) {
+		shortage_note(ENOMEM);
 		vec_free(&file->frames);
+	}
 	vec_sort(&file->frames, compare_ranges);
 }
 

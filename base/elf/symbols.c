@@ -1,6 +1,9 @@
 /* The symbol tables, merged and sorted for lookup by address. */
+#include <errno.h>
+
 #include "base/elf/internal.h"
 #include "base/number.h"
+#include "base/shortage.h"
 
 const char *elf_symbols_keep_name(struct elf_file *file, char *name)
 {
@@ -132,6 +135,8 @@ static const struct symbol_table *table_of(struct elf_file *file, enum elf_symbo
 		bool whole = add_sections(file) && elf_plt_add_stubs(file);
 		for (int each = 0; whole && each < SYMBOL_KINDS; each++)
 			whole = index_table(&file->tables[each]);
+		if (!whole)
+			shortage_note(ENOMEM);
 		if (!whole || !elf_file_is_intact(file))
 			elf_symbols_clear(file);
 	}

@@ -1,11 +1,13 @@
 #include "analyzer/names/dwarf/sections.h"
 
 #include <endian.h>
+#include <errno.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <zstd.h>
 
+#include "base/shortage.h"
 #include "base/text.h"
 
 enum {
@@ -53,13 +55,15 @@ void sections_open(struct debug_sections *sections, struct arena *arena, int fd)
 {
 	*sections = (struct debug_sections){ .arena = arena };
 	struct stat status;
-	if (fstat(fd, &status))
-		return;
 	/* Writable because libelf updates a section's header when it decompresses it. */
-	void *image = mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE,
-			   MAP_PRIVATE | MAP_NORESERVE, fd, 0);
-	if (image == MAP_FAILED)
+	void *image = fstat(fd, &status)
+			      ? MAP_FAILED
+			      : mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE,
+				     MAP_PRIVATE | MAP_NORESERVE, fd, 0);
+	if (image == MAP_FAILED) {
+		shortage_note(errno);
 		return;
+	}
 	sections->image = image;
 	sections->image_size = (size_t)status.st_size;
 	sections->elf = elf_memory(image, sections->image_size);
