@@ -7,7 +7,7 @@ import tempfile
 
 import pytest
 
-from harness import Capture, attached, compile_program, record, run, started, tool
+from harness import ROOT, Capture, attached, compile_program, record, run, started, tool
 from names_checks import assert_facts_match_samples
 
 BUILT = tempfile.TemporaryDirectory(prefix="loadstone-types-")
@@ -201,6 +201,40 @@ def test_instructions_agree_with_addresses_in_optimised_loops(build):
         "JOIN instruction_names n USING (instruction_id)")[0]
     assert typed > 0.9 * total
     assert right > 0.98 * typed
+
+
+@pytest.mark.parametrize("build", BUILDS)
+def test_the_instruction_alone_is_right_or_silent_where_code_misleads(build):
+    said = {function: (type_name, field) for function, type_name, field in record(
+        "--source", "faults", "--", built("pitfalls.c", build)).rows(
+        "SELECT n.function, t.name, r.name FROM facts f "
+        "JOIN object_rows o ON o.id = f.object_id AND o.name = 'pages' "
+        "JOIN instruction_names n USING (instruction_id) "
+        "LEFT JOIN types t ON t.id = n.type_id LEFT JOIN field_rows r ON r.id = n.field_id")}
+    # second[i - 1] can be the very same instruction as first[i + 3].
+    for function in ["before_index", "before_int_index"]:
+        assert said.pop(function) in [("struct neighbours", "second"), (None, None)]
+    assert said == {
+        "at_index": ("struct neighbours", "first"),
+        "after_growing": ("struct node", "key"),
+        "after_appending": ("struct node *", None),
+        "through_static": ("struct node", "next"),
+        "through_thread_local": ("struct node", "next"),
+        "through_thread_pointer": ("struct node", "key"),
+        "in_bucket": ("struct chained *", None),
+    }
+
+
+@pytest.mark.parametrize("build", BUILDS)
+def test_a_local_array_is_not_taken_for_its_neighbour(build):
+    program = built("pitfalls.c", build + " -fno-stack-clash-protection")
+    capture = record("--source", "faults", "--", program)
+    source = (ROOT / "tests/workloads/names/pitfalls.c").read_text().splitlines()
+    for array in ["nodes", "links"]:
+        line = next(n for n, text in enumerate(source, 1) if f"){array})[i - 1]" in text)
+        among = f"function = 'before_local_index' AND line = {line}"
+        named = capture.share(f"object = '{array}'", among)
+        assert named == 1 or "-O2" in build and capture.share("object LIKE '[stack%'", among) == 1
 
 
 def test_thread_local_struct():

@@ -23,6 +23,8 @@ typedef VEC(struct code_range) code_ranges;
 enum {
 	KEY_VARIABLE,
 	KEY_THREAD_LOCAL,
+	KEY_PIECE,
+	KEY_THREAD_LOCAL_PIECE,
 	KEY_DECLARATION,
 	KEY_TYPE,
 };
@@ -199,18 +201,36 @@ static void add_to_index(struct debug_info *info, struct index_key key, const st
 		*entry = (struct indexed){ key, die->unit, die->offset };
 }
 
+static struct index_key key_of_place(uint64_t address, bool thread_local, bool is_piece)
+{
+	if (is_piece)
+		return (struct index_key){ thread_local ? KEY_THREAD_LOCAL_PIECE : KEY_PIECE,
+					   address };
+	return (struct index_key){ thread_local ? KEY_THREAD_LOCAL : KEY_VARIABLE, address };
+}
+
+/* Steps to the next piece of a variable, or the whole of it, that has a fixed place. */
+static bool next_place(struct list *pieces, struct location *piece, struct index_key *key)
+{
+	while (location_next(pieces, piece)) {
+		bool thread_local = piece->kind == LOCATION_THREAD;
+		*key = key_of_place((uint64_t)piece->offset, thread_local, piece->piece_size);
+		if (piece->base == BASE_NONE && (thread_local || piece->kind == LOCATION_MEMORY))
+			return true;
+	}
+	return false;
+}
+
 static void index_variable(struct debug_info *info, const struct die *die, uint64_t scope)
 {
-	struct location at = location_of(die, DW_AT_location);
+	struct list pieces = location_pieces(die, DW_AT_location);
+	struct index_key key;
+	for (struct location piece = { 0 }; next_place(&pieces, &piece, &key);)
+		add_to_index(info, key, die);
 	const struct attribute *symbol = die_attribute(die, DW_AT_linkage_name);
 	if (!symbol && scope == EMPTY_HASH)
 		symbol = die_attribute(die, DW_AT_name);
-	if (at.base == BASE_NONE && at.kind == LOCATION_MEMORY)
-		add_to_index(info, (struct index_key){ KEY_VARIABLE, (uint64_t)at.offset }, die);
-	else if (at.base == BASE_NONE && at.kind == LOCATION_THREAD)
-		add_to_index(info, (struct index_key){ KEY_THREAD_LOCAL, (uint64_t)at.offset },
-			     die);
-	else if (die_attribute(die, DW_AT_declaration) && symbol && symbol->kind == ATTRIBUTE_TEXT)
+	if (die_attribute(die, DW_AT_declaration) && symbol && symbol->kind == ATTRIBUTE_TEXT)
 		add_to_index(
 			info,
 			(struct index_key){ KEY_DECLARATION, hash_more(EMPTY_HASH, symbol->text) },
@@ -283,9 +303,22 @@ bool debug_info_omits(const char *symbol)
 struct die *debug_info_variable_at(struct debug_info *info, uint64_t address, bool thread_local,
 				   enum debug_effort effort)
 {
-	return look_up(
-		info, (struct index_key){ thread_local ? KEY_THREAD_LOCAL : KEY_VARIABLE, address },
-		effort);
+	return look_up(info, key_of_place(address, thread_local, false), effort);
+}
+
+struct die *debug_info_piece_at(struct debug_info *info, uint64_t address, bool thread_local,
+				uint64_t *piece_offset)
+{
+	struct index_key wanted = key_of_place(address, thread_local, true), key;
+	struct die *variable = look_up(info, wanted, DEBUG_AT_HAND);
+	struct list pieces = location_pieces(variable, DW_AT_location);
+	for (struct location piece = { 0 }; next_place(&pieces, &piece, &key);) {
+		if (key.kind == wanted.kind && key.value == wanted.value) {
+			*piece_offset = piece.piece_offset;
+			return variable;
+		}
+	}
+	return NULL;
 }
 
 struct die *debug_info_declaration_of(struct debug_info *info, const char *symbol)

@@ -33,6 +33,13 @@ bool debug_info_omits(const char *symbol);
 /* The variable that starts at an address, or at an offset in the thread-local block. */
 struct die *debug_info_variable_at(struct debug_info *info, uint64_t address, bool thread_local,
 				   enum debug_effort effort);
+/*
+ * clang breaks a static struct into one symbol for each member. This finds the variable that has
+ * such a piece at an address, in a unit whose code has been asked for, and says where in the
+ * variable the piece belongs.
+ */
+struct die *debug_info_piece_at(struct debug_info *info, uint64_t address, bool thread_local,
+				uint64_t *piece_offset);
 /* An extern declaration of a symbol, in a unit whose code has been asked for. */
 struct die *debug_info_declaration_of(struct debug_info *info, const char *symbol);
 /* The definition of a type, by its qualified name. */

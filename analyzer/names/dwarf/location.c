@@ -42,13 +42,6 @@ static bool read_start(struct list *list, uint8_t operation, struct location *lo
 		start(location, LOCATION_MEMORY, BASE_NONE,
 		      unit_address(list->unit, cursor_uleb(rest)));
 		return true;
-	case DW_OP_lit0 ... DW_OP_lit31:
-		return true;
-	case DW_OP_entry_value:
-	case DW_OP_GNU_entry_value:
-	case DW_OP_implicit_value:
-		cursor_take(rest, cursor_uleb(rest));
-		return true;
 	default:
 		return false;
 	}
@@ -73,11 +66,57 @@ static bool read_more(struct list *list, uint8_t operation, struct location *loc
 	case DW_OP_GNU_push_tls_address:
 		change_kind(location, LOCATION_THREAD);
 		return true;
-	case DW_OP_deref:
-		location->kind = LOCATION_UNKNOWN;
-		return true;
 	default:
 		return false;
+	}
+}
+
+/* Steps over an operation that we do not follow, so that the pieces after it can be read. */
+static bool skip(struct list *list, uint8_t operation)
+{
+	struct cursor *rest = &list->expression;
+	switch (operation) {
+	case DW_OP_deref:
+	case DW_OP_dup ... DW_OP_over:
+	case DW_OP_swap ... DW_OP_plus:
+	case DW_OP_shl ... DW_OP_xor:
+	case DW_OP_eq ... DW_OP_ne:
+	case DW_OP_lit0 ... DW_OP_lit31:
+		return true;
+	case DW_OP_const1u:
+	case DW_OP_const1s:
+	case DW_OP_deref_size:
+		cursor_u8(rest);
+		return true;
+	case DW_OP_const2u:
+	case DW_OP_const2s:
+		cursor_u16(rest);
+		return true;
+	case DW_OP_const4s:
+		cursor_u32(rest);
+		return true;
+	case DW_OP_const8s:
+		cursor_u64(rest);
+		return true;
+	case DW_OP_constu:
+	case DW_OP_convert:
+	case DW_OP_GNU_convert:
+		cursor_uleb(rest);
+		return true;
+	case DW_OP_implicit_pointer:
+	case DW_OP_GNU_implicit_pointer:
+		cursor_take(rest, list->unit->offset_size);
+		/* fallthrough */
+	case DW_OP_consts:
+		cursor_sleb(rest);
+		return true;
+	case DW_OP_entry_value:
+	case DW_OP_GNU_entry_value:
+	case DW_OP_implicit_value:
+		cursor_take(rest, cursor_uleb(rest));
+		return true;
+	default:
+		return read_start(list, operation, &(struct location){ 0 });
 	}
 }
 
@@ -92,21 +131,28 @@ bool location_next(struct list *list, struct location *location)
 			location->piece_size = cursor_uleb(rest);
 			return !rest->failed;
 		}
-		/* The length of an unknown operation is unknown too, so the rest is lost. */
-		if (!(first ? read_start : read_more)(list, operation, location))
-			cursor_fail(rest);
+		if (!(first ? read_start : read_more)(list, operation, location)) {
+			location->kind = LOCATION_UNKNOWN;
+			/* The length of an unknown operation is unknown too: the rest is lost. */
+			if (!skip(list, operation))
+				cursor_fail(rest);
+		}
 		if (!cursor_left(rest))
 			return !rest->failed;
 	}
 	return false;
 }
 
-struct location location_of(const struct die *die, uint16_t name)
+struct list location_pieces(const struct die *die, uint16_t name)
 {
 	const struct attribute *value = die_attribute(die, name);
-	if (!value || value->kind != ATTRIBUTE_BYTES)
-		return (struct location){ 0 };
-	struct list list = list_of_locations(die, name);
+	return value && value->kind == ATTRIBUTE_BYTES ? list_of_locations(die, name)
+						       : (struct list){ 0 };
+}
+
+struct location location_of(const struct die *die, uint16_t name)
+{
+	struct list list = location_pieces(die, name);
 	struct location location = { 0 };
 	return location_next(&list, &location) && !location.piece_size ? location
 								       : (struct location){ 0 };

@@ -27,5 +27,7 @@ struct location {
 
 /* Steps to the next piece of the list's current expression. `location` starts zeroed. */
 bool location_next(struct list *list, struct location *location);
+/* An attribute that holds one expression, ready for location_next. Any other has no pieces. */
+struct list location_pieces(const struct die *die, uint16_t name);
 /* The whole of an attribute that holds one expression. */
 struct location location_of(const struct die *die, uint16_t name);

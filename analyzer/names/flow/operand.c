@@ -20,11 +20,14 @@ static struct value into_variable(const struct routine *routine, enum elf_symbol
 	bool thread_local = kind == ELF_THREAD_LOCAL;
 	struct die *variable =
 		debug_info_variable_at(routine->info, start, thread_local, DEBUG_AT_HAND);
+	uint64_t piece_offset = 0;
+	if (!variable)
+		variable = debug_info_piece_at(routine->info, start, thread_local, &piece_offset);
 	if (!variable && !symbol->local)
 		variable = debug_info_declaration_of(routine->info, symbol->name);
 	if (!variable)
 		variable = debug_info_variable_at(routine->info, start, thread_local, DEBUG_GLANCE);
-	return value_pointer(type_of_value(variable), (int64_t)(address - start));
+	return value_pointer(type_of_value(variable), (int64_t)(address - start + piece_offset));
 }
 
 struct value operand_constant(const struct moment *moment, int64_t number)
@@ -55,6 +58,18 @@ static struct value into_thread_block(const struct routine *routine, int64_t dis
 				     (uint64_t)displacement);
 }
 
+struct value operand_add(const struct moment *moment, struct value a, struct value b)
+{
+	struct value thread = a.base == VALUE_THREAD ? a : b;
+	struct value other = a.base == VALUE_THREAD ? b : a;
+	/* An index may be added first, but any other number may itself pick the variable. */
+	if (thread.base != VALUE_THREAD || thread.offset || thread.stride == 1 ||
+	    other.base != VALUE_NUMBER || other.stride || !other.offset)
+		return value_add(a, b);
+	return value_add(into_thread_block(moment->routine, other.offset),
+			 (struct value){ .stride = thread.stride });
+}
+
 struct value operand_address(const struct moment *moment)
 {
 	const struct x86_memory *memory = &moment->code->memory;
@@ -75,7 +90,7 @@ struct value operand_address(const struct moment *moment)
 		return VALUE_UNKNOWN;
 	}
 	if (memory->base >= 0)
-		address = value_add(address, registers[memory->base]);
+		address = operand_add(moment, address, registers[memory->base]);
 	if (memory->index >= 0)
 		address = value_add(address, value_scale(registers[memory->index], memory->scale));
 	return address;
@@ -104,6 +119,17 @@ static void find_local(const struct moment *moment, struct referent *referent)
 	}
 }
 
+/* Compilers fold the - 1 of b[i - 1] into the offset, which then lies in the variable before b. */
+static bool is_just_before_array(const struct moment *moment, struct value address)
+{
+	struct referent next = { address };
+	next.address.offset += (int64_t)address.stride;
+	if (address.stride)
+		find_local(moment, &next);
+	return next.local &&
+	       inside_first_element(next.local->type, next.local_offset, address.stride);
+}
+
 /* Bytes that are read as something wider are not what their pointer's type says. */
 static bool fits(const struct type *type, int64_t offset, int64_t width)
 {
@@ -114,7 +140,7 @@ static bool fits(const struct type *type, int64_t offset, int64_t width)
 struct referent operand_referent(const struct moment *moment, struct value address)
 {
 	struct referent referent = { address };
-	if (value_is_frame(address))
+	if (value_is_frame(address) && !is_just_before_array(moment, address))
 		find_local(moment, &referent);
 	if (referent.local) {
 		struct value start = value_pointer(referent.local->type, referent.local_offset);

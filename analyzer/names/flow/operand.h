@@ -27,5 +27,7 @@ static inline bool moment_is_in(const struct moment *moment, const struct bindin
 
 /* A number, which in a program at a fixed address may be that of a global. */
 struct value operand_constant(const struct moment *moment, int64_t number);
+/* A sum. The thread pointer plus a constant is the address of a thread-local variable. */
+struct value operand_add(const struct moment *moment, struct value a, struct value b);
 struct value operand_address(const struct moment *moment);
 struct referent operand_referent(const struct moment *moment, struct value address);

@@ -75,16 +75,29 @@ static bool is_slot(struct value address)
 	return value_is_frame(address) && !address.stride;
 }
 
+static bool is_thread_pointer(const struct x86_memory *memory)
+{
+	return memory->addressing == X86_ADDRESS_THREAD && memory->base < 0 && memory->index < 0 &&
+	       !memory->displacement;
+}
+
 static struct value load(struct flow_machine *machine)
 {
 	const struct referent *memory = &machine->memory;
 	if (machine->at.code->memory.width != WORD_BYTES)
 		return VALUE_UNKNOWN;
+	if (is_thread_pointer(&machine->at.code->memory))
+		return (struct value){ VALUE_THREAD };
 	struct type *pointee = inside_pointee(memory->type, memory->offset);
 	struct value spilled = is_slot(memory->address)
 				       ? state_load(machine->at.state, memory->address)
 				       : VALUE_UNKNOWN;
-	if (value_is_unknown(spilled) && !spilled.source)
+	/*
+	 * A member that pointed into the frame, such as at a small buffer in its own struct, may
+	 * since have been pointed elsewhere by any code that knows the struct.
+	 */
+	bool may_be_stale = value_is_frame(spilled) && type_is_record(memory->type);
+	if (may_be_stale || (value_is_unknown(spilled) && !spilled.source))
 		return produce(machine, pointee);
 	return value_is_frame(spilled) ? spilled : value_refine(spilled, value_pointer(pointee, 0));
 }
@@ -106,13 +119,25 @@ static struct value read_operand(struct flow_machine *machine, const struct x86_
 }
 
 /* A pointer that moves on by whole objects is in an array of them. */
-static struct value advance(struct value value, struct value step)
+static struct value advance(const struct moment *moment, struct value value, struct value step)
 {
-	struct value sum = value_add(value, step);
+	struct value sum = operand_add(moment, value, step);
 	if (sum.base == VALUE_POINTER && !sum.stride && step.base == VALUE_NUMBER &&
 	    step.offset > 0 && step.offset % sum.type->size == 0 && !sum.type->is_open)
 		sum.stride = (uint64_t)sum.type->size;
 	return sum;
+}
+
+/* On a number and a constant, lea is merely an addition. */
+static struct value effective_address(const struct flow_machine *machine)
+{
+	const struct x86_memory *memory = &machine->at.code->memory;
+	struct value address = machine->memory.address;
+	if (address.base != VALUE_NUMBER || memory->addressing != X86_ADDRESS_PLAIN ||
+	    memory->base < 0 || memory->index >= 0)
+		return address;
+	return value_add(machine->at.state->registers[memory->base],
+			 value_constant(memory->displacement));
 }
 
 /* What the instruction leaves in its destination. */
@@ -132,9 +157,9 @@ static struct value compute(struct flow_machine *machine)
 		value_join(&old, source);
 		return old;
 	case X86_LEA:
-		return machine->memory.address;
+		return effective_address(machine);
 	case X86_ADD:
-		return with_itself ? value_scale(old, 2) : advance(old, source);
+		return with_itself ? value_scale(old, 2) : advance(&machine->at, old, source);
 	case X86_SUBTRACT:
 		return with_itself ? value_constant(0) : value_subtract(old, source);
 	case X86_XOR:
@@ -160,6 +185,14 @@ static struct type *returned_pointee(const struct die *function)
 	return type && type->size == WORD_BYTES ? inside_pointee(type, 0) : NULL;
 }
 
+/* A callee may overwrite a variable whose address it is given, though a char * stays a char *. */
+static void expose(struct state *state, struct value slot)
+{
+	struct value old = state_load(state, slot);
+	if (old.base != VALUE_POINTER || type_is_record(old.type))
+		state_store(state, slot, WORD_BYTES, VALUE_UNKNOWN);
+}
+
 /*
  * The other registers keep their values: if the callee does change one, it is not read again, and
  * compilers make use of those that a callee is known to leave alone.
@@ -171,8 +204,12 @@ static void call(struct flow_machine *machine)
 	uint64_t target = machine->at.code->target;
 	if (!callee && debug_info_unit_at(routine->info, target) == routine->function->unit)
 		callee = debug_info_function_at(routine->info, target);
-	machine->at.state->registers[ABI_RESULT] = produce(machine, returned_pointee(callee));
-	machine->at.state->registers[ABI_SECOND_RESULT] = VALUE_UNKNOWN;
+	struct state *state = machine->at.state;
+	for (int i = 0; i < X86_REGISTERS; i++)
+		if (ABI_ARGUMENTS & x86_bit(i) && is_slot(state->registers[i]))
+			expose(state, state->registers[i]);
+	state->registers[ABI_RESULT] = produce(machine, returned_pointee(callee));
+	state->registers[ABI_SECOND_RESULT] = VALUE_UNKNOWN;
 }
 
 static void store(struct flow_machine *machine, struct value value)

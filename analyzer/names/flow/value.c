@@ -35,6 +35,12 @@ struct value value_add(struct value a, struct value b)
 	struct value sum = a.base == VALUE_NUMBER ? b : a;
 	sum.offset = a.offset + b.offset;
 	sum.stride = gcd(a.stride, b.stride);
+	/*
+	 * Offsets that differ by the stride cover the same numbers, but the offset picks the field.
+	 * If i can be anything, a[i - 2] is in a just as a[i] is, and not in what lies before a.
+	 */
+	if (sum.base == VALUE_NUMBER && a.stride && !a.offset && b.offset < 0 && !b.stride)
+		sum.offset %= (int64_t)sum.stride;
 	return bounded(sum);
 }
 
@@ -131,6 +137,14 @@ struct value value_refine(struct value value, struct value claim)
 	return claim;
 }
 
+/* Compilers fold the - 1 of b[i - 1] into the offset, which then lies in the member before b. */
+static bool is_in_one_array(struct value pointer)
+{
+	return inside_array(pointer.type, pointer.offset, pointer.stride) &&
+	       !inside_first_element(pointer.type, pointer.offset + (int64_t)pointer.stride,
+				     pointer.stride);
+}
+
 int64_t value_place(struct value pointer)
 {
 	if (pointer.base != VALUE_POINTER)
@@ -145,9 +159,9 @@ int64_t value_place(struct value pointer)
 	 */
 	if (!pointer.stride)
 		return offset < type->size || type->is_open ? offset : -1;
-	if (type->is_open && inside_array(type, offset, pointer.stride))
+	if (type->is_open && is_in_one_array(pointer))
 		return offset;
 	if (pointer.stride % (uint64_t)type->size == 0)
 		return folded;
-	return offset == folded && inside_array(type, offset, pointer.stride) ? offset : -1;
+	return offset == folded && is_in_one_array(pointer) ? offset : -1;
 }

@@ -8,6 +8,7 @@ enum value_base {
 	VALUE_POINTER,	     /* the start of some object of `type` */
 	VALUE_FRAME,	     /* the stack pointer before this function was called */
 	VALUE_ALIGNED_FRAME, /* the stack pointer after the function has aligned it */
+	VALUE_THREAD,	     /* the thread pointer, which is read from %fs:0 */
 };
 
 struct value {

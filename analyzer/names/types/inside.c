@@ -75,3 +75,15 @@ bool inside_array(const struct type *whole, int64_t offset, uint64_t stride)
 	struct member_walk walk = { is_stepped_array, .stride = stride };
 	return descend(&walk, whole, offset, true);
 }
+
+static bool is_first_element(struct member_walk *walk, const struct type *type, int64_t offset)
+{
+	return type->kind == TYPE_ARRAY && (uint64_t)type->element->size == walk->stride &&
+	       offset < type->element->size;
+}
+
+bool inside_first_element(const struct type *whole, int64_t offset, uint64_t stride)
+{
+	struct member_walk walk = { is_first_element, .stride = stride };
+	return descend(&walk, whole, offset, true);
+}
