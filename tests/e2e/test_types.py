@@ -262,5 +262,7 @@ def test_most_of_a_real_interpreter_is_typed():
     capture = record("--source", "timer", "--", tool("python3-dbg"), "-c", script)
     assert capture.share("type NOT NULL", "addr NOT NULL") >= 0.7
     assert capture.share("type NOT NULL", f"addr NOT NULL AND ({OVERHEAD}) IS NOT 1") >= 0.7
-    assert capture.count("type = 'struct _object' AND field = 'ob_refcnt'")
+    # Since Python 3.12 the count is in an anonymous union.
+    assert capture.count("type = 'struct _object' "
+                         "AND field IN ('ob_refcnt', 'ob_refcnt|ob_refcnt_split')")
     assert_facts_match_samples(capture)

@@ -33,9 +33,9 @@ typedef struct node {
 } node_t;
 
 struct entry {
-	struct entry *chain;
-	char value[120];
 	uint64_t hash;
+	char value[120];
+	struct entry *chain; /* not first, or one instruction could load both it and a bucket */
 };
 
 struct table {
