@@ -24,6 +24,7 @@ void event_decode(const struct event *event, const struct perf_record *record,
 	const struct sample *sample = &record->sample;
 	uint64_t fields = event->attr.sample_type;
 	bool two_weights = fields & PERF_SAMPLE_WEIGHT_STRUCT;
+	/* Every member is named, or gcc would first clear the struct with a slow `rep stos`. */
 	*decoded = (struct decoded_sample){
 		.cpu = record->has_cpu ? (int32_t)record->cpu : -1,
 		.period = sample->period,
@@ -31,13 +32,24 @@ void event_decode(const struct event *event, const struct perf_record *record,
 		.ip = sample->ip,
 		.ip_is_access = record->misc & PERF_RECORD_MISC_EXACT_IP ||
 				event->attr.precise_ip >= EXACT_PRECISION,
+		.needs_recovery = false,
+		.stack_pointer = 0,
+		.leaf_caller = 0,
 		.call_chain = sample->call_chain,
 		.call_chain_length = sample->call_chain_length,
+		.not_memory = false,
+		.is_fault = false,
+		.op = OP_UNKNOWN,
+		.quality = ADDR_NONE,
 		.addr = sample->addr,
 		.phys_addr = sample->phys_addr,
 		.page_size = sample->data_page_size,
+		.width = 0,
+		.writes_back = false,
+		.index_lost = false,
 		.weight = two_weights ? (uint32_t)sample->weight : sample->weight,
 		.weight2 = two_weights ? (uint16_t)(sample->weight >> 32) : 0,
+		.level = LEVEL_UNKNOWN,
 		.hitm = -1,
 		.tlb_miss = -1,
 		.locked = -1,
