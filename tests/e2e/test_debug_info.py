@@ -85,7 +85,7 @@ def test_split_dwarf(compiler, version, packer):
     parts = ["first.dwo", "second.dwo"]
     if packer:
         if (compiler, version) == ("gcc", 5):
-            pytest.skip("llvm-dwp 14 cannot pack gcc's DWARF 5")
+            pytest.skip("llvm-dwp 14 and 19 cannot pack gcc's DWARF 5")
         call(shutil.which(packer) or f"{packer}-14", *parts, "-o", "program.dwp")
         for part in parts:
             os.remove(part)
