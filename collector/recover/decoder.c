@@ -1,4 +1,4 @@
-/* Weighs the paths to a sample's instruction against each other. docs/timer.md has the rules. */
+/* Weighs the paths to a sample's instruction against each other, as docs/timer.md outlines. */
 #include "collector/recover/decoder.h"
 
 #include <linux/hw_breakpoint.h>
