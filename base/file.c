@@ -100,3 +100,11 @@ int file_open_regular(const char *path)
 		shortage_note(errno);
 	return fd;
 }
+
+int file_duplicate(int fd)
+{
+	int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	if (copy < 0)
+		shortage_note(errno);
+	return copy;
+}

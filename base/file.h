@@ -20,3 +20,5 @@ MUST_CHECK PRINTF_LIKE(3, 4) struct error *file_read_number(int64_t *value, unsi
 							    const char *path_format, ...);
 /* Opens for reading; -1 and errno for anything but a regular file, so a FIFO cannot hang us. */
 int file_open_regular(const char *path);
+/* A second descriptor for the same file, closed on exec; or -1 with errno set. */
+int file_duplicate(int fd);

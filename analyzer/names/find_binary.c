@@ -1,12 +1,12 @@
 #include "analyzer/names/find_binary.h"
 
-#include <fcntl.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
 #include "analyzer/names/dwarf/debuginfod.h"
 #include "analyzer/names/dwarf/search.h"
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
 
@@ -51,8 +51,7 @@ static struct elf_file *open_held(struct naming *naming, const struct named_modu
 	const struct analysis_options *options = naming->options;
 	for (size_t i = 0; i < options->file_count; i++)
 		if (options->files[i].module_id == module->id)
-			return search_open_fd(&naming->arena,
-					      fcntl(options->files[i].fd, F_DUPFD_CLOEXEC, 0));
+			return search_open_fd(&naming->arena, file_duplicate(options->files[i].fd));
 	return NULL;
 }
 
