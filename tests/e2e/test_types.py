@@ -259,7 +259,8 @@ def test_an_arena_of_mixed_types_has_none_of_its_own():
 def test_most_of_a_real_interpreter_is_typed():
     script = ("d = {str(i * 7919): (i, str(i)) for i in range(100000)}\n"
               "print(len(sorted(d, key=lambda k: k[::-1])), sum(v[0] for v in d.values()))")
-    capture = record("--source", "timer", "--", tool("python3-dbg"), "-c", script)
+    # Python 3.13 comes within five points of the limits, so the shares need thousands of samples.
+    capture = record("--source", "timer", "-F", 10000, "--", tool("python3-dbg"), "-c", script)
     assert capture.share("type NOT NULL", "addr NOT NULL") >= 0.7
     assert capture.share("type NOT NULL", f"addr NOT NULL AND ({OVERHEAD}) IS NOT 1") >= 0.7
     # Since Python 3.12 the count is in an anonymous union.
