@@ -8,7 +8,7 @@
 enum {
 	MOST_PATHS = 32,
 	MOST_TABLES = 12,
-	FUNCTION_ALIGNMENT = 16,
+	CODE_ALIGNMENT = 16, /* of functions and of busy jump targets */
 };
 
 struct path_search {
@@ -95,8 +95,21 @@ static struct error *follow(struct path_search *search, uint64_t address, size_t
 static bool may_hide_entry(const struct path_search *search, size_t call)
 {
 	uint64_t after = call ? search->trail[call - 1].address : search->end;
-	return search->is_window && (after % FUNCTION_ALIGNMENT == 0 ||
+	return search->is_window && (after % CODE_ALIGNMENT == 0 ||
 				     (call && search->trail[call - 1].operation == X86_NOP));
+}
+
+/*
+ * Code is padded where jumps arrive more often than the code above falls through. A window may not
+ * show those jumps, so an access above the padding is a poor guess.
+ */
+static bool may_hide_jump(const struct path_search *search, size_t access)
+{
+	for (size_t i = 0; search->is_window && i < access; i++)
+		if (search->trail[i].operation == X86_NOP &&
+		    x86_next_address(&search->trail[i]) % CODE_ALIGNMENT == 0)
+			return true;
+	return false;
 }
 
 /* Goes on from a trail whose oldest instruction has just been added. */
@@ -111,10 +124,10 @@ static struct error *follow_from(struct path_search *search, size_t length)
 	if (!accesses && oldest->quick && length <= PATH_MOST_AFTER)
 		return follow(search, oldest->address, length);
 
+	enum path_kind kind =
+		accesses && !may_hide_jump(search, length - 1) ? PATH_ACCESS : PATH_NO_ACCESS;
 	size_t whole = add_prelude(search, length);
-	return add_path(search,
-			(struct path){ accesses ? PATH_ACCESS : PATH_NO_ACCESS, whole - length },
-			whole);
+	return add_path(search, (struct path){ kind, whole - length }, whole);
 }
 
 /* Tries each instruction that can precede `address`, where a trail of `length` starts. */

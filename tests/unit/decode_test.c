@@ -303,6 +303,15 @@ TEST(narrows_a_watched_address_to_the_access)
 			 OP_LOAD);
 }
 
+FUNCTION(padded,
+	 "nop; .balign 16; padded_access: mov (%rdi), %eax; .balign 16; padded_sample: ret");
+
+TEST(does_not_look_above_padding_in_generated_code)
+{
+	EXPECT(padded, "derived", A, .r.di = A);
+	EXPECT_NOTHING(padded, .r.di = A, .is_jit = true);
+}
+
 TEST(reads_generated_code_and_notices_when_it_changes)
 {
 	uint8_t *page =
@@ -338,6 +347,7 @@ int main(void)
 		cmocka_unit_test(takes_a_leaf_s_argument_from_its_register_if_neither_changes),
 		cmocka_unit_test(sees_a_load_being_written_back),
 		cmocka_unit_test(narrows_a_watched_address_to_the_access),
+		cmocka_unit_test(does_not_look_above_padding_in_generated_code),
 		cmocka_unit_test(reads_generated_code_and_notices_when_it_changes),
 	};
 	own_file.thread_pointer = THREAD;
