@@ -16,6 +16,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "numa/outlast_recorder.h"
+
 enum {
 	PAGE = 4096,
 	BYTES = 1 << 20,
@@ -200,6 +202,7 @@ STEP int leave_the_stack_behind(void)
 	initialise(words, WORDS);
 	pin_to(1);
 	use(words, WORDS);
+	outlast_recorder();
 	return 0;
 }
 
@@ -213,6 +216,7 @@ STEP int migrate_while_the_recorder_is_stopped(void)
 	kill(getppid(), SIGCONT);
 	sleep(2);
 	use(migrated, WORDS);
+	outlast_recorder();
 	return 0;
 }
 
@@ -248,5 +252,7 @@ int main(int argc, char **argv)
 	close(gate);
 	wait(NULL);
 	pthread_create(&threads[2], NULL, wander, NULL);
-	return pthread_join(threads[2], NULL);
+	pthread_join(threads[2], NULL);
+	outlast_recorder();
+	return 0;
 }
