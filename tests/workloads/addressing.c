@@ -99,8 +99,10 @@ KERNEL thread_local(long rounds)
 		((volatile uint64_t *)per_thread)[per_thread[0] % SMALL_WORDS]++;
 }
 
+/* Unrolled, because a sample at the head of a loop has two ways in and so cannot be `exact`. */
 KERNEL locked(long rounds)
 {
+#pragma GCC unroll 16
 	for (long i = 0; i < rounds; i++)
 		__atomic_fetch_add(&counter, 1, __ATOMIC_SEQ_CST);
 }

@@ -201,7 +201,9 @@ STEP int leave_the_stack_behind(void)
 	long words[WORDS];
 	initialise(words, WORDS);
 	pin_to(1);
-	use(words, WORDS);
+	/* The loader has used this stack too, on node 0, for up to a third as long as one use. */
+	for (int i = 0; i < 15; i++)
+		use(words, WORDS);
 	outlast_recorder();
 	return 0;
 }
