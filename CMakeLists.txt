@@ -28,6 +28,9 @@ loadstone_registry(cli/commands *.c COMMAND)
 loadstone_registry(analyzer/present/views *.c VIEW)
 loadstone_registry(analyzer/diagnose *_finder.c FINDER)
 include(cmake/Queries.cmake)
+# A sanitizer's or fuzzer's own accesses would be sampled as part of the known pattern.
+set_source_files_properties(collector/source/probe/pattern.c PROPERTIES
+  COMPILE_OPTIONS -fno-sanitize=all)
 
 add_executable(loadstone cli/main.c)
 # Whole archives, so that a name defined in two layers fails the link instead of shadowing one.

@@ -42,9 +42,7 @@ static void flush(uint8_t *cold)
 #endif
 }
 
-/* A sanitizer's own loads would be sampled too. */
-__attribute__((no_sanitize("address", "thread", "undefined"))) void
-pattern_run(const struct pattern *pattern)
+void pattern_run(const struct pattern *pattern)
 {
 	volatile uint8_t *cold = pattern->cold;
 	madvise(pattern->cold, COLD_BYTES, MADV_DONTNEED);
