@@ -50,9 +50,12 @@ static inline uint64_t other_work(uint64_t state, volatile uint64_t *table)
 	state ^= state << 13;
 	state ^= state >> 7;
 	state ^= state << 17;
-	table[state % TABLE_WORDS] += state;
+	uint64_t index = state % TABLE_WORDS;
+	table[index] += state;
 	state = state * 6364136223846793005 + 1;
 	state ^= state >> 29;
+	/* Keeps the index in its register: a busy access with no address would raise a doubt. */
+	__asm__ volatile("" : "+r"(state) : "r"(index));
 	return state;
 }
 
