@@ -83,7 +83,7 @@ def boot(folder, jobs, cpus_per_node=1, readable=()):
     script += "".join(_commands(name, job) for name, job in jobs.items())
     (folder / "jobs.sh").write_text(script)
     shares = [word for path in (BUILD, *readable) for word in ("-r", path)]
-    # Now and then the emulated kernel locks up on all its CPUs, which no program can be blamed for.
+    # Now and then the emulated kernel locks up or loses a timer, which is no program's fault.
     for _ in range(3):
         done = subprocess.run([SCRIPTS / "run.sh", "-o", folder, *shares, "-c", str(cpus_per_node),
                                "-t", "300", "bash", "/out/jobs.sh"], capture_output=True, text=True)

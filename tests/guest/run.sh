@@ -106,6 +106,12 @@ if $step; then
 	sleep 0.3
 	: >"$control/go"
 fi
+# A kernel that has lost the timer of one CPU crawls on instead of panicking.
+lost_timer='Possible timer handling issue'
+while ! $step && kill -0 $qemu_pid 2>/dev/null; do
+	! grep -qs "$lost_timer" "$work/console" || kill $qemu_pid 2>/dev/null || :
+	sleep 0.2
+done
 qemu_status=0
 wait $qemu_pid || qemu_status=$?
 qemu_pid=
@@ -116,7 +122,7 @@ if [ $qemu_status = 0 ] && [ -s "$control/status" ]; then
 	exit "$(cat "$control/status")"
 fi
 tail -n 30 "$work/console" >&2 || :
-! grep -qs 'soft lockup' "$work/console" || die "the guest's kernel locked up"
+! grep -qs -e 'soft lockup' -e "$lost_timer" "$work/console" || die "the guest's kernel locked up"
 if [ $qemu_status = 124 ] || [ $qemu_status = 137 ]; then
 	echo "run.sh: the guest was stopped after $seconds s" >&2
 	exit 124
