@@ -15,6 +15,7 @@
 #include "schema/names.sql.h"
 #include "schema/recording.sql.h"
 #include "schema/rollups.sql.h"
+#include "schema/row_views.sql.h"
 #include "schema/views.sql.h"
 
 enum {
@@ -170,9 +171,14 @@ struct error *capture_open(const char *path, enum capture_access access, struct 
 		sqlite3_db_config(db->handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
 	if (version < CAPTURE_FORMAT_VERSION)
 		TRY(migration_disguise(db, version));
-	TRY(create_temporary(db, views_sql));
+	TRY(create_temporary(db, row_views_sql));
 	*out = TAKE(db);
 	return NULL;
+}
+
+struct error *capture_add_public_views(struct db *db)
+{
+	return create_temporary(db, views_sql);
 }
 
 static struct error *stamp(struct db *db)
@@ -185,8 +191,8 @@ static struct error *stamp(struct db *db)
 
 struct error *capture_create_schema(struct db *db)
 {
-	const char *const scripts[] = { sql_begin, recording_sql, rollups_sql,
-					heap_sql,  names_sql,	  views_sql };
+	const char *const scripts[] = { sql_begin, recording_sql, rollups_sql, heap_sql,
+					names_sql, row_views_sql, views_sql };
 	for (size_t i = 0; i < COUNT_OF(scripts); i++)
 		TRY(db_exec(db, scripts[i]));
 	TRY(stamp(db));

@@ -17,9 +17,11 @@ enum capture_access {
 /*
  * Says so if the file is no capture, or is of a newer format. One of an older format reads like
  * today's, but needs capture_upgrade before it is written. The views that the file holds are not
- * trusted: they are switched off, and temporary ones from views.sql stand in.
+ * trusted: they are switched off, and temporary ones from row_views.sql stand in.
  */
 MUST_CHECK struct error *capture_open(const char *path, enum capture_access access, struct db **db);
+/* Adds those of views.sql. No report reads them, and they would add a tenth to its time. */
+MUST_CHECK struct error *capture_add_public_views(struct db *db);
 /* Rewrites a capture of an older format, whole or not at all, and notes that it did. */
 MUST_CHECK struct error *capture_upgrade(struct db *db, struct notes *notes);
 /* Makes the tables and views in an empty database. */

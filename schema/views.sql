@@ -1,39 +1,6 @@
 -- The views. All but those marked private are a public contract, described in docs/sql.md: add
 -- columns, but never remove one or change its meaning. They run in stock SQLite, from 3.34 on.
 
--- Private: sample_rows with the object that each one hit.
-CREATE VIEW placed_rows AS
-SELECT s.*, r.origin_id,
-       coalesce(r.base, 0) + s.offset AS addr,
-       coalesce(l.object_id, p.object_id) AS object_id,
-       CASE WHEN l.object_id IS NULL THEN s.offset - p.base ELSE l.object_offset END
-           AS object_offset,
-       l.stack_type_id, p.type_is_sure,
-       CASE WHEN p.typed_bytes IS NULL OR s.offset - p.base < p.typed_bytes THEN p.type_id END
-           AS span_type_id,
-       coalesce((s.offset - p.base) % p.element_size, s.offset - p.base) AS element_offset
-FROM sample_rows s
-LEFT JOIN regions r ON r.id = s.region_id
-LEFT JOIN origins g ON g.id = r.origin_id
-LEFT JOIN instruction_names l ON l.instruction_id = s.instruction_id AND g.kind = 'stack'
-LEFT JOIN spans p ON p.origin_id = r.origin_id AND s.offset < p.hi AND p.lo = (
-    SELECT max(lo) FROM spans WHERE origin_id = r.origin_id AND lo <= s.offset);
-
--- Private: the same with type and field. The address decides them where the span's type is sure,
--- or the instruction says nothing; else the instruction does.
-CREATE VIEW named_rows AS
-SELECT s.*,
-       coalesce(s.stack_type_id, y.id, n.type_id) AS type_id,
-       CASE WHEN s.stack_type_id NOT NULL THEN NULL WHEN y.id IS NULL THEN n.field_id ELSE (
-           SELECT f.field_id FROM field_ranges f
-           WHERE f.type_id = y.id AND f.lo <= s.element_offset AND f.hi > s.element_offset
-             AND (s.element_offset - f.lo) % f.stride < f.width
-           ORDER BY f.lo DESC LIMIT 1)
-       END AS field_id
-FROM placed_rows s
-LEFT JOIN instruction_names n ON n.instruction_id = s.instruction_id
-LEFT JOIN types y ON y.id = s.span_type_id AND (s.type_is_sure OR n.type_id IS NULL);
-
 -- Private: samples and first touches together, spelled out.
 CREATE VIEW spelled_rows AS
 SELECT s.id AS sample_id, e.recording_id AS capture_id,

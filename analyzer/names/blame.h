@@ -1,6 +1,6 @@
 /*
  * The object, type and field of a sample. The views placed_rows and named_rows in
- * schema/views.sql say the same in SQL, and must agree with this.
+ * schema/row_views.sql say the same in SQL, and must agree with this.
  */
 #pragma once
 

@@ -10,6 +10,7 @@
 #include "cli/output_file.h"
 #include "cli/output_path.h"
 #include "cli/render/row_writer.h"
+#include "schema/capture.h"
 
 struct exporter {
 	const char *name;
@@ -19,6 +20,7 @@ struct exporter {
 static struct error *write_csv(struct report *report, FILE *out, struct notes *notes)
 {
 	(void)notes;
+	TRY(capture_add_public_views(report->db));
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(report->db, &rows, report->filtered ? sql_chosen_samples : sql_all_samples));
 	AUTO(table_free) struct table *table = NULL;

@@ -6,6 +6,7 @@
 #include "cli/message.h"
 #include "cli/queries.h"
 #include "cli/render/row_writer.h"
+#include "schema/capture.h"
 
 enum {
 	LONGEST_SCRIPT = 1 << 20
@@ -64,6 +65,7 @@ static struct error *run_script(const char *path, const char *script, enum forma
 {
 	AUTO(db_close) struct db *db = NULL;
 	TRY(analysis_open(path, &db));
+	TRY(capture_add_public_views(db));
 	user_query_restrict(db);
 	for (size_t statements = 0, results = 0;; statements++) {
 		AUTO_ROWS struct db_rows rows = { 0 };
