@@ -120,6 +120,12 @@ def test_each_failure_is_survived(name, capture, target):
     assert not failures, "\n".join(failures)
 
 
+@pytest.mark.parametrize("name", ["report", "merge"])
+def test_an_injected_failure_reaches_the_command(name, capture, target):
+    """Without this, the test above would pass if no call really failed."""
+    assert any(run_failing(name, at, capture, target).done.returncode for at in range(1, 11))
+
+
 def test_a_lack_of_descriptors_is_not_taken_for_a_missing_binary(capture):
     if is_sanitized():
         pytest.skip("the sanitizer needs descriptors of its own")
