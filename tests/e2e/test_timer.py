@@ -61,7 +61,9 @@ def test_addresses_are_right_for_every_form_of_access(compiler, flags):
 @pytest.mark.parametrize("name", ["xz", "sqlite3", "python3"])
 def test_three_in_four_samples_of_real_programs_have_an_address(name):
     capture = record("--source", "timer", "-F", 8000, "--", *real_program(name))
-    assert capture.share(ADDRESSED, among="ip > 0") >= 0.75
+    # The heap tracker is not the program, and what its rdtsc costs depends on the CPU.
+    own = "ip > 0 AND coalesce(module, '') NOT LIKE '%/libloadstone-heap.so'"
+    assert capture.share(ADDRESSED, among=own) >= 0.75
 
 
 @pytest.mark.parametrize("kernel", ["miss", "compare"])
