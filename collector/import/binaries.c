@@ -1,8 +1,6 @@
 #include "collector/import/binaries.h"
 
 #include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/elf/elf_file.h"
@@ -10,14 +8,10 @@
 #include "base/shortage.h"
 #include "base/text.h"
 
-static PRINTF_LIKE(2, 3) int open_build(const char *build_id, const char *path_format, ...)
+/* Frees `path`, which is NULL if there was no memory to build it. */
+static int open_build(char *path, const char *build_id)
 {
-	va_list args;
-	va_start(args, path_format);
-	char *path;
-	int length = vasprintf(&path, path_format, args);
-	va_end(args);
-	if (length < 0) {
+	if (!path) {
 		shortage_note(ENOMEM);
 		return -1;
 	}
@@ -33,11 +27,12 @@ static PRINTF_LIKE(2, 3) int open_build(const char *build_id, const char *path_f
 int binaries_find(void *context, const char *path, const char *build_id)
 {
 	const char *symfs = context, *home = getenv("HOME");
-	int fd = symfs ? open_build(build_id, "%s/%s", symfs, path) : -1;
+	int fd = symfs ? open_build(text_format("%s/%s", symfs, path), build_id) : -1;
 	if (fd < 0)
-		fd = open_build(build_id, "%s", path);
+		fd = open_build(strdup(path), build_id);
 	if (fd < 0 && home && strlen(build_id) > 2)
-		fd = open_build(build_id, "%s/.debug/.build-id/%.2s/%s/elf", home, build_id,
-				build_id + 2);
+		fd = open_build(text_format("%s/.debug/.build-id/%.2s/%s/elf", home, build_id,
+					    build_id + 2),
+				build_id);
 	return fd;
 }

@@ -5,7 +5,7 @@ import platform
 
 import pytest
 
-from harness import BUILD, ROOT, compile_program, record, run, tool, workload
+from harness import BUILD, ROOT, TRACKER, compile_program, record, run, tool, workload
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
 
@@ -62,7 +62,7 @@ def test_addresses_are_right_for_every_form_of_access(compiler, flags):
 def test_three_in_four_samples_of_real_programs_have_an_address(name):
     capture = record("--source", "timer", "-F", 8000, "--", *real_program(name))
     # The heap tracker is not the program, and what its rdtsc costs depends on the CPU.
-    own = "ip > 0 AND coalesce(module, '') NOT LIKE '%/libloadstone-heap.so'"
+    own = f"ip > 0 AND coalesce(module, '') NOT LIKE '%/{TRACKER.name}'"
     assert capture.share(ADDRESSED, among=own) >= 0.75
 
 
