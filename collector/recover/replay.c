@@ -6,13 +6,11 @@
 #include "collector/recover/replay.h"
 
 #include "base/number.h"
-#include "base/text.h"
+#include "collector/recover/arrival.h"
 #include "collector/recover/chase.h"
 
 enum {
 	ROUNDS = 2,
-	SHORTEST_CALL_BYTES = 2,
-	LONGEST_CALL_BYTES = 8,
 };
 
 struct replay {
@@ -106,66 +104,10 @@ static bool was_entered_after(const struct replay *replay, size_t first)
 	return false;
 }
 
-/* Whether a call or jump, with these registers, goes to `target`. */
-static bool goes_to(const struct snapshot *snapshot, const struct x86_instruction *transfer,
-		    const struct x86_state *state, uint64_t target)
+/* A sample can be blamed only on an instruction of its own module. */
+static bool is_in_module(const struct snapshot *snapshot, uint64_t address)
 {
-	uint64_t bias = snapshot->bases.image, pointer;
-	if (transfer->source.kind == X86_OPERAND_REGISTER)
-		return state->registers[transfer->source.reg].bits == target + bias;
-	if (transfer->source.kind != X86_OPERAND_MEMORY)
-		return transfer->target == target;
-	struct x86_value slot = x86_address(transfer, &snapshot->bases, state, state);
-	return x86_is_known(slot) &&
-	       code_read_word(snapshot->place, snapshot->words, slot.bits - bias, &pointer) &&
-	       pointer == target;
-}
-
-/* If `call` reaches the function at `entry` through the file's PLT, replaces it with the stub's
- * jump. */
-static bool goes_through_plt(const struct snapshot *snapshot, struct x86_instruction *call,
-			     uint64_t entry)
-{
-	struct elf_file *elf = snapshot->place->elf;
-	const struct elf_symbol *stub =
-		elf ? elf_file_symbol_at(elf, ELF_FUNCTION, call->target) : NULL;
-	const struct elf_symbol *function =
-		stub ? elf_file_symbol_at(elf, ELF_FUNCTION, entry) : NULL;
-	if (!function || function->address != entry ||
-	    !text_starts_with(stub->name, function->name) ||
-	    !text_equal(stub->name + strlen(function->name), "@plt"))
-		return false;
-	uint64_t word;
-	for (uint64_t at = stub->address; at - stub->address < stub->size; at += call->length) {
-		if (!code_read_word(snapshot->place, snapshot->words, at, &word) ||
-		    !x86_decode((const uint8_t *)&word, sizeof(word), at, call))
-			return false;
-		if (call->flow == X86_FLOW_JUMP)
-			return x86_accesses_memory(call);
-	}
-	return false;
-}
-
-/* A function can also be jumped to, so believe in a call only if the return address follows it. */
-static bool find_call(const struct replay *replay, struct x86_instruction *call)
-{
-	const struct snapshot *snapshot = replay->snapshot;
-	const struct x86_state *state = &replay->states[0];
-	struct x86_value top =
-		snapshot_read_stack(snapshot, state->registers[ABI_STACK_POINTER], 8);
-	uint64_t entry = position(replay, 0), end = top.bits - snapshot->bases.image, word;
-	if (!x86_is_known(top) ||
-	    !code_read_word(snapshot->place, snapshot->words, end - sizeof(word), &word))
-		return false;
-	const uint8_t *bytes_end = (const uint8_t *)&word + sizeof(word);
-	for (size_t length = SHORTEST_CALL_BYTES; length <= LONGEST_CALL_BYTES; length++)
-		if (x86_decode_flow(bytes_end - length, length, end - length, call) &&
-		    call->flow == X86_FLOW_CALL && call->length == length &&
-		    x86_decode(bytes_end - length, length, end - length, call) &&
-		    (goes_to(snapshot, call, state, entry) ||
-		     goes_through_plt(snapshot, call, entry)))
-			return true;
-	return false;
+	return code_read(snapshot->place, address, &(uint8_t){ 0 }, 1) == 1;
 }
 
 /* For a call or return, which changes no register that its address needs but rsp. */
@@ -277,7 +219,7 @@ enum likelihood replay_path(const struct path *path, const struct snapshot *snap
 
 	switch (path->kind) {
 	case PATH_TABLE:
-		if (!goes_to(snapshot, replay.steps, replay.states, position(&replay, 1)))
+		if (!arrival_by(snapshot, replay.steps, replay.states, position(&replay, 1)))
 			return PATH_IMPOSSIBLE;
 		describe_step(&replay, path, outcome);
 		return PATH_PROVEN;
@@ -290,9 +232,11 @@ enum likelihood replay_path(const struct path *path, const struct snapshot *snap
 			describe_transfer(&replay, outcome);
 		break;
 	case PATH_ENTRY:
-		outcome->is_located = find_call(&replay, &outcome->instruction);
-		if (outcome->is_located)
-			describe_transfer(&replay, outcome);
+		if (!arrival_find_call(snapshot, replay.states, position(&replay, 0),
+				       &outcome->instruction))
+			break;
+		outcome->is_located = is_in_module(snapshot, outcome->instruction.address);
+		describe_transfer(&replay, outcome);
 		break;
 	case PATH_NO_ACCESS:
 		break;

@@ -14,7 +14,6 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("LOADSTONE_BUILD", ROOT / "build"))
 LOADSTONE = BUILD / "loadstone"
-TRACKER = BUILD / "libloadstone-heap.so"
 SHARED = ROOT.parent / "shared"
 NOBODY = 65534
 

@@ -15,12 +15,13 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, LOADSTONE, ROOT, TRACKER, Capture, compile_program, is_sanitized,
-                     record, run, started, tool, unprivileged, workload)
+from harness import (BUILD, LOADSTONE, ROOT, Capture, compile_program, is_sanitized, record, run,
+                     started, tool, unprivileged, workload)
 
 PAGES = 8
 BYTES = (PAGES + 2) * 4096
 SITES = workload("heap_sites")
+TRACKER = BUILD / "libloadstone-heap.so"
 FAMILY = {
     "plain_site": 1, "zeroed_site": 1, "grown_site": 1, "grown_array_site": 2, "paged_site": 1,
     "page_sized_site": 1, "line_sized_site": 1, "portable_site": 1, "mapped_site": 1,

@@ -5,7 +5,7 @@ import platform
 
 import pytest
 
-from harness import BUILD, ROOT, TRACKER, compile_program, record, run, tool, workload
+from harness import BUILD, ROOT, compile_program, record, run, tool, workload
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
 
@@ -58,12 +58,17 @@ def test_addresses_are_right_for_every_form_of_access(compiler, flags):
     check_with_oracle("-s", 6000, "-b", 3000, program, "all", 60000)
 
 
+@pytest.mark.parametrize("kernel", ["pointer_calls", "library_calls"])
+def test_calls_that_are_bound_at_run_time_have_an_address(kernel):
+    program = compile_program("calls", "addressing.c")
+    counts = check_with_oracle("-s", 6000, "-b", 60, program, kernel, 60000)
+    assert counts["exact"]["answers"] + counts["derived"]["answers"] >= 0.9 * counts["steps"]
+
+
 @pytest.mark.parametrize("name", ["xz", "sqlite3", "python3"])
 def test_three_in_four_samples_of_real_programs_have_an_address(name):
     capture = record("--source", "timer", "-F", 8000, "--", *real_program(name))
-    # The heap tracker is not the program, and what its rdtsc costs depends on the CPU.
-    own = f"ip > 0 AND coalesce(module, '') NOT LIKE '%/{TRACKER.name}'"
-    assert capture.share(ADDRESSED, among=own) >= 0.75
+    assert capture.share(ADDRESSED, among="ip > 0") >= 0.75
 
 
 @pytest.mark.parametrize("kernel", ["miss", "compare"])

@@ -2,6 +2,7 @@
  * addressing KERNEL MILLISECONDS: spends that much CPU time on one way of reaching memory, or with
  * "all" goes through every one for the oracle.
  */
+#include <pthread.h>
 #include <setjmp.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -126,6 +127,30 @@ KERNEL calls(long rounds)
 {
 	for (long i = 0; i < rounds; i += 16)
 		KEEP(fibonacci(3 + i % 3));
+}
+
+__attribute__((noinline)) static void store_once(void)
+{
+	counter = 1;
+}
+
+/* In these two, no file says where the calls lead. */
+KERNEL pointer_calls(long rounds)
+{
+	static void (*callee)(void);
+	callee = store_once;
+#pragma GCC unroll 16
+	for (long i = 0; i < rounds; i++) {
+		KEEP(&callee);
+		callee();
+	}
+}
+
+KERNEL library_calls(long rounds)
+{
+#pragma GCC unroll 16
+	for (long i = 0; i < rounds; i++)
+		KEEP(pthread_getconcurrency());
 }
 
 /* Each case is both a table's target and the successor of a store. */
@@ -257,6 +282,8 @@ static const struct kernel {
 	{ "locked", locked },
 	{ "arithmetic", arithmetic },
 	{ "calls", calls },
+	{ "pointer_calls", pointer_calls },
+	{ "library_calls", library_calls },
 	{ "switches", switches },
 	{ "computed_goto", computed_goto },
 	{ "cold_part", cold_part },
