@@ -19,7 +19,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, NOBODY, ROOT, Capture, is_sanitized, tool
+from harness import BUILD, NOBODY, ROOT, Capture, is_sanitized, tool, workload
 
 SCRIPTS = ROOT / "tests" / "guest"
 
@@ -80,6 +80,7 @@ def boot(folder, jobs, cpus_per_node=1, readable=()):
     """Runs the jobs in order, and returns a Result for each name. Their files go to `folder`."""
     _skip_unless_possible()
     script = f"PATH={shlex.quote(str(BUILD))}:$PATH\n"
+    script += f"{shlex.quote(str(workload('hold_events')))}\n"
     script += "".join(_commands(name, job) for name, job in jobs.items())
     (folder / "jobs.sh").write_text(script)
     shares = [word for path in (BUILD, *readable) for word in ("-r", path)]
