@@ -43,7 +43,8 @@ def test_other_processes_are_dropped_before_storage(results):
     """Every CPU is sampled where threads x CPUs descriptors will not fit."""
     capture = results["root"].capture()
     assert "all CPUs are sampled" in results["root"].stderr
-    assert capture.rows(TOUCHES_OF_EACH) == [(10,)] * 80
+    where = capture.rows("SELECT cpu, object, count(*), max(time_ns) FROM samples GROUP BY 1, 2")
+    assert capture.rows(TOUCHES_OF_EACH) == [(10,)] * 80, f"{results['root'].stderr}{where}"
     assert capture.rows("SELECT pid FROM samples UNION SELECT pid FROM threads") == [
         (int(results["root"].stdout),)]
     assert results["user"].status == 125 and "ulimit -Hn" in results["user"].stderr
