@@ -4,11 +4,13 @@
  */
 #include <pthread.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <time.h>
 
 #define KERNEL __attribute__((noinline)) static void
@@ -296,6 +298,27 @@ static const struct kernel {
 	{ NULL },
 };
 
+static volatile sig_atomic_t is_over;
+
+static void end_run(int signal)
+{
+	(void)signal;
+	is_over = 1;
+}
+
+/*
+ * A signal ends the run, because polling the CPU clock takes a system call. A busy machine switches
+ * tasks just there, so the oracle would mostly find the program in that call and not in the loop
+ * that it is to judge.
+ */
+static void end_after(long milliseconds)
+{
+	struct itimerval timer = { .it_value = { milliseconds / 1000,
+						 milliseconds % 1000 * 1000 } };
+	signal(SIGPROF, end_run);
+	setitimer(ITIMER_PROF, &timer, NULL);
+}
+
 int main(int argc, char **argv)
 {
 	if (argc != 3)
@@ -309,8 +332,8 @@ int main(int argc, char **argv)
 		chosen->prepare();
 	nodes[0].next = nodes[0].next ? nodes[0].next : nodes;
 
-	clock_t end = clock() + atol(argv[2]) * (CLOCKS_PER_SEC / 1000);
-	while (clock() < end) {
+	end_after(atol(argv[2]));
+	while (!is_over) {
 		if (chosen->name)
 			chosen->run(100000);
 		for (int i = 0; !chosen->name && i < 1000; i++)
