@@ -313,8 +313,9 @@ static void end_run(int signal)
  */
 static void end_after(long milliseconds)
 {
+	/* A timer of zero would never fire, hence the extra microsecond. */
 	struct itimerval timer = { .it_value = { milliseconds / 1000,
-						 milliseconds % 1000 * 1000 } };
+						 milliseconds % 1000 * 1000 + 1 } };
 	signal(SIGPROF, end_run);
 	setitimer(ITIMER_PROF, &timer, NULL);
 }
