@@ -59,6 +59,13 @@ static struct fact fact_of(struct work *work, const struct db_rows *rows, struct
 	};
 }
 
+static struct fact_sums sums_of(const struct db_rows *rows)
+{
+	return (struct fact_sums){ (uint64_t)db_int(rows, "samples"),
+				   (uint64_t)db_int(rows, "period"), db_real(rows, "latency") };
+}
+
+/* `fact` has its names, but no sums or times yet: only the last pass needs those. */
 typedef struct error *rollup_step(struct work *work, const struct db_rows *rows,
 				  struct origin_map *origin, const struct fact *fact);
 
@@ -75,12 +82,6 @@ static struct error *for_each_rollup(struct work *work, rollup_step *step)
 			.stride = (uint64_t)db_int(&rows, "stride"),
 		};
 		struct fact fact = fact_of(work, &rows, origin, offsets);
-		fact.sums = (struct fact_sums){ (uint64_t)db_int(&rows, "samples"),
-						(uint64_t)db_int(&rows, "period"),
-						db_real(&rows, "latency") };
-		fact.has_time = !db_is_null(&rows, "first_ns");
-		fact.first_ns = db_int(&rows, "first_ns");
-		fact.last_ns = db_int(&rows, "last_ns");
 		TRY(step(work, &rows, origin, &fact));
 	}
 	return db_rows_error(&rows);
@@ -90,10 +91,10 @@ static struct error *for_each_rollup(struct work *work, rollup_step *step)
 static struct error *elect_main_object(struct work *work, const struct db_rows *rows,
 				       struct origin_map *origin, const struct fact *fact)
 {
-	(void)work, (void)rows;
+	(void)work;
 	if (!origin || !fact->blame.settled)
 		return NULL;
-	uint64_t samples = fact->sums.samples;
+	uint64_t samples = (uint64_t)db_int(rows, "samples");
 	if (origin->main_object == fact->blame.object) {
 		origin->main_lead += samples;
 	} else if (origin->main_lead >= samples) {
@@ -119,12 +120,21 @@ static int64_t stretch_of(const struct work *work, int64_t row_id)
 	return MIN(MAX(row_id, 0) / work->stretch_rows, STRETCHES - 1);
 }
 
+static struct error *take_rollup(struct work *work, const struct db_rows *rows, struct fact fact)
+{
+	fact.sums = sums_of(rows);
+	fact.has_time = !db_is_null(rows, "first_ns");
+	fact.first_ns = db_int(rows, "first_ns");
+	fact.last_ns = db_int(rows, "last_ns");
+	return ledger_add_fact(&work->ledger, &fact);
+}
+
 static struct error *take_or_defer(struct work *work, const struct db_rows *rows,
 				   struct origin_map *origin, const struct fact *fact)
 {
 	struct leftover_key key = key_of(rows);
 	if (!origin || !map_find(&work->leftovers, &key))
-		return ledger_add_fact(&work->ledger, fact);
+		return take_rollup(work, rows, *fact);
 	int64_t first = stretch_of(work, db_int(rows, "first_row"));
 	int64_t last = stretch_of(work, db_is_null(rows, "last_row") ? INT64_MAX
 								     : db_int(rows, "last_row"));
@@ -204,9 +214,7 @@ static struct error *take_slices(struct work *work)
 	while (db_next(&rows)) {
 		const struct origin_map *origin =
 			naming_find(&work->naming->origins, &rows, "origin_id");
-		struct fact_sums sums = { (uint64_t)db_int(&rows, "samples"),
-					  (uint64_t)db_int(&rows, "period"),
-					  db_real(&rows, "latency") };
+		struct fact_sums sums = sums_of(&rows);
 		TRY(ledger_add_slice(&work->ledger, db_int(&rows, "event_id"),
 				     origin ? origin->main_object : NULL, db_int(&rows, "slice"),
 				     &sums));
