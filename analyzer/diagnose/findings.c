@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "analyzer/query/units.h"
 #include "base/number.h"
 
 #define FINDER(name) extern const struct finder name;
@@ -48,11 +49,35 @@ static int by_share(const void *left, const void *right)
 	return order ? order : strcmp(a->kind, b->kind);
 }
 
+/* One reason stands for all the finders' doubts. */
+static struct error *explain_thinness(const struct report *report, struct notes *doubts)
+{
+	const struct totals *totals = &report->totals;
+	notes_clear(doubts);
+	if (!totals->addressed)
+		return notes_add(doubts, "Findings: cannot tell, as %s.",
+				 report_why_no_data(report));
+	if (2 * totals->addressed < totals->samples)
+		return notes_add(
+			doubts,
+			"Findings: cannot tell, as only %s of %s samples have a data address.",
+			format_count(totals->addressed).text, format_count(totals->samples).text);
+	return notes_add(doubts, "Findings: cannot tell from %s sample%s.",
+			 format_count(totals->samples).text, plural(totals->samples));
+}
+
 struct error *findings_collect(struct report *report, struct findings *findings)
 {
-	for (size_t i = 0; i < COUNT_OF(finders); i++)
+	const struct totals *totals = &report->totals;
+	for (size_t i = 0; i < COUNT_OF(finders) && (totals->addressed || totals->typed); i++)
 		TRY(finders[i]->find(report, findings));
 	vec_sort(&findings->list, by_share);
+	findings->too_thin = !findings->list.count && totals->addressed < FEW_SAMPLES;
+	if (findings->too_thin)
+		TRY(explain_thinness(report, &findings->doubts));
+	if (report->metric.traits.watches_range)
+		TRY(notes_add(&findings->doubts,
+			      "Other data: cannot tell, as only the watched bytes were seen."));
 	return NULL;
 }
 

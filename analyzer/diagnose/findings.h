@@ -23,6 +23,7 @@ struct finding {
 struct findings {
 	VEC(struct finding) list; /* with copies of their text */
 	struct notes doubts;	  /* what could not be judged, and why: "Sharing: cannot tell..." */
+	bool too_thin;		  /* nothing was found, and nothing could be ruled out */
 };
 
 struct finder {

@@ -4,7 +4,6 @@
 #include "analyzer/query/report.h"
 
 enum {
-	FEW_SAMPLES = 100, /* below it, a share can be 10 points off */
 	NOTES_ON_SCREEN = 2,
 };
 

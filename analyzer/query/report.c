@@ -24,6 +24,13 @@ double report_share_error(const struct report *report, double cost, double varia
 	return sqrt(z * z * spread + pull * pull / 4) / (1 + pull);
 }
 
+const char *report_why_no_data(const struct report *report)
+{
+	if (!report->totals.samples)
+		return report->filtered ? "no sample passes the filter" : "there are no samples";
+	return report->totals.addressed ? NULL : "no sample has a data address";
+}
+
 static struct error *read_totals(struct report *report)
 {
 	AUTO_ROWS struct db_rows rows = { 0 };

@@ -36,6 +36,10 @@
 #include "analyzer/query/filter.h"
 #include "analyzer/query/metric.h"
 
+enum {
+	FEW_SAMPLES = 100 /* below it, a share can be 10 points off */
+};
+
 /* Of the chosen samples. */
 struct totals {
 	int64_t samples;
@@ -67,3 +71,5 @@ DEFINE_AUTO(struct report, report_close);
 
 double report_share(const struct report *report, double cost);
 double report_share_error(const struct report *report, double cost, double variance);
+/* Completes "cannot tell, as ..." if no chosen sample has a data address; else NULL. */
+const char *report_why_no_data(const struct report *report);

@@ -19,7 +19,7 @@ FILES = ["/data/a", "/data/b", "/data/c", *(f"/data/other{n}" for n in range(30)
 A, B, C = (0x10000000 * (n + 1) for n in range(3))
 
 
-def capture_of(events, samples, **options):
+def capture_of(events, samples, features=None, **options):
     """`samples` are (event, seconds, address, more arguments of Event.sample)."""
     first = events[0]
     records = [first.comm(SECOND, "made-up"),
@@ -27,7 +27,7 @@ def capture_of(events, samples, **options):
     records += [first.mmap(SECOND, A * (n + 1), 1 << 20, path) for n, path in enumerate(FILES)]
     records += [event.sample(round((1 + seconds) * SECOND), address, **more)
                 for event, seconds, address, more in sorted(samples, key=lambda it: it[1])]
-    return imported(file_form(events, records), **options)
+    return imported(file_form(events, records, features), **options)
 
 
 def loads_and_stores(**options):

@@ -104,10 +104,8 @@ struct error *layout_advice_propose(const struct study *study, struct document *
 	case LAYOUT_UNKNOWN:
 		if (!study->fields->row_count)
 			return NULL;
-		return notes_add(
-			&table->notes,
-			"Cannot tell whether another order is better: that takes more samples"
-			" of accesses to its fields.");
+		return notes_add(&table->notes, "A better order: cannot tell, as %s.",
+				 study->doubt);
 	case LAYOUT_CONTENDED:
 		return notes_add(
 			&table->notes,

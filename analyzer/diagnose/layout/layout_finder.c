@@ -32,7 +32,12 @@ static struct error *add_finding(const struct study *study, struct findings *fin
 {
 	const struct packing *packing = &study->packing;
 	const char *type = table_text(study->type, 0, "type") ?: "?";
-	if (study->verdict != LAYOUT_REORDER || is_foreign(type) || !study_outgrows_caches(study))
+	if (is_foreign(type) || !study_outgrows_caches(study))
+		return NULL;
+	if (study->verdict == LAYOUT_UNKNOWN)
+		return notes_add(&findings->doubts, "Layout: cannot tell for %s, as %s.", type,
+				 study->doubt);
+	if (study->verdict != LAYOUT_REORDER)
 		return NULL;
 	double share = table_real(study->type, 0, "share");
 	AUTO_FREE char *names = study_hot_names(study);
@@ -61,6 +66,13 @@ static struct error *add_finding(const struct study *study, struct findings *fin
 
 static struct error *find(struct report *report, struct findings *findings)
 {
+	if (study_source_doubt(report))
+		return notes_add(&findings->doubts, "Layout: cannot tell, as %s.",
+				 study_source_doubt(report));
+	if (2 * report->totals.typed < report->totals.addressed)
+		TRY(notes_add(&findings->doubts,
+			      "Layout: cannot tell for data without a known type,"
+			      " which has most of the samples."));
 	/* A study rewrites temporary tables, so the list is read to its end first. */
 	AUTO(table_free) struct table *types = NULL;
 	TRY(table_create("types", (const struct column[]){ { "type_id" }, { 0 } }, &types));

@@ -186,14 +186,26 @@ static struct error *find_best_order(const struct table *fields, struct packing 
 	return NULL;
 }
 
+const char *study_source_doubt(const struct report *report)
+{
+	if (report->metric.traits.counts_faults)
+		return "page faults show only the first access to each page";
+	return report->metric.traits.watches_range ? "only the watched bytes were seen" : NULL;
+}
+
 static struct error *judge(struct report *report, struct study *study)
 {
 	struct packing *packing = &study->packing;
 	packing->size = table_int(study->type, 0, "size");
 	packing->alignment = table_int(study->type, 0, "alignment");
-	if (report->metric.traits.counts_faults ||
-	    table_int(study->type, 0, "samples") < ENOUGH_SAMPLES || packing->alignment < 1 ||
-	    !is_plausible(packing->size) || !is_plausible(packing->alignment))
+	study->doubt = study_source_doubt(report);
+	if (!study->doubt && table_int(study->type, 0, "samples") < ENOUGH_SAMPLES)
+		study->doubt = "it has too few samples";
+	if (study->doubt)
+		return NULL;
+	study->doubt = "too little is known of its members and their use";
+	if (packing->alignment < 1 || !is_plausible(packing->size) ||
+	    !is_plausible(packing->alignment))
 		return NULL;
 	TRY(find_best_order(study->fields, packing));
 	if (!packing->lines)

@@ -5,7 +5,7 @@
 #include "analyzer/query/report.h"
 
 enum layout_verdict {
-	LAYOUT_UNKNOWN,	  /* too few samples, or a source that says nothing of cache lines */
+	LAYOUT_UNKNOWN,	  /* see `doubt` */
 	LAYOUT_FINE,	  /* the hot fields need the lines that they have */
 	LAYOUT_CONTENDED, /* packing them could cause false sharing */
 	LAYOUT_REORDER,
@@ -16,6 +16,7 @@ struct study {
 	struct table *fields; /* by offset: see `fields` */
 	struct packing packing;
 	enum layout_verdict verdict;
+	const char *doubt; /* static: completes "cannot tell, as ..." if the verdict is unknown */
 };
 
 /* The tables are added to the document, as "type" and the main one. */
@@ -24,6 +25,8 @@ MUST_CHECK struct error *study_type(struct report *report, int64_t type_id,
 void study_clear(struct study *study);
 #define AUTO_STUDY CLEANUP(study_clear)
 
+/* Why this source cannot show which fields are hot, or NULL if it can. */
+const char *study_source_doubt(const struct report *report);
 /* Whether there are several instances, and too many bytes of them to stay in a core's caches. */
 bool study_outgrows_caches(const struct study *study);
 /* The names of a piece's members, or of all the hot pieces', with commas. The caller's to free. */

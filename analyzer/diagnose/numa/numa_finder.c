@@ -6,20 +6,9 @@
 /* Of the whole run, for an object's remote accesses. Moving it saves only a part of their cost. */
 static const double LEAST_FINDING_SHARE = 0.02;
 
-static struct error *add_doubt(struct db *db, struct findings *findings)
-{
-	AUTO_ROWS struct db_rows rows = { 0 };
-	TRY(db_query(db, &rows, sql_main_gap));
-	if (db_next(&rows))
-		TRY(notes_add(&findings->doubts,
-			      "NUMA: cannot tell, since most samples have no node (%s).",
-			      db_text(&rows, "gap")));
-	return db_rows_error(&rows);
-}
-
 static struct error *find(struct report *report, struct findings *findings)
 {
-	TRY(add_doubt(report->db, findings));
+	TRY(placement_doubt(report, &findings->doubts));
 	int64_t any_remote;
 	TRY(db_integer(report->db, &any_remote, sql_any_remote));
 	if (!any_remote)

@@ -39,3 +39,13 @@ struct error *placement_diagnose_all(struct report *report)
 	TRY(usage_visit_all(report, diagnose, &parts));
 	return db_run(report->db, sql_choose_diagnoses);
 }
+
+struct error *placement_doubt(struct report *report, struct notes *notes)
+{
+	AUTO_ROWS struct db_rows row = { 0 };
+	TRY(db_query(report->db, &row, sql_doubt, DB_INT(FEW_SAMPLES)));
+	if (!db_next(&row) || db_is_null(&row, "doubt"))
+		return db_rows_error(&row);
+	return notes_add(notes, "NUMA: cannot tell, as %s.",
+			 report_why_no_data(report) ?: db_text(&row, "doubt"));
+}

@@ -21,3 +21,29 @@ INSERT INTO numa_diagnoses VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, NULL);
 UPDATE numa_diagnoses SET speaks = recording_id = (
     SELECT recording_id FROM numa_diagnoses d WHERE d.object_id = numa_diagnoses.object_id
     ORDER BY is_fault DESC, remote_cost DESC, samples DESC LIMIT 1);
+
+-- name: doubt
+-- Why remote memory could have gone unseen, if the machine may have several nodes. ?1 samples with
+-- both nodes are enough.
+WITH machines AS (
+    SELECT recording_id, only_faults,
+           (SELECT count(*) FROM node_rows WHERE recording_id = t.recording_id) AS node_count
+    FROM recording_traits t
+    WHERE recording_id IN (SELECT recording_id FROM chosen_phases)
+       OR NOT EXISTS (SELECT 1 FROM chosen_phases)),
+gaps AS (
+    SELECT CASE WHEN a.mem_node IS NULL THEN coalesce(a.node_gap, 'the page''s node is unknown')
+                WHEN a.cpu_node IS NULL THEN 'the CPU''s node is unknown' END AS gap,
+           total(f.samples) AS samples
+    FROM filtered_facts f CROSS JOIN chosen_accesses a ON a.id = f.access_id
+    WHERE a.addr_quality IN ('exact', 'derived')
+      AND a.recording_id IN (SELECT recording_id FROM machines WHERE node_count > 1)
+    GROUP BY 1)
+SELECT CASE WHEN max(node_count) < 2 THEN 'the capture does not list the machine''s nodes'
+            WHEN (SELECT total(iif(gap ISNULL, -samples, samples)) FROM gaps) > 0
+            THEN (SELECT 'most samples have no node (' || gap || ')' FROM gaps WHERE gap NOTNULL
+                  ORDER BY samples DESC LIMIT 1)
+            WHEN min(only_faults) THEN 'page faults show who placed a page, not who uses it'
+            WHEN (SELECT total(samples) FROM gaps WHERE gap ISNULL) < ?1
+            THEN 'too few samples have a node' END AS doubt
+FROM machines WHERE node_count != 1 GROUP BY 'all or no row';

@@ -27,7 +27,9 @@ struct pool {
 
 static const char *doubt_of(const struct db_rows *row, const struct report *report)
 {
-	if (report->totals.samples && db_int(row, "only_faults"))
+	if (!report->totals.addressed)
+		return report_why_no_data(report);
+	if (db_int(row, "only_faults"))
 		return "page faults show only the first access to each page; record with the "
 		       "default source";
 	if (db_int(row, "samples") >= ENOUGH_SAMPLES && db_int(row, "addressed") < ENOUGH_ADDRESSES)
@@ -35,6 +37,8 @@ static const char *doubt_of(const struct db_rows *row, const struct report *repo
 	if (db_int(row, "second_thread_samples") < ENOUGH_SAMPLES &&
 	    (db_int(row, "second_thread_samples") || db_int(row, "samples") < ENOUGH_SAMPLES))
 		return "no two threads have 100 samples each; record for longer or at a higher rate";
+	if (report->totals.samples < ENOUGH_SAMPLES)
+		return "too few samples pass the filter";
 	/* A load that finds its line modified by another core (HITM) shows a write too. */
 	if (!db_int(row, "sees_writes") && !db_int(row, "sees_hitm"))
 		return "the samples do not say which accesses write";
@@ -54,7 +58,7 @@ static struct error *weigh_evidence(struct report *report, struct sharing *shari
 	if (!db_next(&row))
 		return db_rows_error(&row);
 	*is_worth_reading = db_int(&row, "worth_reading");
-	if (db_int(&row, "most_tasks") == 1 && !*is_worth_reading)
+	if (report->totals.samples && db_int(&row, "one_task") && !*is_worth_reading)
 		sharing->certainty = "only one thread ran";
 	else
 		sharing->doubt = doubt_of(&row, report);
@@ -66,9 +70,14 @@ static bool add_up(const struct touch *touches, size_t count, double part_read,
 		   struct shared_line *line)
 {
 	bool is_chosen = false;
-	for (const struct touch *touch = touches; touch < touches + count; touch++) {
+	for (const struct touch *touch = touches, *last = NULL; touch < touches + count; touch++) {
 		if (!touch->is_contended)
 			continue;
+		if (last && last->task_id != touch->task_id) {
+			line->turns++;
+			line->turns_on_one_cpu += touch->cpu >= 0 && touch->cpu == last->cpu;
+		}
+		last = touch;
 		is_chosen |= touch->is_chosen;
 		line->samples++;
 		line->hitm += touch->hitm;

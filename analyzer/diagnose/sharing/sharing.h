@@ -14,8 +14,9 @@ struct shared_line {
 	/* More than 1 if the line stands for an array's, which show it only when taken together. */
 	int64_t lines;
 	int64_t samples, hitm, handovers;
-	bool has_hitm;		 /* the hardware tells */
-	double cost, store_cost; /* estimated for the whole capture */
+	int64_t turns, turns_on_one_cpu; /* samples that follow another thread's */
+	bool has_hitm;			 /* the hardware tells */
+	double cost, store_cost;	 /* estimated for the whole capture */
 };
 
 /* Starts zeroed. */

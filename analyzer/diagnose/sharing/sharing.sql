@@ -12,8 +12,8 @@ WITH by_task AS (
     CROSS JOIN phases h ON h.id = f.phase_id
     LEFT JOIN instructions i ON i.id = f.instruction_id
     GROUP BY 1, 2)
-SELECT (SELECT max(tasks) FROM (SELECT count(*) AS tasks FROM tasks GROUP BY recording_id))
-           AS most_tasks,
+SELECT (SELECT max(tasks) FROM (SELECT count(*) AS tasks FROM tasks GROUP BY recording_id)) = 1
+           AND NOT EXISTS (SELECT 1 FROM recordings WHERE lost_other) AS one_task,
        NOT EXISTS (SELECT 1 FROM chosen_accesses WHERE NOT counts_faults) AS only_faults,
        total(samples) AS samples, total(addressed) AS addressed, max(sees_writes) AS sees_writes,
        max(sees_hitm) AS sees_hitm,

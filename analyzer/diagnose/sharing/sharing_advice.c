@@ -99,6 +99,16 @@ static char *describe_side(const struct side *side)
 			   side->touch->writes ? "written" : "read", threads, code);
 }
 
+const char *sharing_advice_caveat(const struct shared_line *line)
+{
+	/* Not all: the scheduler may move both threads to another CPU now and then. */
+	const double most = 0.9;
+	if (!line->turns || line->hitm ||
+	    (double)line->turns_on_one_cpu < most * (double)line->turns)
+		return "";
+	return "These threads took turns on one CPU; on several, the line would bounce between them.";
+}
+
 char *sharing_advice_evidence(const struct shared_line *line, const struct sides *sides)
 {
 	struct conflict conflict = conflict_of(sides, line->verdict);
@@ -106,9 +116,11 @@ char *sharing_advice_evidence(const struct shared_line *line, const struct sides
 		       *second = describe_side(conflict.other);
 	if (!first || !second)
 		return NULL;
+	const char *caveat = sharing_advice_caveat(line), *space = *caveat ? " " : "";
 	if (conflict.writer == conflict.other)
-		return text_format("%s.", first);
-	return text_format("%s while %s, on the same cache line.", first, second);
+		return text_format("%s.%s%s", first, space, caveat);
+	return text_format("%s while %s, on the same cache line.%s%s", first, second, space,
+			   caveat);
 }
 
 static char *separate_blocks(const struct side *low, const struct side *high)

@@ -17,5 +17,7 @@ char *sharing_advice_name_code(const struct side *side);
 char *sharing_advice_name_objects(const struct sides *sides);
 /* Notes what could not be judged, and why. */
 MUST_CHECK struct error *sharing_advice_doubts(const struct sharing *sharing, struct notes *notes);
+/* A static sentence if the line did not bounce in this run, else "". The evidence ends with it. */
+const char *sharing_advice_caveat(const struct shared_line *line);
 char *sharing_advice_evidence(const struct shared_line *line, const struct sides *sides);
 char *sharing_advice_remedy(const struct shared_line *line, const struct sides *sides);

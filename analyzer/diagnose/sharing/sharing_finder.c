@@ -66,9 +66,14 @@ static struct error *find(struct report *report, struct findings *findings)
 {
 	AUTO_SHARING struct sharing sharing = { 0 };
 	TRY(sharing_find(report, MOST_ROWS, &sharing));
+	size_t before = findings->list.count;
 	for (size_t i = 0; i < MIN(sharing.lines.count, MOST_SHARED_LINES); i++)
 		TRY(add_finding(report, &sharing.lines.items[i], findings));
-	return sharing.lines.count ? NULL : sharing_advice_doubts(&sharing, &findings->doubts);
+	if (findings->list.count > before)
+		return NULL;
+	/* Lines too cheap for a finding do not settle a doubt about the others. */
+	sharing.lines.count = 0;
+	return sharing_advice_doubts(&sharing, &findings->doubts);
 }
 
 const struct finder sharing_finder = { .find = find };

@@ -167,12 +167,9 @@ static struct error *add_side(struct sides *sides, const struct touch *const *to
 static struct error *count_users(const touch_list *touches, struct sides *sides)
 {
 	AUTO_VEC id_list tasks = { 0 }, spaces = { 0 };
-	sides->on_one_cpu = true;
-	VEC_FOREACH(touch, touches) {
+	VEC_FOREACH(touch, touches)
 		TRY_ALLOC(vec_push(&tasks, (*touch)->task_id) &&
 			  vec_push(&spaces, (*touch)->space_id));
-		sides->on_one_cpu &= (*touch)->cpu >= 0 && (*touch)->cpu == touches->items[0]->cpu;
-	}
 	sort_distinct(&tasks);
 	sort_distinct(&spaces);
 	sides->threads = (int64_t)tasks.count;

@@ -27,7 +27,6 @@ struct sides {
 	VEC(struct side) list; /* by offset */
 	const struct side *busiest;
 	int64_t threads, processes;
-	bool on_one_cpu;
 };
 
 MUST_CHECK struct error *sides_find(struct db *db, const struct shared_line *line,

@@ -37,7 +37,8 @@ function findingCards(summary, link) {
       notes([finding.evidence].filter(Boolean)),
       notes([finding.advice].filter(Boolean), "plain")));
   const others = findings.rows.length + findings.more - cards.length;
-  return [cards.length ? html("div", { class: "columns" }, cards) : notes(["No findings."]),
+  const verdict = notes([findings.title].filter(Boolean));
+  return [cards.length ? html("div", { class: "columns" }, cards) : verdict,
           others > 0 && notes([`There are ${others} lesser ones, in the sections below.`]),
           notes(findings.notes)];
 }

@@ -82,9 +82,11 @@ static struct error *build(struct report *report, const char *operand, struct do
 	TRY(study_type(report, type_id, document, &study));
 	TRY(layout_advice_propose(&study, document));
 	if (!type_id) {
-		TRY(notes_add(&study.fields->notes,
-			      "No sample is in a known struct. That takes debug info (-g);"
-			      " `loadstone report fields` shows hot offsets without."));
+		TRY(notes_add(
+			&study.fields->notes, "Layout: cannot tell, as %s.",
+			report_why_no_data(report)
+				?: "no sample is in a known struct. That takes debug info (-g);"
+				   " `loadstone report fields` shows hot offsets without"));
 		return trust_add_notes(report, document);
 	}
 	if (!study.fields->row_count)

@@ -93,7 +93,7 @@ static struct error *add_moved_threads(struct report *report, struct document *d
 	struct table *table;
 	TRY(view_add_ranking(document, "moved_threads", columns, 10, &table));
 	TRY(table_query(table, report->db, sql_numa_moved_threads));
-	table->data_only = !several_nodes;
+	table->data_only = !several_nodes || !report->totals.samples;
 	return table_set_title(table, table->row_count ? "Threads that moved between nodes"
 						       : "No thread was seen on two nodes.");
 }
@@ -122,6 +122,7 @@ static struct error *build(struct report *report, const char *operand __attribut
 	matrix->data_only = !several_nodes;
 	TRY(node_matrix_add(report, MATRIX_OF_THREADS, document, &matrix));
 	TRY(add_moved_threads(report, document, several_nodes));
+	TRY(placement_doubt(report, &document->notes));
 	return add_notes(report->db, document);
 }
 

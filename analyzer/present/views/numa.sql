@@ -63,12 +63,10 @@ WITH machines AS (
     SELECT c.*, t.only_faults,
            (SELECT count(*) FROM node_rows WHERE recording_id = c.id) AS node_count
     FROM recordings c JOIN recording_traits t ON t.recording_id = c.id
-    WHERE id IN (SELECT recording_id FROM chosen_phases))
+    WHERE id IN (SELECT recording_id FROM chosen_phases)
+       OR NOT EXISTS (SELECT 1 FROM chosen_phases))
 SELECT 'The machine has one node, so no memory is remote.' AS note
 WHERE (SELECT max(node_count) = 1 AND min(node_count) = 1 FROM machines)
-UNION ALL
-SELECT 'The capture does not say which CPUs and memory belong to which node.'
-FROM machines WHERE node_count = 0
 UNION ALL
 SELECT CASE mode WHEN 'launch' THEN 'To see who placed each object, record with --first-touch.'
                  WHEN 'attach' THEN 'Pages that were placed before the attach have no first touch.'

@@ -137,11 +137,8 @@ static char *tell_story(const struct shared_line *line, const struct sides *side
 			&story,
 			text_format("One of %s such lines; the share is the least that they cost.",
 				    format_count(line->lines).text));
-	else if (sides->on_one_cpu)
-		add_to_story(
-			&story,
-			strdup("These threads took turns on one CPU; on several, the line would "
-			       "bounce between them."));
+	if (*sharing_advice_caveat(line))
+		add_to_story(&story, strdup(sharing_advice_caveat(line)));
 	add_to_story(&story, strdup(remedy));
 	return story;
 }

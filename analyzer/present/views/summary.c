@@ -54,7 +54,12 @@ static struct error *add_findings(const struct findings *findings, struct docume
 {
 	struct table *table;
 	TRY(view_add_ranking(document, "findings", finding_columns, FINDINGS_ON_SCREEN, &table));
-	TRY(table_set_title(table, findings->list.count ? "Findings" : "No findings."));
+	if (findings->list.count)
+		TRY(table_set_title(table, "Findings"));
+	else if (!findings->too_thin)
+		TRY(table_set_title(table, "No findings%s.",
+				    findings->doubts.lines.count ? " in what could be judged"
+								 : ""));
 	VEC_FOREACH(it, &findings->list) {
 		AUTO_FREE char *story = tell_story(it);
 		TRY_ALLOC(story);
@@ -93,11 +98,7 @@ static struct error *build(struct report *report, const char *operand, struct do
 	TRY(view_add_ranking(document, MAIN_TABLE, columns, OBJECTS_ON_SCREEN, &objects));
 	TRY(object_ranking_add(report, objects));
 	AUTO_FINDINGS struct findings findings = { 0 };
-	if (report->totals.addressed || report->totals.typed)
-		TRY(findings_collect(report, &findings));
-	if (!findings.list.count && report->totals.addressed < FEW_SAMPLES)
-		TRY(notes_add(&findings.doubts, "That says little: %s samples have a data address.",
-			      report->totals.addressed ? "few" : "no"));
+	TRY(findings_collect(report, &findings));
 	TRY(mark_objects(&findings, objects));
 	TRY(add_findings(&findings, document));
 	TRY(object_ranking_advise_names(report, document));
