@@ -72,6 +72,23 @@ static char *skip_sql_comment(char *word)
 	return is_comment ? word + strcspn(word, "\r\n") : word;
 }
 
+static bool takes_list(const struct option_spec *spec)
+{
+	return spec->value && text_ends_with(spec->value, ",...");
+}
+
+static struct error *add_given(struct arguments *arguments, const struct option_spec *spec,
+			       const char *value)
+{
+	const char *earlier =
+		takes_list(spec) ? arguments_value(arguments, spec->name, NULL) : NULL;
+	TRY_ALLOC(vec_push(&arguments->options, (struct given_option){ spec, value }));
+	struct given_option *given = &arguments->options.items[arguments->options.count - 1];
+	if (earlier)
+		TRY_ALLOC(given->value = given->list = text_format("%s,%s", earlier, value));
+	return NULL;
+}
+
 struct error *arguments_parse(const struct command *command, int argc, char **argv,
 			      struct arguments *arguments)
 {
@@ -90,8 +107,7 @@ struct error *arguments_parse(const struct command *command, int argc, char **ar
 		const struct option_spec *spec = spec_for_code(&tables, code);
 		if (!spec)
 			return refuse_option(&tables, argv[optind - 1]);
-		TRY_ALLOC(vec_push(&arguments->options,
-				   (struct given_option){ spec, spec->value ? optarg : "" }));
+		TRY(add_given(arguments, spec, spec->value ? optarg : ""));
 	}
 	arguments->operands = argv + optind;
 	arguments->operand_count = argc - optind;
@@ -103,7 +119,20 @@ struct error *arguments_parse(const struct command *command, int argc, char **ar
 
 void arguments_clear(struct arguments *arguments)
 {
+	VEC_FOREACH(option, &arguments->options)
+		free(option->list);
 	vec_free(&arguments->options);
+}
+
+void arguments_tell_replaced(const struct arguments *arguments)
+{
+	VEC_FOREACH(option, &arguments->options) {
+		const struct option_spec *spec = option->spec;
+		const char *last = arguments_value(arguments, spec->name, NULL);
+		if (!spec->repeatable && !takes_list(spec) && !text_equal(option->value, last))
+			message_print("--%s takes one value: '%s' was used, and '%s' was not",
+				      spec->name, last, option->value);
+	}
 }
 
 const char *arguments_value(const struct arguments *arguments, const char *name,

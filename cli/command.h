@@ -23,11 +23,14 @@ struct option_spec {
 	char letter;	   /* or 0 */
 	const char *value; /* the value's name in the help; NULL for a switch */
 	const char *help;
+	/* Each value counts. So it does if `value` ends in ",...": the values become one list. */
+	bool repeatable;
 };
 
 struct given_option {
 	const struct option_spec *spec;
 	const char *value; /* "" for a switch */
+	char *list;	   /* owns `value`, if that was joined to an earlier one */
 };
 
 struct arguments {
@@ -66,6 +69,8 @@ extern const struct command *const commands[];
 MUST_CHECK struct error *arguments_parse(const struct command *command, int argc, char **argv,
 					 struct arguments *arguments);
 void arguments_clear(struct arguments *arguments);
+/* Prints a line for each value that a later one of the same option replaced. */
+void arguments_tell_replaced(const struct arguments *arguments);
 
 /* The last value given for an option, else `fallback`. */
 const char *arguments_value(const struct arguments *arguments, const char *name,

@@ -44,7 +44,11 @@ static int run_command(const struct command *command, int argc, char **argv, boo
 		help_print_command(stdout, command);
 		return STATUS_OK;
 	}
-	return command->run(&arguments);
+	int status = command->run(&arguments);
+	/* A mistake gets one line, which is about that mistake. */
+	if (!message_told_failure())
+		arguments_tell_replaced(&arguments);
+	return status;
 }
 
 /* loadstone help --man [COMMAND] */

@@ -76,8 +76,14 @@ int message_usage(const struct arguments *arguments, struct error *error)
 	if (error == &error_no_memory)
 		return message_failure(arguments, error);
 	message_print("%s (see 'loadstone %s --help')", error->message, arguments->command->name);
+	failure_shown = true;
 	error_free(error);
 	return arguments->command->runs_program ? STATUS_RECORDER_FAILED : STATUS_USAGE;
+}
+
+bool message_told_failure(void)
+{
+	return failure_shown;
 }
 
 void message_shortage(void)

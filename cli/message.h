@@ -22,3 +22,5 @@ void message_shortage(void);
 /* "unknown KIND 'WORD'", with the nearest of `known` (NULL-terminated) if one is near. */
 MAKES_ERROR struct error *message_unknown(const char *kind, const char *prefix, const char *word,
 					  const char *const *known);
+/* Whether message_usage or message_failure has printed an error. */
+bool message_told_failure(void);

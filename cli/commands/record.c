@@ -2,6 +2,7 @@
 
 #include "analyzer/names/analysis.h"
 #include "base/clock.h"
+#include "base/cursor.h"
 #include "base/text.h"
 #include "cli/message.h"
 #include "cli/output_path.h"
@@ -25,16 +26,34 @@ struct record_request {
 static void request_clear(struct record_request *request)
 {
 	notes_clear(&request->notes);
+	free(request->session.pids);
 	free(request->output);
 	free(request->events);
 	free(request->wrappers);
 }
 
+static struct error *read_pids(const char *list, struct session_options *options)
+{
+	TRY_ALLOC(options->pids = calloc(strlen(list) + 1, sizeof(*options->pids)));
+	for (const char *at = list;; at++) {
+		struct cursor cursor = cursor_over(at, strcspn(at, ","));
+		at += cursor_left(&cursor);
+		uint64_t pid = cursor_number(&cursor, 0);
+		if (cursor.failed || cursor_left(&cursor) || !pid || pid > INT32_MAX)
+			return error_new(
+				"--pid takes a whole number from 1 to %d, or several with commas, not '%s'",
+				INT32_MAX, list);
+		options->pids[options->pid_count++] = (pid_t)pid;
+		if (!*at)
+			return NULL;
+	}
+}
+
 static struct error *read_target(const struct arguments *arguments, struct session_options *options)
 {
-	uint64_t pid = 0;
-	TRY(arguments_integer(arguments, "pid", 1, INT32_MAX, &pid));
-	options->pid = (pid_t)pid;
+	const char *pid = arguments_value(arguments, "pid", NULL);
+	if (pid)
+		TRY(read_pids(pid, options));
 	options->command = arguments->operand_count ? arguments->operands : NULL;
 	options->track_heap = !arguments_has(arguments, "no-heap");
 	options->paused = arguments_has(arguments, "paused");
@@ -109,9 +128,11 @@ static struct error *sample_until_done(struct session *session, struct record_re
 	const char *source = session_source(session)->name;
 	message_notes(&request->notes, &request->notes_shown);
 	if (!request->session.command)
-		message_print("recording process %d (threads: %" PRIu64
+		message_print("recording process %d%s (threads: %" PRIu64
 			      ") with the %s source; Ctrl-C stops",
-			      request->session.pid, totals->tasks, source);
+			      request->session.pids[0],
+			      request->session.pid_count > 1 ? " and the others" : "",
+			      totals->tasks, source);
 	uint64_t start_ns = clock_monotonic_ns(), shown_ns = start_ns;
 	for (bool done = false; !done;) {
 		TRY(session_step(session, &done));
@@ -198,9 +219,9 @@ static int run(const struct arguments *arguments)
 static const struct option_spec options[] = {
 	{ "output", 'o', "FILE",
 	  "the capture (default " DEFAULT_CAPTURE "); %h, %p and %q{VAR} expand" },
-	{ "pid", 'p', "PID", "attach to a running process and its children" },
+	{ "pid", 'p', "PID,...", "attach to running processes and their children" },
 	{ "source", 0, "SOURCE", "auto (default), pebs, ibs, timer, faults or watch" },
-	{ "event", 'e', "EVENT", "an event as perf spells it; repeatable" },
+	{ "event", 'e', "EVENT", "an event as perf spells it; repeatable", .repeatable = true },
 	{ "frequency", 'F', "HZ", "samples a second for each running thread" },
 	{ "period", 'c', "PERIOD", "events (timer: nanoseconds) between samples" },
 	{ "ldlat", 0, "CYCLES", "sample only loads slower than this" },
@@ -208,7 +229,8 @@ static const struct option_spec options[] = {
 	{ "call-graph", 'g', NULL, "keep each sample's callers (needs frame pointers)" },
 	{ "mmap-pages", 'm', "PAGES", "the size of each CPU's ring" },
 	{ "no-heap", 0, NULL, "do not track heap blocks" },
-	{ "wrapper", 0, "FUNCTION", "name heap blocks by this function's caller; repeatable" },
+	{ "wrapper", 0, "FUNCTION", "name heap blocks by this function's caller; repeatable",
+	  .repeatable = true },
 	{ "first-touch", 0, NULL, "also record who placed each page (default with NUMA)" },
 	{ "no-first-touch", 0, NULL, "do not" },
 	{ "paused", 0, NULL, "sample only inside the regions marked with loadstone.h" },

@@ -94,6 +94,13 @@ static struct error *learn_from_births(struct attach *attach)
 	return NULL;
 }
 
+static bool is_among(pid_t pid, const pid_t *pids, size_t count)
+{
+	while (count && pids[count - 1] != pid)
+		count--;
+	return count;
+}
+
 static struct error *open_thread(struct attach *attach, pid_t pid, struct thread_state *thread)
 {
 	bool first = !attach->counters->list.count;
@@ -107,8 +114,8 @@ static struct error *open_thread(struct attach *attach, pid_t pid, struct thread
 		error->code == ESRCH || !proc_stat_read(pid, thread->tid, &stat) || stat.has_exited;
 	/* No breakpoint is free because it has inherited ours. */
 	bool has_ours = error->code == ENOSPC && !first;
-	bool refused_child =
-		pid != attach->request->pid && (error->code == EACCES || error->code == EPERM);
+	bool refused_child = !is_among(pid, attach->request->pids, attach->request->pid_count) &&
+			     (error->code == EACCES || error->code == EPERM);
 	if (error->code == EMFILE || !(gone || has_ours || refused_child))
 		return error;
 	error_free(error);
@@ -141,10 +148,14 @@ static struct error *open_new_threads(struct attach *attach, pid_t pid, bool *fo
 
 static struct error *list_family(const struct attach_request *request, pid_list *pids)
 {
-	TRY_ALLOC(vec_push(pids, request->pid));
+	for (size_t i = 0; i < request->pid_count; i++)
+		TRY_ALLOC(vec_push(pids, request->pids[i]));
 	TRY(proc_add_descendants(pids));
-	for (size_t i = pids->count - 1; i && request->wants_child; i--)
-		if (!request->wants_child(request->context, pids->items[i]))
+	/* One process may be named twice, or be named and also descend from another. */
+	for (size_t i = pids->count - 1; i; i--)
+		if (is_among(pids->items[i], pids->items, MIN(i, request->pid_count)) ||
+		    (i >= request->pid_count && request->wants_child &&
+		     !request->wants_child(request->context, pids->items[i])))
 			vec_remove(pids, i, 1);
 	return NULL;
 }
@@ -162,7 +173,8 @@ static struct error *scan(struct attach *attach, bool *found)
 static struct error *open_each_thread(struct attach *attach)
 {
 	bool found = false;
-	TRY(open_new_threads(attach, attach->request->pid, &found));
+	for (size_t i = 0; i < attach->request->pid_count; i++)
+		TRY(open_new_threads(attach, attach->request->pids[i], &found));
 	attach->rescanning = true;
 	uint64_t deadline_ns = clock_monotonic_ns() + GIVE_UP_SECONDS * NS_PER_SECOND;
 	for (int quiet = 0; quiet < 2; quiet = found ? 0 : quiet + 1) {
@@ -175,7 +187,7 @@ static struct error *open_each_thread(struct attach *attach)
 		TRY(scan(attach, &found));
 	}
 	if (!attach->counters->list.count)
-		return error_code(ESRCH, "process %d has exited", attach->request->pid);
+		return error_code(ESRCH, "process %d has exited", attach->request->pids[0]);
 	return NULL;
 }
 
@@ -216,7 +228,8 @@ static struct error *open_events(struct attach *attach, enum coverage *coverage)
 	if (attach->rings->plan->cpu_wide_only)
 		return counters_open(attach->counters, ALL_TASKS, 0, START_NOW);
 	AUTO_VEC pid_list tids = { 0 };
-	TRY(proc_threads(attach->request->pid, &tids));
+	for (size_t i = 0; i < attach->request->pid_count; i++)
+		TRY(proc_threads(attach->request->pids[i], &tids));
 	if (counters_needed(attach->rings->plan, tids.count) > attach->request->descriptor_limit)
 		return open_cpu_wide_instead(attach);
 	struct error *error = open_each_thread(attach);

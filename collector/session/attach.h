@@ -1,10 +1,11 @@
-/* Gets every task of a running process, and of its descendants, sampled. */
+/* Gets every task of some running processes, and of their descendants, sampled. */
 #pragma once
 
 #include "collector/session/counters.h"
 
 struct attach_request {
-	pid_t pid;
+	const pid_t *pids;
+	size_t pid_count;
 	size_t descriptor_limit;
 	/* Whether a child process that exists already is to be sampled. May be NULL. */
 	bool (*wants_child)(void *context, pid_t pid);

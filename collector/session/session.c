@@ -88,7 +88,7 @@ struct error *session_step(struct session *session, bool *done)
 	TRY(waiter_sleep(&session->waiter, nap_ms(session, plan_now_ns(&session->plan))));
 	uint64_t now_ns = plan_now_ns(&session->plan);
 	session->program_ended = options->command ? launch_has_exited(&session->launch)
-						  : session->waiter.target_ended;
+						  : !session->waiter.targets.count;
 	*done = session->program_ended || session->waiter.stop_signal ||
 		now_ns >= session->deadline_ns;
 	if (*done)

@@ -17,7 +17,8 @@ enum first_touch {
 struct session_options {
 	const char *output;
 	char *const *command; /* NULL to attach */
-	pid_t pid;
+	pid_t *pids;	      /* to attach to; a thread's id is replaced by its process's */
+	size_t pid_count;
 	struct plan_request events;
 	struct watch_spec watch; /* if events.watch */
 	enum first_touch first_touch;

@@ -73,7 +73,8 @@ static struct error *open_pipeline(struct session *session)
 	};
 	TRY(pipeline_create(&pipeline, &session->pipeline));
 	TRY(pipeline_store_topology(session->pipeline));
-	TRY(describe_start(session->pipeline, &session->plan, options->command, options->pid));
+	TRY(describe_start(session->pipeline, &session->plan, options->command,
+			   options->command ? 0 : options->pids[0]));
 
 	session->descriptor_limit = counters_raise_limit();
 	size_t fixed = counters_needed(&session->plan, 0);
@@ -146,14 +147,20 @@ static bool has_watched_variable(void *context, pid_t pid)
 static struct error *attach_to_process(struct session *session)
 {
 	const struct session_options *options = &session->options;
-	struct attach_request request = { options->pid, session->descriptor_limit,
-					  .context = session };
+	struct attach_request request = { options->pids, options->pid_count,
+					  session->descriptor_limit, .context = session };
 	if (options->events.watch) {
-		TRY(watch_resolve(&options->watch, options->pid, &session->watched));
+		TRY(watch_resolve(&options->watch, options->pids[0], &session->watched));
 		TRY(plan_watch(session));
 		request.wants_child = has_watched_variable;
 	}
-	TRY(waiter_add_target(&session->waiter, options->pid));
+	for (size_t i = 0; i < options->pid_count; i++) {
+		if (options->events.watch && !has_watched_variable(session, options->pids[i]))
+			return error_new(
+				"process %d does not have %s where process %d has it; watch each in a recording of its own",
+				options->pids[i], options->watch.symbol, options->pids[0]);
+		TRY(waiter_add_target(&session->waiter, options->pids[i]));
+	}
 	TRY(attach_all(&session->rings, &session->counters, &request, options->notes));
 	if (!options->track_heap)
 		return NULL;
@@ -165,8 +172,8 @@ static struct error *attach_to_process(struct session *session)
 struct error *session_start(struct session *session)
 {
 	struct session_options *options = &session->options;
-	if (!options->command)
-		TRY(attach_find_process(options->pid, &options->pid));
+	for (size_t i = 0; i < options->pid_count; i++)
+		TRY(attach_find_process(options->pids[i], &options->pids[i]));
 	TRY(make_plan(session));
 	if (options->command)
 		TRY(fork_program(session));

@@ -54,9 +54,24 @@ struct error *waiter_add_rings(struct waiter *waiter, const struct rings *rings)
 
 struct error *waiter_add_target(struct waiter *waiter, pid_t pid)
 {
-	waiter->target = pid;
-	waiter->target_fd = (int)syscall(SYS_pidfd_open, pid, 0);
-	return waiter->target_fd < 0 ? NULL : watch_fd(waiter, waiter->target_fd);
+	TRY_ALLOC(vec_push(&waiter->targets, (struct waiter_target){ pid, -1 }));
+	int fd = (int)syscall(SYS_pidfd_open, pid, 0);
+	waiter->targets.items[waiter->targets.count - 1].fd = fd;
+	return fd < 0 ? NULL : watch_fd(waiter, fd);
+}
+
+static void forget_ended_targets(struct waiter *waiter, const struct epoll_event *events, int count)
+{
+	for (size_t i = waiter->targets.count; i--;) {
+		struct waiter_target *target = &waiter->targets.items[i];
+		bool ended = target->fd < 0 && kill(target->pid, 0) && errno == ESRCH;
+		for (int n = 0; n < count; n++)
+			ended |= events[n].data.fd == target->fd;
+		if (!ended)
+			continue;
+		close_at_exit(&target->fd);
+		vec_remove(&waiter->targets, i, 1);
+	}
 }
 
 /* Whom the signal would have reached without us, as kill() takes it; 0 if it got there anyway. */
@@ -91,14 +106,10 @@ struct error *waiter_sleep(struct waiter *waiter, int timeout_ms)
 	int count = epoll_wait(waiter->epoll_fd, events, COUNT_OF(events), timeout_ms);
 	if (count < 0 && errno != EINTR)
 		return error_errno(errno, "cannot wait for samples");
-	for (int i = 0; i < count; i++) {
+	for (int i = 0; i < count; i++)
 		if (events[i].data.fd == waiter->signal_fd)
 			read_signals(waiter);
-		waiter->target_ended |= events[i].data.fd == waiter->target_fd;
-	}
-	/* Linux before 5.3, and some containers, have no pidfd. */
-	if (waiter->target && waiter->target_fd < 0)
-		waiter->target_ended = kill(waiter->target, 0) && errno == ESRCH;
+	forget_ended_targets(waiter, events, count);
 	return NULL;
 }
 
@@ -117,6 +128,8 @@ void waiter_close(struct waiter *waiter)
 {
 	close_at_exit(&waiter->epoll_fd);
 	close_at_exit(&waiter->signal_fd);
-	close_at_exit(&waiter->target_fd);
+	VEC_FOREACH(target, &waiter->targets)
+		close_at_exit(&target->fd);
+	vec_free(&waiter->targets);
 	*waiter = WAITER_INIT;
 }

@@ -1,21 +1,24 @@
-/* Sleeps in epoll until a ring fills, a signal comes, the target ends or some time has passed. */
+/* Sleeps in epoll until a ring fills, a signal comes, a target ends or some time has passed. */
 #pragma once
 
 #include "collector/session/launch.h"
 #include "collector/session/rings.h"
 
-struct waiter {
-	int epoll_fd, signal_fd;
-	pid_t target; /* an attached process, or 0 */
-	int target_fd;
-	bool target_ended;
-	int stop_signal; /* the first that asked us to stop */
-	pid_t program;	 /* a launched one, or 0 */
-	int unforwarded; /* a signal that it may not have had */
-	pid_t receiver;	 /* of that: the program, or negated for its group */
+struct waiter_target {
+	pid_t pid;
+	int fd; /* -1 on Linux before 5.3, and in some containers */
 };
 
-#define WAITER_INIT ((struct waiter){ .epoll_fd = -1, .signal_fd = -1, .target_fd = -1 })
+struct waiter {
+	int epoll_fd, signal_fd;
+	VEC(struct waiter_target) targets; /* the attached processes that still run */
+	int stop_signal;		   /* the first that asked us to stop */
+	pid_t program;			   /* a launched one, or 0 */
+	int unforwarded;		   /* a signal that it may not have had */
+	pid_t receiver;			   /* of that: the program, or negated for its group */
+};
+
+#define WAITER_INIT ((struct waiter){ .epoll_fd = -1, .signal_fd = -1 })
 
 /* Takes over the signals that end a recording. After the fork, and before any thread. */
 MUST_CHECK struct error *waiter_open(struct waiter *waiter, pid_t program);

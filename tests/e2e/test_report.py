@@ -97,6 +97,7 @@ def test_a_real_capture_agrees_with_its_samples():
 @pytest.mark.parametrize("arguments, expected", [
     (["--tid", 7], {"/data/b": 20}),
     (["--tid", "7,4242", "--pid", 4242], {"/data/a": 100, "/data/b": 20, "/data/c": 30}),
+    (["--tid", 4242, "--tid", 7], {"/data/a": 100, "/data/b": 20, "/data/c": 30}),
     (["--time", "0.495,1105ms"], {"/data/a": 50, "/data/c": 11}),
     (["--time", "1.9,"], {"/data/b": 20}),
     (["--time", ",5", "--object", "c"], {"/data/c": 30}),
@@ -114,6 +115,11 @@ def test_filters_apply_to_every_view(arguments, expected):
         report = capture.report(view, *arguments)
         assert sum(row["samples"] for row in report["rows"]) == sum(expected.values())
         assert expected or report["warnings"]
+
+
+def test_a_replaced_value_is_not_dropped_in_silence():
+    done = run("report", "-i", loads_and_stores().path, "--object", "a", "--object", "b")
+    assert "/data/b" in done.stdout and "'b' was used, and 'a' was not" in done.stderr
 
 
 def test_top_limits_data_only_when_given():

@@ -4,6 +4,7 @@ import os
 import resource
 import shutil
 import signal
+import subprocess
 
 import pytest
 from harness import (LOADSTONE, Capture, attached, record, run, started, tool, unprivileged,
@@ -58,6 +59,30 @@ def test_attached_tasks_have_exactly_their_faults(mode, tasks, expected):
     assert counts(capture) == [PAGES] * expected
     assert capture.value("SELECT count(*) FROM threads") > expected
     assert capture.count("comm IS NULL OR module IS NULL") == 0
+
+
+@pytest.mark.parametrize("spelling", ["-p {0}", "-p {0},{1},{0}"])
+def test_several_processes_are_each_sampled_once_until_the_last_ends(spelling):
+    with started(workload("touch"), "idle", 2, PAGES) as first, \
+            started(workload("touch"), "idle", 3, PAGES) as second:
+        assert first.stdout.readline() == second.stdout.readline() == "ready\n"
+        with attached(second.pid, "--source", "faults",
+                      *spelling.format(first.pid, second.pid).split()) as recorder:
+            for target in (first, second):
+                target.stdin.close()
+                assert target.wait(60) == 0
+            assert recorder.wait(60) == 0
+    assert counts(Capture("test.db")) == [PAGES] * 10
+
+
+def test_a_named_child_of_a_named_process_is_sampled_once():
+    with started(workload("touch"), "children", 3, PAGES) as target:
+        assert target.stdout.readline() == "ready\n"
+        child = subprocess.check_output([tool("pgrep"), "-P", str(target.pid)]).split()[0]
+        with attached(f"{int(child)},{target.pid}", "--source", "faults") as recorder:
+            target.stdin.close()
+            assert recorder.wait(60) == 0
+    assert counts(Capture("test.db")) == [PAGES] * 3
 
 
 @pytest.mark.parametrize("attempt", range(8))
