@@ -10,7 +10,7 @@
 
 enum {
 	WANTED_SAMPLES = 1000,
-	HIGHEST_ADVISED_HZ = 20000,
+	HIGHEST_ADVISED_HZ = 10000, /* above it, a virtual machine's kernel skips ticks */
 	LONGEST_WARNING = 400,
 };
 
@@ -74,9 +74,12 @@ static struct error *warn_about(const struct trust *trust, const char *topic, co
 {
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(trust->report->db, &rows, sql_note_on_topic, DB_TEXT(topic)));
-	if (db_next(&rows))
-		return notes_add(trust->warnings, "%s", db_text(&rows, "sentence") ?: "");
+	bool said = false;
+	for (; db_next(&rows); said = true)
+		TRY(notes_add(trust->warnings, "%s", db_text(&rows, "sentence") ?: ""));
 	TRY(db_rows_error(&rows));
+	if (said)
+		return NULL;
 	char line[LONGEST_WARNING];
 	va_list args;
 	va_start(args, format);
@@ -141,14 +144,14 @@ static struct error *warn_of_losses(const struct trust *trust)
 		TRY(warn_about(
 			trust, "were lost because",
 			"The kernel dropped %s sample%s (%s), which can skew the shares. Record"
-			" with a larger -m, or at a lower rate.",
+			" at a lower rate.",
 			format_count(lost).text, plural(lost),
 			format_percent(part_of(lost, lost + total(trust, "samples"))).text));
 	if (other)
 		TRY(warn_about(
 			trust, "records of mappings",
 			"The kernel dropped %s record%s of mappings, tasks or first touches, so"
-			" some names may be missing. Record with a larger -m.",
+			" some names may be missing.",
 			format_count(other).text, plural(other)));
 	if (throttled)
 		TRY(warn_about(

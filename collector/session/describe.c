@@ -101,19 +101,44 @@ static void rate_option(const struct plan *plan, double factor, char *option, si
 	}
 }
 
+/* Samples that were lost although their ring had room, so that no option of the recorder helps. */
+static struct error *describe_untaken(const struct plan *plan, uint64_t count, double part,
+				      struct notes *notes)
+{
+	const uint64_t worth_advice = 20; /* a few are skipped at any rate */
+	bool timed = false;
+	VEC_FOREACH(event, &plan->events)
+		timed |= event_traits(event).measures_time;
+	char option[64];
+	rate_option(plan, (1 - part) / 4, option, sizeof(option));
+	bool advise = timed && count >= worth_advice && 1000 * part >= 1;
+	return notes_add(
+		notes,
+		"%" PRIu64 " samples (%.1f%%) were lost because %s; the rings had room%s%s%s",
+		count, 100 * part,
+		timed ? "the kernel skipped ticks of the timer, as it does when its interrupts are too slow for the rate"
+		      : "the kernel or the processor discarded them",
+		advise ? ", and " : "", advise ? option : "", advise ? " would skip fewer" : "");
+}
+
 static struct error *describe_losses(const struct session_outcome *outcome, struct notes *notes)
 {
 	const struct pipeline_totals *totals = outcome->totals;
+	uint64_t in_rings = MIN(outcome->lost_in_rings, totals->lost);
+	double all = (double)(totals->samples + totals->lost);
 	char option[64];
-	if (totals->lost) {
-		double kept = (double)totals->samples / (double)(totals->samples + totals->lost);
-		rate_option(outcome->plan, MAX(kept, 0.001) * 0.8, option, sizeof(option));
+	if (in_rings) {
+		double part = (double)in_rings / all;
+		rate_option(outcome->plan, MAX(1 - part, 0.001) * 0.8, option, sizeof(option));
 		TRY(notes_add(
 			notes,
 			"%" PRIu64
 			" samples (%.1f%%) were lost because the recorder fell behind; %s would fit, and -m %zu would ride out longer stalls",
-			totals->lost, 100 * (1 - kept), option, 4 * outcome->ring_pages));
+			in_rings, 100 * part, option, 4 * outcome->ring_pages));
 	}
+	if (totals->lost > in_rings)
+		TRY(describe_untaken(outcome->plan, totals->lost - in_rings,
+				     (double)(totals->lost - in_rings) / all, notes));
 	if (totals->lost_other)
 		TRY(notes_add(
 			notes,

@@ -14,6 +14,7 @@ struct session_outcome {
 	struct task_census census;
 	uint64_t cpu_ns;
 	size_t ring_pages;
+	uint64_t lost_in_rings; /* samples that found their ring full */
 	bool program_ended;
 };
 

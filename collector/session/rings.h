@@ -34,6 +34,6 @@ int rings_fd(const struct rings *rings, int cpu, bool side_band);
 /* Pushes what one kind of ring holds to the pipeline, and to `observer` unless that is NULL. */
 MUST_CHECK struct error *rings_drain(struct rings *rings, bool side_band, ring_consumer *observer,
 				     void *context);
-/* For kernels without PERF_FORMAT_LOST, after the last drain: adds what no record has told of. */
+/* After the last drain: adds what full rings have lost, and no record has told of yet. */
 MUST_CHECK struct error *rings_add_last_losses(struct rings *rings, uint64_t *samples,
 					       uint64_t *others);

@@ -106,17 +106,19 @@ struct error *session_step(struct session *session, bool *done)
 	return pipeline_checkpoint(session->pipeline);
 }
 
-static struct error *count_losses(struct session *session, struct counter_totals *counted)
+/* The kernel's count also has samples that it never took. LOST records tell only of full rings. */
+static struct error *count_losses(struct session *session, struct counter_totals *counted,
+				  uint64_t *lost_in_rings)
 {
 	counters_read(&session->counters, counted);
-	if (!counted->knows_losses) {
-		const struct pipeline_totals *told = pipeline_totals(session->pipeline);
-		counted->lost_samples = told->lost_in_rings;
-		counted->lost_others = told->lost_other;
-		TRY(rings_add_last_losses(&session->rings, &counted->lost_samples,
-					  &counted->lost_others));
-	}
-	pipeline_set_losses(session->pipeline, counted->lost_samples, counted->lost_others);
+	const struct pipeline_totals *told = pipeline_totals(session->pipeline);
+	uint64_t samples = told->lost_in_rings, others = told->lost_other;
+	TRY(rings_add_last_losses(&session->rings, &samples, &others));
+	*lost_in_rings = samples;
+	if (counted->knows_losses)
+		pipeline_set_losses(session->pipeline, counted->lost_samples, counted->lost_others);
+	else
+		pipeline_set_losses(session->pipeline, samples, others);
 	return NULL;
 }
 
@@ -129,10 +131,12 @@ struct error *session_stop(struct session *session)
 	TRY(gather(session));
 	TRY(pipeline_flush(pipeline, UINT64_MAX));
 	struct counter_totals counted;
-	TRY(count_losses(session, &counted));
+	uint64_t lost_in_rings;
+	TRY(count_losses(session, &counted, &lost_in_rings));
 
 	struct session_outcome outcome = { &session->plan, pipeline_totals(pipeline),
 					   .ring_pages = session->rings.sample_pages,
+					   .lost_in_rings = lost_in_rings,
 					   .program_ended = session->program_ended };
 	/* A CPU-wide timer counts every process's time. */
 	outcome.cpu_ns = session->counters.cpu_wide ? 0 : counted.cpu_ns;

@@ -1,6 +1,9 @@
 """What the kernel drops is counted: stored + lost is the true number of faults."""
 
+import platform
 import signal
+
+import pytest
 
 from harness import Capture, attached, record, started, workload
 
@@ -54,3 +57,15 @@ def test_default_rings_lose_nothing_of_a_burst():
     capture = record("--source", "faults", "--", workload("flood"), 20_000)
     assert capture.count("object = 'arena'") == 20_000
     assert capture.value("SELECT lost FROM captures") == 0
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the timer needs x86-64")
+def test_ticks_that_the_kernel_skips_are_not_blamed_on_the_rings():
+    """The ring holds the whole run, so it cannot have been full."""
+    capture = record("--source", "timer", "-c", 10_000, "-m", 8192, "--", workload("flood"), 5_000)
+    assert capture.count() < 60_000
+    if not capture.value("SELECT lost FROM captures"):
+        pytest.skip("this kernel counted no tick as lost")
+    for said in (capture.done.stderr, capture.text()):
+        assert "skipped ticks" in said
+        assert "fell behind" not in said and "-m " not in said
