@@ -1,5 +1,6 @@
 #include "analyzer/names/flow/flow.h"
 
+#include "analyzer/names/flow/locals.h"
 #include "analyzer/names/flow/transfer.h"
 #include "base/sorted.h"
 
@@ -25,9 +26,16 @@ struct solver {
 	bool dispatch_changed;
 };
 
-static void reach(struct solver *solver, const struct x86_block *block, const struct state *state)
+static void reach(struct solver *solver, const struct x86_block *block, struct state *state)
 {
 	struct flow_node *node = &solver->nodes[x86_block_index(&solver->routine->flow, block)];
+	const struct routine *routine = solver->routine;
+	const struct routine_block *steps = &routine->blocks[node - solver->nodes];
+	if (steps->first < steps->end) {
+		struct moment start = { routine, steps, routine_step(routine, steps->first),
+					state };
+		node->dirty |= locals_keep_states_apart(&start, &node->before);
+	}
 	node->dirty |= state_join(&node->before, state);
 }
 
@@ -60,7 +68,7 @@ static void run_block(struct solver *solver, size_t index)
 }
 
 /* Blocks that nothing is seen to lead to are cases of an unread table, or handle exceptions. */
-static void reach_orphans(struct solver *solver, const struct state *state)
+static void reach_orphans(struct solver *solver, struct state *state)
 {
 	const struct x86_control_flow *flow = &solver->routine->flow;
 	VEC_FOREACH(block, &flow->blocks)

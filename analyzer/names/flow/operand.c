@@ -2,7 +2,7 @@
 
 #include <gelf.h>
 
-#include "analyzer/names/types/inside.h"
+#include "analyzer/names/flow/locals.h"
 #include "base/number.h"
 
 enum {
@@ -96,40 +96,6 @@ struct value operand_address(const struct moment *moment)
 	return address;
 }
 
-/* Variables can share a slot; the innermost one that is in scope has it. */
-static void find_local(const struct moment *moment, struct referent *referent)
-{
-	struct value address = referent->address;
-	VEC_FOREACH(each, &moment->block->bindings) {
-		const struct location *location = &(*each)->location;
-		if (location->kind != LOCATION_MEMORY || !moment_is_in(moment, *each))
-			continue;
-		struct value base = location->base == BASE_CFA
-					    ? (struct value){ VALUE_FRAME }
-					    : moment->state->registers[location->base];
-		int64_t offset = address.offset - base.offset - location->offset;
-		int64_t size = (int64_t)location->piece_size ?: (*each)->type->size;
-		if (base.base != address.base || base.stride || offset < 0 || offset >= size)
-			continue;
-		offset += (int64_t)location->piece_offset;
-		if (address.stride && !inside_array((*each)->type, offset, 0))
-			continue;
-		referent->local = *each;
-		referent->local_offset = offset;
-	}
-}
-
-/* Compilers fold the - 1 of b[i - 1] into the offset, which then lies in the variable before b. */
-static bool is_just_before_array(const struct moment *moment, struct value address)
-{
-	struct referent next = { address };
-	next.address.offset += (int64_t)address.stride;
-	if (address.stride)
-		find_local(moment, &next);
-	return next.local &&
-	       inside_first_element(next.local->type, next.local_offset, address.stride);
-}
-
 /* Bytes that are read as something wider are not what their pointer's type says. */
 static bool fits(const struct type *type, int64_t offset, int64_t width)
 {
@@ -140,8 +106,7 @@ static bool fits(const struct type *type, int64_t offset, int64_t width)
 struct referent operand_referent(const struct moment *moment, struct value address)
 {
 	struct referent referent = { address };
-	if (value_is_frame(address) && !is_just_before_array(moment, address))
-		find_local(moment, &referent);
+	locals_find(moment, &referent);
 	if (referent.local) {
 		struct value start = value_pointer(referent.local->type, referent.local_offset);
 		address = value_add(start, (struct value){ .stride = address.stride });

@@ -1,7 +1,9 @@
 #include "analyzer/names/flow/transfer.h"
 
 #include "analyzer/names/flow/linear.h"
+#include "analyzer/names/flow/locals.h"
 #include "analyzer/names/flow/operand.h"
+#include "analyzer/names/flow/stack_top.h"
 #include "analyzer/names/types/inside.h"
 
 enum {
@@ -154,6 +156,7 @@ static struct value compute(struct flow_machine *machine)
 	case X86_EXCHANGE:
 		return source;
 	case X86_MOVE_IF:
+		locals_keep_apart(&machine->at, &old, source);
 		value_join(&old, source);
 		return old;
 	case X86_LEA:
@@ -246,6 +249,7 @@ static void execute(struct flow_machine *machine)
 		registers[code->destination.reg] = result;
 	if (code->stack_change)
 		registers[X86_RSP] = value_add(stack, value_constant(code->stack_change));
+	stack_top_follow(&machine->at, stack);
 }
 
 /*
