@@ -6,7 +6,7 @@ import c_storage
 import cxx_storage
 import layouts
 from c_storage import Store
-from model import Member, Phase, Program, Record, block
+from model import Member, Phase, Program, Record, Type, block
 
 HEADERS = ["alloca.h", "pthread.h", "stddef.h", "stdlib.h", "string.h", "sys/mman.h"]
 BARRIER = '__asm__ volatile("" ::: "memory");'
@@ -16,6 +16,9 @@ INDEXED = {
     "int index": ("for (int i = 0; i < n; i++)", "i"),
     "index - 1": ("for (long i = 1; i <= n; i++)", "i - 1"),
     "index - 3": ("for (long i = 3; i < n + 3; i++)", "i - 3"),
+    "index - 97": ("for (long i = truth_hide(97); i < n + 97; i++)", "i - 97"),
+    "unseen start": ("for (long i = truth_hide(2); i < n + 2; i++)", "i - 2"),
+    "length - index": ("for (long i = truth_hide(1); i <= n; i++)", "n - i"),
     "index + 1": ("for (long i = 0; i < n - 1; i++)", "i + 1"),
     "backwards": ("for (long i = n; i > 0; i--)", "i - 1"),
     "from the end": ("for (long i = 0; i < n; i++)", "n - 1 - i"),
@@ -70,11 +73,11 @@ def helper(program: Program, parameters: str, body: list[str]) -> str:
     return name
 
 
-def touches(program: Program, phase: Phase, store: Store, element: str) -> list[str]:
+def touches(program: Program, phase: Phase, whole: Type, element: str) -> list[str]:
     """Statements that use a few leaves of an element."""
     lines = []
     for _ in range(program.random.randint(1, 3)):
-        path, leaf, addressable = layouts.pick_leaf(program, phase, store.element)
+        path, leaf, addressable = layouts.pick_leaf(program, phase, whole)
         if leaf.touch:
             lines.append(leaf.touch.format(element + path))
         elif addressable and program.chance(0.1):
@@ -87,11 +90,12 @@ def touches(program: Program, phase: Phase, store: Store, element: str) -> list[
 
 
 def visit(program: Program, phase: Phase, store: Store, element: str) -> list[str]:
-    """The body of a loop, which may hand the element to another function."""
-    if not program.chance(0.2):
-        return touches(program, phase, store, element)
-    body = touches(program, phase, store, "(*one)")
-    return [f"sum += {helper(program, f'{store.element.name} *one, long i', body)}(&{element}, i);"]
+    """The body of a loop, which may hand the element or a part of it to another function."""
+    if not program.chance(0.25):
+        return touches(program, phase, store.element, element)
+    path, inner = layouts.pick_inner(program, phase, store.element)
+    callee = helper(program, f"{inner.name} *one, long i", touches(program, phase, inner, "(*one)"))
+    return [f"sum += {callee}(&{element}{path}, i);"]
 
 
 def array_loop(program: Program, phase: Phase, store: Store, pointer: str) -> list[str]:
@@ -152,7 +156,9 @@ def scope(program: Program) -> list[str]:
     make = program.random.choice(cxx_storage.MAKERS if of_cxx else c_storage.MAKERS)
     store = make(program, phase)
     count = f"truth_hide({store.count})" if program.chance(0.7) else store.count
-    body = loop(program, phase, store)
+    body = store.each_pass + loop(program, phase, store)
+    if store.count.isdigit() and int(store.count) < 100:
+        body = block("for (int pass = 0; pass < 500; pass++)", [*body, BARRIER])
     return block("", [f"// {phase.parts[0].kind}, {phase.shape}",
                       f"long n = {count}, sum = 0;", *store.setup,
                       *block(f"while (truth_again({phase.id}))", body),
@@ -185,6 +191,9 @@ def write(program: Program) -> None:
     program.lines = [
         *(f"#include <{header}>" for header in headers), '#include "truth.h"',
         "#define NOINLINE __attribute__((noinline))",
+        *block("NOINLINE void *shared_wrapper(size_t bytes)", [
+            "void *block = malloc(bytes); // allocates anything", "if (!block) abort();",
+            "return block;"]),
         *(line for record in program.records for line in declare(record)), *program.lines,
         *block("int main(void)",
                [line for record in program.records for line in describe(record)] + calls)]

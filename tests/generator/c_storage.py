@@ -17,13 +17,17 @@ class Store:
     pointer: str = ""  # to the first, if they form an array
     loop: str = ""  # the head of a loop that visits each as `at`, if they have no index
     cleanup: list[str] = field(default_factory=list)
+    each_pass: list[str] = field(default_factory=list)
     plain: bool = False  # they may be overwritten as bytes
 
 
 Maker = Callable[[Program, Phase], Store]
 
 
-def count_for(program: Program, element: Type) -> str:
+def count_for(program: Program, element: Type, few: float = 0) -> str:
+    """`few` is the chance of an array so short that a folded constant can jump over it."""
+    if program.chance(few):
+        return str(program.random.choice([2, 3, 4, 8, 40]))
     kibibytes = program.random.choice([16, 60, 100, 200, 300])
     return f"({kibibytes} * 1024 / sizeof({element.name}) + 4)"
 
@@ -51,7 +55,7 @@ def declared(program: Program, phase: Phase) -> Store:
                                           ("tls", "static __thread ")])
     element = layouts.plain_type(program)
     part = program.new_part(phase, kind, element, "tls" if kind == "tls" else "global")
-    count = count_for(program, element)
+    count = count_for(program, element, few=0 if kind == "global" else 0.2)
     declaration = [f"{prefix}{element.name} {part.variable}[{count}];"]
     program.lines += [] if kind == "static" else declaration
     return array_store(program, part, count, declaration if kind == "static" else [], [])
@@ -62,7 +66,7 @@ def neighbour(program: Program, phase: Phase, like: Type) -> list[str]:
     element = like if program.chance(0.3) else layouts.plain_type(program)
     part = program.new_part(phase, "local", element, "stack")
     part.idle = True
-    count = count_for(program, element) if program.chance(0.5) else "2"
+    count = count_for(program, element, few=0.5)
     return [f"{element.name} {part.variable}[{count}];", show(part, part.variable, count)]
 
 
@@ -70,7 +74,7 @@ def local(program: Program, phase: Phase) -> Store:
     kind = program.random.choice(["local", "local", "local", "vla", "alloca"])
     element = layouts.plain_type(program)
     part = program.new_part(phase, kind, element, "stack")
-    count, name = count_for(program, element), element.name
+    count, name = count_for(program, element, few=0.25), element.name
     aligned = " __attribute__((aligned(64)))" if program.chance(0.15) else ""
     pieces = [neighbour(program, phase, element) for _ in range(program.random.randint(1, 2))]
     pieces.append([{"local": f"{name} {part.variable}[{count}]{aligned};",
@@ -81,9 +85,24 @@ def local(program: Program, phase: Phase) -> Store:
     return array_store(program, part, count, [line for piece in pieces for line in piece], [])
 
 
+def either_local(program: Program, phase: Phase) -> Store:
+    """Two arrays that take turns behind one pointer, as the rows of a table do."""
+    element = layouts.plain_type(program)
+    parts = [program.new_part(phase, "either local", element, "stack") for _ in range(2)]
+    count, name = count_for(program, element, few=0.25), element.name
+    a, b = (part.variable for part in parts)
+    setup = [f"{name} {a}[{count}], {b}[{count}], *now = {a}, *next = {b}, *last;",
+             *(show(part, part.variable) for part in parts)]
+    turn = program.random.choice(["last = now, now = next, next = last;",
+                                  f"now = truth_hide(now == {a}) ? {b} : {a};"])
+    return Store(element, count, setup, "now[{0}]", "now", plain=True, each_pass=[turn])
+
+
 def allocation(program: Program, part: Part, size: str) -> str:
     """An expression for a new block that free() takes."""
-    if program.chance(0.25):
+    if program.chance(0.15):
+        return f"shared_wrapper({size})"
+    if program.chance(0.2):
         wrapper = f"wrapper{program.new_id()}"
         inline = program.random.choice(["static inline", "NOINLINE"])
         program.lines += block(f"{inline} void *{wrapper}(size_t bytes)", [
@@ -104,7 +123,7 @@ def allocated(program: Program, phase: Phase) -> Store:
         call = f"mmap(0, {size}, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)"
     else:
         call = allocation(program, part, size)
-    return array_store(program, part, count_for(program, element),
+    return array_store(program, part, count_for(program, element, few=0.15),
                        [allocates(f"{element.name} *{name} = ({element.name} *){call};", part)],
                        [f"munmap({name}, {size});" if kind == "mmap" else f"free({name});"])
 
@@ -157,6 +176,42 @@ def scattered(program: Program, phase: Phase) -> Store:
     return store
 
 
+def intrusive(program: Program, phase: Phase) -> Store:
+    """A list whose links lie inside its elements, and point at each other."""
+    link = layouts.new_record(program, [])
+    link.members.append(layouts.new_member(program, Scalar(link.name + " *")))
+    members, member = layouts.members_for(program, 1), layouts.new_member(program, link)
+    element = layouts.new_record(program, program.random.choice([[member, *members],
+                                                                 [*members, member]]))
+    name, step = element.name, link.members[0].name
+    phase.touched |= {link.name, member.name, step}
+    part = program.new_part(phase, "intrusive", element, "heap")
+    setup = [f"{link.name} *first = 0;", *block("for (long i = 0; i < n; i++)", [
+        allocates(f"{name} *one = ({name} *){allocation(program, part, f'sizeof({name})')};", part),
+        show(part, "one", "1"),
+        f"one->{member.name}.{step} = first, first = &one->{member.name};"])]
+    at = f"(*({name} *)((char *)p - offsetof({name}, {member.name})))"
+    return Store(element, "600", setup, at, loop=f"for ({link.name} *p = first; p; p = p->{step})",
+                 cleanup=[f"for ({link.name} *p; (p = first);) first = p->{step}, free(&{at});"])
+
+
+def variants(program: Program, phase: Phase) -> Store:
+    """One line allocates two types that start with the same header. The loop uses one of them."""
+    header, name = layouts.plain_record(program, 2), f"v{program.new_id()}"
+    used, other = (program.new_part(phase, "variants", layouts.new_record(
+        program, [layouts.new_member(program, header), *layouts.members_for(program, 1)]),
+        "heap", name) for _ in range(2))
+    used.beside = header.name
+    table = program.new_part(phase, "pointers", Scalar(header.name + " *"), "heap")
+    size = f"(i % 2 ? sizeof({other.type.name}) : sizeof({used.type.name}))"
+    setup = [allocates(f"{header.name} **table = ({header.name} **)malloc(2 * n * 8);", table),
+             show(table, "table", "2 * n"), *block("for (long i = 0; i < 2 * n; i++)", [
+                 allocates(f"table[i] = ({header.name} *){allocation(program, used, size)};", used),
+                 f"truth_part(i % 2 ? {other.id} : {used.id}, table[i], {size});"])]
+    return Store(used.type, "400", setup, f"(*({used.type.name} *)table[2 * ({{0}})])",
+                 cleanup=["for (long i = 0; i < 2 * n; i++) free(table[i]);", "free(table);"])
+
+
 def with_payload(program: Program, phase: Phase) -> Store:
     """A header with elements behind it, as a flexible array or without the type saying so."""
     element = layouts.plain_type(program)
@@ -199,5 +254,6 @@ def locked(program: Program, phase: Phase) -> Store:
                  cleanup=[f"{cleanup}({part.variable});"])
 
 
-MAKERS: list[Maker] = [declared, declared, local, local, local, allocated, allocated, allocated,
-                       pool, scattered, scattered, with_payload, with_payload, locked]
+MAKERS: list[Maker] = [declared, declared, local, local, local, either_local, allocated, allocated,
+                       allocated, pool, scattered, scattered, intrusive, variants, with_payload,
+                       with_payload, locked]

@@ -13,7 +13,7 @@ from truth import Period, Range, Truth
 GENERATED_MEMBER = re.compile(r"\bf\d+\b")
 # The members that lead from a library's node, pair or cell to the element in it.
 HOLDING_MEMBERS = {"_M_storage", "_M_impl", "__data", "__data|__align", "second", "value", "data",
-                   "1"}
+                   "vals", "1"}
 # Names for memory as a whole, by the storage that they are true of. TLS lies in any of these.
 MAPPINGS = {"stack": r"\[stack.*", "heap": r"\[heap\]|\[anon\]",
             "global": r"program \(.*|\[anon\]", "tls": r"\[stack.*|\[anon\]|\[heap\]"}
@@ -101,7 +101,7 @@ class Judge:
                 bool(re.search(rf"\b{part.variable}(\.\d+)?$", name))
         site = re.search(rf"\({self.program.file_name}:(\d+)\)$", name)
         return bool(site and self.program.lines[int(site[1]) - 1].endswith(
-            f"// allocates {part.variable}"))
+            (f"// allocates {part.variable}", "// allocates anything")))
 
     def is_generated(self, sample: Sample) -> bool:
         return plain(sample.type or "") in self.records or \

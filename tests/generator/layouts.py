@@ -109,9 +109,26 @@ def touch_all(phase: Phase, whole: Type) -> None:
         touch_all(phase, member.type)
 
 
+def is_link(whole: Type) -> bool:
+    return "*" in whole.name if isinstance(whole, Scalar) else \
+        all(is_link(member.type) for member in whole.members)
+
+
 def is_data(member: Member) -> bool:
     """Whether a loop may overwrite it."""
-    return member.name != "_vptr" and member.lengths != (0,) and "*" not in member.type.name
+    return member.name != "_vptr" and member.lengths != (0,) and not is_link(member.type)
+
+
+def pick_inner(program: Program, phase: Phase, whole: Type) -> tuple[str, Type]:
+    """Perhaps a struct or a base class inside `whole`, and the way to it. Else `whole` itself."""
+    inner = [member for member in whole.members
+             if isinstance(member.type, Record) and is_data(member) and not member.lengths] \
+        if isinstance(whole, Record) and not whole.packed else []
+    if not inner or program.chance(0.4):
+        return "", whole
+    member = program.random.choice(inner)
+    phase.touched |= {whole.name, member.name}
+    return f".{member.name}" if member.name else "", member.type
 
 
 def pick_leaf(program: Program, phase: Phase, whole: Type) -> tuple[str, Scalar, bool]:

@@ -56,6 +56,10 @@ CONTAINERS = {
                      CELL + "|alloc::sync::ArcInner<.*|std::sync::.*Mutex<.*"),
     "HashMap": Container(collected("HashMap<usize, {T}>", "(i, zeroed())"),
                          "(*{v}.get_mut(&({i})).unwrap())", r"\(usize,.*", each="{v}.values_mut()"),
+    "BTreeMap": Container(collected("BTreeMap<usize, {T}>", "(i, zeroed())"),
+                          "(*{v}.get_mut(&({i})).unwrap())",
+                          CELL + "|alloc::collections::btree::node::(Leaf|Internal)Node<.*",
+                          each="{v}.values_mut()"),
     "static": Container("#[no_mangle] static mut {v}: [{T}; N] = "
                         "unsafe {{ transmute([0u8; N * size_of::<{T}>()]) }};",
                         "{v}[{i}]", is_slice=True, storage="global"),
@@ -119,9 +123,10 @@ def loop(program: Program, phase: Phase, part: Part, container: Container) -> li
     element = container.at.format(v=name, i=index)
     if not program.chance(0.2):
         return block(head, touches(program, phase, whole, element))
-    callee = helper(program, f"one: &mut {whole.name}, i: usize",
-                    touches(program, phase, whole, "(*one)"))
-    return block(head, [f"sum += {callee}(&mut {element}, i);"])
+    path, inner = layouts.pick_inner(program, phase, whole)
+    callee = helper(program, f"one: &mut {inner.name}, i: usize",
+                    touches(program, phase, inner, "(*one)"))
+    return block(head, [f"sum += {callee}(&mut {element}{path}, i);"])
 
 
 def scope(program: Program) -> list[str]:
@@ -153,7 +158,7 @@ def write(program: Program) -> None:
     program.flags = [f"-Copt-level={program.random.choice('01233s')}", "-g", "--edition=2021",
                      "-Coverflow-checks=off", "-Ccodegen-units=1"]
     calls = []
-    for _ in range(2):
+    for _ in range(3):
         name = f"work{program.new_id()}"
         body = [line for _ in range(program.random.randint(1, 2)) for line in scope(program)]
         program.lines += block(f"#[inline(never)] unsafe fn {name}()", body)
