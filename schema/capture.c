@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/number.h"
@@ -23,6 +24,7 @@ enum {
 	/* Before this version, SQLite cannot switch a file's views off and keep temporary ones. */
 	SQLITE_SPARES_TEMPORARY_VIEWS = 3035000,
 	HEADER_BYTES = 100,
+	HEADER_PAGE_SIZE = 16,	  /* two bytes, high first; 1 stands for 65,536 */
 	HEADER_READ_VERSION = 19, /* 2 under WAL */
 };
 
@@ -34,6 +36,34 @@ struct file_state {
 static struct error *not_a_capture(const char *path)
 {
 	return error_code(ENOEXEC, "%s is not a loadstone capture; 'loadstone record' makes one",
+			  path);
+}
+
+/* Whether a writer has left pages in a side file, which stand in for a torn one in the capture. */
+static bool has_pending_pages(const char *path)
+{
+	AUTO_FREE char *real = realpath(path, NULL);
+	static const char *const suffixes[] = { "-wal", "-journal" };
+	for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+		AUTO_FREE char *side = text_format("%s%s", real ?: path, suffixes[i]);
+		struct stat status;
+		if (side && !stat(side, &status) && status.st_size)
+			return true;
+	}
+	return false;
+}
+
+/* SQLite notices missing pages, but reads the missing end of a page as zeros. */
+static struct error *check_whole_pages(const char *path, int fd, const char *header)
+{
+	const uint8_t *size = (const uint8_t *)header + HEADER_PAGE_SIZE;
+	off_t page_bytes = size[0] << 8 | size[1] << 16;
+	struct stat status;
+	if (fstat(fd, &status))
+		return error_errno(errno, "cannot read %s", path);
+	if ((page_bytes && status.st_size % page_bytes == 0) || has_pending_pages(path))
+		return NULL;
+	return error_code(EBADMSG, "%s is damaged (it ends within a page); copy or record it again",
 			  path);
 }
 
@@ -59,7 +89,7 @@ static struct error *inspect(const char *path, struct file_state *state)
 	if (!text_equal(header, "SQLite format 3"))
 		return not_a_capture(path);
 	*state = (struct file_state){ header[HEADER_READ_VERSION] == 2, lock_is_held(fd) };
-	return NULL;
+	return state->being_recorded ? NULL : check_whole_pages(path, fd, header);
 }
 
 static struct error *check_format(struct db *db, int64_t *version)
