@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "cli/temporary_file.h"
+#include "schema/precious.h"
 
 static struct error *cannot_write(const struct output_file *file)
 {
@@ -41,13 +42,14 @@ struct error *output_file_open(struct output_file *file, const char *path, const
 	}
 	*file = (struct output_file){ .path = path };
 	struct stat target, source;
-	if (lstat(path, &target))
-		return open_temporary(file);
-	if (!stat(input, &source) && source.st_dev == target.st_dev &&
+	bool exists = !lstat(path, &target);
+	if (exists && !stat(input, &source) && source.st_dev == target.st_dev &&
 	    source.st_ino == target.st_ino)
 		return error_new("%s is the capture itself; name another file with -o", path);
-	if (S_ISREG(target.st_mode))
+	if (!exists || S_ISREG(target.st_mode)) {
+		TRY(precious_check(path, false));
 		return open_temporary(file);
+	}
 	/* A shell's >(command) is a link to a pipe. */
 	if (S_ISLNK(target.st_mode) && (stat(path, &target) || !S_ISFIFO(target.st_mode)))
 		return error_new("cannot write %s: it is a symbolic link; name the file itself",

@@ -16,7 +16,8 @@ struct output_file {
 
 /*
  * NULL and "-" are standard output. A new file has mode 0600, like the capture that it reveals.
- * Refuses to replace `input`, and to follow a symbolic link to a file.
+ * Refuses to replace `input` or what schema/precious.h guards, and to follow a symbolic link to a
+ * file.
  */
 MUST_CHECK struct error *output_file_open(struct output_file *file, const char *path,
 					  const char *input);

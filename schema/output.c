@@ -13,6 +13,7 @@
 #include "schema/capture.h"
 #include "schema/file.sql.h"
 #include "schema/lock.h"
+#include "schema/precious.h"
 
 struct output {
 	enum output_mode mode;
@@ -147,6 +148,9 @@ struct error *output_create(const char *path, enum output_mode mode, struct outp
 	TRY_ALLOC(output);
 	*output = (struct output){ mode, strdup(path), text_format("%s.old", path), .fd = -1 };
 	TRY_ALLOC(output->path && output->old_path);
+	TRY(precious_check(path, true));
+	if (exists)
+		TRY(precious_check(output->old_path, true));
 	TRY(create_temporary(output));
 	if (mode == OUTPUT_LIVE) {
 		TRY(db_exec(output->db, sql_become_live));

@@ -10,7 +10,10 @@ enum output_mode {
 
 struct output;
 
-/* The file has mode 0600 and the schema. Refuses symlinks and paths that are being recorded. */
+/*
+ * The file has mode 0600 and the schema. Refuses symlinks, paths that are being recorded, and what
+ * precious.h guards.
+ */
 MUST_CHECK struct error *output_create(const char *path, enum output_mode mode,
 				       struct output **output);
 struct db *output_db(struct output *output);
