@@ -2,6 +2,7 @@
 
 #include "analyzer/names/dwarf/lines.h"
 #include "analyzer/names/flow/flow.h"
+#include "analyzer/names/fold.h"
 #include "analyzer/names/named_instruction.sql.h"
 #include "analyzer/names/object.h"
 #include "analyzer/names/types/downcast.h"
@@ -45,8 +46,13 @@ void instruction_name_code(struct naming *naming, struct named_instruction *inst
 	const struct elf_symbol *symbol = binary_symbol_at(binary, ELF_FUNCTION, address);
 	if (symbol && (!outermost->function || is_mangled(symbol->name)))
 		outermost->function = demangle(&naming->arena, symbol->name);
-	instruction->frames = frames;
-	instruction->frame_count = count;
+	const struct fold *fold = instruction->fold = fold_at(naming, binary, address);
+	if (fold && fold->one_source)
+		outermost->function = fold->name;
+	else if (fold)
+		*outermost = (struct source_frame){ fold->name, .die = outermost->die };
+	instruction->frames = fold ? outermost : frames;
+	instruction->frame_count = fold ? 1 : count;
 }
 
 static struct object *local_object(struct naming *naming, const struct named_module *module,
@@ -86,6 +92,8 @@ static void name_data(struct naming *naming, struct named_instruction *instructi
 		      const struct deduction *deduction)
 {
 	instruction->stack_layout = linkage_layout(naming, deduction->linkage);
+	if (instruction->fold)
+		return;
 	if (deduction->local) {
 		instruction->local = local_object(naming, instruction->module, deduction->local);
 		instruction->local_offset = deduction->local_offset;
@@ -147,6 +155,18 @@ struct error *instructions_name(struct naming *naming)
 			name(naming, instruction, db_text(&rows, "role"));
 	}
 	return db_rows_error(&rows);
+}
+
+void instruction_forget_if_folded(struct naming *naming, struct named_instruction *instruction)
+{
+	if (instruction->fold || !instruction->frames->die ||
+	    !fold_at(naming, instruction->module->binary, instruction->address))
+		return;
+	instruction_name_code(naming, instruction, instruction->address);
+	instruction->type = NULL;
+	instruction->layout = NULL;
+	instruction->field = NULL;
+	instruction->local = NULL;
 }
 
 struct error *instructions_store(struct naming *naming)

@@ -18,6 +18,7 @@ struct named_instruction {
 	/* The innermost function, then those that it was inlined into. Never empty. */
 	const struct source_frame *frames;
 	size_t frame_count;
+	const struct fold *fold; /* if several functions share the code; it then has one frame */
 
 	struct type *type;
 	struct layout *layout;
@@ -28,7 +29,9 @@ struct named_instruction {
 };
 
 MUST_CHECK struct error *instructions_name(struct naming *naming);
-/* Fills in `frames`, for an address in the binary of the instruction's module. */
+/* Fills in `frames` and `fold`, for an address in the binary of the instruction's module. */
 void instruction_name_code(struct naming *naming, struct named_instruction *instruction,
 			   uint64_t address);
+/* After fold_add: drops what no longer holds. */
+void instruction_forget_if_folded(struct naming *naming, struct named_instruction *instruction);
 MUST_CHECK struct error *instructions_store(struct naming *naming);

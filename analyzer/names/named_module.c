@@ -2,7 +2,9 @@
 
 #include <sys/utsname.h>
 
+#include "analyzer/names/callers.h"
 #include "analyzer/names/find_binary.h"
+#include "analyzer/names/fold.h"
 #include "analyzer/names/named_module.sql.h"
 #include "analyzer/names/wrapper.h"
 #include "base/number.h"
@@ -72,6 +74,8 @@ struct binary *module_binary(struct naming *naming, struct named_module *module)
 	AUTO(elf_file_close) struct elf_file *elf = find_binary(naming, module);
 	if (elf && (module->binary = naming_insert(naming, &naming->binaries, identity, NULL))) {
 		module->binary->elf = TAKE(elf);
+		module->binary->folds = MAP_OF(struct fold, address);
+		module->binary->calls = (struct map){ sizeof(void *), sizeof(struct unit_calls) };
 		open_debug_info(naming, module);
 	}
 	return module->binary;
@@ -108,6 +112,8 @@ const struct elf_symbol *binary_symbol_at(struct binary *binary, enum elf_symbol
 
 void binary_close(struct binary *binary)
 {
+	map_clear(&binary->folds);
+	map_clear(&binary->calls);
 	debug_info_close(binary->debug);
 	elf_file_close(binary->debug_elf);
 	elf_file_close(binary->elf);
@@ -141,6 +147,18 @@ static const char *debug_problem(struct arena *arena, const struct named_module 
 		       : NULL;
 }
 
+static const char *fold_problem(struct arena *arena, const struct named_module *module)
+{
+	if (module->folded_share < NOTEWORTHY_SHARE)
+		return NULL;
+	return arena_format(
+		arena,
+		"%.0f%% of the samples are in code of %s that identical functions were folded into "
+		"(%s), so only their objects can give them a type: to keep functions apart, build "
+		"with -Wl,--icf=none, gcc's -fno-ipa-icf or rustc's -Z merge-functions=disabled",
+		100 * MIN(module->folded_share, 1), module->path, module->hottest_fold);
+}
+
 struct error *modules_store_notes(struct naming *naming)
 {
 	AUTO_VEC VEC(struct named_module *) modules = { 0 };
@@ -149,8 +167,8 @@ struct error *modules_store_notes(struct naming *naming)
 			TRY_ALLOC(vec_push(&modules, module));
 	vec_sort(&modules, compare_shares);
 	VEC_FOREACH(module, &modules) {
-		const char *notes[] = { (*module)->problem,
-					debug_problem(&naming->arena, *module) };
+		const char *notes[] = { (*module)->problem, debug_problem(&naming->arena, *module),
+					fold_problem(&naming->arena, *module) };
 		for (size_t i = 0; i < COUNT_OF(notes); i++)
 			if (notes[i])
 				TRY(db_run(naming->db, sql_add_note, DB_INT((*module)->id),

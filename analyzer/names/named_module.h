@@ -12,6 +12,7 @@ struct binary {
 	struct elf_file *debug_elf; /* its separate debug file, or NULL */
 	struct debug_info *debug;   /* or NULL */
 	bool debug_skipped;
+	struct map folds, calls; /* what fold.c and callers.c have worked out */
 };
 
 struct named_module {
@@ -26,6 +27,8 @@ struct named_module {
 	struct binary *binary;
 	const char *problem; /* why there is no binary, or what is unsure about it */
 	bool differs;	     /* another build stands at its path */
+	double folded_share; /* the part of `share` that is in folded code */
+	const char *hottest_fold;
 };
 
 MUST_CHECK struct error *modules_load(struct naming *naming);

@@ -1,6 +1,7 @@
 #include "analyzer/names/naming.h"
 
 #include "analyzer/names/facts.h"
+#include "analyzer/names/folded_samples.h"
 #include "analyzer/names/named_instruction.h"
 #include "analyzer/names/named_module.h"
 #include "analyzer/names/object.h"
@@ -32,9 +33,9 @@ static struct error *store_layouts(struct naming *naming)
 struct error *naming_run(struct naming *naming)
 {
 	static struct error *(*const steps[])(struct naming *) = {
-		modules_load,	    instructions_name, origins_load,	    sites_name_all,
-		votes_count,	    facts_store,       store_layouts,	    spans_store,
-		instructions_store, objects_store,     modules_store_notes,
+		modules_load,	       instructions_name,  origins_load,  sites_name_all,
+		folded_samples_review, votes_count,	   facts_store,	  store_layouts,
+		spans_store,	       instructions_store, objects_store, modules_store_notes,
 	};
 	for (size_t i = 0; i < COUNT_OF(steps); i++) {
 		TRY(steps[i](naming));

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "analyzer/names/flow/flow.h"
+#include "analyzer/names/folded_call.h"
 #include "analyzer/names/origin.h"
 #include "analyzer/names/site.sql.h"
 #include "analyzer/names/tail_call.h"
@@ -77,8 +78,9 @@ static const struct stack_call *meaningful_call(const struct naming *naming,
 	return runtime ?: &stack->calls[stack->count - 1];
 }
 
+/* `via` is a call in folded code that lies between `call` and the allocator, or NULL. */
 static struct object *site_object(struct naming *naming, const struct stack_call *call,
-				  int64_t frame_id)
+				  const struct stack_call *via, int64_t frame_id)
 {
 	struct arena *arena = &naming->arena;
 	const struct named_module *module = call->instruction->module;
@@ -96,6 +98,12 @@ static struct object *site_object(struct naming *naming, const struct stack_call
 				   ? arena_format(arena, "%s (%s)", frame->function, place)
 				   : place;
 	const char *build = module ? module_identity(naming, module) : "";
+	if (name && build && via) {
+		name = arena_format(arena, "%s via %s", name,
+				    folded_call_name(via->instruction, via[1].instruction));
+		build = arena_format(arena, "%s:%llx", build,
+				     (unsigned long long)via->instruction->address);
+	}
 	if (!name || !build)
 		return NULL;
 	struct object model = {
@@ -111,9 +119,16 @@ static struct object *site_object(struct naming *naming, const struct stack_call
 	return object_intern(naming, model);
 }
 
-static struct object *object_of_call(struct naming *naming, const struct stack_call *call,
-				     int64_t frame_id)
+static struct object *object_of_call(struct naming *naming, const struct allocation_stack *stack,
+				     const struct stack_call *call, int64_t frame_id)
 {
+	/* Folded code stands for several sites, which only their callers tell apart. */
+	if (call->instruction->fold)
+		for (const struct stack_call *outer = call; outer < stack->calls + stack->count;
+		     outer++)
+			if (!outer->instruction->fold &&
+			    !wrapper_is_function(naming->options, outer->frame))
+				return site_object(naming, outer, call, frame_id);
 	struct named_instruction jump;
 	if (call->frame == call->instruction->frames &&
 	    tail_call_find(naming, call->instruction, &jump))
@@ -121,14 +136,22 @@ static struct object *object_of_call(struct naming *naming, const struct stack_c
 			if (!wrapper_is_function(naming->options, &jump.frames[i]))
 				return site_object(naming,
 						   &(struct stack_call){ &jump, &jump.frames[i] },
-						   frame_id);
-	return site_object(naming, call, frame_id);
+						   NULL, frame_id);
+	return site_object(naming, call, NULL, frame_id);
 }
 
 /* The first typed pointer that the block's address passes through on its way to the site. */
 static struct type *receiver_of(const struct allocation_stack *stack, const struct stack_call *site)
 {
-	for (const struct stack_call *call = stack->calls; call < site; call++) {
+	if (site->instruction->fold)
+		return site + 1 < stack->calls + stack->count
+			       ? folded_call_receiver(site->instruction, site[1].instruction)
+			       : NULL;
+	/* What folded code promises, or what it calls, may be another function's type. */
+	const struct stack_call *first = site;
+	while (first > stack->calls && !first[-1].instruction->fold)
+		first--;
+	for (const struct stack_call *call = first; call < site; call++) {
 		struct type *type = wrapper_promised_type(call->frame);
 		if (type)
 			return type;
@@ -163,7 +186,7 @@ struct error *sites_name_all(struct naming *naming)
 		if (!origin || !stack.count)
 			continue;
 		const struct stack_call *site = meaningful_call(naming, &stack);
-		struct object *object = object_of_call(naming, site, frame_id);
+		struct object *object = object_of_call(naming, &stack, site, frame_id);
 		TRY_ALLOC(object);
 		if (db_int(&rows, "samples"))
 			origin->brood =

@@ -65,5 +65,6 @@ bool tail_call_find(struct naming *naming, const struct named_instruction *calle
 	jump->address = only_exit(naming, binary, callee);
 	if (jump->address)
 		instruction_name_code(naming, jump, jump->address);
-	return jump->frames;
+	/* Only the caller tells which of several folded functions it was. */
+	return jump->frames && !jump->fold;
 }

@@ -44,3 +44,17 @@ const char *demangle(struct arena *arena, const char *symbol)
 		is_mangled(stem) ? cplus_demangle(stem, DMGL_AUTO | DMGL_ANSI) : NULL;
 	return name || *stub ? arena_format(arena, "%s%s", name ?: stem, stub) : stem;
 }
+
+/* With its parameters, which tell overloads apart. Rust's hash stays, which tells instances apart.
+ */
+static char *signature_of(const char *symbol)
+{
+	AUTO_FREE char *stem = strndup(symbol, stem_length(symbol));
+	return stem ? cplus_demangle_v3(stem, DMGL_PARAMS | DMGL_ANSI) ?: TAKE(stem) : NULL;
+}
+
+bool symbols_are_one_function(const char *a, const char *b)
+{
+	AUTO_FREE char *left = signature_of(a), *right = signature_of(b);
+	return left && text_equal(left, right);
+}

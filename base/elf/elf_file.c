@@ -272,3 +272,9 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
 			return section;
 	return NULL;
 }
+
+bool elf_file_is_linked_by_gold(const struct elf_file *file)
+{
+	GElf_Shdr header;
+	return elf_file_section(file, ".note.gnu.gold-version", &header);
+}

@@ -43,6 +43,7 @@ DEFINE_AUTO(struct elf_file, elf_file_close);
 int elf_file_fd(const struct elf_file *file); /* -1 for an image in memory */
 Elf *elf_file_handle(const struct elf_file *file);
 bool elf_file_is_x86_64(const struct elf_file *file);
+bool elf_file_is_linked_by_gold(const struct elf_file *file);
 /* Lower-case hex, or NULL. */
 const char *elf_file_build_id(const struct elf_file *file);
 
@@ -66,6 +67,9 @@ bool elf_file_read_word(struct elf_file *file, uint64_t address, uint64_t *word)
  */
 const struct elf_symbol *elf_file_symbol_at(struct elf_file *file, enum elf_symbol_kind kind,
 					    uint64_t address);
+/* The function around `address` under all of its names, the best one last. */
+const struct elf_symbol *elf_file_aliases_at(struct elf_file *file, uint64_t address,
+					     size_t *count);
 /* All defined symbols of a kind, by address, aliases included. */
 const struct elf_symbol *elf_file_symbols(struct elf_file *file, enum elf_symbol_kind kind,
 					  size_t *count);

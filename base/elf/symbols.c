@@ -107,7 +107,7 @@ static int compare_symbols(const void *left, const void *right)
 	return a->size != b->size ? COMPARE(b->size, a->size) : compare_aliases(a, b);
 }
 
-/* Sorts, and drops the second copy of what both .symtab and .dynsym list. */
+/* Sorts, and drops the second copy of what both .symtab and .dynsym list. Those are not local. */
 static bool index_table(struct symbol_table *table)
 {
 	if (!table->symbols.count)
@@ -118,7 +118,8 @@ static bool index_table(struct symbol_table *table)
 	size_t kept = 0;
 	uint64_t reach = 0;
 	VEC_FOREACH(symbol, &table->symbols) {
-		if (kept && !compare_symbols(symbol, &table->symbols.items[kept - 1]))
+		if (kept && !symbol->local &&
+		    !compare_symbols(symbol, &table->symbols.items[kept - 1]))
 			continue;
 		reach = MAX(reach, symbol->address + symbol->size);
 		table->reach[kept] = reach;
@@ -174,6 +175,18 @@ const struct elf_symbol *elf_file_symbol_at(struct elf_file *file, enum elf_symb
 		return NULL;
 	const struct frame_range *frame = elf_frames_find(file, address);
 	return last->address == (frame ? frame->start : address) ? last : NULL;
+}
+
+const struct elf_symbol *elf_file_aliases_at(struct elf_file *file, uint64_t address, size_t *count)
+{
+	const struct elf_symbol *best = elf_file_symbol_at(file, ELF_FUNCTION, address),
+				*first = best;
+	const struct elf_symbol *all = file->tables[ELF_FUNCTION].symbols.items;
+	while (first && first > all && first[-1].address == best->address &&
+	       first[-1].size == best->size)
+		first--;
+	*count = best ? (size_t)(best + 1 - first) : 0;
+	return first;
 }
 
 const struct elf_symbol *elf_file_symbols(struct elf_file *file, enum elf_symbol_kind kind,

@@ -27,6 +27,7 @@ enum {
 	KEY_THREAD_LOCAL_PIECE,
 	KEY_DECLARATION,
 	KEY_TYPE,
+	KEY_FUNCTION,
 };
 
 struct indexed {
@@ -44,7 +45,7 @@ struct debug_info {
 	struct debug_file *main;
 	struct debug_sections package;
 	VEC(struct debug_file *) files; /* all that are open */
-	bool package_sought;
+	bool package_sought, by_gold;
 	const char *missing;
 	code_ranges units;
 	struct map index;
@@ -110,6 +111,7 @@ struct debug_info *debug_info_open(const struct search *search, struct elf_file 
 	*info = (struct debug_info){ *search, file, .index = MAP_OF(struct indexed, key) };
 	if (!(info->main = adopt(info, file)))
 		return NULL;
+	info->by_gold = elf_file_is_linked_by_gold(file);
 	open_alternate(info);
 	VEC_FOREACH(unit, &info->main->units)
 		add_ranges(&info->units, &(*unit)->root);
@@ -240,15 +242,20 @@ static void index_variable(struct debug_info *info, const struct die *die, uint6
 static uint64_t index_entry(struct adapter_visitor *visitor, const struct die *die, uint64_t scope)
 {
 	struct indexer *indexer = (struct indexer *)visitor;
+	const struct attribute *name = die_attribute(die, DW_AT_name);
 	if (die->tag == DW_TAG_subprogram) {
 		add_ranges(&indexer->functions, die);
+		if (scope == EMPTY_HASH && name && name->kind == ATTRIBUTE_TEXT)
+			add_to_index(
+				indexer->info,
+				(struct index_key){ KEY_FUNCTION, hash_more(scope, name->text) },
+				die);
 		return 0; /* no name from outside reaches its types */
 	}
 	if (die->tag == DW_TAG_variable) {
 		index_variable(indexer->info, die, scope);
 		return 0;
 	}
-	const struct attribute *name = die_attribute(die, DW_AT_name);
 	if (!scope || !name || name->kind != ATTRIBUTE_TEXT)
 		return 0;
 	uint64_t hash = hash_more(scope, name->text);
@@ -348,6 +355,42 @@ struct die *debug_info_function_at(struct debug_info *info, uint64_t address)
 	index_unit(info, unit);
 	const struct code_range *range = range_at(unit->functions, unit->function_count, address);
 	return range ? die_at(unit, range->offset) : NULL;
+}
+
+/* How many ranges start where the given one does, from it backwards. */
+static size_t count_alike(const struct code_range *ranges, const struct code_range *last)
+{
+	return last ? (size_t)(last + 1 - ranges) -
+			       SORTED_COUNT(i, (size_t)(last - ranges), ranges[i].lo < last->lo)
+		    : 0;
+}
+
+size_t debug_info_functions_at(struct debug_info *info, uint64_t address, struct die **found,
+			       size_t most)
+{
+	const struct code_range *units =
+		info ? range_at(info->units.items, info->units.count, address) : NULL;
+	if (!units)
+		return 0;
+	/* Other linkers overlap units only in copies of one inline function, and those are many. */
+	size_t unit_count = info->by_gold ? count_alike(info->units.items, units) : 1, count = 0;
+	for (size_t i = 0; i < unit_count && count < most; i++) {
+		struct unit *unit = contents_of(info, (units - i)->unit);
+		if (i && (units - i)->unit == (units - i + 1)->unit)
+			continue;
+		index_unit(info, unit);
+		const struct code_range *last =
+			range_at(unit->functions, unit->function_count, address);
+		for (size_t j = 0; j < count_alike(unit->functions, last) && count < most; j++)
+			found[count++] = die_at(unit, (last - j)->offset);
+	}
+	return count;
+}
+
+bool debug_info_defines(struct debug_info *info, const char *name)
+{
+	return look_up(info, (struct index_key){ KEY_FUNCTION, hash_more(EMPTY_HASH, name) },
+		       DEBUG_THOROUGH);
 }
 
 static struct die *inner_scope(struct die *scope, uint64_t address)

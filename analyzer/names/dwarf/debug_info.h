@@ -17,6 +17,11 @@ const char *debug_info_missing(const struct debug_info *info);
 /* All of these take NULL for `info`. */
 struct unit *debug_info_unit_at(struct debug_info *info, uint64_t address);
 struct die *debug_info_function_at(struct debug_info *info, uint64_t address);
+/* All that have code there, up to `most`: gold gives folded functions one address. */
+size_t debug_info_functions_at(struct debug_info *info, uint64_t address, struct die **found,
+			       size_t most);
+/* Whether some unit defines a C function of that name, even if its code is gone. */
+bool debug_info_defines(struct debug_info *info, const char *name);
 /* The innermost block, inlined call or function that covers the address. */
 struct die *debug_info_scope_at(struct debug_info *info, uint64_t address);
 

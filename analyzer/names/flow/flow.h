@@ -27,7 +27,12 @@ struct deduction {
 	bool follows_call;
 	/* For a call or a load: the type that its result is later taken to point to. */
 	struct type *result;
-	bool disputed; /* it is taken for unrelated types, so for none */
+	bool disputed;		  /* it is taken for unrelated types, so for none */
+	bool returned;		  /* the function returns that result */
+	const struct die *callee; /* as the source calls it, if DWARF says */
+	uint64_t target;	  /* of a direct call */
+	/* In Rust only: what a call passes, and what the function takes if this is its start. */
+	const struct call_types *arguments, *parameters;
 };
 
 /* For the instruction that covers an address. A function is analysed once. May be NULL. */

@@ -100,6 +100,7 @@ bool routine_read(struct routine *routine)
 {
 	if (!read_code(routine))
 		return false;
+	routine->is_rust = die_language(routine->function) == DW_LANG_Rust;
 	routine_read_variables(routine);
 	return make_blocks(routine) && link_bindings(routine);
 }

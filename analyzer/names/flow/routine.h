@@ -28,6 +28,7 @@ struct routine {
 	struct debug_info *info;
 	struct elf_file *elf;
 	struct die *function;
+	bool is_rust;
 	struct x86_function code; /* keeps its instructions */
 	struct die **callees;	  /* by step; NULL where DWARF names none */
 	struct x86_control_flow flow;

@@ -1,5 +1,6 @@
 #include "analyzer/names/flow/transfer.h"
 
+#include "analyzer/names/flow/call_types.h"
 #include "analyzer/names/flow/linear.h"
 #include "analyzer/names/flow/locals.h"
 #include "analyzer/names/flow/operand.h"
@@ -196,6 +197,16 @@ static void expose(struct state *state, struct value slot)
 		state_store(state, slot, WORD_BYTES, VALUE_UNKNOWN);
 }
 
+/* NULL if several may have been folded into one there, each with a result of its own. */
+static const struct die *only_function_at(struct debug_info *info, uint64_t address)
+{
+	size_t symbols;
+	elf_file_aliases_at(debug_info_symbols(info), address, &symbols);
+	struct die *found[2];
+	return symbols < 2 && debug_info_functions_at(info, address, found, 2) == 1 ? found[0]
+										    : NULL;
+}
+
 /*
  * The other registers keep their values: if the callee does change one, it is not read again, and
  * compilers make use of those that a callee is known to leave alone.
@@ -206,7 +217,7 @@ static void call(struct flow_machine *machine)
 	const struct die *callee = routine->callees[step_index(machine)];
 	uint64_t target = machine->at.code->target;
 	if (!callee && debug_info_unit_at(routine->info, target) == routine->function->unit)
-		callee = debug_info_function_at(routine->info, target);
+		callee = only_function_at(routine->info, target);
 	struct state *state = machine->at.state;
 	for (int i = 0; i < X86_REGISTERS; i++)
 		if (ABI_ARGUMENTS & x86_bit(i) && is_slot(state->registers[i]))
@@ -233,9 +244,11 @@ static void execute(struct flow_machine *machine)
 		call(machine);
 		return;
 	}
-	if (code->flow == X86_FLOW_RETURN)
-		learn(machine, registers[ABI_RESULT],
-		      returned_pointee(machine->at.routine->function));
+	if (code->flow == X86_FLOW_RETURN && registers[ABI_RESULT].source) {
+		struct type *pointee = returned_pointee(machine->at.routine->function);
+		machine->deductions[registers[ABI_RESULT].source - 1].returned = pointee;
+		learn(machine, registers[ABI_RESULT], pointee);
+	}
 
 	struct value result = compute(machine), stack = registers[X86_RSP];
 	if (code->memory.writes)
@@ -287,8 +300,15 @@ static enum linkage linkage_of(const struct x86_instruction *code)
 		       : LINKAGE_NONE;
 }
 
+static bool leaves_function(const struct routine *routine, const struct x86_instruction *code)
+{
+	return code->flow == X86_FLOW_CALL ||
+	       (code->flow == X86_FLOW_JUMP && !die_covers(routine->function, code->target));
+}
+
 static void record(struct flow_machine *machine)
 {
+	const struct routine *routine = machine->at.routine;
 	const struct x86_instruction *code = machine->at.code;
 	const struct referent *memory = &machine->memory;
 	struct deduction *deduction = &machine->deductions[step_index(machine)];
@@ -298,7 +318,14 @@ static void record(struct flow_machine *machine)
 		.follows_call = step_index(machine) && code[-1].flow == X86_FLOW_CALL,
 		.result = deduction->result,
 		.disputed = deduction->disputed,
+		.returned = deduction->returned,
+		.callee = routine->callees[step_index(machine)],
+		.target = code->target,
 	};
+	if (routine->is_rust && code->address == routine->code.entry)
+		deduction->parameters = call_types_taken(&machine->at);
+	if (routine->is_rust && leaves_function(routine, code))
+		deduction->arguments = call_types_passed(&machine->at);
 	/* A push or a pop of memory makes two accesses, and the sample could be of either. */
 	if (!x86_accesses_memory(code) || code->stack_change)
 		return;

@@ -1,5 +1,7 @@
 #include "analyzer/names/types/inside.h"
 
+#include "base/text.h"
+
 enum {
 	MOST_STEPS = 1000, /* unions within unions multiply */
 };
@@ -10,7 +12,7 @@ struct member_walk {
 	const struct type *part;
 	uint64_t stride;
 	int64_t offset;
-	struct type *pointee;
+	struct type *pointee, *vec_element;
 	int steps;
 };
 
@@ -46,11 +48,22 @@ int64_t inside_part(const struct type *whole, int64_t offset, const struct type 
 	return descend(&walk, whole, offset, true) ? walk.offset : -1;
 }
 
+/* Newer versions of Rust keep the elements of a RawVec<T> behind a pointer to bytes. */
+static struct type *vec_element_of(const struct type *type)
+{
+	if (type->is_library && text_starts_with(die_name(type->die) ?: "", "RawVec<"))
+		DIE_FOREACH(child, type->die)
+			if (child->tag == DW_TAG_template_type_parameter)
+				return type_of_value(child);
+	return NULL;
+}
+
 static bool is_conflict(struct member_walk *walk, const struct type *type, int64_t offset)
 {
+	walk->vec_element = walk->vec_element ?: vec_element_of(type);
 	if (type->kind != TYPE_POINTER || offset)
 		return false;
-	struct type *pointee = type_of_value(type->die);
+	struct type *pointee = walk->vec_element ?: type_of_value(type->die);
 	if (!pointee || (walk->pointee && !type_alike(pointee, walk->pointee)))
 		return true;
 	walk->pointee = pointee;

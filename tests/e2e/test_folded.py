@@ -1,0 +1,73 @@
+"""Functions that a linker or a compiler has folded into one never lend each other their types."""
+
+import pytest
+
+from harness import compile_program, record, tool
+from names_checks import assert_facts_match_samples
+
+LINKED = "-O2 -g -ffunction-sections -fuse-ld="
+BUILDS = [
+    f"clang {LINKED}lld -Wl,--icf=all",
+    f"clang++ {LINKED}lld -Wl,--icf=safe -DLINKAGE=static -Wno-deprecated",
+    f"g++ {LINKED}gold -Wl,--icf=safe -fno-ipa-icf",
+    f"gcc {LINKED}gold -Wl,--icf=all -fno-ipa-icf -DLINKAGE=static",
+    "g++ -O2 -g -DLINKAGE=static",
+]
+# The large blocks from the smallest up, and what their samples are called.
+BLOCKS = """
+SELECT o.object, o.size / 4096, group_concat(DISTINCT coalesce(s.type || '.' || s.field, ''))
+FROM samples s JOIN objects o USING (object_id) WHERE o.object_kind = 'heap' AND o.size > 400000
+GROUP BY object_id ORDER BY o.size
+"""
+
+
+def profile(source, build, *options):
+    compiler, *flags = build.split()
+    for flag in flags:
+        if flag.startswith("-fuse-ld="):
+            tool("ld." + flag.split("=")[1])
+    program = compile_program("twins", f"folded/{source}", compiler=compiler, flags=flags)
+    return record("--source", "faults", *options, "--", program)
+
+
+@pytest.mark.parametrize("build", BUILDS)
+def test_the_allocation_stack_tells_twins_apart(build):
+    capture = profile("twins.c", build)
+    names, pages, fields = zip(*capture.rows(BLOCKS))
+    assert pages == (100, 200, 300)
+    assert fields == ("struct invoice.amount", "struct invoice.amount", "struct sensor.reading")
+    assert [name.partition(" via ")[2] for name in names] == ["new_invoices", "", "new_sensors"]
+    assert capture.count("function IN ('bill or measure', 'measure or bill') AND line ISNULL") > 390
+    assert "were folded into" in capture.text()
+    assert_facts_match_samples(capture)
+
+
+@pytest.mark.parametrize("build", [BUILDS[0], BUILDS[3]])
+def test_folded_code_alone_gives_no_type_but_an_alias_does(build):
+    capture = profile("twins.c", build, "--no-heap")
+    assert capture.share("type ISNULL", "function LIKE '% or %'") == 1
+    assert capture.share("field = 'amount'", "function = 'refund'") == 1
+
+
+def test_nothing_is_said_where_nothing_is_folded():
+    capture = profile("twins.c", "clang++ -O2 -g -Wno-deprecated")
+    assert capture.share("field = 'reading'", "function = 'measure'") == 1
+    assert "folded" not in capture.text()
+
+
+def test_callers_give_away_what_llvm_has_merged():
+    capture = profile("twins.rs", "rustc -O -g")
+    _, pages, fields = zip(*capture.rows(BLOCKS))
+    assert pages == (100, 300)
+    assert fields[0] in ("", "twins::Invoice.amount") and fields[1] in ("", "twins::Sensor.reading")
+    assert "were folded into" in capture.text()
+
+
+def test_the_blocks_give_away_merged_methods():
+    program = compile_program("methods", "folded/methods.rs", compiler="rustc", flags=["-O", "-g"])
+    capture = record("--source", "timer", "-F", 4000, "--", program)
+    assert capture.rows(
+        "SELECT DISTINCT s.type, field FROM samples s JOIN objects o USING (object_id) "
+        "WHERE s.function LIKE '%::count or a twin' AND o.object_kind = 'heap' ORDER BY o.line"
+    ) == [("methods::Invoices", "amounts"), ("methods::Sensors", "readings")]
+    assert "were folded into" in capture.text()
