@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from model import Part, Phase, Program, Record, Scalar, Type
 from truth import Period, Range, Truth
 
+PAGE_BYTES = 4096
+WIDEST_ACCESS_BYTES = 16  # the programs are built without AVX
 GENERATED_MEMBER = re.compile(r"\bf\d+\b")
 # The members that lead from a library's node, pair or cell to the element in it.
 HOLDING_MEMBERS = {"_M_storage", "_M_impl", "__data", "__data|__align", "second", "value", "data",
@@ -113,6 +115,14 @@ class Judge:
         return (name not in self.records or name in phase.touched) and \
             all(phase.touched.intersection(names) for names in steps if names)
 
+    def is_true_of_access(self, period: Period, place: Range, sample: Sample, address: int) -> bool:
+        """An access that runs into the next page faults there, past the field that it starts in."""
+        starts = [address]
+        if self.exact and address % PAGE_BYTES == 0 and self.is_touched(period.phase, sample):
+            starts += range(max(address - WIDEST_ACCESS_BYTES + 1, place.start), address)
+        return any(self.is_true(place.part, self.truth.element_offset(place, start),
+                                plain(sample.type or ""), sample.field) for start in starts)
+
     def in_range(self, period: Period, place: Range, sample: Sample, address: int) -> Verdict:
         part, offset = place.part, self.truth.element_offset(place, address)
         is_suspect = not self.exact and sample.time_ns >= period.begin_ns
@@ -120,10 +130,8 @@ class Judge:
         fault = ""
         if not self.is_object(part, sample):
             fault = "object"
-        elif sample.type and not self.is_true(part, offset, plain(sample.type), None):
-            fault = "type"
-        elif sample.type and not self.is_true(part, offset, plain(sample.type), sample.field):
-            fault = "field"
+        elif sample.type and not self.is_true_of_access(period, place, sample, address):
+            fault = "field" if self.is_true(part, offset, plain(sample.type), None) else "type"
         elif is_suspect and named and (part.idle or not self.is_touched(period.phase, sample)):
             fault = "untouched"
         if fault:
