@@ -71,6 +71,8 @@ static enum x86_operation operation_of(const ZydisDecodedInstruction *head)
 		return X86_SUBTRACT;
 	case ZYDIS_MNEMONIC_IMUL:
 		return head->operand_count_visible == 3 ? X86_MULTIPLY : X86_OTHER;
+	case ZYDIS_MNEMONIC_NEG:
+		return X86_MULTIPLY;
 	case ZYDIS_MNEMONIC_AND:
 		return X86_AND;
 	case ZYDIS_MNEMONIC_OR:
@@ -250,6 +252,9 @@ static void take_operands(const struct decoded *decoded, struct x86_instruction 
 		instruction->destination = operand_of(&operands[0]);
 		instruction->source.kind = X86_OPERAND_IMMEDIATE;
 		instruction->immediate = head->mnemonic == ZYDIS_MNEMONIC_INC ? 1 : -1;
+	} else if (head->mnemonic == ZYDIS_MNEMONIC_NEG) {
+		instruction->destination = instruction->source = operand_of(&operands[0]);
+		instruction->immediate = -1;
 	} else if (head->operand_count_visible || head->mnemonic == ZYDIS_MNEMONIC_CDQE) {
 		instruction->destination = operand_of(&operands[0]);
 		if (head->operand_count_visible != 1)

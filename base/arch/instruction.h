@@ -42,7 +42,7 @@ enum __attribute__((packed)) x86_operation {
 	X86_LEA, /* `memory` is the sum, and neither reads nor writes */
 	X86_ADD, /* also inc and dec */
 	X86_SUBTRACT,
-	X86_MULTIPLY, /* destination = source x immediate */
+	X86_MULTIPLY, /* destination = source x immediate; also neg */
 	X86_AND,
 	X86_OR,
 	X86_XOR,
