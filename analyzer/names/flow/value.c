@@ -28,12 +28,20 @@ struct value value_pointer(struct type *type, int64_t offset)
 				       element == type ? 0 : (uint64_t)element->size });
 }
 
+/* Some multiple of the stride below zero, as value_scale gives for a count that is negated. */
+static bool is_negated(struct value value)
+{
+	return value.base == VALUE_NUMBER && value.offset == -(int64_t)value.stride;
+}
+
 struct value value_add(struct value a, struct value b)
 {
 	if (a.base != VALUE_NUMBER && b.base != VALUE_NUMBER)
 		return VALUE_UNKNOWN;
 	struct value sum = a.base == VALUE_NUMBER ? b : a;
-	sum.offset = a.offset + b.offset;
+	/* end[-i] lies before the end, but a[n - i] need not lie before a. */
+	sum.offset = (b.stride && is_negated(a) ? 0 : a.offset) +
+		     (a.stride && is_negated(b) ? 0 : b.offset);
 	sum.stride = gcd(a.stride, b.stride);
 	/*
 	 * Offsets that differ by the stride cover the same numbers, but the offset picks the field.
@@ -44,6 +52,11 @@ struct value value_add(struct value a, struct value b)
 	return bounded(sum);
 }
 
+static bool is_null(struct value value)
+{
+	return value.base == VALUE_NUMBER && !value.offset && !value.stride;
+}
+
 struct value value_subtract(struct value a, struct value b)
 {
 	if (a.base == VALUE_POINTER && b.base == VALUE_POINTER && type_alike(a.type, b.type))
@@ -51,7 +64,7 @@ struct value value_subtract(struct value a, struct value b)
 			.offset = a.offset - b.offset,
 			.stride = gcd(gcd(a.stride, b.stride), (uint64_t)a.type->size) });
 	/* What is taken from a pointer to a struct may be another pointer. */
-	if (b.base != VALUE_NUMBER || (value_is_unknown(b) && !type_is_byte(a.type)))
+	if (b.base != VALUE_NUMBER || (value_is_unknown(b) && !type_is_byte(a.type) && !is_null(a)))
 		return VALUE_UNKNOWN;
 	return value_add(a, value_scale(b, -1));
 }
@@ -62,6 +75,8 @@ struct value value_scale(struct value value, int64_t factor)
 		return value;
 	if (value.base != VALUE_NUMBER)
 		value = VALUE_UNKNOWN;
+	if (factor < 0 && !value.offset)
+		value.offset = (int64_t)value.stride;
 	int64_t stride;
 	if (__builtin_mul_overflow(value.offset, factor, &value.offset) ||
 	    __builtin_mul_overflow((int64_t)value.stride, factor, &stride) || stride == INT64_MIN)
@@ -75,11 +90,6 @@ struct value value_mask(struct value value, int64_t mask)
 	uint64_t bits = value.base == VALUE_NUMBER ? (uint64_t)value.offset | value.stride : 1;
 	uint64_t lowest = MAX(bits & -bits, (uint64_t)mask & -(uint64_t)mask);
 	return bounded((struct value){ .stride = lowest });
-}
-
-static bool is_null(struct value value)
-{
-	return value.base == VALUE_NUMBER && !value.offset && !value.stride;
 }
 
 static int64_t modulo(int64_t offset, int64_t size)
@@ -159,8 +169,9 @@ int64_t value_place(struct value pointer)
 	 */
 	if (!pointer.stride)
 		return offset < type->size || type->is_open ? offset : -1;
-	if (type->is_open && is_in_one_array(pointer))
-		return offset;
+	/* An open type forms no array, though tail[i - 1] may look like a step along one. */
+	if (type->is_open)
+		return is_in_one_array(pointer) ? offset : -1;
 	if (pointer.stride % (uint64_t)type->size == 0)
 		return folded;
 	return offset == folded && is_in_one_array(pointer) ? offset : -1;

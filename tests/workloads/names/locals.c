@@ -61,7 +61,7 @@ ALONE void from_the_end(void)
 	volatile struct price idle[COUNT], used[COUNT], spare[COUNT];
 	prepare(idle, used, spare);
 	for (long i = 1; i <= COUNT; i += STEP)
-		used[COUNT - hidden(i)].ask = 1;
+		(used + COUNT - hidden(i))->ask = 1;
 }
 
 ALONE void one_of_three(void)
