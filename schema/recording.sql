@@ -32,6 +32,16 @@ CREATE TABLE recordings (
     analysed INTEGER NOT NULL DEFAULT 0      -- the tables of names.sql are filled
 );
 
+-- Where a recording's CPU time went. The parts add up to all that was measured, which is only the
+-- sampled time if `kernel` has no row.
+CREATE TABLE time_parts (
+    recording_id INTEGER NOT NULL REFERENCES recordings,
+    part TEXT NOT NULL,                      -- data, compute, spin, kernel or unknown
+    samples INTEGER NOT NULL,                -- of a timer, which need not be in sample_rows
+    cpu_ns INTEGER NOT NULL,
+    PRIMARY KEY (recording_id, part)
+) WITHOUT ROWID;
+
 -- What the reader should know about how the recording went, one sentence a row.
 CREATE TABLE recording_notes (
     recording_id INTEGER NOT NULL REFERENCES recordings,
@@ -183,7 +193,8 @@ CREATE TABLE accesses (
     addr_quality TEXT,                       -- exact, derived or nearby; NULL without an address
     cpu_node INTEGER,
     mem_node INTEGER,
-    node_gap TEXT                            -- why an address has no mem_node
+    node_gap TEXT,                           -- why an address has no mem_node
+    part TEXT                                -- by a timer: data, compute, spin or kernel
 );
 
 -- One row a sample or first touch, written once, in time order except for late arrivals.

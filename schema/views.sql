@@ -12,7 +12,7 @@ SELECT s.id AS sample_id, e.recording_id AS capture_id,
        o.kind AS object_kind, o.name AS object, s.object_offset, s.object_id,
        y.name AS type, f.name AS field,
        s.time_ns AS elapsed_ns, t.id AS thread_id, s.weight2, a.tlb_miss, a.locked, i.width,
-       a.node_gap,
+       a.node_gap, a.part,
        s.addr & -64 AS cacheline, s.addr & -coalesce(c.page_size, 4096) AS page,
        e.first_touch
 FROM named_rows s
@@ -33,7 +33,7 @@ SELECT sample_id, capture_id, time_ns, pid, tid, comm, cpu, cpu_node, source, ev
        ip, module, function, file, line, addr, addr_quality, phys_addr, mem_node,
        op, level, hitm, weight, data_src, object_kind, object, object_offset, object_id,
        type, field, elapsed_ns, thread_id, weight2, tlb_miss, locked, width, node_gap,
-       cacheline, page
+       cacheline, page, part
 FROM spelled_rows WHERE NOT first_touch;
 
 CREATE VIEW first_touches AS
@@ -45,8 +45,13 @@ FROM spelled_rows WHERE first_touch;
 CREATE VIEW captures AS
 SELECT id, command, host, source, samples, lost, throttled, not_memory, complete,
        mode, source_reason, lost_other, kernel, arch, cpu_model, started_at, start_ns,
-       duration_ns, cpu_ns, unsampled_cpu_ns
+       duration_ns, cpu_ns, unsampled_cpu_ns,
+       (SELECT cpu_ns FROM time_parts WHERE recording_id = recordings.id AND part = 'kernel')
+           AS kernel_cpu_ns
 FROM recordings;
+
+CREATE VIEW account AS
+SELECT recording_id AS capture_id, part, cpu_ns, samples FROM time_parts;
 
 CREATE VIEW threads AS
 SELECT t.id AS thread_id, t.recording_id AS capture_id, t.pid, t.tid, t.comm, t.parent_tid,

@@ -295,6 +295,26 @@ static bool is_quick(const ZydisDecodedInstruction *head)
 	}
 }
 
+static enum x86_synchronising synchronising_of(const ZydisDecodedInstruction *head, bool locked)
+{
+	switch (head->mnemonic) {
+	case ZYDIS_MNEMONIC_PAUSE:
+	case ZYDIS_MNEMONIC_TPAUSE:
+	case ZYDIS_MNEMONIC_UMWAIT:
+	case ZYDIS_MNEMONIC_MWAITX:
+		return X86_PAUSES;
+	case ZYDIS_MNEMONIC_MFENCE:
+	case ZYDIS_MNEMONIC_SFENCE:
+		return X86_FENCES;
+	case ZYDIS_MNEMONIC_XCHG:
+	case ZYDIS_MNEMONIC_CMPXCHG:
+	case ZYDIS_MNEMONIC_BTS:
+		return locked ? X86_CLAIMS : X86_UNSYNCHRONISED;
+	default:
+		return X86_UNSYNCHRONISED;
+	}
+}
+
 bool x86_decode(const uint8_t *bytes, size_t size, uint64_t address,
 		struct x86_instruction *instruction)
 {
@@ -313,6 +333,7 @@ bool x86_decode(const uint8_t *bytes, size_t size, uint64_t address,
 	instruction->locked =
 		(head->attributes & ZYDIS_ATTRIB_HAS_LOCK) ||
 		(instruction->operation == X86_EXCHANGE && instruction->memory.writes);
+	instruction->synchronising = synchronising_of(head, instruction->locked);
 	instruction->repeated = head->attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE |
 						    ZYDIS_ATTRIB_HAS_REPNE);
 	return true;

@@ -52,6 +52,15 @@ enum __attribute__((packed)) x86_operation {
 	X86_TEST,    /* ands, for the flags only */
 };
 
+/* Its part in the dealings between threads. */
+enum __attribute__((packed)) x86_synchronising {
+	X86_UNSYNCHRONISED,
+	X86_PAUSES, /* pause, umwait and their like: only a waiting thread runs them */
+	X86_FENCES, /* waits for earlier stores */
+	X86_CLAIMS, /* a locked xchg, cmpxchg or bts: it can take a lock, and tells whether it did
+		     */
+};
+
 enum __attribute__((packed)) x86_operand_kind {
 	X86_OPERAND_OTHER, /* none, a vector register, or ah to dh */
 	X86_OPERAND_REGISTER,
@@ -96,6 +105,7 @@ struct x86_instruction {
 	uint8_t length;
 	enum x86_flow flow;
 	enum x86_operation operation;
+	enum x86_synchronising synchronising;
 	int8_t condition;    /* of a branch or cmov: the low four bits of its opcode, or -1 */
 	int8_t stack_change; /* what a push or a pop adds to rsp */
 	bool locked, repeated;

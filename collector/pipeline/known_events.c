@@ -61,8 +61,9 @@ struct known_event *known_events_of_record(struct known_events *events, const vo
 	return events->last_id ? events->last_id->event : NULL;
 }
 
-static uint64_t fixed_period(const struct event *event)
+uint64_t known_event_period(const struct known_event *known)
 {
+	const struct event *event = &known->event;
 	if (!event->attr.freq)
 		return event->attr.sample_period;
 	/* For its clocks the kernel turns a frequency into a period once and for all. */
@@ -76,7 +77,7 @@ struct error *known_events_store(struct known_events *events, struct known_event
 	const struct event *event = &known->event;
 	struct traits traits = event_traits(event);
 	known->stored.id = ++events->stored;
-	known->stored.period = fixed_period(event);
+	known->stored.period = known_event_period(known);
 	return writer_put(events->writer, sql_add_event, DB_INT(known->stored.id),
 			  DB_INT(WRITER_RECORDING_ID), DB_TEXT(event->name),
 			  DB_TEXT(event->source->name), DB_INT(event->role == EVENT_FIRST_TOUCH),

@@ -29,6 +29,9 @@ MUST_CHECK struct error *known_events_add_id(struct known_events *events, size_t
 struct known_event *known_events_of_record(struct known_events *events, const void *bytes,
 					   size_t size);
 
+/* 0 if each sample has its own. */
+uint64_t known_event_period(const struct known_event *known);
+
 MUST_CHECK struct error *known_events_store(struct known_events *events, struct known_event *event);
 /* Those that could have had samples, but had none. */
 MUST_CHECK struct error *known_events_store_rest(struct known_events *events);

@@ -4,6 +4,7 @@
 
 #include "base/number.h"
 #include "collector/perf/order.h"
+#include "collector/pipeline/time_account.h"
 #include "collector/process/heap_link.h"
 
 enum {
@@ -22,6 +23,7 @@ struct pipeline {
 	/* The stages, each of which uses only those below it. */
 	struct order order;
 	struct known_events events;
+	struct time_account account;
 	struct decoder *decoder;
 	struct resolver *resolver;
 	struct side_band side_band;
@@ -50,6 +52,7 @@ struct error *pipeline_create(const struct pipeline_options *options, struct pip
 			    &pipeline->resolver));
 	TRY(decoder_create(&pipeline->decoder));
 	known_events_init(&pipeline->events, pipeline->writer);
+	time_account_init(&pipeline->account, options->filter.paused);
 	*out = TAKE(pipeline);
 	return NULL;
 }
@@ -60,6 +63,7 @@ void pipeline_free(struct pipeline *pipeline)
 		return;
 	order_clear(&pipeline->order);
 	known_events_clear(&pipeline->events);
+	cpu_meter_clear(&pipeline->account.meter);
 	decoder_free(pipeline->decoder);
 	resolver_free(pipeline->resolver);
 	tasks_clear(&pipeline->tasks);
@@ -82,7 +86,7 @@ struct error *pipeline_store_topology(struct pipeline *pipeline)
 struct error *pipeline_add_event(struct pipeline *pipeline, const struct event *event,
 				 size_t *index)
 {
-	if (event_traits(event).measures_time && !event->attr.freq)
+	if (event->role == EVENT_SAMPLES && event_traits(event).measures_time && !event->attr.freq)
 		pipeline->tasks.period_ns = event->attr.sample_period;
 	return known_events_add(&pipeline->events, event, index);
 }
@@ -119,6 +123,7 @@ static struct error *store_totals(struct pipeline *pipeline, bool complete)
 {
 	TRY(resolver_flush(pipeline->resolver));
 	TRY(tasks_store_counts(&pipeline->tasks));
+	TRY(time_account_store(&pipeline->account, pipeline->writer));
 	return recording_row_store_totals(&pipeline->recording, &pipeline->totals,
 					  catalog_start_ns(pipeline->catalog), pipeline->end_ns,
 					  complete);
@@ -155,14 +160,17 @@ static struct error *apply_sample(struct pipeline *pipeline, struct known_event 
 		pipeline->totals.not_memory++;
 		return NULL;
 	}
-	if (!known->stored.id)
-		TRY(known_events_store(&pipeline->events, known));
 	const struct sighting seen = sighting_of(task, record->time_ns);
 	struct sampled_code code;
 	TRY(resolver_begin(&seen, &sample, &code));
 	if (sample.ip)
 		TRY(event_decode_code(event, &record->sample, pipeline->decoder, &code.place,
 				      &sample));
+	time_account_add(&pipeline->account, known, &sample);
+	if (event->role == EVENT_ACCOUNT)
+		return NULL;
+	if (!known->stored.id)
+		TRY(known_events_store(&pipeline->events, known));
 	TRY(resolver_add(pipeline->resolver, &seen, &known->stored, &code, &sample));
 	if (event->role != EVENT_FIRST_TOUCH) {
 		task->samples++;
@@ -224,6 +232,7 @@ struct error *pipeline_flush(struct pipeline *pipeline, uint64_t time_ns)
 	if (pipeline->options.heap)
 		TRY(heap_advance(pipeline->options.heap, time_ns));
 	upcoming_advance(&pipeline->spaces.upcoming, time_ns);
+	TRY(cpu_meter_poll(&pipeline->account.meter, &pipeline->tasks));
 	/* Pages move and processes end, so their nodes are asked for without delay. */
 	return resolver_flush(pipeline->resolver);
 }
@@ -277,12 +286,14 @@ struct error *pipeline_start(struct pipeline *pipeline)
 struct error *pipeline_adopt_held(struct pipeline *pipeline, pid_t pid, enum coverage coverage)
 {
 	pipeline->side_band.coverage = coverage;
+	TRY(cpu_meter_adopt(&pipeline->account.meter, &pipeline->tasks, pid));
 	return adopt_held_process(&pipeline->side_band, pid);
 }
 
 struct error *pipeline_adopt_running(struct pipeline *pipeline, pid_t pid, enum coverage coverage)
 {
 	pipeline->side_band.coverage = coverage;
+	TRY(cpu_meter_adopt(&pipeline->account.meter, &pipeline->tasks, pid));
 	TRY(adopt_running_process(&pipeline->side_band, pid));
 	pipeline->totals.tasks = pipeline->tasks.totals.seen;
 	return NULL;
@@ -310,14 +321,20 @@ struct error *pipeline_checkpoint(struct pipeline *pipeline)
 	return submit(pipeline);
 }
 
+struct error *pipeline_stop_clock(struct pipeline *pipeline)
+{
+	return cpu_meter_stop(&pipeline->account.meter, &pipeline->tasks);
+}
+
 struct error *pipeline_take_census(struct pipeline *pipeline, uint64_t end_ns, uint64_t cpu_ns,
 				   struct task_census *census)
 {
 	pipeline->end_ns = end_ns;
 	*census = tasks_take_census(&pipeline->tasks, end_ns, pipeline->totals.samples, cpu_ns);
-	return cpu_ns ? recording_row_store_cpu_time(&pipeline->recording, cpu_ns,
-						     census->unsampled_cpu_ns)
-		      : NULL;
+	pipeline->account.counted_ns = cpu_ns;
+	return recording_row_store_cpu_time(
+		&pipeline->recording, time_account_cpu_ns(&pipeline->account),
+		cpu_ns && pipeline->tasks.period_ns ? &census->unsampled_cpu_ns : NULL);
 }
 
 struct error *pipeline_open_modules(const struct pipeline *pipeline, open_modules *list)

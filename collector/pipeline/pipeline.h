@@ -77,7 +77,9 @@ void pipeline_set_losses(struct pipeline *pipeline, uint64_t samples, uint64_t o
 /* Hands what has been processed to the writer, so that a crash does not lose it. */
 MUST_CHECK struct error *pipeline_checkpoint(struct pipeline *pipeline);
 
-/* Once, after the last flush. `cpu_ns` is the tasks' CPU time if the source counts it, else 0. */
+/* The events have just been disabled, so the CPU time that is used from now on does not count. */
+MUST_CHECK struct error *pipeline_stop_clock(struct pipeline *pipeline);
+/* Once, after the last flush. `cpu_ns` is the tasks' CPU time if a timer counted it, else 0. */
 MUST_CHECK struct error *pipeline_take_census(struct pipeline *pipeline, uint64_t end_ns,
 					      uint64_t cpu_ns, struct task_census *census);
 /* The stored modules whose files are still open. */

@@ -16,6 +16,9 @@ WHERE id = ?1;
 -- name: store_cpu_time
 UPDATE recordings SET cpu_ns = ?2, unsampled_cpu_ns = ?3 WHERE id = ?1;
 
+-- name: store_time_part
+INSERT OR REPLACE INTO time_parts (recording_id, part, samples, cpu_ns) VALUES (?, ?, ?, ?);
+
 -- name: add_note
 INSERT INTO recording_notes (recording_id, note) VALUES (?, ?);
 

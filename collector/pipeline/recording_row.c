@@ -34,8 +34,8 @@ struct error *recording_row_store_totals(struct recording_row *row,
 }
 
 struct error *recording_row_store_cpu_time(const struct recording_row *row, uint64_t cpu_ns,
-					   uint64_t unsampled_ns)
+					   const uint64_t *unsampled_ns)
 {
 	return writer_put(row->writer, sql_store_cpu_time, DB_INT(WRITER_RECORDING_ID),
-			  DB_INT(cpu_ns), DB_INT(unsampled_ns));
+			  DB_ID(cpu_ns), unsampled_ns ? DB_INT(*unsampled_ns) : DB_NULL);
 }

@@ -29,4 +29,5 @@ MUST_CHECK struct error *recording_row_store_totals(struct recording_row *row,
 						    uint64_t start_ns, uint64_t end_ns,
 						    bool complete);
 MUST_CHECK struct error *recording_row_store_cpu_time(const struct recording_row *row,
-						      uint64_t cpu_ns, uint64_t unsampled_ns);
+						      uint64_t cpu_ns,
+						      const uint64_t *unsampled_ns);

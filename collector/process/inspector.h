@@ -33,6 +33,15 @@ struct proc_stat {
 	pid_t parent;
 };
 
+struct cpu_time {
+	uint64_t user_ns, kernel_ns;
+};
+
+struct process_times {
+	pid_t parent;
+	struct cpu_time own, reaped; /* of all its threads; of the children that it waited for */
+};
+
 /* What tells a mapped file from others of its name. */
 struct mapped_file {
 	const char *name;
@@ -47,6 +56,8 @@ struct inspector {
 	struct error *(*list_threads)(pid_t pid, pid_list *tids);
 	/* False if the task is gone. */
 	bool (*read_stat)(pid_t pid, pid_t tid, struct proc_stat *stat);
+	/* False if the process has been reaped. */
+	bool (*read_times)(pid_t pid, struct process_times *times);
 	/* Fills zeroed `maps`. It stays empty if the thread has exited. */
 	struct error *(*read_maps)(pid_t tid, struct proc_maps *maps);
 	/* The path of the program, as its mappings spell it. False and "" if unknown. */

@@ -1,11 +1,9 @@
-/* Weighs the paths to a sample's instruction against each other, as docs/timer.md outlines. */
 #include "collector/recover/decoder.h"
 
 #include <linux/hw_breakpoint.h>
 
 #include "base/number.h"
-#include "collector/recover/instruction_cache.h"
-#include "collector/recover/replay.h"
+#include "collector/recover/consensus.h"
 
 /* Outside these lie null pointers with an offset, and what no user instruction can have touched. */
 #define LOWEST_ADDRESS UINT64_C(0x10000)
@@ -89,45 +87,26 @@ static bool is_repeating(const struct cached_instruction *cached, const struct x
 	    instruction->memory.addressing != X86_ADDRESS_STRING || !state->registers[X86_RCX].bits)
 		return false;
 	*outcome = outcome_at(cached);
+	outcome->part = PART_DATA;
 	outcome->address = state->registers[instruction->memory.base];
 	return true;
-}
-
-/* Keeps in `outcome` only what `other`, which is just as possible, agrees with. */
-static void reconcile(struct replay_outcome *outcome, const struct replay_outcome *other)
-{
-	if (!other->has_access || other->instruction.address != outcome->instruction.address)
-		outcome->has_access = false;
-	if (!x86_is_known(other->address) || other->address.bits != outcome->address.bits)
-		outcome->address = X86_UNKNOWN;
 }
 
 static void recover_timer(const struct cached_instruction *cached, const struct snapshot *snapshot,
 			  uint64_t coin, struct decoded_access *access)
 {
-	struct replay_outcome outcome = { 0 }, candidate;
-	size_t ways = 0, possible = 0;
-	if (is_repeating(cached, &snapshot->state, &outcome)) {
-		/* Nothing tells which of two strings the time went to, so each gets half. */
-		if (outcome.instruction.two_strings && __builtin_parityll(coin))
-			switch_string(&outcome, &snapshot->state);
-	} else {
-		VEC_FOREACH(path, &cached->paths) {
-			ways += path->kind != PATH_TABLE;
-			enum likelihood likelihood = replay_path(path, snapshot, &candidate);
-			if (likelihood == PATH_PROVEN) {
-				outcome = candidate;
-				break;
-			}
-			if (likelihood == PATH_POSSIBLE && possible++)
-				reconcile(&outcome, &candidate);
-			else if (likelihood == PATH_POSSIBLE)
-				outcome = candidate;
-		}
-	}
+	struct replay_outcome outcome;
+	size_t ways = 0;
+	if (!is_repeating(cached, &snapshot->state, &outcome))
+		ways = consensus_find(cached, snapshot, coin, &outcome);
+	/* Nothing tells which of two strings the time went to, so each gets half. */
+	else if (outcome.instruction.two_strings && __builtin_parityll(coin))
+		switch_string(&outcome, &snapshot->state);
+	if (outcome.has_access)
+		describe(&outcome, snapshot->bases.image, access);
+	access->part = outcome.part;
 	if (!outcome.has_access)
 		return;
-	describe(&outcome, snapshot->bases.image, access);
 	bool is_exact = cached->knows_function && ways == 1 && outcome.is_intact;
 	set_address(access, outcome.nearby, ADDR_NEARBY);
 	set_address(access, outcome.address, is_exact ? ADDR_EXACT : ADDR_DERIVED);

@@ -8,7 +8,8 @@
 struct decoded_access {
 	/* Either can be known without the other: the accessing instruction, and its address. */
 	bool found;
-	uint64_t ip; /* the instruction, if `found` */
+	uint64_t ip;	     /* the instruction, if `found` */
+	enum time_part part; /* only for a timer's sample */
 	enum access_op op;
 	uint16_t width;	  /* bytes; 0 if unknown */
 	bool writes_back; /* a load whose block stores to the same address */

@@ -22,10 +22,17 @@ void instruction_cache_init(struct instruction_cache *cache)
 					     MAP_OF(struct cached_function, key) };
 }
 
+static void forget_paths(struct cached_instruction *cached)
+{
+	paths_clear(&cached->paths);
+	spin_loop_clear(&cached->spin);
+	cached->has_paths = false;
+}
+
 static void drop_instructions(struct instruction_cache *cache)
 {
 	MAP_FOREACH(struct cached_instruction, cached, &cache->instructions)
-		paths_clear(&cached->paths);
+		forget_paths(cached);
 	map_clear(&cache->instructions);
 	cache->instruction_bytes = 0;
 }
@@ -85,10 +92,13 @@ static struct error *find_paths(struct instruction_cache *cache, const struct co
 		TRY(code_load_window(place, address, &window));
 		function = &window;
 	}
-	if (x86_function_piece(function, address))
+	if (x86_function_piece(function, address)) {
 		TRY(paths_find(function, !cached->knows_function, address, &cached->paths));
+		TRY(spin_loop_find(function, address, &cached->paths, &cached->spin));
+	}
 	cached->has_paths = true;
-	cache->instruction_bytes += paths_footprint_bytes(&cached->paths);
+	cache->instruction_bytes += paths_footprint_bytes(&cached->paths) +
+				    cached->spin.lap.capacity * sizeof(struct x86_instruction);
 	return NULL;
 }
 
@@ -128,8 +138,7 @@ struct error *instruction_cache_get(struct instruction_cache *cache, const struc
 	TRY_ALLOC(entry);
 	if (was_rewritten(place, entry) || added) {
 		cache->instruction_bytes += sizeof(*entry);
-		paths_clear(&entry->paths);
-		entry->has_paths = false;
+		forget_paths(entry);
 		decode_instruction(place, entry);
 	}
 	if (with_paths && entry->is_decoded && !entry->has_paths)

@@ -3,7 +3,7 @@
 
 #include "base/map.h"
 #include "collector/recover/code_reader.h"
-#include "collector/recover/paths.h"
+#include "collector/recover/spin_loop.h"
 
 enum {
 	WITNESS_BYTES = 48
@@ -23,6 +23,7 @@ struct cached_instruction {
 	bool has_paths;
 	bool knows_function; /* so every direct jump to here has been seen */
 	path_list paths;
+	struct spin_loop spin;
 
 	uint8_t witness[WITNESS_BYTES]; /* the code around it, to notice a JIT's rewriting */
 };

@@ -76,6 +76,11 @@ static struct error *add_path(struct path_search *search, struct path path, size
 	TRY_ALLOC(vec_reserve(&added->steps, length));
 	while (length)
 		added->steps.items[added->steps.count++] = search->trail[--length];
+	for (size_t i = path.access; i < added->steps.count; i++) {
+		const struct x86_instruction *step = &added->steps.items[i];
+		uint64_t next = i + 1 < added->steps.count ? step[1].address : search->end;
+		added->jumps_back |= step->flow == X86_FLOW_BRANCH && next <= step->address;
+	}
 	if (path.kind != PATH_ACCESS)
 		return NULL;
 
@@ -116,16 +121,20 @@ static bool may_hide_jump(const struct path_search *search, size_t access)
 static struct error *follow_from(struct path_search *search, size_t length)
 {
 	const struct x86_instruction *oldest = &search->trail[length - 1];
-	if (oldest->flow == X86_FLOW_CALL && !may_hide_entry(search, length - 1))
-		return add_path(search, (struct path){ PATH_RETURN }, length - 1);
-	if (oldest->flow == X86_FLOW_CALL || oldest->flow == X86_FLOW_KERNEL)
-		return add_path(search, (struct path){ PATH_NO_ACCESS }, length - 1);
+	if (oldest->flow == X86_FLOW_CALL) {
+		bool hidden = may_hide_entry(search, length - 1);
+		return add_path(search, (struct path){ hidden ? PATH_HIDDEN : PATH_RETURN },
+				length - 1);
+	}
+	if (oldest->flow == X86_FLOW_KERNEL)
+		return add_path(search, (struct path){ PATH_KERNEL }, length - 1);
 	bool accesses = x86_accesses_memory(oldest);
 	if (!accesses && oldest->quick && length <= PATH_MOST_AFTER)
 		return follow(search, oldest->address, length);
 
-	enum path_kind kind =
-		accesses && !may_hide_jump(search, length - 1) ? PATH_ACCESS : PATH_NO_ACCESS;
+	enum path_kind kind = !accesses				  ? PATH_NO_ACCESS
+			      : may_hide_jump(search, length - 1) ? PATH_HIDDEN
+								  : PATH_ACCESS;
 	size_t whole = add_prelude(search, length);
 	return add_path(search, (struct path){ kind, whole - length }, whole);
 }

@@ -18,7 +18,9 @@ enum {
 
 enum path_kind {
 	PATH_ACCESS,	/* steps[access] is the latest access */
-	PATH_NO_ACCESS, /* there is none within reach */
+	PATH_NO_ACCESS, /* there is none within reach; steps[access] is where the search ended */
+	PATH_KERNEL,	/* a system call returned to the first step, or with none to the end */
+	PATH_HIDDEN,	/* what ran before may not be what the code above suggests */
 	PATH_RETURN,	/* a `ret` somewhere led to the first step, or with none to the end */
 	PATH_ENTRY,	/* something elsewhere did: a call or an indirect jump */
 	PATH_TABLE,	/* steps[0] jumps through memory, and leads here only if that says so */
@@ -30,6 +32,7 @@ struct path {
 	instruction_list steps; /* oldest first */
 	bool anonymous;		/* PATH_TABLE: several jumps look like this one */
 	bool writes_back;
+	bool jumps_back;      /* after steps[access], as from the end of a loop to its start */
 	instruction_list lap; /* see chase.h; empty if the access chases nothing */
 };
 

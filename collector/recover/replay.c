@@ -5,7 +5,6 @@
  */
 #include "collector/recover/replay.h"
 
-#include "base/number.h"
 #include "collector/recover/arrival.h"
 #include "collector/recover/chase.h"
 
@@ -113,6 +112,7 @@ static bool is_in_module(const struct snapshot *snapshot, uint64_t address)
 /* For a call or return, which changes no register that its address needs but rsp. */
 static void describe_transfer(const struct replay *replay, struct replay_outcome *outcome)
 {
+	outcome->part = PART_DATA;
 	outcome->has_access = true;
 	outcome->is_last = !replay->count;
 	outcome->address = x86_address(&outcome->instruction, &replay->snapshot->bases,
@@ -192,6 +192,7 @@ static struct x86_value nearby_address(const struct replay *replay, const struct
 static void describe_step(const struct replay *replay, const struct path *path,
 			  struct replay_outcome *outcome)
 {
+	outcome->part = PART_DATA;
 	outcome->has_access = true;
 	outcome->is_located = !path->anonymous;
 	outcome->is_last = path->access + 1 == replay->count;
@@ -204,6 +205,13 @@ static void describe_step(const struct replay *replay, const struct path *path,
 		return;
 	outcome->nearby = nearby_address(replay, path);
 	outcome->first_element = first_element(replay, path->access);
+}
+
+static enum time_part part_without_access(const struct x86_instruction *step)
+{
+	return step->synchronising == X86_PAUSES   ? PART_SPIN
+	       : step->synchronising == X86_FENCES ? PART_DATA
+						   : PART_COMPUTE;
 }
 
 enum likelihood replay_path(const struct path *path, const struct snapshot *snapshot,
@@ -239,6 +247,13 @@ enum likelihood replay_path(const struct path *path, const struct snapshot *snap
 		describe_transfer(&replay, outcome);
 		break;
 	case PATH_NO_ACCESS:
+		if (!was_entered_after(&replay, path->access))
+			outcome->part = part_without_access(&replay.steps[path->access]);
+		break;
+	case PATH_KERNEL:
+		outcome->part = PART_KERNEL;
+		break;
+	case PATH_HIDDEN:
 		break;
 	}
 	return PATH_POSSIBLE;

@@ -11,6 +11,7 @@ enum likelihood {
 };
 
 struct replay_outcome {
+	enum time_part part;
 	bool has_access;
 	bool is_located; /* `instruction.address` is right, not just what it did */
 	bool is_last;	 /* nothing ran after the access */

@@ -26,6 +26,7 @@ struct decoded_sample {
 	uint64_t leaf_caller;	/* the return address, if the function at `ip` keeps no frame */
 	const void *call_chain; /* u64s, with perf's context markers */
 	uint64_t call_chain_length;
+	enum time_part part; /* if the source measures time */
 
 	/* The access. */
 	bool not_memory; /* the source samples any instruction, and this one has no address */

@@ -151,6 +151,7 @@ struct error *resolver_add(struct resolver *resolver, const struct sighting *see
 		.data_src = sample->data_src,
 		.has_data_src = sample->has_data_src,
 		.event_id = event->id,
+		.part = sample->part,
 		.cpu_node = (int16_t)topology_cpu_node(resolver->topology, sample->cpu),
 		.hitm = sample->hitm,
 		.tlb_miss = sample->tlb_miss,

@@ -97,15 +97,20 @@ void counters_disable(const struct counters *counters)
 void counters_read(const struct counters *counters, struct counter_totals *totals)
 {
 	*totals = (struct counter_totals){ .knows_losses = true };
+	const struct event *timer = NULL;
 	VEC_FOREACH(counter, &counters->list) {
 		const struct event *event = &counters->rings->plan->events.items[counter->event];
 		struct {
 			uint64_t count, lost;
 		} value = { 0 };
 		totals->knows_losses &= read(counter->fd, &value, sizeof(value)) == sizeof(value);
-		bool samples = event->role == EVENT_SAMPLES;
-		*(samples ? &totals->lost_samples : &totals->lost_others) += value.lost;
-		if (samples && event_traits(event).measures_time)
+		if (event->role == EVENT_SAMPLES)
+			totals->lost_samples += value.lost;
+		else if (event->role != EVENT_ACCOUNT)
+			totals->lost_others += value.lost;
+		if (!timer && event_traits(event).measures_time)
+			timer = event;
+		if (event == timer)
 			totals->cpu_ns += value.count;
 	}
 }

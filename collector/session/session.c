@@ -128,6 +128,7 @@ struct error *session_stop(struct session *session)
 	/* Disabling also empties the hardware's own buffers. */
 	counters_disable(&session->counters);
 	uint64_t end_ns = plan_now_ns(&session->plan);
+	TRY(pipeline_stop_clock(pipeline));
 	TRY(gather(session));
 	TRY(pipeline_flush(pipeline, UINT64_MAX));
 	struct counter_totals counted;

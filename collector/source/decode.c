@@ -37,6 +37,7 @@ void event_decode(const struct event *event, const struct perf_record *record,
 		.leaf_caller = 0,
 		.call_chain = sample->call_chain,
 		.call_chain_length = sample->call_chain_length,
+		.part = PART_UNKNOWN,
 		.not_memory = false,
 		.is_fault = false,
 		.op = OP_UNKNOWN,
@@ -80,6 +81,7 @@ struct error *event_decode_code(const struct event *event, const struct sample *
 	if (decoded->needs_recovery && decoded->mode == MODE_USER) {
 		assert(event->source->recover);
 		TRY(event->source->recover(decoder, place, &event->attr, sample, &access));
+		decoded->part = access.part;
 		decoded->ip_is_access = access.found;
 		decoded->quality = access.quality;
 		decoded->addr = access.quality ? access.addr : 0;

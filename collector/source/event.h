@@ -17,6 +17,7 @@ enum {
 enum event_role {
 	EVENT_SAMPLES,
 	EVENT_FIRST_TOUCH, /* minor faults beside another source */
+	EVENT_ACCOUNT,	   /* a timer beside another source; its samples only split the CPU time */
 	EVENT_LEADER,	   /* only there to lead a group; its samples are dropped */
 	EVENT_SIDE_BAND,   /* reports mappings, names, forks and exits, on rings of its own */
 	/*

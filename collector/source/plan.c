@@ -160,6 +160,14 @@ static bool counts_faults(const struct plan *plan)
 	return false;
 }
 
+static bool measures_time(const struct plan *plan)
+{
+	VEC_FOREACH(event, &plan->events)
+		if (event_traits(event).measures_time)
+			return true;
+	return false;
+}
+
 /* Events that share a ring must share a clock, and we must be able to read it too. */
 static void choose_clock(struct plan *plan)
 {
@@ -196,6 +204,9 @@ static struct error *build(struct planner *planner)
 		TRY(notes_add(
 			planner->notes,
 			"--ldlat is ignored: it needs PEBS loads, or IBS from Zen 5 and Linux 6.15"));
+	/* A source that traps at every event would have its own cost accounted for. */
+	if (!request->diagnostic && !plan->source->traits.counts_exactly && !measures_time(plan))
+		TRY(timer_add_account(planner));
 	if (request->first_touch && !counts_faults(plan))
 		TRY(faults_add_first_touch(planner));
 	TRY(add_side_band(planner));

@@ -26,6 +26,18 @@ const char *addr_quality_name(enum addr_quality quality)
 	return names[quality];
 }
 
+const char *time_part_name(enum time_part part)
+{
+	static const char *const names[] = {
+		[PART_DATA] = "data",
+		[PART_COMPUTE] = "compute",
+		[PART_SPIN] = "spin",
+		[PART_KERNEL] = "kernel",
+	};
+	assert(part < COUNT_OF(names));
+	return names[part];
+}
+
 const char *memory_level_name(enum memory_level level)
 {
 	static const char *const names[] = {

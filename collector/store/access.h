@@ -19,6 +19,16 @@ enum addr_quality {
 	ADDR_NEARBY,  /* in the right kind of object, but perhaps in another element of it */
 };
 
+/* What a timer's sample found its thread doing. */
+enum time_part {
+	PART_UNKNOWN,
+	PART_DATA, /* an access, whether or not its address is known */
+	PART_COMPUTE,
+	PART_SPIN,
+	PART_KERNEL,
+	PART_COUNT,
+};
+
 /* Where the data came from. */
 enum memory_level {
 	LEVEL_UNKNOWN,
@@ -69,7 +79,8 @@ struct access {
 	uint64_t data_src;
 	uint32_t event_id;
 	int16_t cpu_node, mem_node;
-	uint8_t op;	  /* enum access_op */
+	uint8_t op : 4;	  /* enum access_op */
+	uint8_t part : 4; /* enum time_part */
 	uint8_t level;	  /* enum memory_level */
 	uint8_t quality;  /* enum addr_quality */
 	uint8_t node_gap; /* enum node_gap */
@@ -80,5 +91,6 @@ struct access {
 /* The words that a capture stores. The first value of each enum gives NULL. */
 const char *access_op_name(enum access_op op);
 const char *addr_quality_name(enum addr_quality quality);
+const char *time_part_name(enum time_part part);
 const char *memory_level_name(enum memory_level level);
 const char *node_gap_name(enum node_gap gap);

@@ -13,6 +13,27 @@ SELECT id, recording_id, name, source, first_touch, period, frequency_hz, weight
        source IN ('timer', 'watch') AS needs_recovery
 FROM main.events;
 
+CREATE TEMP VIEW accesses AS
+SELECT a.*, CASE WHEN op NOTNULL AND (SELECT source FROM main.events WHERE id = event_id) = 'timer'
+                 THEN 'data' END AS part
+FROM main.accesses a;
+
+-- Format 1 knows the timer's accesses and the whole CPU time, but not what the rest was.
+CREATE TEMP VIEW time_parts AS
+WITH sums AS (
+    SELECT e.recording_id, sum(r.samples) AS samples, sum(r.period) AS cpu_ns,
+           sum(r.samples * (a.op NOTNULL)) AS data_samples,
+           sum(r.period * (a.op NOTNULL)) AS data_ns
+    FROM main.events e
+    CROSS JOIN main.rollups r
+    CROSS JOIN main.accesses a ON a.id = r.access_id AND a.event_id = e.id
+    WHERE e.source = 'timer' GROUP BY 1)
+SELECT recording_id, 'data' AS part, data_samples AS samples, data_ns AS cpu_ns FROM sums
+UNION ALL
+SELECT recording_id, 'unknown', s.samples - data_samples,
+       max(coalesce(c.cpu_ns, 0), s.cpu_ns) - data_ns
+FROM sums s JOIN main.recordings c ON c.id = recording_id;
+
 CREATE TEMP VIEW node_rows AS SELECT * FROM main.nodes;
 
 CREATE TEMP VIEW field_rows AS SELECT * FROM main.fields;

@@ -145,7 +145,8 @@ TEST(our_attrs_are_those_that_worked)
 			}
 			ours++;
 		}
-		assert_int_equal(ours->role, EVENT_SIDE_BAND);
+		assert_int_equal(ours[0].role, EVENT_ACCOUNT);
+		assert_int_equal(ours[1].role, EVENT_SIDE_BAND);
 	}
 }
 

@@ -59,7 +59,7 @@ TEST(nehalem_on_an_old_kernel_has_loads_with_one_weight)
 	model_boot(nehalem);
 	assert_ok(BUILD(.source = "pebs", .period = 1));
 	const struct event *loads = planned(RAW, 0x100b);
-	assert_int_equal(plan.events.count, 2);
+	assert_int_equal(plan.events.count, 3);
 	assert_int_equal(loads->attr.sample_type & PERF_SAMPLE_WEIGHT_TYPE, PERF_SAMPLE_WEIGHT);
 	assert_int_equal(loads->attr.read_format, 0);
 	assert_int_equal(loads->attr.sample_period, 32);
@@ -84,7 +84,7 @@ TEST(the_aux_event_leads_the_loads_however_they_are_spelled)
 		assert_string_equal(loads->weight_kind, "cache latency");
 	}
 	assert_ok(BUILD(EVENTS("r81d0:pp")));
-	assert_int_equal(plan.events.count, 2);
+	assert_int_equal(plan.events.count, 3);
 	assert_fails(BUILD(EVENTS("cpu/mem-loads-aux/")), "only leads a group");
 
 	model_write("cpu/events/mem-loads-aux", NULL);
@@ -134,7 +134,7 @@ TEST(uncovered_cpus_are_listed)
 	model_write("cpu_core/cpus", "0-3,100");
 	assert_ok(BUILD(.source = "pebs"));
 	assert_cpus(planned(RAW, 0x01cd), "0-3");
-	assert_int_equal(plan.events.count, 4);
+	assert_int_equal(plan.events.count, 5);
 }
 
 TEST(an_unprivileged_user_loses_only_physical_addresses)

@@ -207,6 +207,7 @@ size_t proc_read_memory(pid_t tid, uint64_t address, void *buffer, size_t size)
 const struct inspector proc_inspector = {
 	.list_threads = proc_threads,
 	.read_stat = proc_stat_read,
+	.read_times = proc_process_times,
 	.read_maps = read_maps_unless_gone,
 	.program_path = proc_program_path,
 	.read_memory = proc_read_memory,

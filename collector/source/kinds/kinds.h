@@ -14,5 +14,7 @@
 #define DECLARE_SOURCE(name) extern const struct source source_##name;
 SOURCE_TABLE(DECLARE_SOURCE)
 
+/* Adds a slow timer that tells where the CPU time goes, if this CPU's code can be decoded. */
+MUST_CHECK struct error *timer_add_account(struct planner *planner);
 /* Adds minor faults in the role of first touches. */
 MUST_CHECK struct error *faults_add_first_touch(struct planner *planner);

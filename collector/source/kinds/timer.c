@@ -6,6 +6,7 @@
 
 enum {
 	DEFAULT_HZ = 1000, /* a few seconds rank the objects, and the program hardly slows */
+	ACCOUNT_HZ = 199,  /* enough for five shares; a prime, to keep out of step with the tick */
 	STACK_BYTES = 256, /* for return addresses and spilled pointers */
 	SHORTEST_PERIOD_NS = 10000, /* the kernel silently lengthens anything shorter */
 };
@@ -46,10 +47,24 @@ static struct error *add_timer(struct planner *planner, const struct pmu *pmu, s
 	return planner_add(planner, event);
 }
 
+static struct event cpu_clock(const struct planner *planner)
+{
+	return planner_event(planner, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, "cpu-clock");
+}
+
 static struct error *plan_timer(struct planner *planner)
 {
-	struct event event =
-		planner_event(planner, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, "cpu-clock");
+	struct event event = cpu_clock(planner);
+	return add_timer(planner, NULL, &event);
+}
+
+struct error *timer_add_account(struct planner *planner)
+{
+	if (planner->facts.cpu.vendor == CPU_NOT_X86)
+		return NULL;
+	struct event event = cpu_clock(planner);
+	event.role = EVENT_ACCOUNT;
+	event.attr.sample_period = NS_PER_SECOND / ACCOUNT_HZ;
 	return add_timer(planner, NULL, &event);
 }
 
@@ -66,6 +81,8 @@ static void decode_timer(const struct event *event, const struct sample *sample,
 {
 	(void)event;
 	decoded->needs_recovery = sample->user_regs != NULL;
+	if (decoded->mode == MODE_KERNEL)
+		decoded->part = PART_KERNEL;
 }
 
 const struct source source_timer = {

@@ -1,0 +1,114 @@
+#include "collector/pipeline/cpu_meter.h"
+
+#include "base/clock.h"
+#include "base/number.h"
+
+enum {
+	/* So much can be missed of a process that somebody else reaps. */
+	SHORTEST_PAUSE_NS = 20 * NS_PER_MS,
+	/* Each process and thread makes a reading dearer. These keep it near 0.5% of a CPU. */
+	PAUSE_PER_PROCESS_NS = 3 * NS_PER_MS,
+	PAUSE_PER_TASK_NS = NS_PER_MS / 10,
+};
+
+struct metered_process {
+	pid_t pid;
+	struct process_times last;
+	bool is_gone;
+};
+
+void cpu_meter_init(struct cpu_meter *meter)
+{
+	*meter = (struct cpu_meter){ MAP_OF(struct metered_process, pid) };
+}
+
+void cpu_meter_clear(struct cpu_meter *meter)
+{
+	map_clear(&meter->processes);
+}
+
+static void add_growth(struct cpu_time *sum, struct cpu_time from, struct cpu_time to)
+{
+	sum->user_ns += to.user_ns - MIN(from.user_ns, to.user_ns);
+	sum->kernel_ns += to.kernel_ns - MIN(from.kernel_ns, to.kernel_ns);
+}
+
+struct error *cpu_meter_adopt(struct cpu_meter *meter, const struct tasks *tasks, pid_t pid)
+{
+	struct process_times times;
+	if (!tasks->spaces->inspector->read_times(pid, &times))
+		return NULL;
+	struct metered_process *process = map_insert(&meter->processes, &pid, NULL);
+	TRY_ALLOC(process);
+	process->last = times;
+	return NULL;
+}
+
+static void read_process(struct cpu_meter *meter, const struct inspector *inspector,
+			 struct metered_process *process)
+{
+	struct process_times now;
+	process->is_gone = !inspector->read_times(process->pid, &now);
+	if (process->is_gone)
+		return;
+	meter->works = true;
+	add_growth(&meter->own, process->last.own, now.own);
+	add_growth(&meter->reaped, process->last.reaped, now.reaped);
+	process->last = now;
+}
+
+/* Whether a gone process's time has passed, through its gone ancestors, to one that we read. */
+static bool has_heir(const struct cpu_meter *meter, const struct metered_process *process)
+{
+	for (size_t left = map_count(&meter->processes); left && process; left--) {
+		if (!process->is_gone)
+			return true;
+		process = map_find(&meter->processes, &process->last.parent);
+	}
+	return false;
+}
+
+static struct error *read_all(struct cpu_meter *meter, const struct tasks *tasks)
+{
+	MAP_FOREACH(struct process, process, &tasks->processes)
+		TRY_ALLOC(map_insert(&meter->processes, &process->pid, NULL));
+	MAP_FOREACH(struct metered_process, process, &meter->processes)
+		read_process(meter, tasks->spaces->inspector, process);
+	/* A parent that reaps a child is handed all of its time, that which we have seen too. */
+	MAP_FOREACH(struct metered_process, process, &meter->processes) {
+		if (!process->is_gone || !has_heir(meter, process))
+			continue;
+		add_growth(&meter->twice, (struct cpu_time){ 0 }, process->last.own);
+		add_growth(&meter->twice, (struct cpu_time){ 0 }, process->last.reaped);
+	}
+	MAP_FOREACH(struct metered_process, process, &meter->processes)
+		if (process->is_gone)
+			map_remove(&meter->processes, process);
+	return NULL;
+}
+
+struct error *cpu_meter_poll(struct cpu_meter *meter, const struct tasks *tasks)
+{
+	const struct inspector *inspector = tasks->spaces->inspector;
+	uint64_t now_ns = inspector_now_ns(inspector), pause_ns = 0;
+	if (!inspector->read_times || now_ns < meter->next_ns)
+		return NULL;
+	MAP_FOREACH(struct process, process, &tasks->processes)
+		pause_ns +=
+			PAUSE_PER_PROCESS_NS + (uint64_t)process->live_tasks * PAUSE_PER_TASK_NS;
+	meter->next_ns = now_ns + MAX(pause_ns, SHORTEST_PAUSE_NS);
+	return read_all(meter, tasks);
+}
+
+struct error *cpu_meter_stop(struct cpu_meter *meter, const struct tasks *tasks)
+{
+	meter->next_ns = UINT64_MAX;
+	return read_all(meter, tasks);
+}
+
+struct cpu_time cpu_meter_total(const struct cpu_meter *meter)
+{
+	struct cpu_time total = meter->own;
+	add_growth(&total, meter->twice, meter->reaped);
+	return total;
+}

@@ -1,0 +1,66 @@
+#include "collector/pipeline/time_account.h"
+
+#include "base/number.h"
+#include "collector/pipeline/pipeline.sql.h"
+
+void time_account_init(struct time_account *account, bool is_partial)
+{
+	*account = (struct time_account){ .is_partial = is_partial };
+	cpu_meter_init(&account->meter);
+}
+
+void time_account_add(struct time_account *account, const struct known_event *known,
+		      const struct decoded_sample *sample)
+{
+	const struct event *event = &known->event;
+	if (!account->timer && event->source->traits.measures_time && !event->attr.exclude_user)
+		account->timer = known;
+	if (known != account->timer)
+		return;
+	account->parts[sample->part].samples++;
+	account->parts[sample->part].cpu_ns += sample->period ?: known_event_period(known);
+}
+
+static uint64_t sampled_ns(const struct time_account *account)
+{
+	uint64_t sum = 0;
+	for (enum time_part part = 0; part < PART_COUNT; part++)
+		sum += account->parts[part].cpu_ns;
+	return sum;
+}
+
+uint64_t time_account_cpu_ns(const struct time_account *account)
+{
+	struct cpu_time booked = cpu_meter_total(&account->meter);
+	uint64_t measured_ns = account->counted_ns ?: booked.user_ns + booked.kernel_ns;
+	return measured_ns ? MAX(measured_ns, sampled_ns(account)) : 0;
+}
+
+struct error *time_account_store(const struct time_account *account, struct writer *writer)
+{
+	struct sampled_time parts[PART_COUNT];
+	memcpy(parts, account->parts, sizeof(parts));
+	uint64_t whole_ns = account->is_partial ? 0 : time_account_cpu_ns(account);
+	bool knows_kernel = account->timer && !account->timer->event.attr.exclude_kernel;
+	if (!whole_ns && !account->timer)
+		return NULL;
+	uint64_t rest_ns = whole_ns ? whole_ns - sampled_ns(account) : 0;
+	if (whole_ns && account->meter.works) {
+		/* The books go by the scheduler's ticks, which are fewer than the samples. */
+		uint64_t kernel_ns = MIN(cpu_meter_total(&account->meter).kernel_ns, rest_ns);
+		parts[PART_KERNEL].cpu_ns += kernel_ns;
+		rest_ns -= kernel_ns;
+		knows_kernel = true;
+	}
+	parts[PART_UNKNOWN].cpu_ns += rest_ns;
+	if (!knows_kernel) {
+		parts[PART_UNKNOWN].samples += parts[PART_KERNEL].samples;
+		parts[PART_UNKNOWN].cpu_ns += parts[PART_KERNEL].cpu_ns;
+	}
+	for (enum time_part part = 0; part < PART_COUNT; part++)
+		if (part != PART_KERNEL || knows_kernel)
+			TRY(writer_put(writer, sql_store_time_part, DB_INT(WRITER_RECORDING_ID),
+				       DB_TEXT(time_part_name(part) ?: "unknown"),
+				       DB_INT(parts[part].samples), DB_INT(parts[part].cpu_ns)));
+	return NULL;
+}
