@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "analyzer/query/account.h"
 #include "analyzer/query/units.h"
 #include "base/number.h"
 
@@ -66,11 +67,35 @@ static struct error *explain_thinness(const struct report *report, struct notes 
 			 format_count(totals->samples).text, plural(totals->samples));
 }
 
+static struct error *ask_finder(unsigned index, struct report *report, struct findings *findings)
+{
+	const struct totals *totals = &report->totals;
+	size_t found = findings->list.count, doubts = findings->doubts.lines.count;
+	if (finders[index]->needs_no_data || totals->addressed || totals->typed)
+		TRY(finders[index]->find(report, findings));
+	for (; found < findings->list.count; found++)
+		findings->list.items[found].finder = index;
+	int64_t evidence = finders[index]->needs_no_data ? totals->samples : totals->addressed;
+	if (findings->doubts.lines.count == doubts && evidence >= FEW_SAMPLES)
+		findings->sure_finders |= 1U << index;
+	return NULL;
+}
+
+static struct error *doubt_kernel(const struct report *report, struct notes *doubts)
+{
+	struct account account;
+	TRY(account_read(report, &account));
+	if (report->filtered || !account_hides_kernel(&account, report))
+		return NULL;
+	return notes_add(doubts, "Kernel: cannot tell what its %s of the CPU time goes to.",
+			 format_percent(account_share(&account, ACCOUNT_KERNEL)).text);
+}
+
 struct error *findings_collect(struct report *report, struct findings *findings)
 {
 	const struct totals *totals = &report->totals;
-	for (size_t i = 0; i < COUNT_OF(finders) && (totals->addressed || totals->typed); i++)
-		TRY(finders[i]->find(report, findings));
+	for (unsigned i = 0; i < COUNT_OF(finders) && totals->samples; i++)
+		TRY(ask_finder(i, report, findings));
 	vec_sort(&findings->list, by_share);
 	findings->too_thin = !findings->list.count && totals->addressed < FEW_SAMPLES;
 	if (findings->too_thin)
@@ -78,7 +103,12 @@ struct error *findings_collect(struct report *report, struct findings *findings)
 	if (report->metric.traits.watches_range)
 		TRY(notes_add(&findings->doubts,
 			      "Other data: cannot tell, as only the watched bytes were seen."));
-	return NULL;
+	return doubt_kernel(report, &findings->doubts);
+}
+
+bool findings_rule_out(const struct findings *findings, const struct finding *finding)
+{
+	return findings->sure_finders >> finding->finder & 1;
 }
 
 void findings_clear(struct findings *findings)

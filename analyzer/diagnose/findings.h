@@ -17,6 +17,7 @@ struct finding {
 	const char *evidence; /* a sentence */
 	const char *advice;   /* a sentence or two: what to change */
 	const char *view;     /* the view that tells more, with its operand; or NULL if none does */
+	unsigned finder;      /* the number of the one that found it; findings_collect sets it */
 };
 
 /* Starts zeroed. */
@@ -24,15 +25,19 @@ struct findings {
 	VEC(struct finding) list; /* with copies of their text */
 	struct notes doubts;	  /* what could not be judged, and why: "Sharing: cannot tell..." */
 	bool too_thin;		  /* nothing was found, and nothing could be ruled out */
+	unsigned sure_finders;	  /* a bit for each that had enough samples, and no doubt */
 };
 
 struct finder {
 	/* Adds findings and doubts. It runs in every default report, so it must be quick. */
 	struct error *(*find)(struct report *report, struct findings *findings);
+	bool needs_no_data; /* it can judge samples that have no address or type */
 };
 
 MUST_CHECK struct error *findings_add(struct findings *findings, const struct finding *finding);
 /* Asks every finder, and ranks what they say. */
 MUST_CHECK struct error *findings_collect(struct report *report, struct findings *findings);
+/* Whether `findings` would have a finding like this one of another capture, if it applied. */
+bool findings_rule_out(const struct findings *findings, const struct finding *finding);
 void findings_clear(struct findings *findings);
 #define AUTO_FINDINGS CLEANUP(findings_clear)

@@ -49,14 +49,20 @@ static struct error *read_traits(struct db *db, struct metric *metric)
 {
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(db, &rows, sql_traits, DB_TEXT(metric->source)));
-	if (db_next(&rows))
-		metric->traits = (struct metric_traits){
-			.measures_time = db_int(&rows, "measures_time"),
-			.counts_faults = db_int(&rows, "counts_faults"),
-			.counts_exactly = db_int(&rows, "counts_exactly"),
-			.watches_range = db_int(&rows, "watches_range"),
-		};
-	return db_rows_error(&rows);
+	if (!db_next(&rows))
+		return db_error(db);
+	metric->traits = (struct metric_traits){
+		.measures_time = db_int(&rows, "measures_time"),
+		.counts_faults = db_int(&rows, "counts_faults"),
+		.counts_exactly = db_int(&rows, "counts_exactly"),
+		.watches_range = db_int(&rows, "watches_range"),
+	};
+	metric->samples_kernel = db_int(&rows, "samples_kernel");
+	if (metric->unit != METRIC_TIME_NS || metric->samples_kernel)
+		return NULL;
+	free(metric->description);
+	TRY_ALLOC(metric->description = strdup("user CPU time"));
+	return NULL;
 }
 
 static struct error *count_left_out(struct db *db, struct metric *metric)

@@ -23,6 +23,7 @@ struct metric {
 	enum metric_unit unit;
 	struct metric_traits traits; /* of that source, whatever the unit */
 	bool omits_stores;	     /* they have no such latency, so store_share shows them */
+	bool samples_kernel;	     /* some of the capture's samples were taken there */
 	int64_t foreign_samples;     /* others that it gives no cost */
 };
 

@@ -61,7 +61,8 @@ SELECT group_concat(name, ', ') AS choices FROM (
 -- name: traits
 -- Of the events that come from source ?1.
 SELECT max(measures_time) AS measures_time, max(counts_faults) AS counts_faults,
-       max(counts_exactly) AS counts_exactly, max(watches_range) AS watches_range
+       max(counts_exactly) AS counts_exactly, max(watches_range) AS watches_range,
+       EXISTS (SELECT 1 FROM instructions WHERE ip < 0) AS samples_kernel
 FROM events WHERE source = ?1 AND NOT first_touch;
 
 -- name: create_accesses
@@ -69,10 +70,10 @@ FROM events WHERE source = ?1 AND NOT first_touch;
 CREATE TEMP TABLE chosen_accesses (
     id INTEGER PRIMARY KEY, recording_id INTEGER, event_id INTEGER, op TEXT, level TEXT,
     hitm INTEGER, tlb_miss INTEGER, locked INTEGER, data_src INTEGER, addr_quality TEXT,
-    cpu_node INTEGER, mem_node INTEGER, node_gap TEXT, event_period INTEGER, weight_kind TEXT,
-    per_sample REAL, per_period REAL, per_latency REAL, per_store REAL, remote INTEGER,
-    measures_time INTEGER, counts_accesses INTEGER, counts_faults INTEGER, counts_exactly INTEGER,
-    watches_range INTEGER, needs_recovery INTEGER, sees_writes INTEGER);
+    cpu_node INTEGER, mem_node INTEGER, node_gap TEXT, part TEXT, event_period INTEGER,
+    weight_kind TEXT, per_sample REAL, per_period REAL, per_latency REAL, per_store REAL,
+    remote INTEGER, measures_time INTEGER, counts_accesses INTEGER, counts_faults INTEGER,
+    counts_exactly INTEGER, watches_range INTEGER, needs_recovery INTEGER, sees_writes INTEGER);
 
 CREATE TEMP VIEW recording_traits AS
 SELECT r.id AS recording_id,
@@ -87,7 +88,8 @@ FROM recordings r;
 -- ?1 is the metric's name, ?2 its source and ?3 its unit.
 INSERT INTO chosen_accesses
 SELECT a.id, e.recording_id, a.event_id, a.op, a.level, a.hitm, a.tlb_miss, a.locked, a.data_src,
-       a.addr_quality, a.cpu_node, a.mem_node, a.node_gap, e.period AS event_period, e.weight_kind,
+       a.addr_quality, a.cpu_node, a.mem_node, a.node_gap, a.part,
+       e.period AS event_period, e.weight_kind,
        ?3 = 0 AS per_sample, counted AND ?3 IN (1, 2) AS per_period,
        counted AND ?3 = 3 AS per_latency, e.source IS ?2 AND a.op IS 'store' AS per_store,
        CASE WHEN e.node_count > 1 THEN a.cpu_node != a.mem_node END AS remote,

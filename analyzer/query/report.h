@@ -8,7 +8,7 @@
  *                      store_cost   its stores, by period
  *                      remote       0 or 1; NULL if unknown, or the machine has one node
  *                      recording_id, event_id, op, level, hitm, tlb_miss, locked, addr_quality,
- *                      cpu_node, mem_node
+ *                      cpu_node, mem_node, part
  *   chosen_rows      the same for `named_rows`, with `true_period`, `cost` and the access's
  *                    columns. Slow: it reads every sample.
  *   chosen_accesses  `accesses`, with recording_id, event_period, weight_kind, the traits of its

@@ -9,7 +9,7 @@ CREATE TEMP VIEW chosen_facts AS
 SELECT *, cost * cost / samples * (1 - counts_exactly * min(1.0, 1.0 * samples / max(period, 1)))
               AS variance
 FROM (SELECT f.*, a.recording_id, a.event_id, a.op, a.level, a.hitm, a.tlb_miss, a.locked,
-             a.addr_quality, a.cpu_node, a.mem_node, a.remote, a.counts_exactly,
+             a.addr_quality, a.cpu_node, a.mem_node, a.remote, a.part, a.counts_exactly,
              f.samples * a.per_sample + f.period * a.per_period + f.latency * a.per_latency AS cost,
              f.period * a.per_store AS store_cost
       FROM filtered_facts f CROSS JOIN chosen_accesses a ON a.id = f.access_id);

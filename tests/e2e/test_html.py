@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from browser import launched
-from harness import record, run, shared, workload
+from harness import compile_program, record, run, shared, workload
 
 HOSTILE = ("</script><script>window.hit=1</script><img src=x onerror='window.hit=1'>"
            "<!--<script>{{nonce}}\"'\\&amp;\u2028")
@@ -43,6 +43,15 @@ def show(browser, capture, *options):
     text = browser.value("document.querySelector('main').innerText")
     assert not {"undefined", "NaN", "null", "[object"} & set(text.split())
     return page
+
+
+def test_the_page_has_the_account_of_all_cpu_time(browser):
+    capture = record("--", compile_program("mix", "account/mix.c"), 30, 30, 60)
+    show(browser, capture.path)
+    widths = browser.each(".bar-of-parts i", "[it.className, parseFloat(it.style.width) / 100]")
+    assert dict(widths) == pytest.approx(
+        {row["part"]: row["share"] for row in capture.report()["account"]}, abs=1e-3)
+    assert browser.each(".account dt") == ["data", "arithmetic", "spinning", "kernel", "unknown"]
 
 
 def altered(capture, script):

@@ -11,6 +11,7 @@
 #include "base/number.h"
 #include "base/text.h"
 
+#include "analyzer/present/page/account.js.h"
 #include "analyzer/present/page/charts.js.h"
 #include "analyzer/present/page/dom.js.h"
 #include "analyzer/present/page/format.js.h"
@@ -28,8 +29,8 @@ enum {
 };
 
 /* page.js comes last, since it runs the others. */
-static const char *const scripts[] = { format_js, dom_js,  table_js,  charts_js, heat_js,
-				       layout_js, numa_js, object_js, page_js };
+static const char *const scripts[] = { format_js, dom_js,  table_js,  charts_js,  heat_js,
+				       layout_js, numa_js, object_js, account_js, page_js };
 
 static void write_slot(const char *slot, const char *nonce, const json_t *content, FILE *out,
 		       bool *failed)

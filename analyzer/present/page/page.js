@@ -1,6 +1,6 @@
 /* Puts the sections together from the data block, which content.h describes. */
 /* global format, sum, html, panel, notes, figures, tableOf, dataTable, sheetPanels */
-/* global objectExplorer, numaPanels, latencyChart, stackedChart */
+/* global objectExplorer, numaPanels, latencyChart, stackedChart, accountBar */
 
 const MOST_FINDINGS = 6;
 const TIMELINE_OBJECTS = 7;
@@ -23,6 +23,7 @@ function overview(summary) {
       [capture.hosts > 1 ? "hosts" : "host", capture.hosts > 1 ? capture.hosts : capture.host],
       ["only", capture.filter && `${capture.filter}: ${format.count(chosen)} samples`],
     ]),
+    accountBar(tableOf(summary, "account")),
     notes(summary.warnings, "warning"));
 }
 

@@ -1,4 +1,5 @@
 #include "analyzer/diagnose/findings.h"
+#include "analyzer/present/account_table.h"
 #include "analyzer/present/object_ranking.h"
 #include "analyzer/present/trust.h"
 #include "analyzer/present/view.h"
@@ -94,6 +95,7 @@ static struct error *mark_objects(const struct findings *findings, struct table 
 static struct error *build(struct report *report, const char *operand, struct document *document)
 {
 	(void)operand;
+	TRY(account_table_add(report, document));
 	struct table *objects;
 	TRY(view_add_ranking(document, MAIN_TABLE, columns, OBJECTS_ON_SCREEN, &objects));
 	TRY(object_ranking_add(report, objects));

@@ -1,0 +1,70 @@
+/* Finds the threads that burn CPU time while they wait for others. */
+#include "analyzer/diagnose/findings.h"
+#include "analyzer/diagnose/waiting/spin_finder.sql.h"
+#include "analyzer/query/account.h"
+#include "analyzer/query/code_lines.h"
+#include "analyzer/query/units.h"
+#include "base/text.h"
+
+/* Of all spinning together. A little of it is cheaper than going to sleep. */
+static const double LEAST_FINDING_SHARE = 0.1;
+
+static struct error *add_finding(const struct db_rows *wait, struct findings *findings)
+{
+	const char *code = db_text(wait, "code");
+	struct finding finding = {
+		.kind = "lock",
+		.share = db_real(wait, "share"),
+		.object_id = db_int(wait, "object_id"),
+		.subject = db_text(wait, "object") ?: code,
+		.tag = "spin wait",
+		.advice =
+			"That time is lost to waiting, not to memory. Shorten the wait, or sleep on a"
+			" mutex, a condition variable or a futex.",
+	};
+	AUTO_FREE char *evidence = NULL;
+	if (db_int(wait, "is_openmp")) {
+		finding.subject = "the OpenMP runtime";
+		evidence = text_format("Threads spin in %s while they wait for each other.",
+				       db_text(wait, "library"));
+		finding.advice =
+			"Balance the loops, parallelise the serial code between them, or use"
+			" fewer threads. OMP_WAIT_POLICY=passive frees the CPUs meanwhile.";
+	} else {
+		evidence = text_format("A spin loop in %s waits for %s.", code,
+				       db_text(wait, "variable")
+					       ?: "something that its code does not show");
+	}
+	TRY_ALLOC(finding.evidence = evidence);
+	return findings_add(findings, &finding);
+}
+
+/* Beside the hardware's samples, a timer tells how much spinning there is, but not where. */
+static struct error *add_doubt(const struct report *report, struct findings *findings)
+{
+	struct account account;
+	TRY(account_read(report, &account));
+	double share = account_share(&account, ACCOUNT_SPIN);
+	if (report->metric.traits.measures_time || share < LEAST_FINDING_SHARE)
+		return NULL;
+	return notes_add(&findings->doubts,
+			 "Spinning: cannot tell what %s of the CPU time waits for; record with"
+			 " --source timer.",
+			 format_percent(share).text);
+}
+
+static struct error *find(struct report *report, struct findings *findings)
+{
+	int64_t any_spin;
+	TRY(db_integer(report->db, &any_spin, sql_any_spin));
+	if (!any_spin)
+		return add_doubt(report, findings);
+	TRY(code_lines_group(report));
+	AUTO_ROWS struct db_rows waits = { 0 };
+	TRY(db_query(report->db, &waits, sql_waits, DB_REAL(LEAST_FINDING_SHARE)));
+	while (db_next(&waits))
+		TRY(add_finding(&waits, findings));
+	return db_rows_error(&waits);
+}
+
+const struct finder spin_finder = { .find = find, .needs_no_data = true };

@@ -1,0 +1,30 @@
+-- name: any_spin
+SELECT count(*) FROM chosen_accesses WHERE part = 'spin';
+
+-- name: waits
+-- A row for each variable that is waited on, and for each line that waits on an unknown one. All
+-- waits in an OpenMP runtime are one row: its variables mean nothing to the program's author.
+WITH spins AS (
+    SELECT f.*, line_id, coalesce(basename(n.module) GLOB 'lib[gi]omp*'
+                                  OR basename(n.module) GLOB 'libomp*', 0) AS is_openmp
+    FROM chosen_facts f JOIN code_lines USING (instruction_id) JOIN line_names n USING (line_id)
+    WHERE f.part = 'spin'),
+waits AS (
+    SELECT is_openmp, total(cost) AS cost, heaviest(line_id, cost, samples) AS line_id,
+           heaviest(object_id, cost, samples) AS object_id, min(field_id) AS field_id,
+           iif(min(min_offset) = max(max_offset), min(min_offset), NULL) AS byte
+    FROM spins
+    GROUP BY is_openmp, iif(is_openmp, NULL, object_id), iif(is_openmp, NULL, field_id),
+             iif(is_openmp OR object_id NOTNULL, NULL, line_id))
+SELECT share(cost) AS share, is_openmp, object_id, o.name AS object,
+       coalesce(y.name || '.' || f.name || ' in ',
+                iif(byte OR o.size > 8, 'byte ' || byte || ' of ', NULL), '') || o.name
+           AS variable,
+       n.label || coalesce(' (' || n.place || ')', '') AS code, basename(n.module) AS library
+FROM waits JOIN line_names n USING (line_id)
+LEFT JOIN object_rows o ON o.id = object_id
+LEFT JOIN field_rows f ON f.id = field_id
+LEFT JOIN types y ON y.id = f.type_id
+WHERE (SELECT share(total(cost)) FROM waits) >= ?1
+  AND (share(cost) >= ?1 / 2 OR cost = (SELECT max(cost) FROM waits))
+ORDER BY cost DESC;

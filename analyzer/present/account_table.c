@@ -1,0 +1,90 @@
+#include "analyzer/present/account_table.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "analyzer/query/account.h"
+#include "analyzer/query/units.h"
+
+/* Of the whole, in a capture that does not say what its unsampled time was. */
+static const double MUCH_UNSAMPLED_SHARE = 1.0 / 3;
+
+static const struct column columns[] = {
+	{ "part", COLUMN_TEXT },       { "label", COLUMN_TEXT },    { "share", COLUMN_SHARE },
+	{ "cpu_ns", COLUMN_DURATION }, { "samples", COLUMN_COUNT }, { 0 },
+};
+
+/* Without a timer, user time has no parts, and 0% for those would be false. */
+static bool is_measured(const struct account *account, enum account_part part)
+{
+	if (part == ACCOUNT_KERNEL && account->knows_kernel)
+		return true;
+	return account->parts[part].cpu_ns > 0 ||
+	       (part != ACCOUNT_KERNEL && account->knows_kernel && account->all.samples);
+}
+
+static const char *caveat(const struct account *account)
+{
+	if (!account->is_whole)
+		return " (only what was sampled)";
+	if (!account->knows_kernel)
+		return " (the kernel's time is among that)";
+	return account->all.samples ? "" : " (only timer samples can split that)";
+}
+
+static struct error *add_headline(const struct report *report, const struct account *account,
+				  struct document *document)
+{
+	char line[ACCOUNT_PARTS * sizeof(" · 100% arithmetic")] = "";
+	for (enum account_part part = 0; part < ACCOUNT_PARTS; part++)
+		if (is_measured(account, part))
+			snprintf(line + strlen(line), sizeof(line) - strlen(line), "%s%s %s",
+				 *line ? " · " : "",
+				 format_percent(account_share(account, part)).text,
+				 account_part_label(part));
+	return notes_add(&document->headlines, "CPU time%s: %s%s",
+			 report->filtered ? " before the filter" : "", line, caveat(account));
+}
+
+static struct error *warn_of_unseen_time(const struct report *report, const struct account *account,
+					 struct notes *warnings)
+{
+	if (account_hides_kernel(account, report))
+		return notes_add(
+			warnings,
+			"%s of the CPU time (%s) is in the kernel, which the shares leave out."
+			" `loadstone record --source faults` shows page faults, and `strace -c`"
+			" system calls.",
+			format_percent(account_share(account, ACCOUNT_KERNEL)).text,
+			format_duration(account->parts[ACCOUNT_KERNEL].cpu_ns).text);
+	double unsampled = 1 - report->totals.whole_cost / account->all.cpu_ns;
+	if (account->knows_kernel || report->metric.unit != METRIC_TIME_NS ||
+	    unsampled < MUCH_UNSAMPLED_SHARE)
+		return NULL;
+	return notes_add(warnings,
+			 "%s of the CPU time has no samples, and the shares leave it out. Such time"
+			 " is usually the kernel's; record again to be sure.",
+			 format_percent(unsampled).text);
+}
+
+struct error *account_table_add(struct report *report, struct document *document)
+{
+	struct account account;
+	TRY(account_read(report, &account));
+	struct table *table;
+	TRY(document_add_table(document, "account", columns, &table));
+	table->data_only = true;
+	for (enum account_part part = 0; part < ACCOUNT_PARTS; part++) {
+		const struct account_entry *entry = &account.parts[part];
+		TRY(table_add(table, { "part", DB_TEXT(account_part_key(part)) },
+			      { "label", DB_TEXT(account_part_label(part)) },
+			      { "share", DB_REAL(account_share(&account, part)) },
+			      { "cpu_ns",
+				DB_INT_IF(is_measured(&account, part), llround(entry->cpu_ns)) },
+			      { "samples", DB_INT(entry->samples) }));
+	}
+	if (account.all.cpu_ns <= 0)
+		return NULL;
+	TRY(add_headline(report, &account, document));
+	return warn_of_unseen_time(report, &account, &document->warnings);
+}
