@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import ROOT, compile_program, record, run, shared, workload
+from made_up import A, STORE_L1, STORES, capture_of, edit
 from perf_data import BASIC, DATA_SRC, WEIGHT, Event, file_form, imported
 
 SOURCE = (ROOT / "tests" / "workloads" / "accounts.c").read_text()
@@ -106,6 +107,48 @@ def test_findings_appear_and_go():
     imported(shared("captures/memory/coffeelake-c2c-fixed.data"), output="after.db")
     assert ("went", "false sharing") in {(it["status"], it["kind"]) for it in diff()["findings"]}
     assert "appeared" in run("diff", "after.db", "before.db").stdout
+
+
+def two_writers(output, count, apart):
+    capture_of([STORES], [(STORES, n / 10000, A + n % 2 * apart,
+                           dict(data_src=STORE_L1, tid=7 + n % 2, cpu=n % 2))
+                          for n in range(count)], output=output)
+
+
+@pytest.mark.parametrize("count, options, status", [
+    (400, [], "went"), (5, [], "unknown"), (100, ["--time", "0.02,"], "unknown")])
+def test_a_finding_does_not_go_for_lack_of_samples(count, options, status):
+    two_writers("before.db", 800, apart=8)
+    two_writers("after.db", count, apart=64)
+    assert [it["status"] for it in diff(*options)["findings"]] == [status]
+    backwards = run("diff", "after.db", "before.db", *options).stdout
+    assert ("appeared" if status == "went" else "after.db: Findings: cannot tell") in backwards
+
+
+def timed(output, *groups):
+    """A timer's capture. Each group is a function, an address or 0 for none, and a count."""
+    clock = Event("cpu-clock", 1, 0, period=10**6)
+    places = [(0x401000 + ord(function), address) for function, address, count in groups
+              for _ in range(count)]
+    capture = capture_of([clock], [(clock, n / 1000, address, dict(ip=ip))
+                                   for n, (ip, address) in enumerate(places)], output=output)
+    edit(capture, "INSERT OR REPLACE INTO instruction_names (instruction_id, function)"
+                  " SELECT id, char(ip - 0x401000) FROM instructions")
+
+
+@pytest.mark.parametrize("after, verdict", [
+    ([("f", A, 700), ("g", 0, 800)], "noise"),                  # f's samples gained addresses
+    ([("h", A, 700), ("g", 0, 800)], "noise"),                  # and f has a new name
+    ([("f", A, 700), ("f", 0, 800), ("g", 0, 100)], "worse"),   # another function got faster
+    ([("f", A, 3000), ("g", 0, 800)], "worse"),
+    ([("f", A, 1), ("f", 0, 900), ("g", 0, 800)], "noise"),     # f's samples lost addresses
+    ([("f", A, 1), ("f", 0, 700), ("g", 0, 800)], "better"),
+])
+def test_samples_that_only_gain_or_lose_an_address_are_no_change(after, verdict):
+    timed("before.db", ("f", A, 100), ("f", 0, 800), ("g", 0, 800))
+    timed("after.db", *after)
+    result = diff("--fail-above", 25, status=3 if verdict == "worse" else 0)
+    assert [row["verdict"] for row in result["rows"]] == [verdict]
 
 
 def test_twice_the_time_is_noise_only_if_the_program_waited_for_cpus():

@@ -23,7 +23,8 @@ double change_noise(const struct change *change, const struct noise *noise)
 {
 	const struct amount *before = &change->sides[BEFORE], *after = &change->sides[AFTER];
 	return standard_errors * sqrt(before->variance + after->variance) +
-	       fewest_samples * noise->sample_cost + noise->drift * fmin(before->cost, after->cost);
+	       fewest_samples * noise->sample_cost +
+	       noise->drift * (fmin(before->cost, after->cost) + change->slack) + change->slack;
 }
 
 bool change_is_real(const struct change *change, const struct noise *noise)
@@ -38,4 +39,12 @@ const char *change_verdict(const struct change *change, const struct noise *nois
 	if (change_cost(change) > 0)
 		return change->sides[BEFORE].samples ? "worse" : "new";
 	return change->sides[AFTER].samples ? "better" : "gone";
+}
+
+const char *change_mark(const struct change *change, const struct noise *noise)
+{
+	if (change_is_real(change, noise))
+		return change_verdict(change, noise);
+	struct change as_charged = { { change->sides[BEFORE], change->sides[AFTER] } };
+	return change_is_real(&as_charged, noise) ? "?" : "~";
 }

@@ -3,9 +3,10 @@
 #include <math.h>
 
 #include "analyzer/present/diff/conditions.h"
+#include "analyzer/present/diff/gate.h"
+#include "analyzer/present/diff/slack.h"
 #include "analyzer/present/diff/turnover.h"
 #include "analyzer/present/view.h"
-#include "analyzer/query/units.h"
 #include "base/number.h"
 #include "base/text.h"
 
@@ -13,45 +14,21 @@ const char *const diff_level_names[] = { "object", "type", "field", NULL };
 
 /* Faults and watched accesses repeat almost exactly. Time depends on what else the machine does. */
 static const double counted_drift = 0.02, steady_drift = 0.3, unsteady_drift = 1;
-/* An object that grows by less than this part of the whole does not trip the gate. */
-static const double least_gated_share = 0.01;
 
 enum {
 	MINOR_SCREEN_ROWS = 5
 };
 
-struct diff {
-	struct report *const *reports;
-	const struct metric *metric;
-	bool unsteady;
-	struct change total;
-	struct noise noise;
-	struct pairing pairing;
-};
-
-static double usual_drift(const struct diff *diff)
-{
-	if (diff->metric->traits.counts_exactly)
-		return counted_drift;
-	return diff->unsteady ? unsteady_drift : steady_drift;
-}
-
 static struct noise noise_of(const struct diff *diff, double drift)
 {
-	struct noise noise = { drift >= 0 ? drift : usual_drift(diff) };
+	struct noise noise = { drift };
 	for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
-		const struct amount *all = &diff->total.sides[side];
+		const struct amount *all = &diff->pairing.total.sides[side];
 		if (all->samples)
 			noise.sample_cost =
 				fmax(noise.sample_cost, all->cost / (double)all->samples);
 	}
 	return noise;
-}
-
-static struct short_text format_cost(const struct diff *diff, double cost)
-{
-	return diff->metric->unit == METRIC_TIME_NS ? format_duration(cost)
-						    : format_count(llround(cost));
 }
 
 /* A part of the earlier cost, so NULL if there was none. */
@@ -64,8 +41,7 @@ static struct db_value ratio(double cost, const struct change *change)
 static struct error *add_ranking(const struct diff *diff, const char *key, enum level level,
 				 struct document *document, struct table **table)
 {
-	enum column_kind cost =
-		diff->metric->unit == METRIC_TIME_NS ? COLUMN_DURATION : COLUMN_COUNT;
+	enum column_kind cost = diff_is_in_time(diff) ? COLUMN_DURATION : COLUMN_COUNT;
 	unsigned of_objects = level == LEVEL_OBJECT ? 0 : DATA_ONLY;
 	const struct column columns[] = {
 		{ "verdict", COLUMN_TEXT, .flags = DATA_ONLY },
@@ -100,7 +76,7 @@ static struct error *add_row(const struct diff *diff, struct table *table, const
 	const char *earlier = pair->earlier_name ? pair->earlier_name : object;
 	return table_add(
 		table, { "verdict", DB_TEXT(verdict) },
-		{ "mark", DB_TEXT(change_is_real(change, &diff->noise) ? verdict : "~") },
+		{ "mark", DB_TEXT(change_mark(change, &diff->noise)) },
 		{ "before", DB_INT(llround(before->cost)) },
 		{ "after", DB_INT(llround(after->cost)) },
 		{ "change", DB_INT(llround(change_cost(change))) },
@@ -159,7 +135,7 @@ static struct error *add_totals(const struct diff *diff, struct document *docume
 		{ "change_ratio", COLUMN_PERCENT }, { "samples_before", COLUMN_COUNT },
 		{ "samples_after", COLUMN_COUNT },  { 0 },
 	};
-	const struct change *total = &diff->total;
+	const struct change *total = &diff->total, *sampled = &diff->pairing.total;
 	struct table *table;
 	TRY(document_add_table(document, "capture", columns, &table));
 	table->single = table->data_only = true;
@@ -170,22 +146,50 @@ static struct error *add_totals(const struct diff *diff, struct document *docume
 			 { "after", DB_INT(llround(total->sides[AFTER].cost)) },
 			 { "noise", DB_INT(llround(change_noise(total, &diff->noise))) },
 			 { "change_ratio", ratio(change_cost(total), total) },
-			 { "samples_before", DB_INT(total->sides[BEFORE].samples) },
-			 { "samples_after", DB_INT(total->sides[AFTER].samples) });
+			 { "samples_before", DB_INT(sampled->sides[BEFORE].samples) },
+			 { "samples_after", DB_INT(sampled->sides[AFTER].samples) });
+}
+
+static struct error *add_headline(const char *name, const struct change *change,
+				  const struct noise *noise, bool is_time, struct notes *headlines)
+{
+	double before = change->sides[BEFORE].cost;
+	return notes_add(headlines, "%s %s before, %s after: %+.0f%%, %s", name,
+			 diff_format_cost(before, is_time).text,
+			 diff_format_cost(change->sides[AFTER].cost, is_time).text,
+			 100 * change_cost(change) / fmax(before, 1),
+			 change_is_real(change, noise) ? change_verdict(change, noise)
+						       : "within noise");
+}
+
+static bool has_mark(const struct document *document, const char *mark)
+{
+	VEC_FOREACH(table, &document->tables)
+		for (size_t row = 0; !(*table)->data_only && row < (*table)->row_count; row++)
+			if (text_equal(table_text(*table, row, "mark"), mark))
+				return true;
+	return false;
 }
 
 static struct error *add_sentences(const struct diff *diff, struct document *document)
 {
-	const struct change *total = &diff->total;
-	const struct amount *before = &total->sides[BEFORE], *after = &total->sides[AFTER];
+	const struct amount *sampled = diff->pairing.total.sides;
 	TRY(notes_add(&document->headlines, "source %s · %s and %s samples · costs are %s",
-		      diff->metric->source, format_count(before->samples).text,
-		      format_count(after->samples).text, diff->metric->description));
-	TRY(notes_add(&document->headlines, "total %s before, %s after: %+.0f%%, %s",
-		      format_cost(diff, before->cost).text, format_cost(diff, after->cost).text,
-		      100 * change_cost(total) / fmax(before->cost, 1),
-		      change_is_real(total, &diff->noise) ? change_verdict(total, &diff->noise)
-							  : "within noise"));
+		      diff->metric->source, format_count(sampled[BEFORE].samples).text,
+		      format_count(sampled[AFTER].samples).text, diff->metric->description));
+	TRY(add_headline(diff->total_is_time ? "total CPU time" : "total", &diff->total,
+			 &diff->noise, diff_is_in_time(diff), &document->headlines));
+	if (diff->time.is_known && !diff->total_is_time)
+		TRY(add_headline("all CPU time", &diff->time.whole, &diff->time.noise, true,
+				 &document->headlines));
+	if (!diff->time.is_known && diff_is_in_time(diff) && !diff->metric->samples_kernel)
+		TRY(notes_add(&document->warnings,
+			      "The total leaves out time in the kernel, which a paused, imported or"
+			      " unfinished recording does not have."));
+	if (has_mark(document, "?"))
+		TRY(notes_add(&document->notes,
+			      "? may only be time that moved between accesses and the arithmetic"
+			      " around them, so it counts as noise."));
 	if (diff->metric->omits_stores || diff->reports[BEFORE]->metric.omits_stores)
 		TRY(notes_add(&document->notes,
 			      "Stores have no such latency; --metric accesses compares them too."));
@@ -194,38 +198,25 @@ static struct error *add_sentences(const struct diff *diff, struct document *doc
 			 100 * diff->noise.drift);
 }
 
-/* What is new has no cost of its own to be measured against, so the whole stands in. */
-static struct error *check_gate(const struct diff *diff, const char *name,
-				const struct change *change, double gate, struct notes *tripped)
+static struct error *compare(struct diff *diff, double asked_drift, struct notes *warnings)
 {
-	double growth = change_cost(change), whole = diff->total.sides[BEFORE].cost;
-	double before = change->sides[BEFORE].cost, base = before > 0 ? before : whole;
-	if (!change_is_real(change, &diff->noise) || growth <= gate * base ||
-	    (change != &diff->total && growth < least_gated_share * whole))
+	bool unsteady, counts_exactly = diff->metric->traits.counts_exactly;
+	TRY(conditions_compare(diff->reports, warnings, &unsteady));
+	double time_drift = unsteady ? unsteady_drift : steady_drift;
+	double drift = asked_drift >= 0 ? asked_drift : counts_exactly ? counted_drift : time_drift;
+	TRY(pairing_make(&diff->pairing, diff->reports));
+	if (diff->metric->traits.measures_time)
+		TRY(slack_measure(&diff->pairing, diff->reports));
+	TRY(time_change_measure(diff->reports, counts_exactly ? time_drift : drift, &diff->time));
+	diff->total_is_time =
+		diff->time.is_known && diff_is_in_time(diff) && !diff->reports[AFTER]->filtered;
+	diff->total = diff->total_is_time ? diff->time.whole : diff->pairing.total;
+	diff->noise = noise_of(diff, drift);
+	if (asked_drift >= 0 || counts_exactly || !unsteady)
 		return NULL;
-	return notes_add(tripped, "%s grew from %s to %s, by more than %g%%%s", name,
-			 format_cost(diff, before).text,
-			 format_cost(diff, change->sides[AFTER].cost).text, 100 * gate,
-			 before > 0 ? "" : " of the total");
-}
-
-static struct error *check_gates(const struct diff *diff, const struct diff_options *options,
-				 struct document *document, struct notes *tripped)
-{
-	if (options->gate < 0)
-		return NULL;
-	TRY(check_gate(diff, "the total", &diff->total, options->gate, tripped));
-	VEC_FOREACH(pair, &diff->pairing.pairs[options->main_level])
-		TRY(check_gate(diff, (*pair)->name ?: "", &(*pair)->change, options->gate,
-			       tripped));
-	double unseen =
-		change_noise(&diff->total, &diff->noise) / fmax(diff->total.sides[BEFORE].cost, 1);
-	if (tripped->lines.count || unseen <= options->gate)
-		return NULL;
-	return notes_add(&document->warnings,
-			 "Noise hides a growth of up to %.0f%%, more than the gate's %g%%: record "
-			 "for longer, or on a quiet machine with a lower --noise.",
-			 100 * unseen, 100 * options->gate);
+	return notes_add(warnings,
+			 "The program slept or waited for CPUs. On a busy machine the same work "
+			 "can take twice as long, so only larger changes count; see --noise.");
 }
 
 static void diff_clear(struct diff *diff)
@@ -238,22 +229,14 @@ struct error *diff_build(struct report *const reports[], const struct diff_optio
 {
 	static const char *const keys[] = { "objects", "types", "fields" };
 	CLEANUP(diff_clear) struct diff diff = { reports, &reports[AFTER]->metric };
-	TRY(conditions_compare(reports, &document->warnings, &diff.unsteady));
-	TRY(pairing_make(&diff.pairing, reports));
-	diff.total = diff.pairing.total;
-	diff.noise = noise_of(&diff, options->drift);
-	if (options->drift < 0 && diff.noise.drift == unsteady_drift)
-		TRY(notes_add(
-			&document->warnings,
-			"The program slept or waited for CPUs. On a busy machine the same work "
-			"can take twice as long, so only larger changes count; see --noise."));
-
+	TRY(compare(&diff, options->drift, &document->warnings));
 	TRY(add_totals(&diff, document));
+	TRY(time_change_tabulate(&diff.time, document));
 	TRY(tabulate(&diff, MAIN_TABLE, options->main_level, document));
 	for (enum level level = 0; level < LEVEL_COUNT; level++)
 		if (level != options->main_level)
 			TRY(tabulate(&diff, keys[level], level, document));
 	TRY(turnover_tabulate(reports, &diff.pairing, document));
 	TRY(add_sentences(&diff, document));
-	return check_gates(&diff, options, document, tripped);
+	return gate_check(&diff, options, document, tripped);
 }

@@ -195,13 +195,14 @@ static struct error *pair_by_name(struct pairing *pairing, struct report *const 
 				  enum level level, const char *sql)
 {
 	struct arena *arena = &pairing->arena;
-	CLEANUP(map_clear) struct map known = MAP_OF_STRINGS(struct named_pair);
+	struct map *known = &pairing->names[level];
+	*known = MAP_OF_STRINGS(struct named_pair);
 	for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
 		AUTO_ROWS struct db_rows rows = { 0 };
 		TRY(db_query(reports[side]->db, &rows, sql));
 		while (db_next(&rows)) {
 			struct named_pair *entry =
-				map_insert(&known, db_text(&rows, "name") ?: "", NULL);
+				map_insert(known, db_text(&rows, "name") ?: "", NULL);
 			TRY_ALLOC(entry);
 			if (!entry->pair) {
 				TRY(add_pair(pairing, level, &entry->pair));
@@ -238,16 +239,24 @@ struct error *pairing_make(struct pairing *pairing, struct report *const reports
 	return NULL;
 }
 
-const struct pair *pairing_of_object(const struct pairing *pairing, enum diff_side side, int64_t id)
+struct pair *pairing_of_object(const struct pairing *pairing, enum diff_side side, int64_t id)
 {
 	const struct pair_candidate *object = map_find(&pairing->objects[side], &id);
 	return object ? object->pair : NULL;
 }
 
+struct pair *pairing_of_name(const struct pairing *pairing, enum level level, const char *name)
+{
+	const struct named_pair *entry = name ? map_find(&pairing->names[level], name) : NULL;
+	return entry ? entry->pair : NULL;
+}
+
 void pairing_clear(struct pairing *pairing)
 {
-	for (enum level level = 0; level < LEVEL_COUNT; level++)
+	for (enum level level = 0; level < LEVEL_COUNT; level++) {
 		vec_free(&pairing->pairs[level]);
+		map_clear(&pairing->names[level]);
+	}
 	map_clear(&pairing->objects[BEFORE]);
 	map_clear(&pairing->objects[AFTER]);
 	arena_clear(&pairing->arena);

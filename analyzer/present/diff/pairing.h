@@ -26,10 +26,12 @@ struct pairing {
 	struct change total; /* samples outside any object included */
 	VEC(struct pair *) pairs[LEVEL_COUNT];
 	struct map objects[SIDE_COUNT]; /* by id */
+	struct map names[LEVEL_COUNT];	/* of types and of fields */
 };
 
 MUST_CHECK struct error *pairing_make(struct pairing *pairing, struct report *const reports[]);
 /* NULL for an id that the capture does not have. */
-const struct pair *pairing_of_object(const struct pairing *pairing, enum diff_side side,
-				     int64_t id);
+struct pair *pairing_of_object(const struct pairing *pairing, enum diff_side side, int64_t id);
+/* The same for a type or a field. `name` may be NULL. */
+struct pair *pairing_of_name(const struct pairing *pairing, enum level level, const char *name);
 void pairing_clear(struct pairing *pairing);

@@ -41,10 +41,9 @@ static const struct finding *counterpart(const struct pairing *pairing, enum dif
 }
 
 static struct error *add_row(struct table *table, const struct finding *before,
-			     const struct finding *after)
+			     const struct finding *after, const char *status)
 {
 	const struct finding *it = after ? after : before;
-	const char *status = !before ? "appeared" : after ? "stayed" : "went";
 	return table_add(table, { "status", DB_TEXT(status) }, { "kind", DB_TEXT(it->kind) },
 			 { "subject", DB_TEXT(it->subject) }, { "tag", DB_TEXT(it->tag) },
 			 { "share_before", before ? DB_REAL(before->share) : DB_NULL },
@@ -57,6 +56,9 @@ static struct error *add_row(struct table *table, const struct finding *before,
 static struct error *add_doubts(struct table *table, const struct report *report,
 				const struct findings *findings)
 {
+	if (!findings->too_thin && report->totals.addressed < FEW_SAMPLES)
+		TRY(notes_add(&table->notes, "%s: too few samples have a data address to tell.",
+			      report->db->path));
 	VEC_FOREACH(doubt, &findings->doubts.lines)
 		TRY(notes_add(&table->notes, "%s: %s", report->db->path, *doubt));
 	return NULL;
@@ -71,20 +73,34 @@ struct error *turnover_tabulate(struct report *const reports[], const struct pai
 	struct table *table;
 	TRY(document_add_table(document, "findings", columns, &table));
 
-	VEC_FOREACH(it, &after.list)
-		if (!counterpart(pairing, AFTER, it, &before)) {
-			TRY(add_row(table, NULL, it));
+	VEC_FOREACH(it, &after.list) {
+		if (counterpart(pairing, AFTER, it, &before))
+			continue;
+		bool is_new = findings_rule_out(&before, it);
+		TRY(add_row(table, NULL, it, is_new ? "appeared" : "unknown"));
+		if (!is_new)
 			TRY(add_doubts(table, reports[BEFORE], &before));
-		}
-	VEC_FOREACH(it, &before.list)
-		if (!counterpart(pairing, BEFORE, it, &after)) {
-			TRY(add_row(table, it, NULL));
+	}
+	VEC_FOREACH(it, &before.list) {
+		if (counterpart(pairing, BEFORE, it, &after))
+			continue;
+		bool is_gone = findings_rule_out(&after, it);
+		TRY(add_row(table, it, NULL, is_gone ? "went" : "unknown"));
+		if (!is_gone)
 			TRY(add_doubts(table, reports[AFTER], &after));
-		}
+	}
 	VEC_FOREACH(it, &after.list) {
 		const struct finding *earlier = counterpart(pairing, AFTER, it, &before);
 		if (earlier)
-			TRY(add_row(table, earlier, it));
+			TRY(add_row(table, earlier, it, "stayed"));
 	}
-	return table_set_title(table, table->row_count ? "Findings" : "No findings in either.");
+	if (table->row_count)
+		return table_set_title(table, "Findings");
+	if (before.too_thin || after.too_thin)
+		return add_doubts(table, reports[after.too_thin ? AFTER : BEFORE],
+				  after.too_thin ? &after : &before);
+	return table_set_title(table, "No findings in either%s.",
+			       before.doubts.lines.count || after.doubts.lines.count
+				       ? ", in what could be judged"
+				       : "");
 }
