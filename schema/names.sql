@@ -63,7 +63,9 @@ CREATE TABLE object_rows (
     type_id INTEGER REFERENCES types,        -- of one element; of several, the most sampled
     type_source TEXT,                        -- declared or inferred
     type_confidence REAL,                    -- 0 to 1
-    element_size INTEGER                     -- offsets fold by it; NULL if they do not fold
+    element_size INTEGER,                    -- offsets fold by it; NULL if they do not fold
+    -- Its samples' other types, than those of its spans, are only those of members.
+    has_member_types INTEGER
 );
 
 -- Offsets lo <= x < hi of an origin belong to an object that starts at offset `base`.
@@ -78,6 +80,7 @@ CREATE TABLE spans (
     type_is_sure INTEGER,                    -- it overrides what an instruction says
     element_size INTEGER,
     typed_bytes INTEGER,                     -- the type ends here and other data follows
+    type_start INTEGER,                      -- it starts here, after a header; NULL for 0
     PRIMARY KEY (origin_id, lo)
 ) WITHOUT ROWID;
 

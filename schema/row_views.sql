@@ -10,7 +10,9 @@ SELECT s.*, r.origin_id,
        l.stack_type_id, p.type_is_sure,
        CASE WHEN p.typed_bytes IS NULL OR s.offset - p.base < p.typed_bytes THEN p.type_id END
            AS span_type_id,
-       coalesce((s.offset - p.base) % p.element_size, s.offset - p.base) AS element_offset
+       p.element_size, coalesce(p.type_start, 0) AS type_start,
+       coalesce((s.offset - p.base - coalesce(p.type_start, 0)) % p.element_size,
+                s.offset - p.base - coalesce(p.type_start, 0)) AS element_offset
 FROM sample_rows s
 LEFT JOIN regions r ON r.id = s.region_id
 LEFT JOIN origins g ON g.id = r.origin_id

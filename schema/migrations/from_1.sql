@@ -44,8 +44,10 @@ SELECT id, identity, kind, name,
        CASE WHEN kind IN ('global', 'tls', 'stack') AND module IS NOT NULL
                  AND rtrim(identity, '0123456789abcdef') GLOB '*:' THEN name END AS variable,
        module, function, file, line, size, blocks, bytes, frame_id, type_id, type_source,
-       type_confidence, element_size
+       type_confidence, element_size, NULL AS has_member_types
 FROM main.objects;
+
+CREATE TEMP VIEW spans AS SELECT *, NULL AS type_start FROM main.spans;
 
 -- name: retire_format_1
 DROP VIEW IF EXISTS main.placed_rows;
