@@ -108,6 +108,7 @@ static void name_data(struct naming *naming, struct named_instruction *instructi
 		instruction->type = type;
 		instruction->layout = layout;
 		instruction->field = field;
+		instruction->deduction = deduction;
 	}
 }
 

@@ -23,7 +23,8 @@ struct named_instruction {
 	struct type *type;
 	struct layout *layout;
 	struct field *field;
-	struct layout *stack_layout; /* instead, if the address is on a stack */
+	const struct deduction *deduction; /* from which it has its type */
+	struct layout *stack_layout;	   /* instead, if the address is on a stack */
 	struct object *local; /* the variable that it accesses, if the address is on a stack */
 	int64_t local_offset; /* negative if it varies */
 };

@@ -105,21 +105,11 @@ static bool passes_memory_on(const struct die *function)
 	return false;
 }
 
-static struct type *first_type_argument(const struct die *function)
-{
-	/* An inlined call, its abstract function and that one's declaration may each hold them. */
-	for (int i = 0; i < 3; i++, function = die_origin(function))
-		DIE_FOREACH(child, (struct die *)function)
-			if (child->tag == DW_TAG_template_type_parameter)
-				return type_of_value(child);
-	return NULL;
-}
-
 /* As `template <class T> T *allocate(size_t)` does: only its caller knows what for. */
 static bool returns_any_type(const struct die *function)
 {
 	const struct type *result = type_of_value(function),
-			  *argument = first_type_argument(function);
+			  *argument = type_first_argument(function);
 	return result && result->kind == TYPE_POINTER && argument &&
 	       type_of_value(result->die) == argument;
 }
@@ -155,7 +145,7 @@ struct type *wrapper_promised_type(const struct source_frame *frame)
 	static const char *const generic[] = { "alloc::raw_vec::RawVec<", "alloc::boxed::Box<",
 					       NULL };
 	if (frame->function && matches_any(rust_owner(frame->function), text_starts_with, generic))
-		return first_type_argument(frame->die);
+		return type_first_argument(frame->die);
 	const struct type *result = type_of_value(frame->die);
 	struct type *pointee =
 		result && result->kind == TYPE_POINTER ? type_of_value(result->die) : NULL;

@@ -387,6 +387,11 @@ size_t debug_info_functions_at(struct debug_info *info, uint64_t address, struct
 	return count;
 }
 
+struct die *debug_info_nth_function(struct unit *unit, size_t index)
+{
+	return index < unit->function_count ? die_at(unit, unit->functions[index].offset) : NULL;
+}
+
 bool debug_info_defines(struct debug_info *info, const char *name)
 {
 	return look_up(info, (struct index_key){ KEY_FUNCTION, hash_more(EMPTY_HASH, name) },

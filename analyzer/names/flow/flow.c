@@ -138,19 +138,28 @@ static struct deductions *analyse(struct debug_info *info, struct elf_file *elf,
 	return deductions;
 }
 
-const struct deduction *flow_finding_at(struct debug_info *info, struct elf_file *elf,
-					uint64_t address)
+const struct deduction *flow_findings_in(struct debug_info *info, struct elf_file *elf,
+					 struct die *function, size_t *count)
 {
-	struct die *function =
-		elf_file_is_x86_64(elf) ? debug_info_function_at(info, address) : NULL;
-	if (!die_is(function, DW_TAG_subprogram))
+	*count = 0;
+	if (!elf_file_is_x86_64(elf) || !die_is(function, DW_TAG_subprogram))
 		return NULL;
 	if (!TAKE_OR(function->interpreted, true))
 		function->meaning = analyse(info, elf, function);
 	const struct deductions *deductions = function->meaning;
-	size_t before = SORTED_COUNT(i, deductions ? deductions->count : 0,
-				     deductions->items[i].address <= address);
-	return before && address - deductions->items[before - 1].address < X86_LONGEST_BYTES
-		       ? &deductions->items[before - 1]
-		       : NULL;
+	if (!deductions)
+		return NULL;
+	*count = deductions->count;
+	return deductions->items;
+}
+
+const struct deduction *flow_finding_at(struct debug_info *info, struct elf_file *elf,
+					uint64_t address)
+{
+	size_t count;
+	const struct deduction *all =
+		flow_findings_in(info, elf, debug_info_function_at(info, address), &count);
+	size_t before = SORTED_COUNT(i, count, all[i].address <= address);
+	return before && address - all[before - 1].address < X86_LONGEST_BYTES ? &all[before - 1]
+									       : NULL;
 }

@@ -20,6 +20,7 @@ struct deduction {
 	uint64_t address;
 	struct type *type;    /* never an array */
 	int64_t offset;	      /* in `type`; along an array in it, one of the possible offsets */
+	uint64_t stride;      /* by which the code varies the address; 0 if it does not */
 	struct die *local;    /* the variable on the stack that is accessed */
 	int64_t local_offset; /* negative if it varies */
 	struct type *overrun; /* without `type`: the struct past whose end `offset` lies */
@@ -31,6 +32,10 @@ struct deduction {
 	bool returned;		  /* the function returns that result */
 	const struct die *callee; /* as the source calls it, if DWARF says */
 	uint64_t target;	  /* of a direct call */
+	/* What the first two arguments of a call are multiples of, as in n * sizeof(T); or 0. */
+	uint32_t factors[2];
+	/* A pointer to this type is moved on here, and then taken for a pointer to another. */
+	struct type *recast;
 	/* In Rust only: what a call passes, and what the function takes if this is its start. */
 	const struct call_types *arguments, *parameters;
 };
@@ -38,3 +43,6 @@ struct deduction {
 /* For the instruction that covers an address. A function is analysed once. May be NULL. */
 const struct deduction *flow_finding_at(struct debug_info *info, struct elf_file *elf,
 					uint64_t address);
+/* For every instruction of a function. */
+const struct deduction *flow_findings_in(struct debug_info *info, struct elf_file *elf,
+					 struct die *function, size_t *count);

@@ -23,9 +23,22 @@ static size_t step_index(const struct flow_machine *machine)
 	return (size_t)(machine->at.code - machine->at.routine->code.instructions.items);
 }
 
+/* As in `payload = (char *)(header + 1)`, but not in `name = all[i].name` or `end = all + n`. */
+static bool is_recast(struct value value, const struct type *type)
+{
+	if (!type || value.base != VALUE_POINTER ||
+	    (!value.stride && value.offset < value.type->size))
+		return false;
+	int64_t size = value.type->size, place = value_place(value);
+	return inside_part(value.type, place < 0 ? (value.offset % size + size) % size : place,
+			   type) != 0;
+}
+
 /* Notes that the value which some load or call made is used as a pointer to `type`. */
 static void learn(struct flow_machine *machine, struct value value, struct type *type)
 {
+	if (is_recast(value, type))
+		machine->deductions[step_index(machine)].recast = value.type;
 	if (!value.source || !type)
 		return;
 	struct deduction *maker = &machine->deductions[value.source - 1];
@@ -219,6 +232,11 @@ static void call(struct flow_machine *machine)
 	if (!callee && debug_info_unit_at(routine->info, target) == routine->function->unit)
 		callee = only_function_at(routine->info, target);
 	struct state *state = machine->at.state;
+	/* `new Derived` may go straight into a Base *, so that only the constructor has its type.
+	 */
+	struct value self = state->registers[X86_RDI];
+	if (self.source && routine_step(routine, self.source - 1)->flow == X86_FLOW_CALL)
+		learn(machine, self, type_constructed_by(callee));
 	for (int i = 0; i < X86_REGISTERS; i++)
 		if (ABI_ARGUMENTS & x86_bit(i) && is_slot(state->registers[i]))
 			expose(state, state->registers[i]);
@@ -306,6 +324,15 @@ static bool leaves_function(const struct routine *routine, const struct x86_inst
 	       (code->flow == X86_FLOW_JUMP && !die_covers(routine->function, code->target));
 }
 
+/* A constant, or a product with one. A sum has none: it may be a header and what follows it. */
+static uint32_t factor_of(struct value value)
+{
+	uint64_t factor = value.stride ?: (uint64_t)value.offset;
+	return value.base != VALUE_NUMBER || (value.offset && value.stride) || factor > UINT32_MAX
+		       ? 0
+		       : (uint32_t)factor;
+}
+
 static void record(struct flow_machine *machine)
 {
 	const struct routine *routine = machine->at.routine;
@@ -321,7 +348,12 @@ static void record(struct flow_machine *machine)
 		.returned = deduction->returned,
 		.callee = routine->callees[step_index(machine)],
 		.target = code->target,
+		.recast = deduction->recast,
 	};
+	if (code->flow == X86_FLOW_CALL) {
+		deduction->factors[0] = factor_of(machine->at.state->registers[X86_RDI]);
+		deduction->factors[1] = factor_of(machine->at.state->registers[X86_RSI]);
+	}
 	if (routine->is_rust && code->address == routine->code.entry)
 		deduction->parameters = call_types_taken(&machine->at);
 	if (routine->is_rust && leaves_function(routine, code))
@@ -331,6 +363,7 @@ static void record(struct flow_machine *machine)
 		return;
 	deduction->type = memory->type;
 	deduction->offset = memory->offset;
+	deduction->stride = memory->address.stride;
 	if (!memory->type && memory->address.base == VALUE_POINTER && !memory->address.stride &&
 	    type_is_record(memory->address.type) && memory->address.offset > 0) {
 		deduction->overrun = memory->address.type;

@@ -51,11 +51,9 @@ int64_t inside_part(const struct type *whole, int64_t offset, const struct type 
 /* Newer versions of Rust keep the elements of a RawVec<T> behind a pointer to bytes. */
 static struct type *vec_element_of(const struct type *type)
 {
-	if (type->is_library && text_starts_with(die_name(type->die) ?: "", "RawVec<"))
-		DIE_FOREACH(child, type->die)
-			if (child->tag == DW_TAG_template_type_parameter)
-				return type_of_value(child);
-	return NULL;
+	return type->is_library && text_starts_with(die_name(type->die) ?: "", "RawVec<")
+		       ? type_first_argument(type->die)
+		       : NULL;
 }
 
 static bool is_conflict(struct member_walk *walk, const struct type *type, int64_t offset)

@@ -311,6 +311,27 @@ struct type *type_of(struct die *die)
 	return convert(die, 0);
 }
 
+struct type *type_constructed_by(const struct die *function)
+{
+	const struct die *owner = die_scope(function);
+	const char *name = die_name(function),
+		   *class = die_is_record(owner) ? die_name(owner) : NULL;
+	size_t length = class ? strcspn(class, "<") : 0;
+	return length && name && strcspn(name, "<") == length && !strncmp(name, class, length)
+		       ? type_of((struct die *)owner)
+		       : NULL;
+}
+
+struct type *type_first_argument(const struct die *die)
+{
+	/* An inlined call, its abstract function and that one's declaration may each hold them. */
+	for (int i = 0; i < 3; i++, die = die_origin(die))
+		DIE_FOREACH(child, (struct die *)die)
+			if (child->tag == DW_TAG_template_type_parameter)
+				return type_of_value(child);
+	return NULL;
+}
+
 struct type *type_element(struct type *type)
 {
 	while (type) {

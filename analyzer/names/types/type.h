@@ -44,6 +44,11 @@ static inline struct type *type_of_value(const struct die *die)
 	return type_of(die_type(die));
 }
 
+/* The class of which the function is a constructor, or NULL. */
+struct type *type_constructed_by(const struct die *function);
+/* The first type among the template arguments of a class or a function. */
+struct type *type_first_argument(const struct die *die);
+
 /* The number of elements in one dimension of an array; 0 if it is not known. */
 int64_t type_range_length(const struct die *range);
 /* What an array of any depth is made of, std::array too; any other type itself. */
