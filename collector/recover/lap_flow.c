@@ -18,7 +18,7 @@ struct held {
 
 struct follower {
 	const instruction_list *lap;
-	uint64_t frame_reads;
+	uint64_t own_reads; /* of the frame, or of thread-local variables */
 	struct held places[PLACES];
 	struct lap_flow flow;
 };
@@ -75,12 +75,10 @@ static struct held operands_of(const struct follower *follower, const struct x86
 
 static void note_branch(struct follower *follower, struct held condition, uint64_t bit)
 {
-	/* A variable of the frame that is compared with other memory holds the awaited value. */
-	uint64_t deciding = condition.loads & ~follower->frame_reads ?: condition.loads;
 	follower->flow.tested |= condition.loads;
-	if (condition.changes || __builtin_popcountll(deciding) != 1)
+	if (condition.changes || !condition.loads)
 		return;
-	follower->flow.polls |= deciding;
+	follower->flow.polls |= condition.loads;
 	follower->flow.tests |= bit;
 }
 
@@ -91,7 +89,7 @@ static void follow_step(struct follower *follower, const struct x86_instruction 
 	struct held *slot = slot_of(follower, &step->memory);
 	if (step->synchronising == X86_CLAIMS) {
 		flow->retries |=
-			step->operation != X86_EXCHANGE && (result.loads & ~follower->frame_reads);
+			step->operation != X86_EXCHANGE && (result.loads & ~follower->own_reads);
 		result = (struct held){ 0 };
 	}
 	if (x86_accesses_memory(step))
@@ -124,8 +122,9 @@ struct lap_flow lap_flow_follow(const instruction_list *lap)
 		for (int reg = 0; reg < X86_REGISTERS; reg++)
 			follower.places[reg].changes |= (step->written & x86_bit(reg)) != 0;
 		follower.places[FIRST_SLOT_PLACE + i].changes = true;
-		if (step->memory.reads && lap_flow_is_in_frame(&step->memory))
-			follower.frame_reads |= UINT64_C(1) << i;
+		if (step->memory.reads && (lap_flow_is_in_frame(&step->memory) ||
+					   step->memory.addressing == X86_ADDRESS_THREAD))
+			follower.own_reads |= UINT64_C(1) << i;
 	}
 	for (int round = 0; round < ROUNDS; round++) {
 		follower.flow = (struct lap_flow){ 0 };
@@ -134,6 +133,7 @@ struct lap_flow lap_flow_follow(const instruction_list *lap)
 	}
 	struct lap_flow *flow = &follower.flow;
 	flow->polls &= ~flow->pointers;
-	flow->polls = flow->polls & ~follower.frame_reads ?: flow->polls;
+	/* Beside other memory, the thread's own variables only hold the value that it waits for. */
+	flow->polls = flow->polls & ~follower.own_reads ?: flow->polls;
 	return *flow;
 }

@@ -13,7 +13,8 @@ struct lap_flow {
 	uint64_t reads;	   /* loads, but not of what the lap itself put in the frame */
 	uint64_t pointers; /* those that give an address */
 	uint64_t tested;   /* those that a branch depends on */
-	uint64_t polls;	   /* those that alone decide a branch, and read one place in every lap */
+	uint64_t polls;	   /* those that read one place in every lap, for a test that only they can
+			      change */
 	uint64_t tests;	   /* the branches that they decide */
 	uint64_t
 		changes; /* steps whose result differs in each lap, even if memory stays the same */

@@ -9,7 +9,7 @@
 /* Starts zeroed. The masks have a bit for each step of the lap. */
 struct spin_loop {
 	instruction_list lap; /* once round, from the sampled instruction; empty if it is in none */
-	uint64_t polls;	      /* the accesses whose values it waits for; 0 if those are in doubt */
+	uint64_t polls;	      /* the accesses whose values it waits for; 0 if it shows none */
 	uint64_t tests;	      /* the branches that go by those values */
 	bool is_doubtful;     /* it counts and does not pause, like an ordinary loop's short cut */
 };

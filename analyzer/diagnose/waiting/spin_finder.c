@@ -31,7 +31,7 @@ static struct error *add_finding(const struct db_rows *wait, struct findings *fi
 			"Balance the loops, parallelise the serial code between them, or use"
 			" fewer threads. OMP_WAIT_POLICY=passive frees the CPUs meanwhile.";
 	} else {
-		evidence = text_format("A spin loop in %s waits for %s.", code,
+		evidence = text_format("A spin loop in %s waits on %s.", code,
 				       db_text(wait, "variable")
 					       ?: "something that its code does not show");
 	}
