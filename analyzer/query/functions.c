@@ -38,6 +38,17 @@ SQL_FUNCTION(last_component)
 		sqlite3_result_text(context, text_basename(path), -1, SQLITE_TRANSIENT);
 }
 
+SQL_FUNCTION(is_library)
+{
+	static const char *const patterns[] = { "*/include/c++/*", "/usr/*include/*", "/rustc/*" };
+	const char *path = text_of(values[0]);
+	bool matches = false;
+	for (size_t i = 0; path && i < COUNT_OF(patterns); i++)
+		matches |= sqlite3_strglob(patterns[i], path) == 0;
+	if (path)
+		sqlite3_result_int(context, matches);
+}
+
 static void give_formatted(sqlite3_context *context, sqlite3_value *value,
 			   struct short_text (*format)(double))
 {
@@ -109,6 +120,7 @@ struct error *functions_register(struct report *report)
 		{ "share_error", 2, share_error },
 		{ "store_share", 1, store_share },
 		{ "basename", 1, last_component },
+		{ "is_library", 1, is_library },
 		{ "percent", 1, percent },
 		{ "bytes", 1, bytes },
 		{ "name_distance", 2, name_distance },

@@ -28,6 +28,7 @@
  *   store_share(store_cost)         NULL unless the metric leaves stores out
  *   heaviest(id, cost, samples)     aggregate: the id with most cost in the group, and
  *   heaviest_part(id, cost, samples)    its part of the group's
+ *   is_library(file)                whether that source is a standard or system library's
  *   basename(path), percent(share), bytes(count)    for text that people read
  */
 #pragma once

@@ -35,6 +35,8 @@ static void add_growth(struct cpu_time *sum, struct cpu_time from, struct cpu_ti
 
 struct error *cpu_meter_adopt(struct cpu_meter *meter, const struct tasks *tasks, pid_t pid)
 {
+	if (!map_count(&meter->processes))
+		meter->stolen_before_ns = tasks->spaces->inspector->stolen_ns();
 	struct process_times times;
 	if (!tasks->spaces->inspector->read_times(pid, &times))
 		return NULL;
@@ -102,6 +104,8 @@ struct error *cpu_meter_poll(struct cpu_meter *meter, const struct tasks *tasks)
 
 struct error *cpu_meter_stop(struct cpu_meter *meter, const struct tasks *tasks)
 {
+	uint64_t stolen_ns = tasks->spaces->inspector->stolen_ns();
+	meter->stolen_ns = stolen_ns - MIN(meter->stolen_before_ns, stolen_ns);
 	meter->next_ns = UINT64_MAX;
 	return read_all(meter, tasks);
 }

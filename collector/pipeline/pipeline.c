@@ -326,15 +326,17 @@ struct error *pipeline_stop_clock(struct pipeline *pipeline)
 	return cpu_meter_stop(&pipeline->account.meter, &pipeline->tasks);
 }
 
-struct error *pipeline_take_census(struct pipeline *pipeline, uint64_t end_ns, uint64_t cpu_ns,
+struct error *pipeline_take_census(struct pipeline *pipeline, uint64_t end_ns, uint64_t counted_ns,
 				   struct task_census *census)
 {
 	pipeline->end_ns = end_ns;
-	*census = tasks_take_census(&pipeline->tasks, end_ns, pipeline->totals.samples, cpu_ns);
-	pipeline->account.counted_ns = cpu_ns;
+	pipeline->account.counted_ns = counted_ns;
+	uint64_t cpu_ns = time_account_cpu_ns(&pipeline->account);
+	*census = tasks_take_census(&pipeline->tasks, end_ns, pipeline->totals.samples,
+				    counted_ns ? cpu_ns : 0);
 	return recording_row_store_cpu_time(
-		&pipeline->recording, time_account_cpu_ns(&pipeline->account),
-		cpu_ns && pipeline->tasks.period_ns ? &census->unsampled_cpu_ns : NULL);
+		&pipeline->recording, cpu_ns,
+		counted_ns && pipeline->tasks.period_ns ? &census->unsampled_cpu_ns : NULL);
 }
 
 struct error *pipeline_open_modules(const struct pipeline *pipeline, open_modules *list)

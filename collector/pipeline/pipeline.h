@@ -79,8 +79,8 @@ MUST_CHECK struct error *pipeline_checkpoint(struct pipeline *pipeline);
 
 /* The events have just been disabled, so the CPU time that is used from now on does not count. */
 MUST_CHECK struct error *pipeline_stop_clock(struct pipeline *pipeline);
-/* Once, after the last flush. `cpu_ns` is the tasks' CPU time if a timer counted it, else 0. */
+/* Once, after the last flush. `counted_ns` is the tasks' CPU time if a timer counted it, else 0. */
 MUST_CHECK struct error *pipeline_take_census(struct pipeline *pipeline, uint64_t end_ns,
-					      uint64_t cpu_ns, struct task_census *census);
+					      uint64_t counted_ns, struct task_census *census);
 /* The stored modules whose files are still open. */
 MUST_CHECK struct error *pipeline_open_modules(const struct pipeline *pipeline, open_modules *list);

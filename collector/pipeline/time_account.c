@@ -29,11 +29,19 @@ static uint64_t sampled_ns(const struct time_account *account)
 	return sum;
 }
 
+/*
+ * The timer's count misses no task, but runs on while a virtual machine's host has taken the CPU
+ * away. The kernel's books leave that out, but can miss a process.
+ */
 uint64_t time_account_cpu_ns(const struct time_account *account)
 {
 	struct cpu_time booked = cpu_meter_total(&account->meter);
-	uint64_t measured_ns = account->counted_ns ?: booked.user_ns + booked.kernel_ns;
-	return measured_ns ? MAX(measured_ns, sampled_ns(account)) : 0;
+	uint64_t counted_ns = account->counted_ns, sampled = sampled_ns(account);
+	uint64_t cpu_ns = MAX(booked.user_ns, sampled) + booked.kernel_ns;
+	if (!counted_ns)
+		return account->meter.works ? cpu_ns : 0;
+	cpu_ns = MAX(cpu_ns, counted_ns - MIN(account->meter.stolen_ns, counted_ns));
+	return MAX(MIN(cpu_ns, counted_ns), sampled);
 }
 
 struct error *time_account_store(const struct time_account *account, struct writer *writer)

@@ -58,6 +58,8 @@ struct inspector {
 	bool (*read_stat)(pid_t pid, pid_t tid, struct proc_stat *stat);
 	/* False if the process has been reaped. */
 	bool (*read_times)(pid_t pid, struct process_times *times);
+	/* What a virtual machine's host has taken from all its CPUs so far. */
+	uint64_t (*stolen_ns)(void);
 	/* Fills zeroed `maps`. It stays empty if the thread has exited. */
 	struct error *(*read_maps)(pid_t tid, struct proc_maps *maps);
 	/* The path of the program, as its mappings spell it. False and "" if unknown. */

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from harness import Capture, attached, compile_program, record, run, started, unprivileged
+from made_up import A, STORE_L1, STORES, capture_of, edit
 from perf_data import Event, file_form, imported
 from stand_in import core, sysfs
 
@@ -35,7 +36,7 @@ def account(capture):
 
 
 def known_shares(capture):
-    """Of the time that is not unknown, since that grows with what the host takes from a VM."""
+    """Of the time that is not unknown, since that has what a VM's host takes without telling."""
     shares = account(capture)
     unknown = shares.pop("unknown")
     assert unknown < 0.5
@@ -128,6 +129,17 @@ def test_spinning_goes_to_the_awaited_variable_and_work_is_not_spinning(compiler
     finding = report["findings"][0]
     assert (finding["kind"], finding["subject"]) == ("lock", "finished")
     assert "A spin loop in spin_" in finding["evidence"]
+
+
+def test_spinning_is_no_cost_of_false_sharing():
+    capture = capture_of([STORES], [(STORES, n / 10000, A + n % 2 * 8,
+                                     dict(data_src=STORE_L1, tid=7 + n % 2, cpu=n % 2))
+                                    for n in range(400)])
+    edit(capture, "INSERT INTO accesses (id, event_id, op, addr_quality, part)"
+                  " VALUES (99, 1, 'load', 'derived', 'spin')")
+    edit(capture, "UPDATE sample_rows SET access_id = 99 WHERE cpu = 1")
+    assert [(it["kind"], it["share"]) for it in capture.report()["findings"]] == [
+        ("false sharing", 0.5)]
 
 
 def diff(*options, status=0):

@@ -22,10 +22,10 @@ located AS (
     FROM faults f
     LEFT JOIN instruction_names n USING (instruction_id)
     LEFT JOIN inlined_callers c ON c.instruction_id = f.instruction_id
-        AND (n.file GLOB '*/include/c++/*' OR n.file GLOB '/usr/*' OR n.file GLOB '/rustc/*')
+        AND is_library(n.file)
         AND c.depth = (
             SELECT min(depth) FROM inlined_callers WHERE instruction_id = f.instruction_id
-            AND NOT (file GLOB '*/include/c++/*' OR file GLOB '/usr/*' OR file GLOB '/rustc/*'))),
+            AND NOT is_library(file))),
 -- A page can fault again: automatic balancing makes each one do so, in whoever uses it. So other
 -- code does not count where it only revisits what had been touched densely before it began.
 compared AS (

@@ -82,6 +82,9 @@ static bool add_up(const struct touch *touches, size_t count, double part_read,
 		line->samples++;
 		line->hitm += touch->hitm;
 		line->has_hitm |= touch->has_hitm;
+		/* A thread would spin just as long on a line of its own. */
+		if (touch->spins && line->verdict & VERDICT_FALSE)
+			continue;
 		line->cost += touch->cost / part_read;
 		line->store_cost += touch->store_cost / part_read;
 	}

@@ -16,9 +16,7 @@ LEFT JOIN instructions i ON i.id = s.instruction_id
 LEFT JOIN modules m ON m.id = i.module_id
 LEFT JOIN instruction_names n ON n.instruction_id = s.instruction_id
 LEFT JOIN inlined_callers c ON c.instruction_id = s.instruction_id
-    AND (n.file GLOB '*/include/c++/*' OR n.file GLOB '/usr/*include/*' OR n.file GLOB '/rustc/*')
-    AND NOT (c.file GLOB '*/include/c++/*' OR c.file GLOB '/usr/*include/*'
-             OR c.file GLOB '/rustc/*')
+    AND is_library(n.file) AND NOT is_library(c.file)
 WHERE s.id = ?1
 ORDER BY c.depth LIMIT 1;
 

@@ -22,6 +22,7 @@ static struct touch touch_of(const struct db_rows *row)
 		.block_end = size ? base + size : 0,
 		.cost = is_chosen ? (float)db_real(row, "cost") : 0,
 		.store_cost = is_chosen ? (float)db_real(row, "store_cost") : 0,
+		.spins = db_int(row, "spins"),
 		.task_id = (int32_t)db_int(row, "task_id"),
 		.space_id = (int32_t)db_int(row, "space_id"),
 		.origin_id = (int32_t)db_int(row, "origin_id"),

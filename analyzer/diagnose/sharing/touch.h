@@ -16,7 +16,7 @@ struct touch {
 	int32_t cpu;   /* -1 if unknown */
 	uint8_t width; /* within the line; 1 if unknown */
 	bool writes;   /* or is the load of a read-modify-write */
-	bool hitm;
+	bool hitm, spins;
 	bool has_width, has_hitm;
 	bool is_chosen;	   /* by the filters on threads, objects and types */
 	bool is_steady;	   /* its thread was seen at no other address with this instruction */

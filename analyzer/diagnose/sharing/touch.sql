@@ -20,7 +20,7 @@ SELECT CASE WHEN g.shared THEN -g.id ELSE h.space_id END AS memory,
        a.op IN ('store', 'update') OR a.locked OR i.writes_back
            OR (a.hitm AND a.recording_id NOT IN (SELECT recording_id FROM chosen_accesses
                                                  WHERE op = 'store')) AS writes,
-       a.hitm,
+       a.hitm, a.part = 'spin' AS spins,
        CASE WHEN by_object OR by_type THEN EXISTS (SELECT 1 FROM chosen_rows WHERE id = s.id)
             WHEN by_task THEN s.phase_id IN (SELECT id FROM chosen_phases) ELSE 1 END AS is_chosen
 FROM filter

@@ -17,14 +17,19 @@ waits AS (
     GROUP BY is_openmp, iif(is_openmp, NULL, object_id), iif(is_openmp, NULL, field_id),
              iif(is_openmp OR object_id NOTNULL, NULL, line_id))
 SELECT share(cost) AS share, is_openmp, object_id, o.name AS object,
-       coalesce(y.name || '.' || f.name || ' in ',
-                iif(byte OR o.size > 8, 'byte ' || byte || ' of ', NULL), '') || o.name
-           AS variable,
-       n.label || coalesce(' (' || n.place || ')', '') AS code, basename(n.module) AS library
+       CASE WHEN f.size >= o.size THEN ''
+            WHEN f.name NOTNULL THEN f.name || ' in '
+            WHEN byte > 0 OR (byte = 0 AND o.size > 8) THEN 'byte ' || byte || ' of '
+            ELSE '' END || o.name AS variable,
+       coalesce(c.function || ' (' || basename(c.file) || ':' || c.line || ')',
+                n.label || coalesce(' (' || n.place || ')', '')) AS code,
+       basename(n.module) AS library
 FROM waits JOIN line_names n USING (line_id)
 LEFT JOIN object_rows o ON o.id = object_id
 LEFT JOIN field_rows f ON f.id = field_id
-LEFT JOIN types y ON y.id = f.type_id
+-- An atomic's code is the library's, inlined: the line that the reader wants is its caller's.
+LEFT JOIN inlined_callers c ON c.instruction_id = line_id AND is_library(n.file) AND c.depth = (
+    SELECT min(depth) FROM inlined_callers WHERE instruction_id = line_id AND NOT is_library(file))
 WHERE (SELECT share(total(cost)) FROM waits) >= ?1
   AND (share(cost) >= ?1 / 2 OR cost = (SELECT max(cost) FROM waits))
 ORDER BY cost DESC;

@@ -208,6 +208,7 @@ const struct inspector proc_inspector = {
 	.list_threads = proc_threads,
 	.read_stat = proc_stat_read,
 	.read_times = proc_process_times,
+	.stolen_ns = proc_stolen_ns,
 	.read_maps = read_maps_unless_gone,
 	.program_path = proc_program_path,
 	.read_memory = proc_read_memory,

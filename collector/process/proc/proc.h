@@ -30,7 +30,8 @@ MUST_CHECK struct error *proc_command_line(pid_t pid, char **words, size_t *size
 MUST_CHECK struct error *proc_entry_point(pid_t pid, uint64_t *entry);
 /* Returns how many bytes it copied. If none, errno says why. */
 size_t proc_read_memory(pid_t tid, uint64_t address, void *buffer, size_t size);
-/* process_times.c: false if the process has been reaped. */
+/* process_times.c: the inspector's `read_times` and `stolen_ns`. */
 bool proc_process_times(pid_t pid, struct process_times *times);
+uint64_t proc_stolen_ns(void);
 /* thread_pointer.c: the thread's fs base, or 0. */
 uint64_t proc_thread_pointer(pid_t tid);

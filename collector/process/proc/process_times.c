@@ -1,4 +1,4 @@
-/* The CPU time that the kernel has booked to a process, which anybody may read. */
+/* The CPU time that the kernel has booked, which anybody may read. */
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -7,16 +7,28 @@
 #include "collector/process/proc/proc.h"
 
 enum {
-	FIELDS_FROM_PARENT_TO_TIMES = 10
+	FIELDS_FROM_STATE_TO_TIMES = 11, /* in /proc/PID/stat */
+	FIELDS_BEFORE_STEAL = 8,	 /* in /proc/stat */
 };
+
+static void skip_fields(struct cursor *fields, int count)
+{
+	while (count--) {
+		cursor_skip_spaces(fields);
+		cursor_until(fields, ' ');
+	}
+}
+
+static uint64_t read_ns(struct cursor *fields)
+{
+	cursor_skip_spaces(fields);
+	return cursor_number(fields, 10) * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+}
 
 static struct cpu_time read_pair(struct cursor *fields)
 {
-	uint64_t tick_ns = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
-	cursor_skip_spaces(fields);
-	uint64_t user_ticks = cursor_number(fields, 10);
-	cursor_skip_spaces(fields);
-	return (struct cpu_time){ user_ticks * tick_ns, cursor_number(fields, 10) * tick_ns };
+	uint64_t user_ns = read_ns(fields);
+	return (struct cpu_time){ user_ns, read_ns(fields) };
 }
 
 bool proc_process_times(pid_t pid, struct process_times *times)
@@ -29,11 +41,19 @@ bool proc_process_times(pid_t pid, struct process_times *times)
 		return false;
 	const char *state = (const char *)memrchr(text, ')', size) + 1;
 	struct cursor fields = cursor_over(state, size - (size_t)(state - text));
-	cursor_skip_spaces(&fields);
-	for (int field = 0; field <= FIELDS_FROM_PARENT_TO_TIMES; field++)
-		cursor_until(&fields, ' ');
+	skip_fields(&fields, FIELDS_FROM_STATE_TO_TIMES);
 	times->parent = stat.parent;
 	times->own = read_pair(&fields);
 	times->reaped = read_pair(&fields);
 	return !fields.failed;
+}
+
+uint64_t proc_stolen_ns(void)
+{
+	AUTO_FREE char *text = NULL;
+	size_t size = 0;
+	error_free(file_read(&text, &size, "/proc/stat"));
+	struct cursor fields = cursor_over(text, size);
+	skip_fields(&fields, FIELDS_BEFORE_STEAL);
+	return read_ns(&fields);
 }
