@@ -81,13 +81,16 @@ static struct error *try_lap(const struct lap_search *search, int last, struct s
 		return NULL;
 	struct lap_flow flow = lap_flow_follow(&lap);
 	bool pauses = search->visits[last].met & MET_PAUSE;
+	/* Ordinary code is full of short cuts through several tests that never all hold. */
+	if (!pauses && __builtin_popcountll(flow.tests) > 1)
+		return NULL;
 	if (!locks_only_to_poll(&lap, &flow) ||
 	    !((pauses && search->after_pause) || does_nothing_else(&lap, &flow)))
 		return NULL;
 	spin_loop_clear(loop);
 	*loop = (struct spin_loop){ .lap = lap,
 				    .polls = flow.polls,
-				    .tests = flow.tests,
+				    .exits = pauses ? flow.tests : UINT64_MAX,
 				    .is_doubtful = !pauses && flow.changes };
 	lap = (instruction_list){ 0 };
 	return NULL;

@@ -10,7 +10,7 @@
 struct spin_loop {
 	instruction_list lap; /* once round, from the sampled instruction; empty if it is in none */
 	uint64_t polls;	      /* the accesses whose values it waits for; 0 if it shows none */
-	uint64_t tests;	      /* the branches that go by those values */
+	uint64_t exits;	      /* the branches that end the wait if they leave the lap */
 	bool is_doubtful;     /* it counts and does not pause, like an ordinary loop's short cut */
 };
 

@@ -90,7 +90,7 @@ static bool may_be_over(const struct spin_loop *loop, const struct snapshot *sna
 	     run.next < loop->lap.count; run_step(&run)) {
 		const struct x86_instruction *step = &loop->lap.items[run.next];
 		uint64_t next = loop->lap.items[(run.next + 1) % loop->lap.count].address;
-		if (!(loop->tests >> run.next & 1))
+		if (step->flow != X86_FLOW_BRANCH || !(loop->exits >> run.next & 1))
 			continue;
 		if (!x86_may_lead_to(step, run.state.flags, next))
 			return true;

@@ -123,7 +123,7 @@ def test_spinning_goes_to_the_awaited_variable_and_work_is_not_spinning(compiler
     assert capture.share("part = 'spin' AND addr IS NULL", "function = 'relax'") > 0.6
     work = capture.rows("SELECT function, avg(part IS 'spin'), avg(part IS NULL) FROM samples"
                         " WHERE function LIKE 'work%' GROUP BY 1")
-    assert len(work) == 8 and [row for row in work if max(row[1:]) > 0.1] == []
+    assert len(work) == 9 and [row for row in work if max(row[1:]) > 0.1] == []
 
     report = capture.report()
     finding = report["findings"][0]

@@ -145,6 +145,15 @@ LOOP work_chasing(void)
 		at = at->next;
 }
 
+/* Its tests form a cycle that does nothing, but the second one never lets that repeat. */
+LOOP work_behind_two_tests(void)
+{
+	static volatile int is_wanted = 1;
+	while (!finished)
+		if (is_wanted)
+			neighbour = 1;
+}
+
 LOOP work_searching(void)
 {
 	static volatile char text[4096] = { [4095] = 1 };
@@ -173,6 +182,7 @@ int main(int argc, char **argv)
 		work_taking_a_free_lock,
 		work_chasing,
 		work_searching,
+		work_behind_two_tests,
 	};
 	long microseconds = 1000 * (argc > 1 ? strtol(argv[1], NULL, 10) : 50);
 	signal(SIGPROF, finish);
