@@ -14,22 +14,13 @@ static const struct column columns[] = {
 	{ "cpu_ns", COLUMN_DURATION }, { "samples", COLUMN_COUNT }, { 0 },
 };
 
-/* Without a timer, user time has no parts, and 0% for those would be false. */
-static bool is_measured(const struct account *account, enum account_part part)
-{
-	if (part == ACCOUNT_KERNEL && account->knows_kernel)
-		return true;
-	return account->parts[part].cpu_ns > 0 ||
-	       (part != ACCOUNT_KERNEL && account->knows_kernel && account->all.samples);
-}
-
 static const char *caveat(const struct account *account)
 {
 	if (!account->is_whole)
 		return " (only what was sampled)";
 	if (!account->knows_kernel)
-		return " (the kernel's time is among that)";
-	return account->all.samples ? "" : " (only timer samples can split that)";
+		return " (unknown includes the kernel's time)";
+	return account_measures(account, ACCOUNT_DATA) ? "" : " (no samples split the user time)";
 }
 
 static struct error *add_headline(const struct report *report, const struct account *account,
@@ -37,7 +28,7 @@ static struct error *add_headline(const struct report *report, const struct acco
 {
 	char line[ACCOUNT_PARTS * sizeof(" · 100% arithmetic")] = "";
 	for (enum account_part part = 0; part < ACCOUNT_PARTS; part++)
-		if (is_measured(account, part))
+		if (account_measures(account, part))
 			snprintf(line + strlen(line), sizeof(line) - strlen(line), "%s%s %s",
 				 *line ? " · " : "",
 				 format_percent(account_share(account, part)).text,
@@ -79,11 +70,11 @@ struct error *account_table_add(struct report *report, struct document *document
 		TRY(table_add(table, { "part", DB_TEXT(account_part_key(part)) },
 			      { "label", DB_TEXT(account_part_label(part)) },
 			      { "share", DB_REAL(account_share(&account, part)) },
-			      { "cpu_ns",
-				DB_INT_IF(is_measured(&account, part), llround(entry->cpu_ns)) },
+			      { "cpu_ns", DB_INT_IF(account_measures(&account, part),
+						    llround(entry->cpu_ns)) },
 			      { "samples", DB_INT(entry->samples) }));
 	}
-	if (account.all.cpu_ns <= 0)
+	if (account_share(&account, ACCOUNT_UNKNOWN) >= 1 && !account.all.samples)
 		return NULL;
 	TRY(add_headline(report, &account, document));
 	return warn_of_unseen_time(report, &account, &document->warnings);

@@ -29,6 +29,7 @@ static const struct column capture_columns[] = {
 	{ "duration_ns", COLUMN_DURATION },
 	{ "cpu_ns", COLUMN_DURATION },
 	{ "unsampled_cpu_ns", COLUMN_DURATION },
+	{ "kernel_cpu_ns", COLUMN_DURATION },
 	{ "recordings", COLUMN_COUNT },
 	{ "hosts", COLUMN_COUNT },
 	{ "processes", COLUMN_COUNT },

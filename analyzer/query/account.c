@@ -39,6 +39,19 @@ struct error *account_read(const struct report *report, struct account *account)
 	return db_rows_error(&rows);
 }
 
+bool account_measures(const struct account *account, enum account_part part)
+{
+	if (part == ACCOUNT_UNKNOWN || account->parts[part].cpu_ns > 0)
+		return account->all.cpu_ns > 0;
+	if (part == ACCOUNT_KERNEL)
+		return account->knows_kernel;
+	int64_t split = 0;
+	for (enum account_part each = 0; each < ACCOUNT_KERNEL; each++)
+		split += account->parts[each].samples;
+	/* Format 1 has the whole time, but no other part than data. */
+	return split && (account->knows_kernel || !account->is_whole);
+}
+
 double account_share(const struct account *account, enum account_part part)
 {
 	return account->all.cpu_ns > 0 ? account->parts[part].cpu_ns / account->all.cpu_ns

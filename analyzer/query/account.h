@@ -29,6 +29,8 @@ const char *account_part_key(enum account_part part);
 const char *account_part_label(enum account_part part);
 
 MUST_CHECK struct error *account_read(const struct report *report, struct account *account);
+/* False if the part's time, if any, is counted as unknown. */
+bool account_measures(const struct account *account, enum account_part part);
 /* From 0 to 1. Without any measure of time, all of it is unknown. */
 double account_share(const struct account *account, enum account_part part);
 /* Whether so much went to the kernel, unsampled, that the report's shares can mislead. */

@@ -102,7 +102,7 @@ def test_an_import_accounts_for_what_was_sampled():
                for n in range(200)]
     capture = imported(file_form([clock], samples))
     assert account(capture) == {**dict.fromkeys(PARTS, 0), "kernel": 0.25, "unknown": 0.75}
-    assert "shares are CPU time" in capture.text()
+    assert "shares are CPU time" in capture.text() and "0% data" not in capture.text()
     faults = imported(file_form([Event()], [Event().sample(2, 0x1000)]), output="faults.db")
     assert account(faults)["unknown"] == 1 and "CPU time" not in faults.text()
 

@@ -195,3 +195,15 @@ def test_an_upgrade_that_waits_in_vain_for_a_reader_changes_nothing():
         reader.execute("SELECT count(*) FROM samples").fetchall()
         assert "in use" in run("analyze", "-i", "faults.db", status=1).stderr
     assert contents() == before
+
+
+def test_the_time_that_a_released_capture_did_not_split_is_unknown():
+    capture = Capture("timer.db")
+    rows = {row["part"]: row for row in capture.report()["account"]}
+    data_ns = capture.value("SELECT sum(period) FROM samples WHERE op NOTNULL")
+    assert rows["data"]["cpu_ns"] == data_ns
+    assert rows["unknown"]["cpu_ns"] == capture.value("SELECT cpu_ns FROM captures") - data_ns
+    assert [rows[part]["cpu_ns"] for part in ["compute", "spin", "kernel"]] == [None] * 3
+    assert ask("timer.db", "SELECT kernel_cpu_ns FROM captures") == [(None,)]
+    parts = json.loads(run("diff", "timer.db", "timer.db", "--format", "json").stdout)["account"]
+    assert [row["verdict"] for row in parts] == ["noise", "unknown", "unknown", "unknown", "noise"]

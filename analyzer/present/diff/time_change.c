@@ -79,6 +79,12 @@ static double slack_of(const struct time_change *time, enum account_part part)
 static struct error *add_row(const struct time_change *time, enum account_part part,
 			     struct table *table)
 {
+	if (!account_measures(&time->accounts[BEFORE], part) ||
+	    !account_measures(&time->accounts[AFTER], part))
+		return table_add(table, { "verdict", DB_TEXT("unknown") },
+				 { "mark", DB_TEXT("not measured") },
+				 { "part", DB_TEXT(account_part_key(part)) },
+				 { "label", DB_TEXT(account_part_label(part)) });
 	struct change change = change_of(time, part);
 	change.slack = slack_of(time, part);
 	double before = change.sides[BEFORE].cost, after = change.sides[AFTER].cost;
