@@ -101,7 +101,7 @@ class Judge:
         if part.storage != "heap":
             return sample.object_kind == part.storage and part.kind != "alloca" and \
                 bool(re.search(rf"\b{part.variable}(\.\d+)?$", name))
-        site = re.search(rf"\({self.program.file_name}:(\d+)\)$", name)
+        site = re.search(rf"\({self.program.file_name}:(\d+)\)( via .*)?$", name)
         return bool(site and self.program.lines[int(site[1]) - 1].endswith(
             (f"// allocates {part.variable}", "// allocates anything")))
 

@@ -56,7 +56,8 @@ CONTAINERS = {
                      CELL + "|alloc::sync::ArcInner<.*|std::sync::.*Mutex<.*"),
     "HashMap": Container(collected("HashMap<usize, {T}>", "(i, zeroed())"),
                          "(*{v}.get_mut(&({i})).unwrap())", r"\(usize,.*", each="{v}.values_mut()"),
-    "BTreeMap": Container(collected("BTreeMap<usize, {T}>", "(i, zeroed())"),
+    "BTreeMap": Container("let mut {v} = BTreeMap::<usize, {T}>::new(); "
+                          "for i in 0..n {{ {v}.insert(i, zeroed()); }}",
                           "(*{v}.get_mut(&({i})).unwrap())",
                           CELL + "|alloc::collections::btree::node::(Leaf|Internal)Node<.*",
                           each="{v}.values_mut()"),
