@@ -140,6 +140,11 @@ struct value value_refine(struct value value, struct value claim)
 	if (value.base == VALUE_POINTER && type_is_record(value.type) &&
 	    (type_is_byte(claim.type) || encloses(value, claim)))
 		return value;
+	/* That the second array in an arena lies a fixed way on says nothing about the first. */
+	bool is_elsewhere = claim.offset < 0 || claim.offset >= claim.type->size;
+	if (value.base == VALUE_POINTER && is_elsewhere && !type_is_byte(value.type) &&
+	    !type_alike(value.type, claim.type))
+		return value;
 	/* A pointer that has been stepped along an array still is in one. */
 	if (value.base == VALUE_POINTER && value.stride && type_alike(value.type, claim.type))
 		claim.stride = (uint64_t)claim.type->size;
@@ -147,12 +152,31 @@ struct value value_refine(struct value value, struct value claim)
 	return claim;
 }
 
-/* Compilers fold the - 1 of b[i - 1] into the offset, which then lies in the member before b. */
+/*
+ * Compilers fold the - 1 of b[i - 1] into the offset, which then lies in the member before b. A
+ * flexible array is indexed far more than its header's arrays are, so it is allowed larger shifts.
+ */
 static bool is_in_one_array(struct value pointer)
 {
-	return inside_array(pointer.type, pointer.offset, pointer.stride) &&
-	       !inside_first_element(pointer.type, pointer.offset + (int64_t)pointer.stride,
-				     pointer.stride);
+	enum {
+		FLEXIBLE_SHIFT_ELEMENTS = 16
+	};
+	for (int shift = pointer.type->is_open ? FLEXIBLE_SHIFT_ELEMENTS : 1; shift; shift--)
+		if (inside_first_element(pointer.type,
+					 pointer.offset + shift * (int64_t)pointer.stride,
+					 pointer.stride))
+			return false;
+	return inside_array(pointer.type, pointer.offset, pointer.stride);
+}
+
+/* A list's link lies in a larger object, whose members are reached from it by offsets. */
+static bool is_link(const struct type *type)
+{
+	for (size_t i = 0; i < type->member_count; i++)
+		if (!type_alike(inside_pointee(type->members[i].type, 0), type) ||
+		    type->members[i].size != sizeof(void *))
+			return false;
+	return true;
 }
 
 int64_t value_place(struct value pointer)
@@ -172,7 +196,8 @@ int64_t value_place(struct value pointer)
 	/* An open type forms no array, though tail[i - 1] may look like a step along one. */
 	if (type->is_open)
 		return is_in_one_array(pointer) ? offset : -1;
+	/* Any number is a multiple of one byte, so that stride is no sign of indexing. */
 	if (pointer.stride % (uint64_t)type->size == 0)
-		return folded;
+		return offset != folded && (type->size == 1 || is_link(type)) ? -1 : folded;
 	return offset == folded && is_in_one_array(pointer) ? offset : -1;
 }

@@ -77,8 +77,8 @@ struct type *inside_pointee(const struct type *whole, int64_t offset)
 static bool is_stepped_array(struct member_walk *walk, const struct type *type, int64_t offset)
 {
 	(void)offset;
-	return type->kind == TYPE_ARRAY && (!type_is_record(type->element) ||
-					    walk->stride % (uint64_t)type->element->size == 0);
+	return type->kind == TYPE_ARRAY && walk->stride % (uint64_t)type->element->size == 0 &&
+	       (type->is_open || walk->stride < (uint64_t)type->size);
 }
 
 bool inside_array(const struct type *whole, int64_t offset, uint64_t stride)

@@ -1,0 +1,67 @@
+/*
+ * Accesses whose constant offset, taken at its word, points at the wrong field or type. Each is the
+ * first to touch its page of `pages`, so `--source faults` has one sample of it there.
+ */
+#include <stddef.h>
+
+#define ALONE __attribute__((noinline))
+
+struct link {
+	struct link *next;
+};
+
+struct task {
+	struct link link;
+	long counts[4];
+};
+
+struct point {
+	long x, y;
+};
+
+struct path {
+	long bounds[8];
+	struct point points[];
+};
+
+struct weight {
+	double low, high;
+};
+
+static _Alignas(4096) char pages[4][4096];
+
+static ALONE long hidden(long number)
+{
+	volatile long copy = number;
+	return copy;
+}
+
+ALONE void from_link(struct link *link, long i)
+{
+	((struct task *)link)->counts[i] = 1;
+}
+
+ALONE void shifted_in_tail(struct path *path, long i)
+{
+	path->points[i - 2].y = 1;
+}
+
+ALONE void shifted_past_header(struct path *path, long i)
+{
+	path->points[i - 'a'].y = 1;
+}
+
+ALONE void first_in_arena(char *arena, long i)
+{
+	struct point *points = (struct point *)arena;
+	__attribute__((unused)) struct weight *weights = (struct weight *)(arena + 1024);
+	points[hidden(i)].y = 1;
+}
+
+int main(void)
+{
+	from_link((struct link *)hidden((long)pages[0]), hidden(1));
+	shifted_in_tail((struct path *)hidden((long)pages[1]), hidden(2));
+	shifted_past_header((struct path *)hidden((long)pages[2]), hidden('a'));
+	first_in_arena((char *)hidden((long)pages[3]), hidden(1));
+}
