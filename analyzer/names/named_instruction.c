@@ -88,11 +88,30 @@ static struct layout *linkage_layout(struct naming *naming, enum linkage linkage
 	return linkage ? layout_of_name(&naming->layouts, names[linkage]) : NULL;
 }
 
+/*
+ * A variable's scope is its whole block, but until its declaration the slot may be another's. That
+ * one's own scope can miss some of its code, such as the destructor.
+ */
+static bool precedes_declaration(const struct named_instruction *instruction,
+				 const struct die *variable)
+{
+	if (!die_is(variable, DW_TAG_variable))
+		return false;
+	struct source_line declared = lines_declared(variable);
+	for (size_t i = 0; i < instruction->frame_count; i++) {
+		const struct source_frame *frame = &instruction->frames[i];
+		if (frame->die == function_around(variable))
+			return frame->line && frame->line < declared.line &&
+			       text_equal(frame->file, declared.file);
+	}
+	return false;
+}
+
 static void name_data(struct naming *naming, struct named_instruction *instruction,
 		      const struct deduction *deduction)
 {
 	instruction->stack_layout = linkage_layout(naming, deduction->linkage);
-	if (instruction->fold)
+	if (instruction->fold || precedes_declaration(instruction, deduction->local))
 		return;
 	if (deduction->local) {
 		instruction->local = local_object(naming, instruction->module, deduction->local);

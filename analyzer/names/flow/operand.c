@@ -96,6 +96,34 @@ struct value operand_address(const struct moment *moment)
 	return address;
 }
 
+static const struct die *function_of(const struct binding *binding)
+{
+	const struct die *scope = binding->variable->parent;
+	while (die_is(scope, DW_TAG_lexical_block))
+		scope = scope->parent;
+	return scope;
+}
+
+bool operand_is_raw_word(const struct moment *moment)
+{
+	const struct x86_memory *memory = &moment->code->memory;
+	if (memory->addressing != X86_ADDRESS_PLAIN || memory->index >= 0 || memory->displacement ||
+	    memory->width != sizeof(void *) || moment->code->operation != X86_MOVE)
+		return false;
+	const struct die *raw = NULL, *typed = NULL;
+	VEC_FOREACH(each, &moment->block->bindings) {
+		const struct location *location = &(*each)->location;
+		if (location->kind != LOCATION_VALUE || location->base != memory->base ||
+		    location->offset || !moment_is_in(moment, *each))
+			continue;
+		if ((*each)->pointee && !type_is_byte((*each)->pointee))
+			typed = function_of(*each), raw = NULL;
+		else if (function_of(*each) != typed)
+			raw = function_of(*each);
+	}
+	return die_is(raw, DW_TAG_inlined_subroutine) && die_covers(raw, moment->code->address);
+}
+
 /* Bytes that are read as something wider are not what their pointer's type says. */
 static bool fits(const struct type *type, int64_t offset, int64_t width)
 {

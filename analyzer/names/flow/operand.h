@@ -30,4 +30,10 @@ struct value operand_constant(const struct moment *moment, int64_t number);
 /* A sum. The thread pointer plus a constant is the address of a thread-local variable. */
 struct value operand_add(const struct moment *moment, struct value a, struct value b);
 struct value operand_address(const struct moment *moment);
+/*
+ * Whether the operand is the first word of memory that the innermost function knows only by a
+ * void * or a char *. An inlined allocator keeps its free list there, before the object that its
+ * caller sees has begun or after it has ended.
+ */
+bool operand_is_raw_word(const struct moment *moment);
 struct referent operand_referent(const struct moment *moment, struct value address);

@@ -14,7 +14,7 @@ struct binding {
 	struct location location;
 	struct die *variable;
 	struct type *type;
-	struct type *pointee; /* for a value in a register */
+	struct type *pointee; /* for a value in a register; NULL for a void * */
 };
 
 /* What the analysis adds to a basic block. A step is an index into the function's instructions. */

@@ -386,6 +386,9 @@ void transfer_block(const struct routine *routine, const struct routine_block *b
 		machine.memory = operand_referent(&machine.at, operand_address(&machine.at));
 		if (!machine.memory.type && !value_is_frame(machine.memory.address))
 			try_other_views(&machine);
+		if (machine.memory.type && !machine.memory.local &&
+		    operand_is_raw_word(&machine.at))
+			machine.memory = (struct referent){ VALUE_UNKNOWN };
 		record(&machine);
 		execute(&machine);
 		linear_follow(&machine.linear, machine.at.code, state);

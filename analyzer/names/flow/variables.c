@@ -40,7 +40,7 @@ static bool resolve(const struct routine *routine, struct binding *binding)
 	if (location->base < 0 || (location->piece_size && location->piece_size != sizeof(void *)))
 		return false;
 	binding->pointee = inside_pointee(binding->type, (int64_t)location->piece_offset);
-	return binding->pointee;
+	return binding->pointee || (binding->type && binding->type->kind == TYPE_POINTER);
 }
 
 static void add_binding(struct routine *routine, struct binding binding, uint64_t lo, uint64_t hi)

@@ -22,7 +22,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import wrapper
-from layouts import Layouts
+from layouts import Layouts, without_arguments
 from program import Binary
 from unit import Unit
 from verdict import AGREE, DIFFER, UNDECIDED, UNNAMED, Name, Verdict, judge
@@ -48,6 +48,7 @@ GROUP BY i.id, y.id, f.id
 class Place:
     verdict: Verdict
     ours: str
+    instruction: str
     function: str | None
     file: str | None
     line: int | None
@@ -74,7 +75,7 @@ def tally(folder: Path, capture: Path) -> collections.Counter[Place]:
             continue
         verdict = judge(layouts, type_name and Name(type_name, field, start, size), word)
         ours = ".".join(filter(None, [type_name, field]))
-        places[Place(verdict, ours, function, file, line)] += samples
+        places[Place(verdict, ours, f"{Path(path).name}+{offset:#x}", function, file, line)] += samples
     if not places:
         sys.exit(f"no sample is of an access in code that was compiled into {folder}")
     return places
@@ -91,7 +92,7 @@ def totals(places: collections.Counter[Place]) -> dict[str, dict[str, int]]:
 def show(places: collections.Counter[Place], outcome: str, top: int, as_json: bool) -> None:
     listed = [{"samples": samples, "ours": place.ours, "compiler": place.verdict.theirs,
                "reason": place.verdict.reason, "function": place.function, "file": place.file,
-               "line": place.line,
+               "line": place.line, "instruction": place.instruction,
                "source": linecache.getline(place.file or "", place.line or 0).strip()}
               for place, samples in places.most_common() if place.verdict.outcome == outcome][:top]
     if as_json:
@@ -102,8 +103,10 @@ def show(places: collections.Counter[Place], outcome: str, top: int, as_json: bo
         for reason, samples in reasons.items():
             print(f"{samples:16,} {reason}")
     for row in listed:
-        print("\n{samples:8,} {ours}; the compiler: {compiler} ({reason})\n"
-              "         {function} ({file}:{line}): {source}".format(**row))
+        names = "{samples:8,} {ours}; the compiler: {compiler} ({reason})".format(**row)
+        print(f"\n{without_arguments(names)}\n         {row['instruction']}",
+              f"{without_arguments(str(row['function']))} ({Path(str(row['file'])).name}:"
+              f"{row['line']}): {row['source']}")
 
 
 def main() -> None:

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from unit import Node, Unit
 
 RECORDS = {"DW_TAG_structure_type", "DW_TAG_class_type", "DW_TAG_union_type"}
+# libstdc++ keeps a container's element in bytes, and only the template argument has its type.
+RAW_STORAGE = ("__aligned_membuf<", "__aligned_buffer<")
 POINTERS = {"DW_TAG_pointer_type", "DW_TAG_reference_type", "DW_TAG_rvalue_reference_type"}
 
 
@@ -64,11 +66,15 @@ class Record:
         return f"{self.name}.{names[0]}" if names else f"{self.name}+{offset}"
 
 
-def stem(name: str) -> str:
-    """Without scopes and template arguments, which LLVM's own struct types spell otherwise."""
+def without_arguments(name: str) -> str:
     while (shorter := re.sub(r"<[^<>]*>", "", name)) != name:
         name = shorter
-    return name.rpartition("::")[2]
+    return name
+
+
+def stem(name: str) -> str:
+    """Without scopes and template arguments, which LLVM's own struct types spell otherwise."""
+    return without_arguments(name).rpartition("::")[2]
 
 
 class Layouts:
@@ -145,6 +151,10 @@ class Layouts:
                 size = (int(member.get("size", 0)) + 7) // 8 or held.size
                 record.members.append(Member(member.get("name", "").partition("$")[0],
                                              int(member.get("offset", 0)) // 8, size, held))
+        if node.get("name", "").startswith(RAW_STORAGE):
+            argument = unit.node(unit.items(node.get("templateParams"))[0])
+            if held := self.resolve(unit, argument.get("type")):
+                record.members.append(Member("", 0, record.size, held))
         record.members.sort(key=lambda member: member.offset)
         return record
 

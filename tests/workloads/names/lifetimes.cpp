@@ -1,0 +1,85 @@
+// Memory that holds one thing and then another, where debug information shows only one of them.
+// Each access that matters is the first to its page, so `--source faults` has a sample of it.
+#include <cstdlib>
+
+#define ALONE __attribute__((noinline))
+#define INLINED inline __attribute__((always_inline))
+
+enum {
+	PAGE_BYTES = 4096
+};
+
+static ALONE void *hidden(void *pointer)
+{
+	void *volatile copy = pointer;
+	return copy;
+}
+
+struct Parcel {
+	long weight, price;
+};
+
+static void *free_list;
+
+static INLINED void *take()
+{
+	void *block = free_list;
+	free_list = *static_cast<void **>(block);
+	return block;
+}
+
+static INLINED void give_back(void *block)
+{
+	*static_cast<void **>(block) = free_list;
+	free_list = block;
+}
+
+ALONE Parcel *allocating()
+{
+	auto *parcel = static_cast<Parcel *>(take());
+	parcel->price = 1;
+	return parcel;
+}
+
+ALONE void freeing(Parcel *parcel)
+{
+	give_back(parcel);
+}
+
+ALONE void using_it(Parcel *parcel)
+{
+	parcel->weight = 1;
+}
+
+struct Draft {
+	char text[64 * PAGE_BYTES];
+	volatile long closed;
+	char more[64 * PAGE_BYTES];
+
+	INLINED ~Draft()
+	{
+		closed = 1;
+	}
+};
+
+// The two share a slot, and the scope of `letter` is the whole function.
+ALONE void in_turn(int drafts)
+{
+	for (int i = 0; i < drafts; i++) {
+		Draft draft;
+		hidden(&draft);
+	}
+	long letter[sizeof(Draft) / sizeof(long)];
+	hidden(letter);
+}
+
+int main(int argc, char **)
+{
+	alignas(PAGE_BYTES) static char pages[4][PAGE_BYTES];
+	free_list = hidden(pages[1]);
+	hidden(allocating());
+	freeing(static_cast<Parcel *>(hidden(pages[2])));
+	using_it(static_cast<Parcel *>(hidden(pages[3])));
+	in_turn(argc);
+	return !hidden(free_list);
+}
