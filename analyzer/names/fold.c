@@ -125,7 +125,9 @@ static struct fold *entry_at(struct naming *naming, struct binary *binary, uint6
 	bool added;
 	struct fold *fold =
 		symbol ? naming_insert(naming, &binary->folds, &symbol->address, &added) : NULL;
-	if (!fold || !added)
+	/* An assembler writes an entry for each label, so its aliases would look like twins. */
+	if (!fold || !added ||
+	    die_language(debug_info_function_at(binary->debug, address)) == DW_LANG_Mips_Assembler)
 		return fold;
 	struct twins twins = twins_by_symbols(&naming->arena, binary, fold->address);
 	if (twins.count < 2)

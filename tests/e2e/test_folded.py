@@ -71,3 +71,21 @@ def test_the_blocks_give_away_merged_methods():
         "WHERE s.function LIKE '%::count or a twin' AND o.object_kind = 'heap' ORDER BY o.line"
     ) == [("methods::Invoices", "amounts"), ("methods::Sensors", "readings")]
     assert "were folded into" in capture.text()
+
+
+def test_labels_in_assembly_are_not_twins(folder):
+    (folder / "touch.s").write_text("""
+        .globl touch, poke
+        .type touch, @function
+        .type poke, @function
+        touch: poke: movb $1, (%rdi)
+        ret
+        .size touch, . - touch
+        .size poke, . - poke
+        .section .note.GNU-stack, "", @progbits
+    """)
+    (folder / "main.c").write_text(
+        "void poke(char *); char pages[3 << 12]; int main(void) { poke(pages + 8192); }")
+    program = compile_program("labels", folder / "main.c", folder / "touch.s")
+    capture = record("--source", "faults", "--", program)
+    assert capture.rows("SELECT function FROM samples WHERE object = 'pages'") == [("poke",)]
