@@ -150,6 +150,7 @@ struct error *resolver_add(struct resolver *resolver, const struct sighting *see
 		.node_gap = quality == ADDR_NEARBY ? GAP_NEARBY_ADDRESS : GAP_NONE,
 		.data_src = sample->data_src,
 		.has_data_src = sample->has_data_src,
+		.has_weight = sample->weight != 0,
 		.event_id = event->id,
 		.part = sample->part,
 		.cpu_node = (int16_t)topology_cpu_node(resolver->topology, sample->cpu),

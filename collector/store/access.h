@@ -85,7 +85,9 @@ struct access {
 	uint8_t quality;  /* enum addr_quality */
 	uint8_t node_gap; /* enum node_gap */
 	int8_t hitm, tlb_miss, locked;
-	bool has_data_src;
+	uint8_t has_data_src : 4;
+	/* Not stored. It keeps untimed samples out of the sums that give a mean latency. */
+	uint8_t has_weight : 4;
 };
 
 /* The words that a capture stores. The first value of each enum gives NULL. */
