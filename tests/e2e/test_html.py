@@ -127,6 +127,31 @@ def test_the_keyboard_sorts_chooses_and_reads(browser, capture):
     assert browser.problems() == []
 
 
+def test_a_wide_struct_keeps_its_hot_field_under_its_own_cache_line(browser, capture):
+    show(browser, altered(capture, """
+        UPDATE field_rows SET offset = 4000 WHERE name = 'value';
+        WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 300)
+        INSERT INTO field_rows (type_id, name, offset, size, member, member_offset, member_size,
+                                movable)
+        SELECT type_id, 'cold' || i, 8 * i, 8, 'cold' || i, 8 * i, 8, 1
+        FROM n, field_rows WHERE name = 'value';
+    """))
+    assert browser.each(".line .h9") == ["value100%"]
+    assert "coldest fields are left out" in browser.each(".object")[0]
+    fields = ".object details > .table"
+    browser.each(f"{fields} .more", "it.click()")
+    assert browser.each(f"{fields} tr.heading")[-1].startswith("cache line 62")
+    browser.each(f"{fields} th button", "it.textContent === 'share' && it.click()")
+    assert browser.each(f"{fields} tr.heading") == []
+    assert {"value", "62"} <= set(browser.each(f"{fields} tbody tr:first-child td"))
+
+
+def test_a_heat_map_says_what_it_leaves_out(browser, capture):
+    show(browser, altered(capture, "UPDATE instructions SET index_lost = 1"))
+    assert not browser.each(".heat")
+    assert "heat map leaves out 4,096 of 4,096 samples" in browser.each(".object")[0]
+
+
 def test_it_follows_light_and_dark(browser, capture):
     show(browser, capture)
     red = "Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0])"

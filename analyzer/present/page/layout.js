@@ -41,12 +41,25 @@ function byteMap(fields, size, lineBytes) {
   ]));
 }
 
+/* Each field names its own cache line, which stays true when rows are left out or sorted. */
+function withCacheLines(fields) {
+  const columns = fields.columns.map(column =>
+    (column.key === "cache_line" ? { ...column, flags: 0 } : column));
+  const rows = fields.rows.map((row, index) => {
+    const starts = !index || row.cache_line !== fields.rows[index - 1].cache_line;
+    return { ...row, boundary: row.boundary || (starts ? `cache line ${row.cache_line}` : null) };
+  });
+  return { ...fields, columns, rows };
+}
+
 function layoutPanel(sheet, lineBytes) {
   const fields = tableOf(sheet);
   if (!fields || !fields.rows.length) return null;
   const { size } = tableOf(sheet, "type").rows[0];
   const inner = sheetPanels(sheet, {}, ["rows"]);
   return panel("Layout", notes([fields.title], "name"), byteMap(fields.rows, size, lineBytes),
+    fields.more > 0 && notes([`The ${format.count(fields.more)} coldest fields are left out; ` +
+                              "`loadstone report layout` has them all."]),
     html("details", {}, html("summary", {}, "Fields, and any better order"),
-      dataTable(fields, { limit: 40 }), notes(fields.notes), inner));
+      dataTable(withCacheLines(fields), { limit: 40 }), notes(fields.notes), inner));
 }

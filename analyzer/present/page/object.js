@@ -1,5 +1,5 @@
 /* The table of objects, and beside it everything about the chosen one. */
-/* global format, html, panel, notes, figures, onArrows, tableOf, dataTable */
+/* global format, plural, html, panel, notes, figures, onArrows, tableOf, dataTable */
 /* global heatMap, latencyChart, layoutPanel, nodeMatrix */
 /* exported objectExplorer */
 
@@ -47,13 +47,15 @@ function detailPanels(details, lineBytes) {
 
 function objectPanels(data, object) {
   const id = object.object_id;
-  const { heat, latency } = data.plots.objects[id] || {};
+  const { heat, undrawn, latency } = data.plots.objects[id] || {};
   const details = data.details[id];
   const thinned = data.plots.one_in > 1 ? `, from one sample in ${data.plots.one_in}` : "";
   const { layout, users } = details ? detailPanels(details, data.cache_line_bytes) : {};
   return [
     panel(null, html("h2", {}, object.object), objectFigures(object),
       heat && [html("h3", {}, `Offset × time${thinned}`), heatMap(heat)],
+      undrawn > 0 && notes([`The heat map leaves out ${format.count(undrawn)} of ` +
+        `${plural(object.samples, "sample")}, whose offset or time is not known.`]),
       !details && notes([object.samples
         ? `Only the hottest objects have details here: \`--object '#${id}'\` shows this one's.`
         : "It was never sampled."])),

@@ -33,6 +33,7 @@ struct object_plot {
 	int64_t object_id;
 	struct plot_axis time, offset;
 	uint32_t *cells; /* NULL without offsets or times */
+	int64_t undrawn; /* samples without a place on the map */
 	struct histogram latency;
 };
 
@@ -70,8 +71,10 @@ static struct error *add_object(struct plots *plots, const struct db_rows *row)
 	int64_t id = db_int(row, "object_id");
 	struct object_plot *plot = map_insert(&plots->objects, &id, NULL);
 	TRY_ALLOC(plot);
+	plot->undrawn = db_int(row, "all_samples");
 	if (db_int(row, "samples") <= 0 || db_is_null(row, "first_ns"))
 		return NULL;
+	plot->undrawn -= MIN(db_int(row, "samples"), plot->undrawn);
 	double cells = db_real(row, "samples") / (double)plots->one_in / SAMPLES_PER_CELL;
 	size_t rows = (size_t)fmax(LEAST_ROWS, fmin(MOST_ROWS, sqrt(cells / COLUMNS_PER_ROW)));
 	plot->offset = axis_over(db_int(row, "min_offset"), db_int(row, "max_offset"),
@@ -155,7 +158,8 @@ static json_t *json_of_plots(const struct plots *plots)
 		char key[24];
 		snprintf(key, sizeof(key), "%" PRId64, plot->object_id);
 		if (json_object_set_new(objects, key,
-					json_pack("{so so}", "heat", json_of_heat(plot), "latency",
+					json_pack("{so sI so}", "heat", json_of_heat(plot),
+						  "undrawn", (json_int_t)plot->undrawn, "latency",
 						  json_of_histogram(&plot->latency))))
 			return NULL;
 	}

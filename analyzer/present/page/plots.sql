@@ -1,6 +1,6 @@
 -- name: plot_objects
 -- A variable is drawn whole. Of a heap site, offsets are within a block, and size is of all blocks.
-SELECT f.object_id,
+SELECT f.object_id, sum(f.samples) AS all_samples,
        sum(f.samples) FILTER (WHERE f.min_offset NOTNULL AND i.index_lost ISNULL) AS samples,
        CASE WHEN o.kind IN ('global', 'tls', 'heap') THEN min(0, min(f.min_offset))
             ELSE min(f.min_offset) END AS min_offset,

@@ -67,14 +67,47 @@ static json_t *json_of_cells(const struct table *table, size_t row)
 	return TAKE(cells);
 }
 
+struct weighed_row {
+	size_t row;
+	double share;
+	int64_t samples;
+};
+
+static int by_weight(const void *left, const void *right)
+{
+	const struct weighed_row *a = left, *b = right;
+	return COMPARE(b->share, a->share) ?: COMPARE(b->samples, a->samples) ?: COMPARE(a->row, b->row);
+}
+
+static int by_row(const void *left, const void *right)
+{
+	const struct weighed_row *a = left, *b = right;
+	return COMPARE(a->row, b->row);
+}
+
+/* A ranking keeps its head. Another table, such as a struct's fields, keeps its hottest rows. */
+static json_t *json_of_rows(const struct table *table, size_t count)
+{
+	AUTO_VEC VEC(struct weighed_row) kept = { 0 };
+	for (size_t row = 0; row < (table->screen_rows ? count : table->row_count); row++)
+		if (!vec_push(&kept, (struct weighed_row){ row, table_real(table, row, "share"),
+							   table_int(table, row, "samples") }))
+			return NULL;
+	vec_sort(&kept, by_weight);
+	kept.count = count;
+	vec_sort(&kept, by_row);
+	AUTO(json_decref) json_t *rows = json_array();
+	VEC_FOREACH(it, &kept)
+		if (json_array_append_new(rows, json_of_cells(table, it->row)))
+			return NULL;
+	return TAKE(rows);
+}
+
 static json_t *json_of_sheet_table(const struct table *table, size_t most_rows)
 {
 	size_t count = MIN(table->row_count, most_rows);
 	size_t more = table->row_count - count + table->rows_cut;
-	AUTO(json_decref) json_t *rows = json_array();
-	for (size_t row = 0; row < count; row++)
-		if (json_array_append_new(rows, json_of_cells(table, row)))
-			return NULL;
+	AUTO(json_decref) json_t *rows = json_of_rows(table, count);
 	return json_pack("{ss so sb sI sI so so sO}", "key", table->key, "title",
 			 json_of_cut_text(table->title, LONGEST_TEXT_BYTES), "hidden",
 			 table->data_only, "screen_rows", (json_int_t)table->screen_rows, "more",

@@ -66,14 +66,16 @@ function byColumn(column, descending) {
 }
 
 /* The row, with any heading above it and any detail beneath. */
-function rowLines(table, columns, row, options) {
+function rowLines(table, columns, row, options, sorted) {
   const extras = (kind, content) => table.columns
     .filter(column => column.kind === kind && row[column.key] !== null && !options.plain)
     .map(column => html("tr", { class: kind },
       html("td", { colspan: columns.length }, content(String(row[column.key])))));
   const line = html("tr", options.row ? options.row(row) : {},
     columns.map(column => cell(column, row, options)));
-  return [extras("heading", text => text), line, extras("detail", text => notes(text.split("\n")))];
+  // A heading speaks for the rows below it, which only holds in the table's own order.
+  return [sorted ? [] : extras("heading", text => text), line,
+          extras("detail", text => notes(text.split("\n")))];
 }
 
 function shownColumns(table, options) {
@@ -110,11 +112,13 @@ function dataTable(table, options = {}) {
   const rows = [...table.rows];
   const few = options.limit || table.screen_rows || DEFAULT_ROWS;
   let limit = few;
+  let sorted = false;
   const body = html("tbody");
-  const draw = () => body.replaceChildren(
-    ...rows.slice(0, limit).map(row => rowLines(table, columns, row, options)).flat(Infinity));
+  const draw = () => body.replaceChildren(...rows.slice(0, limit)
+    .map(row => rowLines(table, columns, row, options, sorted)).flat(Infinity));
   const headers = sortableHeaders(columns, order => {
     rows.sort(order);
+    sorted = true;
     draw();
   });
   const offer = `Show ${format.count(rows.length - few)} more`;
