@@ -1,42 +1,16 @@
 #include "analyzer/present/object_ranking.h"
 
+#include "analyzer/present/hot_offsets.h"
 #include "analyzer/present/object_ranking.sql.h"
-#include "analyzer/present/view.h"
-#include "analyzer/query/units.h"
-
-enum {
-	OFFSETS_ON_SCREEN = 10
-};
 
 struct error *object_ranking_add(struct report *report, struct table *table)
 {
-	TRY(db_exec(report->db, sql_create_patterned));
+	TRY(hot_offsets_find(report, &(bool){ false }));
 	TRY(table_query(table, report->db, sql_rank, DB_INT(report->recordings > 1)));
 	if (table->row_count || !report->totals.samples)
 		return NULL;
 	return notes_add(&table->notes,
 			 "No sample is in a known object; `loadstone report code` ranks the code.");
-}
-
-struct error *object_ranking_add_offsets(struct report *report, struct document *document)
-{
-	static const struct column columns[] = {
-		SHARE_COLUMNS,
-		{ "samples", COLUMN_COUNT, .spare = 3 },
-		{ "object_id", COLUMN_NUMBER, .flags = DATA_ONLY },
-		{ "object", COLUMN_NAME },
-		{ "offset", COLUMN_NUMBER },
-		{ "stride", COLUMN_NUMBER, "mod" },
-		{ "width", COLUMN_NUMBER, "bytes", .spare = 2 },
-		{ "function", COLUMN_NAME, "mostly from", .spare = 4 },
-		{ 0 },
-	};
-	struct table *table;
-	TRY(view_add_ranking(document, "offsets", columns, OFFSETS_ON_SCREEN, &table));
-	TRY(db_exec(report->db, sql_create_patterned));
-	TRY(table_query(table, report->db, sql_offsets));
-	return table->row_count ? table_set_title(table, "Hot offsets in data without a type")
-				: NULL;
 }
 
 struct error *object_ranking_advise_names(struct report *report, struct document *document)

@@ -1,18 +1,6 @@
--- name: create_patterned
--- Facts without a type whose offsets follow one pattern, kept as offset << 20 | stride. It takes
--- some samples to tell a stride from chance, and a small one means that every byte is used.
-CREATE TEMP VIEW IF NOT EXISTS patterned_facts AS
-SELECT *, CASE WHEN type_id NOTNULL OR min_offset NOT BETWEEN 0 AND 1 << 40 THEN NULL
-               WHEN (SELECT index_lost FROM instructions WHERE id = instruction_id) THEN NULL
-               WHEN min_offset = max_offset THEN min_offset << 20
-               WHEN samples >= 8 AND stride BETWEEN 16 AND 0xfffff
-                    AND max_offset - min_offset >= 3 * stride
-                   THEN (min_offset % stride) << 20 | stride
-          END AS pattern
-FROM chosen_facts;
-
 -- name: rank
 -- A stack or an arena holds many types: it is shown with one only if that is a good part of it.
+-- The hottest field is not shown where it would put its type in the place of a more common one.
 WITH sums AS (
     SELECT object_id, sum(samples) AS samples, total(cost) AS cost, total(variance) AS variance,
            total(store_cost) AS store_cost,
@@ -24,15 +12,18 @@ WITH sums AS (
            heaviest(field_id, cost, samples) AS field_id,
            heaviest_part(field_id, cost, samples) AS field_share,
            CASE WHEN heaviest_part(type_id, cost, samples) >= 0.5
-                THEN heaviest(type_id, cost, samples) END AS type_id,
-           heaviest(pattern, cost, samples) AS pattern,
-           heaviest_part(pattern, cost, samples) AS pattern_share
-    FROM patterned_facts f CROSS JOIN phases h ON h.id = f.phase_id
+                THEN heaviest(type_id, cost, samples) END AS type_id
+    FROM chosen_facts f CROSS JOIN phases h ON h.id = f.phase_id
     WHERE object_id NOTNULL GROUP BY object_id),
-shown AS (
-    SELECT *, coalesce(field_share, 0) < 0.1 AND pattern_share >= 0.1
-              AND pattern_share * samples >= 3 AS by_offset
-    FROM sums)
+offsets AS (
+    SELECT *, row_number() OVER (PARTITION BY object_id
+                                 ORDER BY cost DESC, samples DESC, stride, offset) AS rank
+    FROM hot_offsets),
+weighed AS (
+    SELECT s.*, h.offset, h.stride,
+           iif(s.cost > 0, h.cost / s.cost, h.samples / s.samples) AS offset_share
+    FROM sums s LEFT JOIN offsets h ON h.object_id = s.object_id AND h.rank = 1),
+shown AS (SELECT *, coalesce(field_share, 0) < 0.1 AND offset_share >= 0.1 AS by_offset FROM weighed)
 SELECT share(cost) AS share, share_error(cost, variance) AS share_error,
        store_share(store_cost) AS store_share, samples, loads, stores, threads, remote_share,
        o.id AS object_id, o.kind AS object_kind, o.name AS object, o.size, o.blocks, o.bytes,
@@ -45,33 +36,20 @@ SELECT share(cost) AS share, share_error(cost, variance) AS share_error,
        CASE WHEN y.id = o.type_id THEN o.type_source WHEN y.id THEN 'instructions' END
            AS type_source,
        CASE WHEN y.id = o.type_id THEN o.type_confidence END AS type_confidence,
-       CASE WHEN by_offset THEN pattern >> 20 END AS hot_offset,
-       CASE WHEN by_offset THEN nullif(pattern & 0xfffff, 0) END AS hot_offset_stride,
+       CASE WHEN by_offset THEN s.offset END AS hot_offset,
+       CASE WHEN by_offset THEN s.stride END AS hot_offset_stride,
        CASE WHEN by_offset
-            THEN printf(iif(pattern >> 20 < 1024, '+%d', '+0x%x'), pattern >> 20)
-                 || coalesce(' mod ' || nullif(pattern & 0xfffff, 0), '')
+            THEN printf(iif(s.offset < 1024, '+%d', '+0x%x'), s.offset)
+                 || coalesce(' mod ' || s.stride, '')
             ELSE d.name END AS hottest,
-       CASE WHEN by_offset THEN pattern_share WHEN d.id THEN field_share END AS hottest_share
+       CASE WHEN by_offset THEN offset_share WHEN d.id THEN field_share END AS hottest_share
 FROM shown s
 CROSS JOIN object_rows o ON o.id = s.object_id
 LEFT JOIN field_rows d ON d.id = s.field_id
-    AND (field_share >= 0.1 OR d.type_id IN (o.type_id, s.type_id))
+    AND CASE WHEN s.type_id ISNULL THEN d.type_id = o.type_id OR field_share >= 0.1
+             ELSE d.type_id = s.type_id OR (d.type_id = o.type_id AND field_share >= 0.1) END
 LEFT JOIN types y ON y.id = coalesce(d.type_id, s.type_id, o.type_id)
 ORDER BY cost DESC, store_cost DESC, samples DESC, o.id;
-
--- name: offsets
-SELECT share(cost) AS share, share_error(cost, variance) AS share_error,
-       store_share(store_cost) AS store_share, samples, o.id AS object_id, o.name AS object,
-       pattern >> 20 AS offset, nullif(pattern & 0xfffff, 0) AS stride, i.width, n.function
-FROM (SELECT object_id, pattern, sum(samples) AS samples, total(cost) AS cost,
-             total(variance) AS variance, total(store_cost) AS store_cost,
-             heaviest(instruction_id, cost, samples) AS instruction_id
-      FROM patterned_facts WHERE pattern NOTNULL GROUP BY 1, 2) f
-CROSS JOIN object_rows o ON o.id = f.object_id
-LEFT JOIN instructions i ON i.id = f.instruction_id
-LEFT JOIN instruction_names n ON n.instruction_id = f.instruction_id
-WHERE samples >= 3
-ORDER BY cost DESC, store_cost DESC, samples DESC, o.id, pattern;
 
 -- name: module_without_lines
 -- The module with most samples in objects, if its code has no source lines.

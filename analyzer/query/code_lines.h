@@ -2,7 +2,7 @@
  * Instructions grouped as reports show code: by source line where there is one, else by function,
  * else each on its own.
  *
- *   code_lines   instruction_id, line_id
+ *   code_lines   instruction_id, line_id, function_id (an instruction of that function)
  *   line_names   line_id, module, function, file, line, and for people `label` and `place`
  */
 #pragma once

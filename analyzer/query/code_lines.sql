@@ -3,11 +3,13 @@ SELECT count(*) FROM temp.sqlite_master WHERE name = 'line_names';
 
 -- name: group
 -- A line's id is that of its first instruction. Modules go by path: each recording has its own row.
-CREATE TEMP TABLE IF NOT EXISTS code_lines (instruction_id INTEGER PRIMARY KEY, line_id INTEGER);
+CREATE TEMP TABLE IF NOT EXISTS code_lines (instruction_id INTEGER PRIMARY KEY, line_id INTEGER,
+                                            function_id INTEGER);
 INSERT OR REPLACE INTO code_lines
 SELECT i.id, min(i.id) OVER (
     PARTITION BY n.line, n.function, n.file, m.path,
-                 CASE WHEN n.function ISNULL AND n.line ISNULL THEN coalesce(i.offset, i.ip) END)
+                 CASE WHEN n.function ISNULL AND n.line ISNULL THEN coalesce(i.offset, i.ip) END),
+       min(i.id) OVER (PARTITION BY n.function)
 FROM instructions i
 LEFT JOIN instruction_names n ON n.instruction_id = i.id
 LEFT JOIN modules m ON m.id = i.module_id

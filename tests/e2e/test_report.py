@@ -149,6 +149,39 @@ def test_offsets_stand_in_for_fields():
         ("/data/a", 8, 64), ("/data/b", 16, None), ("/data/c", 0, None)}
 
 
+def test_an_offset_has_all_its_samples_whatever_else_their_code_touches():
+    def loads(count, address, ip):
+        return [(LOADS, 0, address, dict(data_src=LOAD_L1, ip=ip))] * count
+
+    capture = capture_of([LOADS], loads(10, A + 8, 0x401000) + loads(20, A + 24, 0x402000)
+                         + loads(50, A + 8, 0x403000) + loads(20, A + 3, 0x403000))
+    assert [(row["offset"], row["samples"]) for row in capture.report("fields")["offsets"]] == [
+        (8, 60), (3, 20), (24, 20)]
+    assert re.search(r"\+8 +60%", capture.text())
+
+
+def test_offsets_of_a_large_capture_are_close_and_say_so():
+    capture = capture_of([FAULTS], [(FAULTS, n / 1e5, A + (8 if n % 4 else 3), {})
+                                    for n in range(1000)])
+    edit(capture, "INSERT INTO sample_rows (time_ns, phase_id, access_id, instruction_id, region_id,"
+                  " offset) SELECT s.time_ns, s.phase_id, s.access_id, s.instruction_id,"
+                  " s.region_id, s.offset FROM sample_rows t, sample_rows s WHERE t.id <= 200")
+    report = capture.report("fields")
+    assert [row["share"] for row in report["offsets"]] == approx([0.75, 0.25], abs=0.01)
+    assert any("estimated" in note for note in report["notes"])
+
+
+def test_strays_give_a_line_neither_its_op_nor_its_field():
+    capture = capture_of([LOADS], [
+        *((LOADS, n, A + 8 * n, dict(data_src=LOAD_L1)) for n in range(97)),
+        (LOADS, 0, B, dict(data_src=LOAD_L1)), (LOADS, 0, C, dict(data_src=STORE_L1)),
+        (LOADS, 0, A, dict(data_src=STORE_L1))])
+    edit(capture, "INSERT INTO types (id, identity, name) VALUES (1, 'x', 'struct stray')")
+    edit(capture, "UPDATE facts SET type_id = 1 WHERE samples = 1")
+    [row] = capture.report("code")["rows"]
+    assert (row["op"], row["object"], row["type"]) == ("load", "/data/a", None)
+
+
 def test_merged_recordings_stay_apart():
     first, second = loads_and_stores(output="1.db"), loads_and_stores(output="2.db")
     edit(second, "UPDATE recordings SET host = 'elsewhere'")

@@ -2,6 +2,10 @@
 #include "analyzer/present/views/code.sql.h"
 #include "analyzer/query/code_lines.h"
 
+/* Less of a line is strays, such as the timer's samples that slid in from the line before. */
+static const double LEAST_TELLING_PART = 0.1;
+static const double LEAST_PART_OF_UPDATE = 0.25;
+
 static const struct column columns[] = {
 	SHARE_COLUMNS,
 	{ "samples", COLUMN_COUNT, .spare = 5 },
@@ -26,7 +30,8 @@ static struct error *build(struct report *report, const char *operand, struct do
 	struct table *table;
 	TRY(view_add_ranking(document, MAIN_TABLE, columns, SCREEN_ROWS, &table));
 	TRY(code_lines_group(report));
-	return table_query(table, report->db, sql_code);
+	return table_query(table, report->db, sql_code, DB_REAL(LEAST_TELLING_PART),
+			   DB_REAL(LEAST_PART_OF_UPDATE));
 }
 
 const struct view view_code = {

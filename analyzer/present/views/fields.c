@@ -1,7 +1,9 @@
+#include "analyzer/present/hot_offsets.h"
 #include "analyzer/present/object_ranking.h"
 #include "analyzer/present/trust.h"
 #include "analyzer/present/view.h"
 #include "analyzer/present/views/fields.sql.h"
+#include "analyzer/query/code_lines.h"
 #include "analyzer/query/units.h"
 
 static const struct column columns[] = {
@@ -29,12 +31,13 @@ static struct error *build(struct report *report, const char *operand, struct do
 	const struct totals *totals = &report->totals;
 	struct table *table;
 	TRY(view_add_ranking(document, MAIN_TABLE, columns, SCREEN_ROWS, &table));
+	TRY(code_lines_group(report));
 	TRY(table_query(table, report->db, sql_fields));
 	if (totals->typed < totals->samples)
 		TRY(notes_add(
 			&table->notes, "%s of the samples have a type.",
 			format_percent((double)totals->typed / (double)totals->samples).text));
-	TRY(object_ranking_add_offsets(report, document));
+	TRY(hot_offsets_add(report, document));
 	/* A few stray offsets would only distract from the names. */
 	struct table *offsets = document_table(document, "offsets");
 	offsets->data_only = table->row_count && table_real(offsets, 0, "share") < 0.02;

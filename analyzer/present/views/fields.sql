@@ -11,11 +11,12 @@ FROM (SELECT type_id, field_id, sum(samples) AS samples, total(cost) AS cost,
              count(DISTINCT h.task_id) AS threads,
              heaviest(object_id, cost, samples) AS object_id,
              heaviest_part(object_id, cost, samples) AS object_share,
-             heaviest(instruction_id, cost, samples) AS instruction_id
+             heaviest(l.function_id, cost, samples) AS function_id
       FROM chosen_facts f CROSS JOIN phases h ON h.id = f.phase_id
+      LEFT JOIN code_lines l ON l.instruction_id = f.instruction_id
       WHERE type_id NOTNULL GROUP BY 1, 2) s
 CROSS JOIN types y ON y.id = s.type_id
 LEFT JOIN field_rows d ON d.id = s.field_id
 LEFT JOIN object_rows o ON o.id = s.object_id
-LEFT JOIN instruction_names n ON n.instruction_id = s.instruction_id
+LEFT JOIN instruction_names n ON n.instruction_id = s.function_id
 ORDER BY cost DESC, store_cost DESC, samples DESC, y.id, d.id;

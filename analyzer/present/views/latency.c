@@ -1,13 +1,12 @@
 #include "analyzer/present/view.h"
 #include "analyzer/present/views/latency.sql.h"
 #include "analyzer/query/code_lines.h"
+#include "analyzer/query/spread.h"
 #include "analyzer/query/units.h"
 #include "base/text.h"
 
 enum {
-	ROWS_ON_SCREEN = 10,
-	/* Percentiles need the samples themselves; an unfiltered report reads at most so many. */
-	MOST_SAMPLES_READ = 50000,
+	ROWS_ON_SCREEN = 10
 };
 
 /* clang-format off */
@@ -68,13 +67,14 @@ static struct error *read_latencies(struct report *report, struct document *docu
 		      " their data. TLB: misses. lock: locked accesses. HITM: taken from another"
 		      " core's modified line. All are weighted by period.",
 		      db_text(&rows, "kind")));
-	if (report->filtered || db_int(&rows, "samples") <= MOST_SAMPLES_READ)
+	if (report->filtered || db_int(&rows, "samples") <= SPREAD_ROWS)
 		return db_run(db, sql_read_all);
 	TRY(notes_add(&document->notes,
 		      "Percentiles are estimated from %s evenly spread samples. With a filter, such"
 		      " as --object, they come from all.",
-		      format_count(MOST_SAMPLES_READ).text));
-	return db_run(db, sql_read_some, DB_INT(MOST_SAMPLES_READ));
+		      format_count(SPREAD_ROWS).text));
+	TRY(spread_pick(report));
+	return db_run(db, sql_read_some);
 }
 
 /* A column that holds only zeros would take room from those that tell something. */

@@ -22,15 +22,9 @@ SELECT object_id, instruction_id, weight, true_period FROM chosen_rows
 WHERE weight > 0 AND event_id IN latency_events;
 
 -- name: read_some
--- One row from each of ?1 equal stretches, at a place that varies so as not to beat against a loop.
-WITH RECURSIVE stretches (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM stretches LIMIT ?1),
-picks (id) AS (
-    SELECT 1 + CAST((n + n * 2654435761 % 1009 / 1009.0) * (SELECT max(id) FROM sample_rows) / ?1
-                    AS INTEGER)
-    FROM stretches)
 INSERT INTO latencies
 SELECT object_id, instruction_id, weight, true_period FROM chosen_rows
-WHERE id IN picks AND weight > 0 AND event_id IN latency_events;
+WHERE id IN spread_rows AND weight > 0 AND event_id IN latency_events;
 
 -- name: ranking
 -- By line if ?1, else by object.

@@ -1,3 +1,4 @@
+#include "analyzer/present/hot_offsets.h"
 #include "analyzer/present/object_ranking.h"
 #include "analyzer/present/trust.h"
 #include "analyzer/present/view.h"
@@ -87,7 +88,7 @@ static struct error *build(struct report *report, const char *operand, struct do
 		TRY(add_unsampled(report, table));
 	if (report->filter.object) {
 		TRY(add_stacks(report, table, document));
-		TRY(object_ranking_add_offsets(report, document));
+		TRY(hot_offsets_add(report, document));
 	} else if (table->row_count) {
 		TRY(notes_add(&document->notes, "--object NAME adds that object's allocation stack"
 						" and hot offsets."));

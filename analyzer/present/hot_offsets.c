@@ -1,0 +1,59 @@
+/*
+ * A fact has only the range and the stride of its offsets. So the facts suggest strides, and the
+ * figures come from the samples themselves unless each of an object's facts is at one offset.
+ */
+#include "analyzer/present/hot_offsets.h"
+
+#include "analyzer/present/hot_offsets.sql.h"
+#include "analyzer/present/view.h"
+#include "analyzer/query/code_lines.h"
+#include "analyzer/query/spread.h"
+#include "analyzer/query/units.h"
+
+enum {
+	OFFSETS_ON_SCREEN = 10,
+	MOST_ROWS_READ = 200000, /* which keeps the default report quick */
+};
+
+struct error *hot_offsets_find(struct report *report, bool *estimated)
+{
+	struct db *db = report->db;
+	int64_t rows;
+	TRY(db_exec(db, sql_sum_facts));
+	TRY(db_integer(db, &rows, sql_rows_to_read));
+	*estimated = rows > MOST_ROWS_READ;
+	if (*estimated) {
+		TRY(spread_pick(report));
+		TRY(db_exec(db, sql_sum_some_rows));
+	} else if (rows) {
+		TRY(db_exec(db, sql_sum_all_rows));
+	}
+	return db_exec(db, sql_choose);
+}
+
+struct error *hot_offsets_add(struct report *report, struct document *document)
+{
+	static const struct column columns[] = {
+		SHARE_COLUMNS,
+		{ "samples", COLUMN_COUNT, .spare = 3 },
+		{ "object_id", COLUMN_NUMBER, .flags = DATA_ONLY },
+		{ "object", COLUMN_NAME },
+		{ "offset", COLUMN_NUMBER },
+		{ "stride", COLUMN_NUMBER, "mod" },
+		{ "width", COLUMN_NUMBER, "bytes", .spare = 2 },
+		{ "function", COLUMN_NAME, "mostly from", .spare = 4 },
+		{ 0 },
+	};
+	struct table *table;
+	bool estimated;
+	TRY(view_add_ranking(document, "offsets", columns, OFFSETS_ON_SCREEN, &table));
+	TRY(hot_offsets_find(report, &estimated));
+	TRY(code_lines_group(report));
+	TRY(table_query(table, report->db, sql_offsets));
+	if (!table->row_count)
+		return NULL;
+	if (estimated)
+		TRY(notes_add(&table->notes, "Offsets are estimated from %s evenly spread samples.",
+			      format_count(SPREAD_ROWS).text));
+	return table_set_title(table, "Hot offsets in data without a type");
+}
