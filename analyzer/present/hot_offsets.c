@@ -12,20 +12,25 @@
 
 enum {
 	OFFSETS_ON_SCREEN = 10,
-	MOST_ROWS_READ = 200000, /* which keeps the default report quick */
+	MOST_ROWS_READ = 2 * SPREAD_ROWS,
+	LEAST_PICKS = 100, /* of an object, to estimate parts of it */
 };
 
-struct error *hot_offsets_find(struct report *report, bool *estimated)
+struct error *hot_offsets_find(struct report *report)
 {
 	struct db *db = report->db;
-	int64_t rows;
+	if (TAKE_OR(report->has_hot_offsets, true))
+		return NULL;
+	int64_t rows, unsettled;
+	TRY(db_integer(db, &rows, sql_count_rows));
 	TRY(db_exec(db, sql_sum_facts));
-	TRY(db_integer(db, &rows, sql_rows_to_read));
-	*estimated = rows > MOST_ROWS_READ;
-	if (*estimated) {
+	if (rows > MOST_ROWS_READ)
+		TRY(db_run(db, sql_drop_small_objects, DB_INT(rows / SPREAD_ROWS * LEAST_PICKS)));
+	TRY(db_integer(db, &unsettled, sql_any_unsettled));
+	if (unsettled && rows > MOST_ROWS_READ) {
 		TRY(spread_pick(report));
 		TRY(db_exec(db, sql_sum_some_rows));
-	} else if (rows) {
+	} else if (unsettled) {
 		TRY(db_exec(db, sql_sum_all_rows));
 	}
 	return db_exec(db, sql_choose);
@@ -45,13 +50,14 @@ struct error *hot_offsets_add(struct report *report, struct document *document)
 		{ 0 },
 	};
 	struct table *table;
-	bool estimated;
+	int64_t estimated;
 	TRY(view_add_ranking(document, "offsets", columns, OFFSETS_ON_SCREEN, &table));
-	TRY(hot_offsets_find(report, &estimated));
+	TRY(hot_offsets_find(report));
 	TRY(code_lines_group(report));
 	TRY(table_query(table, report->db, sql_offsets));
 	if (!table->row_count)
 		return NULL;
+	TRY(db_integer(report->db, &estimated, sql_is_estimated));
 	if (estimated)
 		TRY(notes_add(&table->notes, "Offsets are estimated from %s evenly spread samples.",
 			      format_count(SPREAD_ROWS).text));

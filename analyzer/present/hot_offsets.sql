@@ -32,8 +32,17 @@ WHERE coalesce(instruction_id, 0) IN (
   AND +object_id IN (SELECT id FROM untyped_objects WHERE NOT is_settled)
   AND type_id ISNULL AND object_offset NOTNULL;
 
--- name: rows_to_read
-SELECT max(id) FROM sample_rows WHERE EXISTS (SELECT 1 FROM untyped_objects WHERE NOT is_settled);
+-- name: count_rows
+SELECT max(id) FROM sample_rows;
+
+-- name: drop_small_objects
+DELETE FROM untyped_objects WHERE NOT is_settled AND samples < ?1;
+
+-- name: any_unsettled
+SELECT EXISTS (SELECT 1 FROM untyped_objects WHERE NOT is_settled);
+
+-- name: is_estimated
+SELECT EXISTS (SELECT 1 FROM offset_sums WHERE samples != seen);
 
 -- name: sum_all_rows
 INSERT INTO offset_sums
@@ -41,16 +50,18 @@ SELECT object_id, object_offset, is_nearby, instruction_id, 1, 1, cost, variance
 FROM unsettled_rows;
 
 -- name: sum_some_rows
--- Each object's rows are scaled to its true sums, if there are enough to tell parts of it.
+-- Each object's rows are scaled to its true sums.
 INSERT INTO offset_sums
-SELECT object_id, object_offset, is_nearby, instruction_id, 1, scale,
-       coalesce(cost * cost_scale, 0), coalesce(variance * cost_scale * cost_scale, 0),
-       store_cost * scale
-FROM (SELECT r.*, count(*) OVER object AS seen, o.samples / count(*) OVER object AS scale,
-             o.cost / total(r.cost) OVER object AS cost_scale
-      FROM unsettled_rows r CROSS JOIN untyped_objects o ON o.id = r.object_id
-      WHERE r.id IN spread_rows WINDOW object AS (PARTITION BY object_id))
-WHERE seen >= 100;
+SELECT object_id, object_offset, is_nearby, instruction_id, 1, 1, cost, variance, store_cost
+FROM unsettled_rows WHERE id IN spread_rows;
+
+UPDATE offset_sums
+SET samples = scale, cost = cost * cost_scale, variance = variance * cost_scale * cost_scale,
+    store_cost = store_cost * scale
+FROM (SELECT o.id, o.samples / count(*) AS scale, coalesce(o.cost / total(s.cost), 0) AS cost_scale
+      FROM offset_sums s CROSS JOIN untyped_objects o ON o.id = s.object_id
+      WHERE NOT is_settled GROUP BY 1) o
+WHERE o.id = object_id;
 
 -- name: choose
 -- hot_offsets has a row for one offset (its stride is NULL), or for one offset within every stride.

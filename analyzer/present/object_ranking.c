@@ -5,7 +5,7 @@
 
 struct error *object_ranking_add(struct report *report, struct table *table)
 {
-	TRY(hot_offsets_find(report, &(bool){ false }));
+	TRY(hot_offsets_find(report));
 	TRY(table_query(table, report->db, sql_rank, DB_INT(report->recordings > 1)));
 	if (table->row_count || !report->totals.samples)
 		return NULL;

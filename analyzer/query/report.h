@@ -58,6 +58,7 @@ struct report {
 	struct metric metric;
 	struct totals totals;
 	int64_t recordings;
+	bool has_hot_offsets;	   /* see analyzer/present/hot_offsets.h */
 	struct notes filter_notes; /* filters that matched nothing */
 };
 

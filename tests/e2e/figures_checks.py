@@ -53,6 +53,18 @@ def capture(truth, row, _):
     assert row["threads"] == truth.value("SELECT count(*) FROM threads")
 
 
+def account(truth, rows, _):
+    """It is of whole recordings, whatever else the filter chooses."""
+    assert sum(row["share"] for row in rows) == close(1.0)
+    if truth.metric != "time" or truth.value("SELECT count(*) FROM captures") > 1:
+        return
+    for row in rows:
+        samples, cpu_ns = truth.rows("SELECT count(*), total(period) FROM everything"
+                                     " WHERE part = ?", row["part"])[0]
+        if row["part"] in ("data", "compute", "spin"):
+            assert (row["samples"], row["cpu_ns"] or 0) == (samples, close(cpu_ns)), row
+
+
 def hottest_place(group, row):
     if row["field"]:
         group.mostly("type || '.' || field", member_of(row), row["field_share"])
@@ -62,12 +74,13 @@ def hottest_place(group, row):
     if "hot_offset" not in row or (row["field_share"] or 0) >= 0.1:
         return
     offset, stride = row["hot_offset"], row["hot_offset_stride"]
-    single = "iif(type ISNULL AND addr_quality != 'nearby' AND object_offset >= 0, object_offset, NULL)"
+    single = ("iif(type ISNULL AND addr_quality != 'nearby' AND object_offset >= 0,"
+              " object_offset, NULL)")
     counts = dict(group.select(f"{single}, count(*)", "GROUP BY 1"))
     best = max((part for at, part in group.parts(single).items()
                 if at is not None and counts[at] >= 3), default=0)
     if offset is None:
-        assert best < 0.1001 or max(group.parts("field").keys() - {None}, default=0), row
+        assert best < 0.1001 or group.value("count(field)"), row
         return
     found = at_offset(group, offset, stride)
     weight = "total(cost)" if group.value("total(cost)") else "count(*)"
@@ -161,11 +174,12 @@ def code(truth, rows, _):
         assert {it["object_id"]: it["samples"] for it in row["objects"]} == dict(
             group.where("object NOTNULL").select("object_id, count(*)", "GROUP BY 1"))
         if row["type"]:
-            own = group.where("object_id IS ? OR (object ISNULL AND type NOTNULL)", row["object_id"])
-            own.mostly(MEMBER, member_of(row))
+            group.where("object_id IS ? OR object ISNULL", row["object_id"]).mostly(
+                MEMBER, member_of(row))
             assert group.parts(MEMBER)[member_of(row)] >= 0.0999, row
         loads, stores, known, whole = group.select(
-            "total(period * (op IN ('load', 'update'))), total(period * (op IN ('store', 'update'))),"
+            "total(period * (op IN ('load', 'update'))),"
+            " total(period * (op IN ('store', 'update'))),"
             " total(period * (op NOTNULL)), total(period)")[0]
         if known >= 0.1 * whole and known:
             assert row["op"] == ("update" if 4 * min(loads, stores) >= known else
@@ -208,7 +222,8 @@ def latencies(group, row):
            for key, column in (("tlb_miss", "tlb_miss"), ("locked", "locked"))},
         **{f"{key}_share": f"total(period * ({level})) {served} / total(period) {served}"
            for key, level in LEVELS.items()})
-    assert row["levels"] == dict(group.where("level NOTNULL").select("level, count(*)", "GROUP BY 1"))
+    assert row["levels"] == dict(
+        group.where("level NOTNULL").select("level, count(*)", "GROUP BY 1"))
     if not group.truth.is_latency:
         return
     timed = group.where("counted AND weight > 0")
@@ -259,7 +274,8 @@ def sharing(truth, rows, _):
             continue
         line = f"cacheline = {row['cacheline']} AND {TRUE_ADDRESS}"
         samples, hitm, tasks = truth.rows(
-            f"SELECT count(*), total(hitm), count(DISTINCT thread_id) FROM everything WHERE {line}")[0]
+            "SELECT count(*), total(hitm), count(DISTINCT thread_id) FROM everything"
+            f" WHERE {line}")[0]
         assert row["samples"] <= samples and (row["hitm"] or 0) <= hitm and row["threads"] <= tasks
         assert row["share"] <= truth.group(line).value(FIGURES["share"]) * 1.0002, row
         assert sum(side["samples"] for side in row["sides"]) <= row["samples"]
@@ -303,7 +319,8 @@ def unknown_nodes(truth, rows, _):
 def placement(truth, rows, _):
     for row in rows:
         truth.same(row, "object_id").agrees(
-            row, local=f"total({MEMORY_NODE} = cpu_node)", remote=f"total({MEMORY_NODE} != cpu_node)",
+            row, local=f"total({MEMORY_NODE} = cpu_node)",
+            remote=f"total({MEMORY_NODE} != cpu_node)",
             remote_share=f"avg({MEMORY_NODE} != cpu_node)", **mean_latencies(truth))
         assert row["local"] + row["remote"] + row["unknown"] == row["samples"]
     covers(rows, truth.group("object NOTNULL"))
@@ -320,7 +337,7 @@ def moved_threads(truth, rows, _):
 
 
 CHECKS = {
-    "summary": {"rows": objects, "findings": findings},
+    "summary": {"rows": objects, "findings": findings, "account": account},
     "objects": {"rows": objects, "offsets": offsets, "stacks": allocation_stacks},
     "fields": {"rows": fields, "offsets": offsets},
     "layout": {"type": layout_type, "rows": layout, "proposal": proposal},

@@ -122,7 +122,8 @@ def filters_for(truth):
 
 def check_views(truth, options):
     for view in CHECKS:
-        check_report(truth, view, json.loads(run("report", view, "--format", "json", *options).stdout))
+        done = run("report", view, "--format", "json", *options)
+        check_report(truth, view, json.loads(done.stdout))
 
 
 def protobuf_fields(data):
@@ -177,7 +178,7 @@ def report_of(sheet):
 def check_heat(group, heat, undrawn):
     cells = heat["samples"] if heat else []
     assert sum(cells) + undrawn == group.value("count(*)")
-    assert undrawn <= group.where("addr_quality = 'nearby' OR object_offset ISNULL").value("count(*)")
+    assert undrawn <= group.value("total(addr_quality = 'nearby' OR object_offset ISNULL)")
     if heat:
         true = Counter(dict(group.select(
             f"(object_offset - {heat['start_offset']}) / {heat['row_bytes']} * {heat['columns']}"

@@ -163,9 +163,9 @@ def test_an_offset_has_all_its_samples_whatever_else_their_code_touches():
 def test_offsets_of_a_large_capture_are_close_and_say_so():
     capture = capture_of([FAULTS], [(FAULTS, n / 1e5, A + (8 if n % 4 else 3), {})
                                     for n in range(1000)])
-    edit(capture, "INSERT INTO sample_rows (time_ns, phase_id, access_id, instruction_id, region_id,"
-                  " offset) SELECT s.time_ns, s.phase_id, s.access_id, s.instruction_id,"
-                  " s.region_id, s.offset FROM sample_rows t, sample_rows s WHERE t.id <= 200")
+    edit(capture, "INSERT INTO sample_rows (time_ns, phase_id, access_id, instruction_id,"
+                  " region_id, offset) SELECT s.time_ns, s.phase_id, s.access_id, s.instruction_id,"
+                  " s.region_id, s.offset FROM sample_rows t, sample_rows s WHERE t.id <= 110")
     report = capture.report("fields")
     assert [row["share"] for row in report["offsets"]] == approx([0.75, 0.25], abs=0.01)
     assert any("estimated" in note for note in report["notes"])
