@@ -124,11 +124,30 @@ bool operand_is_raw_word(const struct moment *moment)
 	return die_is(raw, DW_TAG_inlined_subroutine) && die_covers(raw, moment->code->address);
 }
 
-/* Bytes that are read as something wider are not what their pointer's type says. */
-static bool fits(const struct type *type, int64_t offset, int64_t width)
+int64_t referent_tail_bytes(const struct referent *referent)
 {
-	return type_is_record(type) || width >= SMALLEST_VECTOR_BYTES ||
-	       offset + width <= type->size;
+	struct type *type = referent->type;
+	if (!type_is_record(type) || !type->is_open)
+		return 0;
+	for (int64_t offset = referent->offset; type_is_record(type) && type->member_count;) {
+		const struct member *last = &type->members[type->member_count - 1];
+		if (!type->is_open || (offset -= last->offset) < 0)
+			return 0;
+		type = last->type;
+	}
+	type = type_element(type);
+	return type && type->kind == TYPE_SCALAR ? type->size : 0;
+}
+
+static bool fits(const struct referent *referent, const struct x86_memory *memory)
+{
+	/* Steps that are longer than the elements of an open array lead through what follows it. */
+	int64_t tail_bytes = referent_tail_bytes(referent);
+	if (tail_bytes && memory->index >= 0 && memory->scale > tail_bytes)
+		return false;
+	/* Bytes that are read as something wider are not what their pointer's type says. */
+	return type_is_record(referent->type) || memory->width >= SMALLEST_VECTOR_BYTES ||
+	       referent->offset + memory->width <= referent->type->size;
 }
 
 struct referent operand_referent(const struct moment *moment, struct value address)
@@ -140,7 +159,8 @@ struct referent operand_referent(const struct moment *moment, struct value addre
 		address = value_add(start, (struct value){ .stride = address.stride });
 	}
 	referent.offset = value_place(address);
-	if (referent.offset >= 0 && fits(address.type, referent.offset, moment->code->memory.width))
-		referent.type = address.type;
+	referent.type = referent.offset >= 0 ? address.type : NULL;
+	if (referent.type && !fits(&referent, &moment->code->memory))
+		referent.type = NULL;
 	return referent;
 }

@@ -37,3 +37,5 @@ struct value operand_address(const struct moment *moment);
  */
 bool operand_is_raw_word(const struct moment *moment);
 struct referent operand_referent(const struct moment *moment, struct value address);
+/* If it lies in an open array of scalars at the end of its struct, their size; else 0. */
+int64_t referent_tail_bytes(const struct referent *referent);

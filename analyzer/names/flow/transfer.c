@@ -303,7 +303,8 @@ static void try_other_views(struct flow_machine *machine)
 		int64_t offset = operand->displacement + difference - location->offset;
 		struct referent view =
 			operand_referent(&machine->at, value_pointer((*each)->pointee, offset));
-		if (type_is_record(view.type))
+		if (type_is_record(view.type) &&
+		    (!machine->memory.type || !referent_tail_bytes(&view)))
 			machine->memory = view;
 	}
 }
@@ -384,7 +385,8 @@ void transfer_block(const struct routine *routine, const struct routine_block *b
 			if ((*binding)->location.base >= 0 && moment_is_in(&machine.at, *binding))
 				apply_binding(&machine, *binding);
 		machine.memory = operand_referent(&machine.at, operand_address(&machine.at));
-		if (!machine.memory.type && !value_is_frame(machine.memory.address))
+		if ((!machine.memory.type || referent_tail_bytes(&machine.memory) == 1) &&
+		    !value_is_frame(machine.memory.address))
 			try_other_views(&machine);
 		if (machine.memory.type && !machine.memory.local &&
 		    operand_is_raw_word(&machine.at))

@@ -75,7 +75,8 @@ def tally(folder: Path, capture: Path) -> collections.Counter[Place]:
             continue
         verdict = judge(layouts, type_name and Name(type_name, field, start, size), word)
         ours = ".".join(filter(None, [type_name, field]))
-        places[Place(verdict, ours, f"{Path(path).name}+{offset:#x}", function, file, line)] += samples
+        instruction = f"{Path(path).name}+{offset:#x}"
+        places[Place(verdict, ours, instruction, function, file, line)] += samples
     if not places:
         sys.exit(f"no sample is of an access in code that was compiled into {folder}")
     return places

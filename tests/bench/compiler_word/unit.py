@@ -6,7 +6,7 @@ from pathlib import Path
 
 Node = dict[str, str]
 
-METADATA = re.compile(r"^  (![0-9]+) = (?:distinct )?(!(?:\{|DI\w+Type\(|DITemplateType|DINamespace).*)$", re.M)
+METADATA = re.compile(r"^  (![0-9]+) = (?:distinct )?(!(?:\{|DI\w*Type|DINamespace).*)$", re.M)
 ATTRIBUTE = re.compile(r'(\w+): ("[^"]*"|[^,)]+)')
 NAME = r'(?:"[^"]*"|[-\w.$]+)'
 STRUCT = re.compile(rf"^  (%{NAME}) = type (.*)$", re.M)

@@ -1,4 +1,4 @@
-// Memory that holds one thing and then another, where debug information shows only one of them.
+// Memory that holds one thing and then another, in time or in space, where types show only one.
 // Each access that matters is the first to its page, so `--source faults` has a sample of it.
 #include <cstdlib>
 
@@ -51,6 +51,28 @@ ALONE void using_it(Parcel *parcel)
 	parcel->weight = 1;
 }
 
+// Buckets, and after them as many entries.
+struct Index {
+	long buckets;
+	int heads[];
+};
+
+struct Entry {
+	int key, value;
+};
+
+ALONE void past_the_array(Index *index, long buckets, long i)
+{
+	int *end = index->heads + buckets;
+	__asm__("" : "+r"(end)); // or gcc makes it heads[buckets + 2 * i + 1]
+	reinterpret_cast<Entry *>(end)[i].value = 1;
+}
+
+ALONE void in_the_array(Index *index, long i)
+{
+	index->heads[i] = 1;
+}
+
 struct Draft {
 	char text[64 * PAGE_BYTES];
 	volatile long closed;
@@ -75,11 +97,13 @@ ALONE void in_turn(int drafts)
 
 int main(int argc, char **)
 {
-	alignas(PAGE_BYTES) static char pages[4][PAGE_BYTES];
+	alignas(PAGE_BYTES) static char pages[6][PAGE_BYTES];
 	free_list = hidden(pages[1]);
 	hidden(allocating());
 	freeing(static_cast<Parcel *>(hidden(pages[2])));
 	using_it(static_cast<Parcel *>(hidden(pages[3])));
+	past_the_array(static_cast<Index *>(hidden(pages[4])), argc + 1, argc);
+	in_the_array(static_cast<Index *>(hidden(pages[5])), argc);
 	in_turn(argc);
 	return !hidden(free_list);
 }
