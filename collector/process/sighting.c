@@ -143,6 +143,7 @@ struct error *sighting_look_at_thread(const struct sighting *seen, uint64_t stac
 	const struct thread_look look = {
 		.space = seen->space,
 		.task_id = task->id,
+		.is_main = task->tid == task->pid,
 		.askable_tid = sighting_askable_tid(seen),
 		.born_ns = MAX(task->born_ns, seen->space->born_ns),
 		.time_ns = seen->time_ns,

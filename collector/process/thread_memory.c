@@ -9,6 +9,7 @@ enum {
 	LARGEST_GUARD = 1 << 20,
 	CONTROL_BLOCK_BYTES = 2048, /* at least */
 	TOP_SLACK = 16 << 10,
+	USUAL_DEPTH = 1 << 20, /* of a stack pointer below its top */
 	FIRST_LOOK_INTERVAL_NS = 200000,
 };
 
@@ -21,26 +22,66 @@ static bool has_guard(const struct thread_look *look, const struct mapping *mapp
 }
 
 /*
- * A thread's stack has a guard below it and the control block at its top. A stack pointer alone
- * proves little: coroutines run on stacks from the heap.
+ * glibc notes the start and size of a thread's stack, side by side, in the control block at its
+ * top. No other pair of words there describes a range that ends just above the block.
  */
+static bool read_stack_bounds(const struct thread_look *look, uint64_t top,
+			      struct address_range *bounds)
+{
+	uint64_t words[CONTROL_BLOCK_BYTES / sizeof(uint64_t)];
+	if (!top || !look->askable_tid ||
+	    look->space->all->inspector->read_memory(look->askable_tid, top, words,
+						     sizeof(words)) != sizeof(words))
+		return false;
+	for (size_t i = 0; i + 1 < COUNT_OF(words); i++) {
+		uint64_t start = words[i], size = words[i + 1], end = start + size;
+		if (size >= TOP_SLACK && size < start && start < top &&
+		    end - (top + CONTROL_BLOCK_BYTES) <= TOP_SLACK) {
+			*bounds = (struct address_range){ start, end };
+			return true;
+		}
+	}
+	return false;
+}
+
+/*
+ * Failing that, a stack has a guard below it and the control block at its top. A stack pointer
+ * alone proves little: coroutines run on stacks from the heap. And a mapping that was there before
+ * the recording may be several that have merged, so each end needs evidence of its own.
+ */
+static bool guess_stack_bounds(const struct thread_look *look, uint64_t top,
+			       const struct mapping *around, struct address_range *bounds)
+{
+	uint64_t pointer = look->stack_pointer, page = (uint64_t)getpagesize();
+	bool runs_there = pointer >= around->start && pointer < (top ?: around->end);
+	bool fills_it = top && around->end - top <= TOP_SLACK;
+	bool guarded = has_guard(look, around), may_be_merged = !around->born_ns;
+	/* The main thread's control block is not on its stack, unless a worker forked it. */
+	if (runs_there + fills_it + guarded < 2 || (look->is_main && !runs_there))
+		return false;
+	*bounds = (struct address_range){ around->start, around->end };
+	if (top && !fills_it)
+		bounds->end = align_up(top + CONTROL_BLOCK_BYTES, page);
+	if (may_be_merged && !guarded)
+		bounds->start = align_down(pointer, page);
+	return !may_be_merged || top || around->end - pointer <= USUAL_DEPTH;
+}
+
 static struct error *find_stack(struct thread_memory *memory, const struct thread_look *look)
 {
 	struct space *space = look->space;
-	uint64_t top = memory->thread_pointer, pointer = look->stack_pointer;
+	uint64_t top = memory->thread_pointer;
 	const struct mapping *around =
-		mapping_set_find(&space->maps, top ? top : pointer, look->time_ns);
-	if (!around || around->kind != MAPPING_ANON)
-		return NULL;
-	bool runs_there = pointer >= around->start && pointer < around->end;
-	bool fills_it = top && around->end - top <= TOP_SLACK;
-	bool guarded = has_guard(look, around);
-	if (runs_there + fills_it + guarded < 2)
+		mapping_set_find(&space->maps, top ?: look->stack_pointer, look->time_ns);
+	struct address_range bounds;
+	if (!around || around->kind != MAPPING_ANON ||
+	    !(read_stack_bounds(look, top, &bounds) ||
+	      guess_stack_bounds(look, top, around, &bounds)))
 		return NULL;
 
 	struct mapping stack = *around;
-	if (top && !fills_it)
-		stack.end = align_up(top + CONTROL_BLOCK_BYTES, (uint64_t)getpagesize());
+	stack.start = MAX(bounds.start, around->start); /* without the guard */
+	stack.end = MIN(bounds.end, around->end);
 	stack.kind = MAPPING_STACK;
 	stack.task_id = look->task_id;
 	stack.base = stack.end;
@@ -49,7 +90,7 @@ static struct error *find_stack(struct thread_memory *memory, const struct threa
 	stack.placement = (struct placement){ 0 };
 	memory->stack = (struct address_range){ stack.start, stack.end };
 	/* All threads of a process are laid out alike, which serves for those that end too soon. */
-	if (top && guarded)
+	if (top && has_guard(look, around))
 		space->thread_pointer_depth = stack.end - top;
 	else if (!top && space->thread_pointer_depth)
 		memory->thread_pointer = stack.end - space->thread_pointer_depth;

@@ -19,6 +19,7 @@ struct thread_memory {
 struct thread_look {
 	struct space *space;
 	uint32_t task_id;
+	bool is_main;
 	pid_t askable_tid; /* 0 if the thread cannot be asked */
 	uint64_t born_ns, time_ns;
 	uint64_t stack_pointer; /* 0 if unknown */

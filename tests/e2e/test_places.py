@@ -135,3 +135,12 @@ def test_tasks_shorter_than_a_period_are_reported(built):
     for text in (capture.done.stderr, " ".join(capture.text().split())):
         assert f"{unsampled} of 2001 tasks had no sample" in text and "-F " in text
     assert capture.value("SELECT 1.0 * unsampled_cpu_ns / cpu_ns FROM captures") > 0.3
+
+
+@pytest.mark.parametrize("layout", ["guarded", "unguarded"])
+def test_arrays_merged_with_a_stack_are_not_that_stack(layout):
+    with started(compile_program("beside", "places/beside_stack.c"), layout) as target:
+        target.stdout.readline()
+        capture = record("--source", "timer", "-F", 4000, "--stop-after", 400, "-p", target.pid)
+    assert capture.value("SELECT count(DISTINCT tid) FROM samples WHERE addr NOT NULL") == 2
+    assert capture.share("object_kind = 'anon'", "addr NOT NULL") > 0.95
