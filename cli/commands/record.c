@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <signal.h>
 
 #include "analyzer/names/analysis.h"
 #include "base/clock.h"
@@ -10,6 +11,7 @@
 
 enum {
 	MOST_RING_PAGES = 1 << 18,
+	SHELL_SIGNAL_BASE = 128, /* a shell's status for a child that a signal ended, less that */
 	MOST_SECONDS = 365 * 24 * 3600,
 	STATUS_INTERVAL_NS = 250 * NS_PER_MS,
 };
@@ -197,6 +199,39 @@ static struct error *record(struct session *session, struct record_request *requ
 	return NULL;
 }
 
+/* The others are sent on purpose, by a person, a supervisor or a reader that has had enough. */
+static bool may_be_harm(int number)
+{
+	return number && number != SIGINT && number != SIGQUIT && number != SIGTERM &&
+	       number != SIGHUP && number != SIGPIPE;
+}
+
+static bool is_crash(int number)
+{
+	return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGABRT ||
+	       number == SIGSYS || number == SIGKILL;
+}
+
+/* The tracker cannot see every way in which a program restricts itself. */
+static void own_up_to_signal(const struct session *session, const struct session_options *options,
+			     int status)
+{
+	struct session_ending ending = session_ending(session);
+	if (!ending.had_tracker || ending.was_stopped)
+		return;
+	const char *remedy =
+		options->paused ? "with --no-heap and without --paused" : "with --no-heap";
+	int number = status - SHELL_SIGNAL_BASE;
+	if (may_be_harm(ending.fatal_signal))
+		message_print(
+			"%s died of signal %d (%s); recording %s would tell whether the heap tracker caused it",
+			options->command[0], number, strsignal(number), remedy);
+	else if (is_crash(number))
+		message_print(
+			"%s ended with status %d, as a shell does when a child dies of signal %d (%s); recording %s would tell whether the heap tracker caused it",
+			options->command[0], status, number, strsignal(number), remedy);
+}
+
 static int run(const struct arguments *arguments)
 {
 	CLEANUP(request_clear) struct record_request request = { 0 };
@@ -213,6 +248,7 @@ static int run(const struct arguments *arguments)
 	int status = session_wait(session);
 	if (session_exec_status(session))
 		return session_exec_status(session);
+	own_up_to_signal(session, &request.session, status);
 	return failure ? failure : status;
 }
 

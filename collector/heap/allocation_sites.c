@@ -195,15 +195,18 @@ struct allocation_site *sites_find(struct allocation_sites *sites, uint64_t stac
 struct error *sites_name(struct allocation_sites *sites, const struct heap_event *event,
 			 struct allocation_site **site)
 {
-	char label[sizeof(event->words) + 2] = "";
-	memcpy(label, event->words, event->word_count * sizeof(*event->words));
-	char *type = label + strlen(label) + 1;
+	char name[sizeof(event->words) + 2] = "", label[sizeof(name)];
+	memcpy(name, event->words, event->word_count * sizeof(*event->words));
+	char *type = name + strlen(name) + 1;
 	*site = NULL;
-	if (!*label)
+	if (!*name)
 		return NULL;
-	text_make_printable(label);
+	/* Either may get shorter. */
+	text_make_printable(name);
 	text_make_printable(type);
-	type[-1] = LABEL_SEPARATOR;
+	char *separator = stpcpy(label, name);
+	*separator = LABEL_SEPARATOR;
+	memcpy(separator + 1, type, strlen(type) + 1);
 	if (map_count(&sites->names) >= NAME_LIMIT && !map_find(&sites->names, label)) {
 		sites->losses.names_ignored = true;
 		return NULL;
@@ -229,9 +232,14 @@ struct error *sites_share(struct allocation_sites *sites, uint64_t start,
 	return NULL;
 }
 
+enum allocator site_allocator(const struct allocation_site *site)
+{
+	return site && site->stack ? site->stack->allocator : ALLOCATOR_LIMIT;
+}
+
 bool site_is_arena(const struct allocation_site *site)
 {
-	return site->stack && site->stack->allocator == ALLOCATOR_ARENA;
+	return site_allocator(site) == ALLOCATOR_ARENA;
 }
 
 bool site_is_private_mapping(const struct allocation_site *site)
@@ -291,7 +299,7 @@ static int by_falling_peak(const void *left, const void *right)
 static bool is_large(const struct allocation_site *site)
 {
 	/* Reserved address space is not memory, and an arena's blocks are counted already. */
-	enum allocator allocator = site->stack ? site->stack->allocator : ALLOCATOR_MALLOC;
+	enum allocator allocator = site_allocator(site);
 	if (site->origin_id || allocator == ALLOCATOR_RESERVE || allocator == ALLOCATOR_ARENA)
 		return false;
 	return site->peak_bytes >= LARGE_PEAK_BYTES || site->bytes >= LARGE_TOTAL_BYTES;

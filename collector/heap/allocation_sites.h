@@ -41,6 +41,8 @@ MUST_CHECK struct error *sites_name(struct allocation_sites *sites, const struct
 MUST_CHECK struct error *sites_share(struct allocation_sites *sites, uint64_t start,
 				     struct allocation_site **site);
 
+/* ALLOCATOR_LIMIT for a named range, and for NULL. */
+enum allocator site_allocator(const struct allocation_site *site);
 /* Whether it stands for the allocator's own mappings. */
 bool site_is_arena(const struct allocation_site *site);
 /* Or for private ones that the program made. */

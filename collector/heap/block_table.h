@@ -81,6 +81,9 @@ struct block *block_table_find(const struct block_table *table, uint64_t address
 /* Appends the blocks that overlap [start, end), in no order. False when memory ran out. */
 bool block_table_list(const struct block_table *table, uint64_t start, uint64_t end,
 		      block_list *list);
+/* The same without level 0, which would take a look for each KiB. */
+bool block_table_list_large(const struct block_table *table, uint64_t start, uint64_t end,
+			    block_list *list);
 void block_table_visit(const struct block_table *table,
 		       void (*visit)(void *context, const struct block *block), void *context);
 

@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "collector/preload/protocol.h"
 
+#define LOADER_OF_32_BITS "/lib/ld-linux.so.2"
+
 /* From the program's folder: in the build tree, and installed. */
 static const char *const library_folders[] = { ".", "../lib/loadstone" };
 
@@ -78,11 +80,11 @@ struct error *environment_build(environment *variables, const char *program_fold
 		return error_new(
 			"the loader cannot be given the path %s: move loadstone to one without ':', ';' or '$'",
 			home);
-	/* See collector/preload/CMakeLists.txt. */
-	bool has_platforms = holds_library(home, "/platforms/x86_64") &&
+	/* Only where it is needed: scripts expand it, and the loader makes a system call for it. */
+	bool has_platforms = access(LOADER_OF_32_BITS, F_OK) == 0 &&
+			     holds_library(home, OWN_PLATFORM) &&
 			     holds_library(home, "/platforms/haswell");
-	AUTO_FREE char *folder =
-		text_format("%s%s", home, has_platforms ? "/platforms/$PLATFORM" : "");
+	AUTO_FREE char *folder = text_format("%s%s", home, has_platforms ? ANY_PLATFORM : "");
 	TRY_ALLOC(folder);
 
 	for (char **variable = environ; variable && *variable; variable++)

@@ -3,12 +3,16 @@
 #include "collector/heap/environment.h"
 #include "collector/heap/heap_notes.h"
 
+enum {
+	/* By the two clocks, a new mapping's event may seem this much older than its record. */
+	CLOCK_SLACK_NS = 5000
+};
+
 struct heap {
 	struct notes *notes;
 	bool track_blocks, paused;
 	environment variables;
 	uint64_t polled_at, advanced_ns;
-	uint32_t tracker_origin_id;
 	struct processes processes;
 	struct memory_context context; /* its inbox is NULL if the tracker cannot be used */
 };
@@ -144,19 +148,34 @@ struct error *heap_process_exited(struct heap *heap, pid_t pid, uint64_t time_ns
 	return is_off(heap) ? NULL : processes_exit(&heap->processes, pid, ticks_of(heap, time_ns));
 }
 
-/* The tracker's own traffic gets a name that says so. */
-static struct error *place_tracker(struct heap *heap, struct tracker_area *area, uint32_t space_id,
-				   struct placement *placement)
+struct error *heap_tracker_mapped(struct heap *heap, pid_t pid, uint64_t offset, uint64_t time_ns)
 {
-	struct catalog *catalog = heap->context.catalog;
-	struct origin origin = { .kind = "file", .name = "[loadstone's heap tracker]" };
-	if (!heap->tracker_origin_id)
-		TRY(catalog_add_origin(catalog, &origin, &heap->tracker_origin_id));
-	struct region region = { heap->tracker_origin_id, space_id, area->start, area->size };
-	if (!area->region_id)
-		TRY(catalog_add_region(catalog, &region, &area->region_id));
-	*placement = (struct placement){ area->region_id, region.origin_id, region.base };
-	return NULL;
+	if (is_off(heap))
+		return NULL;
+	heap->processes.saw_tracker = true;
+	uint64_t time = ticks_of(heap, time_ns), reason = (offset - REFUSAL_OFFSET) / REFUSAL_STEP;
+	struct heap_process *process = processes_find(&heap->processes, pid, time);
+	if (!process || reason >= COVERAGE_LIMIT || !coverage_is_silent((uint32_t)reason))
+		return NULL;
+	return process_leave(process, (uint32_t)reason, time);
+}
+
+bool heap_tracker_was_loaded(const struct heap *heap)
+{
+	return heap->processes.saw_tracker;
+}
+
+struct error *heap_memory_renewed(struct heap *heap, pid_t pid, const struct heap_renewal *renewal,
+				  uint64_t time_ns)
+{
+	if (is_off(heap) || time_ns < CLOCK_SLACK_NS)
+		return NULL;
+	uint64_t time = ticks_of(heap, time_ns);
+	struct heap_process *process = processes_find(&heap->processes, pid, time);
+	if (!process || process->memory.died)
+		return NULL;
+	return memory_renew(&process->memory, renewal, ticks_of(heap, time_ns - CLOCK_SLACK_NS),
+			    time);
 }
 
 struct error *heap_locate(struct heap *heap, const struct heap_query *query,
@@ -167,12 +186,8 @@ struct error *heap_locate(struct heap *heap, const struct heap_query *query,
 		return NULL;
 	uint64_t time = ticks_of(heap, query->time_ns);
 	struct heap_process *process = processes_find(&heap->processes, query->pid, time);
-	if (!process)
+	if (!process || (process->memory.died && time >= process->memory.died))
 		return NULL;
-	for (size_t i = 0; i < TRACKER_AREAS; i++)
-		if (query->addr - process->tracker[i].start < process->tracker[i].size)
-			return place_tracker(heap, &process->tracker[i], query->space_id,
-					     placement);
 	return memory_locate(&process->memory, query, time, placement);
 }
 

@@ -67,6 +67,24 @@ MUST_CHECK struct error *heap_process_execed(struct heap *heap, pid_t pid, const
 					     uint64_t time_ns);
 MUST_CHECK struct error *heap_process_exited(struct heap *heap, pid_t pid, uint64_t time_ns);
 
+/* The kernel saw a part of the tracker's file being mapped. */
+MUST_CHECK struct error *heap_tracker_mapped(struct heap *heap, pid_t pid, uint64_t offset,
+					     uint64_t time_ns);
+/* In any process, even if it then stood down. */
+bool heap_tracker_was_loaded(const struct heap *heap);
+
+/* Addresses that, by the kernel's record, now hold other memory than before. */
+struct heap_renewal {
+	pid_t tid;
+	uint64_t start, size; /* a size of 0: none */
+	bool is_anonymous;
+	bool is_guess; /* the record had more, which was taken for old neighbours */
+};
+
+/* Ends what must have been released there without the tracker's knowledge. */
+MUST_CHECK struct error *heap_memory_renewed(struct heap *heap, pid_t pid,
+					     const struct heap_renewal *renewal, uint64_t time_ns);
+
 struct heap_query {
 	pid_t pid, tid;
 	uint32_t space_id;

@@ -4,7 +4,7 @@
 
 /* The words of each kind, without its `word_count`. */
 static const uint8_t fixed_words[EVENT_KIND_LIMIT] = {
-	[EVENT_START] = 4,  [EVENT_STACK] = 5,	  [EVENT_PREPARE] = 4, [EVENT_REPLACE] = 6,
+	[EVENT_START] = 2,  [EVENT_STACK] = 5,	  [EVENT_PREPARE] = 4, [EVENT_REPLACE] = 6,
 	[EVENT_MAP] = 5,    [EVENT_UNMAP] = 3,	  [EVENT_REMAP] = 7,   [EVENT_NAME] = 4,
 	[EVENT_FORGET] = 3, [EVENT_INTEREST] = 2,
 };
@@ -41,9 +41,6 @@ size_t heap_event_parse(const volatile uint64_t *words, size_t left, uint64_t he
 			       : 0;
 	case EVENT_NAME:
 		return parse_tail(words, left, words[3], COUNT_OF(event->words), event);
-	case EVENT_START:
-		event->segment = words[3];
-		return length;
 	case EVENT_PREPARE:
 		event->stack = words[3];
 		return length;

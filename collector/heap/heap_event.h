@@ -31,7 +31,6 @@ struct heap_event {
 	uint64_t entered, old_address, old_size; /* REPLACE, REMAP */
 	uint64_t variant;			 /* enum allocator, or enum mapped_kind */
 	uint64_t epoch;				 /* STACK */
-	uint64_t segment;			 /* START */
 	size_t word_count;			 /* STACK: addresses; NAME: text */
 	uint64_t words[2 * NAME_WORDS];
 };

@@ -16,9 +16,19 @@ static const char *const reasons[COVERAGE_LIMIT] = {
 	[COVERAGE_OWN_ALLOCATOR] =
 		"the program has its own malloc; link the allocator as a shared library to get allocation sites",
 	[COVERAGE_LOW_LIMIT] =
-		"the limit on address space (ulimit -v) is under 530 MiB, too little to share with the tracker",
+		"the tracker stood down to leave the program all of its limit on address space or data (ulimit -v, ulimit -d); raise the limit to get allocation sites",
+	[COVERAGE_LOCKED_MEMORY] =
+		"the tracker stood down, as its memory made mlockall fail; raise the limit on locked memory (ulimit -l) by 66 MiB to get allocation sites",
+	[COVERAGE_SECCOMP] =
+		"the tracker stood down when the program came under seccomp, which may forbid its system calls; turn the sandbox off to get allocation sites",
+	[COVERAGE_NO_TSC] =
+		"the tracker stood down when the program disabled the TSC, which is its clock",
+	[COVERAGE_CLONE] =
+		"the tracker stood down when the program called clone with CLONE_VM or CLONE_SETTLS, since such a child has no thread-local storage for it",
+	[COVERAGE_UNREACHABLE] =
+		"the tracker cannot reach the recorder as another user, from another IPC or pid namespace, or without /proc; run loadstone record in there",
 	[COVERAGE_NONE] =
-		"the tracker cannot be preloaded into a program that is static, 32-bit, setuid or not linked with glibc, or is started with another LD_PRELOAD, user or pid namespace",
+		"the tracker cannot be preloaded into a program that is static, 32-bit, setuid or not linked with glibc, or is started with another LD_PRELOAD or environment",
 };
 
 struct error *heap_notes_store_totals(const struct processes *processes)

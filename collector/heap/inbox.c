@@ -5,12 +5,14 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/file.h"
 #include "base/number.h"
 
 enum {
@@ -34,7 +36,7 @@ struct queued {
 
 struct inbox {
 	struct segment *segment;
-	char address[32];
+	char address[48];
 	struct inbox_totals totals;
 	uint64_t polled_at, damaged_at;
 	size_t open_count, queue_count;
@@ -45,8 +47,23 @@ struct inbox {
 
 DEFINE_AUTO(struct inbox, inbox_free);
 
+/* A container's filter holds for us too. One that the program adds is unknown ground. */
+static struct error *count_seccomp_filters(unsigned long *count)
+{
+	AUTO_FREE char *status = NULL;
+	TRY(file_read(&status, NULL, "/proc/self/status"));
+	const char *filters = strstr(status, "\nSeccomp_filters:");
+	const char *line = filters ?: strstr(status, "\nSeccomp:");
+	*count = line ? strtoul(strchr(line, ':') + 1, NULL, 10) : 0;
+	if (!filters) /* before Linux 5.9 */
+		*count = *count != 0;
+	return NULL;
+}
+
 static struct error *create_segment(struct inbox *inbox, const struct segment_settings *settings)
 {
+	unsigned long filters;
+	TRY(count_seccomp_filters(&filters));
 	int id = shmget(IPC_PRIVATE, sizeof(struct segment), IPC_CREAT | SHM_NORESERVE | 0600);
 	if (id < 0)
 		return error_errno(errno, "cannot create System V shared memory");
@@ -60,8 +77,8 @@ static struct error *create_segment(struct inbox *inbox, const struct segment_se
 	inbox->segment->settings = *settings;
 	for (size_t i = 0; i < CHUNK_MASKS; i++)
 		inbox->segment->vacant[i] = UINT64_MAX;
-	snprintf(inbox->address, sizeof(inbox->address), "%x:%" PRIx64, (unsigned)id,
-		 settings->token);
+	snprintf(inbox->address, sizeof(inbox->address), "%x:%" PRIx64 ":%lx", (unsigned)id,
+		 settings->token, filters);
 	return NULL;
 }
 
@@ -269,6 +286,6 @@ struct inbox_totals inbox_totals(const struct inbox *inbox)
 {
 	struct inbox_totals totals = inbox->totals;
 	totals.dropped = inbox->segment->dropped;
-	totals.abandoned = inbox->segment->blocks_doubted_at != 0;
+	totals.abandoned = inbox->segment->abandoned;
 	return totals;
 }

@@ -7,6 +7,7 @@
 
 enum {
 	LARGE_BLOCK_BYTES = 4096,
+	NEIGHBOURHOOD_BYTES = 4096, /* the next small block is likely to lie in the same one */
 	LOOKAHEAD_WORDS = 12,
 	SLOTS_PER_ARRIVAL = 8, /* that a search of the nursery may look at */
 	PREPARED_LIMIT = 1024, /* threads that are inside a slow allocation at one moment */
@@ -111,10 +112,55 @@ static struct error *end_ranges(struct memory *memory, uint64_t start, uint64_t 
 	return NULL;
 }
 
+/* For a block in the table that was released unseen. */
+static struct error *end_stale(struct memory *memory, const struct block *block, uint64_t born_by,
+			       uint64_t now)
+{
+	TRY_ALLOC(block_table_remove_block(&memory->blocks, block));
+	TRY(end_ranges(memory, block->start, block->start + block->size, true, born_by, now));
+	return retire(memory, history_of_block(block), block, now);
+}
+
+/* An allocator may build its operator new, or its aligned blocks, on its own malloc. */
+static bool may_nest(const struct block *inner, const struct block *outer)
+{
+	enum allocator allocator = site_allocator(inner->site);
+	return block_holds(outer, inner->start) &&
+	       inner->start + inner->size <= outer->start + outer->size &&
+	       (allocator == ALLOCATOR_ALIGNED || allocator == ALLOCATOR_NEW || !inner->site) &&
+	       allocator != site_allocator(outer->site);
+}
+
+/*
+ * No allocator hands out memory twice, so the older blocks under a new one are gone. Small ones are
+ * not sought, as that would double the cost: the new one hides most of what it overlaps.
+ */
+static struct error *end_overlapped(struct memory *memory, const struct block *young)
+{
+	struct address_span *clear = &memory->without_large_blocks;
+	uint64_t end = young->start + young->size;
+	if (block_level(young->size))
+		*clear = (struct address_span){ 0 };
+	else if (young->start >= clear->start && end <= clear->end)
+		return NULL;
+	struct address_span near = { align_down(young->start, NEIGHBOURHOOD_BYTES),
+				     align_up(end, NEIGHBOURHOOD_BYTES) };
+	AUTO_VEC block_list large = { 0 };
+	TRY_ALLOC(block_table_list_large(memory->blocks, near.start, near.end, &large));
+	if (!large.count && !block_level(young->size))
+		*clear = near;
+	VEC_FOREACH(old, &large)
+		if (old->born < young->born && old->start < end &&
+		    young->start < old->start + old->size && !may_nest(young, old))
+			TRY(end_stale(memory, old, young->born, young->born));
+	return NULL;
+}
+
 /* Moves a block from the nursery to the table. */
 static struct error *promote(struct memory *memory, struct block *young)
 {
 	struct block gone;
+	TRY(end_overlapped(memory, young));
 	uint64_t born = TAKE_OR(young->born, 0);
 	TRY_ALLOC(block_table_add(&memory->blocks, young->start, young->size, born, young->site,
 				  &gone));
@@ -134,9 +180,14 @@ struct error *memory_settle_at(struct memory_context *context, uint64_t address)
 	struct nursery *nursery = &context->nursery;
 	if (TAKE_OR(nursery->arrivals, 0) < nursery->used_count / SLOTS_PER_ARRIVAL + 1)
 		return memory_settle(context);
+	/* One that lies elsewhere in the block that the table has there disproves it. */
+	const struct block *found =
+		nursery->used_count ? block_table_find(nursery->owner->blocks, address, UINT64_MAX)
+				    : NULL;
+	struct block old = found ? *found : (struct block){ 0 };
 	for (size_t i = 0; i < nursery->used_count; i++) {
 		struct block *young = &nursery->slots[nursery->used[i]];
-		if (block_holds(young, address) && young->born)
+		if ((block_holds(young, address) | block_holds(&old, young->start)) && young->born)
 			TRY(promote(nursery->owner, young));
 	}
 	return NULL;
@@ -237,6 +288,12 @@ static struct error *keep_piece(struct memory *memory, const struct block *mappi
 static struct error *unmap(struct memory *memory, uint64_t start, uint64_t size, uint64_t born_by,
 			   uint64_t now)
 {
+	AUTO_VEC block_list blocks = { 0 };
+	TRY(memory_settle(memory->context));
+	TRY_ALLOC(block_table_list_large(memory->blocks, start, start + size, &blocks));
+	VEC_FOREACH(block, &blocks)
+		if (block->born <= born_by)
+			TRY(end_stale(memory, block, born_by, now));
 	AUTO_VEC block_list mappings = { 0 };
 	TRY_ALLOC(block_table_list(memory->mappings, start, start + size, &mappings));
 	VEC_FOREACH(mapping, &mappings) {
@@ -248,6 +305,37 @@ static struct error *unmap(struct memory *memory, uint64_t start, uint64_t size,
 		TRY(keep_piece(memory, mapping, start + size, mapping->start + mapping->size, now));
 	}
 	return end_ranges(memory, start, start + size, false, born_by, now);
+}
+
+/*
+ * Anonymous memory is reported together with the neighbours that it merged with, which live on. It
+ * only disproves a block or mapping that all of it lies in.
+ */
+static bool disproves_holder(const struct memory *memory, const struct heap_renewal *renewal,
+			     uint64_t born_by)
+{
+	uint64_t page = (uint64_t)getpagesize(), middle = renewal->start + renewal->size / 2;
+	const struct block *holder = block_table_find(memory->blocks, middle, born_by)
+					     ?: block_table_find(memory->mappings, middle, born_by);
+	/* realloc moves memory without a record, so the guess may have taken it for new. */
+	return holder && align_down(holder->start, page) <= renewal->start &&
+	       renewal->start + renewal->size <= align_up(holder->start + holder->size, page) &&
+	       !(renewal->is_guess && site_allocator(holder->site) == ALLOCATOR_REALLOC);
+}
+
+struct error *memory_renew(struct memory *memory, const struct heap_renewal *renewal,
+			   uint64_t born_by, uint64_t now)
+{
+	/* The allocation that this thread is in will tell exactly what is new. */
+	VEC_FOREACH(prepared, &memory->prepared)
+		if (prepared->tid == renewal->tid)
+			return NULL;
+	TRY(memory_settle(memory->context));
+	if (renewal->start + renewal->size > EVENT_ADDRESS_LIMIT ||
+	    renewal->size > EVENT_ADDRESS_LIMIT ||
+	    (renewal->is_anonymous && !disproves_holder(memory, renewal, born_by)))
+		return NULL;
+	return unmap(memory, renewal->start, renewal->size, born_by, now);
 }
 
 /* Replaces whatever was there. Without a site, the address spaces will name it. */
@@ -356,6 +444,8 @@ static void discount_block(void *memory, const struct block *block)
 struct error *memory_end(struct memory *memory, uint64_t died)
 {
 	TRY(memory_settle(memory->context));
+	if (memory->died)
+		return NULL;
 	memory->died = MAX(died, 1);
 	if (memory->changed) {
 		block_table_visit(memory->blocks, discount_block, memory);

@@ -47,6 +47,9 @@ struct memory {
 	uint64_t born;	 /* older blocks were inherited */
 	uint64_t died;	 /* 0 while it lives */
 	struct block_table *blocks, *mappings, *ranges;
+	struct address_span {
+		uint64_t start, end;
+	} without_large_blocks; /* as last found in `blocks` */
 	VEC(struct prepared_block) prepared;
 	struct map regions; /* of the live blocks that samples have hit */
 	bool changed;	    /* since it was born */
@@ -67,7 +70,10 @@ void memory_clear(struct memory *memory);
  */
 MUST_CHECK struct error *memory_apply(struct memory *memory, struct event_run *run,
 				      struct heap_event *event, bool *pending);
-/* At exit or exec. Earlier times can still be asked about. */
+/* See heap_memory_renewed. It spares what is younger than `born_by`. */
+MUST_CHECK struct error *memory_renew(struct memory *memory, const struct heap_renewal *renewal,
+				      uint64_t born_by, uint64_t now);
+/* At exit, exec or the tracker's leaving. Earlier times can still be asked about. */
 MUST_CHECK struct error *memory_end(struct memory *memory, uint64_t died);
 /* Leaves `placement` alone if nothing is sure to have held the address. */
 MUST_CHECK struct error *memory_locate(struct memory *memory, const struct heap_query *query,

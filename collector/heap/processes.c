@@ -114,13 +114,12 @@ static struct heap_process *process_create(struct processes *processes, pid_t pi
 	if (parent) {
 		memcpy(process->comm, parent->comm, PROCESS_NAME_BYTES);
 		process->coverage = parent->coverage;
-		for (size_t i = 0; i < TRACKER_AREAS; i++)
-			process->tracker[i] = (struct tracker_area){ parent->tracker[i].start,
-								     parent->tracker[i].size };
+		process->has_left = parent->has_left;
 		process->interest_depth = parent->interest_depth;
 		process->began_in_interest = parent->interest_depth > 0;
 	}
-	memory_init(&process->memory, processes->context, parent ? &parent->memory : NULL, time);
+	memory_init(&process->memory, processes->context,
+		    parent && !parent->has_left ? &parent->memory : NULL, time);
 	return process;
 }
 
@@ -156,8 +155,12 @@ struct error *processes_exec(struct processes *processes, pid_t pid, const char 
 	struct heap_process *process = find_live(processes, pid);
 	if (!process || process->memory.born < time) {
 		bool in_interest = process && process->interest_depth;
+		uint32_t before = process ? process->coverage : COVERAGE_NONE;
 		TRY(start(processes, process_create(processes, pid, NULL, time), true));
 		process = find_live(processes, pid);
+		/* These outlast exec, and may end the loader before the tracker can say so. */
+		if (before == COVERAGE_SECCOMP || before == COVERAGE_NO_TSC)
+			process->coverage = before;
 		process->interest_depth = process->began_in_interest = in_interest;
 	}
 	snprintf(process->comm, PROCESS_NAME_BYTES, "%s", comm);
@@ -182,7 +185,8 @@ static struct error *find_writer(struct processes *processes, const struct heap_
 		if (event->time < process->memory.born || owner->instance < process->instance)
 			return NULL;
 		/* If so, the record of a fork or an exec was lost. */
-		bool has_execed = event->kind == EVENT_START && owner->coverage != COVERAGE_NONE;
+		bool has_execed =
+			event->kind == EVENT_START && !coverage_is_silent(owner->coverage);
 		if (process->instance || (process->is_forked && has_execed))
 			process = NULL;
 	} else if (!process && processes_find(processes, owner->pid, event->time)) {
@@ -194,15 +198,16 @@ static struct error *find_writer(struct processes *processes, const struct heap_
 		process = find_live(processes, owner->pid);
 	}
 	process->instance = owner->instance;
-	process->coverage = MIN(owner->coverage, COVERAGE_NONE);
-	if (process->coverage != COVERAGE_NONE) {
-		*writer = process;
-		return NULL;
-	}
-	/* The blocks that it inherited would end unseen. */
-	TRY(memory_settle(processes->context));
-	memory_clear(&process->memory);
+	*writer = process;
 	return NULL;
+}
+
+struct error *process_leave(struct heap_process *process, uint32_t reason, uint64_t time)
+{
+	if (TAKE_OR(process->has_left, true))
+		return NULL;
+	process->coverage = MIN(reason, COVERAGE_NONE);
+	return memory_end(&process->memory, time);
 }
 
 static struct error *change_interest(struct heap_process *process, bool begins, uint64_t time)
@@ -238,12 +243,6 @@ static struct error *apply_outside(struct processes *processes, struct heap_proc
 	const struct heap_hooks *hooks = &context->hooks;
 	uint64_t time_ns = ticks_to_ns(&context->ticks, event->time);
 	switch (event->kind) {
-	case EVENT_START:
-		process->tracker[0] = (struct tracker_area){ event->address, event->size };
-		process->tracker[1] =
-			(struct tracker_area){ event->segment,
-					       event->segment ? sizeof(struct segment) : 0 };
-		return NULL;
 	case EVENT_STACK:
 		return sites_explain(context->sites, event, time_ns);
 	case EVENT_INTEREST:
@@ -274,6 +273,9 @@ struct error *processes_apply(struct processes *processes, struct event_run *run
 		if (!process)
 			return NULL;
 	}
+	if (coverage_is_silent(owner->coverage) || process->has_left)
+		return process_leave(process, owner->coverage, event.time);
+	process->coverage = owner->coverage;
 	if (run->opens_chunk) {
 		const struct heap_hooks *hooks = &processes->context->hooks;
 		TRY(hooks->thread_pointer(hooks->context, owner->pid, owner->tid,

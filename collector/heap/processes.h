@@ -11,13 +11,6 @@ enum {
 	ENDED_PROCESSES = 64, /* kept for late samples */
 	NAMED_PROCESSES = 4,  /* in a note */
 	PROCESS_NAME_BYTES = 16,
-	TRACKER_AREAS = 2,
-};
-
-/* The library, or the segment. */
-struct tracker_area {
-	uint64_t start, size;
-	uint32_t region_id;
 };
 
 struct heap_process {
@@ -25,8 +18,8 @@ struct heap_process {
 	char comm[PROCESS_NAME_BYTES];
 	uint32_t coverage;
 	bool is_forked;
+	bool has_left;	   /* its tracker stood down, and its memory ended there */
 	uint64_t instance; /* see struct chunk_owner; 0 until its first event */
-	struct tracker_area tracker[TRACKER_AREAS];
 	uint32_t interest_depth;
 	bool began_in_interest;
 	VEC(uint64_t) interest_changes; /* when it entered and left regions of interest, by turns */
@@ -48,7 +41,7 @@ struct processes {
 	struct heap_process *ended[ENDED_PROCESSES];
 	size_t ended_count;
 	struct census ended_census[COVERAGE_LIMIT];
-	bool saw_interest;
+	bool saw_interest, saw_tracker;
 };
 
 void processes_init(struct processes *processes, struct memory_context *context);
@@ -60,6 +53,9 @@ MUST_CHECK struct error *processes_exec(struct processes *processes, pid_t pid, 
 					uint64_t time);
 MUST_CHECK struct error *processes_exit(struct processes *processes, pid_t pid, uint64_t time);
 MUST_CHECK struct error *processes_apply(struct processes *processes, struct event_run *run);
+/* The tracker reports no more of this process, whose blocks would now end unseen. */
+MUST_CHECK struct error *process_leave(struct heap_process *process, uint32_t reason,
+				       uint64_t time);
 
 /* The process that had this pid then, or NULL. */
 struct heap_process *processes_find(const struct processes *processes, pid_t pid, uint64_t time);

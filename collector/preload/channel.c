@@ -1,63 +1,52 @@
 #include "collector/preload/channel.h"
 
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/shm.h>
-#include <sys/stat.h>
-
-#include "collector/preload/loaded_symbols.h"
-
 enum {
 	/* A thread waits for room this long in all, plus a share of its running time. */
 	WAIT_ALLOWANCE_MS = 250,
 	WAIT_SHARE_DIVISOR = 16,
 	WAIT_STEP_NS = 500 * 1000,
-	STALLED_MS = 500,	   /* nobody waits for a collector that has been silent this long */
-	ABANDONED_MS = 10000,	   /* and after this long it is taken for dead */
-	ADDRESS_SPACE_DIVISOR = 8, /* the segment may take this part of RLIMIT_AS */
+	STALLED_MS = 500,     /* nobody waits for a collector that has been silent this long */
+	ABANDONED_MS = 10000, /* and after this long it is taken for dead */
 };
 
+_Static_assert(offsetof(struct chunk, words[CHUNK_WORDS]) == sizeof(struct chunk),
+	       "a lane finds its chunk from the end of the words");
+
 struct channel channel;
+struct channel_process channel_process;
 THREAD_LOCAL struct channel_thread channel_thread;
 
-/* The kernel clears this page in a child, however it was forked. */
-static struct {
-	alignas(PAGE_BYTES) _Atomic uint64_t instance;
-	_Atomic int32_t pid; /* 0 if the collector knows this process by another number */
-} identity;
-
 static enum heap_coverage process_coverage;
+static THREAD_LOCAL uint64_t thread_instance; /* the process that `thread_id` is of */
 static THREAD_LOCAL int32_t thread_id;
 static THREAD_LOCAL uint64_t waited_until; /* moves on by a multiple of each wait */
 
+COLD bool channel_enter(void)
+{
+	if (!channel.segment || channel.has_left)
+		return false;
+	channel_process.entered++;
+	if (!channel.has_left)
+		return true;
+	channel_exit();
+	return false;
+}
+
+COLD void channel_exit(void)
+{
+	channel_process.entered--;
+}
+
 static void identify_process(int32_t pid)
 {
-	atomic_store(&identity.pid, pid);
+	atomic_store(&channel_process.pid, pid);
 	uint64_t unset = 0;
-	atomic_compare_exchange_strong(&identity.instance, &unset, channel_ticks());
+	atomic_compare_exchange_strong(&channel_process.instance, &unset, channel_ticks());
 }
 
 static int32_t process_id(void)
 {
 	return (int32_t)system_call(SYS_getpid, 0, 0, 0, 0);
-}
-
-static bool read_pid_namespace(uint64_t *inode)
-{
-	struct stat status;
-	status.st_ino = 0;
-	long failed = system_call(SYS_stat, (long)"/proc/self/ns/pid", (long)&status, 0, 0);
-	*inode = status.st_ino;
-	return !failed;
-}
-
-/* Steps over the digits and the character after them. */
-static uint64_t read_number(const char **text, unsigned base)
-{
-	uint64_t value = 0;
-	for (char digit; (digit = **text) && (++*text, digit != ':');)
-		value = value * base + (uint64_t)(digit <= '9' ? digit - '0' : digit - 'a' + 10);
-	return value;
 }
 
 static void stop_tracking(void)
@@ -72,9 +61,9 @@ static void stop_tracking(void)
 static int32_t leave_as_foreigner(void)
 {
 	char link[16] = "";
-	if (process_coverage != COVERAGE_NONE)
+	if (process_coverage != COVERAGE_UNREACHABLE)
 		system_call(SYS_readlink, (long)"/proc/self", (long)link, sizeof(link) - 1, 0);
-	process_coverage = COVERAGE_NONE;
+	process_coverage = COVERAGE_UNREACHABLE;
 	stop_tracking();
 	return (int32_t)read_number(&(const char *){ link }, 10);
 }
@@ -82,12 +71,56 @@ static int32_t leave_as_foreigner(void)
 static void identify_child(void)
 {
 	/* A parent in another pid namespace reads as 0. */
-	bool is_foreign =
-		process_coverage == COVERAGE_NONE || system_call(SYS_getppid, 0, 0, 0, 0) == 0;
+	bool is_foreign = process_coverage == COVERAGE_UNREACHABLE ||
+			  system_call(SYS_getppid, 0, 0, 0, 0) == 0;
 	identify_process(is_foreign ? leave_as_foreigner() : process_id());
 }
 
-static struct chunk *claim_vacant(void)
+static void doubt(_Atomic uint64_t *doubted_at)
+{
+	uint64_t now = channel_ticks(), seen = atomic_load(doubted_at);
+	while (seen < now && !atomic_compare_exchange_weak(doubted_at, &seen, now))
+		;
+}
+
+COLD void channel_drop_block(const void *block)
+{
+	if (!channel_enter())
+		return;
+	struct segment *segment = channel.segment;
+	if (block) {
+		doubt(&segment->doubts_by_page[page_doubt_slot((uintptr_t)block)]);
+		doubt(&segment->doubts_by_address[address_doubt_slot((uintptr_t)block)]);
+	}
+	segment->dropped++;
+	channel_exit();
+}
+
+COLD void channel_drop_span(void)
+{
+	if (!channel_enter())
+		return;
+	doubt(&channel.segment->spans_doubted_at);
+	channel.segment->dropped++;
+	channel_exit();
+}
+
+COLD void channel_doubt_all(void)
+{
+	if (!channel_enter())
+		return;
+	doubt(&channel.segment->blocks_doubted_at);
+	doubt(&channel.segment->spans_doubted_at);
+	channel_exit();
+}
+
+static uint64_t bit_of(size_t index)
+{
+	return UINT64_C(1) << index % 64;
+}
+
+/* Its index, or CHUNK_COUNT if there is none. */
+static size_t claim_vacant(void)
 {
 	struct segment *segment = channel.segment;
 	/* Lowest first, so that few pages are ever touched. */
@@ -96,9 +129,9 @@ static struct chunk *claim_vacant(void)
 		while (mask)
 			if (atomic_compare_exchange_weak(&segment->vacant[i], &mask,
 							 mask & (mask - 1)))
-				return &segment->chunks[i * 64 + (size_t)__builtin_ctzll(mask)];
+				return i * 64 + (size_t)__builtin_ctzll(mask);
 	}
-	return NULL;
+	return CHUNK_COUNT;
 }
 
 /* Sleeps briefly, if the collector is at work and this thread has not yet waited too much. */
@@ -109,12 +142,12 @@ static bool wait_for_collector(void)
 	uint64_t polled_at = atomic_load(&segment->polled_at);
 	if (now > polled_at + ABANDONED_MS * ms && channel.tracks_mappings) {
 		stop_tracking();
-		channel_doubt(&segment->blocks_doubted_at);
-		channel_doubt(&segment->spans_doubted_at);
+		segment->abandoned = true;
+		channel_doubt_all();
 	}
 	if (waited_until < now)
 		waited_until = now;
-	if (now > polled_at + STALLED_MS * ms ||
+	if (now > polled_at + STALLED_MS * ms || channel.has_left ||
 	    waited_until - now >= WAIT_ALLOWANCE_MS * ms * WAIT_SHARE_DIVISOR)
 		return false;
 	system_call(SYS_nanosleep, (long)&(struct timespec){ 0, WAIT_STEP_NS }, 0, 0, 0);
@@ -122,177 +155,130 @@ static bool wait_for_collector(void)
 	return true;
 }
 
-static void leave_chunk(struct channel_thread *self)
+static void identify_thread(void)
 {
-	if (!atomic_load(&identity.instance))
+	if (!channel_process.instance)
 		identify_child();
-	uint64_t instance = atomic_load(&identity.instance);
-	if (self->instance != instance) {
-		self->instance = instance;
-		self->seed = instance * 0x9e3779b97f4a7c15 ^ (uint64_t)identity.pid << 32;
-		thread_id = (int32_t)system_call(SYS_gettid, 0, 0, 0, 0);
-	} else if (self->chunk && self->lease == atomic_load(&self->chunk->lease)) {
-		atomic_store(&self->chunk->used, self->used | CHUNK_FULL);
-	}
-	self->chunk = NULL;
+	uint64_t instance = channel_process.instance;
+	if (thread_instance == instance)
+		return;
+	channel_thread.seed = instance * 0x9e3779b97f4a7c15 ^ (uint64_t)channel_process.pid << 32;
+	thread_id = (int32_t)system_call(SYS_gettid, 0, 0, 0, 0);
+	atomic_signal_fence(memory_order_seq_cst);
+	thread_instance = instance;
 }
 
-COLD bool channel_take_chunk(void)
+/* A handler may jump away at any point, so a lane has its instance only while all else is valid. */
+static void leave_chunk(struct lane *lane)
 {
-	struct channel_thread *self = &channel_thread;
+	bool is_ours = lane->instance == thread_instance;
+	lane->instance = UINT64_MAX;
+	atomic_signal_fence(memory_order_seq_cst);
+	if (!is_ours || lane->lease != lane_chunk(lane)->lease)
+		return;
+	struct chunk *chunk = lane_chunk(lane);
+	size_t index = (size_t)(chunk - channel.segment->chunks);
+	/* Before the chunk can go to another thread, which sets the bit again. */
+	channel.held[index / 64] &= ~bit_of(index);
+	chunk->used |= CHUNK_FULL;
+}
+
+static bool enter_chunk(struct lane *lane, size_t index)
+{
 	struct segment *segment = channel.segment;
-	leave_chunk(self);
-	if (atomic_load(&segment->closed)) {
-		stop_tracking();
+	/* A thread that unmaps the segment sees this bit, or else we see that it has begun. */
+	channel.held[index / 64] |= bit_of(index);
+	if (channel.has_left) {
+		segment->vacant[index / 64] |= bit_of(index);
 		return false;
 	}
-	if (!identity.pid)
-		return false;
-	struct chunk *chunk;
-	while (!(chunk = claim_vacant()))
-		if (!wait_for_collector())
-			return false;
-
-	chunk->owner.instance = self->instance;
+	struct chunk *chunk = &segment->chunks[index];
+	chunk->owner.instance = thread_instance;
 	__asm__("mov %%fs:0, %0" : "=r"(chunk->owner.thread_pointer));
-	chunk->owner.pid = identity.pid;
+	chunk->owner.pid = channel_process.pid;
 	chunk->owner.tid = thread_id;
 	chunk->owner.coverage = process_coverage;
-	self->lease = atomic_load(&chunk->lease);
-	self->used = 0;
-	self->chunk = chunk;
-	size_t index = (size_t)(chunk - segment->chunks);
-	atomic_fetch_or(&segment->started[index / 64], UINT64_C(1) << index % 64);
+	lane->lease = chunk->lease;
+	lane->next = chunk->words;
+	lane->end = chunk->words + CHUNK_WORDS;
+	segment->started[index / 64] |= bit_of(index);
+	lane->instance = thread_instance;
 	return true;
 }
 
-COLD void channel_drop(void)
+static bool replace_chunk(struct lane *lane)
 {
-	atomic_fetch_add(&channel.segment->dropped, 1);
-}
-
-COLD void channel_doubt(_Atomic uint64_t *doubted_at)
-{
-	uint64_t now = channel_ticks(), seen = atomic_load(doubted_at);
-	while (seen < now && !atomic_compare_exchange_weak(doubted_at, &seen, now))
-		;
-}
-
-uint64_t *channel_begin_rare(struct channel_thread *interrupted, size_t words,
-			     _Atomic uint64_t *doubted_at)
-{
-	*interrupted = channel_thread;
-	if (interrupted->writing)
-		channel_thread = (struct channel_thread){ 0 };
-	uint64_t *at = channel_reserve(words);
-	if (!at) {
-		channel_drop();
-		if (doubted_at)
-			channel_doubt(doubted_at);
-		if (interrupted->writing)
-			channel_thread = *interrupted;
+	identify_thread();
+	leave_chunk(lane);
+	if (channel.segment->closed) {
+		stop_tracking();
+		return false;
 	}
-	return at;
-}
-
-void channel_end_rare(const struct channel_thread *interrupted, const uint64_t *end)
-{
-	if (!interrupted->writing) {
-		channel_commit(end);
-		return;
-	}
-	channel_publish(end);
-	leave_chunk(&channel_thread);
-	channel_thread = *interrupted;
-}
-
-static void detach(struct segment *segment)
-{
-	system_call(SYS_shmdt, (long)segment, 0, 0, 0);
-}
-
-static struct segment *attach(const char *setting)
-{
-	long id = (long)read_number(&setting, 16);
-	uint64_t token = read_number(&setting, 16), pid_namespace;
-	long address = system_call(SYS_shmat, id, 0, 0, 0);
-	if (address < 0)
-		return NULL;
-	struct segment *segment = (struct segment *)address;
-	const struct segment_settings *settings = &segment->settings;
-	if (settings->token == token && settings->version == PROTOCOL_VERSION &&
-	    !atomic_load(&segment->closed) && read_pid_namespace(&pid_namespace) &&
-	    pid_namespace == settings->pid_namespace)
-		return segment;
-	detach(segment);
-	return NULL;
-}
-
-static bool address_space_is_short(void)
-{
-	struct rlimit limit = { RLIM_INFINITY };
-	system_call(SYS_getrlimit, RLIMIT_AS, (long)&limit, 0, 0);
-	return limit.rlim_cur / ADDRESS_SPACE_DIVISOR < sizeof(struct segment);
-}
-
-static bool prepare(struct segment *segment)
-{
-	system_call(SYS_madvise, (long)segment, sizeof(*segment), MADV_DONTDUMP, 0);
-	if (!segment->settings.use_tsc) {
-		/* Not libc's, which libfaketime and the like replace. */
-		channel.clock = symbols_find_from(symbols_first_object(), "__vdso_clock_gettime");
-		if (!channel.clock)
+	if (!channel_process.pid)
+		return false;
+	size_t index;
+	while ((index = claim_vacant()) == CHUNK_COUNT)
+		if (!wait_for_collector())
 			return false;
-	}
-	return system_call(SYS_madvise, (long)&identity, sizeof(identity), MADV_WIPEONFORK, 0) == 0;
+	return enter_chunk(lane, index);
 }
 
-static void announce(void)
+COLD uint64_t *channel_take_chunk(struct lane *lane)
 {
-	/* The linker's names for the bounds of this library. */
-	/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
-	extern __attribute__((visibility("hidden"))) const char __ehdr_start[], _end[];
-	uint64_t *at = channel_reserve(4);
-	if (!at) {
-		channel_drop();
-		return;
+	bool has_chunk = false;
+	if (channel_enter()) {
+		has_chunk = replace_chunk(lane);
+		channel_exit();
 	}
-	at = channel_put(at, channel_ticks(), EVENT_START, (uintptr_t)__ehdr_start);
-	*at++ = (uintptr_t)_end - (uintptr_t)__ehdr_start;
-	*at++ = process_coverage == COVERAGE_LOW_LIMIT ? 0 : (uintptr_t)channel.segment;
-	channel_commit(at);
+	lane->writing = has_chunk;
+	return has_chunk ? lane->next : NULL;
+}
+
+COLD struct lane *channel_change_lane(void)
+{
+	struct channel_thread *self = &channel_thread;
+	size_t current = self->lane ? (size_t)(self->lane - self->lanes) : 0;
+	for (size_t step = 1; step < LANES; step++) {
+		struct lane *lane = &self->lanes[(current + step) % LANES];
+		if (!lane->writing)
+			return self->lane = lane;
+	}
+	/* Lanes are taken in turn, so the next one has been stuck for longest. */
+	return self->lane = &self->lanes[(current + 1) % LANES];
+}
+
+/* The coverage is a chunk's, so this takes a new one. */
+void channel_announce(enum heap_coverage coverage)
+{
+	if (process_coverage != COVERAGE_UNREACHABLE)
+		process_coverage = coverage;
+	struct lane *lane = channel_change_lane();
+	lane->writing = true;
+	uint64_t *at = channel_take_chunk(lane);
+	if (at) {
+		channel_commit(lane, channel_put(at, channel_ticks(), EVENT_START, 0));
+	} else if (channel_process.pid) {
+		channel_drop_block(NULL);
+		if (coverage_is_silent(coverage))
+			channel_doubt_all();
+	}
 }
 
 void channel_forked(void)
 {
+	if (!channel_enter())
+		return;
 	identify_child();
-	if (process_coverage == COVERAGE_NONE && identity.pid)
-		announce();
+	channel_exit();
+	if (process_coverage == COVERAGE_UNREACHABLE)
+		channel_announce(COVERAGE_UNREACHABLE);
 }
 
-bool channel_attach(const char *setting, enum heap_coverage coverage)
+void channel_open(struct segment *segment, enum heap_coverage coverage)
 {
-	struct segment *segment = attach(setting);
-	if (!segment)
-		return false;
-	if (!prepare(segment)) {
-		detach(segment);
-		return false;
-	}
-	if (!segment->settings.track_blocks)
-		coverage = COVERAGE_NOT_ASKED;
-	process_coverage = address_space_is_short() ? COVERAGE_LOW_LIMIT : coverage;
 	channel.segment = segment;
-	channel.instance = &identity.instance;
 	identify_process(process_id());
-
-	announce();
-	if (process_coverage == COVERAGE_LOW_LIMIT) {
-		channel.segment = NULL;
-		detach(segment);
-		return false;
-	}
+	channel_announce(coverage);
 	channel.tracks_blocks = coverage == COVERAGE_FULL;
 	channel.tracks_mappings = coverage == COVERAGE_FULL || coverage == COVERAGE_OWN_ALLOCATOR;
-	return true;
 }

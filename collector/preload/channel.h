@@ -8,33 +8,73 @@
 #include "collector/preload/protocol.h"
 #include "collector/preload/system.h"
 
-struct channel {
-	struct segment *segment;
-	bool tracks_blocks, tracks_mappings; /* both turn false when nobody listens any more */
-	int (*clock)(clockid_t clock, struct timespec *now); /* NULL: use the TSC */
-	const _Atomic uint64_t *instance;		     /* 0 in a new child of fork */
+enum {
+	LANES = 4
 };
 
+struct channel {
+	struct segment *segment;	     /* NULL if the process never attached */
+	bool tracks_blocks, tracks_mappings; /* both turn false when nobody listens any more */
+	_Atomic bool has_left;		     /* see retreat.h */
+	int (*clock)(clockid_t clock, struct timespec *now); /* NULL: use the TSC */
+	void *tables;					     /* the unwinder's */
+	alignas(CACHE_LINE_BYTES) _Atomic uint64_t
+		held[CHUNK_MASKS]; /* the chunks that a thread may still write to */
+};
+
+/* The kernel clears this page in a child, however it was forked. */
+struct channel_process {
+	alignas(PAGE_BYTES) _Atomic uint64_t instance;
+	_Atomic int32_t pid; /* 0 if the collector knows this process by another number */
+	alignas(CACHE_LINE_BYTES) _Atomic int entered; /* threads between enter and exit */
+	_Atomic bool is_leaving;
+};
+
+/* A thread's hold on one chunk. */
+struct lane {
+	uint64_t *next, *end; /* the room that is left in it */
+	uint64_t instance;    /* the process that it was taken in */
+	uint32_t lease;
+	bool writing;
+};
+
+/*
+ * A signal handler can interrupt a write, and then return, jump away for good, or switch to another
+ * context that comes back much later. Nobody can tell which, so the interrupted write keeps its
+ * lane and the thread goes on in another. Only when all are taken is one presumed abandoned.
+ */
 struct channel_thread {
-	struct chunk *chunk;
-	uint64_t instance; /* the process that `chunk` was taken in */
+	struct lane *lane; /* the one in use; NULL at first */
 	uint64_t seed;	   /* differs between processes, whose code may differ at one address */
-	uint32_t used, lease;
-	bool writing; /* a signal handler must keep out */
+	struct lane lanes[LANES];
 };
 
 extern struct channel channel;
+extern struct channel_process channel_process;
 extern THREAD_LOCAL struct channel_thread channel_thread;
 
-/* `setting` is the value of SEGMENT_VARIABLE. Calls nothing in libc. False if nobody listens. */
-bool channel_attach(const char *setting, enum heap_coverage coverage);
+/* Starts reporting, once `channel.clock` is set. */
+void channel_open(struct segment *segment, enum heap_coverage coverage);
+/* Tells the collector of a new coverage. */
+void channel_announce(enum heap_coverage coverage);
 /* For the child of a fork. Without it, the child's first event does the same. */
 void channel_forked(void);
-bool channel_take_chunk(void);
-/* Counts an event that found no room. */
-void channel_drop(void);
-/* Moves one of the segment's times of doubt on to now. */
-void channel_doubt(_Atomic uint64_t *doubted_at);
+
+/*
+ * These enclose every system call of the tracker's own, and every use of the segment outside a
+ * lane. False if the tracker has left, and may do neither.
+ */
+bool channel_enter(void);
+void channel_exit(void);
+
+/* These count an event that found no room. It may have ended `block`, or any mapping or range. */
+void channel_drop_block(const void *block);
+void channel_drop_span(void);
+
+/* The slow halves of what follows. */
+struct lane *channel_change_lane(void);
+uint64_t *channel_take_chunk(struct lane *lane);
+void channel_doubt_all(void);
 
 INLINE uint64_t channel_ticks(void)
 {
@@ -45,46 +85,47 @@ INLINE uint64_t channel_ticks(void)
 	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-/* Room for `words`, to be followed by channel_commit; or NULL, to be followed by channel_drop. */
-INLINE uint64_t *channel_reserve(size_t words)
+INLINE struct chunk *lane_chunk(const struct lane *lane)
 {
-	struct channel_thread *self = &channel_thread;
-	if (UNLIKELY(self->writing))
-		return NULL;
-	self->writing = true;
+	return (struct chunk *)lane->end - 1;
+}
+
+/* Room for `words`, to be followed by channel_commit; or NULL, to be followed by a drop. */
+INLINE uint64_t *channel_reserve(struct lane **taken, size_t words)
+{
+	struct lane *lane = channel_thread.lane;
+	if (UNLIKELY(!lane || lane->writing))
+		lane = channel_change_lane();
+	*taken = lane;
+	lane->writing = true;
 	atomic_signal_fence(memory_order_seq_cst);
+	uint64_t *at = lane->next;
 	bool has_room =
-		self->chunk && self->used + words <= CHUNK_WORDS &&
-		self->instance == atomic_load_explicit(channel.instance, memory_order_relaxed) &&
-		self->lease == atomic_load_explicit(&self->chunk->lease, memory_order_relaxed);
-	if (LIKELY(has_room) || channel_take_chunk())
-		return self->chunk->words + self->used;
-	self->writing = false;
-	return NULL;
+		(uintptr_t)at + words * sizeof(*at) <= (uintptr_t)lane->end &&
+		lane->instance ==
+			atomic_load_explicit(&channel_process.instance, memory_order_relaxed) &&
+		lane->lease == atomic_load_explicit(&lane_chunk(lane)->lease, memory_order_relaxed);
+	return LIKELY(has_room) ? at : channel_take_chunk(lane);
 }
 
-INLINE void channel_publish(const uint64_t *end)
+INLINE void channel_publish(struct lane *lane, uint64_t *end)
 {
-	struct channel_thread *self = &channel_thread;
-	self->used = (uint32_t)(end - self->chunk->words);
-	atomic_store_explicit(&self->chunk->used, self->used, memory_order_release);
+	/* The lane was presumed abandoned, so these words may have overwritten others. */
+	if (UNLIKELY(!*(volatile bool *)&lane->writing)) {
+		channel_doubt_all();
+		return;
+	}
+	struct chunk *chunk = lane_chunk(lane);
+	lane->next = end;
+	atomic_store_explicit(&chunk->used, (uint32_t)(end - chunk->words), memory_order_release);
 }
 
-INLINE void channel_commit(const uint64_t *end)
+INLINE void channel_commit(struct lane *lane, uint64_t *end)
 {
-	channel_publish(end);
+	channel_publish(lane, end);
 	atomic_signal_fence(memory_order_seq_cst);
-	channel_thread.writing = false;
+	lane->writing = false;
 }
-
-/*
- * The same pair for calls that a signal handler may make. If it has interrupted the tracker, the
- * thread's state is set aside and the event gets a chunk of its own. A failure counts as a drop,
- * and casts doubt at `doubted_at` unless that is NULL.
- */
-uint64_t *channel_begin_rare(struct channel_thread *interrupted, size_t words,
-			     _Atomic uint64_t *doubted_at);
-void channel_end_rare(const struct channel_thread *interrupted, const uint64_t *end);
 
 /* Writes the two words that begin an event, and returns the place for the rest. */
 INLINE uint64_t *channel_put(uint64_t *at, uint64_t ticks, enum event_kind kind, uintptr_t address)

@@ -35,7 +35,8 @@ INLINE _Atomic uint64_t *slot_of(uint64_t stack)
 }
 
 /* Names the call's stack, and explains the name first unless that was done lately. */
-INLINE uint64_t *put_stack(uint64_t *at, const struct call *call, uint64_t *stack)
+INLINE uint64_t *put_stack(struct lane *lane, uint64_t *at, const struct call *call,
+			   uint64_t *stack)
 {
 	*stack = 0;
 	if (!call->entry)
@@ -59,7 +60,7 @@ INLINE uint64_t *put_stack(uint64_t *at, const struct call *call, uint64_t *stac
 	*at++ = call->allocator;
 	*at++ = epoch;
 	/* Before any other thread can rely on it. */
-	channel_publish(at + count);
+	channel_publish(lane, at + count);
 	atomic_store_explicit(slot_of(*stack), *stack, memory_order_release);
 	return at + count;
 }
@@ -73,95 +74,92 @@ INLINE uint64_t *put_block(uint64_t *at, uint64_t ticks, enum event_kind kind, c
 	return at + 2;
 }
 
-static void drop_free(const void *block)
-{
-	struct segment *segment = channel.segment;
-	if (block) {
-		channel_doubt(&segment->doubts_by_page[page_doubt_slot((uintptr_t)block)]);
-		channel_doubt(&segment->doubts_by_address[address_doubt_slot((uintptr_t)block)]);
-	}
-	channel_drop();
-}
-
 void emit_allocate(const struct call *call, const void *block, size_t size)
 {
-	uint64_t stack, *at = channel_reserve(CALL_WORDS);
+	struct lane *lane;
+	uint64_t stack, *at = channel_reserve(&lane, CALL_WORDS);
 	if (UNLIKELY(!at)) {
-		channel_drop();
+		channel_drop_block(NULL);
 		return;
 	}
-	at = put_stack(at, call, &stack);
-	channel_commit(put_block(at, channel_ticks(), EVENT_ALLOCATE, block, size, stack));
+	at = put_stack(lane, at, call, &stack);
+	channel_commit(lane, put_block(at, channel_ticks(), EVENT_ALLOCATE, block, size, stack));
 }
 
 void emit_replace(const struct call *call, const void *old, const void *block, size_t size)
 {
-	uint64_t stack = 0, *at = channel_reserve(CALL_WORDS);
+	struct lane *lane;
+	uint64_t stack = 0, *at = channel_reserve(&lane, CALL_WORDS);
 	if (UNLIKELY(!at)) {
-		drop_free(old);
+		channel_drop_block(old);
 		return;
 	}
 	if (block) {
-		at = put_stack(at, call, &stack);
+		at = put_stack(lane, at, call, &stack);
 		at = put_block(at, call->entered, EVENT_PREPARE, block, size, stack);
 	}
 	at = put_block(at, channel_ticks(), EVENT_REPLACE, block, size, stack);
 	*at++ = call->entered;
 	*at++ = (uintptr_t)old;
-	channel_commit(at);
+	channel_commit(lane, at);
 }
 
 void emit_free(const void *block)
 {
-	uint64_t *at = channel_reserve(2);
+	struct lane *lane;
+	uint64_t *at = channel_reserve(&lane, 2);
 	if (LIKELY(at))
-		channel_commit(channel_put(at, channel_ticks(), EVENT_FREE, (uintptr_t)block));
+		channel_commit(lane,
+			       channel_put(at, channel_ticks(), EVENT_FREE, (uintptr_t)block));
 	else
-		drop_free(block);
+		channel_drop_block(block);
 }
 
 /* Loss of one of these could leave a mapping or a named range that outlives its memory. */
-INLINE uint64_t *begin_span(struct channel_thread *interrupted, size_t words)
+static uint64_t *begin_span(struct lane **lane, size_t words)
 {
-	return channel_begin_rare(interrupted, words, &channel.segment->spans_doubted_at);
+	uint64_t *at = channel_reserve(lane, words);
+	if (!at)
+		channel_drop_span();
+	return at;
 }
 
 void emit_map(const struct call *call, const void *start, size_t size, enum mapped_kind kind)
 {
-	struct channel_thread interrupted;
-	uint64_t stack, *at = begin_span(&interrupted, CALL_WORDS);
+	struct lane *lane;
+	uint64_t stack, *at = begin_span(&lane, CALL_WORDS);
 	if (!at)
 		return;
-	at = put_stack(at, call, &stack);
+	at = put_stack(lane, at, call, &stack);
 	at = put_block(at, channel_ticks(), EVENT_MAP, start, size, stack);
 	*at++ = kind;
-	channel_end_rare(&interrupted, at);
+	channel_commit(lane, at);
 }
 
 void emit_remap(const struct call *call, const void *old, size_t old_size, const void *start,
 		size_t size)
 {
-	struct channel_thread interrupted;
-	uint64_t stack, *at = begin_span(&interrupted, CALL_WORDS);
+	struct lane *lane;
+	uint64_t stack, *at = begin_span(&lane, CALL_WORDS);
 	if (!at)
 		return;
-	at = put_stack(at, call, &stack);
+	at = put_stack(lane, at, call, &stack);
 	at = put_block(at, channel_ticks(), EVENT_REMAP, start, size, stack);
 	*at++ = call->entered;
 	*at++ = (uintptr_t)old;
 	*at++ = old_size;
-	channel_end_rare(&interrupted, at);
+	channel_commit(lane, at);
 }
 
 static void end_span(uint64_t ticks, enum event_kind kind, const void *start, size_t size)
 {
-	struct channel_thread interrupted;
-	uint64_t *at = begin_span(&interrupted, 3);
+	struct lane *lane;
+	uint64_t *at = begin_span(&lane, 3);
 	if (!at)
 		return;
 	at = channel_put(at, ticks, kind, (uintptr_t)start);
 	*at++ = size;
-	channel_end_rare(&interrupted, at);
+	channel_commit(lane, at);
 }
 
 void emit_unmap(uint64_t entered, const void *start, size_t size)
@@ -171,7 +169,8 @@ void emit_unmap(uint64_t entered, const void *start, size_t size)
 
 void emit_forget(const void *start, size_t size)
 {
-	end_span(channel_ticks(), EVENT_FORGET, start, size);
+	if (!channel.has_left) /* else the clock may be forbidden */
+		end_span(channel_ticks(), EVENT_FORGET, start, size);
 }
 
 static char *put_string(char *out, const char *text)
@@ -184,21 +183,22 @@ static char *put_string(char *out, const char *text)
 
 void emit_name(const void *start, size_t size, const char *name, const char *type)
 {
-	struct channel_thread interrupted;
-	uint64_t *at = begin_span(&interrupted, 4 + 2 * NAME_WORDS);
+	struct lane *lane;
+	uint64_t *at = begin_span(&lane, 4 + 2 * NAME_WORDS);
 	if (!at)
 		return;
 	char *text = (char *)(at + 4), *end = put_string(put_string(text, name), type);
 	size_t words = (size_t)(end - text + 7) / sizeof(uint64_t);
 	at = put_block(at, channel_ticks(), EVENT_NAME, start, size, words);
-	channel_end_rare(&interrupted, at + words);
+	channel_commit(lane, at + words);
 }
 
 void emit_interest(int begins)
 {
-	struct channel_thread interrupted;
-	uint64_t *at = channel_begin_rare(&interrupted, 2, NULL);
+	struct lane *lane;
+	uint64_t *at = channel_reserve(&lane, 2);
 	if (at)
-		channel_end_rare(&interrupted,
-				 channel_put(at, channel_ticks(), EVENT_INTEREST, begins != 0));
+		channel_commit(lane, channel_put(at, channel_ticks(), EVENT_INTEREST, begins != 0));
+	else
+		channel_drop_block(NULL);
 }

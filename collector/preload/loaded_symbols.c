@@ -128,18 +128,34 @@ void *symbols_find_next(const char *name)
 static bool table_is_apart_from_code(const struct link_map *object)
 {
 	const Elf64_Ehdr *file = (const Elf64_Ehdr *)object->l_addr;
+	if (!file) /* prelinked: its header is elsewhere */
+		return false;
 	const Elf64_Phdr *segment = (const Elf64_Phdr *)(object->l_addr + file->e_phoff);
 	while (segment->p_type != PT_LOAD)
 		segment++;
 	return segment->p_flags == PF_R;
 }
 
+/* Its page stays writable, as another thread may be doing the same. */
+static void set_value(const struct link_map *object, const Elf64_Sym *symbol, Elf64_Addr value)
+{
+	Elf64_Addr *place = (Elf64_Addr *)&symbol->st_value;
+	long page = (long)place & -PAGE_BYTES;
+	if (table_is_apart_from_code(object) &&
+	    system_call(SYS_mprotect, page, PAGE_BYTES, PROT_READ | PROT_WRITE, 0) == 0)
+		*place = value;
+}
+
 void symbols_withdraw(const char *name)
 {
 	const struct link_map *own = symbols_own_object();
-	Elf64_Addr *value = (Elf64_Addr *)&find_symbol(own, name)->st_value;
-	long page = (long)value & -PAGE_BYTES;
-	if (table_is_apart_from_code(own) &&
-	    system_call(SYS_mprotect, page, PAGE_BYTES, PROT_READ | PROT_WRITE, 0) == 0)
-		*value = 0;
+	set_value(own, find_symbol(own, name), 0);
+}
+
+void symbols_redirect(const struct link_map *object, const char *name, const void *expected)
+{
+	const Elf64_Sym *symbol = find_symbol(object, name);
+	if (symbol && object->l_addr + symbol->st_value == (Elf64_Addr)expected)
+		set_value(object, symbol,
+			  (Elf64_Addr)symbols_find_in(symbols_own_object(), name) - object->l_addr);
 }

@@ -21,3 +21,5 @@ void *symbols_find_next(const char *name);
 
 /* Makes the loader pass over one of the tracker's own symbols from now on, if it can. */
 void symbols_withdraw(const char *name);
+/* If `object` defines the name as `expected`, makes later lookups there find the tracker's. */
+void symbols_redirect(const struct link_map *object, const char *name, const void *expected);

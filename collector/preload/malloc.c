@@ -5,8 +5,16 @@
 #include "collector/preload/blocks.h"
 #include "collector/preload/loader.h"
 #include "collector/preload/next.h"
+#include "collector/preload/retreat.h"
 
 THREAD_LOCAL const void *blocks_last_reported;
+
+/* The real call, made again if it may have failed for want of the memory that the tracker had. */
+#define ALLOCATE(bytes, call)                                                                      \
+	({                                                                                         \
+		void *first = next.call;                                                           \
+		UNLIKELY(!first) && retreat_to_make_room(bytes) ? next.call : first;               \
+	})
 
 /* An overflow makes the real call fail, so that the result is not used. */
 INLINE size_t product(size_t count, size_t size)
@@ -26,7 +34,7 @@ EXPORT void *malloc(size_t size)
 	if (!channel.tracks_blocks)
 		return UNTRACKED(malloc)(size);
 	struct call call = blocks_enter(ENTRY_FRAME, ALLOCATOR_MALLOC, size, NULL);
-	return blocks_leave(&call, NULL, next.malloc(size), size);
+	return blocks_leave(&call, NULL, ALLOCATE(size, malloc(size)), size);
 }
 
 EXPORT void *calloc(size_t count, size_t size)
@@ -35,7 +43,7 @@ EXPORT void *calloc(size_t count, size_t size)
 		return UNTRACKED(calloc)(count, size);
 	size_t bytes = product(count, size);
 	struct call call = blocks_enter(ENTRY_FRAME, ALLOCATOR_CALLOC, bytes, NULL);
-	return blocks_leave(&call, NULL, next.calloc(count, size), bytes);
+	return blocks_leave(&call, NULL, ALLOCATE(bytes, calloc(count, size)), bytes);
 }
 
 EXPORT void *realloc(void *old, size_t size)
@@ -43,7 +51,7 @@ EXPORT void *realloc(void *old, size_t size)
 	if (!channel.tracks_blocks)
 		return UNTRACKED(realloc)(old, size);
 	struct call call = blocks_enter(ENTRY_FRAME, ALLOCATOR_REALLOC, size, old);
-	return leave_resize(&call, old, next.realloc(old, size), size);
+	return leave_resize(&call, old, ALLOCATE(size, realloc(old, size)), size);
 }
 
 EXPORT void *reallocarray(void *old, size_t count, size_t size)
@@ -52,7 +60,7 @@ EXPORT void *reallocarray(void *old, size_t count, size_t size)
 		return UNTRACKED(reallocarray)(old, count, size);
 	size_t bytes = product(count, size);
 	struct call call = blocks_enter(ENTRY_FRAME, ALLOCATOR_REALLOC, bytes, old);
-	return leave_resize(&call, old, next.reallocarray(old, count, size), bytes);
+	return leave_resize(&call, old, ALLOCATE(bytes, reallocarray(old, count, size)), bytes);
 }
 
 EXPORT void *aligned_alloc(size_t alignment, size_t size)
@@ -60,7 +68,7 @@ EXPORT void *aligned_alloc(size_t alignment, size_t size)
 	if (!channel.tracks_blocks)
 		return UNTRACKED(aligned_alloc)(alignment, size);
 	struct call call = blocks_enter(ENTRY_FRAME, ALLOCATOR_ALIGNED, size, NULL);
-	return blocks_leave(&call, NULL, next.aligned_alloc(alignment, size), size);
+	return blocks_leave(&call, NULL, ALLOCATE(size, aligned_alloc(alignment, size)), size);
 }
 
 EXPORT void *memalign(size_t alignment, size_t size)
@@ -68,7 +76,7 @@ EXPORT void *memalign(size_t alignment, size_t size)
 	if (!channel.tracks_blocks)
 		return UNTRACKED(memalign)(alignment, size);
 	struct call call = blocks_enter(ENTRY_FRAME, ALLOCATOR_ALIGNED, size, NULL);
-	return blocks_leave(&call, NULL, next.memalign(alignment, size), size);
+	return blocks_leave(&call, NULL, ALLOCATE(size, memalign(alignment, size)), size);
 }
 
 EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
@@ -77,6 +85,8 @@ EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
 		return UNTRACKED(posix_memalign)(block, alignment, size);
 	struct call call = blocks_enter(ENTRY_FRAME, ALLOCATOR_ALIGNED, size, NULL);
 	int failure = next.posix_memalign(block, alignment, size);
+	if (failure == ENOMEM && retreat_to_make_room(size))
+		return next.posix_memalign(block, alignment, size);
 	if (!failure)
 		blocks_leave(&call, NULL, *block, size);
 	return failure;
@@ -87,7 +97,7 @@ EXPORT void *valloc(size_t size)
 	if (!channel.tracks_blocks)
 		return UNTRACKED(valloc)(size);
 	struct call call = blocks_enter(ENTRY_FRAME, ALLOCATOR_ALIGNED, size, NULL);
-	return blocks_leave(&call, NULL, next.valloc(size), size);
+	return blocks_leave(&call, NULL, ALLOCATE(size, valloc(size)), size);
 }
 
 EXPORT void *pvalloc(size_t size)
@@ -95,7 +105,8 @@ EXPORT void *pvalloc(size_t size)
 	if (!channel.tracks_blocks)
 		return UNTRACKED(pvalloc)(size);
 	struct call call = blocks_enter(ENTRY_FRAME, ALLOCATOR_ALIGNED, size, NULL);
-	return blocks_leave(&call, NULL, next.pvalloc(size), (size + PAGE_BYTES - 1) & -PAGE_BYTES);
+	return blocks_leave(&call, NULL, ALLOCATE(size, pvalloc(size)),
+			    (size + PAGE_BYTES - 1) & -PAGE_BYTES);
 }
 
 EXPORT void free(void *block)

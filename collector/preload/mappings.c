@@ -7,6 +7,7 @@
 #include "collector/preload/emit.h"
 #include "collector/preload/loader.h"
 #include "collector/preload/next.h"
+#include "collector/preload/retreat.h"
 #include "include/loadstone.h"
 
 static const struct loadstone_calls_ header_calls = { emit_name, emit_forget, emit_interest };
@@ -41,6 +42,11 @@ static enum mapped_kind kind_of(int flags)
 	return (flags & MAP_TYPE) == MAP_PRIVATE ? MAPPED_PRIVATE : MAPPED_SHARED;
 }
 
+static bool made_room(size_t size)
+{
+	return errno == ENOMEM && retreat_to_make_room(size);
+}
+
 EXPORT void *mmap(void *hint, size_t size, int protection, int flags, int fd, off_t offset)
 {
 	if (UNLIKELY(offset == LOADSTONE_HANDSHAKE_) && !size && channel.segment)
@@ -49,7 +55,8 @@ EXPORT void *mmap(void *hint, size_t size, int protection, int flags, int fd, of
 		return UNTRACKED(mmap)(hint, size, protection, flags, fd, offset);
 	void *start = next.mmap(hint, size, protection, flags, fd, offset);
 	if (start == MAP_FAILED)
-		return start;
+		return made_room(size) ? next.mmap(hint, size, protection, flags, fd, offset)
+				       : start;
 	enum mapped_kind kind = kind_of(flags);
 	struct call call =
 		describe(ENTRY_FRAME, protection == PROT_NONE ? ALLOCATOR_RESERVE : ALLOCATOR_MMAP);
@@ -73,8 +80,11 @@ EXPORT void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
 	struct call call = describe(ENTRY_FRAME, ALLOCATOR_MREMAP);
 	call.entered = channel_ticks();
 	void *start = next.mremap(old, old_size, size, flags, wanted);
-	if (start != MAP_FAILED)
-		emit_remap(&call, old, whole_pages(old_size), start, whole_pages(size));
+	if (start == MAP_FAILED)
+		return (flags & MREMAP_MAYMOVE) && made_room(size)
+			       ? next.mremap(old, old_size, size, flags, wanted)
+			       : start;
+	emit_remap(&call, old, whole_pages(old_size), start, whole_pages(size));
 	return start;
 }
 
@@ -86,5 +96,25 @@ EXPORT int munmap(void *start, size_t size)
 	int result = next.munmap(start, size);
 	if (result == 0)
 		emit_unmap(entered, start, whole_pages(size));
+	return result;
+}
+
+/* Allocators and runtimes go this way to avoid being seen, so their mappings get no site. */
+long mappings_system_call(long number, long a, long b, long c, long d, long e, long f)
+{
+	struct call call = { .entered = channel_ticks() };
+	long result = next.syscall(number, a, b, c, d, e, f);
+	size_t size = whole_pages((size_t)b),
+	       new_size = number == SYS_mremap ? whole_pages((size_t)c) : size;
+	if (result == -1)
+		return number != SYS_munmap && made_room(new_size)
+			       ? next.syscall(number, a, b, c, d, e, f)
+			       : result;
+	if (number == SYS_munmap)
+		emit_unmap(call.entered, (void *)a, size);
+	else if (number == SYS_mremap)
+		emit_remap(&call, (void *)a, size, (void *)result, new_size);
+	else
+		emit_map(&call, (void *)result, size, MAPPED_OTHER);
 	return result;
 }

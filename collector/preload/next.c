@@ -4,21 +4,9 @@
 
 struct next next;
 
-#define RESOLVE(function) (next.function = symbols_find_next(#function))
+#define RESOLVE(function) next.function = next.function ?: symbols_find_next(#function);
 
 COLD void next_resolve(void)
 {
-	RESOLVE(malloc);
-	RESOLVE(calloc);
-	RESOLVE(realloc);
-	RESOLVE(reallocarray);
-	RESOLVE(aligned_alloc);
-	RESOLVE(memalign);
-	RESOLVE(posix_memalign);
-	RESOLVE(valloc);
-	RESOLVE(pvalloc);
-	RESOLVE(mmap);
-	RESOLVE(mremap);
-	RESOLVE(munmap);
-	RESOLVE(free);
+	NEXT_FUNCTIONS(RESOLVE)
 }

@@ -6,6 +6,14 @@
 
 #include "collector/preload/system.h"
 
+#define NEXT_FUNCTIONS(X)                                                                          \
+	X(malloc)                                                                                  \
+	X(calloc)                                                                                  \
+	X(realloc)                                                                                 \
+	X(reallocarray) X(aligned_alloc) X(memalign) X(posix_memalign) X(valloc) X(pvalloc)        \
+		X(mmap) X(mremap) X(munmap) X(free) X(prctl) X(syscall) X(clone) X(setrlimit)      \
+			X(prlimit) X(mlockall) X(dlopen)
+
 struct next {
 	void *(*malloc)(size_t size);
 	void *(*calloc)(size_t count, size_t size);
@@ -20,6 +28,14 @@ struct next {
 	void *(*mremap)(void *old, size_t old_size, size_t size, int flags, ...);
 	int (*munmap)(void *start, size_t size);
 	void (*free)(void *block);
+
+	int (*prctl)(int option, ...);
+	long (*syscall)(long number, ...);
+	int (*clone)(int (*function)(void *), void *stack, int flags, void *argument, ...);
+	int (*setrlimit)(int resource, const void *limit);
+	int (*prlimit)(pid_t pid, int resource, const void *limit, void *old);
+	int (*mlockall)(int flags);
+	void *(*dlopen)(const char *path, int flags);
 };
 extern struct next next;
 

@@ -10,16 +10,23 @@
 
 #include <stdalign.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/arch/cache_line.h"
 
-/* "ID:TOKEN", in hex. The token tells the segment from a later one that got the same id. */
+/*
+ * "ID:TOKEN:FILTERS", in hex. The token tells the segment from a later one that got the same id.
+ * FILTERS counts the seccomp filters that the recorder itself runs under.
+ */
 #define SEGMENT_VARIABLE "LOADSTONE_HEAP"
 #define TRACKER_LIBRARY "libloadstone-heap.so"
+/* The loader's choice of folder, and the one that it makes for the tracker. See CMakeLists.txt. */
+#define ANY_PLATFORM "/platforms/$PLATFORM"
+#define OWN_PLATFORM "/platforms////x86_64"
 
 enum {
-	PROTOCOL_VERSION = 1,
+	PROTOCOL_VERSION = 2,
 	CHUNK_COUNT = 8192,
 	CHUNK_WORDS = 1016, /* 8 KiB with the header */
 	CHUNK_MASKS = CHUNK_COUNT / 64,
@@ -35,7 +42,7 @@ enum {
  * when the call began. Within one `epoch`, an address is always the same code.
  */
 enum event_kind {
-	EVENT_START = 1, /* size, segment: where this process has the library, and the segment */
+	EVENT_START = 1, /* it only carries its chunk's owner, whose coverage is new */
 	EVENT_STACK,	 /* stack, allocator, epoch, return addresses; the address counts them */
 	EVENT_ALLOCATE,	 /* size, stack */
 	EVENT_FREE,	 /* written before the block is released */
@@ -80,9 +87,29 @@ enum heap_coverage {
 	COVERAGE_NOT_ASKED,	/* only loadstone.h's calls */
 	COVERAGE_SANITIZER,	/* likewise */
 	COVERAGE_OWN_ALLOCATOR, /* those, and what is unmapped */
-	COVERAGE_LOW_LIMIT,	/* nothing: the segment would take too much of RLIMIT_AS */
-	COVERAGE_NONE,		/* the tracker is not in the process, or had to leave it */
+	/* From here on it reports nothing, for good. Each is a reason to stand down. */
+	COVERAGE_LOW_LIMIT,	/* the tracker's memory would take too much of a resource limit */
+	COVERAGE_LOCKED_MEMORY, /* it made mlockall fail */
+	COVERAGE_SECCOMP,
+	COVERAGE_NO_TSC,
+	COVERAGE_CLONE,	      /* a task has no thread-local storage of its own */
+	COVERAGE_UNREACHABLE, /* the segment cannot be attached, or pids mean something else */
+	COVERAGE_NONE,	      /* the tracker is not in the process */
 	COVERAGE_LIMIT,
+};
+
+static inline bool coverage_is_silent(uint32_t coverage)
+{
+	return coverage >= COVERAGE_LOW_LIMIT;
+}
+
+/*
+ * A tracker that never attaches the segment says why through the kernel's record of a mapping: it
+ * maps a page of its own file, at the offset REFUSAL_OFFSET + coverage * REFUSAL_STEP.
+ */
+enum {
+	REFUSAL_OFFSET = 1 << 30,
+	REFUSAL_STEP = 4096,
 };
 
 struct chunk_owner {
@@ -124,6 +151,7 @@ struct segment {
 	 * tables. Many lost frees fill the one by address, but seldom the one by page.
 	 */
 	alignas(CACHE_LINE_BYTES) _Atomic uint64_t dropped;
+	_Atomic uint32_t abandoned; /* a process took the collector for dead */
 	_Atomic uint64_t blocks_doubted_at, spans_doubted_at;
 	_Atomic uint64_t doubts_by_page[DOUBT_SLOTS], doubts_by_address[DOUBT_SLOTS];
 

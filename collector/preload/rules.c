@@ -1,11 +1,12 @@
 #include "collector/preload/rules.h"
 
-_Atomic uint64_t rules[RULE_SLOTS];
+_Atomic uint64_t *rules;
 static _Atomic uint64_t rules_generation = 1;
 static struct loaded_object tracker;
 
-void rules_start(void)
+void rules_start(void *table)
 {
+	rules = table;
 	loader_find_object((uintptr_t)rules_start, &tracker);
 }
 

@@ -16,9 +16,10 @@ union cached_rule {
 	};
 };
 
-extern _Atomic uint64_t rules[RULE_SLOTS];
+extern _Atomic uint64_t *rules;
 
-void rules_start(void);
+/* `table` is RULE_SLOTS words of zeros. */
+void rules_start(void *table);
 /* Empties the cache unless it is of this generation: after dlclose, other code may come. */
 void rules_refresh(uint64_t generation);
 struct frame_rule rules_learn(uintptr_t return_address, _Atomic uint64_t *slot);

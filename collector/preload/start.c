@@ -4,22 +4,21 @@
  */
 #include <pthread.h>
 
+#include "collector/preload/attach.h"
 #include "collector/preload/channel.h"
+#include "collector/preload/deep_binding.h"
 #include "collector/preload/loaded_symbols.h"
 #include "collector/preload/loader.h"
 #include "collector/preload/mappings.h"
 #include "collector/preload/next.h"
 #include "collector/preload/operators.h"
-#include "collector/preload/rules.h"
 
 static const char *find_setting(char **environment)
 {
 	for (; environment && *environment; environment++) {
-		const char *wanted = SEGMENT_VARIABLE "=", *at = *environment;
-		for (; *wanted && *wanted == *at; wanted++)
-			at++;
-		if (!*wanted)
-			return at;
+		const char *value = after_prefix(*environment, SEGMENT_VARIABLE "=");
+		if (value)
+			return value;
 	}
 	return NULL;
 }
@@ -49,16 +48,15 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 	(void)arguments;
 	next_resolve();
 	operators_start();
+	deep_binding_start();
 	enum heap_coverage coverage = find_coverage();
 	loader_start();
-	if (coverage == COVERAGE_SANITIZER) {
-		make_way_for_sanitizer();
-	} else {
-		rules_start();
+	if (coverage != COVERAGE_SANITIZER)
 		mappings_start();
-	}
 	const char *setting = find_setting(environment);
-	/* Left to its first event, a child could take the pid of its own vfork child. */
-	if (setting && channel_attach(setting, coverage) && coverage != COVERAGE_SANITIZER)
+	bool attached = setting && attach_to_recorder(setting, coverage);
+	if (coverage == COVERAGE_SANITIZER)
+		make_way_for_sanitizer();
+	else if (attached) /* left to its first event, a child could take its vfork child's pid */
 		pthread_atfork(NULL, NULL, channel_forked);
 }

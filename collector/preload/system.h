@@ -4,6 +4,11 @@
  */
 #pragma once
 
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 #include <sys/syscall.h>
 
 #define EXPORT __attribute__((visibility("default")))
@@ -27,4 +32,45 @@ static inline long system_call(long number, long a, long b, long c, long d)
 			 : "D"(a), "S"(b), "d"(c), "r"(r10)
 			 : "rcx", "r11", "memory");
 	return number;
+}
+
+/* mmap at any address. NULL on failure. */
+static inline void *system_map(long size, long protection, long flags, long fd, long offset)
+{
+	long result = SYS_mmap;
+	register long r10 __asm__("r10") = flags, r8 __asm__("r8") = fd, r9 __asm__("r9") = offset;
+	__asm__ volatile("syscall"
+			 : "+a"(result)
+			 : "D"(0L), "S"(size), "d"(protection), "r"(r10), "r"(r8), "r"(r9)
+			 : "rcx", "r11", "memory");
+	return result < 0 ? NULL : (void *)result;
+}
+
+/* With the very call and flags that the dynamic loader opens libraries with. */
+static inline long system_open(const char *path)
+{
+	return system_call(SYS_openat, AT_FDCWD, (long)path, O_RDONLY | O_CLOEXEC, 0);
+}
+
+/* Of one word. The kernel reads the signal set before it refuses the meaningless request. */
+static inline bool system_can_read(uintptr_t address)
+{
+	return system_call(SYS_rt_sigprocmask, -1, (long)address, 0, sizeof(uint64_t)) == -EINVAL;
+}
+
+/* Steps over the digits and the character after them. */
+static inline uint64_t read_number(const char **text, unsigned base)
+{
+	uint64_t value = 0;
+	for (char digit; (digit = **text) && (++*text, digit != ':' && digit != ' ');)
+		value = value * base + (uint64_t)(digit <= '9' ? digit - '0' : digit - 'a' + 10);
+	return value;
+}
+
+/* What follows `prefix` in `text`; NULL if it starts otherwise. */
+static inline const char *after_prefix(const char *text, const char *prefix)
+{
+	for (; *prefix && *prefix == *text; prefix++)
+		text++;
+	return *prefix ? NULL : text;
 }

@@ -1,8 +1,6 @@
 #include "collector/preload/unwind.h"
 
-#include <errno.h>
-
-#include "collector/preload/protocol.h"
+#include "collector/preload/channel.h"
 #include "collector/preload/rules.h"
 
 enum {
@@ -40,15 +38,22 @@ struct extent {
 	uintptr_t low, high;
 };
 
-static struct memo memos[1 << MEMO_BITS];
+struct unwind_tables {
+	uint64_t rules[RULE_SLOTS];
+	struct memo memos[1 << MEMO_BITS];
+};
+
+const size_t unwind_table_bytes = sizeof(struct unwind_tables);
+static struct memo *memos;
 /* The part of the current stack that is known to be there. */
 static THREAD_LOCAL struct extent readable;
 static THREAD_LOCAL unsigned walks;
 
-/* The kernel reads the signal set before it refuses the meaningless request. */
-static bool is_readable(uintptr_t page)
+void unwind_start(void *memory)
 {
-	return system_call(SYS_rt_sigprocmask, -1, (long)page, 0, sizeof(uint64_t)) == -EINVAL;
+	struct unwind_tables *tables = memory;
+	rules_start(tables->rules);
+	memos = tables->memos;
 }
 
 /*
@@ -57,17 +62,18 @@ static bool is_readable(uintptr_t page)
  */
 static COLD uintptr_t probe_stack(uintptr_t sp, uintptr_t high, uintptr_t wanted)
 {
-	if (wanted - sp > LARGEST_STACK_BYTES)
+	if (wanted - sp > LARGEST_STACK_BYTES || !channel_enter())
 		return high;
 	struct extent known = readable;
 	while (high < wanted) {
 		if (high >= known.low && high < known.high)
 			high = known.high;
-		else if (is_readable(high))
+		else if (system_can_read(high))
 			high += PAGE_BYTES;
 		else
 			break;
 	}
+	channel_exit();
 	bool joins = sp >= known.low && sp <= known.high;
 	readable = (struct extent){ joins ? known.low : sp & -PAGE_BYTES, high };
 	return high;

@@ -13,6 +13,10 @@ struct entry_frame {
 };
 #define ENTRY_FRAME ((const struct entry_frame *)__builtin_frame_address(0))
 
+/* `memory` is unwind_table_bytes of zeros, which are in use during every later call. */
+extern const size_t unwind_table_bytes;
+void unwind_start(void *memory);
+
 /*
  * Writes up to STACK_DEPTH return addresses, innermost first, and returns their hash. A frame that
  * closely repeats another is left out. `generation` is the loader's. The walk ends after

@@ -25,7 +25,7 @@ static struct error *adopt_mappings(struct space *space, pid_t tid)
 	char program[PATH_MAX];
 	inspector->program_path(tid, program, sizeof(program));
 	VEC_FOREACH(line, &maps.lines) {
-		TRY(space_map(space, line, tid, 0));
+		TRY(space_map(space, line, tid, 0, NULL));
 		const struct mapping *mapping = mapping_set_find(&space->maps, line->start, 0);
 		if (mapping && (line->prot & PROT_EXEC) && text_equal(line->name, program))
 			space->program = mapping->module;

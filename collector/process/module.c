@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "collector/preload/protocol.h"
 #include "collector/process/space.sql.h"
 
 /* Each costs a descriptor. Beyond this many, a file is opened only when a sample needs it. */
@@ -174,10 +175,17 @@ struct elf_file *module_elf(struct modules *modules, struct module *module)
 	return module->elf;
 }
 
+bool module_is_tracker(const char *path)
+{
+	return text_starts_with(text_basename(path), TRACKER_LIBRARY);
+}
+
 struct error *module_id(struct modules *modules, struct module *module, uint32_t *id)
 {
 	if (module && !module->id) {
 		module->id = ++modules->stored;
+		if (module_is_tracker(module->path->text))
+			modules->tracker_id = module->id;
 		TRY(store(modules, module));
 	}
 	*id = module ? module->id : 0;

@@ -45,6 +45,7 @@ struct modules {
 	struct module_finder finder;
 	struct map paths, all;
 	uint32_t stored, opened;
+	uint32_t tracker_id; /* of the heap tracker, once it is stored */
 };
 
 struct open_module {
@@ -68,6 +69,9 @@ MUST_CHECK struct error *modules_set_build_id(struct modules *modules, const cha
 					      const char *build_id);
 /* Appends the stored modules whose files are open. */
 MUST_CHECK struct error *modules_list_open(const struct modules *modules, open_modules *list);
+
+/* Whether the path is that of the heap tracker. */
+bool module_is_tracker(const char *path);
 
 /* Takes `fd`, which may be -1. NULL unless it is ELF and has the build id, if that is not "". */
 struct elf_file *module_open_elf(int fd, const char *build_id);

@@ -87,8 +87,6 @@ static struct error *find_origin(struct space *space, const struct mapping *mapp
 
 static struct error *add_region(struct space *space, struct mapping *mapping)
 {
-	if (mapping->kind == MAPPING_FILE)
-		image_identify(space, mapping);
 	struct region region = {
 		.base = mapping->image.module ? mapping->image.base : mapping->base,
 		.size = mapping->size,
@@ -104,21 +102,40 @@ static struct error *add_region(struct space *space, struct mapping *mapping)
 struct error *place_mapping(struct space *space, struct mapping *mapping,
 			    struct placement *placement)
 {
-	if (!mapping->placement.region_id)
+	if (!mapping->placement.region_id) {
+		if (mapping->kind == MAPPING_FILE)
+			image_identify(space, mapping);
+		const struct module *module = mapping->image.module ?: mapping->module;
+		if (module && module_is_tracker(module->path->text))
+			return place_tracker(space->all, placement);
 		TRY(add_region(space, mapping));
+	}
 	*placement = mapping->placement;
+	return NULL;
+}
+
+/* For a region that is the same in every space, and whose offsets are addresses. */
+static struct error *place_everywhere(struct spaces *all, const struct origin *origin,
+				      struct placement *known, struct placement *placement)
+{
+	if (!known->region_id) {
+		TRY(catalog_add_origin(all->catalog, origin, &known->origin_id));
+		TRY(catalog_add_region(all->catalog, &(struct region){ known->origin_id },
+				       &known->region_id));
+	}
+	*placement = *known;
 	return NULL;
 }
 
 struct error *place_kernel(struct spaces *all, struct placement *placement)
 {
-	struct placement *kernel = &all->kernel;
-	if (!kernel->region_id) {
-		TRY(catalog_add_origin(all->catalog, &(struct origin){ "kernel", .shared = true },
-				       &kernel->origin_id));
-		TRY(catalog_add_region(all->catalog, &(struct region){ kernel->origin_id },
-				       &kernel->region_id));
-	}
-	*placement = *kernel;
-	return NULL;
+	return place_everywhere(all, &(struct origin){ "kernel", .shared = true }, &all->kernel,
+				placement);
+}
+
+struct error *place_tracker(struct spaces *all, struct placement *placement)
+{
+	return place_everywhere(all,
+				&(struct origin){ "file", .name = "[loadstone's heap tracker]" },
+				&all->tracker, placement);
 }

@@ -9,3 +9,5 @@ MUST_CHECK struct error *place_mapping(struct space *space, struct mapping *mapp
 				       struct placement *placement);
 /* The one region of all kernel addresses. */
 MUST_CHECK struct error *place_kernel(struct spaces *all, struct placement *placement);
+/* The one region of the heap tracker's data, and of whatever else its code touches. */
+MUST_CHECK struct error *place_tracker(struct spaces *all, struct placement *placement);

@@ -51,14 +51,23 @@ static struct error *apply_mmap(struct side_band *band, const struct perf_record
 		/* perf appends the symbol that the mapping starts at. */
 		if (text_starts_with(map.name, "[kernel.kallsyms]"))
 			map.name = "[kernel.kallsyms]";
-		return space_map(band->tasks->spaces->kernel_space, &map, 0, 0);
+		return space_map(band->tasks->spaces->kernel_space, &map, 0, 0, NULL);
 	}
 	struct task *task;
 	TRY(side_band_task(band, record, &task));
 	if (!task)
 		return NULL;
-	return space_map(task_phase_at(task, record->time_ns)->space, &map, record->tid,
-			 record->time_ns);
+	if (band->heap && module_is_tracker(map.name)) {
+		TRY(heap_tracker_mapped(band->heap, record->pid, map.offset, record->time_ns));
+		if (!map.prot) /* a message, or a gap between its segments */
+			return NULL;
+	}
+	struct heap_renewal renewal;
+	TRY(space_map(task_phase_at(task, record->time_ns)->space, &map, record->tid,
+		      record->time_ns, &renewal));
+	return band->heap && renewal.size
+		       ? heap_memory_renewed(band->heap, record->pid, &renewal, record->time_ns)
+		       : NULL;
 }
 
 static struct error *apply_exec(struct side_band *band, const struct perf_record *record)

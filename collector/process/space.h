@@ -1,6 +1,7 @@
 /* One address space: what the kernel's records say was mapped where, and when. */
 #pragma once
 
+#include "collector/heap/heap.h"
 #include "collector/process/mapping.h"
 #include "collector/process/upcoming.h"
 
@@ -16,7 +17,7 @@ struct spaces {
 	struct modules modules;
 	struct space *kernel_space;
 	struct map origins; /* see place.c */
-	struct placement kernel;
+	struct placement kernel, tracker;
 	uint32_t count, stored, serials;
 	VEC(struct ended_space) ended; /* oldest first */
 	size_t ended_mappings;
@@ -78,9 +79,12 @@ MUST_CHECK struct error *space_id(struct space *space, uint32_t *id);
 /* What a record describes, taken by itself. */
 MUST_CHECK struct error *space_describe(struct space *space, const struct mmap_record *map,
 					pid_t tid, uint64_t time_ns, struct mapping *mapping);
-/* Applies an MMAP record, which tells of a whole area after it has merged with its neighbours. */
+/*
+ * Applies an MMAP record, which tells of a whole area after it has merged with its neighbours.
+ * `renewal`, unless NULL, gets the part that is new memory, if there is a sure one.
+ */
 MUST_CHECK struct error *space_map(struct space *space, const struct mmap_record *map, pid_t tid,
-				   uint64_t time_ns);
+				   uint64_t time_ns, struct heap_renewal *renewal);
 /* mremap, or munmap if `new_size` is 0. */
 MUST_CHECK struct error *space_remap(struct space *space, uint64_t time_ns, uint64_t old_start,
 				     uint64_t old_size, uint64_t new_start, uint64_t new_size);

@@ -192,13 +192,17 @@ static struct error *map_whole_area(struct space *space, struct mapping *new)
 	return add(space, new);
 }
 
-static struct error *map_anonymous(struct space *space, struct mapping *new)
+static struct error *map_anonymous(struct space *space, struct mapping *new,
+				   struct heap_renewal *renewal)
 {
 	if (has_too_many_pieces(space, new))
 		return map_whole_area(space, new);
 	if (is_mprotect(space, new))
 		return change_rights(space, new);
+	uint64_t reported = new->size;
 	keep_neighbours(space, new);
+	*renewal = (struct heap_renewal){ renewal->tid, new->start, new->size, .is_anonymous = true,
+					  .is_guess = new->size != reported };
 	TRY(image_claim_bss(space, new));
 	if (new->start >= new->end)
 		return NULL;
@@ -217,15 +221,39 @@ static void note_code(struct space *space, const struct mapping *code)
 	}
 }
 
-struct error *space_map(struct space *space, const struct mmap_record *map, pid_t tid,
-			uint64_t time_ns)
+static bool is_same_file(const struct mapping *old, const struct mapping *new)
 {
+	return old && old->module && old->module->path == new->module->path &&
+	       old->base == new->base;
+}
+
+/* Where the same part of the file lay already, the record tells of mprotect or of a merge. */
+static void find_new_part_of_file(struct space *space, const struct mapping *new,
+				  struct heap_renewal *renewal)
+{
+	uint64_t start = new->start, end = new->end;
+	const struct mapping *old;
+	while (start < end && is_same_file(old = at(space, start, new), new))
+		start = old->end;
+	while (start < end && is_same_file(old = at(space, end - 1, new), new))
+		end = old->start;
+	renewal->start = start;
+	renewal->size = start < end ? end - start : 0;
+}
+
+struct error *space_map(struct space *space, const struct mmap_record *map, pid_t tid,
+			uint64_t time_ns, struct heap_renewal *wanted)
+{
+	struct heap_renewal unwanted, *renewal = wanted ?: &unwanted;
+	*renewal = (struct heap_renewal){ tid };
 	struct mapping new;
 	TRY(space_describe(space, map, tid, time_ns, &new));
 	if (new.kind == MAPPING_ANON)
-		return map_anonymous(space, &new);
+		return map_anonymous(space, &new, renewal);
 	if (new.kind == MAPPING_BRK)
 		return map_brk(space, &new);
+	if (new.module)
+		find_new_part_of_file(space, &new, renewal);
 	const struct mapping *old = at(space, new.end - 1, &new);
 	if (new.kind == MAPPING_STACK && old && old->kind == MAPPING_STACK)
 		new.serial = old->serial;

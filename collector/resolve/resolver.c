@@ -86,8 +86,8 @@ static struct error *find_region(struct heap *heap, const struct sighting *seen,
 
 /* Gives the row its region and offset, and prepares the query for its page's node. */
 static struct error *find_data(struct heap *heap, const struct sighting *seen,
-			       struct decoded_sample *sample, struct sample_row *row,
-			       struct page_query *page)
+			       const struct sampled_code *code, struct decoded_sample *sample,
+			       struct sample_row *row, struct page_query *page)
 {
 	*page = (struct page_query){
 		.addr = sample->addr,
@@ -103,6 +103,10 @@ static struct error *find_data(struct heap *heap, const struct sighting *seen,
 		return NULL;
 	struct placement placement = { 0 };
 	TRY(find_region(heap, seen, sample->op, page, &placement));
+	/* The tracker also reads the program's stacks, which is none of the program's doing. */
+	struct spaces *all = seen->space->all;
+	if (all->modules.tracker_id && code->instruction.module_id == all->modules.tracker_id)
+		TRY(place_tracker(all, &placement));
 	row->offset = (int64_t)(sample->addr - placement.base);
 	row->region_id = placement.region_id;
 	row->origin_id = placement.origin_id;
@@ -138,7 +142,8 @@ struct error *resolver_add(struct resolver *resolver, const struct sighting *see
 	TRY(tasks_phase_id(resolver->tasks, seen->phase, &row->phase_id));
 	if (sample->ip)
 		TRY(sampled_code_store(seen, sample, code, &row->instruction_id));
-	TRY(find_data(resolver->heap, seen, sample, row, &resolver->pages[resolver->waiting]));
+	TRY(find_data(resolver->heap, seen, code, sample, row,
+		      &resolver->pages[resolver->waiting]));
 	if (sample->call_chain_length)
 		TRY(sampled_code_store_callers(seen, sample, &row->frame_id));
 

@@ -84,6 +84,8 @@ int launch_reap(struct launch *launch)
 	if (launch->pid)
 		TEMP_FAILURE_RETRY(waitpid(launch->pid, &status, 0));
 	launch->pid = 0;
+	if (WIFSIGNALED(status))
+		launch->fatal_signal = WTERMSIG(status);
 	return WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
 }
 

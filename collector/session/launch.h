@@ -12,6 +12,7 @@ struct launch {
 	int channel;
 	const char *name;
 	bool held;
+	int fatal_signal;   /* that ended the child, once it is reaped */
 	int failure_status; /* 126 or 127, if the exec failed */
 };
 

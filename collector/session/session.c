@@ -35,8 +35,10 @@ static void close_events(struct session *session)
 static void let_go(struct session *session)
 {
 	close_events(session);
-	if (session->heap)
+	if (session->heap) {
+		session->had_tracker = heap_tracker_was_loaded(session->heap);
 		heap_free(TAKE(session->heap));
+	}
 	pipeline_free(TAKE(session->pipeline));
 	output_close(TAKE(session->output));
 }
@@ -187,4 +189,10 @@ bool session_program_runs(const struct session *session)
 int session_exec_status(const struct session *session)
 {
 	return session->launch.failure_status;
+}
+
+struct session_ending session_ending(const struct session *session)
+{
+	return (struct session_ending){ session->launch.fatal_signal, session->had_tracker,
+					.was_stopped = session->waiter.stop_signal != 0 };
 }

@@ -23,5 +23,5 @@ struct session {
 	struct watch_target watched;
 	size_t descriptor_limit;
 	uint64_t deadline_ns, checkpoint_ns, active_ns, processed_ns;
-	bool heap_busy, program_ended;
+	bool heap_busy, had_tracker, program_ended;
 };

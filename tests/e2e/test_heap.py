@@ -3,7 +3,6 @@
 Most workloads here call touch(), which faults PAGES times on a block, so counts are exact.
 """
 
-import collections
 import contextlib
 import os
 import shutil
@@ -17,8 +16,8 @@ import pytest
 
 from harness import (BUILD, LOADSTONE, ROOT, Capture, compile_program, is_sanitized, record, run,
                      started, tool, unprivileged, workload)
+from heap_checks import PAGES, faults, notes, same_as_bare, touches
 
-PAGES = 8
 BYTES = (PAGES + 2) * 4096
 SITES = workload("heap_sites")
 TRACKER = BUILD / "libloadstone-heap.so"
@@ -30,34 +29,6 @@ FAMILY = {
 OPERATORS = dict.fromkeys([
     "by_new", "by_array", "by_nothrow", "by_nothrow_array", "by_aligned", "by_aligned_array",
     "by_aligned_nothrow", "by_aligned_nothrow_array", "by_container"], 1)
-
-
-def faults(*command, flags=(), **options):
-    return record("--source", "faults", *flags, "--", *command, **options)
-
-
-def touches(capture):
-    """How many times touch() ran on each object; a site is named by its function."""
-    counts = collections.Counter()
-    for name, count in capture.rows("""SELECT object, count(*) FROM samples
-            WHERE function LIKE 'touch%' AND object_kind != 'stack' AND addr % 4096 = 0
-                  AND addr != ip GROUP BY object_id"""):
-        counts[name.split(" (")[0]] += count / PAGES
-    return counts
-
-
-def notes(capture):
-    return "\n".join(note for note, in capture.rows("SELECT note FROM recording_notes"))
-
-
-def same_as_bare(*command, env=None, **options):
-    """Records a command, whose output and status must be what they are without us."""
-    bare = subprocess.run(command, capture_output=True, text=True, env=os.environ | (env or {}))
-    capture = faults(*command, env=env, status=bare.returncode, **options)
-    assert capture.done.stdout == bare.stdout
-    assert [line for line in capture.done.stderr.splitlines()
-            if not line.startswith("loadstone: ")] == bare.stderr.splitlines()
-    return capture
 
 
 def library(name):
@@ -72,7 +43,7 @@ def link_flags(allocator):
     return ["-Wl,--no-as-needed", library(allocator)] if allocator != "glibc" else []
 
 
-def test_tracker_needs_only_libc_and_exports_only_allocation_functions():
+def test_tracker_needs_only_libc_and_exports_only_what_it_must_see():
     def words(*command):
         return subprocess.check_output([*command, TRACKER], text=True).split()
 
@@ -82,7 +53,9 @@ def test_tracker_needs_only_libc_and_exports_only_allocation_functions():
     assert len(operators) == 20
     assert exported - operators == {
         "malloc", "calloc", "realloc", "reallocarray", "aligned_alloc", "memalign", "valloc",
-        "pvalloc", "posix_memalign", "free", "mmap", "mmap64", "mremap", "munmap"}
+        "pvalloc", "posix_memalign", "free", "mmap", "mmap64", "mremap", "munmap", "dlopen",
+        "prctl", "syscall", "clone", "__clone", "setrlimit", "setrlimit64", "prlimit", "prlimit64",
+        "mlockall"}
 
 
 def test_whole_family():
@@ -197,11 +170,12 @@ def test_file_does_not_grow_with_allocations():
 
 
 @pytest.mark.parametrize("hazard", ["errno", "signals", "forks", "vfork", "daemon", "cancel",
-                                    "coroutines"])
+                                    "coroutines", "jumps", "switches", "harmless"])
 def test_hazards(hazard):
     capture = same_as_bare(workload("heap_hazards"), hazard)
     assert capture.done.returncode == 0
     assert touches(capture) == {"late_site": 1}
+    assert "heap" not in notes(capture)
 
 
 @pytest.mark.parametrize("runtime", [[], ["-static-libstdc++"]])

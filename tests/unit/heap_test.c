@@ -166,7 +166,7 @@ TEST(a_lost_exec_record_does_not_keep_the_old_heap)
 	assert_int_equal(locate(A, moment()).base, A);
 	struct chunk *next = thread_of(PARENT, getpid());
 	next->owner.instance = now();
-	WRITE(next, EVENT_START, 0x7000000000, 4096, 0);
+	WRITE(next, EVENT_START, 0, );
 	assert_int_equal(locate(A, moment()).region_id, 0);
 	rig_close(&rig);
 }

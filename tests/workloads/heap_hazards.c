@@ -1,12 +1,18 @@
 /* Things that programs do and that a careless preload would break. Each checks itself. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <sched.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <ucontext.h>
+
+#include <loadstone.h>
 
 #include "heap/touch.h"
 
@@ -57,6 +63,76 @@ static void signals(void)
 	while (signals_seen < 300)
 		churn(100);
 	setitimer(ITIMER_REAL, &(struct itimerval){ 0 }, NULL);
+}
+
+static sigjmp_buf before_fault;
+static ucontext_t interrupted, elsewhere;
+static char *unreadable;
+
+static void jump_away(int number)
+{
+	siglongjmp(before_fault, number);
+}
+
+/* The tracker faults on the name, in the middle of writing an event. */
+static void fault_in_tracker(void (*handler)(int))
+{
+	signal(SIGSEGV, handler);
+	unreadable = unreadable ?: MAP_FRESH(PAGE, MAP_PRIVATE);
+	mprotect(unreadable, PAGE, PROT_NONE);
+	loadstone_name(unreadable, PAGE, unreadable);
+}
+
+/* More often than there are chunks, so that none may be lost each time. */
+static void jumps(void)
+{
+	static int count;
+	sigsetjmp(before_fault, 1);
+	if (count++ < 9000)
+		fault_in_tracker(jump_away);
+}
+
+static void switch_away(int number)
+{
+	(void)number;
+	swapcontext(&interrupted, &elsewhere);
+}
+
+static void run_elsewhere(void)
+{
+	churn(5000);
+	mprotect(unreadable, PAGE, PROT_READ);
+}
+
+static void switches(void)
+{
+	static char stack[64 << 10];
+	for (int i = 0; i < 10; i++) {
+		getcontext(&elsewhere);
+		elsewhere.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
+		elsewhere.uc_link = &interrupted;
+		makecontext(&elsewhere, run_elsewhere, 0);
+		fault_in_tracker(switch_away);
+	}
+}
+
+static int limit_and_exit(void *unused)
+{
+	(void)unused;
+	_exit(setrlimit(RLIMIT_AS, &(struct rlimit){ 1 << 20, 1 << 20 }));
+}
+
+/* Calls that look like restrictions, but are none for this process. */
+static void harmless_calls(void)
+{
+	static _Alignas(16) char stack[64 << 10];
+	EXPECT(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, NULL) == -1);
+	EXPECT(syscall(SYS_seccomp, SECCOMP_SET_MODE_STRICT, 1, NULL) == -1);
+	EXPECT(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, NULL) == -1);
+	EXPECT(setrlimit(RLIMIT_AS, &(struct rlimit){ 4UL << 30, 4UL << 30 }) == 0);
+	EXPECT(!keep(malloc(8UL << 30)) && errno == ENOMEM);
+	await_success(clone(limit_and_exit, stack + sizeof(stack), CLONE_VM | CLONE_VFORK, NULL));
+	EXPECT(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, 0 }) == 0);
 }
 
 static void *churn_until_finished(void *unused)
@@ -169,10 +245,17 @@ int main(int count, char **arguments)
 {
 	(void)count;
 	static const struct scenario scenarios[] = {
-		{ "errno", keeps_errno },	 { "signals", signals },
-		{ "forks", forks_in_threads },	 { "vfork", shares_memory_with_child },
-		{ "daemon", closes_everything }, { "cancel", is_no_cancellation_point },
-		{ "coroutines", coroutines },	 { NULL },
+		{ "errno", keeps_errno },
+		{ "signals", signals },
+		{ "forks", forks_in_threads },
+		{ "vfork", shares_memory_with_child },
+		{ "daemon", closes_everything },
+		{ "cancel", is_no_cancellation_point },
+		{ "coroutines", coroutines },
+		{ "jumps", jumps },
+		{ "switches", switches },
+		{ "harmless", harmless_calls },
+		{ NULL },
 	};
 	run_scenario(scenarios, arguments);
 	/* Tracking must have survived it. */
