@@ -2,11 +2,20 @@
 
 #include "analyzer/present/hot_offsets.h"
 #include "analyzer/present/object_ranking.sql.h"
+#include "analyzer/query/units.h"
+
+static const double LEAST_NOTED_SHARE = 0.01;
 
 struct error *object_ranking_add(struct report *report, struct table *table)
 {
 	TRY(hot_offsets_find(report));
 	TRY(table_query(table, report->db, sql_rank, DB_INT(report->recordings > 1)));
+	double hidden = report_share(report, report->totals.hidden_cost);
+	if (hidden >= LEAST_NOTED_SHARE)
+		TRY(notes_add(
+			&table->notes,
+			"The heap tracker's own accesses (%s) are not ranked; `record --no-heap` avoids them.",
+			format_percent(hidden).text));
 	if (table->row_count || !report->totals.samples)
 		return NULL;
 	return notes_add(&table->notes,

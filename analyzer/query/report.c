@@ -44,6 +44,7 @@ static struct error *read_totals(struct report *report)
 			.cost = db_real(&rows, "cost"),
 			.variance = db_real(&rows, "variance"),
 			.store_cost = db_real(&rows, "store_cost"),
+			.hidden_cost = db_real(&rows, "hidden_cost"),
 			.whole_cost = db_real(&rows, "whole_cost"),
 		};
 		report->recordings = db_int(&rows, "recordings");

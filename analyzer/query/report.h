@@ -20,6 +20,7 @@
  *                      only_faults  page faults are all that it knows about data
  *   chosen_phases    id, task_id, recording_id: those that pass --pid, --tid and --capture
  *   chosen_objects, chosen_types    id: what --object and --type match; empty if not given
+ *   hidden_objects   id: the heap tracker, whose chosen facts and rows have no object or field
  *   filter           one row: from_ns <= time_ns < to_ns; by_time, by_task, by_object, by_type
  *   filtered_facts   the rows of `facts` that pass the filter, first touches included
  *
@@ -48,7 +49,8 @@ struct totals {
 	int64_t resolved;  /* in an object */
 	int64_t typed;
 	double cost, variance, store_cost;
-	double whole_cost; /* before the filter */
+	double hidden_cost; /* the heap tracker's own */
+	double whole_cost;  /* before the filter */
 };
 
 struct report {

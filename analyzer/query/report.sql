@@ -1,21 +1,34 @@
 -- name: remove
 DROP VIEW IF EXISTS temp.chosen_facts;
 DROP VIEW IF EXISTS temp.chosen_rows;
+DROP TABLE IF EXISTS temp.hidden_objects;
 
 -- name: create
+-- The heap tracker is not the program's data, so its samples count as in no object unless --object
+-- asks for it. Of two columns with one name, the first holds: here, not the one that `*` brings.
+CREATE TEMP TABLE hidden_objects (id INTEGER PRIMARY KEY);
+INSERT INTO hidden_objects
+SELECT id FROM object_rows WHERE name = '[loadstone''s heap tracker]' AND id NOT IN chosen_objects;
+
 -- A fact's samples are taken to cost the same, which is true but for their latencies. An event that
 -- counts exactly has no sampling error at a period of 1.
 CREATE TEMP VIEW chosen_facts AS
 SELECT *, cost * cost / samples * (1 - counts_exactly * min(1.0, 1.0 * samples / max(period, 1)))
               AS variance
-FROM (SELECT f.*, a.recording_id, a.event_id, a.op, a.level, a.hitm, a.tlb_miss, a.locked,
+FROM (SELECT iif(f.object_id IN hidden_objects, NULL, f.object_id) AS object_id,
+             iif(f.object_id IN hidden_objects, NULL, f.type_id) AS type_id,
+             iif(f.object_id IN hidden_objects, NULL, f.field_id) AS field_id,
+             f.object_id IN hidden_objects AS is_hidden,
+             f.*, a.recording_id, a.event_id, a.op, a.level, a.hitm, a.tlb_miss, a.locked,
              a.addr_quality, a.cpu_node, a.mem_node, a.remote, a.part, a.counts_exactly,
              f.samples * a.per_sample + f.period * a.per_period + f.latency * a.per_latency AS cost,
              f.period * a.per_store AS store_cost
       FROM filtered_facts f CROSS JOIN chosen_accesses a ON a.id = f.access_id);
 
 CREATE TEMP VIEW chosen_rows AS
-SELECT s.*, a.recording_id, a.event_id, a.op, a.level, a.hitm, a.tlb_miss, a.locked,
+SELECT iif(s.object_id IN hidden_objects, NULL, s.object_id) AS object_id,
+       iif(s.object_id IN hidden_objects, NULL, s.field_id) AS field_id,
+       s.*, a.recording_id, a.event_id, a.op, a.level, a.hitm, a.tlb_miss, a.locked,
        a.addr_quality, a.cpu_node, a.mem_node, a.remote, a.weight_kind,
        coalesce(s.period, a.event_period, 1) AS true_period,
        a.per_sample + coalesce(s.period, a.event_period, 1)
@@ -25,7 +38,8 @@ FROM filtered_rows s CROSS JOIN chosen_accesses a ON a.id = s.access_id;
 -- name: totals
 SELECT total(samples) AS samples,
        total(samples) FILTER (WHERE addr_quality IS NOT NULL) AS addressed,
-       total(samples) FILTER (WHERE object_id IS NOT NULL) AS resolved,
+       total(samples) FILTER (WHERE object_id IS NOT NULL OR is_hidden) AS resolved,
+       total(cost) FILTER (WHERE is_hidden) AS hidden_cost,
        total(samples) FILTER (WHERE type_id IS NOT NULL) AS typed,
        total(cost) AS cost, total(variance) AS variance, total(store_cost) AS store_cost,
        (SELECT total(s.samples * per_sample + s.period * per_period + s.latency * per_latency)

@@ -47,7 +47,8 @@ def of_line(truth, row):
 
 def capture(truth, row, _):
     truth.group().agrees(row, leave=FIGURES, chosen_samples="count(*)", addressed="count(addr)",
-                         resolved="count(object)", typed="count(type)", cost="total(cost)")
+                         resolved="count(object) + total(hidden)", typed="count(type)",
+                         cost="total(cost)")
     assert row["samples"] == truth.value("SELECT count(*) FROM everything")
     assert row["lost"] == truth.value("SELECT sum(lost) FROM captures")
     assert row["threads"] == truth.value("SELECT count(*) FROM threads")

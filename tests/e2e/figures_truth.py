@@ -41,7 +41,10 @@ class Truth:
         counted, cost = cost_of(capture, metric)
         self.metric, self.is_latency = metric, "weight" in cost
         self.db.execute("CREATE TEMP TABLE everything AS"
-                        " SELECT *, 0.0 AS cost, 0.0 AS store_cost, 0 AS counted FROM samples")
+                        " SELECT *, 0.0 AS cost, 0.0 AS store_cost, 0 AS counted,"
+                        " object IS '[loadstone''s heap tracker]' AS hidden FROM samples")
+        self.db.execute("UPDATE everything SET object = NULL, object_id = NULL, object_kind = NULL,"
+                        " type = NULL, field = NULL WHERE hidden")
         # Two sources are never added: the one that says more about data is counted.
         source = self.value(f"SELECT source FROM everything WHERE {counted} GROUP BY 1"
                             " ORDER BY count(addr) DESC, count(*) DESC")

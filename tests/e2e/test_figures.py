@@ -142,7 +142,8 @@ def protobuf_fields(data):
 def check_exports(truth, options):
     table = csv.DictReader(io.StringIO(run("export", "--format", "csv", *options).stdout))
     assert sorted((int(row["sample_id"]), row["field"]) for row in table) == truth.rows(
-        "SELECT sample_id, coalesce(field, '') FROM chosen ORDER BY 1")
+        "SELECT sample_id, coalesce(field, '') FROM samples"
+        " WHERE sample_id IN (SELECT sample_id FROM chosen) ORDER BY 1")
 
     done, folded = run("export", "--format", "folded", *options), Counter()
     for line in done.stdout.splitlines():

@@ -182,6 +182,20 @@ def test_strays_give_a_line_neither_its_op_nor_its_field():
     assert (row["op"], row["object"], row["type"]) == ("load", "/data/a", None)
 
 
+def test_the_heap_tracker_is_ranked_only_on_request():
+    capture = capture_of([STORES], [
+        (STORES, n / 10000, (A if n % 8 < 6 else B + n // 2 * 128 + n % 2 * 64) + n % 2 * 8,
+         dict(data_src=STORE_L1, tid=7 + n % 2)) for n in range(400)])
+    assert capture.report()["findings"]
+    edit(capture, "UPDATE object_rows SET name = '[loadstone''s heap tracker]'"
+                  " WHERE name = '/data/a'")
+    for view in view_names():
+        assert "[loadstone" not in capture.text(view)
+    assert [row["share"] for row in capture.report()["rows"]] == [0.25]
+    assert "own accesses (75%) are not ranked" in capture.text()
+    assert capture.report("--object", "heap tracker")["rows"][0]["samples"] == 300
+
+
 def test_merged_recordings_stay_apart():
     first, second = loads_and_stores(output="1.db"), loads_and_stores(output="2.db")
     edit(second, "UPDATE recordings SET host = 'elsewhere'")

@@ -32,4 +32,5 @@ LEFT JOIN origins g ON g.id = r.origin_id
 LEFT JOIN instructions i ON i.id = s.instruction_id
 WHERE s.id BETWEEN ?1 AND ?2 AND s.offset NOTNULL
   AND (NOT by_time OR (s.time_ns >= from_ns AND s.time_ns < to_ns))
-  AND a.addr_quality IN ('exact', 'derived') AND NOT a.counts_faults;
+  AND a.addr_quality IN ('exact', 'derived') AND NOT a.counts_faults
+  AND coalesce(g.id, 0) NOT IN (SELECT origin_id FROM spans WHERE object_id IN hidden_objects);
