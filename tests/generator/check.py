@@ -58,8 +58,9 @@ def source_options(program: Program, source: str) -> list[str]:
     """Empty if the program has nothing for this source."""
     if source != "watch":
         return ["--source", source, *(["-F", "10000"] if source == "timer" else [])]
+    kind = "static" if program.language == "rust" else "global"  # those with a plain symbol
     return next((["--source", source, "--watch", f"{part.variable}+32/32:rw"]
-                 for phase in program.phases for part in phase.parts if part.kind == "global"), [])
+                 for phase in program.phases for part in phase.parts if part.kind == kind), [])
 
 
 def judge_capture(options: argparse.Namespace, program: Program, folder: Path, source: str,

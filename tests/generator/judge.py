@@ -27,6 +27,7 @@ class Sample:
     time_ns: int
     addr: int | None
     addr_quality: str | None
+    width: int | None
     object_id: int | None
     object_kind: str | None
     object: str | None
@@ -115,6 +116,18 @@ class Judge:
         return (name not in self.records or name in phase.touched) and \
             all(phase.touched.intersection(names) for names in steps if names)
 
+    def reaches_touched(self, phase: Phase, whole: Type, offset: int) -> bool:
+        return isinstance(whole, Scalar) or any(
+            member.name in phase.touched and self.reaches_touched(phase, member.type, inner)
+            for member, inner in self.truth.members_at(whole, offset))
+
+    def is_made(self, phase: Phase, place: Range, sample: Sample, address: int) -> bool:
+        """Whether the loop makes such an access. To reach a bit field, or to fill a vector
+        register, the compiler may start one in a field that the source does not use."""
+        return not place.part.idle and (self.is_touched(phase, sample) or any(
+            self.reaches_touched(phase, place.part.type, self.truth.element_offset(place, byte))
+            for byte in range(address + 1, address + (sample.width or 0))))
+
     def is_true_of_access(self, period: Period, place: Range, sample: Sample, address: int) -> bool:
         """An access that runs into the next page faults there, past the field that it starts in."""
         starts = [address]
@@ -132,7 +145,7 @@ class Judge:
             fault = "object"
         elif sample.type and not self.is_true_of_access(period, place, sample, address):
             fault = "field" if self.is_true(part, offset, plain(sample.type), None) else "type"
-        elif is_suspect and named and (part.idle or not self.is_touched(period.phase, sample)):
+        elif is_suspect and named and not self.is_made(period.phase, place, sample, address):
             fault = "untouched"
         if fault:
             fault += f": it is {part.variable}, {part.type.name}"
