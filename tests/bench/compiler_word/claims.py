@@ -76,9 +76,8 @@ class Reader:
         shift = int(found[1]) if (found := re.search(r" \+ (\d+)[,)]", operand)) else 0
         tag = self.unit.items(found[1]) if (found := re.search(r"!tbaa (!\d+)", operand)) else []
         base, access = [self.unit.items(each)[0].strip('!"') for each in tag[:2]] or ["", ""]
-        record = self.layouts.find(base, self.unit) if base != access and base else None
-        if isinstance(record, Record):
-            return Field((record,), int(tag[2].split()[1]) + shift, "TBAA tag")
+        if base != access and (records := self.tagged(base, self.unit.items(tag[0]))):
+            return Field(records, int(tag[2].split()[1]) + shift, "TBAA tag")
         by_address = self.by_address(pointer[1], shift) if pointer else None
         if by_address:
             return by_address
@@ -87,6 +86,15 @@ class Reader:
         if access == "omnipotent char":
             return BYTE if "(s8)" in operand else "the compiler's tag allows any type"
         return TBAA_SCALARS.get(access, "the compiler has no tag")
+
+    def tagged(self, name: str, descriptor: list[str]) -> tuple[Record, ...]:
+        """A C struct that only a typedef names has no name here, but its offsets are listed."""
+        if name:
+            record = self.layouts.find(name, self.unit)
+            return (record,) if isinstance(record, Record) else ()
+        offsets = [int(each.split()[1]) for each in descriptor[2::2]]
+        return tuple(record for record in self.layouts.anonymous(self.unit)
+                     if [member.offset for member in record.members] == offsets)
 
     def by_address(self, pointer: str, offset: int) -> Field | None:
         """Goes back to the struct that the address was computed from."""

@@ -103,6 +103,13 @@ class Layouts:
         found = [self.resolve(unit, each) for each in self.stems[unit].get(wanted, [])]
         return [each for each in found if isinstance(each, Record) and stem(each.name) == wanted]
 
+    def anonymous(self, unit: Unit) -> Iterator[Record]:
+        for reference in self.index(unit).values():
+            target = unit.node(unit.node(reference).get("baseType"))
+            if target.get("tag") == "DW_TAG_structure_type" and "name" not in target:
+                if isinstance(record := self.resolve(unit, reference), Record):
+                    yield record
+
     def index(self, unit: Unit) -> dict[str, str]:
         if unit not in self.indexes:
             self.indexes[unit] = dict(self.names(unit))
