@@ -56,9 +56,15 @@ static struct twins twins_by_symbols(struct arena *arena, struct binary *binary,
 	return twins;
 }
 
-/* Each unit that uses an inline function has an entry for it. */
+/*
+ * In C++, each unit that uses an inline function has an entry for it. In C they are different
+ * functions, even of one line, which macros may have given different types.
+ */
 static bool is_same_entry(const struct die *a, const struct die *b)
 {
+	int64_t language = die_language(a);
+	if (language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11)
+		return false;
 	const char *symbol = die_text(a, DW_AT_linkage_name);
 	const char *other = die_text(b, DW_AT_linkage_name);
 	if (symbol && other)

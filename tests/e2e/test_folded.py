@@ -89,3 +89,26 @@ def test_labels_in_assembly_are_not_twins(folder):
     program = compile_program("labels", folder / "main.c", folder / "touch.s")
     capture = record("--source", "faults", "--", program)
     assert capture.value("SELECT function FROM samples WHERE object = 'pages'") in ("touch", "poke")
+
+
+@pytest.mark.parametrize("linker", ["lld", "gold"])
+def test_one_source_compiled_for_two_types(folder, linker):
+    (folder / "table.h").write_text("""
+        struct TYPE { char rest[4088]; long FIELD; };
+        static __attribute__((noinline)) void fill(struct TYPE *all, long count) {
+            while (count--) all[count].FIELD = 1;
+        }
+        void TYPE(void *all, long count) { fill(all, count); }
+    """)
+    (folder / "a.c").write_text('#define TYPE invoices\n#define FIELD amount\n#include "table.h"')
+    (folder / "b.c").write_text('#define TYPE sensors\n#define FIELD reading\n#include "table.h"')
+    (folder / "main.c").write_text("""
+        #include <stdlib.h>
+        void invoices(void *, long), sensors(void *, long);
+        int main(void) { invoices(malloc(1 << 20), 200); sensors(malloc(1 << 20), 200); }
+    """)
+    tool(f"ld.{linker}")
+    program = compile_program("twice", folder / "a.c", folder / "b.c", folder / "main.c",
+                              flags=f"{LINKED}{linker} -Wl,--icf=all".split())
+    capture = record("--source", "faults", "--no-heap", "--", program)
+    assert capture.count("function = 'fill or a twin' AND type ISNULL") > 390
