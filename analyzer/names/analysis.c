@@ -81,12 +81,12 @@ static struct error *analyse_and_compare(struct db *db, const struct analysis_op
 	CLEANUP(notes_clear) struct notes all = { 0 }, lost = { 0 };
 	int64_t names_before, names_after;
 	TRY(db_integer(db, &names_before, sql_coverage));
-	TRY(add_notes(db, sql_notes, &all));
+	TRY(add_notes(db, sql_module_notes, &all));
 	TRY(db_exec(db, sql_remember_detail));
 	size_t old_notes = all.lines.count;
 	TRY(analyse(db, options, true));
 	TRY(db_integer(db, &names_after, sql_coverage));
-	TRY(add_notes(db, sql_notes, &all));
+	TRY(add_notes(db, sql_module_notes, &all));
 	TRY(add_notes(db, sql_lost_detail, &lost));
 	bool has_new_note = all.lines.count > old_notes;
 	*worse = (has_new_note && names_after < names_before) ||

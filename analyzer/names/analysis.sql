@@ -39,6 +39,9 @@ UPDATE recordings SET analysed = 1;
 -- name: notes
 SELECT note FROM name_notes;
 
+-- name: module_notes
+SELECT note FROM name_notes WHERE module_id NOT NULL;
+
 -- name: coverage
 WITH totals AS (
     SELECT total(f.samples) AS samples,

@@ -23,12 +23,14 @@ static void type_by_address(struct blame *blame, const struct typing *typing)
 {
 	const struct offsets *offsets = &blame->offsets;
 	int64_t size = typing->element_size;
-	int64_t first = size ? offsets->min % size : offsets->min;
+	int64_t first = (int64_t)((uint64_t)offsets->min - (uint64_t)typing->start);
+	if (size)
+		first %= size;
 	const struct field_range *range = layout_range_at(typing->layout, first);
 	blame->layout = typing->layout;
 	blame->field = range ? range->field : NULL;
 
-	if (typing->typed_bytes && offsets->max >= typing->typed_bytes)
+	if (offsets->max >= typing->hi)
 		blame->settled = false;
 	if (offsets->min == offsets->max || !typing->layout->range_count ||
 	    (size && offsets->min >= 0 && offsets->stride % (uint64_t)size == 0))
@@ -53,9 +55,8 @@ static void place_by_address(struct naming *naming, struct origin_map *origin,
 	blame->offsets = offsets;
 	blame->offsets.min = (int64_t)((uint64_t)offsets.min - (uint64_t)span.base);
 	blame->offsets.max = (int64_t)((uint64_t)offsets.max - (uint64_t)span.base);
-	const struct typing *typing = origin_typing(origin, span.object);
-	if (typing->layout && (typing->sure || !blame->layout) &&
-	    (!typing->typed_bytes || blame->offsets.min < typing->typed_bytes))
+	const struct typing *typing = origin_typing(origin, &span);
+	if (typing->layout && (typing->sure || !blame->layout) && blame->offsets.min < typing->hi)
 		type_by_address(blame, typing);
 }
 

@@ -35,7 +35,7 @@ static struct error *find_by_blocks(struct naming *naming)
 		const struct named_instruction *instruction =
 			naming_find(&naming->instructions, &rows, "instruction_id");
 		if (origin && origin->brood && instruction &&
-		    is_foreign(instruction->type, origin->brood->receiver))
+		    is_foreign(instruction->type, origin->brood->receipt.type))
 			fold_add(naming, instruction->module->binary, instruction->address);
 	}
 	MAP_FOREACH(struct named_instruction, instruction, &naming->instructions)

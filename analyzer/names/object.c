@@ -4,6 +4,9 @@
 #include "analyzer/names/object.sql.h"
 #include "base/number.h"
 
+/* More than any address space, and small enough that sums of sizes cannot overflow. */
+static const int64_t LARGEST_BLOCK_BYTES = INT64_C(1) << 56;
+
 struct object *object_intern(struct naming *naming, struct object model)
 {
 	bool added;
@@ -27,6 +30,7 @@ void object_declare(struct naming *naming, struct object *object, struct type *t
 		.sure = true,
 		.confidence = 1,
 		.element_size = repeats || element != type ? element->size : 0,
+		.hi = INT64_MAX,
 	};
 }
 
@@ -41,25 +45,58 @@ void object_describe(struct naming *naming, struct object *object, const struct 
 	object_declare(naming, object, type_of_value(variable), false);
 }
 
-struct brood *object_brood(struct naming *naming, struct object *object, struct type *receiver,
-			   int64_t max_size, int64_t size_gcd)
+/* Without a type to go by, blocks of one fixed size are kept apart from all others. */
+static bool belongs_to(const struct brood *brood, const struct receipt *receipt,
+		       struct block_sizes sizes)
 {
-	receiver = type_element(receiver);
-	if (receiver && !receiver->size)
-		receiver = NULL;
+	if (receipt->type || brood->receipt.type)
+		return type_alike(brood->receipt.type, receipt->type);
+	return sizes.min == sizes.max ? brood->min_size == sizes.min && brood->max_size == sizes.max
+				      : brood->min_size != brood->max_size;
+}
+
+struct brood *object_brood(struct naming *naming, struct object *object,
+			   const struct receipt *receipt, struct block_sizes sizes)
+{
 	struct brood **link = &object->broods;
 	int64_t number = 0;
-	for (; *link && !type_alike((*link)->receiver, receiver); link = &(*link)->next)
+	for (; *link && !belongs_to(*link, receipt, sizes); link = &(*link)->next)
 		number++;
 	if (!*link && (*link = ARENA_NEW(&naming->arena, struct brood)))
-		**link = (struct brood){ .object = object, .number = number, .receiver = receiver };
+		**link = (struct brood){ .object = object,
+					 .number = number,
+					 .receipt = *receipt,
+					 .min_size = INT64_MAX };
 	struct brood *brood = *link;
 	if (brood) {
-		brood->max_size = MAX(brood->max_size, max_size);
+		receipt_merge(&brood->receipt, receipt);
+		brood->min_size = MIN(brood->min_size, MAX(sizes.min, 0));
+		brood->max_size = MAX(brood->max_size, MIN(sizes.max, LARGEST_BLOCK_BYTES));
 		brood->size_gcd =
-			(int64_t)gcd((uint64_t)brood->size_gcd, (uint64_t)MAX(size_gcd, 1));
+			(int64_t)gcd((uint64_t)brood->size_gcd, (uint64_t)MAX(sizes.gcd, 1));
 	}
 	return brood;
+}
+
+void brood_add_part(struct naming *naming, struct brood *brood, struct typing part)
+{
+	struct typing *parts = arena_allocate(&naming->arena, brood->part_count + 1, sizeof(part));
+	if (!parts)
+		return;
+	for (size_t i = 0; i < brood->part_count; i++)
+		parts[i] = brood->parts[i];
+	parts[brood->part_count++] = part;
+	brood->parts = parts;
+}
+
+const struct typing *brood_part_at(const struct brood *brood, int64_t offset)
+{
+	static const struct typing none = { .lo = INT64_MIN };
+	const struct typing *found = &none;
+	for (size_t i = 0; i < brood->part_count; i++)
+		if (brood->parts[i].lo <= offset && brood->parts[i].lo > found->lo)
+			found = &brood->parts[i];
+	return found;
 }
 
 static struct error *store(struct naming *naming, const struct object *object)
@@ -73,7 +110,8 @@ static struct error *store(struct naming *naming, const struct object *object)
 		      DB_ID(object->line), DB_ID(object->size), DB_ID(object->blocks),
 		      DB_ID(object->bytes), DB_ID(object->frame_id), ID_OF(layout),
 		      DB_TEXT(layout ? source : NULL),
-		      layout ? DB_REAL(typing->confidence) : DB_NULL, DB_ID(typing->element_size));
+		      layout ? DB_REAL(typing->confidence) : DB_NULL, DB_ID(typing->element_size),
+		      DB_ID(object->has_member_types));
 }
 
 struct error *objects_store(struct naming *naming)

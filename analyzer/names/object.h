@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/names/naming.h"
+#include "analyzer/names/receipt.h"
 #include "analyzer/names/types/layout.h"
 
 /* How offsets map onto a type. There is none if `layout` is NULL. */
@@ -10,17 +11,24 @@ struct typing {
 	bool declared; /* else it is inferred */
 	bool sure;     /* it overrides what an instruction says */
 	double confidence;
-	int64_t element_size, typed_bytes;
+	int64_t element_size;
+	int64_t start;	/* of the first element */
+	int64_t lo, hi; /* the offsets that have the type */
+};
+
+struct block_sizes {
+	int64_t min, max, gcd;
 };
 
 /* The blocks of one site that go to one type of pointer, and so are taken to have one type. */
 struct brood {
 	struct brood *next;
 	struct object *object;
-	int64_t number;	       /* for ordering */
-	struct type *receiver; /* or NULL */
-	int64_t max_size, size_gcd;
-	struct typing typing;
+	int64_t number; /* for ordering */
+	struct receipt receipt;
+	int64_t min_size, max_size, size_gcd;
+	struct typing *parts; /* they do not overlap */
+	size_t part_count;
 };
 
 /* What is unknown is NULL or 0. */
@@ -32,7 +40,8 @@ struct object {
 	int64_t blocks, bytes, frame_id;
 
 	struct typing typing;
-	struct brood *broods; /* of a heap site */
+	bool has_member_types; /* its samples' other types are only those of members */
+	struct brood *broods;  /* of a heap site */
 };
 
 /* The object with the model's identity; a copy of the model if it is the first. */
@@ -41,7 +50,10 @@ struct object *object_intern(struct naming *naming, struct object model);
 void object_declare(struct naming *naming, struct object *object, struct type *type, bool repeats);
 /* Gives it the type, and the place in the source, of a variable. */
 void object_describe(struct naming *naming, struct object *object, const struct die *variable);
-/* Adds blocks to the brood with that receiver. */
-struct brood *object_brood(struct naming *naming, struct object *object, struct type *receiver,
-			   int64_t max_size, int64_t size_gcd);
+/* Adds blocks to the brood whose receipt has that type. */
+struct brood *object_brood(struct naming *naming, struct object *object,
+			   const struct receipt *receipt, struct block_sizes sizes);
+void brood_add_part(struct naming *naming, struct brood *brood, struct typing part);
+/* The last part that starts at or before the offset; without one, a typing that has no layout. */
+const struct typing *brood_part_at(const struct brood *brood, int64_t offset);
 MUST_CHECK struct error *objects_store(struct naming *naming);

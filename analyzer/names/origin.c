@@ -97,7 +97,7 @@ static struct object *range_object(struct naming *naming, const struct origin_ma
 	if (!object->typing.layout)
 		object->typing =
 			(struct typing){ layout_of_name(&naming->layouts, origin->type_name),
-					 .declared = true, .confidence = 1 };
+					 .declared = true, .confidence = 1, .hi = INT64_MAX };
 	return object;
 }
 
@@ -180,19 +180,37 @@ struct span origin_span_at(struct naming *naming, struct origin_map *origin, int
 	return span;
 }
 
-const struct typing *origin_typing(const struct origin_map *origin, const struct object *object)
+void origin_divide(struct naming *naming, struct origin_map *origin)
 {
-	return origin->brood && !object->typing.declared ? &origin->brood->typing : &object->typing;
+	if (origin->spans.count != 1)
+		return;
+	for (size_t i = 0; i < origin->brood->part_count; i++) {
+		int64_t cut = origin->brood->parts[i].lo;
+		if (!cut)
+			continue;
+		size_t index = count_up_to(origin, cut);
+		struct span after = origin->spans.items[index - 1];
+		origin->spans.items[index - 1].hi = after.lo = cut;
+		arena_check(&naming->arena, vec_insert(&origin->spans, index, after));
+	}
+}
+
+const struct typing *origin_typing(const struct origin_map *origin, const struct span *span)
+{
+	return origin->brood && !span->object->typing.declared
+		       ? brood_part_at(origin->brood, MAX(span->lo, 0))
+		       : &span->object->typing;
 }
 
 static struct error *store_span(struct db *db, const struct origin_map *origin,
 				const struct span *span)
 {
-	const struct typing *typing = origin_typing(origin, span->object);
+	const struct typing *typing = origin_typing(origin, span);
 	return db_run(db, sql_add_span, DB_INT(origin->id), DB_INT(span->lo), DB_INT(span->hi),
 		      DB_INT(span->base), DB_INT(span->object->id), ID_OF(typing->layout),
 		      DB_INT_IF(typing->layout, typing->sure), DB_ID(typing->element_size),
-		      DB_ID(typing->typed_bytes));
+		      DB_INT_IF(typing->layout && typing->hi != INT64_MAX, typing->hi),
+		      DB_ID(typing->start));
 }
 
 struct error *spans_store(struct naming *naming)

@@ -31,7 +31,9 @@ struct origin_map {
 MUST_CHECK struct error *origins_load(struct naming *naming);
 /* The span around an offset, made on first use. It has no object if none is known. */
 struct span origin_span_at(struct naming *naming, struct origin_map *origin, int64_t offset);
-const struct typing *origin_typing(const struct origin_map *origin, const struct object *object);
+/* Once its brood has parts: gives each of them a span. */
+void origin_divide(struct naming *naming, struct origin_map *origin);
+const struct typing *origin_typing(const struct origin_map *origin, const struct span *span);
 MUST_CHECK struct error *spans_store(struct naming *naming);
 
 static inline struct span span_everywhere(struct object *object)

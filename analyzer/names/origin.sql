@@ -9,5 +9,5 @@ LEFT JOIN sizes s ON s.origin_id = g.id;
 
 -- name: add_span
 INSERT INTO spans (origin_id, lo, hi, base, object_id, type_id, type_is_sure, element_size,
-                   typed_bytes)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?);
+                   typed_bytes, type_start)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?);

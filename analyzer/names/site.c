@@ -2,7 +2,6 @@
 
 #include <assert.h>
 
-#include "analyzer/names/flow/flow.h"
 #include "analyzer/names/folded_call.h"
 #include "analyzer/names/origin.h"
 #include "analyzer/names/site.sql.h"
@@ -11,18 +10,8 @@
 #include "base/text.h"
 
 enum {
-	DEEPEST_STACK = 256,
 	/* A stripped library's static helpers can lie between malloc and its exported wrapper. */
 	MOST_HIDDEN_HELPERS = 3,
-};
-
-/* An allocation stack with its inlined calls spelled out, innermost first. */
-struct allocation_stack {
-	struct stack_call {
-		const struct named_instruction *instruction;
-		const struct source_frame *frame;
-	} calls[DEEPEST_STACK];
-	size_t count;
 };
 
 static struct error *read_stack(struct naming *naming, int64_t frame_id,
@@ -140,34 +129,6 @@ static struct object *object_of_call(struct naming *naming, const struct allocat
 	return site_object(naming, call, NULL, frame_id);
 }
 
-/* The first typed pointer that the block's address passes through on its way to the site. */
-static struct type *receiver_of(const struct allocation_stack *stack, const struct stack_call *site)
-{
-	if (site->instruction->fold)
-		return site + 1 < stack->calls + stack->count
-			       ? folded_call_receiver(site->instruction, site[1].instruction)
-			       : NULL;
-	/* What folded code promises, or what it calls, may be another function's type. */
-	const struct stack_call *first = site;
-	while (first > stack->calls && !first[-1].instruction->fold)
-		first--;
-	for (const struct stack_call *call = first; call < site; call++) {
-		struct type *type = wrapper_promised_type(call->frame);
-		if (type)
-			return type;
-	}
-	/* Further from the allocator, a call's result need not be the block. */
-	const struct named_instruction *instruction = site->instruction;
-	const struct binary *binary = instruction->module ? instruction->module->binary : NULL;
-	for (const struct stack_call *call = stack->calls; call->instruction != instruction; call++)
-		if (wrapper_is_container(call->frame))
-			return NULL;
-	const struct deduction *deduction =
-		binary ? flow_finding_at(binary->debug, binary->elf, instruction->address - 1)
-		       : NULL;
-	return deduction ? deduction->result : NULL;
-}
-
 static int64_t saturating_add(int64_t a, int64_t b)
 {
 	int64_t sum;
@@ -188,10 +149,14 @@ struct error *sites_name_all(struct naming *naming)
 		const struct stack_call *site = meaningful_call(naming, &stack);
 		struct object *object = object_of_call(naming, &stack, site, frame_id);
 		TRY_ALLOC(object);
-		if (db_int(&rows, "samples"))
-			origin->brood =
-				object_brood(naming, object, receiver_of(&stack, site),
-					     db_int(&rows, "max_size"), db_int(&rows, "size_gcd"));
+		if (db_int(&rows, "samples")) {
+			struct receipt receipt =
+				receipt_of(&stack, site, db_text(&rows, "allocator"));
+			struct block_sizes sizes = { db_int(&rows, "min_size"),
+						     db_int(&rows, "max_size"),
+						     db_int(&rows, "size_gcd") };
+			origin->brood = object_brood(naming, object, &receipt, sizes);
+		}
 		origin->site = object;
 		origin_span_at(naming, origin, 0); /* so that an unsampled stack has its span too */
 		object->blocks = saturating_add(object->blocks, db_int(&rows, "blocks"));

@@ -1,177 +1,66 @@
-/*
- * Each sample is a ballot: "an instruction that accesses this field of this type was at this
- * offset". A candidate wins the ballots that are true if the blocks hold that candidate.
- */
+/* Gathers each brood's ballots, and gives every object the outcome of its most sampled brood. */
 #include "analyzer/names/vote.h"
 
-#include "analyzer/names/named_instruction.h"
-#include "analyzer/names/origin.h"
-#include "analyzer/names/types/inside.h"
+#include "analyzer/names/partition.h"
 #include "analyzer/names/vote.sql.h"
+#include "analyzer/names/wrapper.h"
 #include "base/number.h"
+#include "base/text.h"
 
 enum {
-	MOST_CANDIDATES = 16,
-	RECEIVER_BALLOTS = 5, /* what the allocation's own evidence is worth */
-	/* A block of so few elements is as likely a larger type that starts with this one. */
-	FEW_ELEMENTS = 16,
+	LEAST_NOTED_SAMPLES = 20
 };
 
-static const double LEAST_CONFIDENCE = 0.9, SURE_CONFIDENCE = 0.98;
+/* Of all samples: with fewer left untyped in one object, the reason is not worth a note. */
+static const double LEAST_NOTED_SHARE = 0.1;
 
-struct ballot {
-	struct brood *brood;
-	const struct named_instruction *instruction; /* NULL if it says nothing */
-	double samples;
-	int64_t min_offset, max_offset, width;
-};
+typedef VEC(struct ballot) ballots;
 
-struct election {
-	struct brood *brood;
-	const struct ballot *ballots, *end; /* the most samples first */
-};
-
-struct type_candidate {
-	struct type *type;
-	bool repeats; /* else the block is one of it, and perhaps something else after that */
-	double for_it, against, silent;
-};
-
-static bool covers(const struct type_candidate *candidate, int64_t offset)
+static struct error *note_gap(struct naming *naming, const struct object *object,
+			      const struct outcome *outcome, double all_samples)
 {
-	return candidate->repeats || candidate->type->is_open || offset < candidate->type->size;
-}
-
-static bool is_true_at(const struct type_candidate *candidate,
-		       const struct named_instruction *instruction, int64_t offset)
-{
-	if (candidate->repeats)
-		offset %= candidate->type->size;
-	int64_t inner = inside_part(candidate->type, offset, instruction->type);
-	return inner >= 0 && layout_field_at(instruction->layout, inner) == instruction->field;
-}
-
-static void count_ballot(struct type_candidate *candidate, const struct ballot *ballot)
-{
-	const struct named_instruction *instruction = ballot->instruction;
-	bool of_bytes = type_is_byte(candidate->type);
-	if (!covers(candidate, ballot->max_offset)) {
-		candidate->silent += ballot->samples;
-	} else if (!instruction) {
-		/* An array of char that is read in words is an arena. */
-		bool in_words = ballot->width > 1 && ballot->width <= (int64_t)sizeof(uint64_t);
-		*(of_bytes && in_words ? &candidate->against : &candidate->silent) +=
-			ballot->samples;
-	} else if (is_true_at(candidate, instruction, ballot->min_offset) &&
-		   is_true_at(candidate, instruction, ballot->max_offset)) {
-		candidate->for_it += ballot->samples;
-	} else {
-		*(type_is_byte(instruction->type) ? &candidate->silent : &candidate->against) +=
-			ballot->samples;
-	}
-}
-
-static struct type_candidate count(const struct election *election, struct type *type, bool repeats)
-{
-	struct type_candidate candidate = { type, repeats };
-	for (const struct ballot *ballot = election->ballots; ballot < election->end; ballot++)
-		count_ballot(&candidate, ballot);
-	const struct type *receiver = election->brood->receiver;
-	if (receiver && inside_part(type, 0, receiver) == 0)
-		candidate.for_it += RECEIVER_BALLOTS;
-	else if (receiver && !type_is_byte(receiver))
-		candidate.against += RECEIVER_BALLOTS;
-	return candidate;
-}
-
-/* Counts the type as one object and as an array, as far as the blocks' sizes allow each. */
-static struct type_candidate stand(const struct election *election, struct type *type)
-{
-	const struct brood *brood = election->brood;
-	if (brood->max_size < type->size && !type->is_open)
-		return (struct type_candidate){ 0 };
-	struct type_candidate single = count(election, type, false);
-	struct type_candidate array = count(election, type, true);
-	if (array.for_it - array.against > single.for_it - single.against)
-		return array;
-	bool divides = brood->size_gcd % type->size == 0;
-	bool many = !type_is_record(type) || brood->max_size / type->size > FEW_ELEMENTS;
-	return divides && many && !type->is_open && array.against == single.against ? array
-										    : single;
-}
-
-/* Of two that explain as much, the one that holds the other says more. */
-static bool beats(const struct type_candidate *a, const struct type_candidate *b)
-{
-	if (!a->type || !b->type)
-		return a->type;
-	double lead = (a->for_it - a->against) - (b->for_it - b->against);
-	return lead > 0 || (lead == 0 && a->type->size > b->type->size);
-}
-
-static struct type_candidate find_winner(const struct election *election)
-{
-	struct type *tried[MOST_CANDIDATES] = { election->brood->receiver };
-	size_t tried_count = tried[0] != NULL;
-	struct type_candidate best =
-		tried[0] ? stand(election, tried[0]) : (struct type_candidate){ 0 };
-	for (const struct ballot *ballot = election->ballots;
-	     ballot < election->end && tried_count < MOST_CANDIDATES; ballot++) {
-		struct type *type = ballot->instruction ? ballot->instruction->type : NULL;
-		for (size_t i = 0; type && i < tried_count; i++)
-			if (type_alike(type, tried[i]))
-				type = NULL;
-		if (!type)
-			continue;
-		struct type_candidate candidate = stand(election, tried[tried_count++] = type);
-		if (beats(&candidate, &best))
-			best = candidate;
-	}
-	return best;
-}
-
-static struct typing elect(struct naming *naming, const struct election *election)
-{
-	const struct brood *brood = election->brood;
-	struct type_candidate winner = find_winner(election);
-	if (!winner.type || winner.for_it <= 0)
-		return (struct typing){ 0 };
-	/* Without the allocation's word, samples that say nothing leave room for doubt. */
-	bool received = brood->receiver && inside_part(winner.type, 0, brood->receiver) == 0;
-	double doubt = received ? 0 : 1 + winner.silent / 10;
-	double confidence = winner.for_it / (winner.for_it + winner.against + doubt);
-	if (confidence < LEAST_CONFIDENCE)
-		return (struct typing){ 0 };
-	int64_t size = winner.type->size;
-	bool is_header = !winner.repeats && !winner.type->is_open && brood->max_size > size;
-	return (struct typing){
-		.layout = layout_of(&naming->layouts, winner.type),
-		.sure = confidence >= SURE_CONFIDENCE && type_is_record(winner.type),
-		.confidence = confidence,
-		.element_size = winner.repeats ? size : 0,
-		.typed_bytes = is_header ? size : 0,
+	static const char *const reasons[][2] = {
+		[GAP_BESIDE] = { "has bytes beside its", "that no code gives a type" },
+		[GAP_MIXED] = { "holds other things among its",
+				"at offsets that vary, so only some samples have a type" },
+		[GAP_MEMBERS] = { "has no type: its samples show",
+				  "which may be only a member of it" },
 	};
+	if (!outcome->gap || !outcome->gap_layout || outcome->gap_samples < LEAST_NOTED_SAMPLES ||
+	    outcome->gap_samples < LEAST_NOTED_SHARE * all_samples)
+		return NULL;
+	AUTO_FREE char *note =
+		text_format("the memory of %s %s %s, %s", object->name, reasons[outcome->gap][0],
+			    outcome->gap_layout->name, reasons[outcome->gap][1]);
+	TRY_ALLOC(note);
+	return db_run(naming->db, sql_add_note, DB_TEXT(note));
 }
 
 /* An object goes by the type of its most sampled brood, as surely as that is all of it. */
-static void elect_broods(struct naming *naming, const struct ballot *ballots,
-			 const struct ballot *end)
+static struct error *elect_broods(struct naming *naming, struct ballot *ballot,
+				  const struct ballot *end, double all_samples)
 {
-	struct object *object = ballots->brood->object;
-	double all = 0, most = 0;
-	while (ballots < end) {
-		struct election election = { ballots->brood, ballots };
+	struct object *object = ballot->brood->object;
+	struct outcome main = { 0 };
+	double all = 0, most = 0, of_members = 0;
+	while (ballot < end) {
+		struct election election = { ballot->brood, ballot };
 		double samples = 0;
-		for (; ballots < end && ballots->brood == election.brood; ballots++)
-			samples += ballots->samples;
-		election.end = ballots;
-		election.brood->typing = elect(naming, &election);
+		for (; ballot < end && ballot->brood == election.brood; ballot++)
+			samples += ballot->samples;
+		election.end = ballot;
+		struct outcome outcome = partition_elect(naming, &election);
 		if (samples > most)
-			object->typing = election.brood->typing;
+			main = outcome;
+		if (outcome.has_member_types)
+			of_members += samples;
 		most = MAX(most, samples);
 		all += samples;
 	}
+	object->typing = main.typing;
 	object->typing.confidence *= most / MAX(all, 1);
+	object->has_member_types = of_members >= LEAST_NOTED_SHARE * all;
+	return note_gap(naming, object, &main, all_samples);
 }
 
 static int compare_ballots(const void *left, const void *right)
@@ -188,37 +77,71 @@ static struct brood *brood_of(struct naming *naming, struct origin_map *origin)
 	if (!object || object->typing.declared)
 		return NULL;
 	if (!origin->brood)
-		origin->brood = object_brood(naming, object, NULL, origin->size, origin->size);
+		origin->brood = object_brood(
+			naming, object, &(struct receipt){ 0 },
+			(struct block_sizes){ origin->size, origin->size, origin->size });
 	return origin->brood;
+}
+
+static struct ballot ballot_of(struct naming *naming, const struct db_rows *rows)
+{
+	const struct named_instruction *instruction =
+		naming_find(&naming->instructions, rows, "instruction_id");
+	bool in_runtime = instruction && wrapper_is_module(instruction->module);
+	bool has_type = instruction && instruction->layout && instruction->type->size;
+	bool by_allocator = has_type && in_runtime &&
+			    text_ends_with(instruction->frames->file ?: "", "/malloc.c");
+	int64_t width = db_int(rows, "width");
+	return (struct ballot){
+		.brood = brood_of(naming, naming_find(&naming->origins, rows, "origin_id")),
+		.instruction = has_type && !by_allocator ? instruction : NULL,
+		.by_allocator = by_allocator,
+		.in_words = !in_runtime && width > 1 && width <= (int64_t)sizeof(uint64_t),
+	};
+}
+
+static struct error *read_ballots(struct naming *naming, ballots *list)
+{
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(naming->db, &rows, sql_ballots));
+	int64_t origin_id = 0, instruction_id = 0;
+	struct ballot *ballot = NULL;
+	while (db_next(&rows)) {
+		if (origin_id != db_int(&rows, "origin_id") ||
+		    instruction_id != db_int(&rows, "instruction_id")) {
+			origin_id = db_int(&rows, "origin_id");
+			instruction_id = db_int(&rows, "instruction_id");
+			struct ballot next = ballot_of(naming, &rows);
+			TRY_ALLOC(!next.brood || vec_push(list, next));
+			ballot = next.brood ? &list->items[list->count - 1] : NULL;
+		}
+		if (!ballot)
+			continue;
+		ballot->samples += db_real(&rows, "samples");
+		offsets_merge(&ballot->offsets,
+			      &(struct offsets){ true, db_int(&rows, "min_offset"),
+						 db_int(&rows, "max_offset"),
+						 (uint64_t)db_int(&rows, "stride") });
+	}
+	return db_rows_error(&rows);
 }
 
 struct error *votes_count(struct naming *naming)
 {
-	AUTO_VEC VEC(struct ballot) ballots = { 0 };
-	AUTO_ROWS struct db_rows rows = { 0 };
-	TRY(db_query(naming->db, &rows, sql_ballots));
-	while (db_next(&rows)) {
-		const struct named_instruction *instruction =
-			naming_find(&naming->instructions, &rows, "instruction_id");
-		struct ballot ballot = {
-			.brood =
-				brood_of(naming, naming_find(&naming->origins, &rows, "origin_id")),
-			.instruction = instruction && instruction->layout ? instruction : NULL,
-			.samples = db_real(&rows, "samples"),
-			.min_offset = db_int(&rows, "min_offset"),
-			.max_offset = db_int(&rows, "max_offset"),
-			.width = db_int(&rows, "width"),
-		};
-		if (ballot.brood)
-			TRY_ALLOC(vec_push(&ballots, ballot));
-	}
-	TRY(db_rows_error(&rows));
-	vec_sort(&ballots, compare_ballots);
-	for (size_t first = 0, end = 0; first < ballots.count; first = end) {
-		const struct object *object = ballots.items[first].brood->object;
-		while (end < ballots.count && ballots.items[end].brood->object == object)
+	AUTO_VEC ballots list = { 0 };
+	int64_t all_samples;
+	TRY(db_integer(naming->db, &all_samples, sql_all_samples));
+	TRY(read_ballots(naming, &list));
+	vec_sort(&list, compare_ballots);
+	for (size_t first = 0, end = 0; first < list.count; first = end) {
+		const struct object *object = list.items[first].brood->object;
+		while (end < list.count && list.items[end].brood->object == object)
 			end++;
-		elect_broods(naming, ballots.items + first, ballots.items + end);
+		TRY(elect_broods(naming, list.items + first, list.items + end,
+				 (double)all_samples));
 	}
+	MAP_FOREACH(struct origin_map, origin, &naming->origins)
+		if (origin->brood)
+			origin_divide(naming, origin);
 	return NULL;
 }

@@ -140,6 +140,40 @@ bool wrapper_is_function(const struct analysis_options *options, const struct so
 		(wrapper_returns_untyped(frame->die) && contains(name, "alloc")));
 }
 
+/* A reference that a container returns is to an element, or to the container itself. */
+static bool is_pointer(const struct type *type)
+{
+	return type && type->kind == TYPE_POINTER && die_is(type->die, DW_TAG_pointer_type);
+}
+
+bool wrapper_keeps_block(const struct source_frame *frame)
+{
+	/* Rust's allocators hand a block on inside a Result, or through a field. */
+	return wrapper_is_container(frame) && die_language(frame->die) != DW_LANG_Rust &&
+	       !is_pointer(type_of_value(frame->die));
+}
+
+bool wrapper_is_flat_table(const struct source_frame *frame)
+{
+	return frame->function && text_starts_with(rust_owner(frame->function), "hashbrown::");
+}
+
+const char *wrapper_string_character(const struct source_frame *frame)
+{
+	static const char *const strings[][2] = {
+		{ "std::__cxx11::basic_string<char,", "char" },
+		{ "std::__cxx11::basic_string<wchar_t,", "wchar_t" },
+		{ "std::__1::basic_string<char,", "char" },
+	};
+	for (size_t i = 0; frame->function && i < COUNT_OF(strings); i++)
+		if (text_starts_with(frame->function + (text_starts_with(frame->function, "void ")
+								? strlen("void ")
+								: 0),
+				     strings[i][0]))
+			return strings[i][1];
+	return NULL;
+}
+
 struct type *wrapper_promised_type(const struct source_frame *frame)
 {
 	static const char *const generic[] = { "alloc::raw_vec::RawVec<", "alloc::boxed::Box<",
@@ -147,8 +181,7 @@ struct type *wrapper_promised_type(const struct source_frame *frame)
 	if (frame->function && matches_any(rust_owner(frame->function), text_starts_with, generic))
 		return type_first_argument(frame->die);
 	const struct type *result = type_of_value(frame->die);
-	struct type *pointee =
-		result && result->kind == TYPE_POINTER ? type_of_value(result->die) : NULL;
+	struct type *pointee = is_pointer(result) ? type_of_value(result->die) : NULL;
 	/* Rust's raw allocator and C's string functions return bytes, whatever they are for. */
 	return type_is_byte(pointee) && !text_equal(die_name(frame->die), "allocate") ? NULL
 										      : pointee;

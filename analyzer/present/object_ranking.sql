@@ -48,7 +48,9 @@ CROSS JOIN object_rows o ON o.id = s.object_id
 LEFT JOIN field_rows d ON d.id = s.field_id
     AND CASE WHEN s.type_id ISNULL THEN d.type_id = o.type_id OR field_share >= 0.1
              ELSE d.type_id = s.type_id OR (d.type_id = o.type_id AND field_share >= 0.1) END
-LEFT JOIN types y ON y.id = coalesce(d.type_id, s.type_id, o.type_id)
+    AND (o.has_member_types ISNULL OR d.type_id = o.type_id)
+LEFT JOIN types y ON y.id = iif(o.has_member_types, o.type_id,
+                                coalesce(d.type_id, s.type_id, o.type_id))
 ORDER BY cost DESC, store_cost DESC, samples DESC, o.id;
 
 -- name: module_without_lines

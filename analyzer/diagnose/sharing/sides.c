@@ -119,7 +119,7 @@ static struct error *name_side(struct db *db, struct side *side)
 	side->block_bytes = db_int(&row, "block_bytes");
 	int64_t element_bytes = db_int(&row, "element_bytes");
 	if (element_bytes > 0 && side->block_bytes / 2 >= element_bytes) {
-		side->element = side->offset / element_bytes;
+		side->element = (side->offset - db_int(&row, "type_start")) / element_bytes;
 		side->element_bytes = element_bytes;
 	}
 	VEC_FOREACH(task_id, &side->task_ids) {

@@ -4,7 +4,9 @@
 SELECT s.object_id, o.name AS object, o.kind, y.name AS type, f.name AS field,
        coalesce(c.function, n.function) AS function, coalesce(c.file, n.file) AS file,
        coalesce(c.line, n.line) AS source_line,
-       coalesce(s.object_offset, s.addr & (?2 - 1)) AS offset, o.element_size AS element_bytes,
+       coalesce(s.object_offset, s.addr & (?2 - 1)) AS offset,
+       CASE WHEN o.kind = 'heap' THEN iif(s.span_type_id, s.element_size, NULL)
+            ELSE o.element_size END AS element_bytes, s.type_start,
        CASE WHEN o.kind = 'heap' THEN r.size ELSE o.size END AS block_bytes,
        m.path AS module, i.ip, i.offset AS code_offset
 FROM named_rows s

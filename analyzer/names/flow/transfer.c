@@ -264,7 +264,7 @@ static void execute(struct flow_machine *machine)
 	}
 	if (code->flow == X86_FLOW_RETURN && registers[ABI_RESULT].source) {
 		struct type *pointee = returned_pointee(machine->at.routine->function);
-		machine->deductions[registers[ABI_RESULT].source - 1].returned = pointee;
+		machine->deductions[registers[ABI_RESULT].source - 1].returned = true;
 		learn(machine, registers[ABI_RESULT], pointee);
 	}
 

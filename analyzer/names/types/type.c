@@ -347,6 +347,43 @@ struct type *type_element(struct type *type)
 	return type;
 }
 
+bool type_is_foreign(const struct type *type)
+{
+	if (!type_is_record(type) || type->is_library)
+		return true;
+	/* The C library's locks, and Rust's tuples and slices. */
+	const char *name = die_name(type->alias ?: type->die) ?: "";
+	return text_starts_with(name, "pthread_") || text_starts_with(name, "__") ||
+	       text_equal(name, "sem_t") || name[0] == '(' || name[0] == '&';
+}
+
+bool type_is_polymorphic(const struct type *type)
+{
+	for (; type->member_count && !type->members->offset; type = type->members->type)
+		if (type->members->is_vtable)
+			return true;
+	return false;
+}
+
+static bool have_same_members(const struct type *a, const struct type *b)
+{
+	for (size_t i = 0; i < a->member_count; i++)
+		if (a->members[i].offset != b->members[i].offset ||
+		    !text_equal(a->members[i].name, b->members[i].name))
+			return false;
+	return true;
+}
+
+/* Compilers differ on a declaration's line, even gcc and g++, so another module's says little. */
+static bool have_one_declaration(const struct type *a, const struct type *b)
+{
+	if (die_number(a->die, DW_AT_decl_line, 0) == die_number(b->die, DW_AT_decl_line, 0))
+		return true;
+	return (a->die->unit->file->info != b->die->unit->file->info ||
+		die_language(a->die) != die_language(b->die)) &&
+	       have_same_members(a, b);
+}
+
 bool type_alike(const struct type *a, const struct type *b)
 {
 	if (!a || !b || a->kind != b->kind || a->size != b->size)
@@ -360,6 +397,5 @@ bool type_alike(const struct type *a, const struct type *b)
 	}
 	return a->kind == TYPE_SCALAR || a->die == b->die ||
 	       (a->member_count == b->member_count &&
-		text_equal(die_name(a->die), die_name(b->die)) &&
-		die_number(a->die, DW_AT_decl_line, 0) == die_number(b->die, DW_AT_decl_line, 0));
+		text_equal(die_name(a->die), die_name(b->die)) && have_one_declaration(a, b));
 }

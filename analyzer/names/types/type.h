@@ -55,6 +55,10 @@ int64_t type_range_length(const struct die *range);
 struct type *type_element(struct type *type);
 /* Also for the same type from two units. Scalars of one size are alike. */
 bool type_alike(const struct type *a, const struct type *b);
+/* Whether it is anything but a struct, class or union of the program's own. */
+bool type_is_foreign(const struct type *type);
+/* Whether it starts with a vtable pointer. */
+bool type_is_polymorphic(const struct type *type);
 
 static inline bool type_is_record(const struct type *type)
 {

@@ -1,0 +1,153 @@
+#include "analyzer/names/receipt.h"
+
+#include "analyzer/names/flow/flow.h"
+#include "analyzer/names/folded_call.h"
+#include "analyzer/names/wrapper.h"
+#include "base/text.h"
+
+enum {
+	/* Of one unit, in the search for an array: about a tenth of a second's work. */
+	MOST_SEARCHED_INSTRUCTIONS = 50000,
+};
+
+static struct die *function_of(const struct named_instruction *call)
+{
+	const struct binary *binary = call->module ? call->module->binary : NULL;
+	return binary ? debug_info_function_at(binary->debug, call->address - 1) : NULL;
+}
+
+static const struct deduction *deductions_in(const struct named_instruction *call,
+					     struct die *function, size_t *count)
+{
+	const struct binary *binary = call->module->binary;
+	return flow_findings_in(binary->debug, binary->elf, function, count);
+}
+
+/* The library's std::string has no debug information, but its symbols name its characters. */
+static struct type *character_of(const struct stack_call *call, const struct stack_call *site)
+{
+	const char *name = wrapper_string_character(call->frame);
+	struct die *function = name ? function_of(site->instruction) : NULL;
+	if (function)
+		DIE_FOREACH(child, &function->unit->root)
+			if (child->tag == DW_TAG_base_type && text_equal(die_name(child), name))
+				return type_of(child);
+	return NULL;
+}
+
+/* Asks the wrappers, from the allocator outwards. False if the site does not get the block. */
+static bool ask_wrappers(const struct allocation_stack *stack, const struct stack_call *site,
+			 struct receipt *receipt)
+{
+	/* What folded code promises, or what it calls, may be another function's type. */
+	const struct stack_call *first = site;
+	while (first > stack->calls && !first[-1].instruction->fold)
+		first--;
+	bool reaches_site = true;
+	for (const struct stack_call *call = stack->calls; call < site; call++) {
+		if (call >= first) {
+			receipt->type =
+				wrapper_promised_type(call->frame) ?: character_of(call, site);
+			receipt->counted = receipt->type;
+			receipt->shared = wrapper_is_flat_table(call->frame);
+			if (receipt->type || receipt->shared || wrapper_keeps_block(call->frame))
+				return false;
+		}
+		if (wrapper_is_container(call->frame))
+			reaches_site &= call->instruction == site->instruction;
+		else
+			receipt->may_shift |= !wrapper_is_module(call->instruction->module);
+	}
+	return reaches_site;
+}
+
+/* A wrapper is taken to have the parameters of the allocator that it calls. */
+static bool is_counted(const struct deduction *call, const char *allocator, int64_t size)
+{
+	bool either = text_equal(allocator, "calloc");
+	bool second = text_equal(allocator, "realloc") || text_equal(allocator, "memalign") ||
+		      text_equal(allocator, "mmap");
+	return call->factors[second] == size || (either && call->factors[1] == size);
+}
+
+/* False if the function only hands the block on as a void *, so that its caller must be asked. */
+static bool ask_code(const struct named_instruction *call, const char *allocator,
+		     struct receipt *receipt)
+{
+	struct die *function = call->fold ? NULL : function_of(call);
+	if (!function)
+		return true;
+	const struct binary *binary = call->module->binary;
+	const struct deduction *made =
+		flow_finding_at(binary->debug, binary->elf, call->address - 1);
+	if (!made)
+		return true;
+	receipt->call = call;
+	receipt->type = type_element(made->result);
+	if (!receipt->type)
+		return !made->returned || !wrapper_returns_untyped(function);
+	size_t count;
+	const struct deduction *all = deductions_in(call, function, &count);
+	for (size_t i = 0; i < count; i++)
+		receipt->shared |= all[i].recast && type_alike(all[i].recast, receipt->type);
+	/* Any size is a number of bytes. */
+	receipt->counted =
+		receipt->type->size > 1 && is_counted(made, allocator, receipt->type->size);
+	return true;
+}
+
+static void ask_callers(const struct allocation_stack *stack, const struct stack_call *site,
+			const char *allocator, struct receipt *receipt)
+{
+	for (const struct stack_call *call = site; call < stack->calls + stack->count; call++)
+		if ((call == site || call->instruction != call[-1].instruction) &&
+		    ask_code(call->instruction, allocator, receipt))
+			return;
+}
+
+struct receipt receipt_of(const struct allocation_stack *stack, const struct stack_call *site,
+			  const char *allocator)
+{
+	struct receipt receipt = { .call = site->instruction };
+	if (!site->instruction->fold) {
+		if (ask_wrappers(stack, site, &receipt))
+			ask_callers(stack, site, allocator, &receipt);
+	} else if (site + 1 < stack->calls + stack->count) {
+		receipt.type = folded_call_receiver(site->instruction, site[1].instruction);
+	}
+	receipt.type = type_element(receipt.type);
+	if (receipt.type && !receipt.type->size)
+		receipt.type = NULL;
+	return receipt;
+}
+
+void receipt_merge(struct receipt *receipt, const struct receipt *other)
+{
+	receipt->counted &= other->counted;
+	receipt->may_shift |= other->may_shift;
+	receipt->shared |= other->shared;
+}
+
+static bool is_indexed_in(const struct receipt *receipt, struct die *function, size_t *searched)
+{
+	size_t count;
+	const struct deduction *all = deductions_in(receipt->call, function, &count);
+	*searched += count + 1;
+	for (size_t i = 0; i < count; i++)
+		if (all[i].stride && all[i].stride % (uint64_t)receipt->type->size == 0 &&
+		    type_alike(all[i].type, receipt->type))
+			return true;
+	return false;
+}
+
+bool receipt_is_indexed(const struct receipt *receipt)
+{
+	struct die *own = function_of(receipt->call), *function = own;
+	size_t searched = 0;
+	for (size_t i = 0; function && searched < MOST_SEARCHED_INSTRUCTIONS; i++) {
+		if (is_indexed_in(receipt, function, &searched))
+			return true;
+		function = debug_info_nth_function(own->unit, i);
+	}
+	return false;
+}
