@@ -182,6 +182,32 @@ static char *separate(const struct side *low, const struct side *high)
 					  : " With debug information (-g) the fields get names.");
 }
 
+/* By the code that takes it, as the lock's type may be unknown. */
+static bool is_lock(const struct side *side)
+{
+	static const char *const takers[] = {
+		"pthread_mutex_", "pthread_rwlock_", "pthread_spin_",
+		"lll_",		  "::futex::Mutex",  "::futex::RwLock"
+	};
+	for (size_t i = 0; side->function && i < COUNT_OF(takers); i++)
+		if (strstr(side->function, takers[i]))
+			return true;
+	return false;
+}
+
+static char *share_less(const struct side *writer)
+{
+	if (is_lock(writer))
+		return strdup(
+			"This is a contended lock. Padding will not help: take it less often, "
+			"or split what it guards among several locks.");
+	return text_format(
+		"Padding will not help, as the threads use the same bytes: keep a copy of "
+		"%s for each thread and combine them, or write it less often; if it is a "
+		"lock, split it or take it less often.",
+		writer->label);
+}
+
 char *sharing_advice_remedy(const struct shared_line *line, const struct sides *sides)
 {
 	struct conflict conflict = conflict_of(sides, line->verdict);
@@ -189,11 +215,7 @@ char *sharing_advice_remedy(const struct shared_line *line, const struct sides *
 		return strdup("The threads' elements alternate along the array: give each thread a "
 			      "contiguous part of it, in multiples of " CACHE_LINE_TEXT " bytes.");
 	if (line->verdict == VERDICT_TRUE || conflict.writer == conflict.other)
-		return text_format(
-			"Padding will not help, as the threads use the same bytes: keep a copy of "
-			"%s for each thread and combine them, or write it less often; if it is a "
-			"lock, split it or take it less often.",
-			conflict.writer->label);
+		return share_less(conflict.writer);
 	bool writer_is_low = conflict.writer->touch->at < conflict.other->touch->at;
 	AUTO_FREE char *remedy = writer_is_low ? separate(conflict.writer, conflict.other)
 					       : separate(conflict.other, conflict.writer);
