@@ -118,9 +118,10 @@ struct claim claim_single(const struct election *election, struct type *type, in
 	if (type->is_open && !(as_such && receipt->shared))
 		claim.hi = INT64_MAX;
 	count(election, &claim);
-	if (receipt->may_shift && !fills && claim.for_it <= RECEIPT_BALLOTS)
+	/* Only samples can show where a wrapper's own header ends. */
+	if (receipt->may_shift && brood->max_size != type->size && claim.for_it <= RECEIPT_BALLOTS)
 		claim.is_placed = false;
-	return claim;
+	return start && !claim.is_placed ? (struct claim){ 0 } : claim;
 }
 
 /* An array at a struct's end may run on past it, whatever its declared length. */
