@@ -18,6 +18,7 @@ enum {
 	STATUS_USAGE = 2,
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that tables of it read */
 struct option_spec {
 	const char *name;  /* without the dashes */
 	char letter;	   /* or 0 */

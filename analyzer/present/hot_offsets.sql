@@ -83,6 +83,8 @@ suggested AS (
     FROM untyped_facts
     WHERE samples >= 8 AND stride BETWEEN 16 AND 0xfffff AND min_offset >= 0
       AND max_offset - min_offset >= 3 * stride
+      -- Without the index, the offsets are those of arrays' starts, not of what was accessed.
+      AND (SELECT index_lost FROM instructions WHERE id = instruction_id) ISNULL
     GROUP BY 1, 2, 3),
 -- A stride says nothing if few of its samples follow it, or if one offset has most of them.
 strided AS (

@@ -149,6 +149,13 @@ def test_offsets_stand_in_for_fields():
         ("/data/a", 8, 64), ("/data/b", 16, None), ("/data/c", 0, None)}
 
 
+def test_addresses_that_lost_their_index_give_no_offset():
+    capture = loads_and_stores()
+    edit(capture, "UPDATE instructions SET index_lost = 1")
+    edit(capture, "UPDATE accesses SET addr_quality = 'nearby'")
+    assert capture.report("fields")["offsets"] == []
+
+
 def test_an_offset_has_all_its_samples_whatever_else_their_code_touches():
     def loads(count, address, ip):
         return [(LOADS, 0, address, dict(data_src=LOAD_L1, ip=ip))] * count
