@@ -11,7 +11,9 @@ TBAA_SCALARS = {
     "long": Scalar("integer", 8), "long long": Scalar("integer", 8), "float": Scalar("float", 4),
     "double": Scalar("float", 8), "any pointer": POINTER, "vtable pointer": POINTER,
 }
-NEXT_ELEMENT = re.compile(rf"getelementptr inbounds %{NAME}, [^,]*, i64 [1-9]")
+# Pointers whose type says nothing of what they are cast to. The optimiser spells a larger struct as
+# the next element of a smaller one, and gives variables that share a slot the type of one of them.
+MISLEADING = re.compile(rf"getelementptr inbounds %{NAME}, [^,]*, i64 [1-9]|alloca ")
 FLOAT_SIZES = {"half": 2, "float": 4, "double": 8, "x86_fp80": 16, "fp128": 16}
 
 
@@ -101,8 +103,7 @@ class Reader:
         operation, _, rest = self.pointers.get(pointer, "").partition(" ")
         if operation == "bitcast":
             source = re.fullmatch(rf"(.*)\* %({NAME}) to .*", rest)
-            # The optimiser spells a cast to a larger struct as the next element of the smaller.
-            if not source or NEXT_ELEMENT.match(self.pointers.get(source[2], "")):
+            if not source or MISLEADING.match(self.pointers.get(source[2], "")):
                 return None
             return self.by_address(source[2], offset) or self.within(source[1], offset)
         # Loop optimisations make addresses of arbitrary types, which are not marked inbounds.

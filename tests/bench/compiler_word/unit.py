@@ -12,7 +12,7 @@ NAME = r'(?:"[^"]*"|[-\w.$]+)'
 STRUCT = re.compile(rf"^  (%{NAME}) = type (.*)$", re.M)
 DEFINITION = re.compile(rf'^  define [^@\n]*@({NAME})\(', re.M)
 MACHINE_FUNCTION = re.compile(r"^name: +'?([^'\n]+)'?$", re.M)
-VALUE = re.compile(rf"^    %({NAME}) = ((?:getelementptr|bitcast) .*)$", re.M)
+VALUE = re.compile(rf"^    %({NAME}) = ((?:getelementptr|bitcast|alloca) .*)$", re.M)
 
 
 def split_list(text: str) -> list[str]:
@@ -59,6 +59,6 @@ class Unit:
         return self.text[start:self.text.index("\n...", start)].splitlines()
 
     def pointers(self, function: str) -> dict[str, str]:
-        """The instructions that derive one pointer from another, by the name of their result."""
+        """The instructions that make a pointer, by the name of their result."""
         start = self.definitions[function]
         return dict(VALUE.findall(self.text, start, self.text.index("\n  }", start)))
