@@ -105,6 +105,20 @@ static void ask_callers(const struct allocation_stack *stack, const struct stack
 			return;
 }
 
+/* The type is the caller's word. How the size is made is the same in all folded functions. */
+static void ask_folded(const struct stack_call *site, const char *allocator,
+		       struct receipt *receipt)
+{
+	const struct named_instruction *call = site->instruction;
+	receipt->type = type_element(folded_call_receiver(call, site[1].instruction));
+	if (!receipt->type || receipt->type->size <= 1)
+		return;
+	const struct binary *binary = call->module->binary;
+	receipt->counted =
+		is_counted(flow_finding_at(binary->debug, binary->elf, call->address - 1),
+			   allocator, receipt->type->size);
+}
+
 struct receipt receipt_of(const struct allocation_stack *stack, const struct stack_call *site,
 			  const char *allocator)
 {
@@ -113,7 +127,7 @@ struct receipt receipt_of(const struct allocation_stack *stack, const struct sta
 		if (ask_wrappers(stack, site, &receipt))
 			ask_callers(stack, site, allocator, &receipt);
 	} else if (site + 1 < stack->calls + stack->count) {
-		receipt.type = folded_call_receiver(site->instruction, site[1].instruction);
+		ask_folded(site, allocator, &receipt);
 	}
 	receipt.type = type_element(receipt.type);
 	if (receipt.type && !receipt.type->size)
