@@ -286,6 +286,7 @@ struct inbox_totals inbox_totals(const struct inbox *inbox)
 {
 	struct inbox_totals totals = inbox->totals;
 	totals.dropped = inbox->segment->dropped;
+	totals.damaged_chunks += inbox->segment->collided != 0;
 	totals.abandoned = inbox->segment->abandoned;
 	return totals;
 }

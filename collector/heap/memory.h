@@ -78,14 +78,3 @@ MUST_CHECK struct error *memory_end(struct memory *memory, uint64_t died);
 /* Leaves `placement` alone if nothing is sure to have held the address. */
 MUST_CHECK struct error *memory_locate(struct memory *memory, const struct heap_query *query,
 				       uint64_t time, struct placement *placement);
-
-/* Between memory.c and memory_locate.c. */
-struct sampled_block {
-	struct block_key {
-		uint64_t start, size, born;
-	} key;
-	uint32_t region_id;
-};
-
-/* For a block in one of the tables. NULL when memory ran out. */
-struct sampled_block *memory_mark_sampled(struct memory *memory, struct block *block);

@@ -1,5 +1,5 @@
-/* The half of memory.h that answers for samples. */
-#include "collector/heap/memory.h"
+/* The part of memory.h that answers for samples. */
+#include "collector/heap/memory_parts.h"
 
 /* A block that held the address at the time: one in a table, or one that has ended since. */
 struct holder {

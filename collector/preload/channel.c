@@ -105,12 +105,18 @@ COLD void channel_drop_span(void)
 	channel_exit();
 }
 
-COLD void channel_doubt_all(void)
+static void doubt_all(void)
+{
+	doubt(&channel.segment->blocks_doubted_at);
+	doubt(&channel.segment->spans_doubted_at);
+}
+
+COLD void channel_collide(void)
 {
 	if (!channel_enter())
 		return;
-	doubt(&channel.segment->blocks_doubted_at);
-	doubt(&channel.segment->spans_doubted_at);
+	channel.segment->collided = true;
+	doubt_all();
 	channel_exit();
 }
 
@@ -143,7 +149,7 @@ static bool wait_for_collector(void)
 	if (now > polled_at + ABANDONED_MS * ms && channel.tracks_mappings) {
 		stop_tracking();
 		segment->abandoned = true;
-		channel_doubt_all();
+		doubt_all();
 	}
 	if (waited_until < now)
 		waited_until = now;
@@ -257,10 +263,11 @@ void channel_announce(enum heap_coverage coverage)
 	uint64_t *at = channel_take_chunk(lane);
 	if (at) {
 		channel_commit(lane, channel_put(at, channel_ticks(), EVENT_START, 0));
-	} else if (channel_process.pid) {
-		channel_drop_block(NULL);
+	} else if (channel_process.pid && channel_enter()) {
+		channel.segment->dropped++;
 		if (coverage_is_silent(coverage))
-			channel_doubt_all();
+			doubt_all();
+		channel_exit();
 	}
 }
 

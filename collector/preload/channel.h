@@ -74,7 +74,7 @@ void channel_drop_span(void);
 /* The slow halves of what follows. */
 struct lane *channel_change_lane(void);
 uint64_t *channel_take_chunk(struct lane *lane);
-void channel_doubt_all(void);
+void channel_collide(void);
 
 INLINE uint64_t channel_ticks(void)
 {
@@ -112,7 +112,7 @@ INLINE void channel_publish(struct lane *lane, uint64_t *end)
 {
 	/* The lane was presumed abandoned, so these words may have overwritten others. */
 	if (UNLIKELY(!*(volatile bool *)&lane->writing)) {
-		channel_doubt_all();
+		channel_collide();
 		return;
 	}
 	struct chunk *chunk = lane_chunk(lane);

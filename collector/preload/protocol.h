@@ -152,6 +152,7 @@ struct segment {
 	 */
 	alignas(CACHE_LINE_BYTES) _Atomic uint64_t dropped;
 	_Atomic uint32_t abandoned; /* a process took the collector for dead */
+	_Atomic uint32_t collided;  /* two writers had one place */
 	_Atomic uint64_t blocks_doubted_at, spans_doubted_at;
 	_Atomic uint64_t doubts_by_page[DOUBT_SLOTS], doubts_by_address[DOUBT_SLOTS];
 

@@ -1,0 +1,49 @@
+/* What the files that implement memory.h share. Each call spares what is younger than `born_by`. */
+#pragma once
+
+#include "collector/heap/memory.h"
+
+enum {
+	LARGE_BLOCK_BYTES = 4096
+};
+
+struct sampled_block {
+	struct block_key {
+		uint64_t start, size, born;
+	} key;
+	uint32_t region_id;
+};
+
+/* For a block in one of the tables. NULL when memory ran out. */
+struct sampled_block *memory_mark_sampled(struct memory *memory, struct block *block);
+/* For a block that has been taken out of its table. */
+MUST_CHECK struct error *memory_retire(struct memory *memory, enum history_kind kind,
+				       const struct block *block, uint64_t died);
+
+/* memory_spans.c */
+MUST_CHECK struct error *memory_apply_to_spans(struct memory *memory,
+					       const struct heap_event *event);
+/* Ends the ranges that lie within [start, end), or just touch it. */
+MUST_CHECK struct error *memory_end_ranges(struct memory *memory, uint64_t start, uint64_t end,
+					   bool only_within, uint64_t born_by, uint64_t now);
+/* Ends all that is there. What is left of a mapping lives on. */
+MUST_CHECK struct error *memory_unmap(struct memory *memory, uint64_t start, uint64_t size,
+				      uint64_t born_by, uint64_t now);
+
+/* memory_stale.c: these end the blocks above level 0 that touch the range, or the young block. */
+MUST_CHECK struct error *memory_end_blocks(struct memory *memory, uint64_t start, uint64_t size,
+					   uint64_t born_by, uint64_t now);
+MUST_CHECK struct error *memory_end_overlapped(struct memory *memory, const struct block *young);
+
+/* An inherited block counts as live once, in the process that allocated it. */
+static inline void memory_discount(const struct memory *memory, const struct block *block,
+				   uint64_t bytes)
+{
+	if (block->site && block->born >= memory->born)
+		block->site->live_bytes -= bytes;
+}
+
+static inline enum history_kind history_of_block(const struct block *block)
+{
+	return block->size < LARGE_BLOCK_BYTES ? HISTORY_SMALL_BLOCKS : HISTORY_LARGE_BLOCKS;
+}
