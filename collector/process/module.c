@@ -82,6 +82,7 @@ static struct error *add(struct modules *modules, const struct mapped_file *file
 	TRY(modules_intern(modules, text, &path));
 	TRY_ALLOC(*module = map_insert(&modules->all, key, NULL));
 	(*module)->path = path;
+	(*module)->is_tracker = module_is_tracker(text);
 	(*module)->inode = file->inode;
 	snprintf((*module)->build_id, sizeof((*module)->build_id), "%s", file->build_id);
 	return NULL;
@@ -184,8 +185,6 @@ struct error *module_id(struct modules *modules, struct module *module, uint32_t
 {
 	if (module && !module->id) {
 		module->id = ++modules->stored;
-		if (module_is_tracker(module->path->text))
-			modules->tracker_id = module->id;
 		TRY(store(modules, module));
 	}
 	*id = module ? module->id : 0;

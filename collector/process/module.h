@@ -27,7 +27,7 @@ struct module {
 	uint64_t inode;			    /* 0 if unknown */
 	uint32_t id;			    /* 0 until something refers to it */
 	struct elf_file *elf;		    /* only ever the build that was mapped */
-	bool open_tried;
+	bool open_tried, is_tracker;
 	bool is_original; /* `elf` is no copy, so its size and time are those of the mapped file */
 	struct tls_slots tls;
 };
@@ -45,7 +45,6 @@ struct modules {
 	struct module_finder finder;
 	struct map paths, all;
 	uint32_t stored, opened;
-	uint32_t tracker_id; /* of the heap tracker, once it is stored */
 };
 
 struct open_module {

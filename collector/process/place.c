@@ -106,7 +106,7 @@ struct error *place_mapping(struct space *space, struct mapping *mapping,
 		if (mapping->kind == MAPPING_FILE)
 			image_identify(space, mapping);
 		const struct module *module = mapping->image.module ?: mapping->module;
-		if (module && module_is_tracker(module->path->text))
+		if (module && module->is_tracker)
 			return place_tracker(space->all, placement);
 		TRY(add_region(space, mapping));
 	}

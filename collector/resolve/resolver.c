@@ -104,9 +104,8 @@ static struct error *find_data(struct heap *heap, const struct sighting *seen,
 	struct placement placement = { 0 };
 	TRY(find_region(heap, seen, sample->op, page, &placement));
 	/* The tracker also reads the program's stacks, which is none of the program's doing. */
-	struct spaces *all = seen->space->all;
-	if (all->modules.tracker_id && code->instruction.module_id == all->modules.tracker_id)
-		TRY(place_tracker(all, &placement));
+	if (code->is_tracker)
+		TRY(place_tracker(seen->space->all, &placement));
 	row->offset = (int64_t)(sample->addr - placement.base);
 	row->region_id = placement.region_id;
 	row->origin_id = placement.origin_id;

@@ -42,6 +42,7 @@ struct error *sampled_code_locate(const struct sighting *seen, const struct deco
 	if (!mapping)
 		return NULL;
 	TRY(name_module(seen->space->all, mapping, &code->instruction));
+	code->is_tracker = mapping->module && mapping->module->is_tracker;
 
 	struct code_place *place = &code->place;
 	place->start = mapping->start;
