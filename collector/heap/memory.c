@@ -111,7 +111,7 @@ struct error *memory_settle_at(struct memory_context *context, uint64_t address)
 	struct block old = found ? *found : (struct block){ 0 };
 	for (size_t i = 0; i < nursery->used_count; i++) {
 		struct block *young = &nursery->slots[nursery->used[i]];
-		if ((block_holds(young, address) | block_holds(&old, young->start)) && young->born)
+		if ((block_holds(young, address) || block_holds(&old, young->start)) && young->born)
 			TRY(promote(nursery->owner, young));
 	}
 	return NULL;

@@ -175,7 +175,7 @@ static void identify_thread(void)
 }
 
 /* A handler may jump away at any point, so a lane has its instance only while all else is valid. */
-static void leave_chunk(struct lane *lane)
+static void leave_chunk(struct chunk_lane *lane)
 {
 	bool is_ours = lane->instance == thread_instance;
 	lane->instance = UINT64_MAX;
@@ -189,7 +189,7 @@ static void leave_chunk(struct lane *lane)
 	chunk->used |= CHUNK_FULL;
 }
 
-static bool enter_chunk(struct lane *lane, size_t index)
+static bool enter_chunk(struct chunk_lane *lane, size_t index)
 {
 	struct segment *segment = channel.segment;
 	/* A thread that unmaps the segment sees this bit, or else we see that it has begun. */
@@ -212,7 +212,7 @@ static bool enter_chunk(struct lane *lane, size_t index)
 	return true;
 }
 
-static bool replace_chunk(struct lane *lane)
+static bool replace_chunk(struct chunk_lane *lane)
 {
 	identify_thread();
 	leave_chunk(lane);
@@ -229,7 +229,7 @@ static bool replace_chunk(struct lane *lane)
 	return enter_chunk(lane, index);
 }
 
-COLD uint64_t *channel_take_chunk(struct lane *lane)
+COLD uint64_t *channel_take_chunk(struct chunk_lane *lane)
 {
 	bool has_chunk = false;
 	if (channel_enter()) {
@@ -240,12 +240,12 @@ COLD uint64_t *channel_take_chunk(struct lane *lane)
 	return has_chunk ? lane->next : NULL;
 }
 
-COLD struct lane *channel_change_lane(void)
+COLD struct chunk_lane *channel_change_lane(void)
 {
 	struct channel_thread *self = &channel_thread;
 	size_t current = self->lane ? (size_t)(self->lane - self->lanes) : 0;
 	for (size_t step = 1; step < LANES; step++) {
-		struct lane *lane = &self->lanes[(current + step) % LANES];
+		struct chunk_lane *lane = &self->lanes[(current + step) % LANES];
 		if (!lane->writing)
 			return self->lane = lane;
 	}
@@ -258,7 +258,7 @@ void channel_announce(enum heap_coverage coverage)
 {
 	if (process_coverage != COVERAGE_UNREACHABLE)
 		process_coverage = coverage;
-	struct lane *lane = channel_change_lane();
+	struct chunk_lane *lane = channel_change_lane();
 	lane->writing = true;
 	uint64_t *at = channel_take_chunk(lane);
 	if (at) {

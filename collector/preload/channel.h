@@ -31,7 +31,7 @@ struct channel_process {
 };
 
 /* A thread's hold on one chunk. */
-struct lane {
+struct chunk_lane {
 	uint64_t *next, *end; /* the room that is left in it */
 	uint64_t instance;    /* the process that it was taken in */
 	uint32_t lease;
@@ -44,9 +44,9 @@ struct lane {
  * lane and the thread goes on in another. Only when all are taken is one presumed abandoned.
  */
 struct channel_thread {
-	struct lane *lane; /* the one in use; NULL at first */
-	uint64_t seed;	   /* differs between processes, whose code may differ at one address */
-	struct lane lanes[LANES];
+	struct chunk_lane *lane; /* the one in use; NULL at first */
+	uint64_t seed; /* differs between processes, whose code may differ at one address */
+	struct chunk_lane lanes[LANES];
 };
 
 extern struct channel channel;
@@ -72,8 +72,8 @@ void channel_drop_block(const void *block);
 void channel_drop_span(void);
 
 /* The slow halves of what follows. */
-struct lane *channel_change_lane(void);
-uint64_t *channel_take_chunk(struct lane *lane);
+struct chunk_lane *channel_change_lane(void);
+uint64_t *channel_take_chunk(struct chunk_lane *lane);
 void channel_collide(void);
 
 INLINE uint64_t channel_ticks(void)
@@ -85,15 +85,15 @@ INLINE uint64_t channel_ticks(void)
 	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-INLINE struct chunk *lane_chunk(const struct lane *lane)
+INLINE struct chunk *lane_chunk(const struct chunk_lane *lane)
 {
 	return (struct chunk *)lane->end - 1;
 }
 
 /* Room for `words`, to be followed by channel_commit; or NULL, to be followed by a drop. */
-INLINE uint64_t *channel_reserve(struct lane **taken, size_t words)
+INLINE uint64_t *channel_reserve(struct chunk_lane **taken, size_t words)
 {
-	struct lane *lane = channel_thread.lane;
+	struct chunk_lane *lane = channel_thread.lane;
 	if (UNLIKELY(!lane || lane->writing))
 		lane = channel_change_lane();
 	*taken = lane;
@@ -108,7 +108,7 @@ INLINE uint64_t *channel_reserve(struct lane **taken, size_t words)
 	return LIKELY(has_room) ? at : channel_take_chunk(lane);
 }
 
-INLINE void channel_publish(struct lane *lane, uint64_t *end)
+INLINE void channel_publish(struct chunk_lane *lane, uint64_t *end)
 {
 	/* The lane was presumed abandoned, so these words may have overwritten others. */
 	if (UNLIKELY(!*(volatile bool *)&lane->writing)) {
@@ -120,7 +120,7 @@ INLINE void channel_publish(struct lane *lane, uint64_t *end)
 	atomic_store_explicit(&chunk->used, (uint32_t)(end - chunk->words), memory_order_release);
 }
 
-INLINE void channel_commit(struct lane *lane, uint64_t *end)
+INLINE void channel_commit(struct chunk_lane *lane, uint64_t *end)
 {
 	channel_publish(lane, end);
 	atomic_signal_fence(memory_order_seq_cst);

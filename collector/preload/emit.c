@@ -35,7 +35,7 @@ INLINE _Atomic uint64_t *slot_of(uint64_t stack)
 }
 
 /* Names the call's stack, and explains the name first unless that was done lately. */
-INLINE uint64_t *put_stack(struct lane *lane, uint64_t *at, const struct call *call,
+INLINE uint64_t *put_stack(struct chunk_lane *lane, uint64_t *at, const struct call *call,
 			   uint64_t *stack)
 {
 	*stack = 0;
@@ -76,7 +76,7 @@ INLINE uint64_t *put_block(uint64_t *at, uint64_t ticks, enum event_kind kind, c
 
 void emit_allocate(const struct call *call, const void *block, size_t size)
 {
-	struct lane *lane;
+	struct chunk_lane *lane;
 	uint64_t stack, *at = channel_reserve(&lane, CALL_WORDS);
 	if (UNLIKELY(!at)) {
 		channel_drop_block(NULL);
@@ -88,7 +88,7 @@ void emit_allocate(const struct call *call, const void *block, size_t size)
 
 void emit_replace(const struct call *call, const void *old, const void *block, size_t size)
 {
-	struct lane *lane;
+	struct chunk_lane *lane;
 	uint64_t stack = 0, *at = channel_reserve(&lane, CALL_WORDS);
 	if (UNLIKELY(!at)) {
 		channel_drop_block(old);
@@ -106,7 +106,7 @@ void emit_replace(const struct call *call, const void *old, const void *block, s
 
 void emit_free(const void *block)
 {
-	struct lane *lane;
+	struct chunk_lane *lane;
 	uint64_t *at = channel_reserve(&lane, 2);
 	if (LIKELY(at))
 		channel_commit(lane,
@@ -116,7 +116,7 @@ void emit_free(const void *block)
 }
 
 /* Loss of one of these could leave a mapping or a named range that outlives its memory. */
-static uint64_t *begin_span(struct lane **lane, size_t words)
+static uint64_t *begin_span(struct chunk_lane **lane, size_t words)
 {
 	uint64_t *at = channel_reserve(lane, words);
 	if (!at)
@@ -126,7 +126,7 @@ static uint64_t *begin_span(struct lane **lane, size_t words)
 
 void emit_map(const struct call *call, const void *start, size_t size, enum mapped_kind kind)
 {
-	struct lane *lane;
+	struct chunk_lane *lane;
 	uint64_t stack, *at = begin_span(&lane, CALL_WORDS);
 	if (!at)
 		return;
@@ -139,7 +139,7 @@ void emit_map(const struct call *call, const void *start, size_t size, enum mapp
 void emit_remap(const struct call *call, const void *old, size_t old_size, const void *start,
 		size_t size)
 {
-	struct lane *lane;
+	struct chunk_lane *lane;
 	uint64_t stack, *at = begin_span(&lane, CALL_WORDS);
 	if (!at)
 		return;
@@ -153,7 +153,7 @@ void emit_remap(const struct call *call, const void *old, size_t old_size, const
 
 static void end_span(uint64_t ticks, enum event_kind kind, const void *start, size_t size)
 {
-	struct lane *lane;
+	struct chunk_lane *lane;
 	uint64_t *at = begin_span(&lane, 3);
 	if (!at)
 		return;
@@ -183,7 +183,7 @@ static char *put_string(char *out, const char *text)
 
 void emit_name(const void *start, size_t size, const char *name, const char *type)
 {
-	struct lane *lane;
+	struct chunk_lane *lane;
 	uint64_t *at = begin_span(&lane, 4 + 2 * NAME_WORDS);
 	if (!at)
 		return;
@@ -195,7 +195,7 @@ void emit_name(const void *start, size_t size, const char *name, const char *typ
 
 void emit_interest(int begins)
 {
-	struct lane *lane;
+	struct chunk_lane *lane;
 	uint64_t *at = channel_reserve(&lane, 2);
 	if (at)
 		channel_commit(lane, channel_put(at, channel_ticks(), EVENT_INTEREST, begins != 0));

@@ -4,7 +4,7 @@
 
 struct next next;
 
-#define RESOLVE(function) next.function = next.function ?: symbols_find_next(#function);
+#define RESOLVE(function) next.function = (void *)next.function ?: symbols_find_next(#function);
 
 COLD void next_resolve(void)
 {

@@ -4,9 +4,9 @@
  */
 #include <pthread.h>
 
-#include "collector/preload/attach.h"
 #include "collector/preload/channel.h"
 #include "collector/preload/deep_binding.h"
+#include "collector/preload/join.h"
 #include "collector/preload/loaded_symbols.h"
 #include "collector/preload/loader.h"
 #include "collector/preload/mappings.h"
@@ -54,7 +54,7 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 	if (coverage != COVERAGE_SANITIZER)
 		mappings_start();
 	const char *setting = find_setting(environment);
-	bool attached = setting && attach_to_recorder(setting, coverage);
+	bool attached = setting && join_recording(setting, coverage);
 	if (coverage == COVERAGE_SANITIZER)
 		make_way_for_sanitizer();
 	else if (attached) /* left to its first event, a child could take its vfork child's pid */

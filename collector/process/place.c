@@ -99,14 +99,18 @@ static struct error *add_region(struct space *space, struct mapping *mapping)
 	return catalog_add_region(space->all->catalog, &region, &mapping->placement.region_id);
 }
 
+static bool is_tracker(const struct module *module)
+{
+	return module && module->is_tracker;
+}
+
 struct error *place_mapping(struct space *space, struct mapping *mapping,
 			    struct placement *placement)
 {
 	if (!mapping->placement.region_id) {
 		if (mapping->kind == MAPPING_FILE)
 			image_identify(space, mapping);
-		const struct module *module = mapping->image.module ?: mapping->module;
-		if (module && module->is_tracker)
+		if (is_tracker(mapping->module) || is_tracker(mapping->image.module))
 			return place_tracker(space->all, placement);
 		TRY(add_region(space, mapping));
 	}

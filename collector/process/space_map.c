@@ -223,7 +223,7 @@ static void note_code(struct space *space, const struct mapping *code)
 
 static bool is_same_file(const struct mapping *old, const struct mapping *new)
 {
-	return old && old->module && old->module->path == new->module->path &&
+	return old && old->module && new->module && old->module->path == new->module->path &&
 	       old->base == new->base;
 }
 

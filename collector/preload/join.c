@@ -1,4 +1,4 @@
-#include "collector/preload/attach.h"
+#include "collector/preload/join.h"
 
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -56,7 +56,7 @@ static bool prepare(struct segment *segment)
 	return channel.tables != NULL;
 }
 
-bool attach_to_recorder(const char *setting, enum heap_coverage coverage)
+bool join_recording(const char *setting, enum heap_coverage coverage)
 {
 	long id = (long)read_number(&setting, 16);
 	uint64_t token = read_number(&setting, 16), recorders_filters = read_number(&setting, 16);

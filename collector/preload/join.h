@@ -9,4 +9,4 @@
 #include "collector/preload/protocol.h"
 
 /* `setting` is the value of SEGMENT_VARIABLE. Calls nothing in libc. False if it stays out. */
-bool attach_to_recorder(const char *setting, enum heap_coverage coverage);
+bool join_recording(const char *setting, enum heap_coverage coverage);
