@@ -6,8 +6,6 @@
 
 enum {
 	RECEIPT_BALLOTS = 5, /* what the allocation's own evidence is worth */
-	/* So few elements are as likely members of a larger type. */
-	FEW_ELEMENTS = 16,
 	/* So many samples in the first element, and none in another, show that it is a header. */
 	HEADER_SAMPLES = 8,
 };
@@ -197,7 +195,8 @@ struct claim claim_array(const struct election *election, struct type *type, int
 	const struct brood *brood = election->brood;
 	const struct receipt *receipt = &brood->receipt;
 	struct claim claim = { type, true, start, start, INT64_MAX };
-	if ((brood->max_size - start) / type->size < 2)
+	if ((brood->max_size - start) / type->size < 2 ||
+	    (receipt->is_flat_table && type_is_byte(type)))
 		return (struct claim){ 0 };
 	struct sighting seen = sight(election, &claim);
 	bool as_such = is_received_as_such(receipt, &claim), fills = fills_blocks(brood, &claim);

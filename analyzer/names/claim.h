@@ -7,10 +7,14 @@
 
 #include "analyzer/names/blame.h"
 
+enum {
+	FEW_ELEMENTS = 16 /* so few are as likely members of a larger type */
+};
+
 /* The samples of one instruction in one origin. */
 struct ballot {
 	struct brood *brood;
-	const struct named_instruction *instruction; /* NULL if it has no type */
+	struct named_instruction *instruction; /* NULL if it has no type */
 	double samples;
 	struct offsets offsets;
 	bool in_words;	   /* the program's own code accesses more than a byte, but not a vector */

@@ -177,15 +177,20 @@ struct error *instructions_name(struct naming *naming)
 	return db_rows_error(&rows);
 }
 
+void instruction_forget_type(struct named_instruction *instruction)
+{
+	instruction->type = NULL;
+	instruction->layout = NULL;
+	instruction->field = NULL;
+}
+
 void instruction_forget_if_folded(struct naming *naming, struct named_instruction *instruction)
 {
 	if (instruction->fold || !instruction->frames->die ||
 	    !fold_at(naming, instruction->module->binary, instruction->address))
 		return;
 	instruction_name_code(naming, instruction, instruction->address);
-	instruction->type = NULL;
-	instruction->layout = NULL;
-	instruction->field = NULL;
+	instruction_forget_type(instruction);
 	instruction->local = NULL;
 }
 

@@ -33,6 +33,8 @@ MUST_CHECK struct error *instructions_name(struct naming *naming);
 /* Fills in `frames` and `fold`, for an address in the binary of the instruction's module. */
 void instruction_name_code(struct naming *naming, struct named_instruction *instruction,
 			   uint64_t address);
+/* For one whose type has turned out to be wrong. */
+void instruction_forget_type(struct named_instruction *instruction);
 /* After fold_add: drops what no longer holds. */
 void instruction_forget_if_folded(struct naming *naming, struct named_instruction *instruction);
 MUST_CHECK struct error *instructions_store(struct naming *naming);

@@ -23,6 +23,27 @@ static const struct deduction *deductions_in(const struct named_instruction *cal
 	return flow_findings_in(binary->debug, binary->elf, function, count);
 }
 
+/* NULL if the function cannot be followed. */
+static const struct deduction *deduction_of(const struct named_instruction *call)
+{
+	if (call->fold || !function_of(call))
+		return NULL;
+	const struct binary *binary = call->module->binary;
+	return flow_finding_at(binary->debug, binary->elf, call->address - 1);
+}
+
+/* Whether one of the program's wrappers may return another address than the one that it got. */
+static bool may_shift(const struct stack_call *call, const struct stack_call *site)
+{
+	if (wrapper_is_module(call->instruction->module) || wrapper_is_container(call->frame))
+		return false;
+	/* Inlined in the site, it is seen through, unless its signature is taken at its word. */
+	if (call->instruction == site->instruction)
+		return wrapper_promised_type(call->frame);
+	const struct deduction *made = deduction_of(call->instruction);
+	return !made || !made->returned;
+}
+
 /* The library's std::string has no debug information, but its symbols name its characters. */
 static struct type *character_of(const struct stack_call *call, const struct stack_call *site)
 {
@@ -45,41 +66,49 @@ static bool ask_wrappers(const struct allocation_stack *stack, const struct stac
 		first--;
 	bool reaches_site = true;
 	for (const struct stack_call *call = stack->calls; call < site; call++) {
+		receipt->may_shift |= may_shift(call, site);
 		if (call >= first) {
 			receipt->type =
 				wrapper_promised_type(call->frame) ?: character_of(call, site);
 			receipt->counted = receipt->type;
-			receipt->shared = wrapper_is_flat_table(call->frame);
+			receipt->shared = receipt->is_flat_table =
+				wrapper_is_flat_table(call->frame);
 			if (receipt->type || receipt->shared || wrapper_keeps_block(call->frame))
 				return false;
 		}
 		if (wrapper_is_container(call->frame))
 			reaches_site &= call->instruction == site->instruction;
-		else
-			receipt->may_shift |= !wrapper_is_module(call->instruction->module);
 	}
 	return reaches_site;
 }
 
-/* A wrapper is taken to have the parameters of the allocator that it calls. */
-static bool is_counted(const struct deduction *call, const char *allocator, int64_t size)
+static bool is_product(struct amount amount, int64_t size)
 {
-	bool either = text_equal(allocator, "calloc");
-	bool second = text_equal(allocator, "realloc") || text_equal(allocator, "memalign") ||
-		      text_equal(allocator, "mmap");
-	return call->factors[second] == size || (either && call->factors[1] == size);
+	return amount.factor ? amount.factor == size && !amount.constant : amount.constant == size;
+}
+
+/* A wrapper is taken to have the parameters of the allocator that it calls. */
+static void read_size(const struct deduction *call, const char *allocator, struct receipt *receipt)
+{
+	int64_t size = receipt->type->size;
+	bool is_calloc = text_equal(allocator, "calloc");
+	bool is_second =
+		!is_calloc && !text_equal(allocator, "malloc") && !text_equal(allocator, "new");
+	for (size_t i = is_second; i <= (size_t)(is_second || is_calloc); i++) {
+		struct amount amount = call->amounts[i];
+		/* Any size is a number of bytes. */
+		receipt->counted |= size > 1 && is_product(amount, size);
+		receipt->shared |= type_is_record(receipt->type) && !receipt->type->is_open &&
+				   amount.constant >= size && amount.factor % size;
+	}
 }
 
 /* False if the function only hands the block on as a void *, so that its caller must be asked. */
 static bool ask_code(const struct named_instruction *call, const char *allocator,
 		     struct receipt *receipt)
 {
-	struct die *function = call->fold ? NULL : function_of(call);
-	if (!function)
-		return true;
-	const struct binary *binary = call->module->binary;
-	const struct deduction *made =
-		flow_finding_at(binary->debug, binary->elf, call->address - 1);
+	const struct deduction *made = deduction_of(call);
+	struct die *function = function_of(call);
 	if (!made)
 		return true;
 	receipt->call = call;
@@ -90,9 +119,8 @@ static bool ask_code(const struct named_instruction *call, const char *allocator
 	const struct deduction *all = deductions_in(call, function, &count);
 	for (size_t i = 0; i < count; i++)
 		receipt->shared |= all[i].recast && type_alike(all[i].recast, receipt->type);
-	/* Any size is a number of bytes. */
-	receipt->counted =
-		receipt->type->size > 1 && is_counted(made, allocator, receipt->type->size);
+	if (receipt->type->size)
+		read_size(made, allocator, receipt);
 	return true;
 }
 
@@ -114,9 +142,8 @@ static void ask_folded(const struct stack_call *site, const char *allocator,
 	if (!receipt->type || receipt->type->size <= 1)
 		return;
 	const struct binary *binary = call->module->binary;
-	receipt->counted =
-		is_counted(flow_finding_at(binary->debug, binary->elf, call->address - 1),
-			   allocator, receipt->type->size);
+	read_size(flow_finding_at(binary->debug, binary->elf, call->address - 1), allocator,
+		  receipt);
 }
 
 struct receipt receipt_of(const struct allocation_stack *stack, const struct stack_call *site,
@@ -140,6 +167,7 @@ void receipt_merge(struct receipt *receipt, const struct receipt *other)
 	receipt->counted &= other->counted;
 	receipt->may_shift |= other->may_shift;
 	receipt->shared |= other->shared;
+	receipt->is_flat_table |= other->is_flat_table;
 }
 
 static bool is_indexed_in(const struct receipt *receipt, struct die *function, size_t *searched)
@@ -149,7 +177,7 @@ static bool is_indexed_in(const struct receipt *receipt, struct die *function, s
 	*searched += count + 1;
 	for (size_t i = 0; i < count; i++)
 		if (all[i].stride && all[i].stride % (uint64_t)receipt->type->size == 0 &&
-		    type_alike(all[i].type, receipt->type))
+		    all[i].skipped_bytes <= 0 && type_alike(all[i].type, receipt->type))
 			return true;
 	return false;
 }

@@ -1,6 +1,7 @@
 /* Gathers each brood's ballots, and gives every object the outcome of its most sampled brood. */
 #include "analyzer/names/vote.h"
 
+#include "analyzer/names/cast.h"
 #include "analyzer/names/partition.h"
 #include "analyzer/names/vote.sql.h"
 #include "analyzer/names/wrapper.h"
@@ -85,7 +86,7 @@ static struct brood *brood_of(struct naming *naming, struct origin_map *origin)
 
 static struct ballot ballot_of(struct naming *naming, const struct db_rows *rows)
 {
-	const struct named_instruction *instruction =
+	struct named_instruction *instruction =
 		naming_find(&naming->instructions, rows, "instruction_id");
 	bool in_runtime = instruction && wrapper_is_module(instruction->module);
 	bool has_type = instruction && instruction->layout && instruction->type->size;
@@ -133,6 +134,8 @@ struct error *votes_count(struct naming *naming)
 	TRY(db_integer(naming->db, &all_samples, sql_all_samples));
 	TRY(read_ballots(naming, &list));
 	vec_sort(&list, compare_ballots);
+	if (list.count)
+		casts_unmask(list.items, list.items + list.count);
 	for (size_t first = 0, end = 0; first < list.count; first = end) {
 		const struct object *object = list.items[first].brood->object;
 		while (end < list.count && list.items[end].brood->object == object)

@@ -15,15 +15,22 @@ enum linkage {
 	LINKAGE_SAVED_REGISTER,
 };
 
+/* A number such as sizeof(header) + n * sizeof(element). Both are 0 for anything else. */
+struct amount {
+	uint32_t constant, factor;
+};
+
 /* What is unknown is NULL. */
 struct deduction {
 	uint64_t address;
-	struct type *type;    /* never an array */
-	int64_t offset;	      /* in `type`; along an array in it, one of the possible offsets */
-	uint64_t stride;      /* by which the code varies the address; 0 if it does not */
-	struct die *local;    /* the variable on the stack that is accessed */
-	int64_t local_offset; /* negative if it varies */
-	struct type *overrun; /* without `type`: the struct past whose end `offset` lies */
+	struct type *type;     /* never an array */
+	int64_t offset;	       /* in `type`; along an array in it, one of the possible offsets */
+	uint64_t stride;       /* by which the code varies the address; 0 if it does not */
+	int64_t skipped_bytes; /* from its pointer to the element that it starts at, as in a[i + 1]
+				*/
+	struct die *local;     /* the variable on the stack that is accessed */
+	int64_t local_offset;  /* negative if it varies */
+	struct type *overrun;  /* without `type`: the struct past whose end `offset` lies */
 	enum linkage linkage;
 	bool follows_call;
 	/* For a call or a load: the type that its result is later taken to point to. */
@@ -32,8 +39,7 @@ struct deduction {
 	bool returned;		  /* the function returns that result */
 	const struct die *callee; /* as the source calls it, if DWARF says */
 	uint64_t target;	  /* of a direct call */
-	/* What the first two arguments of a call are multiples of, as in n * sizeof(T); or 0. */
-	uint32_t factors[2];
+	struct amount amounts[2]; /* the first two arguments of a call */
 	/* A pointer to this type is moved on here, and then taken for a pointer to another. */
 	struct type *recast;
 	/* In Rust only: what a call passes, and what the function takes if this is its start. */

@@ -325,13 +325,11 @@ static bool leaves_function(const struct routine *routine, const struct x86_inst
 	       (code->flow == X86_FLOW_JUMP && !die_covers(routine->function, code->target));
 }
 
-/* A constant, or a product with one. A sum has none: it may be a header and what follows it. */
-static uint32_t factor_of(struct value value)
+static struct amount amount_of(struct value value)
 {
-	uint64_t factor = value.stride ?: (uint64_t)value.offset;
-	return value.base != VALUE_NUMBER || (value.offset && value.stride) || factor > UINT32_MAX
-		       ? 0
-		       : (uint32_t)factor;
+	if (value.base != VALUE_NUMBER || ((uint64_t)value.offset | value.stride) > UINT32_MAX)
+		return (struct amount){ 0 };
+	return (struct amount){ (uint32_t)value.offset, (uint32_t)value.stride };
 }
 
 static void record(struct flow_machine *machine)
@@ -352,8 +350,8 @@ static void record(struct flow_machine *machine)
 		.recast = deduction->recast,
 	};
 	if (code->flow == X86_FLOW_CALL) {
-		deduction->factors[0] = factor_of(machine->at.state->registers[X86_RDI]);
-		deduction->factors[1] = factor_of(machine->at.state->registers[X86_RSI]);
+		deduction->amounts[0] = amount_of(machine->at.state->registers[X86_RDI]);
+		deduction->amounts[1] = amount_of(machine->at.state->registers[X86_RSI]);
 	}
 	if (routine->is_rust && code->address == routine->code.entry)
 		deduction->parameters = call_types_taken(&machine->at);
@@ -365,6 +363,8 @@ static void record(struct flow_machine *machine)
 	deduction->type = memory->type;
 	deduction->offset = memory->offset;
 	deduction->stride = memory->address.stride;
+	if (memory->type && memory->address.base == VALUE_POINTER)
+		deduction->skipped_bytes = memory->address.offset - memory->offset;
 	if (!memory->type && memory->address.base == VALUE_POINTER && !memory->address.stride &&
 	    type_is_record(memory->address.type) && memory->address.offset > 0) {
 		deduction->overrun = memory->address.type;
