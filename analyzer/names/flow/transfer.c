@@ -1,90 +1,13 @@
 #include "analyzer/names/flow/transfer.h"
 
-#include "analyzer/names/flow/call_types.h"
-#include "analyzer/names/flow/linear.h"
+#include "analyzer/names/flow/inference.h"
 #include "analyzer/names/flow/locals.h"
-#include "analyzer/names/flow/operand.h"
 #include "analyzer/names/flow/stack_top.h"
 #include "analyzer/names/types/inside.h"
 
 enum {
 	WORD_BYTES = 8
 };
-
-struct flow_machine {
-	struct moment at;
-	struct deduction *deductions;
-	struct referent memory; /* of the current instruction */
-	struct linear linear;
-};
-
-static size_t step_index(const struct flow_machine *machine)
-{
-	return (size_t)(machine->at.code - machine->at.routine->code.instructions.items);
-}
-
-/* As in `payload = (char *)(header + 1)`, but not in `name = all[i].name` or `end = all + n`. */
-static bool is_recast(struct value value, const struct type *type)
-{
-	if (!type || value.base != VALUE_POINTER ||
-	    (!value.stride && value.offset < value.type->size))
-		return false;
-	int64_t size = value.type->size, place = value_place(value);
-	return inside_part(value.type, place < 0 ? (value.offset % size + size) % size : place,
-			   type) != 0;
-}
-
-/* Notes that the value which some load or call made is used as a pointer to `type`. */
-static void learn(struct flow_machine *machine, struct value value, struct type *type)
-{
-	if (is_recast(value, type))
-		machine->deductions[step_index(machine)].recast = value.type;
-	if (!value.source || !type)
-		return;
-	struct deduction *maker = &machine->deductions[value.source - 1];
-	struct type *known = maker->result;
-	if (maker->disputed || (known && (type_is_byte(type) || type_alike(known, type))))
-		return;
-	if (!known || type_is_byte(known)) {
-		maker->result = type;
-		return;
-	}
-	struct type *larger = type->size > known->size ? type : known;
-	struct type *smaller = larger == type ? known : type;
-	/* A call may have made the larger. A loaded pointer is cast to it on some paths only. */
-	bool is_call = routine_step(machine->at.routine, value.source - 1)->flow == X86_FLOW_CALL;
-	maker->disputed = inside_part(larger, 0, smaller) != 0;
-	maker->result = maker->disputed ? NULL : is_call ? larger : smaller;
-}
-
-/* A value that this instruction makes. What an earlier run learnt fills in for a missing type. */
-static struct value produce(const struct flow_machine *machine, struct type *pointee)
-{
-	size_t index = step_index(machine);
-	struct value value = value_pointer(pointee, 0);
-	if (!pointee || type_is_byte(pointee))
-		value = value_refine(value, value_pointer(machine->deductions[index].result, 0));
-	value.source = (uint32_t)index + 1;
-	return value;
-}
-
-static void apply_binding(struct flow_machine *machine, const struct binding *binding)
-{
-	const struct location *location = &binding->location;
-	struct value *value = &machine->at.state->registers[location->base];
-	struct type *type = binding->pointee;
-	if (location->kind == LOCATION_MEMORY) {
-		if (location->offset || location->piece_size || value_is_frame(*value))
-			return;
-		type = binding->type;
-	}
-	if (location->base == X86_RSP ||
-	    (value_is_frame(*value) && operand_referent(&machine->at, *value).local))
-		return;
-	if (!location->offset)
-		learn(machine, *value, type);
-	*value = value_refine(*value, value_pointer(type, -location->offset));
-}
 
 static bool is_slot(struct value address)
 {
@@ -114,7 +37,7 @@ static struct value load(struct flow_machine *machine)
 	 */
 	bool may_be_stale = value_is_frame(spilled) && type_is_record(memory->type);
 	if (may_be_stale || (value_is_unknown(spilled) && !spilled.source))
-		return produce(machine, pointee);
+		return inference_produce(machine, pointee);
 	return value_is_frame(spilled) ? spilled : value_refine(spilled, value_pointer(pointee, 0));
 }
 
@@ -227,7 +150,7 @@ static const struct die *only_function_at(struct debug_info *info, uint64_t addr
 static void call(struct flow_machine *machine)
 {
 	const struct routine *routine = machine->at.routine;
-	const struct die *callee = routine->callees[step_index(machine)];
+	const struct die *callee = routine->callees[inference_step(machine)];
 	uint64_t target = machine->at.code->target;
 	if (!callee && debug_info_unit_at(routine->info, target) == routine->function->unit)
 		callee = only_function_at(routine->info, target);
@@ -236,11 +159,11 @@ static void call(struct flow_machine *machine)
 	 */
 	struct value self = state->registers[X86_RDI];
 	if (self.source && routine_step(routine, self.source - 1)->flow == X86_FLOW_CALL)
-		learn(machine, self, type_constructed_by(callee));
+		inference_learn(machine, self, type_constructed_by(callee));
 	for (int i = 0; i < X86_REGISTERS; i++)
 		if (ABI_ARGUMENTS & x86_bit(i) && is_slot(state->registers[i]))
 			expose(state, state->registers[i]);
-	state->registers[ABI_RESULT] = produce(machine, returned_pointee(callee));
+	state->registers[ABI_RESULT] = inference_produce(machine, returned_pointee(callee));
 	state->registers[ABI_SECOND_RESULT] = VALUE_UNKNOWN;
 }
 
@@ -249,7 +172,7 @@ static void store(struct flow_machine *machine, struct value value)
 	const struct referent *memory = &machine->memory;
 	int64_t width = machine->at.code->memory.width;
 	if (width == WORD_BYTES)
-		learn(machine, value, inside_pointee(memory->type, memory->offset));
+		inference_learn(machine, value, inside_pointee(memory->type, memory->offset));
 	if (is_slot(memory->address))
 		state_store(machine->at.state, memory->address, width, value);
 }
@@ -265,7 +188,7 @@ static void execute(struct flow_machine *machine)
 	if (code->flow == X86_FLOW_RETURN && registers[ABI_RESULT].source) {
 		struct type *pointee = returned_pointee(machine->at.routine->function);
 		machine->deductions[registers[ABI_RESULT].source - 1].returned = true;
-		learn(machine, registers[ABI_RESULT], pointee);
+		inference_learn(machine, registers[ABI_RESULT], pointee);
 	}
 
 	struct value result = compute(machine), stack = registers[X86_RSP];
@@ -309,71 +232,6 @@ static void try_other_views(struct flow_machine *machine)
 	}
 }
 
-static enum linkage linkage_of(const struct x86_instruction *code)
-{
-	if (code->flow == X86_FLOW_CALL || code->flow == X86_FLOW_RETURN)
-		return LINKAGE_RETURN_ADDRESS;
-	return code->memory.addressing == X86_ADDRESS_STACK &&
-			       (code->read | code->written) & ABI_CALLEE_SAVED
-		       ? LINKAGE_SAVED_REGISTER
-		       : LINKAGE_NONE;
-}
-
-static bool leaves_function(const struct routine *routine, const struct x86_instruction *code)
-{
-	return code->flow == X86_FLOW_CALL ||
-	       (code->flow == X86_FLOW_JUMP && !die_covers(routine->function, code->target));
-}
-
-static struct amount amount_of(struct value value)
-{
-	if (value.base != VALUE_NUMBER || ((uint64_t)value.offset | value.stride) > UINT32_MAX)
-		return (struct amount){ 0 };
-	return (struct amount){ (uint32_t)value.offset, (uint32_t)value.stride };
-}
-
-static void record(struct flow_machine *machine)
-{
-	const struct routine *routine = machine->at.routine;
-	const struct x86_instruction *code = machine->at.code;
-	const struct referent *memory = &machine->memory;
-	struct deduction *deduction = &machine->deductions[step_index(machine)];
-	*deduction = (struct deduction){
-		code->address,
-		.linkage = linkage_of(code),
-		.follows_call = step_index(machine) && code[-1].flow == X86_FLOW_CALL,
-		.result = deduction->result,
-		.disputed = deduction->disputed,
-		.returned = deduction->returned,
-		.callee = routine->callees[step_index(machine)],
-		.target = code->target,
-		.recast = deduction->recast,
-	};
-	if (code->flow == X86_FLOW_CALL) {
-		deduction->amounts[0] = amount_of(machine->at.state->registers[X86_RDI]);
-		deduction->amounts[1] = amount_of(machine->at.state->registers[X86_RSI]);
-	}
-	if (routine->is_rust && code->address == routine->code.entry)
-		deduction->parameters = call_types_taken(&machine->at);
-	if (routine->is_rust && leaves_function(routine, code))
-		deduction->arguments = call_types_passed(&machine->at);
-	/* A push or a pop of memory makes two accesses, and the sample could be of either. */
-	if (!x86_accesses_memory(code) || code->stack_change)
-		return;
-	deduction->type = memory->type;
-	deduction->offset = memory->offset;
-	deduction->stride = memory->address.stride;
-	if (memory->type && memory->address.base == VALUE_POINTER)
-		deduction->skipped_bytes = memory->address.offset - memory->offset;
-	if (!memory->type && memory->address.base == VALUE_POINTER && !memory->address.stride &&
-	    type_is_record(memory->address.type) && memory->address.offset > 0) {
-		deduction->overrun = memory->address.type;
-		deduction->offset = memory->address.offset;
-	}
-	deduction->local = memory->local ? memory->local->variable : NULL;
-	deduction->local_offset = memory->address.stride ? -1 : memory->local_offset;
-}
-
 void transfer_block(const struct routine *routine, const struct routine_block *block,
 		    struct state *state, struct deduction *deductions)
 {
@@ -383,7 +241,7 @@ void transfer_block(const struct routine *routine, const struct routine_block *b
 		machine.at.code = routine_step(routine, i);
 		VEC_FOREACH(binding, &block->bindings)
 			if ((*binding)->location.base >= 0 && moment_is_in(&machine.at, *binding))
-				apply_binding(&machine, *binding);
+				inference_bind(&machine, *binding);
 		machine.memory = operand_referent(&machine.at, operand_address(&machine.at));
 		if ((!machine.memory.type || referent_tail_bytes(&machine.memory) == 1) &&
 		    !value_is_frame(machine.memory.address))
@@ -391,7 +249,7 @@ void transfer_block(const struct routine *routine, const struct routine_block *b
 		if (machine.memory.type && !machine.memory.local &&
 		    operand_is_raw_word(&machine.at))
 			machine.memory = (struct referent){ VALUE_UNKNOWN };
-		record(&machine);
+		inference_deduce(&machine);
 		execute(&machine);
 		linear_follow(&machine.linear, machine.at.code, state);
 	}

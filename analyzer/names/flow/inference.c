@@ -1,0 +1,130 @@
+#include "analyzer/names/flow/inference.h"
+
+#include "analyzer/names/flow/call_types.h"
+#include "analyzer/names/types/inside.h"
+
+/* As in `payload = (char *)(header + 1)`, but not in `name = all[i].name` or `end = all + n`. */
+static bool is_recast(struct value value, const struct type *type)
+{
+	if (!type || value.base != VALUE_POINTER ||
+	    (!value.stride && value.offset < value.type->size))
+		return false;
+	int64_t size = value.type->size, place = value_place(value);
+	return inside_part(value.type, place < 0 ? (value.offset % size + size) % size : place,
+			   type) != 0;
+}
+
+void inference_learn(struct flow_machine *machine, struct value value, struct type *type)
+{
+	if (is_recast(value, type))
+		machine->deductions[inference_step(machine)].recast = value.type;
+	if (!value.source || !type)
+		return;
+	struct deduction *maker = &machine->deductions[value.source - 1];
+	struct type *known = maker->result;
+	if (maker->disputed || (known && (type_is_byte(type) || type_alike(known, type))))
+		return;
+	if (!known || type_is_byte(known)) {
+		maker->result = type;
+		return;
+	}
+	struct type *larger = type->size > known->size ? type : known;
+	struct type *smaller = larger == type ? known : type;
+	/* A call may have made the larger. A loaded pointer is cast to it on some paths only. */
+	bool is_call = routine_step(machine->at.routine, value.source - 1)->flow == X86_FLOW_CALL;
+	maker->disputed = inside_part(larger, 0, smaller) != 0;
+	maker->result = maker->disputed ? NULL : is_call ? larger : smaller;
+}
+
+struct value inference_produce(const struct flow_machine *machine, struct type *pointee)
+{
+	size_t index = inference_step(machine);
+	struct value value = value_pointer(pointee, 0);
+	if (!pointee || type_is_byte(pointee))
+		value = value_refine(value, value_pointer(machine->deductions[index].result, 0));
+	value.source = (uint32_t)index + 1;
+	return value;
+}
+
+void inference_bind(struct flow_machine *machine, const struct binding *binding)
+{
+	const struct location *location = &binding->location;
+	struct value *value = &machine->at.state->registers[location->base];
+	struct type *type = binding->pointee;
+	if (location->kind == LOCATION_MEMORY) {
+		if (location->offset || location->piece_size || value_is_frame(*value))
+			return;
+		type = binding->type;
+	}
+	if (location->base == X86_RSP ||
+	    (value_is_frame(*value) && operand_referent(&machine->at, *value).local))
+		return;
+	if (!location->offset)
+		inference_learn(machine, *value, type);
+	*value = value_refine(*value, value_pointer(type, -location->offset));
+}
+
+static enum linkage linkage_of(const struct x86_instruction *code)
+{
+	if (code->flow == X86_FLOW_CALL || code->flow == X86_FLOW_RETURN)
+		return LINKAGE_RETURN_ADDRESS;
+	return code->memory.addressing == X86_ADDRESS_STACK &&
+			       (code->read | code->written) & ABI_CALLEE_SAVED
+		       ? LINKAGE_SAVED_REGISTER
+		       : LINKAGE_NONE;
+}
+
+static bool leaves_function(const struct routine *routine, const struct x86_instruction *code)
+{
+	return code->flow == X86_FLOW_CALL ||
+	       (code->flow == X86_FLOW_JUMP && !die_covers(routine->function, code->target));
+}
+
+static struct amount amount_of(struct value value)
+{
+	if (value.base != VALUE_NUMBER || ((uint64_t)value.offset | value.stride) > UINT32_MAX)
+		return (struct amount){ 0 };
+	return (struct amount){ (uint32_t)value.offset, (uint32_t)value.stride };
+}
+
+void inference_deduce(struct flow_machine *machine)
+{
+	const struct routine *routine = machine->at.routine;
+	const struct x86_instruction *code = machine->at.code;
+	const struct referent *memory = &machine->memory;
+	struct deduction *deduction = &machine->deductions[inference_step(machine)];
+	*deduction = (struct deduction){
+		code->address,
+		.linkage = linkage_of(code),
+		.follows_call = inference_step(machine) && code[-1].flow == X86_FLOW_CALL,
+		.result = deduction->result,
+		.disputed = deduction->disputed,
+		.returned = deduction->returned,
+		.callee = routine->callees[inference_step(machine)],
+		.target = code->target,
+		.recast = deduction->recast,
+	};
+	if (code->flow == X86_FLOW_CALL) {
+		deduction->amounts[0] = amount_of(machine->at.state->registers[X86_RDI]);
+		deduction->amounts[1] = amount_of(machine->at.state->registers[X86_RSI]);
+	}
+	if (routine->is_rust && code->address == routine->code.entry)
+		deduction->parameters = call_types_taken(&machine->at);
+	if (routine->is_rust && leaves_function(routine, code))
+		deduction->arguments = call_types_passed(&machine->at);
+	/* A push or a pop of memory makes two accesses, and the sample could be of either. */
+	if (!x86_accesses_memory(code) || code->stack_change)
+		return;
+	deduction->type = memory->type;
+	deduction->offset = memory->offset;
+	deduction->stride = memory->address.stride;
+	if (memory->type && memory->address.base == VALUE_POINTER)
+		deduction->skipped_bytes = memory->address.offset - memory->offset;
+	if (!memory->type && memory->address.base == VALUE_POINTER && !memory->address.stride &&
+	    type_is_record(memory->address.type) && memory->address.offset > 0) {
+		deduction->overrun = memory->address.type;
+		deduction->offset = memory->address.offset;
+	}
+	deduction->local = memory->local ? memory->local->variable : NULL;
+	deduction->local_offset = memory->address.stride ? -1 : memory->local_offset;
+}
