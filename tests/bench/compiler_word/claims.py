@@ -138,5 +138,5 @@ class Reader:
             return None
         # The name does not say which instance of a template it is.
         records = [each for each in self.layouts.with_stem(stem(name[1]), self.unit)
-                   if each.size == size or ".base" in ir_type]
+                   if each.members and (each.size == size or ".base" in ir_type)]
         return Field(tuple(records), offset, "address") if records else None
