@@ -141,9 +141,12 @@ int64_t referent_tail_bytes(const struct referent *referent)
 
 static bool fits(const struct referent *referent, const struct x86_memory *memory)
 {
-	/* Steps that are longer than the elements of an open array lead through what follows it. */
+	/*
+	 * Steps that are longer than the elements of an open array lead through what follows it.
+	 * One of bytes is there to be read in any width.
+	 */
 	int64_t tail_bytes = referent_tail_bytes(referent);
-	if (tail_bytes && memory->index >= 0 && memory->scale > tail_bytes)
+	if (tail_bytes > 1 && memory->index >= 0 && memory->scale > tail_bytes)
 		return false;
 	/* Bytes that are read as something wider are not what their pointer's type says. */
 	return type_is_record(referent->type) || memory->width >= SMALLEST_VECTOR_BYTES ||

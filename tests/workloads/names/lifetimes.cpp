@@ -73,6 +73,16 @@ ALONE void in_the_array(Index *index, long i)
 	index->heads[i] = 1;
 }
 
+struct Packed {
+	long width;
+	char slots[];
+};
+
+ALONE void in_the_bytes(Packed *packed, long i)
+{
+	reinterpret_cast<int *>(packed->slots)[i] = 1;
+}
+
 struct Draft {
 	char text[64 * PAGE_BYTES];
 	volatile long closed;
@@ -97,13 +107,14 @@ ALONE void in_turn(int drafts)
 
 int main(int argc, char **)
 {
-	alignas(PAGE_BYTES) static char pages[6][PAGE_BYTES];
+	alignas(PAGE_BYTES) static char pages[7][PAGE_BYTES];
 	free_list = hidden(pages[1]);
 	hidden(allocating());
 	freeing(static_cast<Parcel *>(hidden(pages[2])));
 	using_it(static_cast<Parcel *>(hidden(pages[3])));
 	past_the_array(static_cast<Index *>(hidden(pages[4])), argc + 1, argc);
 	in_the_array(static_cast<Index *>(hidden(pages[5])), argc);
+	in_the_bytes(static_cast<Packed *>(hidden(pages[6])), argc);
 	in_turn(argc);
 	return !hidden(free_list);
 }
