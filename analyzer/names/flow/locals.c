@@ -94,9 +94,8 @@ static bool is_rival(const struct local_view *rival, const struct local_view *ho
 	       (is_stepped_by(rival, stride) || (uint64_t)size % stride == 0);
 }
 
-void locals_find(const struct moment *moment, struct referent *referent)
+void locals_find(const struct moment *moment, struct value address, struct referent *referent)
 {
-	struct value address = referent->address;
 	if (!value_is_frame(address) || stack_top_is_probe(moment))
 		return;
 	struct local_view holder = holder_of(moment, address), view;

@@ -6,8 +6,8 @@
 
 #include "analyzer/names/flow/operand.h"
 
-/* Sets the referent's `local` and `local_offset`, if its address is surely in one. */
-void locals_find(const struct moment *moment, struct referent *referent);
+/* Sets the referent's `local` and `local_offset`, if the address is surely in one. */
+void locals_find(const struct moment *moment, struct value address, struct referent *referent);
 
 /*
  * Joined, two places in the frame look like steps along one array. These forget a value if that

@@ -156,7 +156,10 @@ static bool fits(const struct referent *referent, const struct x86_memory *memor
 struct referent operand_referent(const struct moment *moment, struct value address)
 {
 	struct referent referent = { address };
-	locals_find(moment, &referent);
+	/* The end of an array is the start of the next thing, but end[-i] lies before it. */
+	if (address.descends)
+		address.offset -= (int64_t)address.stride;
+	locals_find(moment, address, &referent);
 	if (referent.local) {
 		struct value start = value_pointer(referent.local->type, referent.local_offset);
 		address = value_add(start, (struct value){ .stride = address.stride });

@@ -28,20 +28,13 @@ struct value value_pointer(struct type *type, int64_t offset)
 				       element == type ? 0 : (uint64_t)element->size });
 }
 
-/* Some multiple of the stride below zero, as value_scale gives for a count that is negated. */
-static bool is_negated(struct value value)
-{
-	return value.base == VALUE_NUMBER && value.offset == -(int64_t)value.stride;
-}
-
 struct value value_add(struct value a, struct value b)
 {
 	if (a.base != VALUE_NUMBER && b.base != VALUE_NUMBER)
 		return VALUE_UNKNOWN;
 	struct value sum = a.base == VALUE_NUMBER ? b : a;
-	/* end[-i] lies before the end, but a[n - i] need not lie before a. */
-	sum.offset = (b.stride && is_negated(a) ? 0 : a.offset) +
-		     (a.stride && is_negated(b) ? 0 : b.offset);
+	sum.offset = a.offset + b.offset;
+	sum.descends = a.stride ? a.descends && (b.descends || !b.stride) : b.descends;
 	sum.stride = gcd(a.stride, b.stride);
 	/*
 	 * Offsets that differ by the stride cover the same numbers, but the offset picks the field.
@@ -75,8 +68,7 @@ struct value value_scale(struct value value, int64_t factor)
 		return value;
 	if (value.base != VALUE_NUMBER)
 		value = VALUE_UNKNOWN;
-	if (factor < 0 && !value.offset)
-		value.offset = (int64_t)value.stride;
+	value.descends = value.stride && value.descends != (factor < 0);
 	int64_t stride;
 	if (__builtin_mul_overflow(value.offset, factor, &value.offset) ||
 	    __builtin_mul_overflow((int64_t)value.stride, factor, &stride) || stride == INT64_MIN)

@@ -17,6 +17,7 @@ struct value {
 	struct type *type;
 	int64_t offset;
 	uint64_t stride;
+	bool descends; /* all that varies was subtracted, as in end[-i] but not in a[n - i] */
 };
 
 #define VALUE_UNKNOWN ((struct value){ .stride = 1 })

@@ -28,7 +28,11 @@ struct weight {
 	double low, high;
 };
 
-static _Alignas(4096) char pages[4][4096];
+struct rings {
+	long before[24], ring[13];
+};
+
+static _Alignas(4096) char pages[5][4096];
 
 static ALONE long hidden(long number)
 {
@@ -58,10 +62,18 @@ ALONE void first_in_arena(char *arena, long i)
 	points[hidden(i)].y = 1;
 }
 
+/* The remainder is i - 13 q, and compilers add the negative term to the pointer first. */
+ALONE void by_remainder(struct rings *rings, long count)
+{
+	for (long i = 0; i < count; i++)
+		((volatile struct rings *)rings)[hidden(0)].ring[i % 13] = i;
+}
+
 int main(void)
 {
 	from_link((struct link *)hidden((long)pages[0]), hidden(1));
 	shifted_in_tail((struct path *)hidden((long)pages[1]), hidden(2));
 	shifted_past_header((struct path *)hidden((long)pages[2]), hidden('a'));
 	first_in_arena((char *)hidden((long)pages[3]), hidden(1));
+	by_remainder((struct rings *)hidden((long)pages[4]), hidden(2));
 }
