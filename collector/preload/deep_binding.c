@@ -28,9 +28,17 @@ static COLD void redirect_libc(void)
 	channel_exit();
 }
 
+static bool is_libc(const char *path)
+{
+	for (const char *at = path; at && *at; at++)
+		if ((at == path || at[-1] == '/') && after_prefix(at, "libc.so"))
+			return true;
+	return false;
+}
+
 EXPORT void *dlopen(const char *path, int flags)
 {
-	if (flags & RTLD_DEEPBIND)
+	if ((flags & RTLD_DEEPBIND) || is_libc(path))
 		redirect_libc();
 	/* A tail call: the loader finds the caller's search path by the return address. */
 	return UNTRACKED(dlopen)(path, flags);

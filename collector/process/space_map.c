@@ -223,7 +223,7 @@ static void note_code(struct space *space, const struct mapping *code)
 
 static bool is_same_file(const struct mapping *old, const struct mapping *new)
 {
-	return old && old->module && new->module && old->module->path == new->module->path &&
+	return old && old->module && old->module->path == new->module->path &&
 	       old->base == new->base;
 }
 
@@ -252,7 +252,7 @@ struct error *space_map(struct space *space, const struct mmap_record *map, pid_
 		return map_anonymous(space, &new, renewal);
 	if (new.kind == MAPPING_BRK)
 		return map_brk(space, &new);
-	if (new.module)
+	if (new.kind == MAPPING_FILE || new.kind == MAPPING_SHARED)
 		find_new_part_of_file(space, &new, renewal);
 	const struct mapping *old = at(space, new.end - 1, &new);
 	if (new.kind == MAPPING_STACK && old && old->kind == MAPPING_STACK)

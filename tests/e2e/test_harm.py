@@ -20,6 +20,7 @@ CAUSES = {
     "low_limit": "ulimit -v", "low_limit_threads": "ulimit -v", "full_limit": "ulimit -v",
     "low_data_limit": "ulimit -d", "lock_all": "mlockall", "clone": "CLONE_VM",
     "clone_tls": "CLONE_SETTLS", "raw_clone": "CLONE_VM", "raw_clone3": "CLONE_VM",
+    "by_handle": "TSC",
 }
 
 

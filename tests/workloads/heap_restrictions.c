@@ -2,6 +2,7 @@
  * Programs that restrict themselves in ways that the tracker could not live with. Each touches a
  * block, restricts itself, and then touches another block at the same address.
  */
+#include <dlfcn.h>
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -127,6 +128,13 @@ static void no_tsc(void)
 	EXPECT(prctl(PR_SET_TSC, PR_TSC_SIGSEGV) == 0);
 }
 
+/* As Python's ctypes does. */
+static void no_tsc_by_handle(void)
+{
+	int (*own_prctl)(int, ...) = dlsym(dlopen("libc.so.6", RTLD_NOW), "prctl");
+	EXPECT(own_prctl(PR_SET_TSC, PR_TSC_SIGSEGV) == 0);
+}
+
 static void limit_and_use(int resource, size_t limit, size_t used)
 {
 	EXPECT(setrlimit(resource, &(struct rlimit){ limit, limit }) == 0);
@@ -227,6 +235,7 @@ int main(int count, char **arguments)
 		{ "filter_threads", filter_threads },
 		{ "strict", strict },
 		{ "no_tsc", no_tsc },
+		{ "by_handle", no_tsc_by_handle },
 		{ "low_limit", low_limit },
 		{ "low_limit_threads", low_limit_threads },
 		{ "full_limit", full_limit },
