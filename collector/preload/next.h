@@ -6,13 +6,12 @@
 
 #include "collector/preload/system.h"
 
-#define NEXT_FUNCTIONS(X)                                                                          \
-	X(malloc)                                                                                  \
-	X(calloc)                                                                                  \
-	X(realloc)                                                                                 \
-	X(reallocarray) X(aligned_alloc) X(memalign) X(posix_memalign) X(valloc) X(pvalloc)        \
-		X(mmap) X(mremap) X(munmap) X(free) X(prctl) X(syscall) X(clone) X(setrlimit)      \
-			X(prlimit) X(mlockall) X(dlopen)
+/* clang-format off */
+#define NEXT_FUNCTIONS(X) \
+	X(malloc) X(calloc) X(realloc) X(reallocarray) X(aligned_alloc) X(memalign) \
+	X(posix_memalign) X(valloc) X(pvalloc) X(mmap) X(mremap) X(munmap) X(free) \
+	X(prctl) X(syscall) X(clone) X(setrlimit) X(prlimit) X(mlockall) X(dlopen)
+/* clang-format on */
 
 struct next {
 	void *(*malloc)(size_t size);
