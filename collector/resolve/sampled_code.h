@@ -8,7 +8,7 @@
 struct sampled_code {
 	struct instruction instruction; /* at the IP as it was sampled */
 	struct code_place place;	/* zeroed unless that is in a known mapping of user code */
-	bool is_tracker; /* the heap tracker's own */
+	bool is_tracker;		/* the heap tracker's own */
 };
 
 MUST_CHECK struct error *sampled_code_locate(const struct sighting *seen,
