@@ -18,7 +18,7 @@ struct sighting {
 	int64_t lo, hi;	 /* the elements that were accessed as such; hi is 0 if none was */
 	uint64_t period; /* between them */
 	double samples;
-	bool indexed;	 /* the code steps from one to the next */
+	bool indexed;	 /* the code steps from one to the next, or a member's samples do */
 	bool fits_later; /* some access beyond the first element fits, if only that of a member */
 	bool has_tail;	 /* something else was accessed beyond them */
 };
@@ -163,6 +163,9 @@ static struct sighting sight(const struct election *election, const struct claim
 		}
 		if (type_alike(type, claim->type) && !may_run_on(ballot))
 			add_sighting(&seen, ballot, claim);
+		seen.indexed |= type->size < claim->type->size && !type_is_byte(type) &&
+				ballot->offsets.stride == (uint64_t)claim->type->size &&
+				is_received_as_such(&election->brood->receipt, claim);
 		if (!type_is_byte(type))
 			seen.fits_later |= ballot->offsets.max - claim->start >= claim->type->size;
 	}
@@ -173,6 +176,8 @@ static struct sighting sight(const struct election *election, const struct claim
 static bool fills_blocks(const struct brood *brood, const struct claim *claim)
 {
 	int64_t size = claim->type->size;
+	if (brood->receipt.is_rounded && !brood->receipt.may_shift && !claim->start)
+		return true;
 	return (brood->max_size - claim->start) % size == 0 &&
 	       (claim->start ? brood->min_size - claim->start : brood->size_gcd) % size == 0;
 }

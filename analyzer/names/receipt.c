@@ -64,6 +64,8 @@ static bool ask_wrappers(const struct allocation_stack *stack, const struct stac
 	const struct stack_call *first = site;
 	while (first > stack->calls && !first[-1].instruction->fold)
 		first--;
+	/* Rust's allocators hand a block on inside a Result, or through a field. */
+	bool is_rust = die_language(site->frame->die) == DW_LANG_Rust;
 	bool reaches_site = true;
 	for (const struct stack_call *call = stack->calls; call < site; call++) {
 		receipt->may_shift |= may_shift(call, site);
@@ -73,7 +75,8 @@ static bool ask_wrappers(const struct allocation_stack *stack, const struct stac
 			receipt->counted = receipt->type;
 			receipt->shared = receipt->is_flat_table =
 				wrapper_is_flat_table(call->frame);
-			if (receipt->type || receipt->shared || wrapper_keeps_block(call->frame))
+			if (receipt->type || receipt->shared ||
+			    (!is_rust && wrapper_keeps_block(call->frame)))
 				return false;
 		}
 		if (wrapper_is_container(call->frame))
@@ -149,7 +152,9 @@ static void ask_folded(const struct stack_call *site, const char *allocator,
 struct receipt receipt_of(const struct allocation_stack *stack, const struct stack_call *site,
 			  const char *allocator)
 {
-	struct receipt receipt = { .call = site->instruction };
+	struct receipt receipt = { .call = site->instruction,
+				   .is_rounded = text_equal(allocator, "memalign") ||
+						 text_equal(allocator, "mmap") };
 	if (!site->instruction->fold) {
 		if (ask_wrappers(stack, site, &receipt))
 			ask_callers(stack, site, allocator, &receipt);
@@ -165,6 +170,7 @@ struct receipt receipt_of(const struct allocation_stack *stack, const struct sta
 void receipt_merge(struct receipt *receipt, const struct receipt *other)
 {
 	receipt->counted &= other->counted;
+	receipt->is_rounded &= other->is_rounded;
 	receipt->may_shift |= other->may_shift;
 	receipt->shared |= other->shared;
 	receipt->is_flat_table |= other->is_flat_table;

@@ -148,9 +148,7 @@ static bool is_pointer(const struct type *type)
 
 bool wrapper_keeps_block(const struct source_frame *frame)
 {
-	/* Rust's allocators hand a block on inside a Result, or through a field. */
-	return wrapper_is_container(frame) && die_language(frame->die) != DW_LANG_Rust &&
-	       !is_pointer(type_of_value(frame->die));
+	return wrapper_is_container(frame) && !is_pointer(type_of_value(frame->die));
 }
 
 bool wrapper_is_flat_table(const struct source_frame *frame)

@@ -22,6 +22,7 @@ BLOCKS = {
     "overrun_array": (None, {("struct short_text", "bytes"), UNKNOWN}),
     "counted": ("struct message", {("struct message", "to")}),
     "indexed_elsewhere": ("struct cell", {("struct cell", "note")}),
+    "rounded_up": ("struct odd", {("struct odd", "parts")}),
     "two_arrays": ("struct cell", {("struct cell", "key"), UNKNOWN}),
     "behind_prefix": ("struct cell", {("struct cell", "weight")}),
     "behind_prefix_unseen": ("struct derived", {UNKNOWN}),
@@ -94,9 +95,10 @@ def test_a_class_is_not_the_mutex_inside_it():
         "sharing", "--object", "use_shards (")["rows"][0]["advice"]
 
 
-def test_rust_holders_go_by_what_they_hold():
-    capture = faults(build("holders.rs", "rustc -O"))
-    for function in ["holders::in_rc", "holders::in_arc"]:
+@pytest.mark.parametrize("command", ["rustc -O", "rustc"])
+def test_rust_holders_go_by_what_they_hold(command):
+    capture = faults(build("holders.rs", command))
+    for function in ["holders::in_rc", "holders::in_arc", "holders::in_vec"]:
         assert named(capture, function) == ("holders::Order", {("holders::Order", "history")})
     # The table has 2^17 buckets of 64 bytes, and then its control bytes.
     table = "object LIKE 'holders::in_table (%'"

@@ -146,6 +146,19 @@ static CASE void indexed_elsewhere(void)
 	kept = cells;
 }
 
+struct odd {
+	long parts[5];
+};
+
+static CASE void rounded_up(void)
+{
+	size_t count = unknown_bytes / sizeof(struct odd);
+	struct odd *all = aligned_alloc(64, (count * sizeof(*all) + 63) / 64 * 64);
+	fill(all, count * sizeof(*all));
+	for (size_t i = 0; i < count; i++)
+		((volatile struct odd *)all)[i].parts[1] = 0;
+}
+
 static struct edge *volatile edges;
 
 static CASE void two_arrays(void)
@@ -215,6 +228,7 @@ int main(int argc, char **argv)
 		{ "overrun_array", overrun_array },
 		{ "counted", counted },
 		{ "indexed_elsewhere", indexed_elsewhere },
+		{ "rounded_up", rounded_up },
 		{ "two_arrays", two_arrays },
 		{ "behind_prefix", behind_prefix },
 		{ "behind_prefix_unseen", behind_prefix_unseen },

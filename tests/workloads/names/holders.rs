@@ -39,6 +39,11 @@ fn in_arc(id: u64) {
 }
 
 #[inline(never)]
+fn in_vec() {
+    keep((0..64).map(order).collect::<Vec<_>>());
+}
+
+#[inline(never)]
 fn in_table() {
     let mut table = HashMap::with_capacity(100_000);
     for key in 0..1000u64 {
@@ -50,5 +55,6 @@ fn in_table() {
 fn main() {
     (0..64).for_each(in_rc);
     (0..64).for_each(in_arc);
+    in_vec();
     in_table();
 }
