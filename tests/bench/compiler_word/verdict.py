@@ -71,7 +71,7 @@ def judge_record(ours: Record, name: Name, claim: Field | Scalar) -> tuple[str, 
     if name.size == 0:
         span = range(start, start + max(part.size for part in ours.parts if part.offset == start))
     parts = parts_in(ours, span)
-    leaves = set((name.field or "").rpartition(".")[2].split("|")) - {""}
+    leaves = set((name.field or "").removesuffix("|...").rpartition(".")[2].split("|")) - {""}
     if name.field and not leaves.intersection(part.name for part in parts):
         return DIFFER, "our struct has no such field there"
     if isinstance(claim, Scalar):
