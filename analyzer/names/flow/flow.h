@@ -36,6 +36,7 @@ struct deduction {
 	/* For a call or a load: the type that its result is later taken to point to. */
 	struct type *result;
 	bool disputed;		  /* it is taken for unrelated types, so for none */
+	bool guessed;		  /* that later use is all that gives the result a type */
 	bool returned;		  /* the function returns that result */
 	const struct die *callee; /* as the source calls it, if DWARF says */
 	uint64_t target;	  /* of a direct call */

@@ -40,7 +40,8 @@ struct value inference_produce(const struct flow_machine *machine, struct type *
 {
 	size_t index = inference_step(machine);
 	struct value value = value_pointer(pointee, 0);
-	if (!pointee || type_is_byte(pointee))
+	machine->deductions[index].guessed = !pointee || type_is_byte(pointee);
+	if (machine->deductions[index].guessed)
 		value = value_refine(value, value_pointer(machine->deductions[index].result, 0));
 	value.source = (uint32_t)index + 1;
 	return value;

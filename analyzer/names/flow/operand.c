@@ -96,15 +96,21 @@ struct value operand_address(const struct moment *moment)
 	return address;
 }
 
-static const struct die *function_of(const struct binding *binding)
+static const struct die *function_around(const struct die *scope)
 {
-	const struct die *scope = binding->variable->parent;
 	while (die_is(scope, DW_TAG_lexical_block))
 		scope = scope->parent;
 	return scope;
 }
 
-bool operand_is_raw_word(const struct moment *moment)
+static bool returns_raw_memory(const struct die *function)
+{
+	const struct type *result = type_of_value(function);
+	const struct type *pointee = result ? type_of_value(result->die) : NULL;
+	return result && result->kind == TYPE_POINTER && (!pointee || type_is_byte(pointee));
+}
+
+bool operand_is_raw_word(const struct moment *moment, bool guessed)
 {
 	const struct x86_memory *memory = &moment->code->memory;
 	if (memory->addressing != X86_ADDRESS_PLAIN || memory->index >= 0 || memory->displacement ||
@@ -117,9 +123,15 @@ bool operand_is_raw_word(const struct moment *moment)
 		    location->offset || !moment_is_in(moment, *each))
 			continue;
 		if ((*each)->pointee && !type_is_byte((*each)->pointee))
-			typed = function_of(*each), raw = NULL;
-		else if (function_of(*each) != typed)
-			raw = function_of(*each);
+			typed = function_around((*each)->variable->parent), raw = NULL;
+		else if (function_around((*each)->variable->parent) != typed)
+			raw = function_around((*each)->variable->parent);
+	}
+	/* The allocator's own variable may not be described yet. */
+	if (!raw && !typed && guessed) {
+		raw = function_around(
+			debug_info_scope_at(moment->routine->info, moment->code->address));
+		raw = returns_raw_memory(raw) ? raw : NULL;
 	}
 	return die_is(raw, DW_TAG_inlined_subroutine) && die_covers(raw, moment->code->address);
 }

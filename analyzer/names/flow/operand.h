@@ -33,9 +33,10 @@ struct value operand_address(const struct moment *moment);
 /*
  * Whether the operand is the first word of memory that the innermost function knows only by a
  * void * or a char *. An inlined allocator keeps its free list there, before the object that its
- * caller sees has begun or after it has ended.
+ * caller sees has begun or after it has ended. `guessed` says that only later code
+ * gives the pointer a type.
  */
-bool operand_is_raw_word(const struct moment *moment);
+bool operand_is_raw_word(const struct moment *moment, bool guessed);
 struct referent operand_referent(const struct moment *moment, struct value address);
 /* If it lies in an open array of scalars at the end of its struct, their size; else 0. */
 int64_t referent_tail_bytes(const struct referent *referent);

@@ -232,6 +232,13 @@ static void try_other_views(struct flow_machine *machine)
 	}
 }
 
+static bool has_guessed_base(const struct flow_machine *machine)
+{
+	int base = (int)machine->at.code->memory.base;
+	uint32_t source = base >= 0 ? machine->at.state->registers[base].source : 0;
+	return source && machine->deductions[source - 1].guessed;
+}
+
 void transfer_block(const struct routine *routine, const struct routine_block *block,
 		    struct state *state, struct deduction *deductions)
 {
@@ -247,7 +254,7 @@ void transfer_block(const struct routine *routine, const struct routine_block *b
 		    !value_is_frame(machine.memory.address))
 			try_other_views(&machine);
 		if (machine.memory.type && !machine.memory.local &&
-		    operand_is_raw_word(&machine.at))
+		    operand_is_raw_word(&machine.at, has_guessed_base(&machine)))
 			machine.memory = (struct referent){ VALUE_UNKNOWN };
 		inference_deduce(&machine);
 		execute(&machine);

@@ -34,6 +34,23 @@ static INLINED void give_back(void *block)
 	free_list = block;
 }
 
+struct Pool {
+	char *next;
+};
+
+// No variable holds the block.
+static INLINED void *peek(Pool *pool, void **after)
+{
+	*after = *reinterpret_cast<void **>(pool->next);
+	return pool->next;
+}
+
+ALONE Parcel *peeking(Pool *__restrict pool)
+{
+	auto *parcel = static_cast<Parcel *>(peek(pool, &free_list));
+	return parcel;
+}
+
 ALONE Parcel *allocating()
 {
 	auto *parcel = static_cast<Parcel *>(take());
@@ -107,7 +124,7 @@ ALONE void in_turn(int drafts)
 
 int main(int argc, char **)
 {
-	alignas(PAGE_BYTES) static char pages[7][PAGE_BYTES];
+	alignas(PAGE_BYTES) static char pages[8][PAGE_BYTES];
 	free_list = hidden(pages[1]);
 	hidden(allocating());
 	freeing(static_cast<Parcel *>(hidden(pages[2])));
@@ -115,6 +132,8 @@ int main(int argc, char **)
 	past_the_array(static_cast<Index *>(hidden(pages[4])), argc + 1, argc);
 	in_the_array(static_cast<Index *>(hidden(pages[5])), argc);
 	in_the_bytes(static_cast<Packed *>(hidden(pages[6])), argc);
+	Pool pool = { pages[7] };
+	hidden(peeking(static_cast<Pool *>(hidden(&pool))));
 	in_turn(argc);
-	return !hidden(free_list);
+	hidden(free_list);
 }
