@@ -78,29 +78,49 @@ static const struct deduction *deduction_at(const struct binary *binary, uint64_
 	return deduction && deduction->address == address ? deduction : NULL;
 }
 
-static bool disagree(struct naming *naming, struct binary *binary, uint64_t address, int level)
+/* Those of a Rust function that takes or returns a struct. */
+struct caller_list {
+	const struct call_types *parameters;
+	const struct call_edge *edges;
+	size_t count;
+};
+
+static struct caller_list callers_of(struct naming *naming, struct binary *binary, uint64_t address)
 {
+	if (die_language(debug_info_function_at(binary->debug, address)) != DW_LANG_Rust)
+		return (struct caller_list){ 0 };
 	const struct deduction *entry = deduction_at(binary, address);
 	const struct unit_calls *calls =
 		entry && entry->parameters ? calls_in(naming, binary, address) : NULL;
-	if (!calls)
-		return false;
+	if (!calls || !calls->count)
+		return (struct caller_list){ 0 };
 	size_t first = SORTED_COUNT(i, calls->count, calls->edges[i].target < address);
-	size_t count = SORTED_COUNT(i, calls->count, calls->edges[i].target <= address) - first;
-	for (size_t i = 0; i < MIN(count, (size_t)MOST_CALLS); i++) {
-		/* Spread out, because neighbouring calls tend to come from one function. */
-		uint64_t at = calls->edges[first + i * MAX(count / MOST_CALLS, (size_t)1)].address;
+	size_t end = SORTED_COUNT(i, calls->count, calls->edges[i].target <= address);
+	return (struct caller_list){ entry->parameters, calls->edges + first, end - first };
+}
+
+/* Spread out, because neighbouring calls tend to come from one function. */
+static uint64_t nth_call(const struct caller_list *callers, size_t n)
+{
+	return callers->edges[n * MAX(callers->count / MOST_CALLS, (size_t)1)].address;
+}
+
+static bool disagree(struct naming *naming, struct binary *binary, uint64_t address, int level)
+{
+	struct caller_list callers = callers_of(naming, binary, address);
+	for (size_t i = 0; i < MIN(callers.count, (size_t)MOST_CALLS); i++) {
+		uint64_t at = nth_call(&callers, i);
 		const struct deduction *call = deduction_at(binary, at);
 		if (!call || !call->arguments)
 			continue;
-		if (call_types_conflict(entry->parameters, call->arguments))
+		if (call_types_conflict(callers.parameters, call->arguments))
 			return true;
 		/* A merged function hands its data on to helpers that were merged too. */
 		const struct elf_symbol *caller = binary_symbol_at(binary, ELF_FUNCTION, at);
 		const struct deduction *start =
 			caller ? deduction_at(binary, caller->address) : NULL;
-		if (count == 1 && level < MOST_LEVELS && start && start->parameters &&
-		    call_types_overlap(entry->parameters, start->parameters) &&
+		if (callers.count == 1 && level < MOST_LEVELS && start && start->parameters &&
+		    call_types_overlap(callers.parameters, start->parameters) &&
 		    disagree(naming, binary, caller->address, level + 1))
 			return true;
 	}
@@ -109,6 +129,18 @@ static bool disagree(struct naming *naming, struct binary *binary, uint64_t addr
 
 bool callers_disagree(struct naming *naming, struct binary *binary, uint64_t address)
 {
-	return die_language(debug_info_function_at(binary->debug, address)) == DW_LANG_Rust &&
-	       disagree(naming, binary, address, 0);
+	return disagree(naming, binary, address, 0);
+}
+
+bool callers_leave_doubt(struct naming *naming, struct binary *binary, uint64_t address)
+{
+	const struct elf_symbol *symbol = binary_symbol_at(binary, ELF_FUNCTION, address);
+	struct caller_list callers = callers_of(naming, binary, symbol ? symbol->address : 0);
+	for (size_t i = 0; callers.count > 1 && i < MIN(callers.count, (size_t)MOST_CALLS); i++) {
+		const struct deduction *call = deduction_at(binary, nth_call(&callers, i));
+		if (call &&
+		    (!call->arguments || !call_types_overlap(callers.parameters, call->arguments)))
+			return true;
+	}
+	return false;
 }

@@ -14,3 +14,5 @@ struct unit_calls {
 
 /* Whether the Rust function that starts at an address is called with types that are not its own. */
 bool callers_disagree(struct naming *naming, struct binary *binary, uint64_t address);
+/* Whether the one around an address has several calls, and one does not show what it passes. */
+bool callers_leave_doubt(struct naming *naming, struct binary *binary, uint64_t address);

@@ -1,5 +1,6 @@
 #include "analyzer/names/folded_samples.h"
 
+#include "analyzer/names/callers.h"
 #include "analyzer/names/fold.h"
 #include "analyzer/names/folded_samples.sql.h"
 #include "analyzer/names/named_instruction.h"
@@ -18,12 +19,26 @@ static bool is_foreign(const struct type *read, const struct type *allocated)
 	       inside_part(read, 0, allocated) < 0;
 }
 
-static bool has_rust_types(const struct naming *naming)
+static bool has_rust_code(const struct naming *naming)
 {
 	MAP_FOREACH(struct named_instruction, instruction, &naming->instructions)
-		if (instruction->type && die_language(instruction->type->die) == DW_LANG_Rust)
+		if (die_language(instruction->frames->die) == DW_LANG_Rust)
 			return true;
 	return false;
+}
+
+static void review(struct naming *naming, const struct named_instruction *access,
+		   struct receipt *receipt)
+{
+	bool foreign = is_foreign(access->type, receipt->type);
+	if (foreign)
+		fold_add(naming, access->module->binary, access->address);
+	/* Types that are read by the same code are often allocated by the same code too. */
+	const struct named_instruction *site = receipt->call;
+	if ((foreign || access->fold) && receipt->type && site && site->module &&
+	    site->module->binary &&
+	    callers_leave_doubt(naming, site->module->binary, site->address - 1))
+		*receipt = (struct receipt){ .call = site };
 }
 
 static struct error *find_by_blocks(struct naming *naming)
@@ -34,9 +49,8 @@ static struct error *find_by_blocks(struct naming *naming)
 		const struct origin_map *origin = naming_find(&naming->origins, &rows, "origin_id");
 		const struct named_instruction *instruction =
 			naming_find(&naming->instructions, &rows, "instruction_id");
-		if (origin && origin->brood && instruction &&
-		    is_foreign(instruction->type, origin->brood->receipt.type))
-			fold_add(naming, instruction->module->binary, instruction->address);
+		if (origin && origin->brood && instruction)
+			review(naming, instruction, &origin->brood->receipt);
 	}
 	MAP_FOREACH(struct named_instruction, instruction, &naming->instructions)
 		instruction_forget_if_folded(naming, instruction);
@@ -69,7 +83,7 @@ static struct error *sum_shares(struct naming *naming)
 
 struct error *folded_samples_review(struct naming *naming)
 {
-	if (has_rust_types(naming))
+	if (has_rust_code(naming))
 		TRY(find_by_blocks(naming));
 	return any_is_folded(naming) ? sum_shares(naming) : NULL;
 }

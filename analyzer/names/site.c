@@ -90,8 +90,10 @@ static struct object *site_object(struct naming *naming, const struct stack_call
 	if (name && build && via) {
 		name = arena_format(arena, "%s via %s", name,
 				    folded_call_name(via->instruction, via[1].instruction));
-		build = arena_format(arena, "%s:%llx", build,
-				     (unsigned long long)via->instruction->address);
+		/* Two calls on one line may be of different twins. */
+		build = arena_format(arena, "%s:%llx:%llx", build,
+				     (unsigned long long)via->instruction->address,
+				     (unsigned long long)call->instruction->address);
 	}
 	if (!name || !build)
 		return NULL;

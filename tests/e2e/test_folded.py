@@ -63,6 +63,13 @@ def test_callers_give_away_what_llvm_has_merged():
     assert "were folded into" in capture.text()
 
 
+def test_an_allocating_function_that_may_be_merged_is_not_believed():
+    capture = profile("twins.rs", "rustc -O -g --cfg through_tuple")
+    assert capture.count("object_kind = 'heap' AND function LIKE '% or a twin'") > 390
+    assert capture.count("type = 'twins::Sensor'") <= 300
+    assert capture.count("type = 'twins::Invoice'") <= 100
+
+
 def test_the_blocks_give_away_merged_methods():
     program = compile_program("methods", "folded/methods.rs", compiler="rustc", flags=["-O", "-g"])
     capture = record("--source", "timer", "-F", 4000, "--", program)

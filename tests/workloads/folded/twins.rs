@@ -40,8 +40,13 @@ fn measure(all: &mut Vec<Sensor>) {
 
 fn main() {
     let count = 100 * std::env::args().count();
+    #[cfg(not(through_tuple))]
     let mut invoices = new_invoices(count);
+    #[cfg(not(through_tuple))]
     let mut sensors = new_sensors(3 * count);
+    // The results go to temporaries, so nothing shows what the caller takes them for.
+    #[cfg(through_tuple)]
+    let (mut invoices, mut sensors) = (new_invoices(count), new_sensors(3 * count));
     bill(&mut invoices);
     measure(&mut sensors);
 }
