@@ -5,7 +5,8 @@
 #include "base/number.h"
 
 enum {
-	RECEIPT_BALLOTS = 5, /* what the allocation's own evidence is worth */
+	RECEIPT_BALLOTS = 5,	   /* what the allocation's own evidence is worth */
+	LONGEST_PREFIX_BYTES = 64, /* that a wrapper keeps before an object */
 	/* So many samples in the first element, and none in another, show that it is a header. */
 	HEADER_SAMPLES = 8,
 };
@@ -18,7 +19,7 @@ struct sighting {
 	int64_t lo, hi;	 /* the elements that were accessed as such; hi is 0 if none was */
 	uint64_t period; /* between them */
 	double samples;
-	bool indexed;	 /* the code steps from one to the next, or a member's samples do */
+	bool indexed;	 /* the code steps from one to the next */
 	bool fits_later; /* some access beyond the first element fits, if only that of a member */
 	bool has_tail;	 /* something else was accessed beyond them */
 };
@@ -61,16 +62,27 @@ static bool supports(const struct ballot *ballot, const struct claim *claim)
 	       ballot->offsets.stride % (uint64_t)claim->type->size == 0;
 }
 
+/* Bytes may be anything's. So may numbers, in a struct that was allocated as exactly that. */
+static bool can_contradict(const struct ballot *ballot, const struct claim *claim)
+{
+	const struct receipt *receipt = &ballot->brood->receipt;
+	const struct type *type = ballot->instruction->type;
+	bool is_certain = receipt->counted && !receipt->may_shift && !claim->type->is_open &&
+			  type_is_record(claim->type) && type_alike(receipt->type, claim->type);
+	return type_is_record(type) || !(is_certain || type_is_byte(type));
+}
+
 static void count_ballot(struct claim *claim, const struct ballot *ballot)
 {
+	const struct receipt *receipt = &ballot->brood->receipt;
 	double *pile = &claim->silent;
 	if (!ballot->instruction) {
 		/* An array of char that is read in words is an arena. */
-		if (type_is_byte(claim->type) && ballot->in_words)
+		if (type_is_byte(claim->type) && ballot->in_words && !receipt->is_text)
 			pile = &claim->against;
 	} else if (supports(ballot, claim)) {
 		pile = &claim->for_it;
-	} else if (!type_is_byte(ballot->instruction->type)) {
+	} else if (can_contradict(ballot, claim)) {
 		pile = &claim->against;
 	}
 	*pile += ballot->samples;
@@ -107,7 +119,7 @@ struct claim claim_single(const struct election *election, struct type *type, in
 	struct claim claim = { type, false, start, start, start + type->size };
 	bool as_such = is_received_as_such(receipt, &claim), fills = claim.hi == brood->max_size;
 	if ((claim.hi > brood->max_size && !type->is_open) || (start && !as_such) ||
-	    (!type_is_record(type) && !fills))
+	    start > LONGEST_PREFIX_BYTES || (!type_is_record(type) && !fills))
 		return (struct claim){ 0 };
 	claim.is_whole = fills || type->is_open || (as_such && can_be_header(type));
 	/* Blocks of other sizes may hold other types. */
@@ -131,6 +143,16 @@ static bool may_run_on(const struct ballot *ballot)
 	const struct member *last = &type->members[type->member_count - 1];
 	return ballot->instruction->deduction->offset >= last->offset &&
 	       (type->is_open || !ballot_is_exact(ballot));
+}
+
+/* A member shows them only by its step, as a payload can fit some member of a header anywhere. */
+static bool shows_elements(const struct ballot *ballot, const struct claim *claim)
+{
+	const struct type *type = ballot->instruction->type;
+	if (type_alike(type, claim->type))
+		return !may_run_on(ballot);
+	return !claim->type->is_open && ballot_is_exact(ballot) &&
+	       ballot->offsets.stride == (uint64_t)claim->type->size;
 }
 
 static void add_sighting(struct sighting *seen, const struct ballot *ballot,
@@ -161,11 +183,8 @@ static struct sighting sight(const struct election *election, const struct claim
 			last_other = MAX(last_other, ballot->offsets.max);
 			continue;
 		}
-		if (type_alike(type, claim->type) && !may_run_on(ballot))
+		if (shows_elements(ballot, claim))
 			add_sighting(&seen, ballot, claim);
-		seen.indexed |= type->size < claim->type->size && !type_is_byte(type) &&
-				ballot->offsets.stride == (uint64_t)claim->type->size &&
-				is_received_as_such(&election->brood->receipt, claim);
 		if (!type_is_byte(type))
 			seen.fits_later |= ballot->offsets.max - claim->start >= claim->type->size;
 	}

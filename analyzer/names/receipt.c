@@ -48,9 +48,10 @@ static bool may_shift(const struct stack_call *call, const struct stack_call *si
 static struct type *character_of(const struct stack_call *call, const struct stack_call *site)
 {
 	const char *name = wrapper_string_character(call->frame);
-	struct die *function = name ? function_of(site->instruction) : NULL;
-	if (function)
-		DIE_FOREACH(child, &function->unit->root)
+	/* After link-time optimisation, the types are in the unit of the declaration. */
+	const struct die *declaration = name ? die_with(site->frame->die, DW_AT_name) : NULL;
+	if (declaration)
+		DIE_FOREACH(child, &declaration->unit->root)
 			if (child->tag == DW_TAG_base_type && text_equal(die_name(child), name))
 				return type_of(child);
 	return NULL;
@@ -155,6 +156,8 @@ struct receipt receipt_of(const struct allocation_stack *stack, const struct sta
 	struct receipt receipt = { .call = site->instruction,
 				   .is_rounded = text_equal(allocator, "memalign") ||
 						 text_equal(allocator, "mmap") };
+	for (const struct stack_call *call = stack->calls; call < site; call++)
+		receipt.is_text |= wrapper_string_character(call->frame) != NULL;
 	if (!site->instruction->fold) {
 		if (ask_wrappers(stack, site, &receipt))
 			ask_callers(stack, site, allocator, &receipt);
@@ -170,6 +173,7 @@ struct receipt receipt_of(const struct allocation_stack *stack, const struct sta
 void receipt_merge(struct receipt *receipt, const struct receipt *other)
 {
 	receipt->counted &= other->counted;
+	receipt->is_text &= other->is_text;
 	receipt->is_rounded &= other->is_rounded;
 	receipt->may_shift |= other->may_shift;
 	receipt->shared |= other->shared;

@@ -20,6 +20,7 @@ struct receipt {
 	/* The first typed pointer that the address passes through on its way to the site. */
 	struct type *type;  /* never an array; may be NULL */
 	bool counted;	    /* the size was asked for as a number of these */
+	bool is_text;	    /* of a C++ string, however it is read */
 	bool is_rounded;    /* up to an alignment or a page, perhaps, so it need be no multiple */
 	bool may_shift;	    /* a wrapper may have kept a header of its own before them */
 	bool shared;	    /* something else follows them in the block */
