@@ -15,7 +15,7 @@ enum {
 static const double MOST_DISSENT = 0.02;
 
 /* What the samples show of an array. */
-struct sighting {
+struct array_sighting {
 	int64_t lo, hi;	 /* the elements that were accessed as such; hi is 0 if none was */
 	uint64_t period; /* between them */
 	double samples;
@@ -116,7 +116,7 @@ struct claim claim_single(const struct election *election, struct type *type, in
 {
 	const struct brood *brood = election->brood;
 	const struct receipt *receipt = &brood->receipt;
-	struct claim claim = { type, false, start, start, start + type->size };
+	struct claim claim = { type, start, start, start + type->size };
 	bool as_such = is_received_as_such(receipt, &claim), fills = claim.hi == brood->max_size;
 	if ((claim.hi > brood->max_size && !type->is_open) || (start && !as_such) ||
 	    start > LONGEST_PREFIX_BYTES || (!type_is_record(type) && !fills))
@@ -155,7 +155,7 @@ static bool shows_elements(const struct ballot *ballot, const struct claim *clai
 	       ballot->offsets.stride == (uint64_t)claim->type->size;
 }
 
-static void add_sighting(struct sighting *seen, const struct ballot *ballot,
+static void add_sighting(struct array_sighting *seen, const struct ballot *ballot,
 			 const struct claim *claim)
 {
 	int64_t size = claim->type->size;
@@ -171,9 +171,9 @@ static void add_sighting(struct sighting *seen, const struct ballot *ballot,
 	seen->indexed |= exact && ballot->instruction->deduction->stride;
 }
 
-static struct sighting sight(const struct election *election, const struct claim *claim)
+static struct array_sighting sight(const struct election *election, const struct claim *claim)
 {
-	struct sighting seen = { 0 };
+	struct array_sighting seen = { 0 };
 	int64_t last_other = -1;
 	for (const struct ballot *ballot = election->ballots; ballot < election->end; ballot++) {
 		if (!ballot->instruction)
@@ -203,7 +203,7 @@ static bool fills_blocks(const struct brood *brood, const struct claim *claim)
 
 /* No sample shows a second element, and a header with a payload can have any size. */
 static bool is_likely_array(const struct brood *brood, const struct type *type,
-			    const struct sighting *seen)
+			    const struct array_sighting *seen)
 {
 	if (!type_is_record(type))
 		return true;
@@ -218,11 +218,11 @@ struct claim claim_array(const struct election *election, struct type *type, int
 {
 	const struct brood *brood = election->brood;
 	const struct receipt *receipt = &brood->receipt;
-	struct claim claim = { type, true, start, start, INT64_MAX };
+	struct claim claim = { type, start, start, INT64_MAX, .repeats = true };
 	if ((brood->max_size - start) / type->size < 2 ||
 	    (receipt->is_flat_table && type_is_byte(type)))
 		return (struct claim){ 0 };
-	struct sighting seen = sight(election, &claim);
+	struct array_sighting seen = sight(election, &claim);
 	bool as_such = is_received_as_such(receipt, &claim), fills = fills_blocks(brood, &claim);
 	bool is_alone = fills && !seen.has_tail && !receipt->shared;
 	int64_t count_seen = (seen.hi - seen.lo) / type->size;

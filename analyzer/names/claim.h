@@ -29,10 +29,10 @@ struct election {
 
 struct claim {
 	struct type *type; /* NULL if the claim cannot hold */
-	bool repeats;
-	int64_t start;	/* of the first element */
-	int64_t lo, hi; /* the offsets that it covers */
+	int64_t start;	   /* of the first element */
+	int64_t lo, hi;	   /* the offsets that it covers */
 	double for_it, against, silent, confidence;
+	bool repeats;
 	bool is_whole;	/* it is what the block is for, not perhaps a member of something */
 	bool is_placed; /* it is at those offsets in every block, so an address can name a field */
 };

@@ -86,7 +86,7 @@ static bool ask_wrappers(const struct allocation_stack *stack, const struct stac
 	return reaches_site;
 }
 
-static bool is_product(struct amount amount, int64_t size)
+static bool is_product(struct size_argument amount, int64_t size)
 {
 	return amount.factor ? amount.factor == size && !amount.constant : amount.constant == size;
 }
@@ -99,7 +99,7 @@ static void read_size(const struct deduction *call, const char *allocator, struc
 	bool is_second =
 		!is_calloc && !text_equal(allocator, "malloc") && !text_equal(allocator, "new");
 	for (size_t i = is_second; i <= (size_t)(is_second || is_calloc); i++) {
-		struct amount amount = call->amounts[i];
+		struct size_argument amount = call->amounts[i];
 		/* Any size is a number of bytes. */
 		receipt->counted |= size > 1 && is_product(amount, size);
 		receipt->shared |= type_is_record(receipt->type) && !receipt->type->is_open &&

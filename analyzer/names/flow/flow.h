@@ -16,7 +16,7 @@ enum linkage {
 };
 
 /* A number such as sizeof(header) + n * sizeof(element). Both are 0 for anything else. */
-struct amount {
+struct size_argument {
 	uint32_t constant, factor;
 };
 
@@ -35,12 +35,12 @@ struct deduction {
 	bool follows_call;
 	/* For a call or a load: the type that its result is later taken to point to. */
 	struct type *result;
-	bool disputed;		  /* it is taken for unrelated types, so for none */
-	bool guessed;		  /* that later use is all that gives the result a type */
-	bool returned;		  /* the function returns that result */
-	const struct die *callee; /* as the source calls it, if DWARF says */
-	uint64_t target;	  /* of a direct call */
-	struct amount amounts[2]; /* the first two arguments of a call */
+	bool disputed;			 /* it is taken for unrelated types, so for none */
+	bool guessed;			 /* that later use is all that gives the result a type */
+	bool returned;			 /* the function returns that result */
+	const struct die *callee;	 /* as the source calls it, if DWARF says */
+	uint64_t target;		 /* of a direct call */
+	struct size_argument amounts[2]; /* the first two arguments of a call */
 	/* A pointer to this type is moved on here, and then taken for a pointer to another. */
 	struct type *recast;
 	/* In Rust only: what a call passes, and what the function takes if this is its start. */

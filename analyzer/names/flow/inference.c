@@ -81,11 +81,11 @@ static bool leaves_function(const struct routine *routine, const struct x86_inst
 	       (code->flow == X86_FLOW_JUMP && !die_covers(routine->function, code->target));
 }
 
-static struct amount amount_of(struct value value)
+static struct size_argument amount_of(struct value value)
 {
 	if (value.base != VALUE_NUMBER || ((uint64_t)value.offset | value.stride) > UINT32_MAX)
-		return (struct amount){ 0 };
-	return (struct amount){ (uint32_t)value.offset, (uint32_t)value.stride };
+		return (struct size_argument){ 0 };
+	return (struct size_argument){ (uint32_t)value.offset, (uint32_t)value.stride };
 }
 
 void inference_deduce(struct flow_machine *machine)
