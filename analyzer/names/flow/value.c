@@ -171,6 +171,17 @@ static bool is_link(const struct type *type)
 	return true;
 }
 
+/*
+ * Whether an offset outside the object is that of a[i + 1] or of an unrolled loop, rather than of
+ * an array in a larger object that starts with this one.
+ */
+static bool is_other_element(struct value pointer)
+{
+	int64_t size = pointer.type->size, stride = (int64_t)pointer.stride;
+	/* Any number is a multiple of one byte, so that stride is no sign of indexing. */
+	return size > 1 && !is_link(pointer.type) && (stride == size || pointer.offset < stride);
+}
+
 int64_t value_place(struct value pointer)
 {
 	if (pointer.base != VALUE_POINTER)
@@ -188,8 +199,7 @@ int64_t value_place(struct value pointer)
 	/* An open type forms no array, though tail[i - 1] may look like a step along one. */
 	if (type->is_open)
 		return is_in_one_array(pointer) ? offset : -1;
-	/* Any number is a multiple of one byte, so that stride is no sign of indexing. */
 	if (pointer.stride % (uint64_t)type->size == 0)
-		return offset != folded && (type->size == 1 || is_link(type)) ? -1 : folded;
+		return offset == folded || is_other_element(pointer) ? folded : -1;
 	return offset == folded && is_in_one_array(pointer) ? offset : -1;
 }

@@ -32,7 +32,12 @@ struct rings {
 	long before[24], ring[13];
 };
 
-static _Alignas(4096) char pages[5][4096];
+struct shape {
+	struct weight header;
+	long count, corners[4][4];
+};
+
+static _Alignas(4096) char pages[6][4096];
 
 static ALONE long hidden(long number)
 {
@@ -69,6 +74,11 @@ ALONE void by_remainder(struct rings *rings, long count)
 		((volatile struct rings *)rings)[hidden(0)].ring[i % 13] = i;
 }
 
+ALONE void from_header(struct weight *header, long i)
+{
+	((struct shape *)header)->corners[i][3] = 1;
+}
+
 int main(void)
 {
 	from_link((struct link *)hidden((long)pages[0]), hidden(1));
@@ -76,4 +86,5 @@ int main(void)
 	shifted_past_header((struct path *)hidden((long)pages[2]), hidden('a'));
 	first_in_arena((char *)hidden((long)pages[3]), hidden(1));
 	by_remainder((struct rings *)hidden((long)pages[4]), hidden(2));
+	from_header((struct weight *)hidden((long)pages[5]), hidden(1));
 }
