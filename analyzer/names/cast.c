@@ -1,6 +1,8 @@
 #include "analyzer/names/cast.h"
 
 #include "analyzer/names/flow/flow.h"
+#include "analyzer/names/wrapper.h"
+#include "base/text.h"
 
 /* Whether it starts beyond its pointer's object, in blocks that are hardly arrays of those. */
 static bool is_suspect(const struct ballot *ballot)
@@ -19,11 +21,27 @@ static bool is_suspect(const struct ballot *ballot)
 	return (received || !brood->receipt.type) && brood->max_size / type->size <= FEW_ELEMENTS;
 }
 
-/* A table copies its buckets through pointers to bytes. Its control bytes are at any offset. */
-static bool copies_buckets(const struct ballot *ballot)
+/* A table that grows moves its buckets as raw memory, which is no use of any field. */
+static bool moves_buckets(const struct named_instruction *instruction)
 {
-	return ballot->instruction && type_is_byte(ballot->instruction->type) &&
-	       ballot->brood->receipt.is_flat_table && ballot->offsets.stride != 1;
+	return text_starts_with(instruction->frames->function ?: "", "core::ptr::copy") &&
+	       instruction->frame_count > 1 && wrapper_is_flat_table(&instruction->frames[1]);
+}
+
+/* One pointer leads to a table's buckets, which are aligned, and its control bytes, which are not.
+ */
+static bool misreads_table(const struct ballot *ballot)
+{
+	if (!ballot->instruction || !ballot->instruction->type ||
+	    !ballot->brood->receipt.is_flat_table)
+		return false;
+	const struct type *type = ballot->instruction->type;
+	uint64_t stride = ballot->offsets.stride;
+	if (type_is_byte(type))
+		return stride != 1;
+	return moves_buckets(ballot->instruction) ||
+	       ((!type_is_record(type) || ballot_is_exact(ballot)) &&
+		stride % (uint64_t)type->alignment);
 }
 
 /* Whether plain indexing, such as a[i] beside a[i + 1], shows the array to reach that far. */
@@ -44,7 +62,7 @@ void casts_unmask(struct ballot *ballots, struct ballot *end)
 		while (next < end && next->brood == first->brood)
 			next++;
 		for (struct ballot *ballot = first; ballot < next; ballot++)
-			if (copies_buckets(ballot) ||
+			if (misreads_table(ballot) ||
 			    (is_suspect(ballot) && !is_confirmed(ballot, first, next)))
 				instruction_forget_type(TAKE(ballot->instruction));
 	}

@@ -1,6 +1,7 @@
 /*
  * DWARF does not record casts, so ((struct derived *)base)->items[i] can be the very instruction of
- * base[i + 1]. The size of the blocks that it reads tells which it was.
+ * base[i + 1]. The blocks that it reads tell which it was. So they do for a flat hash table,
+ * whose code casts between buckets and bytes.
  */
 #pragma once
 

@@ -105,3 +105,14 @@ def test_rust_holders_go_by_what_they_hold(command):
     assert capture.share("field ISNULL", f"{table} AND object_offset >= 64 << 17") == 1
     assert capture.count(f"{table} AND object_offset < 64 << 17 AND type = 'u8'") == 0
     assert_facts_match_samples(capture)
+
+
+def test_a_growing_table_gives_its_control_bytes_no_field():
+    program = build("holders.rs", "rustc -O")
+    capture = record("--source", "timer", "-F", 10000, "--", program, "grow")
+    table = "object LIKE 'holders::in_growing_table (%'"
+    # A table of n buckets takes 64 n bytes, then n + 16 control bytes.
+    control = ("sample_id IN (SELECT s.id FROM sample_rows s JOIN regions r ON r.id = s.region_id "
+               "WHERE s.offset >= (r.size - 16) / 65 * 64)")
+    assert capture.share("coalesce(type, 'u8') = 'u8'", f"{table} AND {control}") > 0.98
+    assert capture.share("field = '1.cold' AND op = 'load'", table) < 0.005

@@ -52,7 +52,19 @@ fn in_table() {
     keep(table);
 }
 
+#[inline(never)]
+fn in_growing_table() {
+    let mut table = HashMap::new();
+    for key in 0..200_000u64 {
+        table.insert(key, Account { cold: [0; 6], balance: key });
+    }
+    keep(table);
+}
+
 fn main() {
+    if std::env::args().len() > 1 {
+        return in_growing_table();
+    }
     (0..64).for_each(in_rc);
     (0..64).for_each(in_arc);
     in_vec();
