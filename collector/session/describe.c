@@ -108,9 +108,9 @@ static struct error *describe_untaken(const struct plan *plan, uint64_t count, d
 	const uint64_t worth_advice = 20; /* a few are skipped at any rate */
 	bool timed = false;
 	VEC_FOREACH(event, &plan->events)
-		timed |= event_traits(event).measures_time;
+		timed |= event->role == EVENT_SAMPLES && event_traits(event).measures_time;
 	char option[64];
-	rate_option(plan, (1 - part) / 4, option, sizeof(option));
+	rate_option(plan, 0.25, option, sizeof(option));
 	bool advise = timed && count >= worth_advice && 1000 * part >= 1;
 	return notes_add(
 		notes,
