@@ -54,7 +54,8 @@ struct error *resolver_begin(const struct sighting *seen, const struct decoded_s
 }
 
 /* The innermost thing at page->addr: a thread's stack or TLS, a heap block, or else the mapping. */
-static struct error *find_region(struct heap *heap, const struct sighting *seen, enum access_op op,
+static struct error *find_region(struct heap *heap, const struct sighting *seen,
+				 const struct sampled_code *code, enum access_op op,
 				 struct page_query *page, struct placement *placement)
 {
 	uint64_t address = page->addr;
@@ -69,6 +70,9 @@ static struct error *find_region(struct heap *heap, const struct sighting *seen,
 		page->stale = sighting_was_replaced(seen, mapping ? mapping->start : address,
 						    mapping ? mapping->end : address + 1);
 
+	/* The tracker also reads the program's stacks, which is none of the program's doing. */
+	if (code->is_tracker)
+		return place_tracker(seen->space->all, placement);
 	struct mapping *own = sighting_thread_mapping(seen, address);
 	if (own)
 		return place_mapping(seen->space, own, placement);
@@ -102,10 +106,7 @@ static struct error *find_data(struct heap *heap, const struct sighting *seen,
 	if (!sample->addr)
 		return NULL;
 	struct placement placement = { 0 };
-	TRY(find_region(heap, seen, sample->op, page, &placement));
-	/* The tracker also reads the program's stacks, which is none of the program's doing. */
-	if (code->is_tracker)
-		TRY(place_tracker(seen->space->all, &placement));
+	TRY(find_region(heap, seen, code, sample->op, page, &placement));
 	row->offset = (int64_t)(sample->addr - placement.base);
 	row->region_id = placement.region_id;
 	row->origin_id = placement.origin_id;

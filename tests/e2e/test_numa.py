@@ -134,14 +134,14 @@ def test_matrices_add_up_to_the_samples(results):
     report = capture.report("numa")
     assert [(node["node"], node["cpus"], node["distances"]["2"]) for node in report["nodes"]] == [
         (0, "0", 32), (1, "1", 43), (2, None, 10)]
-    for key, among in [("matrix", "1"), ("thread_matrix", "1"),
-                       ("object_matrix", "object_id IS NOT NULL")]:
+    ranked = "object != '[loadstone''s heap tracker]'"
+    for key, among in [("matrix", "1"), ("thread_matrix", "1"), ("object_matrix", ranked)]:
         lines = report[key]
         assert sum(sum(line["memory"].values()) + line["unknown"] for line in lines) == \
             capture.count(among)
     assert report["matrix"][0]["memory"]["2"] == capture.count("cpu_node = 0 AND mem_node = 2")
     assert sum(row["remote"] for row in report["rows"]) == capture.count(
-        "cpu_node <> mem_node AND object_id IS NOT NULL")
+        f"cpu_node <> mem_node AND {ranked}")
     assert report["moved_threads"][0]["comm"] == "wanderer"
     assert report["moved_threads"][0]["nodes"][-2:] in ([0, 1], [1, 0])
     assert "Initialise it in parallel" in capture.text("numa")
