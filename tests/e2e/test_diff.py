@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, compile_program, record, run, shared, workload
+from harness import ROOT, Capture, compile_program, record, run, shared, workload
 from made_up import A, STORE_L1, STORES, capture_of, edit
 from perf_data import BASIC, DATA_SRC, WEIGHT, Event, file_form, imported
 
@@ -149,6 +149,43 @@ def test_samples_that_only_gain_or_lose_an_address_are_no_change(after, verdict)
     timed("after.db", *after)
     result = diff("--fail-above", 25, status=3 if verdict == "worse" else 0)
     assert [row["verdict"] for row in result["rows"]] == [verdict]
+
+
+def with_account(output, busy_cpus=1, **milliseconds):
+    """Gives a made-up timer's capture these parts. Those of the samples must agree."""
+    capture, whole_ns = Capture(output), sum(milliseconds.values()) * 10**6
+    edit(capture, "UPDATE recordings SET cpu_ns = ?1, duration_ns = ?1 / ?2", whole_ns, busy_cpus)
+    edit(capture, "DELETE FROM time_parts")
+    for part, count in {"kernel": 0, **milliseconds}.items():
+        edit(capture, "INSERT INTO time_parts VALUES (1, ?, ?, ?)", part,
+             0 if part in ("kernel", "unknown") else count, count * 10**6)
+
+
+@pytest.mark.parametrize("data, kernel, status", [(300, 1600, 3), (1700, 200, 0)])
+def test_a_busy_machine_does_not_explain_time_that_moved_to_the_kernel(data, kernel, status):
+    timed("before.db", ("f", A, 1000))
+    with_account("before.db", 0.5, data=1000, kernel=100)
+    timed("after.db", ("f", A, data))
+    with_account("after.db", 0.5, data=data, kernel=kernel)
+    diff("--fail-above", 10, status=status)
+
+
+def test_time_that_was_not_sampled_before_is_no_growth():
+    timed("before.db", ("f", A, 10))
+    with_account("before.db", data=10, unknown=990)
+    timed("after.db", ("f", A, 1000))
+    with_account("after.db", data=1000)
+    assert changes(diff("--fail-above", 10)["rows"]) == {}
+
+
+@pytest.mark.parametrize("spin, options, status", [(600, [], 0), (600, ["--noise", 30], 3),
+                                                   (1500, [], 3)])
+def test_spinning_varies_more_from_run_to_run(spin, options, status):
+    for output, count in [("before.db", 300), ("after.db", spin)]:
+        timed(output, ("f", A, count))
+        edit(Capture(output), "UPDATE accesses SET part = 'spin'")
+        with_account(output, spin=count)
+    diff("--fail-above", 10, *options, status=status)
 
 
 def test_twice_the_time_is_noise_only_if_the_program_waited_for_cpus():

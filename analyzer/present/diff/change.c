@@ -12,6 +12,7 @@ void amount_add(struct amount *sum, const struct amount *part)
 	sum->samples += part->samples;
 	sum->cost += part->cost;
 	sum->variance += part->variance;
+	sum->spin_cost += part->spin_cost;
 }
 
 double change_cost(const struct change *change)
@@ -22,9 +23,11 @@ double change_cost(const struct change *change)
 double change_noise(const struct change *change, const struct noise *noise)
 {
 	const struct amount *before = &change->sides[BEFORE], *after = &change->sides[AFTER];
+	double drift = change->is_uneven ? noise->calm_drift : noise->drift;
 	return standard_errors * sqrt(before->variance + after->variance) +
 	       fewest_samples * noise->sample_cost +
-	       noise->drift * (fmin(before->cost, after->cost) + change->slack) + change->slack;
+	       drift * (fmin(before->cost, after->cost) + change->slack) +
+	       noise->spin_drift * fmin(before->spin_cost, after->spin_cost) + change->slack;
 }
 
 bool change_is_real(const struct change *change, const struct noise *noise)

@@ -13,16 +13,20 @@ enum diff_side {
 struct amount {
 	int64_t samples;
 	double cost, variance;
+	double spin_cost; /* the part of the cost that is spinning */
 };
 
 struct change {
 	struct amount sides[SIDE_COUNT];
 	double slack; /* so much of it may be time that is only charged differently; see slack.h */
+	bool is_uneven; /* one part of it changed alone, whereas a busy machine slows them all */
 };
 
 /* What two runs of one build differ by. */
 struct noise {
-	double drift;	    /* from run to run, as a part of the smaller cost */
+	double drift;	   /* from run to run, as a part of the smaller cost */
+	double spin_drift; /* more of it for spinning, which depends on how threads are scheduled */
+	double calm_drift; /* in place of `drift` for an uneven change */
 	double sample_cost; /* of a typical sample, in the coarser capture */
 };
 

@@ -19,9 +19,8 @@ enum {
 	MINOR_SCREEN_ROWS = 5
 };
 
-static struct noise noise_of(const struct diff *diff, double drift)
+static struct noise noise_of(const struct diff *diff, struct noise noise)
 {
-	struct noise noise = { drift };
 	for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
 		const struct amount *all = &diff->pairing.total.sides[side];
 		if (all->samples)
@@ -202,16 +201,22 @@ static struct error *compare(struct diff *diff, double asked_drift, struct notes
 {
 	bool unsteady, counts_exactly = diff->metric->traits.counts_exactly;
 	TRY(conditions_compare(diff->reports, warnings, &unsteady));
-	double time_drift = unsteady ? unsteady_drift : steady_drift;
-	double drift = asked_drift >= 0 ? asked_drift : counts_exactly ? counted_drift : time_drift;
+	struct noise of_time = { .drift = unsteady ? unsteady_drift : steady_drift,
+				 .spin_drift = unsteady_drift,
+				 .calm_drift = steady_drift };
+	struct noise of_metric = counts_exactly ? (struct noise){ counted_drift } : of_time;
+	if (asked_drift >= 0)
+		of_metric = (struct noise){ .drift = asked_drift, .calm_drift = asked_drift };
+	TRY(time_change_measure(diff->reports, counts_exactly ? of_time : of_metric, &diff->time));
 	TRY(pairing_make(&diff->pairing, diff->reports));
 	if (diff->metric->traits.measures_time)
-		TRY(slack_measure(&diff->pairing, diff->reports));
-	TRY(time_change_measure(diff->reports, counts_exactly ? time_drift : drift, &diff->time));
+		TRY(slack_measure(&diff->pairing, diff->reports,
+				  diff_is_in_time(diff) ? diff->time.unsampled_ns
+							: (double[SIDE_COUNT]){ 0 }));
 	diff->total_is_time =
 		diff->time.is_known && diff_is_in_time(diff) && !diff->reports[AFTER]->filtered;
 	diff->total = diff->total_is_time ? diff->time.whole : diff->pairing.total;
-	diff->noise = noise_of(diff, drift);
+	diff->noise = noise_of(diff, of_metric);
 	if (asked_drift >= 0 || counts_exactly || !unsteady)
 		return NULL;
 	return notes_add(warnings,

@@ -53,7 +53,8 @@ static struct amount read_amount(const struct db_rows *rows)
 {
 	return (struct amount){ .samples = db_int(rows, "samples"),
 				.cost = db_real(rows, "cost"),
-				.variance = db_real(rows, "variance") };
+				.variance = db_real(rows, "variance"),
+				.spin_cost = db_real(rows, "spin_cost") };
 }
 
 static struct error *add_pair(struct pairing *pairing, enum level level, struct pair **pair)

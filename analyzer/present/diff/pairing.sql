@@ -1,22 +1,24 @@
 -- name: create_program_facts
 -- The heap tracker's own buffer is touched more or less by how fast it is drained.
 CREATE TEMP VIEW IF NOT EXISTS program_facts AS
-SELECT * FROM chosen_facts WHERE object_id IS NULL
+SELECT *, cost * (part IS 'spin') AS spin_cost FROM chosen_facts WHERE object_id IS NULL
    OR object_id NOT IN (SELECT id FROM object_rows WHERE name = '[loadstone''s heap tracker]');
 
 -- name: total
-SELECT sum(samples) AS samples, total(cost) AS cost, total(variance) AS variance
+SELECT sum(samples) AS samples, total(cost) AS cost, total(variance) AS variance,
+       total(spin_cost) AS spin_cost
 FROM program_facts;
 
 -- name: objects
 -- Every object in source order, with its cost and then one key for each pass of pairing.c, from
 -- the strictest on. A NULL key sits a pass out. Only `identity` holds a line or an address.
 WITH costs AS (
-    SELECT object_id, sum(samples) AS samples, total(cost) AS cost, total(variance) AS variance
+    SELECT object_id, sum(samples) AS samples, total(cost) AS cost, total(variance) AS variance,
+           total(spin_cost) AS spin_cost
     FROM program_facts GROUP BY 1),
 builds AS (SELECT path, min(build_id) AS build FROM modules GROUP BY 1),
 described AS (
-    SELECT o.*, y.name AS type, samples, cost, variance, build,
+    SELECT o.*, y.name AS type, samples, cost, variance, spin_cost, build,
            coalesce(basename(o.module), '') AS module_name,
            coalesce(basename(o.file), '') AS file_name,
            o.kind != 'file' AND o.name GLOB '[[]*' AS nameless,
@@ -35,7 +37,7 @@ stems AS (
                WHEN instr(name, module_name || ' (') = 1 THEN substr(name, length(module_name) + 1)
                ELSE coalesce(function, '') || '|' || name END AS stem
     FROM described)
-SELECT samples, cost, variance, id, kind, name, type, build,
+SELECT samples, cost, variance, spin_cost, id, kind, name, type, build,
        -- what several of them are called together
        CASE WHEN stripped THEN module_name || ' (sites without symbols)'
             WHEN kind = 'stack' AND nameless THEN '[stack]'
@@ -54,11 +56,12 @@ FROM stems ORDER BY file_name, line, length(name), name;
 
 -- name: types
 SELECT sum(samples) AS samples, total(cost) AS cost, total(variance) AS variance,
-       y.name, y.name AS type, NULL AS field
+       total(spin_cost) AS spin_cost, y.name, y.name AS type, NULL AS field
 FROM program_facts JOIN types y ON y.id = type_id GROUP BY y.name;
 
 -- name: fields
 SELECT sum(samples) AS samples, total(cost) AS cost, total(variance) AS variance,
+       total(spin_cost) AS spin_cost,
        y.name || '.' || f.name AS name, y.name AS type, f.name AS field
 FROM program_facts JOIN field_rows f ON f.id = field_id JOIN types y ON y.id = f.type_id
 GROUP BY y.name, f.name;

@@ -54,14 +54,15 @@ static struct error *read_costs(struct pairing *pairing, enum level level, enum 
 }
 
 static struct error *measure_level(struct pairing *pairing, enum level level,
-				   struct report *const reports[])
+				   struct report *const reports[], const double unsampled[])
 {
 	CLEANUP(costs_clear) struct costs costs = { MAP_OF_STRINGS(struct function_cost) };
 	for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++)
 		TRY(read_costs(pairing, level, side, reports[side]->db, &costs));
 
 	/* A function that only one side has may have been renamed, or inlined into any other. */
-	double stray[SIDE_COUNT] = { 0 };
+	double stray[SIDE_COUNT] = { fmax(unsampled[BEFORE] - unsampled[AFTER], 0),
+				     fmax(unsampled[AFTER] - unsampled[BEFORE], 0) };
 	MAP_FOREACH(struct function_cost, function, &costs.functions)
 		for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++)
 			stray[side] += function->is_sampled[!side] ? 0 : function->unnamed[side];
@@ -76,9 +77,10 @@ static struct error *measure_level(struct pairing *pairing, enum level level,
 	return NULL;
 }
 
-struct error *slack_measure(struct pairing *pairing, struct report *const reports[])
+struct error *slack_measure(struct pairing *pairing, struct report *const reports[],
+			    const double unsampled[])
 {
 	for (enum level level = 0; level < LEVEL_COUNT; level++)
-		TRY(measure_level(pairing, level, reports));
+		TRY(measure_level(pairing, level, reports, unsampled));
 	return NULL;
 }

@@ -7,5 +7,6 @@
 
 #include "analyzer/present/diff/pairing.h"
 
-/* Sets the `slack` of each pair. */
-MUST_CHECK struct error *slack_measure(struct pairing *pairing, struct report *const reports[]);
+/* Sets the `slack` of each pair. `unsampled` is the cost that any function may have had unseen. */
+MUST_CHECK struct error *slack_measure(struct pairing *pairing, struct report *const reports[],
+				       const double unsampled[]);

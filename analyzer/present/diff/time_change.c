@@ -33,22 +33,26 @@ static double step_ns(const struct account *account, enum account_part part)
 	return part < ACCOUNT_KERNEL && samples > 0 ? cpu_ns / samples : BOOKED_STEP_NS;
 }
 
+static struct amount amount_of(double cpu_ns, double step, double spin_ns)
+{
+	return (struct amount){ (int64_t)ceil(cpu_ns / step), cpu_ns, cpu_ns * step, spin_ns };
+}
+
 static struct change change_of(const struct time_change *time, enum account_part part)
 {
 	struct change change = { 0 };
 	for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
 		const struct account *account = &time->accounts[side];
 		double cpu_ns = account->parts[part].cpu_ns, step = step_ns(account, part);
-		change.sides[side] =
-			(struct amount){ (int64_t)ceil(cpu_ns / step), cpu_ns, cpu_ns * step };
+		change.sides[side] = amount_of(cpu_ns, step, part == ACCOUNT_SPIN ? cpu_ns : 0);
 	}
 	return change;
 }
 
-struct error *time_change_measure(struct report *const reports[], double drift,
+struct error *time_change_measure(struct report *const reports[], struct noise drifts,
 				  struct time_change *time)
 {
-	*time = (struct time_change){ .is_known = true, .noise.drift = drift };
+	*time = (struct time_change){ .is_known = true, .noise = drifts };
 	for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++) {
 		const struct account *account = &time->accounts[side];
 		TRY(account_read(reports[side], &time->accounts[side]));
@@ -56,8 +60,17 @@ struct error *time_change_measure(struct report *const reports[], double drift,
 		double step = step_ns(account, ACCOUNT_DATA), cpu_ns = account->all.cpu_ns;
 		time->noise.sample_cost = fmax(time->noise.sample_cost, step);
 		time->whole.sides[side] =
-			(struct amount){ (int64_t)ceil(cpu_ns / step), cpu_ns, cpu_ns * step };
+			amount_of(cpu_ns, step, account->parts[ACCOUNT_SPIN].cpu_ns);
+		const struct account_entry *unknown = &account->parts[ACCOUNT_UNKNOWN];
+		if (account->knows_kernel)
+			time->unsampled_ns[side] =
+				fmax(unknown->cpu_ns - (double)unknown->samples * step, 0);
 	}
+	struct change kernel = change_of(time, ACCOUNT_KERNEL);
+	time->whole.is_uneven =
+		time->accounts[BEFORE].knows_kernel && time->accounts[AFTER].knows_kernel &&
+		change_is_real(&kernel, &time->noise) &&
+		fabs(change_cost(&kernel)) > change_noise(&time->whole, &time->noise);
 	return NULL;
 }
 

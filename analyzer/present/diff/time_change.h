@@ -9,10 +9,11 @@ struct time_change {
 	struct account accounts[SIDE_COUNT];
 	struct change whole;
 	struct noise noise;
+	double unsampled_ns[SIDE_COUNT]; /* user time without samples, as of very short tasks */
 };
 
-/* `drift` is that of times from run to run. */
-MUST_CHECK struct error *time_change_measure(struct report *const reports[], double drift,
+/* `drifts` are those of times from run to run. */
+MUST_CHECK struct error *time_change_measure(struct report *const reports[], struct noise drifts,
 					     struct time_change *time);
 /* Adds the table "account". */
 MUST_CHECK struct error *time_change_tabulate(const struct time_change *time,
