@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import ROOT, Capture, compile_program, record, run, shared, workload
-from made_up import A, STORE_L1, STORES, capture_of, edit
+from made_up import A, B, STORE_L1, STORES, capture_of, edit
 from perf_data import BASIC, DATA_SRC, WEIGHT, Event, file_form, imported
 
 SOURCE = (ROOT / "tests" / "workloads" / "accounts.c").read_text()
@@ -149,6 +149,18 @@ def test_samples_that_only_gain_or_lose_an_address_are_no_change(after, verdict)
     timed("after.db", *after)
     result = diff("--fail-above", 25, status=3 if verdict == "worse" else 0)
     assert [row["verdict"] for row in result["rows"]] == [verdict]
+
+
+@pytest.mark.parametrize("other, one_line, verdict", [("F", True, "noise"), ("F", False, "worse"),
+                                                      ("f", True, "worse")])
+def test_time_may_move_between_the_accesses_of_one_line(other, one_line, verdict):
+    """f and F are two instructions of one function."""
+    for output, counts in [("before.db", (50, 1000)), ("after.db", (300, 50))]:
+        timed(output, ("f", A, counts[0]), (other, B, counts[1]))
+        edit(Capture(output), "UPDATE instruction_names SET function = 'f', file = 'f.c',"
+                              " line = iif(?, 1, unicode(function))", one_line)
+    assert {row["object"]: row["verdict"] for row in diff()["rows"]} == {
+        "/data/a": verdict, "/data/b": "better"}
 
 
 def with_account(output, busy_cpus=1, **milliseconds):

@@ -187,8 +187,8 @@ static struct error *add_sentences(const struct diff *diff, struct document *doc
 			      " unfinished recording does not have."));
 	if (has_mark(document, "?"))
 		TRY(notes_add(&document->notes,
-			      "? may only be time that moved between accesses and the arithmetic"
-			      " around them, so it counts as noise."));
+			      "? may only be time that moved between the instructions"
+			      " of a loop, so it counts as noise."));
 	if (diff->metric->omits_stores || diff->reports[BEFORE]->metric.omits_stores)
 		TRY(notes_add(&document->notes,
 			      "Stores have no such latency; --metric accesses compares them too."));

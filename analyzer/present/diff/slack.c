@@ -10,23 +10,23 @@ struct function_cost {
 	double unnamed[SIDE_COUNT];
 };
 
-/* What one pair costs in one function, on one side. */
+/* What one pair costs in one function. */
 struct pair_cost {
-	struct pair *pair;
-	const struct function_cost *function;
-	enum diff_side side;
-	double cost;
+	struct pair_in_function {
+		struct pair *pair;
+		const struct function_cost *function;
+	} key;
+	double own[SIDE_COUNT], beside[SIDE_COUNT];
 };
 
 struct costs {
-	struct map functions;
-	VEC(struct pair_cost) uses;
+	struct map functions, pairs;
 };
 
 static void costs_clear(struct costs *costs)
 {
 	map_clear(&costs->functions);
-	vec_free(&costs->uses);
+	map_clear(&costs->pairs);
 }
 
 static struct error *read_costs(struct pairing *pairing, enum level level, enum diff_side side,
@@ -43,12 +43,15 @@ static struct error *read_costs(struct pairing *pairing, enum level level, enum 
 			level == LEVEL_OBJECT
 				? pairing_of_object(pairing, side, db_int(&rows, "object_id"))
 				: pairing_of_name(pairing, level, db_text(&rows, "name"));
-		double cost = db_real(&rows, "cost");
-		if (pair)
-			TRY_ALLOC(vec_push(&costs->uses,
-					   (struct pair_cost){ pair, function, side, cost }));
-		else
-			function->unnamed[side] += cost;
+		if (!pair) {
+			function->unnamed[side] += db_real(&rows, "cost");
+			continue;
+		}
+		struct pair_cost *cost = map_insert(
+			&costs->pairs, &(struct pair_in_function){ pair, function }, NULL);
+		TRY_ALLOC(cost);
+		cost->own[side] += db_real(&rows, "cost");
+		cost->beside[side] += db_real(&rows, "beside");
 	}
 	return db_rows_error(&rows);
 }
@@ -56,7 +59,9 @@ static struct error *read_costs(struct pairing *pairing, enum level level, enum 
 static struct error *measure_level(struct pairing *pairing, enum level level,
 				   struct report *const reports[], const double unsampled[])
 {
-	CLEANUP(costs_clear) struct costs costs = { MAP_OF_STRINGS(struct function_cost) };
+	CLEANUP(costs_clear)
+	struct costs costs = { MAP_OF_STRINGS(struct function_cost),
+			       MAP_OF(struct pair_cost, key) };
 	for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++)
 		TRY(read_costs(pairing, level, side, reports[side]->db, &costs));
 
@@ -66,13 +71,13 @@ static struct error *measure_level(struct pairing *pairing, enum level level,
 	MAP_FOREACH(struct function_cost, function, &costs.functions)
 		for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++)
 			stray[side] += function->is_sampled[!side] ? 0 : function->unnamed[side];
-	VEC_FOREACH(use, &costs.uses) {
-		struct change *change = &use->pair->change;
+	MAP_FOREACH(struct pair_cost, cost, &costs.pairs) {
+		struct change *change = &cost->key.pair->change;
+		const double *unnamed = cost->key.function->unnamed;
 		enum diff_side dearer = change_cost(change) > 0 ? AFTER : BEFORE;
-		double freed = use->function->unnamed[!dearer] + stray[!dearer] -
-			       use->function->unnamed[dearer];
-		if (use->side == dearer && freed > 0)
-			change->slack += fmin(use->cost, freed);
+		double freed = fmax(unnamed[!dearer] + stray[!dearer] - unnamed[dearer], 0) +
+			       fmax(cost->beside[!dearer] - cost->beside[dearer], 0);
+		change->slack += fmin(cost->own[dearer], freed);
 	}
 	return NULL;
 }

@@ -1,7 +1,8 @@
 /*
  * A timer charges a loop's time to its accesses or to its arithmetic, by which of them stalls. A
  * change can move time between the two without slowing anything. So what a function's unnamed
- * samples lost may explain what its objects, types and fields gained, and the reverse.
+ * samples lost may explain what its objects, types and fields gained, and the reverse. So may what
+ * other accesses of the same source line lost.
  */
 #pragma once
 
