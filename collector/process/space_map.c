@@ -150,9 +150,11 @@ static void keep_neighbours(struct space *space, struct mapping *new)
 /* The kernel calls the heap's first growth //anon. It lies at a random page above the program. */
 static bool is_first_brk(const struct space *space, const struct mapping *new)
 {
-	return !space->brk_start && space->program_end && !space->unreported &&
+	/* Only a program that lies at a fixed, low address can ask for a round one near itself. */
+	bool is_chosen = space->program_end <= UINT32_MAX && new->start % (1 << 24) == 0;
+	return !space->brk_start && space->program_end && !space->unreported && !is_chosen &&
 	       new->prot == (PROT_READ | PROT_WRITE) &&
-	       new->start - space->program_end < BRK_RANDOM_RANGE &&new->start % (1 << 24) != 0;
+	       new->start - space->program_end < BRK_RANDOM_RANGE;
 }
 
 static struct error *map_brk(struct space *space, struct mapping *new)

@@ -176,3 +176,15 @@ def test_progress_is_shown_on_a_terminal_only():
     assert "importing" in subprocess.check_output([tool("script"), "-qec", command, "/dev/null"],
                                                   text=True, stdin=subprocess.DEVNULL)
     assert "importing" not in imported("perf.data").done.stderr
+
+
+@pytest.mark.parametrize("program, memory, name", [(0x55b87a123000, 0x55b87c000000, "[heap]"),
+                                                   (0x400000, 0x1234000, "[heap]"),
+                                                   (0x400000, 0x10000000, "[anon]")])
+def test_the_first_growth_of_the_heap_is_recognised_at_any_random_address(program, memory, name):
+    event = Event()
+    starts = bytearray(event.comm(1, "program"))
+    struct.pack_into("<H", starts, 4, 1 << 13)  # PERF_RECORD_MISC_COMM_EXEC
+    records = [bytes(starts), event.mmap(2, program, 0x1000, "/bin/program", prot=5),
+               event.mmap(3, memory, 0x21000, "//anon"), event.sample(4, memory + 8, ip=program)]
+    assert imported(file_form([event], records)).value("SELECT object FROM samples") == name
