@@ -55,3 +55,10 @@ def test_right_names_agree_and_wrong_ones_differ(compiler, source, case, struct,
         first = result["places"][0]
         assert first["compiler"] == f"{struct}.{field}" and first["reason"] == reason
         assert first["file"].endswith(source) and first["source"]
+
+
+def test_a_field_in_raw_storage_is_not_its_first_byte():
+    build("c++", "raw_storage.cpp")
+    right, _ = counted("run", "words", "--", "./program")
+    assert right["agree"] > 20
+    assert right["differ"] == 0

@@ -123,6 +123,9 @@ class Reader:
             members = members_of(self.unit, ir_type)
             ir_type, at = (members[index or 0][:2] if members
                            else (ir_type[1:-1].partition(" x ")[2], 0))
+            # An array of bytes may be the raw storage of a struct, whose field the index picks.
+            if not members and ir_type == "i8":
+                at = index or 0
             steps.append((ir_type, steps[-1][1] + at))
         # Which member stands for a union is the compiler's choice, not the program's.
         unions = [i for i, (each, _) in enumerate(steps) if each.lstrip('%"').startswith("union.")]
