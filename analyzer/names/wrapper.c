@@ -114,6 +114,43 @@ static bool returns_any_type(const struct die *function)
 	       type_of_value(result->die) == argument;
 }
 
+static struct die *parameter_from(struct die *child)
+{
+	while (child && child->tag != DW_TAG_formal_parameter)
+		child = die_next(child);
+	return child;
+}
+
+static bool have_one_signature(struct die *a, struct die *b)
+{
+	if (die_type(a) != die_type(b))
+		return false;
+	for (a = die_first_child(a), b = die_first_child(b);; a = die_next(a), b = die_next(b)) {
+		a = parameter_from(a);
+		b = parameter_from(b);
+		if (!a || !b || die_type(a) != die_type(b))
+			return !a && !b;
+	}
+}
+
+/*
+ * gcc merges identical functions before it inlines them, and describes all the copies as one's. The
+ * other is left as a definition that has no code and was never inlined.
+ */
+static bool has_vanished_twin(const struct die *inlined)
+{
+	struct die *own = die_is(inlined, DW_TAG_inlined_subroutine) ? die_origin(inlined) : NULL;
+	if (!own || !wrapper_returns_untyped(own))
+		return false;
+	DIE_FOREACH(other, own->parent)
+		if (other != own && other->tag == DW_TAG_subprogram &&
+		    !die_with(other, DW_AT_declaration) && !die_with(other, DW_AT_inline) &&
+		    !die_attribute(other, DW_AT_low_pc) && !die_attribute(other, DW_AT_ranges) &&
+		    have_one_signature(own, other))
+			return true;
+	return false;
+}
+
 bool wrapper_is_function(const struct analysis_options *options, const struct source_frame *frame)
 {
 	static const char *const words[] = {
@@ -129,7 +166,7 @@ bool wrapper_is_function(const struct analysis_options *options, const struct so
 		if (text_equal(options->wrappers[i], frame->function) ||
 		    text_equal(options->wrappers[i], name))
 			return true;
-	if (is_standard_library(frame))
+	if (is_standard_library(frame) || has_vanished_twin(frame->die))
 		return true;
 	if (!has_signature(frame->die) || contains(name, "memalign"))
 		return matches_any(name, contains, words);
