@@ -1,6 +1,7 @@
 #include "analyzer/names/claim.h"
 
 #include "analyzer/names/flow/flow.h"
+#include "analyzer/names/misfit.h"
 #include "analyzer/names/types/inside.h"
 #include "base/number.h"
 
@@ -76,7 +77,10 @@ static void count_ballot(struct claim *claim, const struct ballot *ballot)
 {
 	const struct receipt *receipt = &ballot->brood->receipt;
 	double *pile = &claim->silent;
-	if (!ballot->instruction) {
+	if (misfit_in_claim(ballot, claim)) {
+		pile = &claim->against;
+		claim->misfits += ballot->samples;
+	} else if (!ballot->instruction) {
 		/* An array of char that is read in words is an arena. */
 		if (type_is_byte(claim->type) && ballot->in_words && !receipt->is_text)
 			pile = &claim->against;
@@ -103,7 +107,8 @@ static void count(const struct election *election, struct claim *claim)
 	double doubt = received ? 0 : 1 + claim->silent / 10;
 	claim->confidence = claim->for_it / (claim->for_it + claim->against + doubt);
 	/* What contradicts a type that no pointer received is likely another type in a pool. */
-	claim->is_placed &= claim->against <= (received ? MOST_DISSENT * claim->for_it : 0);
+	claim->is_placed &= claim->against <= (received ? MOST_DISSENT * claim->for_it : 0) &&
+			    claim->misfits < REUSE_SAMPLES;
 }
 
 /* A mutex at a block's start, or a class with virtual functions, is part of something larger. */
@@ -120,6 +125,9 @@ struct claim claim_single(const struct election *election, struct type *type, in
 	bool as_such = is_received_as_such(receipt, &claim), fills = claim.hi == brood->max_size;
 	if ((claim.hi > brood->max_size && !type->is_open) || (start && !as_such) ||
 	    start > LONGEST_PREFIX_BYTES || (!type_is_record(type) && !fills))
+		return (struct claim){ 0 };
+	/* The first element of an array that was reused is no header. */
+	if (as_such && receipt->counted && !fills && misfit_shows_reuse(election, type))
 		return (struct claim){ 0 };
 	claim.is_whole = fills || type->is_open || (as_such && can_be_header(type));
 	/* Blocks of other sizes may hold other types. */
@@ -179,7 +187,7 @@ static struct array_sighting sight(const struct election *election, const struct
 		if (!ballot->instruction)
 			continue;
 		const struct type *type = ballot->instruction->type;
-		if (!supports(ballot, claim)) {
+		if (!supports(ballot, claim) || misfit_in_claim(ballot, claim)) {
 			last_other = MAX(last_other, ballot->offsets.max);
 			continue;
 		}

@@ -8,17 +8,23 @@
 #include "analyzer/names/blame.h"
 
 enum {
-	FEW_ELEMENTS = 16 /* so few are as likely members of a larger type */
+	FEW_ELEMENTS = 16, /* so few are as likely members of a larger type */
+	REUSE_SAMPLES = 8, /* so many misfits are no stray addresses, however many others fit */
 };
 
 /* The samples of one instruction in one origin. */
 struct ballot {
 	struct brood *brood;
 	struct named_instruction *instruction; /* NULL if it has no type */
+	/* What its code shows, type or no type. NULL for the runtime's, and for a copy of memory.
+	 */
+	const struct deduction *code;
+	const struct type *refuted; /* its pointer had this type, but its code cannot */
 	double samples;
 	struct offsets offsets;
 	bool in_words;	   /* the program's own code accesses more than a byte, but not a vector */
 	bool by_allocator; /* which keeps its own records in a block that is not in use */
+	bool is_suspect;   /* its type may be that of a pointer before a cast */
 	bool spent;	   /* an elected claim covers it */
 };
 
@@ -32,6 +38,7 @@ struct claim {
 	int64_t start;	   /* of the first element */
 	int64_t lo, hi;	   /* the offsets that it covers */
 	double for_it, against, silent, confidence;
+	double misfits; /* those against it whose code cannot be that of the type */
 	bool repeats;
 	bool is_whole;	/* it is what the block is for, not perhaps a member of something */
 	bool is_placed; /* it is at those offsets in every block, so an address can name a field */

@@ -110,6 +110,7 @@ static bool precedes_declaration(const struct named_instruction *instruction,
 static void name_data(struct naming *naming, struct named_instruction *instruction,
 		      const struct deduction *deduction)
 {
+	instruction->deduction = deduction;
 	instruction->stack_layout = linkage_layout(naming, deduction->linkage);
 	if (instruction->fold || precedes_declaration(instruction, deduction->local))
 		return;
@@ -127,7 +128,6 @@ static void name_data(struct naming *naming, struct named_instruction *instructi
 		instruction->type = type;
 		instruction->layout = layout;
 		instruction->field = field;
-		instruction->deduction = deduction;
 	}
 }
 

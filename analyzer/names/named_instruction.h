@@ -23,7 +23,7 @@ struct named_instruction {
 	struct type *type;
 	struct layout *layout;
 	struct field *field;
-	const struct deduction *deduction; /* from which it has its type */
+	const struct deduction *deduction; /* of an access; it may show no type */
 	struct layout *stack_layout;	   /* instead, if the address is on a stack */
 	struct object *local; /* the variable that it accesses, if the address is on a stack */
 	int64_t local_offset; /* negative if it varies */

@@ -1,6 +1,7 @@
 #include "analyzer/names/partition.h"
 
 #include "analyzer/names/flow/flow.h"
+#include "analyzer/names/misfit.h"
 #include "analyzer/names/types/payload.h"
 #include "base/number.h"
 
@@ -155,6 +156,14 @@ static bool is_renamed(const struct winners *winners, const struct ballot *ballo
 	return false;
 }
 
+static double count_samples(const struct election *election)
+{
+	double samples = 0;
+	for (const struct ballot *ballot = election->ballots; ballot < election->end; ballot++)
+		samples += ballot->samples;
+	return samples;
+}
+
 static double count_untyped(const struct election *election)
 {
 	const struct brood *brood = election->brood;
@@ -180,7 +189,15 @@ static void find_gap(const struct election *election, const struct winners *winn
 		(hottest->by_allocator ||
 		 !(is_renamed(winners, hottest) || shows_whole_objects(election, hottest)));
 	outcome->gap_samples = count_untyped(election);
-	if (outcome->has_member_types && hottest->instruction && !outcome->typing.layout) {
+	struct type *first = election->brood->receipt.type;
+	if (!first && hottest < election->end && hottest->instruction)
+		first = hottest->instruction->type;
+	if (!election->brood->part_count && misfit_shows_reuse(election, first)) {
+		outcome->gap = GAP_REUSED;
+		outcome->gap_layout = layout_of(&naming->layouts, first);
+		/* A type that most samples may not have must not stand for the object. */
+		outcome->has_member_types |= 2 * outcome->gap_samples > count_samples(election);
+	} else if (outcome->has_member_types && hottest->instruction && !outcome->typing.layout) {
 		outcome->gap = GAP_MEMBERS;
 		outcome->gap_layout = hottest->instruction->layout;
 		outcome->gap_samples += hottest->samples;

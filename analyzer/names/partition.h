@@ -8,6 +8,7 @@ enum type_gap {
 	GAP_NONE,
 	GAP_BESIDE,  /* they lie outside what `type` covers */
 	GAP_MIXED,   /* the blocks hold `type` and other things, in places that vary */
+	GAP_REUSED,  /* some code uses the same bytes in a way that `type` cannot be used */
 	GAP_MEMBERS, /* `type` is only a member of what the blocks hold */
 };
 

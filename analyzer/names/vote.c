@@ -24,6 +24,8 @@ static struct error *note_gap(struct naming *naming, const struct object *object
 		[GAP_BESIDE] = { "has bytes beside its", "that no code gives a type" },
 		[GAP_MIXED] = { "holds other things among its",
 				"at offsets that vary, so only some samples have a type" },
+		[GAP_REUSED] = { "is used as",
+				 "and as something else, so only some samples have a type" },
 		[GAP_MEMBERS] = { "has no type: its samples show",
 				  "which may be only a member of it" },
 	};
@@ -84,6 +86,15 @@ static struct brood *brood_of(struct naming *naming, struct origin_map *origin)
 	return origin->brood;
 }
 
+/* Rust inlines the loops that swap and copy any type word by word. */
+static bool copies_memory(const struct named_instruction *instruction)
+{
+	const char *function = instruction->frames->function ?: "";
+	return text_starts_with(function, "core::ptr::swap") ||
+	       text_starts_with(function, "core::ptr::copy") ||
+	       text_starts_with(function, "core::mem::");
+}
+
 static struct ballot ballot_of(struct naming *naming, const struct db_rows *rows)
 {
 	struct named_instruction *instruction =
@@ -96,6 +107,9 @@ static struct ballot ballot_of(struct naming *naming, const struct db_rows *rows
 	return (struct ballot){
 		.brood = brood_of(naming, naming_find(&naming->origins, rows, "origin_id")),
 		.instruction = has_type && !by_allocator ? instruction : NULL,
+		.code = instruction && !in_runtime && !copies_memory(instruction)
+				? instruction->deduction
+				: NULL,
 		.by_allocator = by_allocator,
 		.in_words = !in_runtime && width > 1 && width <= (int64_t)sizeof(uint64_t),
 	};

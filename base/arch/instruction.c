@@ -2,6 +2,9 @@
 
 #include <Zydis/Zydis.h>
 
+#include "base/number.h"
+#include "base/text.h"
+
 struct decoded {
 	ZydisDecodedInstruction head;
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
@@ -169,11 +172,48 @@ static enum x86_addressing addressing_of(const struct decoded *decoded,
 	return moves_one_slot ? X86_ADDRESS_STACK : X86_ADDRESS_OTHER;
 }
 
+/* Moves, shuffles and bit operations on floats serve for integers as well. */
+static bool is_float_arithmetic(const ZydisDecodedInstruction *head,
+				const ZydisDecodedOperand *operand)
+{
+	static const char *const stems[] = { "add", "sub", "mul", "div", "fmadd", "fmsub", "fnm" };
+	if (operand->element_type != ZYDIS_ELEMENT_TYPE_FLOAT32 &&
+	    operand->element_type != ZYDIS_ELEMENT_TYPE_FLOAT64)
+		return false;
+	const char *name = ZydisMnemonicGetString(head->mnemonic);
+	for (size_t i = 0; i < COUNT_OF(stems); i++)
+		if (text_starts_with(name + (name[0] == 'v'), stems[i]))
+			return true;
+	return false;
+}
+
+static enum x86_number number_of(const ZydisDecodedInstruction *head,
+				 const ZydisDecodedOperand *operand)
+{
+	switch (head->mnemonic) {
+	case ZYDIS_MNEMONIC_ADD:
+	case ZYDIS_MNEMONIC_SUB:
+	case ZYDIS_MNEMONIC_INC:
+	case ZYDIS_MNEMONIC_DEC:
+		return X86_NUMBER_INTEGER;
+	/* Compilers load integers with it too, but store them with movq or movlps. */
+	case ZYDIS_MNEMONIC_MOVSD:
+	case ZYDIS_MNEMONIC_VMOVSD:
+		return operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
+				       head->meta.category != ZYDIS_CATEGORY_STRINGOP
+			       ? X86_NUMBER_FLOAT
+			       : X86_NUMBER_ANY;
+	default:
+		return is_float_arithmetic(head, operand) ? X86_NUMBER_FLOAT : X86_NUMBER_ANY;
+	}
+}
+
 static struct x86_memory memory_of(const struct decoded *decoded,
 				   const ZydisDecodedOperand *operand, uint64_t next_address)
 {
 	struct x86_memory memory = {
 		.addressing = addressing_of(decoded, operand),
+		.number = number_of(&decoded->head, operand),
 		.displacement = operand->mem.disp.value,
 		.base = general_register(operand->mem.base),
 		.index = general_register(operand->mem.index),

@@ -85,9 +85,17 @@ enum __attribute__((packed)) x86_addressing {
 	X86_ADDRESS_OTHER,  /* gs, 32-bit addressing, a bit string */
 };
 
+/* What an instruction takes its memory for. Most moves say nothing. */
+enum __attribute__((packed)) x86_number {
+	X86_NUMBER_ANY,
+	X86_NUMBER_INTEGER, /* or a pointer */
+	X86_NUMBER_FLOAT,
+};
+
 struct x86_memory {
 	int64_t displacement;
 	enum x86_addressing addressing;
+	enum x86_number number;
 	int8_t base, index;
 	uint8_t scale;
 	uint16_t width; /* bytes */

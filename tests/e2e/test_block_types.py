@@ -62,6 +62,42 @@ def test_a_type_reaches_as_far_as_its_evidence(command):
     assert_facts_match_samples(capture)
 
 
+@pytest.mark.parametrize("command", ["gcc -O0", "gcc -O1", "gcc -O2", "clang -O2"])
+def test_a_payload_is_no_array_of_headers(command):
+    capture = faults(build("payloads.c", command))
+    for function, right, may_lack in [
+            ("same_size", ("struct point", "y"), False),
+            ("twice_the_size", ("struct wide", "y"), False),
+            ("half_the_size", ("struct pair", "y"), True),
+            ("backwards", ("struct point", "y"), True),
+            ("without_variable", ("struct point", "y"), True),
+            ("numbers", ("long", None), command == "gcc -O0")]:
+        names = set(capture.rows("SELECT type, field FROM samples WHERE object LIKE ? "
+                                 "AND object_offset >= 4000", f"{function} (%"))
+        assert names and names <= ({right, UNKNOWN} if may_lack else {right}), function
+    assert_facts_match_samples(capture)
+
+
+@pytest.mark.parametrize("command", ["g++ -O2", "clang++ -O2"])
+def test_a_reused_block_does_not_keep_its_first_type(command):
+    capture = record("--source", "timer", "-F", 10000, "--", build("reuse.cpp", command))
+    block = "object LIKE 'main (reuse.cpp:%'"
+    assert capture.count(f"{block} AND object_offset % 32 = 8") > 20
+    assert set(capture.rows(f"SELECT type, field FROM samples WHERE {block}")) <= {
+        UNKNOWN, ("struct Cat", "paws"), ("struct Dog", "bite")}
+    [row] = capture.report("objects", "--object", "main (reuse.cpp:")["rows"]
+    assert row["type"] in (None, "struct Cat")
+    assert_facts_match_samples(capture)
+
+
+def test_a_vec_of_other_elements_does_not_keep_its_first_type():
+    capture = record("--source", "timer", "-F", 10000, "--", build("reuse.rs", "rustc -O"))
+    assert capture.share("field ISNULL", "object LIKE 'reuse::main (%'") > 0.95
+    [row] = capture.report("objects", "--object", "reuse::main (")["rows"][:1]
+    assert row["type"] in (None, "u64")
+    assert "is used as reuse::Order, and as something else" in capture.text()
+
+
 @pytest.mark.parametrize("case, reason", [
     ("header_alone", "has bytes beside its struct message"),
     ("members_only", "show long, which may be only a member"),

@@ -1,6 +1,7 @@
 #include "analyzer/names/flow/flow.h"
 
 #include "analyzer/names/flow/locals.h"
+#include "analyzer/names/flow/loop_steps.h"
 #include "analyzer/names/flow/transfer.h"
 #include "base/sorted.h"
 
@@ -135,6 +136,7 @@ static struct deductions *analyse(struct debug_info *info, struct elf_file *elf,
 	for (int run = 0; run < 2; run++)
 		if (!deductions->items || !solve(&routine, deductions->items))
 			return NULL;
+	loop_steps_deduce(&routine, deductions->items);
 	return deductions;
 }
 

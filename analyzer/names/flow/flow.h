@@ -7,6 +7,7 @@
 
 #include "analyzer/names/dwarf/debug_info.h"
 #include "analyzer/names/types/type.h"
+#include "base/arch/instruction.h"
 
 /* The stack traffic of calls, which is no variable's. */
 enum linkage {
@@ -31,6 +32,9 @@ struct deduction {
 	struct die *local;     /* the variable on the stack that is accessed */
 	int64_t local_offset;  /* negative if it varies */
 	struct type *overrun;  /* without `type`: the struct past whose end `offset` lies */
+	/* These two are known without a type. */
+	uint32_t loop_step; /* bytes by which each turn of a one-block loop moves the address */
+	enum x86_number number;
 	enum linkage linkage;
 	bool follows_call;
 	/* For a call or a load: the type that its result is later taken to point to. */

@@ -63,6 +63,8 @@ void inference_bind(struct flow_machine *machine, const struct binding *binding)
 	if (!location->offset)
 		inference_learn(machine, *value, type);
 	*value = value_refine(*value, value_pointer(type, -location->offset));
+	if (value->payload_offset)
+		machine->deductions[inference_step(machine)].recast = value->type;
 }
 
 static enum linkage linkage_of(const struct x86_instruction *code)
@@ -86,6 +88,14 @@ static struct size_argument amount_of(struct value value)
 	if (value.base != VALUE_NUMBER || ((uint64_t)value.offset | value.stride) > UINT32_MAX)
 		return (struct size_argument){ 0 };
 	return (struct size_argument){ (uint32_t)value.offset, (uint32_t)value.stride };
+}
+
+/* As in ((struct pair *)(header + 1))[i], whose steps fit nothing in a header. */
+static bool steps_past_header(const struct referent *memory)
+{
+	const struct value *address = &memory->address;
+	return !memory->type && address->base == VALUE_POINTER && type_is_record(address->type) &&
+	       address->stride > 1 && address->offset >= address->type->size;
 }
 
 void inference_deduce(struct flow_machine *machine)
@@ -116,11 +126,15 @@ void inference_deduce(struct flow_machine *machine)
 	/* A push or a pop of memory makes two accesses, and the sample could be of either. */
 	if (!x86_accesses_memory(code) || code->stack_change)
 		return;
+	deduction->number = code->memory.number;
 	deduction->type = memory->type;
 	deduction->offset = memory->offset;
 	deduction->stride = memory->address.stride;
-	if (memory->type && memory->address.base == VALUE_POINTER)
-		deduction->skipped_bytes = memory->address.offset - memory->offset;
+	if (memory->address.payload_offset || steps_past_header(memory))
+		deduction->recast = memory->address.type;
+	struct value pointer = value_past_header(memory->address);
+	if (memory->type && pointer.base == VALUE_POINTER)
+		deduction->skipped_bytes = pointer.offset - memory->offset;
 	if (!memory->type && memory->address.base == VALUE_POINTER && !memory->address.stride &&
 	    type_is_record(memory->address.type) && memory->address.offset > 0) {
 		deduction->overrun = memory->address.type;

@@ -176,6 +176,7 @@ struct referent operand_referent(const struct moment *moment, struct value addre
 		struct value start = value_pointer(referent.local->type, referent.local_offset);
 		address = value_add(start, (struct value){ .stride = address.stride });
 	}
+	address = value_past_header(address);
 	referent.offset = value_place(address);
 	referent.type = referent.offset >= 0 ? address.type : NULL;
 	if (referent.type && !fits(&referent, &moment->code->memory))

@@ -63,7 +63,7 @@ static struct value advance(const struct moment *moment, struct value value, str
 	struct value sum = operand_add(moment, value, step);
 	if (sum.base == VALUE_POINTER && !sum.stride && step.base == VALUE_NUMBER &&
 	    step.offset > 0 && step.offset % sum.type->size == 0 && !sum.type->is_open)
-		sum.stride = (uint64_t)sum.type->size;
+		sum.stride = (uint64_t)(sum.payload_offset ? step.offset : sum.type->size);
 	return sum;
 }
 

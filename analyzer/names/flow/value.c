@@ -103,6 +103,9 @@ static struct value joined(struct value a, struct value b)
 		uint32_t source = a.source == b.source || is_null(b) ? a.source : 0;
 		a.stride = gcd(gcd(a.stride, b.stride), (uint64_t)llabs(a.offset - b.offset));
 		a.source = source;
+		if (a.payload_offset != b.payload_offset || !type_alike(a.payload, b.payload))
+			a.payload = NULL;
+		a.payload_offset = a.payload_offset ?: b.payload_offset;
 		return a;
 	}
 	if (a.base == VALUE_POINTER && (is_null(b) || value_is_frame(b)))
@@ -121,7 +124,21 @@ bool value_join(struct value *value, struct value other)
 	struct value old = *value;
 	*value = joined(old, other);
 	return value->base != old.base || value->type != old.type || value->stride != old.stride ||
-	       value->source != old.source;
+	       value->source != old.source || value->payload != old.payload ||
+	       value->payload_offset != old.payload_offset;
+}
+
+/* As after `points = (struct point *)(header + 1)`, but not after `last = &all[9].weight`. */
+static struct value with_payload(struct value value, struct value claim)
+{
+	int64_t start = value.offset - claim.offset, size = value.type->size;
+	if (type_is_record(value.type) && !value.type->is_open && !value.stride && start >= size &&
+	    start <= UINT32_MAX && !type_is_byte(claim.type) &&
+	    inside_part(value.type, start % size, claim.type) != 0) {
+		value.payload_offset = (uint32_t)start;
+		value.payload = claim.type;
+	}
+	return value;
 }
 
 struct value value_refine(struct value value, struct value claim)
@@ -136,12 +153,25 @@ struct value value_refine(struct value value, struct value claim)
 	bool is_elsewhere = claim.offset < 0 || claim.offset >= claim.type->size;
 	if (value.base == VALUE_POINTER && is_elsewhere && !type_is_byte(value.type) &&
 	    !type_alike(value.type, claim.type))
-		return value;
+		return with_payload(value, claim);
 	/* A pointer that has been stepped along an array still is in one. */
 	if (value.base == VALUE_POINTER && value.stride && type_alike(value.type, claim.type))
 		claim.stride = (uint64_t)claim.type->size;
 	claim.source = value.source;
 	return claim;
+}
+
+struct value value_past_header(struct value pointer)
+{
+	if (pointer.base != VALUE_POINTER || !pointer.payload_offset)
+		return pointer;
+	int64_t start = pointer.payload_offset, size = pointer.type->size;
+	if (pointer.offset >= start)
+		return value_add(value_pointer(pointer.payload, pointer.offset - start),
+				 (struct value){ .stride = pointer.stride });
+	/* With no room for a second header, this is payload[i - 1] or the like. */
+	bool steps_out = pointer.stride && pointer.stride % (uint64_t)size == 0 && start < 2 * size;
+	return steps_out ? VALUE_UNKNOWN : pointer;
 }
 
 /*

@@ -18,6 +18,9 @@ struct value {
 	int64_t offset;
 	uint64_t stride;
 	bool descends; /* all that varies was subtracted, as in end[-i] but not in a[n - i] */
+	/* A variable points this far past the base, and at another type. 0 if none does. */
+	uint32_t payload_offset;
+	struct type *payload; /* that type; NULL if paths differ on it */
 };
 
 #define VALUE_UNKNOWN ((struct value){ .stride = 1 })
@@ -45,5 +48,7 @@ bool value_join(struct value *value, struct value other);
 /* The value, given that debug information says that it is `claim`, a pointer. */
 struct value value_refine(struct value value, struct value claim);
 
+/* The same address by way of the payload, if that is where it lies. */
+struct value value_past_header(struct value pointer);
 /* Where in its type a pointer points, if all that it can be are in one field; else negative. */
 int64_t value_place(struct value pointer);

@@ -13,6 +13,7 @@ struct member_walk {
 	uint64_t stride;
 	int64_t offset;
 	struct type *pointee, *vec_element;
+	bool wants_float, has_number;
 	int steps;
 };
 
@@ -85,6 +86,21 @@ bool inside_array(const struct type *whole, int64_t offset, uint64_t stride)
 {
 	struct member_walk walk = { is_stepped_array, .stride = stride };
 	return descend(&walk, whole, offset, true);
+}
+
+static bool is_wanted_number(struct member_walk *walk, const struct type *type, int64_t offset)
+{
+	(void)offset;
+	if (type->kind != TYPE_SCALAR && type->kind != TYPE_POINTER)
+		return false;
+	walk->has_number = true;
+	return type->is_float == walk->wants_float || type_is_byte(type);
+}
+
+bool inside_other_number(const struct type *whole, int64_t offset, bool wants_float)
+{
+	struct member_walk walk = { is_wanted_number, .wants_float = wants_float };
+	return !descend(&walk, whole, offset, true) && walk.has_number && walk.steps <= MOST_STEPS;
 }
 
 static bool is_first_element(struct member_walk *walk, const struct type *type, int64_t offset)

@@ -35,6 +35,15 @@ static struct type *make(struct die *die, enum type_kind kind, int64_t size)
 	return type;
 }
 
+static struct type *convert_scalar(struct die *die)
+{
+	struct type *type = make(die, TYPE_SCALAR, size_of(die, DW_AT_byte_size, -1) ?: -1);
+	int64_t encoding = die_number(die, DW_AT_encoding, 0);
+	if (type)
+		type->is_float = encoding == DW_ATE_float || encoding == DW_ATE_complex_float;
+	return type;
+}
+
 static struct type *make_array(struct die *die, struct type *element, int64_t count)
 {
 	if (!element || !element->size || count < 0 || count > LARGEST_BYTES / element->size)
@@ -288,7 +297,7 @@ static struct type *convert_new(struct die *die, int depth)
 	case DW_TAG_base_type:
 	case DW_TAG_enumeration_type:
 	case DW_TAG_ptr_to_member_type:
-		return make(die, TYPE_SCALAR, size_of(die, DW_AT_byte_size, -1) ?: -1);
+		return convert_scalar(die);
 	case DW_TAG_array_type:
 		return convert_array(die, depth);
 	default:

@@ -31,6 +31,7 @@ struct type {
 	struct type *element;
 	struct member *members; /* those that hold data */
 	size_t member_count;
+	bool is_float;
 	bool is_library; /* of the C++ or Rust standard library */
 	/* It ends in an array of no length or of one element, which may run on past `size`. */
 	bool is_open;
@@ -53,7 +54,7 @@ struct type *type_first_argument(const struct die *die);
 int64_t type_range_length(const struct die *range);
 /* What an array of any depth is made of, std::array too; any other type itself. */
 struct type *type_element(struct type *type);
-/* Also for the same type from two units. Scalars of one size are alike. */
+/* Also for the same type from two units. Integers of one size are alike, as are floats. */
 bool type_alike(const struct type *a, const struct type *b);
 /* Whether it is anything but a struct, class or union of the program's own. */
 bool type_is_foreign(const struct type *type);

@@ -87,7 +87,9 @@ bool type_alike(const struct type *a, const struct type *b)
 		return (to_a && to_b && to_a->kind == TYPE_POINTER && to_b->kind == TYPE_POINTER) ||
 		       (to_a && to_a->kind == TYPE_ARRAY ? to_a == to_b : type_alike(to_a, to_b));
 	}
-	return a->kind == TYPE_SCALAR || a->die == b->die ||
+	if (a->kind == TYPE_SCALAR)
+		return a->is_float == b->is_float;
+	return a->die == b->die ||
 	       (a->member_count == b->member_count &&
 		text_equal(die_name(a->die), die_name(b->die)) && have_one_declaration(a, b));
 }

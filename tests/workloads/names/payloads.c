@@ -1,0 +1,73 @@
+/*
+ * Headers with payloads whose elements are in step with them, so that the code for an element is
+ * also that for a later header. Each page is first touched by the loop over the payload.
+ */
+#include <stdlib.h>
+
+#define CASE __attribute__((noinline))
+
+enum {
+	BYTES = 1 << 18, /* so many come straight from the kernel */
+};
+
+struct header {
+	long count, capacity, flags, owner;
+};
+
+struct point {
+	double x, y, z, w;
+};
+
+struct wide {
+	long x, y, rest[6];
+};
+
+struct pair {
+	long x, y;
+};
+
+static struct header *volatile kept;
+
+/* `name` allocates the block, and another function runs the loop. */
+#define PAYLOAD(name, element, ...)                                                                \
+	static CASE void fill_##name(struct header *header)                                        \
+	{                                                                                          \
+		__VA_ARGS__;                                                                       \
+	}                                                                                          \
+	static CASE void name(void)                                                                \
+	{                                                                                          \
+		struct header *header = malloc(sizeof(*header) + BYTES);                           \
+		header->count = BYTES / sizeof(element);                                           \
+		header->owner = __LINE__;                                                          \
+		kept = header;                                                                     \
+		fill_##name(kept);                                                                 \
+	}
+
+#define FORWARDS for (long i = 0; i < header->count; i++)
+
+PAYLOAD(same_size, struct point, struct point *all = (void *)(header + 1); FORWARDS all[i].y = 1)
+PAYLOAD(twice_the_size, struct wide, struct wide *all = (void *)(header + 1); FORWARDS all[i].y = 2)
+PAYLOAD(half_the_size, struct pair, FORWARDS((struct pair *)(header + 1))[i].y = 3)
+PAYLOAD(without_variable, struct point, FORWARDS((struct point *)(header + 1))[i].y = 4)
+PAYLOAD(backwards, struct point,
+	for (long i = header->count; i > 0; i--)((struct point *)(header + 1))[i - 1].y = 5)
+PAYLOAD(numbers, long, long *volatile all = (void *)(header + 1); FORWARDS all[i] = 6)
+
+/* That some headers do form an array says nothing of these blocks. */
+long total_flags(const struct header *all, long count)
+{
+	long total = 0;
+	for (long i = 0; i < count; i++)
+		total += all[i].flags;
+	return total;
+}
+
+int main(void)
+{
+	same_size();
+	twice_the_size();
+	half_the_size();
+	without_variable();
+	backwards();
+	numbers();
+}
