@@ -124,6 +124,39 @@ static bool is_confirmed(const struct ballot *suspect, const struct ballot *othe
 	return false;
 }
 
+/* At how many of its two ends the ballot has its field, were the blocks arrays of its type. */
+static int ends_in_place(const struct ballot *ballot)
+{
+	const struct named_instruction *access = ballot->instruction;
+	int64_t size = access->type->size;
+	return (layout_field_at(access->layout, ballot->offsets.min % size) == access->field) +
+	       (layout_field_at(access->layout, ballot->offsets.max % size) == access->field);
+}
+
+static bool reads_counted_array(const struct ballot *ballot)
+{
+	const struct receipt *receipt = &ballot->brood->receipt;
+	const struct type *type = ballot->instruction ? ballot->instruction->type : NULL;
+	return type_is_record(type) && !type->is_open && receipt->counted &&
+	       type_alike(type, receipt->type) && ballot->brood->size_gcd % type->size == 0;
+}
+
+/*
+ * LLVM can describe a loop's pointer by a register that points into the element's middle. Its
+ * accesses then miss their fields in an array whose start other code confirms.
+ */
+static bool has_false_pointer(const struct ballot *ballot, const struct ballot *other,
+			      const struct ballot *end)
+{
+	if (!reads_counted_array(ballot) || ends_in_place(ballot))
+		return false;
+	for (; other < end; other++)
+		if (reads_counted_array(other) && ends_in_place(other) == 2 &&
+		    other->offsets.stride % (uint64_t)other->instruction->type->size == 0)
+			return true;
+	return false;
+}
+
 static void unmask_brood(struct ballot *first, struct ballot *end)
 {
 	for (struct ballot *ballot = first; ballot < end; ballot++) {
@@ -137,7 +170,7 @@ static void unmask_brood(struct ballot *first, struct ballot *end)
 		struct receipt *receipt = &ballot->brood->receipt;
 		receipt->shared |= is_cast || (ballot->code && ballot->code->recast &&
 					       type_alike(ballot->code->recast, receipt->type));
-		if (is_cast || misreads_table(ballot))
+		if (is_cast || misreads_table(ballot) || has_false_pointer(ballot, first, end))
 			instruction_forget_type(TAKE(ballot->instruction));
 	}
 }

@@ -7,5 +7,5 @@
 
 #include "analyzer/names/claim.h"
 
-/* Takes the type from each instruction that reads through such a cast, and from its ballots. */
+/* Takes the type from each instruction whose pointer is not what it seems, and from its ballots. */
 void casts_unmask(struct ballot *ballots, struct ballot *end);

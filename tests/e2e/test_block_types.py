@@ -98,6 +98,13 @@ def test_a_vec_of_other_elements_does_not_keep_its_first_type():
     assert "is used as reuse::Order, and as something else" in capture.text()
 
 
+@pytest.mark.parametrize("command", ["gcc -O0", "gcc -O2", "clang -O2"])
+def test_a_pointer_into_the_middle_of_an_element_names_no_other_field(command):
+    capture = faults(build("false_pointer.c", command))
+    assert capture.count("function = 'fill_odd' AND object_kind = 'heap'") > 90
+    assert named(capture, "main") == ("struct cell", {("struct cell", "second")})
+
+
 @pytest.mark.parametrize("case, reason", [
     ("header_alone", "has bytes beside its struct message"),
     ("members_only", "show long, which may be only a member"),
