@@ -18,10 +18,12 @@
 
 #include "heap/touch.h"
 
+#define THREADS 3
 #define MIB ((size_t)1 << 20)
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 static atomic_int rounds;
+static pthread_barrier_t all_started;
 static _Alignas(16) char child_stack[256 << 10];
 
 SITE void *early_site(void)
@@ -37,6 +39,8 @@ static void churn(int count)
 
 static void *churn_forever(void *unused)
 {
+	churn(100);
+	pthread_barrier_wait(&all_started);
 	for (;; rounds++)
 		churn(100);
 	return unused;
@@ -54,8 +58,11 @@ static void start_threads(void)
 	pthread_attr_init(&small);
 	pthread_attr_setstacksize(&small, 256 << 10);
 	mallopt(M_ARENA_MAX, 1);
-	for (int i = 0; i < 3; i++)
+	pthread_barrier_init(&all_started, NULL, THREADS + 1);
+	for (int i = 0; i < THREADS; i++)
 		EXPECT(pthread_create(&(pthread_t){ 0 }, &small, churn_forever, NULL) == 0);
+	/* A thread that is still starting makes system calls that the filter forbids. */
+	pthread_barrier_wait(&all_started);
 	await_rounds();
 }
 
