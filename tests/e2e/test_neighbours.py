@@ -5,7 +5,8 @@ import pytest
 from harness import compile_program, record
 
 CLEAR = ["by_index", "from_one"]
-MISLEADING = ["far_shifted", "from_the_end", "one_of_three", "of_variable_length", "from_alloca"]
+MISLEADING = ["far_shifted", "from_the_end", "one_of_three", "of_variable_length", "from_alloca",
+              "below_large_array", "shifted_bytes", "by_remainder"]
 
 
 @pytest.mark.parametrize("probes", ["-fno-stack-clash-protection", "-fstack-clash-protection"])

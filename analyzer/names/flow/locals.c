@@ -90,6 +90,8 @@ static bool is_rival(const struct local_view *rival, const struct local_view *ho
 	int64_t into = holder->offset / element_size(holder);
 	if (!into)
 		return before <= USUAL_SHIFT_ELEMENTS && is_stepped_by(rival, stride);
+	if (!is_stepped_by(holder, stride))
+		into = holder->offset / (int64_t)stride;
 	return before <= into * CLEAR_MARGIN &&
 	       (is_stepped_by(rival, stride) || (uint64_t)size % stride == 0);
 }

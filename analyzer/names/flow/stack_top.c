@@ -18,17 +18,22 @@ bool stack_top_is_probe(const struct moment *moment)
 }
 
 /* What was worked out from the old top may now point below it, where no variable is described. */
+static void lose_pointer(struct value *value, struct value old, bool is_base)
+{
+	if (value_is_frame(old) && value->base == old.base &&
+	    (value->stride || (value->offset == old.offset && !is_base)))
+		*value = VALUE_UNKNOWN;
+}
+
 static void lose_top(struct state *state, struct value old)
 {
 	state->registers[X86_RSP] = VALUE_UNKNOWN;
-	for (int i = 0; value_is_frame(old) && i < X86_REGISTERS; i++) {
-		struct value *value = &state->registers[i];
-		/* Variables are found from rbp from now on, or from rbx in a realigned frame. */
-		bool is_base = i == X86_RBP || (i == X86_RBX && old.base == VALUE_ALIGNED_FRAME);
-		if (value->base == old.base &&
-		    (value->stride || (value->offset == old.offset && !is_base)))
-			*value = VALUE_UNKNOWN;
-	}
+	/* Variables are found from rbp from now on, or from rbx in a realigned frame. */
+	for (int i = 0; i < X86_REGISTERS; i++)
+		lose_pointer(&state->registers[i], old,
+			     i == X86_RBP || (i == X86_RBX && old.base == VALUE_ALIGNED_FRAME));
+	for (size_t i = 0; i < state->slot_count; i++)
+		lose_pointer(&state->slots[i].value, old, false);
 }
 
 void stack_top_follow(const struct moment *moment, struct value old)

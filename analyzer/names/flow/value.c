@@ -28,9 +28,22 @@ struct value value_pointer(struct type *type, int64_t offset)
 				       element == type ? 0 : (uint64_t)element->size });
 }
 
+/*
+ * Compilers turn i % 24 into i - 24 q. The offset then holds the number that i starts at, which the
+ * remainder never reaches, and may point into another variable.
+ */
+static bool is_remainder(struct value counter, struct value multiple)
+{
+	return counter.stride && multiple.stride && multiple.descends &&
+	       multiple.base == VALUE_NUMBER && counter.stride % multiple.stride &&
+	       (value_is_frame(counter) ||
+		(counter.base == VALUE_NUMBER && counter.offset >= (int64_t)multiple.stride));
+}
+
 struct value value_add(struct value a, struct value b)
 {
-	if (a.base != VALUE_NUMBER && b.base != VALUE_NUMBER)
+	if ((a.base != VALUE_NUMBER && b.base != VALUE_NUMBER) || is_remainder(a, b) ||
+	    is_remainder(b, a))
 		return VALUE_UNKNOWN;
 	struct value sum = a.base == VALUE_NUMBER ? b : a;
 	sum.offset = a.offset + b.offset;

@@ -11,10 +11,15 @@
 enum {
 	COUNT = 8192,
 	STEP = 64,
+	ROWS = 700,
 };
 
 struct price {
 	long bid, ask;
+};
+
+struct row {
+	long cells[24];
 };
 
 static ALONE long hidden(long number)
@@ -91,6 +96,37 @@ ALONE void from_alloca(void)
 		bytes[i] = 1;
 }
 
+/* At -O0, clang spills the array's address before it moves the stack pointer there. */
+ALONE void below_large_array(void)
+{
+	long count = hidden(ROWS);
+	volatile struct row used[count], idle[ROWS], spare[ROWS];
+	prepare(idle, used, spare);
+	for (long i = 0; i < count; i++)
+		used[i].cells[23] = 1;
+}
+
+/* Byte by byte, the last element of the array before is many steps long. */
+ALONE void shifted_bytes(void)
+{
+	volatile struct row idle[2], spare[2];
+	volatile char used[COUNT * sizeof(struct price)];
+	prepare(idle, used, spare);
+	for (long i = 0; i < (long)sizeof(used); i += STEP)
+		used[hidden(i + 'a') - 'a'] = 1;
+}
+
+/* The counter starts at a large number, but its remainder does not. */
+ALONE void by_remainder(void)
+{
+	volatile struct row idle[ROWS], used[ROWS], spare[ROWS];
+	prepare(idle, used, spare);
+	for (long i = ROWS; i > 0; i--) {
+		used[i - 1].cells[(unsigned long)i % 24] = 1;
+		hidden(0);
+	}
+}
+
 int main(void)
 {
 	by_index();
@@ -100,4 +136,7 @@ int main(void)
 	one_of_three();
 	of_variable_length();
 	from_alloca();
+	below_large_array();
+	shifted_bytes();
+	by_remainder();
 }
