@@ -25,6 +25,10 @@ static void consider(const struct winners *winners, struct claim *best, struct c
 	for (size_t i = 0; i < winners->count; i++)
 		if (claim.lo < winners->claims[i].hi && winners->claims[i].lo < claim.hi)
 			return;
+	/* Accesses to an array in each element may not show where the elements start. */
+	if (claim.for_it == best->for_it && type_alike(claim.type, best->type) &&
+	    claim.start != best->start)
+		best->is_placed = false;
 	if (!best->type || claim.for_it > best->for_it ||
 	    (claim.for_it == best->for_it && claim.type->size > best->type->size))
 		*best = claim;
@@ -140,10 +144,12 @@ static bool shows_whole_objects(const struct election *election, const struct ba
 	uint64_t stride = ballot->offsets.stride;
 	if (election->brood->receipt.counted)
 		return false;
+	/* Pools align their objects. Smaller steps come from stray addresses. */
+	bool is_pooled = stride >= sizeof(void *) && stride < (uint64_t)type->size;
 	return claim_single(election, type, 0).is_whole ||
 	       claim_array(election, type, start_shown_by(ballot) % type->size).is_whole ||
-	       (!type_is_foreign(type) && stride && stride < (uint64_t)type->size &&
-		ballot_is_exact(ballot) && ballot->offsets.max - ballot->offsets.min > type->size);
+	       (!type_is_foreign(type) && is_pooled && ballot_is_exact(ballot) &&
+		ballot->offsets.max - ballot->offsets.min > type->size);
 }
 
 /* Whether the samples get the type of a whole element from their addresses. */

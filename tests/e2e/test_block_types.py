@@ -27,6 +27,7 @@ BLOCKS = {
     "behind_prefix": ("struct cell", {("struct cell", "weight")}),
     "behind_prefix_unseen": ("struct derived", {UNKNOWN}),
     "members_only": (None, {("long", None)}),
+    "packed_members": (None, {("struct reading", "time")}),
     "cast_to_derived": ("struct base", {UNKNOWN}),
 }
 
@@ -57,8 +58,9 @@ def test_a_type_reaches_as_far_as_its_evidence(command):
     assert {function: named(capture, function) for function in BLOCKS} == BLOCKS
     assert capture.count("object LIKE 'two_arrays (%' AND object_offset >= 1 << 18 "
                          "AND type NOT NULL") == 0
-    [row] = capture.report("objects", "--object", "members_only (")["rows"]
-    assert row["type"] is None
+    for function in "members_only", "packed_members":
+        [row] = capture.report("objects", "--object", f"{function} (")["rows"]
+        assert row["type"] is None
     assert_facts_match_samples(capture)
 
 
@@ -71,6 +73,7 @@ def test_a_payload_is_no_array_of_headers(command):
             ("half_the_size", ("struct pair", "y"), True),
             ("backwards", ("struct point", "y"), True),
             ("without_variable", ("struct point", "y"), True),
+            ("inner_arrays", ("struct row", "cells"), False),
             ("numbers", ("long", None), command == "gcc -O0")]:
         names = set(capture.rows("SELECT type, field FROM samples WHERE object LIKE ? "
                                  "AND object_offset >= 4000", f"{function} (%"))

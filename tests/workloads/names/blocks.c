@@ -55,6 +55,16 @@ struct derived {
 	} points[BYTES / 16];
 };
 
+struct __attribute__((packed)) reading {
+	long time, value;
+	char unit;
+};
+
+struct station {
+	char name[40];
+	struct reading last;
+};
+
 static void *volatile kept;
 static volatile size_t unknown_bytes = BYTES;
 
@@ -204,6 +214,19 @@ static CASE void members_only(void)
 		set(&((struct edge *)kept)[i].to);
 }
 
+static CASE void stamp(volatile struct reading *reading)
+{
+	reading->time = 1;
+}
+
+/* Some stores run into the next page, so that their faults are out of step with the others. */
+static CASE void packed_members(void)
+{
+	kept = malloc(BYTES);
+	for (size_t i = 0; i < unknown_bytes / sizeof(struct station); i++)
+		stamp(&((struct station *)kept)[i].last);
+}
+
 static CASE void cast_to_derived(void)
 {
 	struct base *base = malloc(sizeof(struct derived) + 8);
@@ -233,6 +256,7 @@ int main(int argc, char **argv)
 		{ "behind_prefix", behind_prefix },
 		{ "behind_prefix_unseen", behind_prefix_unseen },
 		{ "members_only", members_only },
+		{ "packed_members", packed_members },
 		{ "cast_to_derived", cast_to_derived },
 	};
 	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++)

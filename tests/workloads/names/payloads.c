@@ -26,6 +26,10 @@ struct pair {
 	long x, y;
 };
 
+struct row {
+	long first, cells[24], last[2];
+};
+
 static struct header *volatile kept;
 
 /* `name` allocates the block, and another function runs the loop. */
@@ -53,6 +57,26 @@ PAYLOAD(backwards, struct point,
 	for (long i = header->count; i > 0; i--)((struct point *)(header + 1))[i - 1].y = 5)
 PAYLOAD(numbers, long, long *volatile all = (void *)(header + 1); FORWARDS all[i] = 6)
 
+static CASE void set_cell(struct row *row, long cell)
+{
+	row->cells[cell] = 7;
+}
+
+static CASE void set_next_cell(struct row *row, long cell)
+{
+	row->cells[cell] = 8;
+}
+
+/* The first and the last sample would fit as well if the rows started where the header does. */
+static CASE void inner_arrays(void)
+{
+	kept = malloc(sizeof(struct header) + 1200 * sizeof(struct row));
+	struct row *volatile all = (void *)(kept + 1);
+	for (long i = 20; i <= 1000; i += 20)
+		set_cell(&all[i], i % 400 ? i % 3 : 21);
+	set_next_cell(&all[1023], 1);
+}
+
 /* That some headers do form an array says nothing of these blocks. */
 long total_flags(const struct header *all, long count)
 {
@@ -70,4 +94,5 @@ int main(void)
 	without_variable();
 	backwards();
 	numbers();
+	inner_arrays();
 }
