@@ -96,7 +96,9 @@ CREATE TABLE instruction_names (
     stack_type_id INTEGER REFERENCES types,
     -- The local variable that it accesses, if the address is on a stack.
     object_id INTEGER REFERENCES object_rows,
-    object_offset INTEGER
+    object_offset INTEGER,
+    -- Its samples' addresses tell only the watched word, and so no field.
+    has_rough_addresses INTEGER
 );
 
 -- The functions that an instruction's function was inlined into, from depth 1 outwards.

@@ -21,11 +21,12 @@ LEFT JOIN spans p ON p.origin_id = r.origin_id AND s.offset < p.hi AND p.lo = (
     SELECT max(lo) FROM spans WHERE origin_id = r.origin_id AND lo <= s.offset);
 
 -- The same with type and field. The address decides them where the span's type is sure,
--- or the instruction says nothing; else the instruction does.
+-- or the instruction says nothing; else the instruction does. A rough address decides no field.
 CREATE VIEW named_rows AS
 SELECT s.*,
        coalesce(s.stack_type_id, y.id, n.type_id) AS type_id,
-       CASE WHEN s.stack_type_id NOT NULL THEN NULL WHEN y.id IS NULL THEN n.field_id ELSE (
+       CASE WHEN s.stack_type_id NOT NULL THEN NULL
+            WHEN y.id IS NULL OR n.has_rough_addresses THEN n.field_id ELSE (
            SELECT f.field_id FROM field_ranges f
            WHERE f.type_id = y.id AND f.lo <= s.element_offset AND f.hi > s.element_offset
              AND (s.element_offset - f.lo) % f.stride < f.width
@@ -33,4 +34,5 @@ SELECT s.*,
        END AS field_id
 FROM placed_rows s
 LEFT JOIN instruction_names n ON n.instruction_id = s.instruction_id
-LEFT JOIN types y ON y.id = s.span_type_id AND (s.type_is_sure OR n.type_id IS NULL);
+LEFT JOIN types y ON y.id = s.span_type_id AND (s.type_is_sure OR n.type_id IS NULL)
+    AND (n.has_rough_addresses IS NULL OR n.field_id IS NULL);

@@ -45,7 +45,7 @@ static void type_by_address(struct blame *blame, const struct typing *typing)
 }
 
 static void place_by_address(struct naming *naming, struct origin_map *origin,
-			     struct offsets offsets, struct blame *blame)
+			     struct offsets offsets, bool is_rough, struct blame *blame)
 {
 	struct span span = origin_span_at(naming, origin, offsets.min);
 	blame->settled = offsets.min == offsets.max || offsets.max < span.hi;
@@ -56,8 +56,12 @@ static void place_by_address(struct naming *naming, struct origin_map *origin,
 	blame->offsets.min = (int64_t)((uint64_t)offsets.min - (uint64_t)span.base);
 	blame->offsets.max = (int64_t)((uint64_t)offsets.max - (uint64_t)span.base);
 	const struct typing *typing = origin_typing(origin, &span);
+	if (is_rough && blame->field)
+		return;
 	if (typing->layout && (typing->sure || !blame->layout) && blame->offsets.min < typing->hi)
 		type_by_address(blame, typing);
+	if (is_rough)
+		blame->field = NULL;
 }
 
 struct blame blame_offsets(struct naming *naming, struct origin_map *origin,
@@ -78,7 +82,7 @@ struct blame blame_offsets(struct naming *naming, struct origin_map *origin,
 		blame.object = instruction->local;
 		blame.offsets = (struct offsets){ offset >= 0, offset, offset };
 	} else if (origin && offsets.known) {
-		place_by_address(naming, origin, offsets, &blame);
+		place_by_address(naming, origin, offsets, instruction->has_rough_addresses, &blame);
 	}
 	return blame;
 }

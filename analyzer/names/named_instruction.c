@@ -170,6 +170,7 @@ struct error *instructions_name(struct naming *naming)
 			.address = (uint64_t)db_int(&rows, "offset"),
 			.frames = &unknown,
 			.frame_count = 1,
+			.has_rough_addresses = db_int(&rows, "has_rough_addresses"),
 		};
 		if (!db_is_null(&rows, "offset"))
 			name(naming, instruction, db_text(&rows, "role"));
@@ -203,7 +204,8 @@ struct error *instructions_store(struct naming *naming)
 			   ID_OF(instruction->layout), ID_OF(instruction->field),
 			   ID_OF(instruction->stack_layout), ID_OF(instruction->local),
 			   DB_INT_IF(instruction->local && instruction->local_offset >= 0,
-				     instruction->local_offset)));
+				     instruction->local_offset),
+			   DB_ID(instruction->has_rough_addresses)));
 		for (size_t depth = 1; depth < instruction->frame_count; depth++)
 			TRY(db_run(naming->db, sql_add_inlined_caller, DB_INT(instruction->id),
 				   DB_INT(depth), DB_TEXT(frame[depth].function),

@@ -25,8 +25,9 @@ struct named_instruction {
 	struct field *field;
 	const struct deduction *deduction; /* of an access; it may show no type */
 	struct layout *stack_layout;	   /* instead, if the address is on a stack */
-	struct object *local; /* the variable that it accesses, if the address is on a stack */
-	int64_t local_offset; /* negative if it varies */
+	struct object *local;	  /* the variable that it accesses, if the address is on a stack */
+	int64_t local_offset;	  /* negative if it varies */
+	bool has_rough_addresses; /* see instruction_names in schema/names.sql */
 };
 
 MUST_CHECK struct error *instructions_name(struct naming *naming);

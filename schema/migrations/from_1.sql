@@ -49,6 +49,9 @@ FROM main.objects;
 
 CREATE TEMP VIEW spans AS SELECT *, NULL AS type_start FROM main.spans;
 
+CREATE TEMP VIEW instruction_names AS
+SELECT *, NULL AS has_rough_addresses FROM main.instruction_names;
+
 -- name: retire_format_1
 DROP VIEW IF EXISTS main.placed_rows;
 DROP VIEW IF EXISTS main.named_rows;

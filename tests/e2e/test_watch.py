@@ -2,6 +2,7 @@
 
 import pytest
 from harness import Capture, attached, compile_program, record, run, started, workload
+from names_checks import assert_facts_match_samples
 
 K = 200
 
@@ -25,6 +26,16 @@ def test_writes_in_a_launched_program(flags):
 def test_offsets_sizes_and_reads(spec, expected):
     capture = record("--source", "watch", "--watch", spec, "--", workload("watched"), K)
     assert capture.rows("SELECT object_offset, op, count(*) FROM samples GROUP BY 1, 2") == expected
+
+
+def test_a_lost_address_does_not_name_the_first_field_of_the_word():
+    program = compile_program("halves", "names/halves.c", flags=("-O0", "-g"))
+    capture = record("--watch", "halves:rw", "--", program, K)
+    assert capture.rows("SELECT function, addr_quality, object, type, field, count(*) "
+                        "FROM samples GROUP BY 1, 2, 3, 4, 5") == [
+        ("typed", "nearby", "halves", "struct halves", "used", K),
+        ("untyped", "nearby", "halves", "struct halves", None, K)]
+    assert_facts_match_samples(capture)
 
 
 def test_variable_of_a_library():

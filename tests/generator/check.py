@@ -65,7 +65,7 @@ def source_options(program: Program, source: str) -> list[str]:
 
 def judge_capture(options: argparse.Namespace, program: Program, folder: Path, source: str,
                   outcome: Outcome) -> None:
-    judge = Judge(program, Truth(program, folder / f"{source}.truth"), exact=source == "faults")
+    judge = Judge(program, Truth(program, folder / f"{source}.truth"), source)
     columns = ", ".join(each.name for each in dataclasses.fields(Sample))
     with contextlib.closing(sqlite3.connect(folder / f"{source}.db")) as db:
         samples = [Sample(*row) for row in db.execute(f"SELECT {columns} FROM samples")]

@@ -12,6 +12,7 @@ from truth import Period, Range, Truth
 
 PAGE_BYTES = 4096
 WIDEST_ACCESS_BYTES = 16  # the programs are built without AVX
+WATCHED_WORD_BYTES = 8  # a watch's `nearby` address is the first of these
 GENERATED_MEMBER = re.compile(r"\bf\d+\b")
 # The members that lead from a library's node, pair or cell to the element in it.
 HOLDING_MEMBERS = {"_M_storage", "_M_impl", "__data", "__data|__align", "second", "value", "data",
@@ -68,9 +69,9 @@ def is_a(known: Type, name: str) -> bool:
 
 
 class Judge:
-    def __init__(self, program: Program, truth: Truth, exact: bool) -> None:
-        """`exact` says that addresses are the kernel's. Others are themselves under test."""
-        self.program, self.truth, self.exact = program, truth, exact
+    def __init__(self, program: Program, truth: Truth, source: str) -> None:
+        self.program, self.truth, self.source = program, truth, source
+        self.exact = source == "faults"  # other addresses are themselves under test
         self.records = {record.name for record in program.records}
         self.variables = {part.variable for phase in program.phases for part in phase.parts
                           if part.storage != "heap" and part.kind not in ("alloca", "pool")}
@@ -133,6 +134,8 @@ class Judge:
         starts = [address]
         if self.exact and address % PAGE_BYTES == 0 and self.is_touched(period.phase, sample):
             starts += range(max(address - WIDEST_ACCESS_BYTES + 1, place.start), address)
+        if self.source == "watch" and sample.addr_quality == "nearby":
+            starts += range(address + 1, address + WATCHED_WORD_BYTES)
         return any(self.is_true(place.part, self.truth.element_offset(place, start),
                                 plain(sample.type or ""), sample.field) for start in starts)
 
