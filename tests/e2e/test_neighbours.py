@@ -36,6 +36,7 @@ def test_a_folded_offset_gives_the_true_field_or_none(compiler, level):
     truth = {"from_link": ("struct task", "counts"), "first_in_arena": ("struct point", "y"),
              "shifted_in_tail": ("struct path", "points.y"),
              "shifted_past_header": ("struct path", "points.y"),
-             "by_remainder": ("struct rings", "ring"), "from_header": ("struct shape", "corners")}
+             "by_remainder": ("struct rings", "ring"), "from_header": ("struct shape", "corners"),
+             "by_late_remainder": ("struct short_ring", "ring")}
     assert {function for function, _, _ in said} == set(truth)
     assert [row for row in said if row[1:] not in [truth[row[0]], (None, None)]] == []

@@ -28,16 +28,31 @@ struct value value_pointer(struct type *type, int64_t offset)
 				       element == type ? 0 : (uint64_t)element->size });
 }
 
+/* Whether taking off a few such multiples leads into an array in the struct. */
+static bool follows_array(struct value pointer, uint64_t multiple)
+{
+	enum {
+		MOST_MULTIPLES = 16
+	};
+	for (int64_t count = 1; count <= MOST_MULTIPLES; count++)
+		if (inside_array(pointer.type, pointer.offset - count * (int64_t)multiple, 0))
+			return true;
+	return false;
+}
+
 /*
  * Compilers turn i % 24 into i - 24 q. The offset then holds the number that i starts at, which the
- * remainder never reaches, and may point into another variable.
+ * remainder never reaches, and may point into another field or variable.
  */
 static bool is_remainder(struct value counter, struct value multiple)
 {
-	return counter.stride && multiple.stride && multiple.descends &&
-	       multiple.base == VALUE_NUMBER && counter.stride % multiple.stride &&
-	       (value_is_frame(counter) ||
-		(counter.base == VALUE_NUMBER && counter.offset >= (int64_t)multiple.stride));
+	if (!counter.stride || !multiple.stride || !multiple.descends ||
+	    multiple.base != VALUE_NUMBER || counter.stride == multiple.stride)
+		return false;
+	if (counter.base == VALUE_POINTER)
+		return counter.stride % (uint64_t)counter.type->size &&
+		       follows_array(counter, multiple.stride);
+	return value_is_frame(counter) || counter.offset >= (int64_t)multiple.stride;
 }
 
 struct value value_add(struct value a, struct value b)

@@ -32,12 +32,16 @@ struct rings {
 	long before[24], ring[13];
 };
 
+struct short_ring {
+	long ring[3], after[8];
+};
+
 struct shape {
 	struct weight header;
 	long count, corners[4][4];
 };
 
-static _Alignas(4096) char pages[6][4096];
+static _Alignas(4096) char pages[7][4096];
 
 static ALONE long hidden(long number)
 {
@@ -74,6 +78,13 @@ ALONE void by_remainder(struct rings *rings, long count)
 		((volatile struct rings *)rings)[hidden(0)].ring[i % 13] = i;
 }
 
+/* clang folds the start of i into the pointer that it steps along. */
+ALONE void by_late_remainder(volatile struct short_ring *rings, unsigned long count)
+{
+	for (unsigned long i = 3; i < count + 3; i++)
+		rings[i - 3].ring[i % 3] = 1;
+}
+
 ALONE void from_header(struct weight *header, long i)
 {
 	((struct shape *)header)->corners[i][3] = 1;
@@ -87,4 +98,5 @@ int main(void)
 	first_in_arena((char *)hidden((long)pages[3]), hidden(1));
 	by_remainder((struct rings *)hidden((long)pages[4]), hidden(2));
 	from_header((struct weight *)hidden((long)pages[5]), hidden(1));
+	by_late_remainder((struct short_ring *)hidden((long)pages[6]), hidden(8));
 }
