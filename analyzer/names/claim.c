@@ -20,9 +20,10 @@ struct array_sighting {
 	int64_t lo, hi;	 /* the elements that were accessed as such; hi is 0 if none was */
 	uint64_t period; /* between them */
 	double samples;
-	bool indexed;	 /* the code steps from one to the next */
-	bool fits_later; /* some access beyond the first element fits, if only that of a member */
-	bool has_tail;	 /* something else was accessed beyond them */
+	bool indexed;	  /* the code steps from one to the next */
+	bool shows_start; /* some access has one offset in them, unlike one along an inner array */
+	bool fits_later;  /* some access beyond the first element fits, if only that of a member */
+	bool has_tail;	  /* something else was accessed beyond them */
 };
 
 bool ballot_is_exact(const struct ballot *ballot)
@@ -159,7 +160,7 @@ static bool shows_elements(const struct ballot *ballot, const struct claim *clai
 	const struct type *type = ballot->instruction->type;
 	if (type_alike(type, claim->type))
 		return !may_run_on(ballot);
-	return !claim->type->is_open && ballot_is_exact(ballot) &&
+	return !claim->type->is_open && !ballot->brood->receipt.shared && ballot_is_exact(ballot) &&
 	       ballot->offsets.stride == (uint64_t)claim->type->size;
 }
 
@@ -176,6 +177,10 @@ static void add_sighting(struct array_sighting *seen, const struct ballot *ballo
 	seen->lo = seen->hi ? MIN(seen->lo, first) : first;
 	seen->hi = MAX(seen->hi, last + size);
 	seen->samples += ballot->samples;
+	int64_t place = ballot->instruction->deduction->offset;
+	seen->shows_start |= exact && (!type_alike(ballot->instruction->type, claim->type) ||
+				       ballot->offsets.min - first == place ||
+				       ballot->offsets.max - last == place);
 	seen->indexed |= exact && ballot->instruction->deduction->stride;
 }
 
@@ -247,6 +252,7 @@ struct claim claim_array(const struct election *election, struct type *type, int
 				 seen.hi - seen.lo > brood->max_size / 2;
 		/* Where something else follows, it starts elsewhere in a block of another size. */
 		claim.is_placed = is_alone || brood->min_size == brood->max_size;
+		claim.is_placed &= seen.shows_start || (as_such && !receipt->may_shift);
 	}
 	count(election, &claim);
 	return claim;

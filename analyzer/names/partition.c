@@ -25,10 +25,6 @@ static void consider(const struct winners *winners, struct claim *best, struct c
 	for (size_t i = 0; i < winners->count; i++)
 		if (claim.lo < winners->claims[i].hi && winners->claims[i].lo < claim.hi)
 			return;
-	/* Accesses to an array in each element may not show where the elements start. */
-	if (claim.for_it == best->for_it && type_alike(claim.type, best->type) &&
-	    claim.start != best->start)
-		best->is_placed = false;
 	if (!best->type || claim.for_it > best->for_it ||
 	    (claim.for_it == best->for_it && claim.type->size > best->type->size))
 		*best = claim;

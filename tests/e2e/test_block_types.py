@@ -74,6 +74,7 @@ def test_a_payload_is_no_array_of_headers(command):
             ("backwards", ("struct point", "y"), True),
             ("without_variable", ("struct point", "y"), True),
             ("inner_arrays", ("struct row", "cells"), False),
+            ("like_first_member", ("long", None), False),
             ("numbers", ("long", None), command == "gcc -O0")]:
         names = set(capture.rows("SELECT type, field FROM samples WHERE object LIKE ? "
                                  "AND object_offset >= 4000", f"{function} (%"))

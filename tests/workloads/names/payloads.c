@@ -70,11 +70,26 @@ static CASE void set_next_cell(struct row *row, long cell)
 /* The first and the last sample would fit as well if the rows started where the header does. */
 static CASE void inner_arrays(void)
 {
-	kept = malloc(sizeof(struct header) + 1200 * sizeof(struct row));
+	kept = malloc(1201 * sizeof(struct row));
 	struct row *volatile all = (void *)(kept + 1);
 	for (long i = 20; i <= 1000; i += 20)
 		set_cell(&all[i], i % 400 ? i % 3 : 21);
 	set_next_cell(&all[1023], 1);
+}
+
+static CASE void set_number(long *number)
+{
+	*number = 9;
+}
+
+/* Each page starts with a number where a header would have its first member, of the same type. */
+static CASE void like_first_member(void)
+{
+	struct header *header = aligned_alloc(4096, 4096 + BYTES);
+	long *volatile numbers = (long *)(header + 1);
+	kept = header;
+	for (long i = 0; i < BYTES / (long)sizeof(long); i++)
+		set_number(&numbers[i]);
 }
 
 /* That some headers do form an array says nothing of these blocks. */
@@ -95,4 +110,5 @@ int main(void)
 	backwards();
 	numbers();
 	inner_arrays();
+	like_first_member();
 }
