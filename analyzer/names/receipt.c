@@ -100,8 +100,9 @@ static void read_size(const struct deduction *call, const char *allocator, struc
 		!is_calloc && !text_equal(allocator, "malloc") && !text_equal(allocator, "new");
 	for (size_t i = is_second; i <= (size_t)(is_second || is_calloc); i++) {
 		struct size_argument amount = call->amounts[i];
-		/* Any size is a number of bytes. */
-		receipt->counted |= size > 1 && is_product(amount, size);
+		/* Any size is a number of bytes, and may be rounded up to the alignment. */
+		bool is_rounded = receipt->shared && is_second && call->amounts[0].constant == size;
+		receipt->counted |= size > 1 && !is_rounded && is_product(amount, size);
 		receipt->shared |= type_is_record(receipt->type) && !receipt->type->is_open &&
 				   amount.constant >= size && amount.factor % size;
 	}

@@ -75,6 +75,8 @@ def test_a_payload_is_no_array_of_headers(command):
             ("without_variable", ("struct point", "y"), True),
             ("inner_arrays", ("struct row", "cells"), False),
             ("like_first_member", ("long", None), False),
+            ("rounded_size", ("long", None), False),
+            ("flexible_member", ("struct path", "points.y"), False),
             ("numbers", ("long", None), command == "gcc -O0")]:
         names = set(capture.rows("SELECT type, field FROM samples WHERE object LIKE ? "
                                  "AND object_offset >= 4000", f"{function} (%"))

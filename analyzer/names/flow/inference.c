@@ -11,7 +11,7 @@ static bool is_recast(struct value value, const struct type *type)
 		return false;
 	int64_t size = value.type->size, place = value_place(value);
 	/* (long *)(header + 1) is seldom meant as the first member of a second header. */
-	if (value.offset == size && type_is_record(value.type))
+	if (value.offset == size && type_is_record(value.type) && !value.type->is_open)
 		return !type_alike(value.type, type);
 	return inside_part(value.type, place < 0 ? (value.offset % size + size) % size : place,
 			   type) != 0;

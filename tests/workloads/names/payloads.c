@@ -30,7 +30,14 @@ struct row {
 	long first, cells[24], last[2];
 };
 
+struct path {
+	long count;
+	struct point points[];
+};
+
 static struct header *volatile kept;
+static void *volatile kept_bytes;
+static volatile size_t unknown_bytes = BYTES;
 
 /* `name` allocates the block, and another function runs the loop. */
 #define PAYLOAD(name, element, ...)                                                                \
@@ -92,6 +99,33 @@ static CASE void like_first_member(void)
 		set_number(&numbers[i]);
 }
 
+/* A size that is rounded up to the alignment looks like a count of headers of that size. */
+static CASE void rounded_size(void)
+{
+	struct wide *header = aligned_alloc(64, (sizeof(*header) + unknown_bytes + 63) / 64 * 64);
+	long *volatile numbers = (long *)(header + 1);
+	header->x = 1;
+	kept_bytes = header;
+	for (long i = 0; i < BYTES / (long)sizeof(long); i++)
+		set_number(&numbers[i]);
+}
+
+static CASE void set_point(struct point *point)
+{
+	point->y = 10;
+}
+
+/* This pointer lies just past the header too, but it is no cast. */
+static CASE void flexible_member(void)
+{
+	struct path *path = malloc(sizeof(*path) + unknown_bytes);
+	struct point *volatile points = path->points;
+	path->count = 1;
+	kept_bytes = path;
+	for (long i = 0; i < BYTES / (long)sizeof(struct point); i++)
+		set_point(&points[i]);
+}
+
 /* That some headers do form an array says nothing of these blocks. */
 long total_flags(const struct header *all, long count)
 {
@@ -111,4 +145,6 @@ int main(void)
 	numbers();
 	inner_arrays();
 	like_first_member();
+	rounded_size();
+	flexible_member();
 }
