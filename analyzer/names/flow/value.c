@@ -52,7 +52,9 @@ static bool is_remainder(struct value counter, struct value multiple)
 	if (counter.base == VALUE_POINTER)
 		return counter.stride % (uint64_t)counter.type->size &&
 		       follows_array(counter, multiple.stride);
-	return value_is_frame(counter) || counter.offset >= (int64_t)multiple.stride;
+	/* Once it is scaled, the offset may also hold that of a field. */
+	return value_is_frame(counter) ||
+	       (counter.stride == 1 && counter.offset >= (int64_t)multiple.stride);
 }
 
 struct value value_add(struct value a, struct value b)
