@@ -101,7 +101,8 @@ static void read_size(const struct deduction *call, const char *allocator, struc
 	for (size_t i = is_second; i <= (size_t)(is_second || is_calloc); i++) {
 		struct size_argument amount = call->amounts[i];
 		/* Any size is a number of bytes, and may be rounded up to the alignment. */
-		bool is_rounded = receipt->shared && is_second && call->amounts[0].constant == size;
+		bool is_rounded = (receipt->shared || receipt->type->is_open) && is_second &&
+				  call->amounts[0].constant == size;
 		receipt->counted |= size > 1 && !is_rounded && is_product(amount, size);
 		receipt->shared |= type_is_record(receipt->type) && !receipt->type->is_open &&
 				   amount.constant >= size && amount.factor % size;
