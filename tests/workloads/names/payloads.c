@@ -77,7 +77,8 @@ static CASE void set_next_cell(struct row *row, long cell)
 /* The first and the last sample would fit as well if the rows started where the header does. */
 static CASE void inner_arrays(void)
 {
-	kept = malloc(1201 * sizeof(struct row));
+	size_t bytes = 1201 * sizeof(struct row);
+	kept = malloc(bytes);
 	struct row *volatile all = (void *)(kept + 1);
 	for (long i = 20; i <= 1000; i += 20)
 		set_cell(&all[i], i % 400 ? i % 3 : 21);
