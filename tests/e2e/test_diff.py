@@ -163,6 +163,17 @@ def test_time_may_move_between_the_accesses_of_one_line(other, one_line, verdict
         "/data/a": verdict, "/data/b": "better"}
 
 
+def test_the_heap_tracker_is_no_part_of_the_total():
+    for output, count in [("before.db", 100), ("after.db", 900)]:
+        capture = capture_of([STORES], [(STORES, n / 1000, A if n < 200 else B,
+                                         dict(data_src=STORE_L1)) for n in range(200 + count)],
+                             output=output)
+        edit(capture, "UPDATE object_rows SET name = '[loadstone''s heap tracker]'"
+                      " WHERE name = '/data/b'")
+    total = diff("--fail-above", 10)["capture"]
+    assert (total["before"], total["verdict"]) == (total["after"], "noise")
+
+
 def with_account(output, busy_cpus=1, **milliseconds):
     """Gives a made-up timer's capture these parts. Those of the samples must agree."""
     capture, whole_ns = Capture(output), sum(milliseconds.values()) * 10**6
