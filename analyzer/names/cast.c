@@ -5,6 +5,14 @@
 #include "analyzer/names/wrapper.h"
 #include "base/text.h"
 
+static bool reads_counted_array(const struct ballot *ballot)
+{
+	const struct receipt *receipt = &ballot->brood->receipt;
+	const struct type *type = ballot->instruction ? ballot->instruction->type : NULL;
+	return type_is_record(type) && !type->is_open && receipt->counted &&
+	       type_alike(type, receipt->type) && ballot->brood->size_gcd % type->size == 0;
+}
+
 /* Whether it starts beyond its pointer's object, in blocks that are hardly arrays of those. */
 static bool starts_beyond(const struct ballot *ballot)
 {
@@ -15,16 +23,11 @@ static bool starts_beyond(const struct ballot *ballot)
 	int64_t skipped = ballot->instruction->deduction->skipped_bytes / type->size;
 	bool received = type_alike(type, brood->receipt.type);
 	bool fills = brood->size_gcd % type->size == 0;
-	if (skipped <= 0 || (received && fills && brood->receipt.counted))
+	if (skipped <= 0 || reads_counted_array(ballot))
 		return false;
 	if (received && (!fills || skipped > FEW_ELEMENTS))
 		return true;
 	return (received || !brood->receipt.type) && brood->max_size / type->size <= FEW_ELEMENTS;
-}
-
-static bool steps_along(const struct deduction *code, const struct type *type)
-{
-	return code->stride && code->stride % (uint64_t)type->size == 0;
 }
 
 static const struct deduction *code_around(const struct named_instruction *access, size_t *count)
@@ -38,13 +41,13 @@ static const struct deduction *code_around(const struct named_instruction *acces
 static bool is_refuted(const struct named_instruction *access)
 {
 	if (!access || !type_is_record(access->type) ||
-	    !steps_along(access->deduction, access->type))
+	    !flow_steps_along(access->deduction, access->type))
 		return false;
 	size_t count;
 	const struct deduction *all = code_around(access, &count);
 	for (const struct deduction *code = all; code < all + count; code++)
 		if (code->offset == access->deduction->offset &&
-		    type_alike(code->type, access->type) && steps_along(code, access->type) &&
+		    type_alike(code->type, access->type) && flow_steps_along(code, access->type) &&
 		    misfit_in_number(code, code->type, code->offset))
 			return true;
 	return false;
@@ -64,7 +67,7 @@ static bool is_used_as_header(const struct named_instruction *access)
 		if (code->local || !type_alike(code->type, access->type))
 			continue;
 		uint64_t bit = UINT64_C(1) << code->offset * 64 / access->type->size % 64;
-		if (steps_along(code, access->type)) {
+		if (flow_steps_along(code, access->type)) {
 			indexed |= bit;
 			from_first |= code->skipped_bytes <= 0;
 		} else if (!code->stride && !code->skipped_bytes) {
@@ -84,7 +87,7 @@ static bool may_read_payload(const struct ballot *ballot)
 	const struct named_instruction *access = ballot->instruction;
 	if (!access || !type_is_record(access->type) || access->type->is_open || receipt->counted ||
 	    (receipt->type && !type_alike(receipt->type, access->type)) ||
-	    !steps_along(access->deduction, access->type))
+	    !flow_steps_along(access->deduction, access->type))
 		return false;
 	return is_used_as_header(access);
 }
@@ -131,14 +134,6 @@ static int ends_in_place(const struct ballot *ballot)
 	int64_t size = access->type->size;
 	return (layout_field_at(access->layout, ballot->offsets.min % size) == access->field) +
 	       (layout_field_at(access->layout, ballot->offsets.max % size) == access->field);
-}
-
-static bool reads_counted_array(const struct ballot *ballot)
-{
-	const struct receipt *receipt = &ballot->brood->receipt;
-	const struct type *type = ballot->instruction ? ballot->instruction->type : NULL;
-	return type_is_record(type) && !type->is_open && receipt->counted &&
-	       type_alike(type, receipt->type) && ballot->brood->size_gcd % type->size == 0;
 }
 
 /*

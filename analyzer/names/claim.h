@@ -31,6 +31,7 @@ struct ballot {
 struct election {
 	struct brood *brood;
 	struct ballot *ballots, *end; /* the most samples first */
+	double samples;
 };
 
 struct claim {

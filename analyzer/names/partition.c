@@ -158,14 +158,6 @@ static bool is_renamed(const struct winners *winners, const struct ballot *ballo
 	return false;
 }
 
-static double count_samples(const struct election *election)
-{
-	double samples = 0;
-	for (const struct ballot *ballot = election->ballots; ballot < election->end; ballot++)
-		samples += ballot->samples;
-	return samples;
-}
-
 static double count_untyped(const struct election *election)
 {
 	const struct brood *brood = election->brood;
@@ -198,7 +190,7 @@ static void find_gap(const struct election *election, const struct winners *winn
 		outcome->gap = GAP_REUSED;
 		outcome->gap_layout = layout_of(&naming->layouts, first);
 		/* A type that most samples may not have must not stand for the object. */
-		outcome->has_member_types |= 2 * outcome->gap_samples > count_samples(election);
+		outcome->has_member_types |= 2 * outcome->gap_samples > election->samples;
 	} else if (outcome->has_member_types && hottest->instruction && !outcome->typing.layout) {
 		outcome->gap = GAP_MEMBERS;
 		outcome->gap_layout = hottest->instruction->layout;

@@ -98,12 +98,13 @@ static void read_size(const struct deduction *call, const char *allocator, struc
 	bool is_calloc = text_equal(allocator, "calloc");
 	bool is_second =
 		!is_calloc && !text_equal(allocator, "malloc") && !text_equal(allocator, "new");
+	/* A header and its payload, rounded up to the alignment, look like a number of headers. */
+	bool is_alignment = (receipt->shared || receipt->type->is_open) && is_second &&
+			    call->amounts[0].constant == size;
 	for (size_t i = is_second; i <= (size_t)(is_second || is_calloc); i++) {
 		struct size_argument amount = call->amounts[i];
-		/* Any size is a number of bytes, and may be rounded up to the alignment. */
-		bool is_rounded = (receipt->shared || receipt->type->is_open) && is_second &&
-				  call->amounts[0].constant == size;
-		receipt->counted |= size > 1 && !is_rounded && is_product(amount, size);
+		/* Any size is a number of bytes. */
+		receipt->counted |= size > 1 && !is_alignment && is_product(amount, size);
 		receipt->shared |= type_is_record(receipt->type) && !receipt->type->is_open &&
 				   amount.constant >= size && amount.factor % size;
 	}
@@ -188,8 +189,8 @@ static bool is_indexed_in(const struct receipt *receipt, struct die *function, s
 	const struct deduction *all = deductions_in(receipt->call, function, &count);
 	*searched += count + 1;
 	for (size_t i = 0; i < count; i++)
-		if (all[i].stride && all[i].stride % (uint64_t)receipt->type->size == 0 &&
-		    all[i].skipped_bytes <= 0 && type_alike(all[i].type, receipt->type))
+		if (flow_steps_along(&all[i], receipt->type) && all[i].skipped_bytes <= 0 &&
+		    type_alike(all[i].type, receipt->type))
 			return true;
 	return false;
 }

@@ -48,17 +48,16 @@ static struct error *elect_broods(struct naming *naming, struct ballot *ballot,
 	double all = 0, most = 0, of_members = 0;
 	while (ballot < end) {
 		struct election election = { ballot->brood, ballot };
-		double samples = 0;
 		for (; ballot < end && ballot->brood == election.brood; ballot++)
-			samples += ballot->samples;
+			election.samples += ballot->samples;
 		election.end = ballot;
 		struct outcome outcome = partition_elect(naming, &election);
-		if (samples > most)
+		if (election.samples > most)
 			main = outcome;
 		if (outcome.has_member_types)
-			of_members += samples;
-		most = MAX(most, samples);
-		all += samples;
+			of_members += election.samples;
+		most = MAX(most, election.samples);
+		all += election.samples;
 	}
 	object->typing = main.typing;
 	object->typing.confidence *= most / MAX(all, 1);

@@ -200,11 +200,11 @@ const char *wrapper_string_character(const struct source_frame *frame)
 		{ "std::__cxx11::basic_string<wchar_t,", "wchar_t" },
 		{ "std::__1::basic_string<char,", "char" },
 	};
-	for (size_t i = 0; frame->function && i < COUNT_OF(strings); i++)
-		if (text_starts_with(frame->function + (text_starts_with(frame->function, "void ")
-								? strlen("void ")
-								: 0),
-				     strings[i][0]))
+	const char *function = frame->function ?: "";
+	if (text_starts_with(function, "void "))
+		function += strlen("void ");
+	for (size_t i = 0; i < COUNT_OF(strings); i++)
+		if (text_starts_with(function, strings[i][0]))
 			return strings[i][1];
 	return NULL;
 }

@@ -6,6 +6,7 @@ import tempfile
 import pytest
 
 from harness import compile_program, record
+from heap_checks import faults
 from names_checks import assert_facts_match_samples
 
 BUILT = tempfile.TemporaryDirectory(prefix="loadstone-blocks-")
@@ -37,10 +38,6 @@ def build(source, command):
     compiler, *flags = command.split()
     output = tempfile.mkdtemp(dir=BUILT.name) + "/program"
     return compile_program(output, f"names/{source}", compiler=compiler, flags=[*flags, "-g"])
-
-
-def faults(program, *arguments):
-    return record("--source", "faults", "--", program, *arguments)
 
 
 def named(capture, function):

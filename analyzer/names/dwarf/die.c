@@ -158,14 +158,19 @@ struct die *die_follow(const struct die *die, uint16_t name)
 	return follow_own(die_with(die, name), name);
 }
 
+const struct die *die_outside_blocks(const struct die *scope)
+{
+	while (die_is(scope, DW_TAG_lexical_block))
+		scope = scope->parent;
+	return scope;
+}
+
 const struct die *die_scope(const struct die *die)
 {
 	const struct die *origin;
 	for (int i = 0; i < MOST_ORIGINS && (origin = die_origin(die)); i++)
 		die = origin;
-	const struct die *scope = die ? die->parent : NULL;
-	while (die_is(scope, DW_TAG_lexical_block))
-		scope = scope->parent;
+	const struct die *scope = die_outside_blocks(die ? die->parent : NULL);
 	return scope && scope->parent ? scope : NULL;
 }
 

@@ -127,6 +127,8 @@ static inline bool die_is_record(const struct die *die)
 	       die_is(die, DW_TAG_union_type);
 }
 
+/* Itself, unless it is a block: then what holds it, such as a function or an inlined call. */
+const struct die *die_outside_blocks(const struct die *scope);
 /* The namespace, class or function in which it was declared; NULL at the top level. */
 const struct die *die_scope(const struct die *die);
 /* With its scopes, as in "ns::table::grow". */

@@ -51,6 +51,12 @@ struct deduction {
 	const struct call_types *arguments, *parameters;
 };
 
+/* Whether the code moves its address by whole objects of the type. */
+static inline bool flow_steps_along(const struct deduction *code, const struct type *type)
+{
+	return code->stride && code->stride % (uint64_t)type->size == 0;
+}
+
 /* For the instruction that covers an address. A function is analysed once. May be NULL. */
 const struct deduction *flow_finding_at(struct debug_info *info, struct elf_file *elf,
 					uint64_t address);

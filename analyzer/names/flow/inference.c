@@ -2,6 +2,7 @@
 
 #include "analyzer/names/flow/call_types.h"
 #include "analyzer/names/types/inside.h"
+#include "base/number.h"
 
 /* As in `payload = (char *)(header + 1)`, but not in `name = all[i].name` or `end = all + n`. */
 static bool is_recast(struct value value, const struct type *type)
@@ -13,8 +14,7 @@ static bool is_recast(struct value value, const struct type *type)
 	/* (long *)(header + 1) is seldom meant as the first member of a second header. */
 	if (value.offset == size && type_is_record(value.type) && !value.type->is_open)
 		return !type_alike(value.type, type);
-	return inside_part(value.type, place < 0 ? (value.offset % size + size) % size : place,
-			   type) != 0;
+	return inside_part(value.type, place < 0 ? modulo(value.offset, size) : place, type) != 0;
 }
 
 void inference_learn(struct flow_machine *machine, struct value value, struct type *type)

@@ -64,8 +64,7 @@ static bool is_stepped_by(const struct local_view *view, uint64_t stride)
 {
 	int64_t size = element_size(view);
 	return stride % (uint64_t)size == 0 ||
-	       inside_array(type_element(view->binding->type), (view->offset % size + size) % size,
-			    stride);
+	       inside_array(type_element(view->binding->type), modulo(view->offset, size), stride);
 }
 
 /*

@@ -96,13 +96,6 @@ struct value operand_address(const struct moment *moment)
 	return address;
 }
 
-static const struct die *function_around(const struct die *scope)
-{
-	while (die_is(scope, DW_TAG_lexical_block))
-		scope = scope->parent;
-	return scope;
-}
-
 static bool returns_raw_memory(const struct die *function)
 {
 	const struct type *result = type_of_value(function);
@@ -122,14 +115,15 @@ bool operand_is_raw_word(const struct moment *moment, bool guessed)
 		if (location->kind != LOCATION_VALUE || location->base != memory->base ||
 		    location->offset || !moment_is_in(moment, *each))
 			continue;
+		const struct die *function = die_outside_blocks((*each)->variable->parent);
 		if ((*each)->pointee && !type_is_byte((*each)->pointee))
-			typed = function_around((*each)->variable->parent), raw = NULL;
-		else if (function_around((*each)->variable->parent) != typed)
-			raw = function_around((*each)->variable->parent);
+			typed = function, raw = NULL;
+		else if (function != typed)
+			raw = function;
 	}
 	/* The allocator's own variable may not be described yet. */
 	if (!raw && !typed && guessed) {
-		raw = function_around(
+		raw = die_outside_blocks(
 			debug_info_scope_at(moment->routine->info, moment->code->address));
 		raw = returns_raw_memory(raw) ? raw : NULL;
 	}

@@ -114,11 +114,6 @@ struct value value_mask(struct value value, int64_t mask)
 	return bounded((struct value){ .stride = lowest });
 }
 
-static int64_t modulo(int64_t offset, int64_t size)
-{
-	return (offset % size + size) % size;
-}
-
 /* Whether `outer` points into an object that has a part where, and like what, `inner` says. */
 static bool encloses(struct value outer, struct value inner)
 {
