@@ -13,7 +13,7 @@ typedef void pattern(struct touch *touch, int i, uint64_t random);
 static struct judgement judge(pattern *make, int count)
 {
 	static struct touch touches[SAMPLES];
-	uint64_t seed = 1;
+	uint64_t seed = (uint64_t)count;
 	for (int i = 0; i < count; i++) {
 		touches[i] = (struct touch){ .time_ns = i * NS_PER_MS, .width = 8, .writes = true };
 		make(&touches[i], i, check_random(&seed) >> 8);
@@ -96,6 +96,24 @@ TEST(the_bytes_tell_false_from_true)
 	assert_int_equal(judge(wide_over_narrow, SAMPLES).verdict, VERDICT_TRUE);
 }
 
+PATTERN(lock_and_counters)
+{
+	touch->task_id = (int32_t)(random % 5);
+	touch->at = random / 5 % 8 ? 48 : 8 * (uint64_t)touch->task_id;
+	touch->writes = touch->at == 48 || random / 40 % 3 == 0;
+}
+
+TEST(a_few_samples_show_private_bytes_beside_a_lock_and_chance_does_not)
+{
+	int found = 0, imagined = 0;
+	for (int count = 20; count < 420; count++) {
+		found += count >= 320 && judge(lock_and_counters, count).verdict == VERDICT_BOTH;
+		imagined += (judge(small_table, count).verdict & VERDICT_FALSE) != 0;
+	}
+	/* Of 100 and of 400 lines. */
+	assert_true(found >= 95 && imagined <= 4);
+}
+
 PATTERN(reused_block)
 {
 	own_slot(touch, i % 2);
@@ -137,6 +155,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(threads_must_use_the_line_in_the_same_stretch_of_time),
 		cmocka_unit_test(the_bytes_tell_false_from_true),
+		cmocka_unit_test(
+			a_few_samples_show_private_bytes_beside_a_lock_and_chance_does_not),
 		cmocka_unit_test(a_reused_address_is_not_a_neighbour),
 		cmocka_unit_test(thin_evidence_is_a_suspicion),
 	};

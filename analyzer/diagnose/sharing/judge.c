@@ -19,6 +19,7 @@
 /* A line that is seldom sampled is given longer. */
 #define EVENTUALLY_NS NS_PER_SECOND
 #define CLOSE_NS (25 * NS_PER_MS)
+#define STRICT_SIGNIFICANCE 0.001
 
 enum {
 	FEW_TOUCHES = 16,     /* before a thread is back, on a line that counts as seldom sampled */
@@ -35,7 +36,7 @@ struct party {
 	size_t last;	/* its latest touch so far */
 	uint64_t bytes; /* from here on, only of contended touches */
 	uint32_t touches;
-	uint32_t writes[CACHE_LINE_BYTES]; /* by first byte */
+	uint32_t uses[CACHE_LINE_BYTES], writes[CACHE_LINE_BYTES]; /* by first byte */
 	uint64_t written[CACHE_LINE_BYTES];
 };
 
@@ -95,6 +96,7 @@ static struct error *mark_stretches(struct touch *touches, size_t count, struct 
 		TRY_ALLOC(party);
 		party->bytes |= touch_bytes(touch);
 		party->touches++;
+		party->uses[touch->at % CACHE_LINE_BYTES]++;
 		if (touch->writes) {
 			party->writes[touch->at % CACHE_LINE_BYTES]++;
 			party->written[touch->at % CACHE_LINE_BYTES] |= touch_bytes(touch);
@@ -131,18 +133,22 @@ static double chance_of_one_sidedness(double hits, double first, double second)
 		   lgamma(first + second - hits + 1));
 }
 
-/* The least chance that it is only for lack of samples that `other` misses what `writer` writes. */
-static double chance_of_missing(const struct party *writer, const struct party *other)
+/*
+ * The least chance that it is only for lack of samples that `other` misses what `writer` writes.
+ * `hits` is the writer's `writes` or its `uses`.
+ */
+static double chance_of_missing(const struct party *writer, const uint32_t *hits,
+				const struct party *other)
 {
 	double least = 1;
 	for (int at = 0; at < CACHE_LINE_BYTES; at++)
 		if (writer->writes[at] && !(writer->written[at] & other->bytes))
-			least = fmin(least,
-				     chance_of_one_sidedness(writer->writes[at], writer->touches,
-							     other->touches));
+			least = fmin(least, chance_of_one_sidedness(hits[at], writer->touches,
+								    other->touches));
 	return least;
 }
 
+/* Holds each thread against each other one, and against all of them, which takes fewer samples. */
 static bool has_private_bytes(const struct map *parties, double significance)
 {
 	const struct party *compared[MOST_COMPARED_THREADS];
@@ -150,12 +156,22 @@ static bool has_private_bytes(const struct map *parties, double significance)
 	MAP_FOREACH(struct party, party, parties)
 		if (party->touches && count < COUNT_OF(compared))
 			compared[count++] = party;
-	for (size_t a = 0; a < count; a++)
-		for (size_t b = 0; b < count; b++)
-			if (a != b && chance_of_missing(compared[a], compared[b]) *
-						      (double)(count * (count - 1)) <
-					      significance)
+	double pairs = (double)(count * (count - 1));
+	for (size_t a = 0; a < count && count > 1; a++) {
+		const struct party *writer = compared[a];
+		struct party others = { 0 };
+		for (size_t b = 0; b < count; b++) {
+			if (b == a)
+				continue;
+			if (chance_of_missing(writer, writer->writes, compared[b]) * pairs <
+			    significance)
 				return true;
+			others.bytes |= compared[b]->bytes;
+			others.touches += compared[b]->touches;
+		}
+		if (chance_of_missing(writer, writer->uses, &others) * pairs < STRICT_SIGNIFICANCE)
+			return true;
+	}
 	return false;
 }
 
@@ -176,7 +192,7 @@ static enum sharing_verdict verdict_of(const struct handovers *handovers, const 
 	bool is_true = handovers->same >= enough && handovers->same * 100 > handovers->apart;
 	bool is_false = handovers->apart >= enough &&
 			(handovers_keep_apart(handovers) ||
-			 has_private_bytes(parties, handovers->same ? 0.001 : 0.05));
+			 has_private_bytes(parties, handovers->same ? STRICT_SIGNIFICANCE : 0.05));
 	return (is_true ? VERDICT_TRUE : VERDICT_NONE) | (is_false ? VERDICT_FALSE : VERDICT_NONE);
 }
 
