@@ -57,13 +57,16 @@ struct object *origin_file_object(struct naming *naming, const struct origin_map
 	return object;
 }
 
-static struct object *stack_object(struct naming *naming, const struct origin_map *origin)
+static struct span stack_span(struct naming *naming, const struct origin_map *origin,
+			      int64_t offset)
 {
-	const char *name = "[stack]";
+	(void)offset;
+	const char *name = origin->top ? "[stack of a thread]" : "[stack]";
 	if (origin->tid)
 		name = arena_format(&naming->arena, "[stack of %s, tid %lld]",
 				    origin->name ?: "thread", (long long)origin->tid);
-	return origin_own_object(naming, origin, "stack", name);
+	return (struct span){ INT64_MIN, INT64_MAX, origin->top,
+			      origin_own_object(naming, origin, "stack", name) };
 }
 
 static struct object *brk_object(struct naming *naming, const struct origin_map *origin)
@@ -105,7 +108,7 @@ static const struct origin_kind kinds[] = {
 	{ "image", .part = image_span_at },
 	{ "tls", .part = image_tls_span_at },
 	{ "file", origin_file_object },
-	{ "stack", stack_object },
+	{ "stack", .part = stack_span },
 	{ "brk", brk_object },
 	{ "anon", anon_object },
 	{ "kernel", kernel_object },
@@ -144,6 +147,7 @@ struct error *origins_load(struct naming *naming)
 			.type_name = arena_text(arena, db_text(&rows, "type_name")),
 			.tid = db_int(&rows, "tid"),
 			.size = db_int(&rows, "size"),
+			.top = db_int(&rows, "top"),
 			.shared = db_int(&rows, "shared"),
 			.scope = scope,
 		};

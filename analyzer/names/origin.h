@@ -20,6 +20,7 @@ struct origin_map {
 	const char *name, *type_name; /* for a stack, the name is its thread's */
 	int64_t tid;
 	int64_t size; /* of its largest region */
+	int64_t top;  /* the offset of a stack's top */
 	bool shared, is_stack;
 	struct object *site;	    /* of heap blocks */
 	struct brood *brood;	    /* of those and of ranges, if they were sampled */

@@ -6,7 +6,8 @@
 #include "base/number.h"
 
 enum {
-	MOST_ENDED = 16384 /* in one set; a late sample searches them one by one */
+	MOST_ENDED = 16384, /* in one set; a late sample searches them one by one */
+	LARGEST_GUARD = 1 << 20,
 };
 
 size_t mapping_set_index(const struct mapping_set *set, uint64_t address)
@@ -57,6 +58,13 @@ struct mapping *mapping_set_find(struct mapping_set *set, uint64_t address, uint
 			found = old;
 	}
 	return found;
+}
+
+bool mapping_set_has_guard(struct mapping_set *set, const struct mapping *mapping, uint64_t time_ns)
+{
+	const struct mapping *guard = mapping_set_find(set, mapping->start - 1, time_ns);
+	return guard && guard->kind == MAPPING_ANON && !guard->prot &&
+	       guard->end - guard->start <= LARGEST_GUARD;
 }
 
 bool mapping_set_is_code(struct mapping_set *set, uint64_t address, uint64_t time_ns)

@@ -57,6 +57,9 @@ size_t mapping_set_index(const struct mapping_set *set, uint64_t address);
 struct mapping *mapping_set_find(struct mapping_set *set, uint64_t address, uint64_t time_ns);
 
 bool mapping_set_is_code(struct mapping_set *set, uint64_t address, uint64_t time_ns);
+/* Whether a few pages without rights lie just below it, as they do below a thread's stack. */
+bool mapping_set_has_guard(struct mapping_set *set, const struct mapping *mapping,
+			   uint64_t time_ns);
 
 /* Ends what lies in the range, except what is younger than `time_ns`. Sampled regions end too. */
 MUST_CHECK struct error *mapping_set_remove(struct mapping_set *set, struct catalog *catalog,

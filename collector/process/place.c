@@ -28,6 +28,13 @@ void place_clear(struct spaces *all)
 	map_clear(&all->origins);
 }
 
+/* Where threads cannot be asked for their stacks, the analyzer tells them by their use. */
+static bool may_be_stack(struct space *space, const struct mapping *mapping)
+{
+	return !space->all->inspector->read_maps && !mapping->name &&
+	       mapping_set_has_guard(&space->maps, mapping, mapping->died_ns - 1);
+}
+
 static struct error *describe(struct space *space, const struct mapping *mapping,
 			      struct origin *origin, struct origin_key *key)
 {
@@ -62,7 +69,8 @@ static struct error *describe(struct space *space, const struct mapping *mapping
 		*key = (struct origin_key){ kind, space->lineage, mapping->base };
 		break;
 	default:
-		*origin = (struct origin){ "anon", .name = mapping->name };
+		*origin = (struct origin){ may_be_stack(space, mapping) ? "guarded" : "anon",
+					   .name = mapping->name };
 		*key = (struct origin_key){ kind, space->lineage, mapping->base, mapping->size };
 		break;
 	}

@@ -6,20 +6,11 @@
 #include "collector/process/tls.h"
 
 enum {
-	LARGEST_GUARD = 1 << 20,
 	CONTROL_BLOCK_BYTES = 2048, /* at least */
 	TOP_SLACK = 16 << 10,
 	USUAL_DEPTH = 1 << 20, /* of a stack pointer below its top */
 	FIRST_LOOK_INTERVAL_NS = 200000,
 };
-
-static bool has_guard(const struct thread_look *look, const struct mapping *mapping)
-{
-	const struct mapping *guard =
-		mapping_set_find(&look->space->maps, mapping->start - 1, look->time_ns);
-	return guard && guard->kind == MAPPING_ANON && !guard->prot &&
-	       guard->end - guard->start <= LARGEST_GUARD;
-}
 
 /*
  * glibc notes the start and size of a thread's stack, side by side, in the control block at its
@@ -55,7 +46,8 @@ static bool guess_stack_bounds(const struct thread_look *look, uint64_t top,
 	uint64_t pointer = look->stack_pointer, page = (uint64_t)getpagesize();
 	bool runs_there = pointer >= around->start && pointer < (top ?: around->end);
 	bool fills_it = top && around->end - top <= TOP_SLACK;
-	bool guarded = has_guard(look, around), may_be_merged = !around->born_ns;
+	bool guarded = mapping_set_has_guard(&look->space->maps, around, look->time_ns),
+	     may_be_merged = !around->born_ns;
 	/* The main thread's control block is not on its stack, unless a worker forked it. */
 	if (runs_there + fills_it + guarded < 2 || (look->is_main && !runs_there))
 		return false;
@@ -90,7 +82,7 @@ static struct error *find_stack(struct thread_memory *memory, const struct threa
 	stack.placement = (struct placement){ 0 };
 	memory->stack = (struct address_range){ stack.start, stack.end };
 	/* All threads of a process are laid out alike, which serves for those that end too soon. */
-	if (top && has_guard(look, around))
+	if (top && mapping_set_has_guard(&look->space->maps, around, look->time_ns))
 		space->thread_pointer_depth = stack.end - top;
 	else if (!top && space->thread_pointer_depth)
 		memory->thread_pointer = stack.end - space->thread_pointer_depth;
