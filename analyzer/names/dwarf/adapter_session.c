@@ -7,7 +7,11 @@
 typedef Dwarf_Obj_Access_Interface_a access_interface;
 typedef Dwarf_Obj_Access_Methods_a access_methods;
 typedef Dwarf_Obj_Access_Section_a access_section;
+#if DW_LIBDWARF_VERSION_MAJOR == 0 && DW_LIBDWARF_VERSION_MINOR < 7
+typedef Dwarf_Half section_index;
+#else
 typedef Dwarf_Unsigned section_index;
+#endif
 typedef Dwarf_Small byte_order;
 #define LITTLE_ENDIAN_ORDER DW_END_little
 #define SECTION(member) as_##member
