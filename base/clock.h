@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -11,4 +12,14 @@ static inline uint64_t clock_monotonic_ns(void)
 	struct timespec now;
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+/*
+ * Whether episodes of throttling are worth a warning. Each ends at the next tick. A few are usual
+ * in frequency mode, whose first periods are very short, and no lower rate would avoid them.
+ */
+static inline bool clock_throttling_matters(uint64_t episodes, uint64_t cpu_ns, bool by_frequency)
+{
+	const uint64_t tick_ns = 4 * NS_PER_MS;
+	return episodes > (by_frequency ? cpu_ns / 100 / tick_ns : 0);
 }

@@ -3,10 +3,12 @@
 #
 #   contrib/setup.sh demo [CMAKE_OPTION...]   builds, profiles an example and shows the report
 #   contrib/setup.sh test [CMAKE_OPTION...]   builds and runs the tests
+#   contrib/setup.sh hardware [FILE]          builds, tests PEBS or IBS, and writes a bug report
 #   contrib/setup.sh packages [PACKAGE...]    only installs what building needs, and these
 #
 # It installs missing packages with apt-get, and changes no other setting.
 set -euo pipefail
+started_in=$PWD
 cd "$(dirname "$0")/.."
 
 to_build=(build-essential cmake libsqlite3-dev libnuma-dev libdwarf-dev libelf-dev libzydis-dev
@@ -90,8 +92,15 @@ test)
 	cd build
 	ctest --output-on-failure --parallel 2
 	;;
+hardware)
+	install "${to_build[@]}" python3-pytest
+	build
+	root=$PWD
+	cd "$started_in"
+	"$root/contrib/check-hardware.sh" "$@"
+	;;
 *)
-	sed -n '2,8s/^# \{0,1\}//p' "contrib/setup.sh" >&2
+	sed -n '2,9s/^# \{0,1\}//p' "contrib/setup.sh" >&2
 	exit 2
 	;;
 esac

@@ -64,7 +64,11 @@ CREATE TABLE events (
     counts_exactly INTEGER NOT NULL DEFAULT 0,   -- at a period of 1, it misses nothing
     sees_writes INTEGER NOT NULL DEFAULT 0,      -- it samples stores, so finding none is evidence
     watches_range INTEGER NOT NULL DEFAULT 0,    -- it sees only the addresses that the user chose
-    needs_recovery INTEGER NOT NULL DEFAULT 0    -- the access was worked out from the code
+    needs_recovery INTEGER NOT NULL DEFAULT 0,   -- the access was worked out from the code
+    -- What it achieved. These are written at the end, and the last two only by `record`.
+    delivered INTEGER,                       -- samples, also those that were not stored
+    cpu_ns INTEGER,                          -- that the tasks spent on its CPUs; NULL if CPU-wide
+    running_share REAL                       -- of that time, in which it had a counter
 );
 
 -- The recording machine's topology.
@@ -154,6 +158,7 @@ CREATE TABLE frames (
 --   stack   one thread's stack: from its top, so negative
 --   brk     the heap that brk grows, outside any known block: from its start
 --   anon    one anonymous mapping: from its start
+--   guarded the same, in an import, with a guard below it: it may be a thread's stack
 --   kernel  the address itself
 --   block   the heap blocks of one allocation stack (heap.sql): from each block's start
 --   range   ranges that the program named with loadstone.h: from each one's start

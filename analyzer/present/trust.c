@@ -4,8 +4,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "analyzer/present/rates.h"
 #include "analyzer/present/trust.sql.h"
 #include "analyzer/query/units.h"
+#include "base/clock.h"
 #include "base/text.h"
 
 enum {
@@ -48,6 +50,8 @@ static const struct column capture_columns[] = {
 	{ "stores", COLUMN_COUNT, .flags = SHOW_ONLY },
 	{ "timer_hz", COLUMN_COUNT, .flags = SHOW_ONLY },
 	{ "period", COLUMN_COUNT, .flags = SHOW_ONLY },
+	{ "frequency_hz", COLUMN_COUNT, .flags = SHOW_ONLY },
+	{ "lacks_slow_loads", COLUMN_FLAG, .flags = SHOW_ONLY },
 	{ 0 },
 };
 
@@ -154,7 +158,8 @@ static struct error *warn_of_losses(const struct trust *trust)
 			"The kernel dropped %s record%s of mappings, tasks or first touches, so"
 			" some names may be missing.",
 			format_count(other).text, plural(other)));
-	if (throttled)
+	if (clock_throttling_matters((uint64_t)throttled, (uint64_t)total(trust, "cpu_ns"),
+				     total(trust, "frequency_hz")))
 		TRY(warn_about(
 			trust, "throttled sampling",
 			"The kernel throttled sampling %s time%s, and those stretches have no"
@@ -163,16 +168,24 @@ static struct error *warn_of_losses(const struct trust *trust)
 	return NULL;
 }
 
-/* The option that would give so many times the samples. */
+/*
+ * The option that would give so many times the samples. Hardware gets a frequency, since the period
+ * that suits one program or event floods the next.
+ */
 static struct short_text advise_rate(const struct trust *trust, double times)
 {
-	struct short_text advice = { "at a higher rate (-F or -c)" };
-	double hz = (double)total(trust, "timer_hz"), period = (double)total(trust, "period");
-	if (trust->traits->measures_time && hz > 0 && hz < HIGHEST_ADVISED_HZ)
-		snprintf(advice.text, sizeof(advice.text), "with -F %.0f",
-			 fmin(ceil(hz * times / 1000) * 1000, HIGHEST_ADVISED_HZ));
-	else if (!trust->traits->measures_time && period > 1)
+	struct short_text advice = { "at a higher rate (-F)" };
+	bool timed = trust->traits->measures_time;
+	double hz = (double)total(trust, timed ? "timer_hz" : "frequency_hz");
+	double period = (double)total(trust, "period");
+	if (total(trust, "lacks_slow_loads"))
+		return (struct short_text){ "with a lower --ldlat" };
+	if (trust->traits->counts_exactly && period > 1)
 		snprintf(advice.text, sizeof(advice.text), "with -c %.0f", ceil(period / times));
+	else if (hz < HIGHEST_ADVISED_HZ)
+		snprintf(advice.text, sizeof(advice.text), "with -F %.0f",
+			 hz > 0 ? fmin(ceil(hz * times / 1000) * 1000, HIGHEST_ADVISED_HZ)
+				: HIGHEST_ADVISED_HZ);
 	return advice;
 }
 
@@ -185,7 +198,8 @@ static bool sees_everything(const struct trust *trust)
 static struct error *warn_of_few_samples(const struct trust *trust)
 {
 	int64_t samples = total(trust, "samples"), chosen = trust->report->totals.samples;
-	struct short_text rate = advise_rate(trust, WANTED_SAMPLES / fmax((double)samples, 1));
+	int64_t costly = trust->report->filtered ? samples : trust->report->totals.costly;
+	struct short_text rate = advise_rate(trust, WANTED_SAMPLES / fmax((double)costly, 1));
 	if (sees_everything(trust))
 		return samples ? NULL
 			       : notes_add(trust->warnings, "No samples: no such event happened in"
@@ -202,6 +216,11 @@ static struct error *warn_of_few_samples(const struct trust *trust)
 			"Too few samples to trust these shares. Run the program for longer,"
 			" or record %s.",
 			rate.text);
+	if (costly < FEW_SAMPLES)
+		return notes_add(trust->warnings,
+				 "Too few samples to trust these shares: they rest on about %s. Run"
+				 " the program for longer, or record %s.",
+				 format_count(costly).text, rate.text);
 	if (chosen && chosen < FEW_SAMPLES)
 		return notes_add(trust->warnings,
 				 "Too few samples pass the filter to trust these shares.");
@@ -282,6 +301,7 @@ struct error *trust_describe(struct report *report, struct document *document)
 		.warnings = &document->warnings,
 	};
 	TRY(add_trust_line(&trust, &document->headlines));
+	TRY(rates_describe(report, document));
 	TRY(add_filter_line(&trust, &document->headlines));
 	TRY(warn_of_losses(&trust));
 	TRY(warn_of_few_samples(&trust));

@@ -20,6 +20,10 @@ SELECT count(*) AS recordings, count(DISTINCT host) AS hosts,
        (SELECT max(coalesce(frequency_hz, 1000000000 / period)) FROM events
         WHERE measures_time) AS timer_hz,
        (SELECT min(period) FROM events WHERE NOT first_touch) AS period,
+       (SELECT max(frequency_hz) FROM events WHERE NOT measures_time) AS frequency_hz,
+       -- Nearly every load that passed the threshold was sampled already.
+       (SELECT max(mean_period) < 4 FROM chosen_accesses
+        WHERE per_latency AND counts_accesses AND NOT sees_writes) AS lacks_slow_loads,
        ?1 AS chosen_samples, ?2 AS addressed, ?3 AS resolved, ?4 AS typed,
        ?5 AS metric, ?6 AS share_of, ?7 AS cost, nullif(?8, '') AS filter
 FROM recordings;

@@ -22,7 +22,7 @@ struct metric {
 	char *choices;	   /* every name that this capture allows, with commas */
 	enum metric_unit unit;
 	struct metric_traits traits; /* of that source, whatever the unit */
-	bool omits_stores;	     /* they have no such latency, so store_share shows them */
+	bool omits_stores;	     /* it gives them no cost, so store_share shows them */
 	bool samples_kernel;	     /* some of the capture's samples were taken there */
 	int64_t foreign_samples;     /* others that it gives no cost */
 };

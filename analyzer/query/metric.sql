@@ -16,12 +16,16 @@ JOIN events e ON e.id = a.event_id AND NOT e.first_touch;
 
 -- A row for each way to count each event. Rows of one name and one source can be added.
 -- `unit` is an enum metric_unit. Of one source's measures, the lowest `rank` is the default:
--- 1 for the latency of loads, 2 for periods, 3 for the latency of stores, 4 for one event alone.
+-- 1 for the latency of loads, 2 for periods, 3 for what only stores have, 4 for one event alone.
+-- Where stores are an event of their own, their period counts every store, and that of the loads
+-- only a few slow ones. So `accesses` is then the loads, unless there are none.
 CREATE TEMP TABLE measures AS
 WITH sums AS (
     SELECT e.id AS event_id, e.source, coalesce(e.name, 'events') AS event,
            coalesce(e.weight_kind, 'latency') AS weight_kind,
            e.measures_time, e.counts_accesses, e.counts_faults, e.watches_range,
+           CASE WHEN e.counts_accesses AND NOT e.watches_range
+                THEN iif(e.sees_writes, 'stores', 'loads') END AS only,
            total(samples) AS samples, total(samples * addressed) AS addressed,
            total(latency) AS latency, total(latency * (op IS NOT 'store')) AS load_latency
     FROM events e LEFT JOIN access_sums s ON s.event_id = e.id
@@ -34,23 +38,30 @@ SELECT event_id, source, samples, addressed, iif(measures_time, 2, 1), 2,
        CASE WHEN measures_time THEN 'time' WHEN counts_accesses THEN 'accesses'
             WHEN counts_faults THEN 'faults' ELSE event END,
        CASE WHEN measures_time THEN 'CPU time'
-            WHEN counts_accesses AND watches_range THEN 'watched accesses'
-            WHEN counts_accesses THEN 'accesses, weighted by period'
+            WHEN only NOTNULL THEN only || ', weighted by period'
+            WHEN counts_accesses THEN 'watched accesses'
             WHEN counts_faults THEN 'page faults' ELSE event || ' events' END
-FROM sums
+FROM sums s
+WHERE only ISNULL OR only = iif(EXISTS (SELECT 1 FROM sums WHERE source = s.source AND samples
+                                        AND only = 'loads'), 'loads', 'stores')
 UNION ALL
--- Where loads and stores are events of their own, each can also be counted alone.
+SELECT event_id, source, samples, addressed, 1, 3 + (only = 'loads'), only,
+       only || ', weighted by period'
+FROM sums WHERE only NOTNULL
+UNION ALL
 SELECT event_id, source, samples, addressed, 1, 4, event, event || ' events'
-FROM sums WHERE counts_accesses AND NOT watches_range;
+FROM sums WHERE only NOTNULL;
 
 -- name: best
 -- The source that says most about data, and then its best measure.
-SELECT name, description, source, unit FROM measures m
+WITH sources AS (
+    SELECT source, total(addressed) AS all_addressed, total(samples) AS all_samples
+    FROM (SELECT DISTINCT event_id, source, samples, addressed FROM measures) GROUP BY 1)
+SELECT name, description, source, unit FROM measures JOIN sources USING (source)
 WHERE ?1 IS NULL OR name = ?1 OR (?1 = 'latency' AND unit = 3)
 GROUP BY source, name
-ORDER BY (SELECT total(addressed) FROM measures WHERE source = m.source AND rank = 2) DESC,
-         (SELECT total(samples) FROM measures WHERE source = m.source AND rank = 2) DESC,
-         min(rank), total(addressed) DESC, total(samples) DESC, min(event_id)
+ORDER BY all_addressed DESC, all_samples DESC, min(rank), total(addressed) DESC,
+         total(samples) DESC, min(event_id)
 LIMIT 1;
 
 -- name: choices
@@ -73,7 +84,8 @@ CREATE TEMP TABLE chosen_accesses (
     cpu_node INTEGER, mem_node INTEGER, node_gap TEXT, part TEXT, event_period INTEGER,
     weight_kind TEXT, per_sample REAL, per_period REAL, per_latency REAL, per_store REAL,
     remote INTEGER, measures_time INTEGER, counts_accesses INTEGER, counts_faults INTEGER,
-    counts_exactly INTEGER, watches_range INTEGER, needs_recovery INTEGER, sees_writes INTEGER);
+    counts_exactly INTEGER, watches_range INTEGER, needs_recovery INTEGER, sees_writes INTEGER,
+    mean_period REAL);
 
 CREATE TEMP VIEW recording_traits AS
 SELECT r.id AS recording_id,
@@ -96,16 +108,20 @@ SELECT a.id, e.recording_id, a.event_id, a.op, a.level, a.hitm, a.tlb_miss, a.lo
        e.measures_time, e.counts_accesses, e.counts_faults, e.counts_exactly, e.watches_range,
        e.needs_recovery,
        -- An event that samples stores shows them only where it tells a store from a load.
-       a.op IS 'store' OR (e.sees_writes AND a.op NOTNULL) AS sees_writes
+       a.op IS 'store' OR (e.sees_writes AND a.op NOTNULL) AS sees_writes,
+       m.mean_period
 FROM accesses a
+LEFT JOIN (SELECT event_id, total(period) / total(samples) AS mean_period FROM access_sums
+           GROUP BY 1) m USING (event_id)
 JOIN (SELECT *, id IN (SELECT event_id FROM measures WHERE name = ?1 AND source = ?2) AS counted,
              (SELECT count(*) FROM node_rows WHERE recording_id = events.recording_id) AS node_count
       FROM events) e ON e.id = a.event_id AND NOT e.first_touch;
 
 -- name: left_out
 -- The samples to which the metric gives no cost, and whether that is so for all stores.
-SELECT total(s.samples * a.per_store) > 0 AND NOT total(s.latency * a.per_latency * a.per_store)
-           AND max(a.per_latency) AS omits_stores,
+SELECT total(s.samples * a.per_store) > 0
+           AND NOT total(a.per_store * (a.per_sample + a.per_period + s.latency * a.per_latency))
+           AS omits_stores,
        total(s.samples * NOT (a.per_sample OR a.per_period OR a.per_latency)) AS costless,
        total(s.samples * a.per_store * NOT a.per_latency) AS costless_stores
 FROM access_sums s JOIN chosen_accesses a ON a.id = s.access_id;

@@ -41,6 +41,7 @@ static struct error *read_totals(struct report *report)
 			.addressed = db_int(&rows, "addressed"),
 			.resolved = db_int(&rows, "resolved"),
 			.typed = db_int(&rows, "typed"),
+			.costly = db_int(&rows, "costly"),
 			.cost = db_real(&rows, "cost"),
 			.variance = db_real(&rows, "variance"),
 			.store_cost = db_real(&rows, "store_cost"),

@@ -6,9 +6,13 @@
  *                      cost         its amount of the metric; 0 for events of another kind
  *                      variance     of that cost, for share_error()
  *                      store_cost   its stores, by period
+ *                      relative_period   in mean periods of its event, so that those of loads
+ *                                   and of stores can be added
+ *                      even_samples the lesser of that and `samples`: frequency mode's first
+ *                                   samples have tiny periods, and are no evidence
  *                      remote       0 or 1; NULL if unknown, or the machine has one node
  *                      recording_id, event_id, op, level, hitm, tlb_miss, locked, addr_quality,
- *                      cpu_node, mem_node, part
+ *                      cpu_node, mem_node, part, counts_accesses
  *   chosen_rows      the same for `named_rows`, with `true_period`, `cost` and the access's
  *                    columns. Slow: it reads every sample.
  *   chosen_accesses  `accesses`, with recording_id, event_period, weight_kind, the traits of its
@@ -48,6 +52,7 @@ struct totals {
 	int64_t addressed; /* with a data address */
 	int64_t resolved;  /* in an object */
 	int64_t typed;
+	int64_t costly; /* the even samples that have a cost, on which the shares rest */
 	double cost, variance, store_cost;
 	double hidden_cost; /* the heap tracker's own */
 	double whole_cost;  /* before the filter */

@@ -21,6 +21,8 @@ FROM (SELECT iif(f.object_id IN hidden_objects, NULL, f.object_id) AS object_id,
              f.object_id IN hidden_objects AS is_hidden,
              f.*, a.recording_id, a.event_id, a.op, a.level, a.hitm, a.tlb_miss, a.locked,
              a.addr_quality, a.cpu_node, a.mem_node, a.remote, a.part, a.counts_exactly,
+             a.counts_accesses, f.period / a.mean_period AS relative_period,
+             min(f.samples, f.period / a.mean_period) AS even_samples,
              f.samples * a.per_sample + f.period * a.per_period + f.latency * a.per_latency AS cost,
              f.period * a.per_store AS store_cost
       FROM filtered_facts f CROSS JOIN chosen_accesses a ON a.id = f.access_id);
@@ -41,6 +43,7 @@ SELECT total(samples) AS samples,
        total(samples) FILTER (WHERE object_id IS NOT NULL OR is_hidden) AS resolved,
        total(cost) FILTER (WHERE is_hidden) AS hidden_cost,
        total(samples) FILTER (WHERE type_id IS NOT NULL) AS typed,
+       round(total(even_samples) FILTER (WHERE cost > 0)) AS costly,
        total(cost) AS cost, total(variance) AS variance, total(store_cost) AS store_cost,
        (SELECT total(s.samples * per_sample + s.period * per_period + s.latency * per_latency)
         FROM access_sums s JOIN chosen_accesses a ON a.id = s.access_id) AS whole_cost,

@@ -373,6 +373,7 @@ bool x86_decode(const uint8_t *bytes, size_t size, uint64_t address,
 	instruction->locked =
 		(head->attributes & ZYDIS_ATTRIB_HAS_LOCK) ||
 		(instruction->operation == X86_EXCHANGE && instruction->memory.writes);
+	instruction->prefetches = head->meta.category == ZYDIS_CATEGORY_PREFETCH;
 	instruction->synchronising = synchronising_of(head, instruction->locked);
 	instruction->repeated = head->attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE |
 						    ZYDIS_ATTRIB_HAS_REPNE);

@@ -116,7 +116,7 @@ struct x86_instruction {
 	enum x86_synchronising synchronising;
 	int8_t condition;    /* of a branch or cmov: the low four bits of its opcode, or -1 */
 	int8_t stack_change; /* what a push or a pop adds to rsp */
-	bool locked, repeated;
+	bool locked, repeated, prefetches;
 	bool two_strings; /* movs or cmps */
 	bool quick;	  /* takes a cycle or so once its operands are there */
 };

@@ -52,6 +52,7 @@ static const struct column event_columns[] = {
 	{ "sample_type", COLUMN_HEX, .flags = DATA_ONLY },
 	{ "precise_ip", COLUMN_NUMBER, .flags = DATA_ONLY },
 	{ "period", COLUMN_NUMBER, .flags = DATA_ONLY },
+	{ "frequency_hz", COLUMN_NUMBER, .flags = DATA_ONLY },
 	{ "use_clockid", COLUMN_FLAG, .flags = DATA_ONLY },
 	{ "fields", COLUMN_JSON, .flags = DATA_ONLY },
 	{ "notes", COLUMN_JSON, .flags = DATA_ONLY },
@@ -231,7 +232,8 @@ static struct error *add_event(struct table *table, const struct event_finding *
 		      { "config2", DB_INT_IF(opens, attr->config2) },
 		      { "sample_type", DB_INT_IF(opens, attr->sample_type) },
 		      { "precise_ip", DB_INT_IF(opens, attr->precise_ip) },
-		      { "period", DB_INT_IF(opens, attr->sample_period) },
+		      { "period", DB_INT_IF(opens && !attr->freq, attr->sample_period) },
+		      { "frequency_hz", DB_INT_IF(opens && attr->freq, attr->sample_freq) },
 		      { "use_clockid", DB_INT_IF(opens, attr->use_clockid) }));
 	if (probe->samples)
 		TRY(set_fields(table, finding));

@@ -259,7 +259,7 @@ static const struct option_spec options[] = {
 	{ "source", 0, "SOURCE", "auto (default), pebs, ibs, timer, faults or watch" },
 	{ "event", 'e', "EVENT", "an event as perf spells it; repeatable", .repeatable = true },
 	{ "frequency", 'F', "HZ", "samples a second for each running thread" },
-	{ "period", 'c', "PERIOD", "events (timer: nanoseconds) between samples" },
+	{ "period", 'c', "PERIOD", "events (timer: ns; PEBS: slow loads) between samples" },
 	{ "ldlat", 0, "CYCLES", "sample only loads slower than this" },
 	{ "watch", 0, "SYMBOL", "each access to SYMBOL[+OFFSET][/BYTES][:w|:rw]" },
 	{ "call-graph", 'g', NULL, "keep each sample's callers (needs frame pointers)" },

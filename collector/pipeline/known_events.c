@@ -31,7 +31,7 @@ struct error *known_events_add(struct known_events *events, const struct event *
 	AUTO_FREE struct known_event *known = malloc(sizeof(*known));
 	TRY_ALLOC(known);
 	*index = events->list.count;
-	*known = (struct known_event){ *event, (uint32_t)*index };
+	*known = (struct known_event){ *event, (uint32_t)*index, .time.running_share = -1 };
 	TRY_ALLOC(vec_push(&events->list, TAKE(known)));
 	return NULL;
 }
@@ -89,12 +89,19 @@ struct error *known_events_store(struct known_events *events, struct known_event
 			  DB_INT(traits.watches_range), DB_INT(traits.needs_recovery));
 }
 
-struct error *known_events_store_rest(struct known_events *events)
+struct error *known_events_finish(struct known_events *events)
 {
 	VEC_FOREACH(each, &events->list) {
-		enum event_role role = (*each)->event.role;
-		if (!(*each)->stored.id && (role == EVENT_SAMPLES || role == EVENT_FIRST_TOUCH))
-			TRY(known_events_store(events, *each));
+		struct known_event *known = *each;
+		enum event_role role = known->event.role;
+		if (!known->stored.id && (role == EVENT_SAMPLES || role == EVENT_FIRST_TOUCH))
+			TRY(known_events_store(events, known));
+		const struct event_time *time = &known->time;
+		if (known->stored.id)
+			TRY(writer_put(events->writer, sql_finish_event, DB_INT(known->stored.id),
+				       DB_INT(known->delivered),
+				       DB_INT_IF(time->has_cpu_ns, time->cpu_ns),
+				       DB_REAL(time->running_share)));
 	}
 	return NULL;
 }

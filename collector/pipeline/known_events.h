@@ -5,10 +5,19 @@
 #include "collector/resolve/resolver.h"
 #include "collector/source/source.h"
 
+/* For how long an event could sample, and did. */
+struct event_time {
+	uint64_t cpu_ns; /* that the tasks spent on its CPUs */
+	bool has_cpu_ns;
+	double running_share; /* in which it had a counter; negative if unknown */
+};
+
 struct known_event {
 	struct event event;
 	uint32_t index;
 	struct stored_event stored; /* zero until its first sample, or the end */
+	uint64_t delivered;	    /* samples of our tasks, stored or not */
+	struct event_time time;
 };
 
 struct known_events {
@@ -33,5 +42,5 @@ struct known_event *known_events_of_record(struct known_events *events, const vo
 uint64_t known_event_period(const struct known_event *known);
 
 MUST_CHECK struct error *known_events_store(struct known_events *events, struct known_event *event);
-/* Those that could have had samples, but had none. */
-MUST_CHECK struct error *known_events_store_rest(struct known_events *events);
+/* At the end: stores those that had no sample, and what each delivered in how much time. */
+MUST_CHECK struct error *known_events_finish(struct known_events *events);

@@ -148,6 +148,7 @@ static struct error *apply_sample(struct pipeline *pipeline, struct known_event 
 	struct task *task;
 	TRY(side_band_task(&pipeline->side_band, record, &task));
 	bool unwanted = !task || pipeline_has_enough(pipeline);
+	known->delivered += !unwanted;
 	if (!unwanted)
 		TRY(sample_filter_check(filter, &pipeline->side_band, known, task, record,
 					&unwanted));
@@ -155,6 +156,7 @@ static struct error *apply_sample(struct pipeline *pipeline, struct known_event 
 		return NULL;
 
 	struct decoded_sample sample;
+	known->event.marks_exact_ips |= (record->misc & PERF_RECORD_MISC_EXACT_IP) != 0;
 	event_decode(event, record, &sample);
 	if (sample.not_memory && filter->memory_only) {
 		pipeline->totals.not_memory++;
@@ -270,7 +272,7 @@ struct error *pipeline_push(struct pipeline *pipeline, const void *records, size
 struct error *pipeline_finish(struct pipeline *pipeline, bool complete)
 {
 	TRY(pipeline_flush(pipeline, UINT64_MAX));
-	TRY(known_events_store_rest(&pipeline->events));
+	TRY(known_events_finish(&pipeline->events));
 	TRY(store_totals(pipeline, complete));
 	return writer_finish(pipeline->writer);
 }
@@ -308,6 +310,12 @@ void pipeline_set_losses(struct pipeline *pipeline, uint64_t samples, uint64_t o
 {
 	if (!pipeline_has_enough(pipeline))
 		totals_set_losses(&pipeline->totals, samples, others);
+}
+
+void pipeline_set_event_time(struct pipeline *pipeline, size_t index, struct event_time time)
+{
+	assert(index < pipeline->events.list.count);
+	pipeline->events.list.items[index]->time = time;
 }
 
 struct error *pipeline_checkpoint(struct pipeline *pipeline)

@@ -74,6 +74,7 @@ bool pipeline_has_enough(const struct pipeline *pipeline);
 void pipeline_suspect_loss(struct pipeline *pipeline, uint64_t since_ns);
 /* The kernel's own counts, which include what was lost too late for a LOST record. */
 void pipeline_set_losses(struct pipeline *pipeline, uint64_t samples, uint64_t others);
+void pipeline_set_event_time(struct pipeline *pipeline, size_t index, struct event_time time);
 /* Hands what has been processed to the writer, so that a crash does not lose it. */
 MUST_CHECK struct error *pipeline_checkpoint(struct pipeline *pipeline);
 

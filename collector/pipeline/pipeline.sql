@@ -27,3 +27,6 @@ INSERT INTO events (id, recording_id, name, source, first_touch, period, frequen
                     measures_time, counts_accesses, counts_faults, counts_exactly, sees_writes,
                     watches_range, needs_recovery)
 VALUES (?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+
+-- name: finish_event
+UPDATE events SET delivered = ?2, cpu_ns = ?3, running_share = iif(?4 < 0, NULL, ?4) WHERE id = ?1;

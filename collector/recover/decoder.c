@@ -42,6 +42,7 @@ static void describe(const struct replay_outcome *outcome, uint64_t bias,
 		.width = memory->width,
 		.writes_back = outcome->writes_back,
 		.locked = outcome->instruction.locked,
+		.prefetches = outcome->instruction.prefetches,
 	};
 }
 

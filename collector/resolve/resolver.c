@@ -121,6 +121,12 @@ static struct error *find_data(struct heap *heap, const struct sighting *seen,
 	return NULL;
 }
 
+/* The logarithm to base 16. */
+static uint8_t magnitude_of(uint64_t period)
+{
+	return (uint8_t)((63 - __builtin_clzll(period | 1)) / 4);
+}
+
 struct error *resolver_add(struct resolver *resolver, const struct sighting *seen,
 			   const struct stored_event *event, const struct sampled_code *code,
 			   struct decoded_sample *sample)
@@ -145,7 +151,7 @@ struct error *resolver_add(struct resolver *resolver, const struct sighting *see
 	TRY(find_data(resolver->heap, seen, code, sample, row,
 		      &resolver->pages[resolver->waiting]));
 	if (sample->call_chain_length)
-		TRY(sampled_code_store_callers(seen, sample, &row->frame_id));
+		TRY(sampled_code_store_callers(seen, sample, code, &row->frame_id));
 
 	enum addr_quality quality = sample->addr ? sample->quality : ADDR_NONE;
 	resolver->accesses[resolver->waiting++] = (struct access){
@@ -156,6 +162,7 @@ struct error *resolver_add(struct resolver *resolver, const struct sighting *see
 		.data_src = sample->data_src,
 		.has_data_src = sample->has_data_src,
 		.has_weight = sample->weight != 0,
+		.period_magnitude = magnitude_of(period),
 		.event_id = event->id,
 		.part = sample->part,
 		.cpu_node = (int16_t)topology_cpu_node(resolver->topology, sample->cpu),

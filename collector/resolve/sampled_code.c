@@ -4,7 +4,8 @@
 #include "collector/process/image.h"
 
 enum {
-	DEEPEST_STACK = 256 /* twice what the kernel gives unless it is configured otherwise */
+	DEEPEST_STACK = 256, /* twice what the kernel gives unless it is configured otherwise */
+	MOST_CALLS_BEFORE_INTERRUPT = 2,
 };
 
 /* Fills in the module and offset of instruction->ip. `mapping` may be NULL. */
@@ -96,15 +97,50 @@ struct error *sampled_code_store(const struct sighting *seen, const struct decod
 	return catalog_instruction(seen->space->all->catalog, &instruction, instruction_id);
 }
 
+/* Without the binary, the whole mapping has to stand for the function. */
+static bool is_in_sampled_function(const struct sampled_code *code, uint64_t ip)
+{
+	const struct code_place *place = &code->place;
+	uint64_t sampled = code->instruction.ip, start, end;
+	if (ip == sampled || !place->end)
+		return (int64_t)(ip ^ sampled) >= 0; /* both are in the kernel, or neither */
+	if (place->elf && elf_file_function_range(place->elf, sampled - place->bias, &start, &end))
+		return ip - place->bias >= start && ip - place->bias < end;
+	return ip >= place->start && ip < place->end;
+}
+
+/*
+ * How many of the chain's addresses are no callers. PEBS and IBS unwind from an interrupt that
+ * comes a little after the sampled instruction. By then the thread may have called another
+ * function, or have returned: then the first address is already the caller's.
+ */
+static size_t count_own_addresses(struct cursor chain, const struct sampled_code *code)
+{
+	size_t in_kernel = 0, count = 0;
+	while (cursor_left(&chain) && count <= MOST_CALLS_BEFORE_INTERRUPT) {
+		uint64_t ip = cursor_u64(&chain);
+		if (ip >= (uint64_t)PERF_CONTEXT_MAX)
+			continue;
+		if (is_in_sampled_function(code, ip))
+			return in_kernel + count + 1;
+		if ((int64_t)ip < 0)
+			in_kernel++;
+		else
+			count++;
+	}
+	return in_kernel;
+}
+
 struct error *sampled_code_store_callers(const struct sighting *seen,
-					 const struct decoded_sample *sample, uint32_t *frame_id)
+					 const struct decoded_sample *sample,
+					 const struct sampled_code *code, uint32_t *frame_id)
 {
 	struct catalog *catalog = seen->space->all->catalog;
 	struct cursor chain =
 		cursor_over(sample->call_chain, sample->call_chain_length * sizeof(uint64_t));
 	uint32_t ids[DEEPEST_STACK];
-	size_t depth = 0;
-	bool in_kernel = false, first_of_all = true, first_of_context = true;
+	size_t depth = 0, own = count_own_addresses(chain, code);
+	bool in_kernel = false, first_of_context = true;
 	while (cursor_left(&chain) && depth < DEEPEST_STACK) {
 		uint64_t ip = cursor_u64(&chain);
 		if (ip >= (uint64_t)PERF_CONTEXT_MAX) {
@@ -112,12 +148,14 @@ struct error *sampled_code_store_callers(const struct sighting *seen,
 			first_of_context = true;
 			continue;
 		}
-		/* The chain starts with the sampled IP, and each later context with its own. */
+		/* Each context starts with the IP at which it was interrupted. */
 		struct instruction caller = { ip, .role = first_of_context ? ROLE_SAMPLED
 									   : ROLE_RETURN };
 		first_of_context = false;
-		if (TAKE_OR(first_of_all, false))
+		if (own) {
+			own--;
 			continue;
+		}
 		/* Without frame pointers the kernel walks into rubbish that would fill the file. */
 		if (!in_kernel && !mapping_set_is_code(&seen->space->maps, ip, seen->time_ns))
 			break;

@@ -22,4 +22,5 @@ MUST_CHECK struct error *sampled_code_store(const struct sighting *seen,
 /* Stores the call chain. `frame_id` is that of the innermost caller, or 0. */
 MUST_CHECK struct error *sampled_code_store_callers(const struct sighting *seen,
 						    const struct decoded_sample *sample,
+						    const struct sampled_code *code,
 						    uint32_t *frame_id);

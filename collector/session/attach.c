@@ -105,7 +105,7 @@ static struct error *open_thread(struct attach *attach, pid_t pid, struct thread
 {
 	bool first = !attach->counters->list.count;
 	thread->covered = true;
-	thread->opened_ns = plan_now_ns(attach->rings->plan);
+	thread->opened_ns = clock_monotonic_ns();
 	struct error *error = counters_open(attach->counters, thread->tid, 0, START_NOW);
 	if (!error)
 		return NULL;
@@ -191,23 +191,22 @@ static struct error *open_each_thread(struct attach *attach)
 	return NULL;
 }
 
-static struct error *count_threads(const struct attach_request *request, size_t *count)
+struct error *attach_list_threads(const struct attach_request *request, pid_list *tids)
 {
 	AUTO_VEC pid_list pids = { 0 };
-	AUTO_VEC pid_list tids = { 0 };
 	TRY(list_family(request, &pids));
 	VEC_FOREACH(pid, &pids)
-		TRY(proc_threads(*pid, &tids));
-	*count = tids.count;
+		TRY(proc_threads(*pid, tids));
 	return NULL;
 }
 
 static struct error *open_cpu_wide_instead(struct attach *attach)
 {
 	const struct plan *plan = attach->rings->plan;
-	size_t threads, limit = attach->request->descriptor_limit;
+	AUTO_VEC pid_list tids = { 0 };
 	counters_close(attach->counters);
-	TRY(count_threads(attach->request, &threads));
+	TRY(attach_list_threads(attach->request, &tids));
+	size_t threads = tids.count, limit = attach->request->descriptor_limit;
 	size_t needed = MAX(counters_needed(plan, threads), limit + 1);
 	struct error *error = counters_open(attach->counters, ALL_TASKS, 0, START_NOW);
 	if (!error)

@@ -17,3 +17,5 @@ MUST_CHECK struct error *attach_find_process(pid_t id, pid_t *pid);
 /* Opens the events per thread, or CPU-wide if it must, and tells the pipeline what is there. */
 MUST_CHECK struct error *attach_all(struct rings *rings, struct counters *counters,
 				    const struct attach_request *request, struct notes *notes);
+/* Appends the threads that attach_all would find now. */
+MUST_CHECK struct error *attach_list_threads(const struct attach_request *request, pid_list *tids);

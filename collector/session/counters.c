@@ -4,9 +4,11 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 
-/* For the capture, /proc and the program's binaries. */
+#include "base/number.h"
+
 enum {
-	SPARE_DESCRIPTORS = 32
+	SPARE_DESCRIPTORS = 32, /* for the capture, /proc and the program's binaries */
+	MOST_GROUP_TRIES = 50,
 };
 
 size_t counters_raise_limit(void)
@@ -40,34 +42,73 @@ static int open_event(const struct event *event, struct perf_event_attr *attr, p
 	return kernel_open_event(attr, tid, cpu, group_fd);
 }
 
-static struct error *open_one(struct counters *counters, size_t index, pid_t tid, int cpu,
-			      enum counters_start start, int *fds)
+/* What one call of counters_open works with. */
+struct opening {
+	struct counters *counters;
+	pid_t tid;
+	enum counters_start start;
+	int cpu;
+};
+
+/* Appends the descriptor to the list. A member's leader is the one before it there. */
+static struct error *open_one(const struct opening *opening, size_t index)
 {
+	struct counters *counters = opening->counters;
 	const struct rings *rings = counters->rings;
 	const struct event *event = &rings->plan->events.items[index];
-	if (!id_set_has(&event->cpus, cpu))
-		return NULL;
 	struct perf_event_attr attr = event->attr;
-	attr.inherit = tid != ALL_TASKS;
-	attr.disabled = attr.enable_on_exec = start == START_AT_EXEC;
+	attr.inherit = opening->tid != ALL_TASKS;
+	attr.disabled = attr.enable_on_exec = opening->start == START_AT_EXEC;
 	TRY_ALLOC(vec_reserve(&counters->list, counters->list.count + 1));
+	int group_fd = event->leader < 0 ? -1 : counters->list.items[counters->list.count - 1].fd;
 	int fd = counters->list.count >= counters->most
 			 ? -EMFILE
-			 : open_event(event, &attr, tid, cpu,
-				      event->leader < 0 ? -1 : fds[event->leader]);
+			 : open_event(event, &attr, opening->tid, opening->cpu, group_fd);
 	if (fd == -ESRCH || fd == -EMFILE)
 		return error_errno(-fd, "cannot open %s", event->name);
 	if (fd < 0)
-		return kernel_explain_refusal(&attr, tid, -fd);
-	counters->list.items[counters->list.count++] = (struct counter){ fd, (uint32_t)index };
-	fds[index] = fd;
+		return kernel_explain_refusal(&attr, opening->tid, -fd);
+	counters->list.items[counters->list.count++] =
+		(struct counter){ fd, opening->cpu, (uint32_t)index };
 	uint64_t id;
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &id) ||
 	    ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT,
-		  rings_fd(rings, cpu, event->role == EVENT_SIDE_BAND)))
+		  rings_fd(rings, opening->cpu, event->role == EVENT_SIDE_BAND)))
 		return error_errno(errno, "cannot connect %s to the ring of CPU %d", event->name,
-				   cpu);
+				   opening->cpu);
 	return pipeline_add_id(rings->pipeline, index, id);
+}
+
+/*
+ * If the thread starts another between the two opens, the kernel may swap the two threads' events.
+ * The leader then belongs to the child, and the member is refused: with ENODEV once that has ended.
+ */
+static struct error *open_with_leader(const struct opening *opening, size_t index, size_t leader)
+{
+	struct counters *counters = opening->counters;
+	for (int tries = 1;; tries++) {
+		TRY(open_one(opening, leader));
+		struct error *error = open_one(opening, index);
+		if (!error || (error->code != EINVAL && error->code != ENODEV) ||
+		    tries == MOST_GROUP_TRIES)
+			return error;
+		error_free(error);
+		close(counters->list.items[--counters->list.count].fd);
+	}
+}
+
+static struct error *open_on_cpu(const struct opening *opening, size_t first, bool side_band)
+{
+	const struct plan *plan = opening->counters->rings->plan;
+	for (size_t i = first; i < plan->events.count; i++) {
+		const struct event *event = &plan->events.items[i];
+		if ((event->role == EVENT_SIDE_BAND) != side_band || event->role == EVENT_LEADER ||
+		    !id_set_has(&event->cpus, opening->cpu))
+			continue;
+		TRY(event->leader < 0 ? open_one(opening, i)
+				      : open_with_leader(opening, i, (size_t)event->leader));
+	}
+	return NULL;
 }
 
 struct error *counters_open(struct counters *counters, pid_t tid, size_t first,
@@ -78,13 +119,10 @@ struct error *counters_open(struct counters *counters, pid_t tid, size_t first,
 		TRY(pipeline_add_event(counters->rings->pipeline,
 				       &plan->events.items[counters->registered], &index));
 	counters->cpu_wide = tid == ALL_TASKS;
-	AUTO_FREE int *fds = calloc(plan->events.count + 1, sizeof(*fds));
-	TRY_ALLOC(fds);
 	for (int side_band = 0; side_band <= 1; side_band++)
 		ID_SET_FOREACH(cpu, &plan->cpus)
-			for (size_t i = first; i < plan->events.count; i++)
-				if ((plan->events.items[i].role == EVENT_SIDE_BAND) == side_band)
-					TRY(open_one(counters, i, tid, cpu, start, fds));
+			TRY(open_on_cpu(&(struct opening){ counters, tid, start, cpu }, first,
+					side_band));
 	return NULL;
 }
 
@@ -94,25 +132,71 @@ void counters_disable(const struct counters *counters)
 		ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
-void counters_read(const struct counters *counters, struct counter_totals *totals)
+/* The sums of one event's descriptors, and of the side band's on the same CPUs. */
+struct event_sums {
+	struct event_reading own, side_band;
+};
+
+static void add_reading(struct event_reading *sum, const struct event_reading *reading)
 {
-	*totals = (struct counter_totals){ .knows_losses = true };
-	const struct event *timer = NULL;
+	sum->count += reading->count;
+	sum->enabled_ns += reading->enabled_ns;
+	sum->running_ns += reading->running_ns;
+	sum->lost += reading->lost;
+}
+
+/* Fills `sums`, which has an entry for each event. False if the kernel does not count losses. */
+static bool read_all(const struct counters *counters, struct event_sums *sums)
+{
+	const struct plan *plan = counters->rings->plan;
+	bool knows_losses = true;
 	VEC_FOREACH(counter, &counters->list) {
-		const struct event *event = &counters->rings->plan->events.items[counter->event];
-		struct {
-			uint64_t count, lost;
-		} value = { 0 };
-		totals->knows_losses &= read(counter->fd, &value, sizeof(value)) == sizeof(value);
-		if (event->role == EVENT_SAMPLES)
-			totals->lost_samples += value.lost;
-		else if (event->role != EVENT_ACCOUNT)
-			totals->lost_others += value.lost;
-		if (!timer && event_traits(event).measures_time)
-			timer = event;
-		if (event == timer)
-			totals->cpu_ns += value.count;
+		struct event_reading reading = { 0 };
+		knows_losses &= read(counter->fd, &reading, sizeof(reading)) == sizeof(reading);
+		add_reading(&sums[counter->event].own, &reading);
+		if (plan->events.items[counter->event].role != EVENT_SIDE_BAND)
+			continue;
+		for (size_t i = 0; i < plan->events.count; i++)
+			if (id_set_has(&plan->events.items[i].cpus, counter->cpu))
+				add_reading(&sums[i].side_band, &reading);
 	}
+	return knows_losses;
+}
+
+/*
+ * A task's event counts as enabled also while the task is on other CPUs, so its own two times do
+ * not show multiplexing. The side band needs no counter, and so shows how much could have run.
+ */
+static struct event_time time_of(const struct event_sums *sums, bool cpu_wide)
+{
+	double possible_ns = (double)sums->own.enabled_ns * (double)sums->side_band.running_ns /
+			     (double)MAX(sums->side_band.enabled_ns, 1);
+	return (struct event_time){
+		.cpu_ns = (uint64_t)possible_ns,
+		.has_cpu_ns = !cpu_wide && sums->side_band.enabled_ns,
+		.running_share =
+			possible_ns > 0 ? MIN((double)sums->own.running_ns / possible_ns, 1) : -1,
+	};
+}
+
+struct error *counters_read(const struct counters *counters, struct counter_totals *totals)
+{
+	const struct plan *plan = counters->rings->plan;
+	AUTO_FREE struct event_sums *sums = calloc(plan->events.count, sizeof(*sums));
+	TRY_ALLOC(sums);
+	*totals = (struct counter_totals){ .knows_losses = read_all(counters, sums) };
+	for (size_t i = 0; i < counters->registered; i++) {
+		const struct event *event = &plan->events.items[i];
+		if (event->role == EVENT_SAMPLES)
+			totals->lost_samples += sums[i].own.lost;
+		else if (event->role != EVENT_ACCOUNT)
+			totals->lost_others += sums[i].own.lost;
+		if (!totals->cpu_ns && event_traits(event).measures_time)
+			totals->cpu_ns = sums[i].own.count;
+		pipeline_set_event_time(counters->rings->pipeline, i,
+					time_of(&sums[i], counters->cpu_wide));
+	}
+	return NULL;
 }
 
 void counters_close(struct counters *counters)

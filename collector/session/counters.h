@@ -4,7 +4,7 @@
 #include "collector/session/rings.h"
 
 struct counter {
-	int fd;
+	int fd, cpu;
 	uint32_t event; /* its index in the plan, and in the pipeline */
 };
 
@@ -45,5 +45,7 @@ struct counter_totals {
 	uint64_t cpu_ns; /* by the timer; else 0 */
 };
 
-void counters_read(const struct counters *counters, struct counter_totals *totals);
+/* Also tells the pipeline for how long each event ran. */
+MUST_CHECK struct error *counters_read(const struct counters *counters,
+				       struct counter_totals *totals);
 void counters_close(struct counters *counters);

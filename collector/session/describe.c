@@ -86,6 +86,19 @@ struct error *describe_start(struct pipeline *pipeline, const struct plan *plan,
 	return pipeline_describe(pipeline, &info);
 }
 
+/* -F sets every event, so it has to start from the mean of their frequencies. */
+static double mean_hz(const struct plan *plan)
+{
+	double sum = 0, count = 0;
+	VEC_FOREACH(event, &plan->events) {
+		if (event->role == EVENT_SAMPLES && event->attr.freq) {
+			sum += (double)event->attr.sample_freq;
+			count++;
+		}
+	}
+	return sum / MAX(count, 1);
+}
+
 /* The option that takes `factor` times as many samples. */
 static void rate_option(const struct plan *plan, double factor, char *option, size_t size)
 {
@@ -94,7 +107,7 @@ static void rate_option(const struct plan *plan, double factor, char *option, si
 		event++;
 	double period = (double)MAX(event->attr.sample_period, 1);
 	if (event->attr.freq || event_traits(event).measures_time) {
-		double hz = event->attr.freq ? period : (double)NS_PER_SECOND / period;
+		double hz = event->attr.freq ? mean_hz(plan) : (double)NS_PER_SECOND / period;
 		snprintf(option, size, "-F %.0f", MAX(hz * factor, 1));
 	} else {
 		snprintf(option, size, "-c %" PRIu64, (uint64_t)(period / factor) + 1);
@@ -145,7 +158,8 @@ static struct error *describe_losses(const struct session_outcome *outcome, stru
 			"%" PRIu64
 			" records of mappings, tasks or first touches were lost; /proc was read again, but short-lived ones may be missing",
 			totals->lost_other));
-	if (!totals->throttled)
+	if (!clock_throttling_matters(totals->throttled, outcome->cpu_ns,
+				      mean_hz(outcome->plan) > 0))
 		return NULL;
 	rate_option(outcome->plan, 0.5, option, sizeof(option));
 	return notes_add(

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 
+#include "base/clock.h"
 #include "base/cursor.h"
 #include "base/number.h"
 
@@ -36,10 +37,9 @@ static size_t default_pages(const struct plan *plan)
 
 static struct error *open_ring(struct rings *rings, int cpu, bool side_band, size_t pages)
 {
-	const struct perf_event_attr *planned = &rings->plan->events.items[0].attr;
 	struct perf_event_attr attr = kernel_least_event();
-	attr.use_clockid = planned->use_clockid;
-	attr.clockid = planned->clockid;
+	attr.use_clockid = 1; /* a ring takes only events of its own clock */
+	attr.clockid = CLOCK_MONOTONIC;
 	attr.comm = 1; /* see rings_add_last_losses */
 	attr.watermark = 1;
 	attr.wakeup_watermark = (uint32_t)MIN(pages * page_size() / 4, 1 << 20);
@@ -48,7 +48,7 @@ static struct error *open_ring(struct rings *rings, int cpu, bool side_band, siz
 	if (fd < 0)
 		return kernel_explain_refusal(&attr, 0, -fd);
 	struct cpu_ring *ring = &rings->list.items[rings->list.count++];
-	*ring = (struct cpu_ring){ fd, cpu, side_band, .drained_ns = plan_now_ns(rings->plan) };
+	*ring = (struct cpu_ring){ fd, cpu, side_band, .drained_ns = clock_monotonic_ns() };
 	struct error *error = ring_map(&ring->ring, fd, pages);
 	if (!error || error == &error_no_memory)
 		return error;
@@ -133,7 +133,7 @@ static struct error *push(void *context, const void *records, size_t size)
 struct error *rings_drain(struct rings *rings, bool side_band, ring_consumer *observer,
 			  void *context)
 {
-	uint64_t now_ns = plan_now_ns(rings->plan);
+	uint64_t now_ns = clock_monotonic_ns();
 	for (size_t i = side_band; i < rings->list.count; i += 2) {
 		struct cpu_ring *ring = &rings->list.items[i];
 		struct drain drain = { rings->pipeline, observer, context };

@@ -87,8 +87,8 @@ static struct error *process_until(struct session *session, uint64_t time_ns)
 struct error *session_step(struct session *session, bool *done)
 {
 	const struct session_options *options = &session->options;
-	TRY(waiter_sleep(&session->waiter, nap_ms(session, plan_now_ns(&session->plan))));
-	uint64_t now_ns = plan_now_ns(&session->plan);
+	TRY(waiter_sleep(&session->waiter, nap_ms(session, clock_monotonic_ns())));
+	uint64_t now_ns = clock_monotonic_ns();
 	session->program_ended = options->command ? launch_has_exited(&session->launch)
 						  : !session->waiter.targets.count;
 	*done = session->program_ended || session->waiter.stop_signal ||
@@ -112,7 +112,7 @@ struct error *session_step(struct session *session, bool *done)
 static struct error *count_losses(struct session *session, struct counter_totals *counted,
 				  uint64_t *lost_in_rings)
 {
-	counters_read(&session->counters, counted);
+	TRY(counters_read(&session->counters, counted));
 	const struct pipeline_totals *told = pipeline_totals(session->pipeline);
 	uint64_t samples = told->lost_in_rings, others = told->lost_other;
 	TRY(rings_add_last_losses(&session->rings, &samples, &others));
@@ -127,9 +127,8 @@ static struct error *count_losses(struct session *session, struct counter_totals
 struct error *session_stop(struct session *session)
 {
 	struct pipeline *pipeline = session->pipeline;
-	/* Disabling also empties the hardware's own buffers. */
 	counters_disable(&session->counters);
-	uint64_t end_ns = plan_now_ns(&session->plan);
+	uint64_t end_ns = clock_monotonic_ns();
 	TRY(pipeline_stop_clock(pipeline));
 	TRY(gather(session));
 	TRY(pipeline_flush(pipeline, UINT64_MAX));

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/number.h"
 #include "collector/process/proc/proc.h"
 #include "collector/session/attach.h"
@@ -14,6 +15,20 @@ enum {
 	QUEUE_BYTES = 80 << 20,
 };
 
+/* A launched program inherits our own affinity. */
+static struct error *find_target_cpus(struct session_options *options)
+{
+	AUTO_VEC pid_list tids = { 0 };
+	if (options->command)
+		TRY_ALLOC(vec_push(&tids, 0));
+	else
+		TRY(attach_list_threads(
+			&(struct attach_request){ options->pids, options->pid_count }, &tids));
+	VEC_FOREACH(tid, &tids)
+		proc_add_allowed_cpus(*tid, &options->events.target_cpus);
+	return NULL;
+}
+
 static struct error *make_plan(struct session *session)
 {
 	struct session_options *options = &session->options;
@@ -21,6 +36,7 @@ static struct error *make_plan(struct session *session)
 	options->events.first_touch = options->first_touch == FIRST_TOUCH_ON ||
 				      (options->first_touch == FIRST_TOUCH_ON_NUMA &&
 				       topology_node_count(session->topology) > 1);
+	TRY(find_target_cpus(options));
 	return plan_build(&options->events, options->notes, &session->plan);
 }
 
@@ -36,8 +52,8 @@ static struct error *fork_program(struct session *session)
 
 static uint64_t read_clock(void *context)
 {
-	const struct session *session = context;
-	return plan_now_ns(&session->plan);
+	(void)context;
+	return clock_monotonic_ns();
 }
 
 static struct error *drain_side_band(void *context)
@@ -181,7 +197,7 @@ struct error *session_start(struct session *session)
 	TRY(open_pipeline(session));
 	TRY(options->command ? start_program(session) : attach_to_process(session));
 	output_confirm(session->output);
-	session->processed_ns = session->active_ns = plan_now_ns(&session->plan);
+	session->processed_ns = session->active_ns = clock_monotonic_ns();
 	session->deadline_ns =
 		options->duration_ns ? session->active_ns + options->duration_ns : UINT64_MAX;
 	return NULL;

@@ -70,13 +70,7 @@ bool cpu_has_single_latency(const struct cpu_identity *cpu)
 		(cpu->model >= COMET_LAKE && cpu->model <= ROCKET_LAKE));
 }
 
-bool cpu_is_zen3(const struct cpu_identity *cpu)
-{
-	return cpu->vendor == CPU_AMD && cpu->family == 0x19 &&
-	       (cpu->model <= 0xf || (cpu->model >= 0x20 && cpu->model <= 0x5f));
-}
-
 bool cpu_has_erratum_1293(const struct cpu_identity *cpu)
 {
-	return cpu_is_zen3(cpu) && cpu->model <= 0xf;
+	return cpu->vendor == CPU_AMD && cpu->family == 0x19 && cpu->model <= 0xf;
 }

@@ -25,7 +25,5 @@ const char *cpu_vendor_name(enum cpu_vendor vendor);
 
 /* Intel cores before Golden Cove and Gracemont give one latency for a load, none for a store. */
 bool cpu_has_single_latency(const struct cpu_identity *cpu);
-/* IBS on Zen 3 does not tell whether a line was modified. */
-bool cpu_is_zen3(const struct cpu_identity *cpu);
 /* Zen 3 servers, whose IBS misreports the source of some loads. */
 bool cpu_has_erratum_1293(const struct cpu_identity *cpu);

@@ -17,6 +17,13 @@ static enum cpu_mode mode_of(const struct perf_record *record)
 	return mode == PERF_RECORD_MISC_USER || !mode ? MODE_USER : MODE_ELSEWHERE;
 }
 
+/* A driver that marks exact IPs leaves the mark off when it has only the interrupt's. */
+static bool has_exact_ip(const struct event *event, const struct perf_record *record)
+{
+	return record->misc & PERF_RECORD_MISC_EXACT_IP ||
+	       (!event->marks_exact_ips && event->attr.precise_ip >= EXACT_PRECISION);
+}
+
 void event_decode(const struct event *event, const struct perf_record *record,
 		  struct decoded_sample *decoded)
 {
@@ -30,8 +37,7 @@ void event_decode(const struct event *event, const struct perf_record *record,
 		.period = sample->period,
 		.mode = mode_of(record),
 		.ip = sample->ip,
-		.ip_is_access = record->misc & PERF_RECORD_MISC_EXACT_IP ||
-				event->attr.precise_ip >= EXACT_PRECISION,
+		.ip_is_access = has_exact_ip(event, record),
 		.needs_recovery = false,
 		.stack_pointer = 0,
 		.leaf_caller = 0,
@@ -98,6 +104,9 @@ struct error *event_decode_code(const struct event *event, const struct sample *
 		decoded->index_lost = access.index_lost;
 		if (decoded->locked < 0)
 			decoded->locked = (int8_t)access.locked;
+		/* IBS takes a prefetch for a load, but the program does not wait for it. */
+		if (access.prefetches)
+			decoded->weight = decoded->weight2 = 0;
 	}
 	if (!decoded->op || (access.op && event->source->code_knows_op))
 		decoded->op = access.op;

@@ -14,6 +14,11 @@ enum {
 	EVENT_NAME_BYTES = 128
 };
 
+/* What read() gives for a planned event. Without PERF_FORMAT_LOST it ends before `lost`. */
+struct event_reading {
+	uint64_t count, enabled_ns, running_ns, lost;
+};
+
 enum event_role {
 	EVENT_SAMPLES,
 	EVENT_FIRST_TOUCH, /* minor faults beside another source */
@@ -35,10 +40,12 @@ struct event {
 	enum access_op op;	 /* what the event implies, for samples that do not say */
 	const char *weight_kind; /* static: what the weight measures, or NULL if nothing */
 	unsigned quirks;	 /* flags that only its source understands */
+	bool marks_exact_ips;	 /* a sample so far had PERF_RECORD_MISC_EXACT_IP */
 
 	/* Only for the events of a plan. */
-	struct id_set cpus; /* where to open it */
-	int leader;	    /* the index in the plan of its group's leader, or -1 */
-	bool takes_turns;   /* only one counter fits it, so opening it twice doubles no sample */
-	bool shares_traps;  /* one access can give a sample of this event and of its neighbours */
+	struct id_set cpus;	/* where to open it */
+	int leader;		/* the index in the plan of its group's leader, or -1 */
+	bool has_common_period; /* that of -c */
+	bool takes_turns;  /* only one counter fits it, so opening it twice doubles no sample */
+	bool shares_traps; /* one access can give a sample of this event and of its neighbours */
 };

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <linux/capability.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -87,23 +86,7 @@ struct perf_event_attr kernel_least_event(void)
 	};
 }
 
-static bool read_clock(struct perf_clock *clock)
-{
-	struct perf_event_attr attr = kernel_least_event();
-	AUTO_CLOSE int fd = open_event(&attr, 0, -1, -1);
-	size_t size = (size_t)getpagesize();
-	void *mapped = fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
-	if (mapped == MAP_FAILED)
-		return false;
-	/* The event never runs, so nothing rewrites the page while we read it. */
-	const struct perf_event_mmap_page *page = mapped;
-	*clock = (struct perf_clock){ page->time_zero, page->time_mult, page->time_shift };
-	bool readable = page->cap_user_time_zero;
-	munmap(mapped, size);
-	return readable;
-}
-
-const struct kernel kernel_real = { open_event, read_facts, read_clock };
+const struct kernel kernel_real = { open_event, read_facts };
 
 static const struct kernel *current = &kernel_real;
 
@@ -120,9 +103,4 @@ int kernel_open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, in
 void kernel_read_facts(struct kernel_facts *facts)
 {
 	current->read_facts(facts);
-}
-
-bool kernel_read_clock(struct perf_clock *clock)
-{
-	return current->read_clock(clock);
 }

@@ -19,34 +19,18 @@ struct kernel_facts {
 	struct id_set online;
 };
 
-/* How the default perf clock follows from the time stamp counter. */
-struct perf_clock {
-	uint64_t time_zero;
-	uint32_t time_mult;
-	uint16_t time_shift;
-};
-
-static inline uint64_t perf_clock_ns(const struct perf_clock *clock, uint64_t ticks)
-{
-	return clock->time_zero +
-	       (uint64_t)((unsigned __int128)ticks * clock->time_mult >> clock->time_shift);
-}
-
 struct kernel {
 	int (*open_event)(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd);
 	void (*read_facts)(struct kernel_facts *facts);
-	bool (*read_clock)(struct perf_clock *clock);
 };
 
 extern const struct kernel kernel_real;
 
-/* Sends the three calls below to `kernel` from now on. */
+/* Sends the two calls below to `kernel` from now on. */
 void kernel_use(const struct kernel *kernel);
 /* A close-on-exec descriptor, or a negative errno. */
 int kernel_open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd);
 void kernel_read_facts(struct kernel_facts *facts);
-/* False where user space cannot read that clock, as in most virtual machines. */
-bool kernel_read_clock(struct perf_clock *clock);
 /* The event that takes the least rights: a disabled dummy, in user mode. */
 struct perf_event_attr kernel_least_event(void);
 

@@ -35,7 +35,7 @@ static struct perf_event_attr without_optional_fields(struct perf_event_attr att
 {
 	for (size_t i = 0; i < COUNT_OF(optional_fields); i++)
 		attr.sample_type &= ~optional_fields[i].sample_type;
-	attr.read_format = 0;
+	attr.read_format &= ~(uint64_t)PERF_FORMAT_LOST;
 	attr.build_id = 0;
 	return attr;
 }
@@ -69,6 +69,16 @@ int planner_try(const struct planner *planner, const struct event *event)
 {
 	struct perf_event_attr bare = without_optional_fields(event->attr);
 	return try_attr(planner, event, &bare);
+}
+
+/* The driver refuses a group whose events cannot all be on counters at once. */
+bool planner_fits_twice(const struct planner *planner, const struct event *event)
+{
+	struct perf_event_attr bare = without_optional_fields(event->attr);
+	int cpu = id_set_next(&event->cpus, 0);
+	AUTO_CLOSE int first = open_disabled(planner, bare, cpu, -1);
+	AUTO_CLOSE int second = first < 0 ? first : open_disabled(planner, bare, cpu, first);
+	return second != -EINVAL;
 }
 
 static struct error *note_loss(struct planner *planner, const struct optional_field *field,

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "collector/source/kinds/kinds.h"
 
@@ -168,21 +167,6 @@ static bool measures_time(const struct plan *plan)
 	return false;
 }
 
-/* Events that share a ring must share a clock, and we must be able to read it too. */
-static void choose_clock(struct plan *plan)
-{
-	bool wanted = false;
-	VEC_FOREACH(event, &plan->events)
-		wanted |= event->source->needs_perf_clock;
-	plan->monotonic = !wanted || !kernel_read_clock(&plan->clock);
-	if (plan->monotonic)
-		return;
-	VEC_FOREACH(event, &plan->events) {
-		event->attr.use_clockid = 0;
-		event->attr.clockid = 0;
-	}
-}
-
 static struct error *build(struct planner *planner)
 {
 	const struct plan_request *request = planner->request;
@@ -212,7 +196,6 @@ static struct error *build(struct planner *planner)
 	TRY(add_side_band(planner));
 	VEC_FOREACH(event, &plan->events)
 		event_explain(event, &planner->facts.cpu);
-	choose_clock(plan);
 	return NULL;
 }
 
@@ -223,17 +206,6 @@ struct error *plan_build(const struct plan_request *request, struct notes *notes
 	if (error)
 		plan_clear(plan);
 	return error;
-}
-
-uint64_t plan_now_ns(const struct plan *plan)
-{
-#ifdef __x86_64__
-	if (!plan->monotonic)
-		return perf_clock_ns(&plan->clock, __builtin_ia32_rdtsc());
-#else
-	(void)plan;
-#endif
-	return clock_monotonic_ns();
 }
 
 void plan_clear(struct plan *plan)

@@ -16,6 +16,7 @@ struct plan_request {
 	size_t event_count;
 	uint64_t frequency_hz, period; /* 0: the source's default */
 	uint64_t ldlat_cycles;	       /* 0: the default */
+	struct id_set target_cpus;     /* where the program may run; empty if anywhere */
 	bool call_chains;
 	bool first_touch;
 	bool watch;	 /* --watch was given; plan_add_watch supplies the address later */
@@ -24,17 +25,17 @@ struct plan_request {
 
 struct plan {
 	/*
-	 * Leaders stand before their members; exactly one event is EVENT_SIDE_BAND. All have
-	 * sample_id_all, IDENTIFIER, TID, TIME and CPU, one clock, and a read_format of
-	 * PERF_FORMAT_LOST or 0. The session sets disabled, inherit, enable_on_exec and the wakeup.
+	 * A leader has one member, and stands before it; exactly one event is EVENT_SIDE_BAND. All
+	 * have sample_id_all, IDENTIFIER, TID, TIME, CPU and a read_format of both times, with or
+	 * without PERF_FORMAT_LOST. All use CLOCK_MONOTONIC, which also keeps PEBS from holding
+	 * samples back in its buffer. The session sets disabled, inherit, enable_on_exec and the
+	 * wakeup.
 	 */
 	VEC(struct event) events;
 	const struct source *source;
 	char *reason;		  /* why auto came to this source; NULL if it was asked for */
 	struct id_set cpus;	  /* online */
 	bool cpu_wide_only;	  /* the kernel refuses these events per task */
-	bool monotonic;		  /* times are CLOCK_MONOTONIC, else the default perf clock */
-	struct perf_clock clock;  /* unless `monotonic` */
 	struct obstacle obstacle; /* after a failure, what was in the way, if its kind is set */
 	struct event breakpoint;  /* what plan_add_watch copies */
 };
@@ -45,6 +46,4 @@ MUST_CHECK struct error *plan_build(const struct plan_request *request, struct n
 /* Completes a watch plan with as many breakpoints as the bytes need. */
 MUST_CHECK struct error *plan_add_watch(struct plan *plan, uint64_t address, uint64_t size,
 					bool reads_too, struct notes *notes);
-/* The time now, on the clock of the plan's records. */
-uint64_t plan_now_ns(const struct plan *plan);
 void plan_clear(struct plan *plan);

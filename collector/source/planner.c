@@ -1,6 +1,5 @@
 #include "collector/source/planner.h"
 
-#include <assert.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -28,7 +27,8 @@ struct event planner_event(const struct planner *planner, uint32_t type, uint64_
 			.config = config,
 			.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 				       PERF_SAMPLE_TIME | PERF_SAMPLE_CPU,
-			.read_format = PERF_FORMAT_LOST,
+			.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
+ PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST,
 			.sample_id_all = 1,
 			.exclude_kernel = 1,
 			.exclude_hv = 1,
@@ -58,14 +58,24 @@ static struct error *limit_frequency(struct planner *planner, uint64_t *wanted_h
 			 most_hz, asked_hz);
 }
 
-struct error *planner_set_rate(struct planner *planner, struct event *event,
-			       uint64_t default_period)
+void planner_set_default_hz(const struct planner *planner, struct event *event, uint64_t hz)
+{
+	event->attr.freq = 1;
+	event->attr.sample_freq = MIN(hz, planner->facts.max_sample_rate_hz ?: UINT64_MAX);
+	event->attr.sample_type |= PERF_SAMPLE_PERIOD;
+	event->has_common_period = false;
+}
+
+struct error *planner_set_rate(struct planner *planner, struct event *event, uint64_t default_hz)
 {
 	const struct plan_request *request = planner->request;
 	struct perf_event_attr *attr = &event->attr;
 	if (!attr->sample_period) {
+		event->has_common_period = request->period;
 		attr->freq = request->frequency_hz && !request->period;
-		attr->sample_period = request->period ?: request->frequency_hz ?: default_period;
+		attr->sample_period = request->period ?: request->frequency_hz ?: 1;
+		if (default_hz && !request->period && !request->frequency_hz)
+			planner_set_default_hz(planner, event, default_hz);
 	}
 	if (attr->sample_period > INT64_MAX)
 		return error_new("a period must be below 2^63");
@@ -79,28 +89,28 @@ struct error *planner_set_rate(struct planner *planner, struct event *event,
 	return NULL;
 }
 
-uint64_t planner_affordable_hz(const struct planner *planner, uint64_t wanted_hz, unsigned events)
+struct id_set planner_target_cpus(const struct planner *planner)
 {
-	uint64_t streams = (uint64_t)MAX(id_set_count(&planner->plan->cpus), 1) * events;
-	uint64_t most_hz = planner->facts.max_sample_rate_hz ?: UINT64_MAX;
-	return MIN(MIN(wanted_hz, most_hz), COLLECTOR_BUDGET_HZ / streams);
+	struct id_set cpus = { 0 };
+	ID_SET_FOREACH(cpu, &planner->request->target_cpus)
+		if (id_set_has(&planner->plan->cpus, cpu))
+			id_set_add(&cpus, cpu);
+	return id_set_count(&cpus) ? cpus : planner->plan->cpus;
 }
 
-static bool is_prime(uint64_t number)
+uint64_t planner_cpu_budget_hz(const struct planner *planner)
 {
-	for (uint64_t divisor = 2; divisor * divisor <= number; divisor++)
-		if (number % divisor == 0)
-			return false;
-	return number > 1;
+	/* CPU-wide events also deliver the samples of other programs, from every CPU. */
+	struct id_set cpus =
+		planner->plan->cpu_wide_only ? planner->plan->cpus : planner_target_cpus(planner);
+	return COLLECTOR_BUDGET_HZ / (uint64_t)MAX(id_set_count(&cpus), 1);
 }
 
-uint64_t planner_prime_period(uint64_t events_hz, uint64_t samples_hz)
+uint64_t planner_hardware_hz(const struct planner *planner, uint64_t spent_hz)
 {
-	assert(samples_hz);
-	uint64_t period = events_hz / samples_hz;
-	while (!is_prime(period))
-		period++;
-	return period;
+	uint64_t budget_hz = planner_cpu_budget_hz(planner);
+	uint64_t left_hz = budget_hz - MIN(spent_hz, budget_hz);
+	return MAX(MIN(left_hz, HIGHEST_DEFAULT_HZ), LOWEST_DEFAULT_HZ);
 }
 
 void planner_ask_context(const struct planner *planner, struct event *event, bool all_registers)

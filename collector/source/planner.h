@@ -5,10 +5,13 @@
 #include "collector/source/pmu/pmu.h"
 
 /*
- * The samples a second that default rates allow for the whole machine: well under what one
- * collector has been measured to take from 256 rings.
+ * The samples a second that default rates allow for a program that keeps all of its CPUs busy:
+ * less than one collector has been measured to take from 256 rings.
  */
-#define COLLECTOR_BUDGET_HZ UINT64_C(500000)
+#define COLLECTOR_BUDGET_HZ UINT64_C(800000)
+/* The default rates of hardware events. The higher is what `perf mem` asks for. */
+#define HIGHEST_DEFAULT_HZ UINT64_C(4000)
+#define LOWEST_DEFAULT_HZ UINT64_C(1000)
 /* The exact IP. Recent cores advertise 3, and then refuse it for loads. */
 #define USUAL_PRECISION 2U
 #define FIX_USE_TIMER "use --source timer, which needs no PMU"
@@ -43,13 +46,20 @@ struct planner planner_start(const struct plan_request *request, struct notes *n
 PRINTF_LIKE(4, 5)
 struct event planner_event(const struct planner *planner, uint32_t type, uint64_t config,
 			   const char *name_format, ...);
-/* Gives the event the rate that its terms or the request name, else `default_period`. */
+/*
+ * Gives the event the rate that its terms or the request name. Else it gets `default_hz`, or if
+ * that is 0 a sample for every event.
+ */
 MUST_CHECK struct error *planner_set_rate(struct planner *planner, struct event *event,
-					  uint64_t default_period);
-/* `wanted_hz`, or less on a machine where `events` on every CPU would exceed the budget. */
-uint64_t planner_affordable_hz(const struct planner *planner, uint64_t wanted_hz, unsigned events);
-/* About events_hz / samples_hz, and prime, so that it keeps step with no loop. */
-uint64_t planner_prime_period(uint64_t events_hz, uint64_t samples_hz);
+					  uint64_t default_hz);
+/* Puts the event in frequency mode, whatever the request says. */
+void planner_set_default_hz(const struct planner *planner, struct event *event, uint64_t hz);
+/* The online CPUs that the program may use. */
+struct id_set planner_target_cpus(const struct planner *planner);
+/* The budget of each CPU that can deliver samples. */
+uint64_t planner_cpu_budget_hz(const struct planner *planner);
+/* The default rate of a hardware event, when others take `spent_hz` of that budget. */
+uint64_t planner_hardware_hz(const struct planner *planner, uint64_t spent_hz);
 /* Asks for the user registers, all or only the stack pointer, and for call chains under -g. */
 void planner_ask_context(const struct planner *planner, struct event *event, bool all_registers);
 /* These keep the obstacle in the plan, and return it as an error. */
@@ -61,6 +71,8 @@ MAKES_ERROR struct error *planner_obstacle(struct planner *planner, const char *
 
 /* The errno of a trial open without any field that could be dropped, or 0. */
 int planner_try(const struct planner *planner, const struct event *event);
+/* Whether the CPU has counters for two copies of the event. */
+bool planner_fits_twice(const struct planner *planner, const struct event *event);
 /* Drops, with a note, each field that the kernel refuses. Fails if it refuses the event itself. */
 MUST_CHECK struct error *planner_negotiate(struct planner *planner, struct event *event);
 /* The same, and adds the event to the plan. */
@@ -92,7 +104,10 @@ void verify_blame_machine(const struct cpu_identity *cpu, const char *cause,
 			  struct obstacle *obstacle);
 /* The obstacle of a source that only x86-64 has. */
 void verify_blame_architecture(struct obstacle *obstacle);
-/* Samples a known pattern with the plan's events, and fails if they give no addresses. */
+/*
+ * Samples a known pattern with each of the plan's events. Under auto it fails unless loads work on
+ * every CPU of the program. Otherwise it fails only if no event can give addresses.
+ */
 MUST_CHECK struct error *verify_addresses(struct planner *planner);
 /* Explains a probe that had `samples` and no address. */
 void verify_find_obstacle(const struct cpu_identity *cpu, uint64_t samples,

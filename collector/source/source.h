@@ -30,7 +30,6 @@ struct source {
 	/* Planning. The tools are in planner.h. */
 
 	bool always_has_address; /* so samples without one prove that the hardware is unusable */
-	bool needs_perf_clock;	 /* it works best on perf's default clock, not CLOCK_MONOTONIC */
 	uint64_t probe_period;	 /* short enough to get samples within milliseconds */
 	/* Adds the source's usual events. */
 	struct error *(*plan)(struct planner *planner);

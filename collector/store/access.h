@@ -85,9 +85,10 @@ struct access {
 	uint8_t quality;  /* enum addr_quality */
 	uint8_t node_gap; /* enum node_gap */
 	int8_t hitm, tlb_miss, locked;
-	uint8_t has_data_src : 4;
-	/* Not stored. It keeps untimed samples out of the sums that give a mean latency. */
-	uint8_t has_weight : 4;
+	uint8_t has_data_src : 1;
+	/* The rest is not stored, and only keeps unlike samples out of one sum. */
+	uint8_t has_weight : 1;	      /* or a mean latency would be too low */
+	uint8_t period_magnitude : 6; /* in frequency mode, the first samples stand for far less */
 };
 
 /* The words that a capture stores. The first value of each enum gives NULL. */

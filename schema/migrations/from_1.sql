@@ -10,13 +10,16 @@ SELECT id, recording_id, name, source, first_touch, period, frequency_hz, weight
        source IN ('timer', 'watch', 'ibs') OR (source = 'pebs'
            AND id IN (SELECT event_id FROM main.accesses WHERE op = 'store')) AS sees_writes,
        source = 'watch' AS watches_range,
-       source IN ('timer', 'watch') AS needs_recovery
+       source IN ('timer', 'watch') AS needs_recovery,
+       NULL AS delivered, NULL AS cpu_ns, NULL AS running_share
 FROM main.events;
 
+-- Format 1 kept IBS's HITM on the local L3, which shows nothing. `data_src` still has the flag.
 CREATE TEMP VIEW accesses AS
-SELECT a.*, CASE WHEN op NOTNULL AND (SELECT source FROM main.events WHERE id = event_id) = 'timer'
-                 THEN 'data' END AS part
-FROM main.accesses a;
+SELECT a.id, event_id, op, level, iif(e.source = 'ibs' AND level = 'L3', NULL, hitm) AS hitm,
+       tlb_miss, locked, data_src, addr_quality, cpu_node, mem_node, node_gap,
+       CASE WHEN op NOTNULL AND e.source = 'timer' THEN 'data' END AS part
+FROM main.accesses a LEFT JOIN main.events e ON e.id = a.event_id;
 
 -- Format 1 knows the timer's accesses and the whole CPU time, but not what the rest was.
 CREATE TEMP VIEW time_parts AS

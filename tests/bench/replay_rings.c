@@ -25,9 +25,10 @@ enum {
 
 static const struct event loads = {
 	.attr = { .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-				 PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU | PERF_SAMPLE_WEIGHT |
-				 PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_PHYS_ADDR,
-		  .sample_period = 1000,
+				 PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
+				 PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_PHYS_ADDR,
+		  .freq = 1,
+		  .sample_freq = 4000,
 		  .precise_ip = 2 },
 	.name = "mem-loads",
 	.source = &source_pebs,
@@ -39,7 +40,7 @@ struct load_record {
 	struct perf_event_header header;
 	uint64_t ip;
 	uint32_t pid, tid;
-	uint64_t time_ns, addr, cpu, weight, data_src, phys_addr;
+	uint64_t time_ns, addr, cpu, period, weight, data_src, phys_addr;
 };
 
 struct replay_ring {
@@ -62,6 +63,7 @@ static void write_sample(struct replay_ring *ring, uint32_t cpu, uint64_t number
 		.time_ns = NS_PER_SECOND + SAMPLE_INTERVAL_NS * number,
 		.addr = DATA + offset,
 		.cpu = cpu,
+		.period = 100 + (random >> 24) % 100,
 		.weight = 30 + (random >> 40) % 400,
 		.data_src = PERF_MEM_S(OP, LOAD) | PERF_MEM_S(LVL, HIT) |
 			    levels[(random >> 50) % 4] << PERF_MEM_LVL_SHIFT,

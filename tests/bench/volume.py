@@ -107,7 +107,7 @@ def replayed_rate(rings: int) -> float:
 def measure_rings() -> list[Figure]:
     few, many = (sorted(replayed_rate(rings) for _ in range(3))[1] for rings in (2, 256))
     analysis = cost([LOADSTONE, "analyze", "-i", "replayed.db"])
-    size, record_bytes = Path("replayed.db").stat().st_size / 5e6, 72
+    size, record_bytes = Path("replayed.db").stat().st_size / 5e6, 80
     return [Figure("PEBS-like samples taken from 256 replayed rings",
                    f"{many / 1e6:.2f} M a second", f"from 2 rings: {few / 1e6:.2f} M",
                    f"{many / few:.2f} x"),

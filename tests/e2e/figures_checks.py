@@ -123,8 +123,10 @@ def findings(truth, rows, _):
             " (SELECT cacheline FROM everything WHERE object_id IS ?1)",
             row["object_id"], row["subject"])
         most = max(group.value(FIGURES["share"]), group.value(FIGURES["store_share"]) or 0)
-        # A line's part of the stores may be added to another's part of the latency.
-        assert 0 < row["share"] <= most * (2 if truth.is_latency else 1.0002), row
+        # A line's part of the stores may be added to another's part of the loads' cost.
+        omits_stores = truth.is_latency or not truth.value(
+            "SELECT max(counted) FROM everything WHERE op = 'store'")
+        assert 0 < row["share"] <= most * (2 if omits_stores else 1.0002), row
 
 
 def fields(truth, rows, _):
@@ -179,9 +181,9 @@ def code(truth, rows, _):
                 MEMBER, member_of(row))
             assert group.parts(MEMBER)[member_of(row)] >= 0.0999, row
         loads, stores, known, whole = group.select(
-            "total(period * (op IN ('load', 'update'))),"
-            " total(period * (op IN ('store', 'update'))),"
-            " total(period * (op NOTNULL)), total(period)")[0]
+            "total(relative_period * (op IN ('load', 'update'))),"
+            " total(relative_period * (op IN ('store', 'update'))),"
+            " total(relative_period * (op NOTNULL)), total(relative_period)")[0]
         if known >= 0.1 * whole and known:
             assert row["op"] == ("update" if 4 * min(loads, stores) >= known else
                                  "load" if loads > stores else "store"), row
@@ -217,9 +219,11 @@ def events(truth, rows, _):
 
 def latencies(group, row):
     served = "FILTER (WHERE level NOTNULL AND op IS NOT 'store')"
+    alike = "FILTER (WHERE NOT (source IN ('pebs', 'watch') AND op IS 'store'))"
     group.agrees(
         row, tlb_misses="sum(tlb_miss)", locked="sum(locked)", hitm="sum(hitm)",
-        **{f"{key}_share": f"total(period * {column}) / total(period * ({column} NOTNULL))"
+        **{f"{key}_share": f"total(period * {column}) {alike}"
+                           f" / total(period * ({column} NOTNULL)) {alike}"
            for key, column in (("tlb_miss", "tlb_miss"), ("locked", "locked"))},
         **{f"{key}_share": f"total(period * ({level})) {served} / total(period) {served}"
            for key, level in LEVELS.items()})
@@ -287,13 +291,18 @@ def sharing(truth, rows, _):
             assert (side["function"], side["field"]) in {it[1:] for it in there}
 
 
+def rates(truth, rows, _):
+    assert sum(row["delivered"] for row in rows) == truth.value("SELECT count(*) FROM everything")
+
+
 def nodes(truth, rows, _):
     assert {(row["capture_id"], row["node"], row["cpus"]) for row in rows} <= set(
         truth.rows("SELECT capture_id, node, cpus FROM nodes"))
 
 
 def mean_latencies(truth):
-    timed = "counted AND weight > 0 AND op IS NOT 'store'"
+    timed = ("counted AND weight > 0 AND op IS NOT 'store' AND coalesce(level, 'RAM') IN"
+             " ('RAM', 'remote RAM', 'remote cache', 'L3 miss')")
     return {f"{key}_latency": f"round(total(cost) FILTER (WHERE {timed} AND {place})"
                               f" / total(period) FILTER (WHERE {timed} AND {place}))"
             for key, place in (("local", f"{MEMORY_NODE} = cpu_node"),
@@ -359,4 +368,4 @@ def check_report(truth, view, report):
     tables = {key: Rows(table) if type(table) is list else table for key, table in report.items()
               if key not in ("warnings", "notes", "capture_notes")}
     for key, table in tables.items():
-        {"capture": capture, **CHECKS[view]}[key](truth, table, tables)
+        {"capture": capture, "rates": rates, **CHECKS[view]}[key](truth, table, tables)

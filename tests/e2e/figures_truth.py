@@ -27,9 +27,11 @@ def cost_of(capture, metric):
                         for it in events if (it["weight_kind"] or "").replace(" ", "-") == metric)
     if timed:
         return timed, "coalesce(period, 1) * coalesce(weight, 0)"
-    return {"samples": "1", "time": "source = 'timer'", "faults": "source = 'faults'",
-            "accesses": "source IN ('pebs', 'ibs', 'watch')"}.get(metric, f"event = '{metric}'"), \
-        "1" if metric == "samples" else "coalesce(period, 1)"
+    loads, stores = (f"source = 'pebs' AND op = '{op}'" for op in ("load", "store"))
+    counted = {"samples": "1", "time": "source = 'timer'", "faults": "source = 'faults'",
+               "accesses": f"source = 'watch' OR {loads}", "loads": loads, "stores": stores}
+    return (counted.get(metric, f"event = '{metric}'"),
+            "1" if metric == "samples" else "coalesce(period, 1)")
 
 
 class Truth:
@@ -42,6 +44,8 @@ class Truth:
         self.metric, self.is_latency = metric, "weight" in cost
         self.db.execute("CREATE TEMP TABLE everything AS"
                         " SELECT *, 0.0 AS cost, 0.0 AS store_cost, 0 AS counted,"
+                        " period / avg(period) OVER (PARTITION BY capture_id, event)"
+                        " AS relative_period,"
                         " object IS '[loadstone''s heap tracker]' AS hidden FROM samples")
         self.db.execute("UPDATE everything SET object = NULL, object_id = NULL, object_kind = NULL,"
                         " type = NULL, field = NULL WHERE hidden")

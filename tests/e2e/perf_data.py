@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness import Capture, run
 
-IP, TID, TIME, ADDR, CPU, PERIOD, RAW = (1 << bit for bit in (0, 1, 2, 3, 7, 8, 10))
+IP, TID, TIME, ADDR, CALLCHAIN, CPU, PERIOD, RAW = (1 << bit for bit in (0, 1, 2, 3, 5, 7, 8, 10))
 WEIGHT, DATA_SRC, IDENTIFIER, PHYS_ADDR, WEIGHT_STRUCT = (1 << bit for bit in (14, 15, 16, 19, 24))
 BASIC = IDENTIFIER | IP | TID | TIME | ADDR | CPU | PERIOD
 SECOND = 10**9
@@ -47,17 +47,20 @@ class Event:
     precise: int = 0
     id: int = 1
     size: int = 128
+    by_frequency: bool = False  # then `period` is in Hz
 
     def attr(self):
         sample_id_all, mmap_data = 1 << 18, 1 << 17
-        flags = sample_id_all | mmap_data | self.precise << 15
+        flags = sample_id_all | mmap_data | self.precise << 15 | self.by_frequency << 10
         return struct.pack("<IIQQQQQ", self.type, self.size, self.config, self.period, self.fields,
                            0, flags).ljust(self.size, b"\0")
 
     def sample(self, time, addr=0, ip=0x401000, tid=PID, cpu=0, period=None, raw=b"", weight=0,
-               data_src=0, phys=0):
+               data_src=0, phys=0, chain=()):
         body = struct.pack("<QQIIQQQQ", self.id, ip, PID, tid, time, addr, cpu,
                            period or self.period)
+        if self.fields & CALLCHAIN:
+            body += struct.pack(f"<{1 + len(chain)}Q", len(chain), *chain)
         if self.fields & RAW:
             body += struct.pack("<I", len(raw)) + raw
         for field, value in ((WEIGHT | WEIGHT_STRUCT, weight), (DATA_SRC, data_src),
@@ -72,9 +75,13 @@ class Event:
     def comm(self, time, name):
         return self.side_band(3, time, struct.pack("<II", PID, PID) + name.encode() + b"\0")
 
+    def fork(self, time, tid):
+        return self.side_band(7, time, struct.pack("<IIIIQ", PID, PID, tid, PID, time))
+
     def mmap(self, time, start, size, path, prot=3):
         place = struct.pack("<IIQQQ24xII", PID, PID, start, size, 0, prot, 2)
-        return self.side_band(10, time, place + path.encode() + b"\0")
+        return self.side_band(10, time, place + path.encode() + b"\0",
+                              misc=2 | (0 if prot & 4 else 1 << 13))
 
 
 def machine(events, cpuid="GenuineIntel,6,85,4", host="there", nodes=None):

@@ -2,12 +2,15 @@
 
 import json
 import os
+from pathlib import Path
 
 import pytest
 
 import guest
-from harness import LOADSTONE, NOBODY, compile_program, record, run, unprivileged, workload
+from harness import (LOADSTONE, NOBODY, ROOT, Capture, compile_program, is_sanitized, record, run,
+                     started, unprivileged, workload)
 from stand_in import ALL_FAULTS, CPU_CLOCK, DUMMY, core, sysfs
+from test_known_answers import check_remote
 
 PAGES = 1000
 CPUS = sorted(os.sched_getaffinity(0))[:2]
@@ -44,7 +47,7 @@ def test_a_lone_pmu_folder_is_enough_for_an_unprivileged_user():
 
 
 def test_the_leader_runs_beside_the_loads_and_adds_no_samples():
-    capture = record_pages("--source", "pebs", "-c", 1,
+    capture = record_pages("-e", "cpu/mem-loads/pp,cpu/mem-stores,period=1/pp", "-c", 1,
                            env=sysfs(cpu=core(mem_stores=ALL_FAULTS, mem_loads_aux=DUMMY)))
     assert capture.rows(f"SELECT op, count(*) FROM samples WHERE {IN_PAGES} GROUP BY op") == [
         ("load", TOUCHES), ("store", TOUCHES)]
@@ -53,12 +56,12 @@ def test_the_leader_runs_beside_the_loads_and_adds_no_samples():
 
 @needs_two_cpus
 def test_shares_are_weighted_by_period():
-    env = sysfs(cpu_core=core(cpus=CPUS[0]), cpu_atom=core(cpus=CPUS[1], mem_stores=ALL_FAULTS))
+    env = sysfs(cpu_core=core(cpus=CPUS[0]), cpu_atom=core(ALL_FAULTS, cpus=CPUS[1]))
     capture = record_pages("-e", "cpu_core/mem-loads,period=2/P",
-                           "-e", "cpu_atom/mem-stores,period=20/pp", env=env)
+                           "-e", "cpu_atom/mem-loads,period=20/pp", env=env)
     assert capture.rows(f"SELECT op, period, count(*) FROM samples WHERE {IN_PAGES} "
                         "GROUP BY 1, 2") == [("load", 2, pytest.approx(PAGES / 2, abs=2)),
-                                             ("store", 20, pytest.approx(PAGES / 20, abs=2))]
+                                             ("load", 20, pytest.approx(PAGES / 20, abs=2))]
     shares = {row["object"]: row["share"] for row in capture.report("objects")["rows"]}
     assert shares["first_pages"] == pytest.approx(shares["second_pages"], rel=0.05)
 
@@ -73,6 +76,85 @@ def test_each_pmu_of_a_hybrid_part_samples_its_own_cpus():
     capture = record_pages("-c", 1, "-e", "cpu_atom/mem-loads/pp", env=env)
     assert capture.count(IN_PAGES) == PAGES
     assert "no event covers CPU" in capture.done.stderr
+
+
+def record_faults(*arguments, env):
+    return record(*arguments, "--no-first-touch", "--", workload("known_answers"), "hot_field", 400,
+                  "fault", env=env)
+
+
+def test_the_default_is_a_frequency_and_the_report_says_what_it_achieved():
+    capture = record_faults(env=sysfs(cpu=core()))
+    rate, = capture.report()["rates"]
+    assert rate["delivered"] == capture.count() and rate["running_share"] > 0.95
+    assert rate["achieved_hz"] == pytest.approx(rate["asked_hz"], rel=0.5)
+    assert (f"ldlat=30/pp: asked for {rate['asked_hz']:,} Hz, achieved {rate['achieved_hz']:,} Hz"
+            in capture.text())
+    # The first periods are 1, and each sample weighs what its own period was.
+    assert capture.value("SELECT min(period) = 1 AND max(period) > 8 FROM samples")
+    top = capture.report()["rows"][0]
+    assert top["share"] == pytest.approx(capture.value(
+        "SELECT total(period * (object_id IS ?)) / total(period) FROM samples", top["object_id"]))
+
+
+def test_a_period_is_for_the_loads():
+    capture = record_faults("-c", 21, env=sysfs(cpu=core(mem_stores=ALL_FAULTS)))
+    assert [(rate["period"], bool(rate["asked_hz"])) for rate in capture.report()["rates"]] == [
+        (21, False), (None, True)]
+
+
+def test_a_silent_event_is_named():
+    capture = record_faults(env=sysfs(cpu=core(mem_stores=DUMMY)))
+    assert "cpu/mem-stores/pp was silent" in capture.report()["warnings"][0]
+    assert capture.text().count("was silent") == 1 and "multiplexed" not in capture.text()
+
+
+def test_a_multiplexed_event_is_named():
+    if is_sanitized():
+        pytest.skip("the sanitizer's library has to be loaded first")
+    shim = compile_program("shim.so", "stand_in/multiplexed.c", flags=["-shared", "-fPIC"])
+    capture = record_faults(env=sysfs(cpu=core()) | {"LD_PRELOAD": str(shim)})
+    assert "was multiplexed: it had a counter for 50% of the" in capture.report()["warnings"][0]
+    assert "was multiplexed" in run("diff", capture.path, capture.path).stdout
+
+
+@needs_two_cpus
+def test_a_kind_of_core_that_the_program_left_alone_is_not_silent():
+    env = sysfs(cpu_core=core(cpus=CPUS[0]), cpu_atom=core(ALL_FAULTS, cpus=CPUS[1]))
+    capture = record("--no-first-touch", "--", workload("known_answers"), "hot_field", 300, "fault",
+                     env=env, preexec_fn=lambda: os.sched_setaffinity(0, CPUS[:1]))
+    assert capture.count() > 100 and "cpu_atom/" not in capture.text()
+
+
+@needs_two_cpus
+@pytest.mark.parametrize("loads", [DUMMY, CPU_CLOCK])
+def test_auto_needs_loads_on_both_kinds_of_core(loads):
+    capture = record_pages(env=sysfs(cpu_atom=core(cpus=CPUS[0]),
+                                     cpu_core=core(loads, cpus=CPUS[1], mem_stores=ALL_FAULTS)),
+                           preexec_fn=lambda: os.sched_setaffinity(0, CPUS))
+    assert capture.value("SELECT source FROM captures") == "timer"
+    assert f"loads cannot be sampled on CPUs {CPUS[1]}:" in capture.done.stderr
+
+
+def test_attaching_a_group_to_a_program_that_keeps_starting_threads():
+    env = sysfs(cpu=core(mem_loads_aux=DUMMY))
+    with started(workload("thread_churn")) as program:
+        assert program.stdout.readline() == "ready\n"
+        for _ in range(15):
+            run("record", "--source", "pebs", "-p", program.pid, "--duration", 0.01, env=env)
+    assert Capture("loadstone.db").value("SELECT count(*) FROM threads") > 16
+
+
+@pytest.mark.parametrize("pmus, source", [
+    ({"cpu": core(mem_loads_aux=DUMMY)}, "pebs"),
+    ({"ibs_op": {"type": 1, "format/cnt_ctl": "config:1"}}, "ibs")], ids=["pebs", "ibs"])
+def test_one_command_checks_the_hardware_and_writes_one_file(pmus, source):
+    done = run("report.txt", program=ROOT / "contrib/check-hardware.sh", env=sysfs(**pmus))
+    text = Path("report.txt").read_text()
+    for name in "hot_field", "false_sharing", "heap_reuse":
+        assert f"test_{name}[{source}]" in done.stdout
+    assert "SKIPPED" in done.stdout and "FAILED" not in text
+    assert "stand-ins" in text and '"auto_source"' in text and "struct account" in text
 
 
 def test_pebs_without_addresses_is_found_out():
@@ -119,9 +201,8 @@ def in_guest(tmp_path_factory):
         "cpu_wide": guest.Job(f"(while :; do {program}; done) & other=$!\n"
                               f"{old_ibs} record -c 160 --no-first-touch -- {program}\n"
                               "status=$?; kill $other; exit $status"),
-        "clock": guest.Job("export LOADSTONE_SYSFS=/out/intel; loadstone doctor --format json\n"
-                           "loadstone record -c 1 --no-first-touch -- "
-                           f"{workload('blocks_in_turn')}"),
+        "remote": guest.Job("LOADSTONE_SYSFS=/out/intel loadstone record --no-first-touch -- "
+                            f"{workload('known_answers')} remote 1000 fault"),
         "level_1": guest.Job(f"{old_ibs} record --source ibs -- true", root=False, paranoid=1),
         "level_3": guest.Job("loadstone doctor; loadstone record -- true", root=False, paranoid=3),
         "locked": guest.Job("echo 20 >/proc/sys/kernel/perf_event_mlock_kb; ulimit -l 0\n"
@@ -137,13 +218,10 @@ def test_cpu_wide_ibs_keeps_only_the_program(in_guest):
     assert capture.share("mem_node = cpu_node", IN_PAGES) >= 0.99
 
 
-def test_pebs_on_the_default_clock_keeps_samples_and_heap_events_in_order(in_guest):
-    if json.loads(in_guest["clock"].stdout)["rows"][0]["use_clockid"]:
-        pytest.skip("the guest's kernel does not let user space read the default perf clock")
-    capture = in_guest["clock"].capture()
-    in_sites = "source = 'pebs' AND function LIKE '%_site'"
-    assert capture.count(in_sites) == 2 * 25 * 40
-    assert capture.share("object LIKE function || ' (%'", in_sites) >= 0.99
+def test_remote_memory_through_a_stand_in(in_guest):
+    capture = in_guest["remote"].capture()
+    assert capture.value("SELECT source FROM captures") == "pebs"
+    check_remote(capture, int(in_guest["remote"].stdout))
 
 
 def test_the_paranoid_level_is_named_with_the_least_change(in_guest):

@@ -26,13 +26,19 @@ def test_shares_are_of_latency_and_stores_have_their_own():
     assert "shares are load latency" in capture.text()
 
 
-def test_loads_and_stores_are_weighted_by_their_periods():
-    rows = by_object(loads_and_stores().report("objects", "--metric", "accesses"))
-    assert rows["/data/c"]["share"] == approx(30 * 1000 / (30 * 1000 + 120 * 100))
-    without_latency = capture_of([LOADS, STORES], [
-        *((LOADS, n, A, dict(data_src=LOAD_L1)) for n in range(50)),
-        *((STORES, n, B, dict(data_src=STORE_L1)) for n in range(20))])
-    assert [row["share"] for row in without_latency.report()["rows"]] == approx([0.8, 0.2])
+def test_the_periods_of_loads_and_of_stores_are_never_added():
+    capture = loads_and_stores()
+    for metric in "accesses", "loads":
+        rows = by_object(capture.report("objects", "--metric", metric))
+        assert rows["/data/a"]["share"] == approx(100 / 120)
+        assert (rows["/data/c"]["share"], rows["/data/c"]["store_share"]) == (0, 1)
+    assert by_object(capture.report("objects", "--metric", "stores"))["/data/c"]["share"] == 1
+    loads = [(LOADS, n, A, dict(data_src=LOAD_L1)) for n in range(50)]
+    stores = [(STORES, n, B, dict(data_src=STORE_L1)) for n in range(200)]
+    rows = capture_of([LOADS, STORES], loads + stores).report()["rows"]
+    assert [(row["share"], row["store_share"]) for row in rows] == [(1, 0), (0, 1)]
+    only_stores = capture_of([LOADS, STORES], stores).report("objects", "--metric", "accesses")
+    assert only_stores["rows"][0]["share"] == 1
 
 
 def test_an_object_that_is_only_stored_to_stays_on_the_screen():

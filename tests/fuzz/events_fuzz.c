@@ -45,12 +45,6 @@ static void give_facts(struct kernel_facts *facts)
 	*facts = (struct kernel_facts){ .cpu.vendor = CPU_INTEL, .online.words = { 0xf } };
 }
 
-static bool hide_clock(struct perf_clock *clock)
-{
-	(void)clock;
-	return false;
-}
-
 static const char *in_sysfs(const char *path)
 {
 	static char whole[128];
@@ -69,7 +63,7 @@ static void finish(void)
 
 static void start(void)
 {
-	static const struct kernel kernel = { accept_event, give_facts, hide_clock };
+	static const struct kernel kernel = { accept_event, give_facts };
 	kernel_use(&kernel);
 	if (!mkdtemp(sysfs) || setenv("LOADSTONE_SYSFS", sysfs, 1) || atexit(finish))
 		abort();

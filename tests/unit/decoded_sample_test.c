@@ -13,6 +13,7 @@
 #define NUMBER(level) PERF_MEM_S(LVLNUM, level)
 #define REMOTE PERF_MEM_S(REMOTE, REMOTE)
 #define HOPS(number) ((uint64_t)(number) << 43)
+#define REGION(number) ((uint64_t)(number) << 46)
 #define BIT(number) (UINT64_C(1) << (number))
 
 static struct decoded_sample decode(const struct event *event, struct sample sample)
@@ -55,6 +56,16 @@ TEST(one_level_comes_from_both_encodings)
 		{ &source_pebs, HIT | NUMBER(PMEM) | REMOTE, "remote PMEM" },
 		{ &source_pebs, HIT | FLAG(IO) | NUMBER(NA), "I/O" },
 		{ &source_pebs, HIT | FLAG(UNC) | NUMBER(NA), "uncached" },
+		{ &source_pebs, HIT | NUMBER(RAM) | REMOTE | PERF_MEM_S(SNOOP, HITM),
+		  "remote cache" },
+		{ &source_pebs, HIT | NUMBER(RAM) | REMOTE | PERF_MEM_S(SNOOPX, FWD),
+		  "remote cache" },
+		{ &source_pebs, HIT | FLAG(REM_RAM1) | PERF_MEM_S(SNOOP, HIT), "remote RAM" },
+		{ &source_pebs, HIT | FLAG(L3) | NUMBER(L3) | REGION(2), "L3" },
+		{ &source_pebs, HIT | FLAG(L3) | NUMBER(L3) | REGION(4), "I/O" },
+		{ &source_pebs, HIT | FLAG(L3) | NUMBER(L3) | REGION(6), "peer cache" },
+		{ &source_pebs, HIT | NUMBER(RAM) | REGION(7), "I/O" },
+		{ &source_pebs, HIT | NUMBER(RAM) | REGION(8), "RAM" },
 		{ &source_ibs, HIT | FLAG(L3) | FLAG(REM_CCE1), "L3" },
 		{ &source_ibs, HIT | FLAG(L3) | FLAG(REM_CCE1) | NUMBER(ANY_CACHE) | HOPS(1),
 		  "L3" },
@@ -82,6 +93,31 @@ TEST(flags_are_unknown_unless_the_hardware_tells)
 	assert_true(walked.hitm == 0 && walked.locked == 0 && walked.tlb_miss == 1);
 }
 
+TEST(amds_hitm_counts_only_beyond_the_local_l3)
+{
+	const uint64_t hitm = HIT | PERF_MEM_S(SNOOP, HITM);
+	assert_int_equal(of_data_src(&source_ibs, hitm | FLAG(L3) | NUMBER(L3)).hitm, -1);
+	assert_int_equal(of_data_src(&source_ibs, hitm | FLAG(REM_CCE1)).hitm, 1);
+	assert_int_equal(of_data_src(&source_pebs, hitm | FLAG(L3) | NUMBER(L3)).hitm, 1);
+}
+
+TEST(an_ip_without_the_mark_is_the_interrupts)
+{
+	for (int ibs = 0; ibs < 2; ibs++) {
+		struct event event = { .source = ibs ? &source_ibs : &source_pebs,
+				       .attr.precise_ip = ibs ? 0 : 2 };
+		struct perf_record record = { PERF_RECORD_SAMPLE,
+					      .sample = { .ip = 1, .addr = 64 } };
+		assert_true(decode(&event, record.sample).ip_is_access);
+		event.marks_exact_ips = true;
+		assert_false(decode(&event, record.sample).ip_is_access);
+		struct decoded_sample marked;
+		record.misc = PERF_RECORD_MISC_EXACT_IP;
+		event_decode(&event, &record, &marked);
+		assert_true(marked.ip_is_access);
+	}
+}
+
 TEST(weights_split_and_the_event_names_the_op)
 {
 	struct event event = { .source = &source_pebs, .op = OP_STORE };
@@ -98,8 +134,7 @@ static struct decoded_sample of_registers(bool zen4, bool erratum, uint64_t data
 		uint32_t caps;
 		uint64_t words[7];
 	} raw = { zen4 << 11, { 0, 0x401000, 450 << 16, data2, data3, 0x7000, 0x9000 } };
-	struct event event = { .source = &source_ibs,
-			       .quirks = erratum ? IBS_ERRATUM_1293 | IBS_NO_HIT_STATE : 0 };
+	struct event event = { .source = &source_ibs, .quirks = erratum ? IBS_ERRATUM_1293 : 0 };
 	return decode(&event, (struct sample){ .raw = &raw, .raw_size = size });
 }
 
@@ -115,6 +150,9 @@ TEST(ibs_registers_give_the_access)
 	assert_true(load.weight == 400 && load.weight2 == 450 && !load.phys_addr);
 	assert_true(load.hitm == 1 && load.tlb_miss == 1 && load.locked == 1);
 	assert_true(of_registers(false, true, 2, slow, 60).hitm < 0);
+	assert_true(of_registers(true, false, 1, slow, 60).hitm < 0);
+	struct decoded_sample prefetch = of_registers(true, false, 3, slow | BIT(21), 60);
+	assert_true(prefetch.addr && !prefetch.weight && !prefetch.weight2);
 
 	assert_true(of_registers(true, false, 0, BIT(17), 60).not_memory);
 	assert_true(of_registers(true, false, 0, BIT(0), 60).not_memory);
@@ -198,6 +236,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(one_level_comes_from_both_encodings),
 		cmocka_unit_test(flags_are_unknown_unless_the_hardware_tells),
+		cmocka_unit_test(amds_hitm_counts_only_beyond_the_local_l3),
+		cmocka_unit_test(an_ip_without_the_mark_is_the_interrupts),
 		cmocka_unit_test(weights_split_and_the_event_names_the_op),
 		cmocka_unit_test(ibs_registers_give_the_access),
 		cmocka_unit_test(ibs_registers_give_the_level),

@@ -1,9 +1,17 @@
 /* Holds our attrs and our decoding against captures from real PEBS and IBS machines. */
+#include <stdio.h>
+
+#include "analyzer/diagnose/sharing/sharing.h"
+#include "analyzer/names/analysis.h"
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/map.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "collector/import/import.h"
 #include "collector/perf/ring.h"
+#include "schema/output.h"
+#include "tests/unit/support/counter_model.h"
 #include "tests/unit/support/plans.h"
 
 struct level_count {
@@ -11,7 +19,7 @@ struct level_count {
 	int samples;
 };
 
-struct totals {
+struct sample_totals {
 	int samples, addresses, loads, stores, hitm;
 	uint64_t weight;
 };
@@ -21,7 +29,7 @@ static const struct capture {
 	const char *file;
 	const struct model *model;
 	const char *events; /* what was given to perf */
-	struct totals totals;
+	struct sample_totals totals;
 	struct level_count levels[8];
 } captures[] = {
 	{ "ivybridge-ep-2node-loads-p4986.data",
@@ -70,6 +78,7 @@ struct recorded_event {
 
 struct recording {
 	char *bytes;
+	size_t size;
 	VEC(struct recorded_event) events;
 	struct cursor records;
 	struct capture found;
@@ -88,10 +97,9 @@ static struct recording read_recording(const struct capture *capture)
 		skip();
 	}
 	struct recording recording = { .found = *capture };
-	size_t size;
-	assert_ok(file_read(&recording.bytes, &size, SHARED_DIR "/captures/memory/%s",
+	assert_ok(file_read(&recording.bytes, &recording.size, SHARED_DIR "/captures/memory/%s",
 			    capture->file));
-	struct cursor file = cursor_over(recording.bytes, size), header = file;
+	struct cursor file = cursor_over(recording.bytes, recording.size), header = file;
 	cursor_take(&header, 16);
 	uint64_t attr_size = cursor_u64(&header) - 16;
 	struct cursor attrs = read_section(&header, file);
@@ -173,7 +181,7 @@ static uint32_t type_of(struct cursor record)
 static struct error *count_samples(void *context, const void *bytes, size_t size)
 {
 	struct recording *recording = context;
-	struct totals *totals = &recording->found.totals;
+	struct sample_totals *totals = &recording->found.totals;
 	for (struct cursor records = cursor_over(bytes, size), one;
 	     perf_record_next(&records, &one);) {
 		if (type_of(one) != PERF_RECORD_SAMPLE)
@@ -224,8 +232,9 @@ TEST(real_records_survive_a_wrapping_ring)
 	for (const struct capture *capture = captures; capture < captures + COUNT_OF(captures);
 	     capture++) {
 		CLEANUP(recording_clear) struct recording recording = read_recording(capture);
-		const struct totals *found = &recording.found.totals, *expected = &capture->totals;
-		recording.found.totals = (struct totals){ 0 };
+		const struct sample_totals *found = &recording.found.totals,
+					   *expected = &capture->totals;
+		recording.found.totals = (struct sample_totals){ 0 };
 		replay(&recording);
 		assert_int_equal(found->samples, expected->samples);
 		assert_int_equal(found->addresses, expected->addresses);
@@ -238,11 +247,107 @@ TEST(real_records_survive_a_wrapping_ring)
 	}
 }
 
+/* The kernel has a counter for each event, thread and CPU. */
+struct stream {
+	struct stream_key {
+		uint64_t config;
+		uint32_t tid, cpu;
+	} key;
+	struct model_counter counter;
+};
+
+/*
+ * Each real sample stands for a period of events. Those go to a counter that has the plan's attr,
+ * and the sample stays, with that counter's period, only if it overflowed. Returns the loads that
+ * stay.
+ */
+static int thin(struct recording *recording, const struct model *model)
+{
+	enum {
+		PERIOD_WORD = 7,     /* in this capture's samples */
+		IGNORED_RECORD = 82, /* FINISHED_INIT */
+	};
+	CLEANUP(map_clear) struct map streams = MAP_OF(struct stream, key);
+	int loads = 0;
+	for (struct cursor records = recording->records, one; perf_record_next(&records, &one);) {
+		if (type_of(one) != PERF_RECORD_SAMPLE)
+			continue;
+		const struct event *event = event_of(recording, one.at, cursor_left(&one));
+		struct perf_record record;
+		require(perf_record_parse(&event->attr, one.at, cursor_left(&one), &record));
+		struct stream_key key = { event->attr.config, (uint32_t)record.tid, record.cpu };
+		bool added;
+		struct stream *stream = map_insert(&streams, &key, &added);
+		require(stream);
+		if (added)
+			stream->counter =
+				counter_start(model, &planned(PERF_TYPE_RAW, key.config)->attr,
+					      record.time_ns - 1000);
+		uint64_t before = stream->counter.period_sum;
+		counter_count(&stream->counter, record.sample.period, record.time_ns);
+		uint64_t period = stream->counter.period_sum - before;
+		char *bytes = recording->bytes + ((const char *)one.at - recording->bytes);
+		memcpy(bytes + PERIOD_WORD * sizeof(uint64_t), &period, sizeof(period));
+		if (!period)
+			memcpy(bytes, &(uint32_t){ IGNORED_RECORD }, sizeof(uint32_t));
+		loads += period && event->op == OP_LOAD;
+	}
+	return loads;
+}
+
+static void import_into(const struct recording *recording, const char *path)
+{
+	AUTO_FREE char *data_path = text_format("%s.data", path);
+	FILE *file = fopen(data_path, "w");
+	require(file && fwrite(recording->bytes, recording->size, 1, file) && !fclose(file));
+	AUTO(output_close) struct output *output = NULL;
+	CLEANUP(notes_clear) struct notes notes = { 0 };
+	struct import_result result;
+	assert_ok(output_create(path, OUTPUT_LIVE, &output));
+	assert_ok(import_run(&(struct import_options){ data_path, .notes = &notes },
+			     output_db(output), &result));
+	assert_ok(output_commit(output));
+}
+
+TEST(at_our_rates_the_line_that_perf_c2c_blames_still_comes_first)
+{
+	int at_perfs_rate = 0;
+	for (int cpus = 8; cpus <= 256; cpus *= 32) {
+		CLEANUP(recording_clear) struct recording recording = read_recording(&captures[3]);
+		struct model model = coffee_lake;
+		model.cpus = cpus;
+		model_boot(model);
+		assert_ok(BUILD(.source = NULL));
+		int loads = thin(&recording, &model);
+		/* The capture was taken at 30 kHz. On 8 CPUs, our rate is perf's default. */
+		at_perfs_rate = at_perfs_rate ?: loads;
+		assert_in_range(loads, at_perfs_rate / 2, 3496 / 3);
+		AUTO_FREE char *path = text_format("%s/thinned.db", check_scratch_folder());
+		import_into(&recording, path);
+
+		AUTO(db_close) struct db *db = NULL;
+		AUTO(report_close) struct report *report = NULL;
+		AUTO_SHARING struct sharing sharing = { 0 };
+		assert_ok(analysis_open(path, &db));
+		assert_ok(report_open(db, NULL, NULL, &report));
+		assert_ok(sharing_find(report, INT32_MAX, &sharing));
+		require(sharing.lines.count);
+		const struct shared_line *first = sharing.lines.items;
+		print_message(
+			"%d CPUs: %d loads, %d of them HITM on the first line, which has %.0f%%\n",
+			cpus, loads, (int)first->hitm, 100 * sharing_share(report, first));
+		assert_int_equal(align_down(first->touches->address, CACHE_LINE_BYTES),
+				 0x643765f2a280);
+		assert_true(first->verdict & VERDICT_FALSE && sharing_share(report, first) > 0.5);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(our_attrs_are_those_that_worked),
 		cmocka_unit_test(real_records_survive_a_wrapping_ring),
+		cmocka_unit_test(at_our_rates_the_line_that_perf_c2c_blames_still_comes_first),
 	};
 	return cmocka_run_group_tests(tests, NULL, plans_clear);
 }

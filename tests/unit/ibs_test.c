@@ -8,7 +8,7 @@ enum {
 
 static const struct perf_event_attr *ibs(uint64_t config)
 {
-	assert_true(plan.source == &source_ibs && plan.monotonic);
+	assert_ptr_equal(plan.source, &source_ibs);
 	return &planned(MODEL_IBS_TYPE, config)->attr;
 }
 

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <sched.h>
 
 #include "base/number.h"
 #include "collector/source/planner.h"
@@ -15,16 +16,7 @@ static void assert_cpus(const struct event *event, const char *expected)
 	assert_string_equal(list, expected);
 }
 
-static bool allows_large_pebs(const struct perf_event_attr *attr)
-{
-	const uint64_t allowed = memory_fields | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-				 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_PERIOD |
-				 (attr->use_clockid ? 0 : PERF_SAMPLE_TIME) |
-				 (attr->exclude_kernel ? PERF_SAMPLE_REGS_USER : 0);
-	return !attr->freq && !attr->wakeup_events && !(attr->sample_type & ~allowed);
-}
-
-TEST(every_generation_gets_exact_loads_and_stores_in_large_pebs)
+TEST(every_generation_gets_exact_loads_and_stores_at_perfs_rate)
 {
 	const struct model *models[] = { &broadwell,  &skylake,	       &sapphire_rapids,
 					 &alder_lake, &granite_rapids, &arrow_lake_h };
@@ -32,7 +24,7 @@ TEST(every_generation_gets_exact_loads_and_stores_in_large_pebs)
 		model_boot(*models[i]);
 		assert_ok(BUILD(.first_touch = true));
 		assert_ptr_equal(plan.source, &source_pebs);
-		assert_false(plan.monotonic || plan.cpu_wide_only || noted(""));
+		assert_false(plan.cpu_wide_only || noted(""));
 		for (size_t c = 0; c < 3 && models[i]->cores[c].name; c++) {
 			const struct model_core *core = &models[i]->cores[c];
 			const struct event *loads = planned(core->type, core->loads);
@@ -49,7 +41,8 @@ TEST(every_generation_gets_exact_loads_and_stores_in_large_pebs)
 				continue;
 			assert_int_equal(event->attr.precise_ip, 2);
 			assert_int_equal(event->attr.sample_type & memory_fields, memory_fields);
-			assert_true(allows_large_pebs(&event->attr));
+			if (event->role == EVENT_SAMPLES)
+				assert_true(event->attr.freq && event->attr.sample_freq == 4000);
 		}
 	}
 }
@@ -61,7 +54,7 @@ TEST(nehalem_on_an_old_kernel_has_loads_with_one_weight)
 	const struct event *loads = planned(RAW, 0x100b);
 	assert_int_equal(plan.events.count, 3);
 	assert_int_equal(loads->attr.sample_type & PERF_SAMPLE_WEIGHT_TYPE, PERF_SAMPLE_WEIGHT);
-	assert_int_equal(loads->attr.read_format, 0);
+	assert_false(loads->attr.read_format & PERF_FORMAT_LOST);
 	assert_int_equal(loads->attr.sample_period, 32);
 	assert_string_equal(loads->weight_kind, "load latency");
 	assert_false(planned(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY)->attr.build_id);
@@ -117,7 +110,7 @@ TEST(uncovered_cpus_are_listed)
 	model = alder_lake;
 	model.cores[1].max_precise = 0;
 	model_boot(model);
-	assert_ok(BUILD(.source = NULL));
+	assert_ok(BUILD(.source = "pebs"));
 	assert_true(noted("no event covers CPUs 4-7") &&
 		    noted("not sampling with cpu_atom/mem-loads"));
 
@@ -155,7 +148,7 @@ TEST(a_guest_without_addresses_is_found_out)
 	model.guest = true;
 	model_boot(model);
 	assert_ok(BUILD(.source = "auto"));
-	assert_true(plan.source == &source_timer && plan.monotonic && plan.events.count == 2);
+	assert_true(plan.source == &source_timer && plan.events.count == 2);
 	assert_non_null(strstr(plan.reason, "every sample's address is 0"));
 	assert_false(noted("mem-loads"));
 	assert_fails(BUILD(.source = "pebs"), "hypervisor hides it: use a bare-metal machine");
@@ -180,22 +173,98 @@ TEST(thresholds_are_checked)
 	assert_true(noted("--ldlat is ignored"));
 }
 
-TEST(default_periods_keep_a_large_host_within_the_budget)
+static void assert_timer_because(const char *reason)
 {
-	struct model model = granite_rapids;
-	model.cpus = 512;
+	assert_ok(BUILD(.source = NULL));
+	assert_ptr_equal(plan.source, &source_timer);
+	if (!strstr(plan.reason, reason))
+		fail_msg("%s", plan.reason);
+}
+
+/* The probe needs a real CPU of each kind of core. */
+TEST(auto_needs_working_loads_on_every_kind_of_core)
+{
+	cpu_set_t allowed;
+	require(sched_getaffinity(0, sizeof(allowed), &allowed) == 0);
+	if (!CPU_ISSET(0, &allowed) || !CPU_ISSET(1, &allowed)) {
+		print_message("this process may not run on CPUs 0 and 1\n");
+		skip();
+	}
+	struct model whole = alder_lake, model;
+	whole.cores[0].cpus = "0,2-3";
+	whole.cores[1].cpus = "1,4-7";
+	for (int broken = 0; broken < 2; broken++) {
+		model = whole;
+		model.cores[broken].fault = MODEL_LOADS_SILENT;
+		model_boot(model);
+		assert_timer_because(broken ? "on CPUs 1,4-7: the events open but deliver no"
+					    : "on CPUs 0,2-3: the events open but deliver no");
+		assert_ok(BUILD(.source = "pebs"));
+		assert_true(noted(broken ? "test of cpu_atom/mem-loads"
+					 : "test of cpu_core/mem-loads"));
+		model.cores[broken].fault = MODEL_LOADS_WITHOUT_ADDRESS;
+		model_boot(model);
+		assert_timer_because("address is 0");
+	}
+	struct plan_request on_big_cores = { 0 };
+	id_set_add(&on_big_cores.target_cpus, 0);
+	assert_ok(plans_build(on_big_cores));
+	assert_ptr_equal(plan.source, &source_pebs);
+
+	model = whole;
+	model.cores[1].max_precise = 0;
 	model_boot(model);
-	assert_ok(BUILD(.source = "pebs"));
-	/* A core retires at most about 2 G stores a second, and times 5 M slow loads. */
-	uint64_t core_hz = 2000000000 / planned(RAW, 0x02cd)->attr.sample_period +
-			   5000000 / planned(RAW, 0x01cd)->attr.sample_period;
-	assert_in_range(core_hz * 512, COLLECTOR_BUDGET_HZ / 2, COLLECTOR_BUDGET_HZ);
+	assert_timer_because("loads cannot be sampled on CPUs 1,4-7");
+	model.cores[1].loads = model.cores[1].stores = 0;
+	model_boot(model);
+	assert_timer_because("on CPUs 1,4-7: sysfs lists no event");
+}
+
+TEST(stores_do_not_vouch_for_loads_and_are_not_needed)
+{
+	struct model model = sapphire_rapids;
+	model.guest = model.guest_has_addresses = true;
+	model_boot(model);
+	assert_timer_because("load-latency register");
+
+	model = skylake;
+	model.cores[0].fault = MODEL_STORES_SILENT;
+	model_boot(model);
+	assert_ok(BUILD(.source = NULL));
+	assert_true(plan.source == &source_pebs && noted("test of cpu/mem-stores/pp"));
+}
+
+TEST(the_probe_samples_as_the_recording_will)
+{
+	model_boot(skylake);
+	assert_ok(BUILD(.source = NULL));
+	struct perf_event_attr probed = model_last_probed(0x01cd);
+	probed.disabled = 0;
+	assert_memory_equal(&probed, &planned(RAW, 0x01cd)->attr, sizeof(probed));
+}
+
+TEST(copies_take_turns_only_where_one_counter_fits)
+{
+	static const struct {
+		const struct model *model;
+		bool loads, stores;
+	} cases[] = { { &ivy_bridge, true, true },
+		      { &skylake, false, false },
+		      { &sapphire_rapids, false, true },
+		      { &arrow_lake_h, false, false } };
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		const struct model_core *core = cases[i].model->cores;
+		model_boot(*cases[i].model);
+		assert_ok(BUILD(.source = "pebs"));
+		assert_int_equal(planned(RAW, core->loads)->takes_turns, cases[i].loads);
+		assert_int_equal(planned(RAW, core->stores)->takes_turns, cases[i].stores);
+	}
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(every_generation_gets_exact_loads_and_stores_in_large_pebs),
+		cmocka_unit_test(every_generation_gets_exact_loads_and_stores_at_perfs_rate),
 		cmocka_unit_test(nehalem_on_an_old_kernel_has_loads_with_one_weight),
 		cmocka_unit_test(the_aux_event_leads_the_loads_however_they_are_spelled),
 		cmocka_unit_test(a_cpu_that_nobody_listed_works_from_its_sysfs),
@@ -203,7 +272,10 @@ int main(void)
 		cmocka_unit_test(an_unprivileged_user_loses_only_physical_addresses),
 		cmocka_unit_test(a_guest_without_addresses_is_found_out),
 		cmocka_unit_test(thresholds_are_checked),
-		cmocka_unit_test(default_periods_keep_a_large_host_within_the_budget),
+		cmocka_unit_test(auto_needs_working_loads_on_every_kind_of_core),
+		cmocka_unit_test(stores_do_not_vouch_for_loads_and_are_not_needed),
+		cmocka_unit_test(the_probe_samples_as_the_recording_will),
+		cmocka_unit_test(copies_take_turns_only_where_one_counter_fits),
 	};
 	return cmocka_run_group_tests(tests, NULL, plans_clear);
 }

@@ -91,10 +91,11 @@ TEST(events_take_perf_spellings)
 	const struct event *stores = planned(4, 0x82d0), *loads = planned(4, 0x01cd),
 			   *misses = planned(4, 0x20d1);
 	assert_string_equal(stores->name, "cpu/event=0xd0,umask=0x82/pp");
-	assert_true(stores->op == OP_STORE && stores->attr.sample_period == 100003);
+	assert_true(stores->op == OP_STORE && stores->attr.freq);
 	assert_null(stores->weight_kind);
 	assert_true(loads->attr.config1 == 64 && loads->attr.sample_period == 4001);
 	assert_int_equal(planned(4, 0x81d0)->attr.precise_ip, 3);
+	assert_int_equal(planned(4, 0x81d0)->attr.sample_period, 100003);
 	assert_string_equal(misses->name, "l3_misses");
 	assert_true(misses->op == OP_LOAD && misses->attr.freq && !misses->attr.exclude_kernel);
 	assert_int_equal(planned(SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS)->attr.sample_period, 7);

@@ -72,7 +72,7 @@ static struct error *ranges_are_disjoint(struct db *db, const struct usage *usag
 	AUTO_VEC struct page_users layout = { 0 };
 	TRY(read_ranges(db, usage, by_thread, &layout));
 	*disjoint = false;
-	if (layout.ranges.count < 2 || 2 * layout.samples < (double)usage->used)
+	if (layout.ranges.count < 2 || 2 * layout.samples < usage->used)
 		return NULL;
 	AUTO_VEC VEC(double) edges = { 0 };
 	VEC_FOREACH(range, &layout.ranges)

@@ -1,6 +1,7 @@
 #include "analyzer/diagnose/numa/placement_advice.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "analyzer/query/units.h"
 #include "base/text.h"
@@ -11,6 +12,7 @@ const char *placement_name(enum placement_verdict verdict)
 		[VERDICT_TOO_FEW_SAMPLES] = "cannot tell",
 		[VERDICT_ONLY_FAULTS] = "cannot tell",
 		[VERDICT_ONE_NODE_MACHINE] = "nothing to fix",
+		[VERDICT_CACHED] = "nothing to fix",
 		[VERDICT_LOCAL] = "nothing to fix",
 		[VERDICT_SPREAD] = "nothing to fix",
 		[VERDICT_NO_CPUS] = "on a node without CPUs",
@@ -49,8 +51,8 @@ static char *describe_use(enum placement_verdict verdict, const struct usage *us
 				   "to node %d",
 				   usage->threads, usage->users, memory.text, usage->memory.node);
 	case VERDICT_READ_MOSTLY:
-		return text_format("%" PRId64 " threads on nodes %s read the same pages, and %s is "
-				   "writes",
+		return text_format("%" PRId64 " threads on nodes %s read the same pages, and about "
+				   "%s is writes",
 				   usage->threads, usage->users,
 				   format_percent(usage->write_share).text);
 	default:
@@ -88,11 +90,21 @@ char *placement_evidence(enum placement_verdict verdict, const struct usage *usa
 		return strdup("The machine has one node.");
 	if (verdict == VERDICT_ONLY_FAULTS)
 		return strdup("Page faults show who placed it, not who uses it.");
+	if (verdict == VERDICT_CACHED)
+		return text_format("The caches serve %s of it, so its node does not matter.",
+				   format_percent(usage->cached_share).text);
+	if (verdict == VERDICT_TOO_FEW_SAMPLES && usage->not_beyond)
+		return text_format(
+			"%s of its %s sample%s came from beyond the caches, and both nodes "
+			"are known for %s.",
+			format_count(usage->samples - usage->not_beyond).text,
+			format_count(usage->samples).text, plural(usage->samples),
+			format_count(llround(usage->used)).text);
 	if (verdict == VERDICT_TOO_FEW_SAMPLES)
 		return text_format("Both nodes are known for %s of its %s sample%s.",
 				   format_count(usage->placed).text,
 				   format_count(usage->samples).text, plural(usage->samples));
-	struct short_text remote = format_percent((double)usage->remote / (double)usage->used);
+	struct short_text remote = format_percent(usage->remote / usage->used);
 	if (verdict == VERDICT_LOCAL)
 		return text_format("%s of its use is remote.", remote.text);
 	AUTO_FREE char *use = describe_use(verdict, usage);
@@ -135,7 +147,8 @@ char *placement_advice(enum placement_verdict verdict, const struct usage *usage
 	code = code ? code : "";
 	switch (verdict) {
 	case VERDICT_TOO_FEW_SAMPLES:
-		return strdup("Cannot tell: too few samples have a node.");
+		return text_format("Cannot tell: too few samples %shave a node.",
+				   usage->not_beyond ? "from beyond the caches " : "");
 	case VERDICT_ONLY_FAULTS:
 		return strdup("Cannot tell from page faults: record with the default source.");
 	case VERDICT_NO_CPUS:

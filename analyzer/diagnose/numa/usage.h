@@ -19,15 +19,19 @@ struct placer {
 struct usage {
 	int64_t object_id, recording_id;
 	int64_t samples;
-	int64_t placed; /* samples whose CPU's node and page's node are both known */
+	int64_t placed;	     /* samples whose CPU's node and page's node are both known */
+	int64_t cached;	     /* samples that a cache of the CPU's node served */
+	int64_t not_beyond;  /* those, and the ones whose level leaves it open */
+	double cached_share; /* of its cost, or of its samples if it has none */
 	double remote_cost;
 	bool is_stack;
 
 	/*
-	 * The rest is about its use: the placed samples, less its initialisation, which is the
-	 * local writes that its first toucher finished before any other thread came.
+	 * The rest is about its use: the placed samples, less those `not_beyond` and less its
+	 * initialisation, which is the local writes that its first toucher finished before any
+	 * other thread came. They count as even samples.
 	 */
-	int64_t used, remote;
+	double used, remote;
 	int64_t threads;
 	int64_t extent_bytes;	   /* between the lowest and the highest offset */
 	struct node_share cpu;	   /* the node that uses it most */
@@ -35,7 +39,7 @@ struct usage {
 	const char *users;	   /* those nodes: "0,1" */
 	struct node_share memory;  /* the node that serves most of the use */
 	struct node_share cpuless; /* the share of all nodes without CPUs, and the foremost */
-	double write_share;
+	double write_share;	   /* also of what the caches served */
 	double busiest_thread_share;
 	double away_share; /* by threads that were not on their usual node */
 

@@ -1,18 +1,24 @@
 -- name: remove_usage
 DROP TABLE IF EXISTS temp.numa_facts;
 DROP TABLE IF EXISTS temp.numa_initialisers;
+DROP VIEW IF EXISTS temp.numa_placed;
 DROP TABLE IF EXISTS temp.numa_uses;
 
 -- name: create_facts
 -- A `nearby` address may lie on another page than the access did, so it places nothing.
+-- `is_cached` is 0 if the data came from beyond the node's caches, or its level is unknown.
+-- It is NULL for a level such as LFB or "L1 miss", which leaves that open.
 CREATE TEMP TABLE numa_facts AS
-SELECT *, mem_node = cpu_node AS is_local
+SELECT *, mem_node = cpu_node AS is_local, iif(is_cached = 0, load_latency, NULL) AS latency
 FROM (SELECT f.object_id, f.recording_id, h.task_id, f.cpu_node,
              CASE WHEN f.addr_quality IN ('exact', 'derived') THEN f.mem_node END AS mem_node,
+             CASE WHEN f.level IN ('L0', 'L1', 'L2', 'L3', 'L4', 'cache', 'peer cache') THEN 1
+                  WHEN f.level IN ('LFB', 'L2 miss buffer', 'L1 miss', 'L2 miss') THEN NULL
+                  ELSE 0 END AS is_cached,
              f.op IN ('store', 'update') OR i.writes_back IS 1 AS writes,
-             f.samples, f.period, f.cost, f.variance,
+             f.samples, f.even_samples, f.period, f.cost, f.variance,
              CASE WHEN a.per_latency AND f.latency > 0 AND f.op IS NOT 'store' THEN f.latency END
-                 AS latency,
+                 AS load_latency,
              f.min_offset, f.max_offset, f.first_ns, f.last_ns
       FROM chosen_facts f
       JOIN chosen_accesses a ON a.id = f.access_id
@@ -39,13 +45,16 @@ CREATE INDEX numa_initialisers_by_object ON numa_initialisers (object_id, task_i
 
 -- Samples with both nodes, less the local writes of the initialisation, which covers all of an
 -- object and so would hide how it is used.
-CREATE TEMP TABLE numa_uses AS
-SELECT object_id, recording_id, task_id, cpu_node, mem_node, sum(samples) AS samples,
-       total(period) AS period, total(period) FILTER (WHERE writes) AS write_period,
-       min(min_offset) AS min_offset, max(max_offset) AS max_offset
-FROM numa_facts LEFT JOIN numa_initialisers USING (object_id, task_id)
+CREATE TEMP VIEW numa_placed AS
+SELECT * FROM numa_facts LEFT JOIN numa_initialisers USING (object_id, task_id)
 WHERE object_id IS NOT NULL AND is_local IS NOT NULL
-  AND (is_local AND writes AND last_ns < until_ns) IS NOT 1
+  AND (is_local AND writes AND last_ns < until_ns) IS NOT 1;
+
+-- Those of them for which it matters where the page lies.
+CREATE TEMP TABLE numa_uses AS
+SELECT object_id, recording_id, task_id, cpu_node, mem_node, total(even_samples) AS samples,
+       min(min_offset) AS min_offset, max(max_offset) AS max_offset
+FROM numa_placed WHERE is_cached = 0
 GROUP BY 1, 2, 3, 4, 5;
 CREATE INDEX numa_uses_by_object ON numa_uses (object_id, recording_id);
 
@@ -54,12 +63,23 @@ CREATE INDEX numa_uses_by_object ON numa_uses (object_id, recording_id);
 WITH wholes AS (
     SELECT object_id, recording_id, sum(samples) AS samples,
            total(samples) FILTER (WHERE is_local IS NOT NULL) AS placed,
-           total(cost) FILTER (WHERE NOT is_local) AS remote_cost
+           total(cost) FILTER (WHERE NOT is_local AND is_cached = 0) AS remote_cost,
+           total(samples) FILTER (WHERE is_cached IS NOT 0) AS not_beyond,
+           total(samples) FILTER (WHERE is_cached) AS cached,
+           coalesce(total(cost * is_cached) / total(cost),
+                    total(samples * is_cached) / total(samples)) AS cached_share
     FROM numa_facts WHERE object_id IS NOT NULL GROUP BY 1, 2),
+-- PEBS counts every store but only some loads, so the ratio of their periods is just an upper bound
+-- of the writes. Below it, the share of samples has to do.
+writing AS (
+    SELECT object_id, recording_id,
+           min(total(even_samples * writes) / total(even_samples),
+               coalesce(total(period * writes) / total(period * (writes IS NOT 1)), 1))
+               AS write_share
+    FROM numa_placed GROUP BY 1, 2),
 sums AS (
     SELECT object_id, u.recording_id, sum(samples) AS used,
            total(samples) FILTER (WHERE cpu_node <> mem_node) AS remote,
-           total(write_period) / total(period) AS write_share,
            count(DISTINCT task_id) AS threads, max(max_offset) - min(min_offset) AS extent
     FROM numa_uses u GROUP BY 1, 2),
 cpus AS (
@@ -98,12 +118,13 @@ machines AS (
            t.only_faults, t.sees_writes
     FROM recordings c JOIN recording_traits t ON t.recording_id = c.id)
 SELECT w.object_id, w.recording_id, w.samples, w.placed, w.remote_cost,
+       w.not_beyond, w.cached, w.cached_share,
        s.used, s.remote, s.threads, s.extent AS extent_bytes,
        c.node AS cpu_node, 1.0 * c.samples / s.used AS cpu_share,
        u.nodes AS user_count, u.list AS users,
        m.node AS memory_node, 1.0 * m.samples / s.used AS memory_share,
        f.node AS cpuless_node, 1.0 * f.samples / s.used AS cpuless_share,
-       s.write_share, 1.0 * k.busiest / s.used AS busiest_thread_share,
+       r.write_share, 1.0 * k.busiest / s.used AS busiest_thread_share,
        1.0 * k.away / s.used AS away_share,
        h.page_size, h.one_node, h.only_faults, h.sees_writes,
        p.node AS placer_node, p.node_share AS placer_share, p.threads AS placer_threads,
@@ -112,6 +133,7 @@ SELECT w.object_id, w.recording_id, w.samples, w.placed, w.remote_cost,
 FROM wholes w
 JOIN machines h USING (recording_id)
 LEFT JOIN sums s USING (object_id, recording_id)
+LEFT JOIN writing r USING (object_id, recording_id)
 LEFT JOIN cpus c USING (object_id, recording_id)
 LEFT JOIN users u USING (object_id, recording_id)
 LEFT JOIN memories m USING (object_id, recording_id)

@@ -10,6 +10,8 @@ static const double NEARLY_ALL = 0.85;
 /* Well-placed parts still have some remote use, in the huge pages where two of them meet. */
 static const double LEAST_REMOTE_SHARE = 0.15;
 static const double MOST_WRITES_OF_READ_MOSTLY = 0.05;
+/* With this much of its cost in the caches, no placement would be noticed. */
+static const double LEAST_CACHED_SHARE = 0.95;
 /* How far above an even share a node may be, for pages that count as interleaved. */
 static const double SPREAD_SLACK = 0.2;
 
@@ -26,13 +28,13 @@ bool verdict_placed_from_one_node(const struct usage *usage)
 static bool is_mostly_local(const struct usage *usage)
 {
 	return usage->remote < LEAST_REMOTE_SAMPLES ||
-	       (double)usage->remote < LEAST_REMOTE_SHARE * (double)usage->used;
+	       usage->remote < LEAST_REMOTE_SHARE * usage->used;
 }
 
 /* Whether nodes without CPUs account for most of what is remote. */
 static bool is_mostly_cpuless(const struct usage *usage)
 {
-	return usage->cpuless.share * (double)usage->used > MOST * (double)usage->remote;
+	return usage->cpuless.share * usage->used > MOST * usage->remote;
 }
 
 /* Without first touches, pages that all lie on one node are taken to have been placed from it. */
@@ -59,10 +61,12 @@ static enum placement_verdict judge_shared(const struct usage *usage)
 /* False if it takes a look at the parts. */
 static bool judge_by_shares(const struct usage *usage, enum placement_verdict *verdict)
 {
-	if (usage->one_node && !usage->remote)
+	if (usage->one_node && usage->remote == 0)
 		*verdict = VERDICT_ONE_NODE_MACHINE;
 	else if (usage->only_faults && (is_mostly_local(usage) || usage->memory.share < NEARLY_ALL))
 		*verdict = VERDICT_ONLY_FAULTS;
+	else if (usage->cached >= LEAST_SAMPLES && usage->cached_share >= LEAST_CACHED_SHARE)
+		*verdict = VERDICT_CACHED;
 	else if (usage->used < LEAST_SAMPLES)
 		*verdict = VERDICT_TOO_FEW_SAMPLES;
 	else if (is_mostly_local(usage))

@@ -7,6 +7,7 @@ enum placement_verdict {
 	VERDICT_TOO_FEW_SAMPLES,
 	VERDICT_ONLY_FAULTS,
 	VERDICT_ONE_NODE_MACHINE,
+	VERDICT_CACHED,
 	VERDICT_LOCAL,
 	VERDICT_SPREAD,
 	/* From here on, there is something to fix. */

@@ -6,6 +6,7 @@
 
 #include "analyzer/present/diff/change.h"
 #include "analyzer/present/diff/conditions.sql.h"
+#include "analyzer/present/rates.h"
 #include "analyzer/query/units.h"
 #include "base/text.h"
 
@@ -13,7 +14,7 @@ struct conditions {
 	const struct report *report;
 	const char *path;
 	int64_t recordings, lost, incomplete, throttled;
-	bool attached, heap_tracked;
+	bool attached, heap_tracked, multiplexed;
 	double duration_ns;
 	char cpu_model[128];
 	int64_t ldlat_cycles; /* 0 if unknown */
@@ -24,7 +25,7 @@ struct conditions {
 static struct error *read_conditions(const struct report *report, struct conditions *conditions)
 {
 	AUTO_ROWS struct db_rows rows = { 0 };
-	TRY(db_query(report->db, &rows, sql_conditions));
+	TRY(db_query(report->db, &rows, sql_conditions, DB_REAL(LEAST_RUNNING_SHARE)));
 	if (!db_next(&rows))
 		return db_error(report->db);
 	*conditions = (struct conditions){
@@ -34,6 +35,7 @@ static struct error *read_conditions(const struct report *report, struct conditi
 		.lost = db_int(&rows, "lost"),
 		.incomplete = db_int(&rows, "incomplete"),
 		.throttled = db_int(&rows, "throttled"),
+		.multiplexed = db_int(&rows, "multiplexed"),
 		.attached = db_int(&rows, "attached"),
 		.duration_ns = db_real(&rows, "duration_ns"),
 		.heap_tracked = db_int(&rows, "heap_tracked"),
@@ -76,9 +78,9 @@ static struct error *warn_of_gaps(const struct conditions *it, struct notes *war
 	if (it->lost)
 		TRY(notes_add(warnings, "%s lost %s samples, so its costs are too low.", it->path,
 			      format_count(it->lost).text));
-	if (it->throttled)
-		TRY(notes_add(warnings, "%s was throttled, so its costs may be too low.",
-			      it->path));
+	if (it->throttled || it->multiplexed)
+		TRY(notes_add(warnings, "%s was %s, so its costs may be too low.", it->path,
+			      it->multiplexed ? "multiplexed" : "throttled"));
 	return NULL;
 }
 

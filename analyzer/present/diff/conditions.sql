@@ -7,6 +7,9 @@ SELECT count(*) AS recordings, total(lost) AS lost, total(NOT complete) AS incom
         WHERE instr(name, 'ldlat=') AND id IN (
             SELECT event_id FROM chosen_accesses WHERE per_sample OR per_period OR per_latency))
            AS ldlat_cycles,
-       (SELECT total(period) / total(samples) FROM chosen_facts) AS mean_period,
+       (SELECT total(period) / total(samples) FROM chosen_facts WHERE cost) AS mean_period,
+       (SELECT min(running_share) < ?1 FROM events WHERE id IN (
+            SELECT event_id FROM chosen_accesses WHERE per_sample OR per_period OR per_latency))
+           AS multiplexed,
        sum(cpu_ns) / total(duration_ns) FILTER (WHERE cpu_ns) AS busy_cpus
 FROM recordings;

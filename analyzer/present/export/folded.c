@@ -84,6 +84,6 @@ struct error *folded_write(struct report *report, FILE *out, struct notes *notes
 		return NULL;
 	return notes_add(notes, "the counts are %s%s; --metric takes %s",
 			 report->metric.description,
-			 report->metric.omits_stores ? ", which stores do not have" : "",
+			 report->metric.omits_stores ? ", which leaves stores out" : "",
 			 report->metric.choices);
 }

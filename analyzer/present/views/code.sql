@@ -3,14 +3,14 @@
 -- stores each are ?2 of its accesses.
 WITH line_facts AS (
     SELECT coalesce(l.line_id, 0) AS line_id, f.instruction_id, object_id, type_id, field_id, op,
-           samples, period, cost, variance, store_cost
+           samples, relative_period, cost, variance, store_cost
     FROM chosen_facts f LEFT JOIN code_lines l ON l.instruction_id = f.instruction_id),
 sums AS (
     SELECT line_id, sum(samples) AS samples, total(cost) AS cost, total(variance) AS variance,
-           total(store_cost) AS store_cost, total(period) AS period,
-           total(period * (op NOTNULL)) AS accesses,
-           total(period * (op IN ('load', 'update'))) AS loads,
-           total(period * (op IN ('store', 'update'))) AS stores,
+           total(store_cost) AS store_cost, total(relative_period) AS relative_period,
+           total(relative_period * (op NOTNULL)) AS accesses,
+           total(relative_period * (op IN ('load', 'update'))) AS loads,
+           total(relative_period * (op IN ('store', 'update'))) AS stores,
            heaviest(instruction_id, cost, samples) AS instruction_id,
            heaviest(object_id, cost, samples) AS object_id,
            heaviest_part(object_id, cost, samples) AS object_share
@@ -39,7 +39,7 @@ SELECT share(cost) AS share, share_error(cost, variance) AS share_error,
        (SELECT ip FROM instructions WHERE id = s.instruction_id) AS ip,
        (SELECT function FROM inlined_callers WHERE instruction_id = s.instruction_id
         ORDER BY depth DESC LIMIT 1) AS inlined_into,
-       CASE WHEN NOT accesses OR accesses < ?1 * period THEN NULL
+       CASE WHEN NOT accesses OR accesses < ?1 * relative_period THEN NULL
             WHEN min(loads, stores) >= ?2 * accesses THEN 'update'
             WHEN loads > stores THEN 'load' ELSE 'store' END AS op,
        s.object_id, o.name AS object, s.object_share, coalesce(u.objects, '[]') AS objects,

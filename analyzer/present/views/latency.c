@@ -65,7 +65,8 @@ static struct error *read_latencies(struct report *report, struct document *docu
 	TRY(notes_add(&document->notes,
 		      "p50, p90, p99 and mean are %s in cycles. L1 to other: where loads found"
 		      " their data. TLB: misses. lock: locked accesses. HITM: taken from another"
-		      " core's modified line. All are weighted by period.",
+		      " core's modified line. All are weighted by period, and leave out PEBS's"
+		      " stores.",
 		      db_text(&rows, "kind")));
 	if (report->filtered || db_int(&rows, "samples") <= SPREAD_ROWS)
 		return db_run(db, sql_read_all);

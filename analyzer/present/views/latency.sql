@@ -37,10 +37,14 @@ WITH by_level AS (
            total(period) FILTER (WHERE level NOTNULL AND op IS NOT 'store') AS served,
            sum(samples * tlb_miss) AS tlb_misses, sum(samples * locked) AS locked,
            sum(samples * hitm) AS hitm,
-           total(period * tlb_miss) AS tlb_period, total(period * (tlb_miss NOTNULL)) AS tlb_known,
-           total(period * locked) AS lock_period, total(period * (locked NOTNULL)) AS lock_known,
-           total(period * hitm) FILTER (WHERE op IS NOT 'store') AS hitm_period
-    FROM chosen_facts f LEFT JOIN code_lines l ON l.instruction_id = f.instruction_id
+           total(weighed * tlb_miss) AS tlb_period,
+           total(weighed * (tlb_miss NOTNULL)) AS tlb_known,
+           total(weighed * locked) AS lock_period, total(weighed * (locked NOTNULL)) AS lock_known,
+           sum(1.0 * period * hitm) FILTER (WHERE op IS NOT 'store') AS hitm_period
+    -- The period of an event of stores counts something else than that of the loads.
+    FROM (SELECT *, iif(counts_accesses AND op = 'store', 0.0, period) AS weighed
+          FROM chosen_facts) f
+    LEFT JOIN code_lines l ON l.instruction_id = f.instruction_id
     WHERE key NOTNULL GROUP BY 1, 2),
 sums AS (
     SELECT key, sum(samples) AS samples, total(cost) AS cost, total(variance) AS variance,
@@ -48,7 +52,7 @@ sums AS (
            sum(tlb_misses) AS tlb_misses, sum(locked) AS locked, sum(hitm) AS hitm,
            total(tlb_period) / total(tlb_known) AS tlb_miss_share,
            total(lock_period) / total(lock_known) AS locked_share,
-           total(hitm_period) / total(served) AS hitm_share,
+           sum(hitm_period) / total(served) AS hitm_share,
            total(served * (level IN ('L0', 'L1'))) / total(served) AS l1_share,
            total(served * (level = 'LFB')) / total(served) AS lfb_share,
            total(served * (level = 'L2')) / total(served) AS l2_share,

@@ -53,6 +53,7 @@ static struct error *add_objects(struct report *report, struct document *documen
 		{ "remote", COLUMN_COUNT },
 		{ "remote_share", COLUMN_PERCENT, "", ATTACHED },
 		{ "unknown", COLUMN_COUNT },
+		{ "cached", COLUMN_COUNT, .spare = 1 },
 		{ "local_latency", COLUMN_COUNT, "local cycles", .spare = 3 },
 		{ "remote_latency", COLUMN_COUNT, "remote cycles", .spare = 3 },
 		{ "first_touch", COLUMN_NAME, "first touch", SHOW_ONLY, 2 },

@@ -17,13 +17,14 @@ WITH sums AS (
     SELECT object_id, total(cost) AS cost, total(variance) AS variance, sum(samples) AS samples,
            coalesce(sum(samples * is_local), 0) AS local,
            coalesce(sum(samples * NOT is_local), 0) AS remote,
+           nullif(sum(samples * is_cached), 0) AS cached,
            sum(latency * is_local) / total(period * is_local * (latency > 0)) AS local_latency,
            sum(latency * NOT is_local) / total(period * (NOT is_local) * (latency > 0))
                AS remote_latency
     FROM numa_facts WHERE object_id IS NOT NULL GROUP BY 1)
 SELECT share(s.cost) AS share, share_error(s.cost, s.variance) AS share_error,
        s.object_id, o.kind AS object_kind, o.name AS object, s.samples, s.local, s.remote,
-       s.samples - s.local - s.remote AS unknown,
+       s.samples - s.local - s.remote AS unknown, s.cached,
        1.0 * s.remote / (s.local + s.remote) AS remote_share,
        CAST(round(s.local_latency) AS INTEGER) AS local_latency,
        CAST(round(s.remote_latency) AS INTEGER) AS remote_latency,

@@ -4,6 +4,7 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
@@ -168,6 +169,14 @@ struct error *proc_add_descendants(pid_list *pids)
 		}
 	}
 	return NULL;
+}
+
+void proc_add_allowed_cpus(pid_t tid, struct id_set *cpus)
+{
+	struct id_set allowed;
+	if (!sched_getaffinity(tid, sizeof(allowed.words), (cpu_set_t *)allowed.words))
+		ID_SET_FOREACH(cpu, &allowed)
+			id_set_add(cpus, cpu);
 }
 
 bool proc_program_path(pid_t tid, char *path, size_t size)

@@ -1,6 +1,7 @@
 /* Asks this machine's kernel about a process, through /proc and system calls. */
 #pragma once
 
+#include "base/id_set.h"
 #include "collector/process/inspector.h"
 
 /* Lacks `pages`, for which see page_probe.h, and the two hooks that depend on a recording. */
@@ -22,6 +23,8 @@ MUST_CHECK struct error *proc_process_of(pid_t tid, pid_t *pid);
 MUST_CHECK struct error *proc_threads(pid_t pid, pid_list *tids);
 /* Appends all descendants of the listed processes, parents first, but never ourselves. */
 MUST_CHECK struct error *proc_add_descendants(pid_list *pids);
+/* Adds the CPUs that a thread may run on, or we for 0. None if it is gone. */
+void proc_add_allowed_cpus(pid_t tid, struct id_set *cpus);
 /* The path of the process's program, as its mappings spell it. False and "" if unknown. */
 bool proc_program_path(pid_t tid, char *path, size_t size);
 /* The arguments, each ended by a NUL, in `size` bytes that the caller frees. */

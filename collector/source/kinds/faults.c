@@ -14,7 +14,7 @@ static struct error *add_faults(struct planner *planner, const struct pmu *pmu, 
 	event->source = &source_faults;
 	event->attr.sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR;
 	planner_ask_context(planner, event, false);
-	TRY(planner_set_rate(planner, event, 1));
+	TRY(planner_set_rate(planner, event, 0));
 	return planner_add(planner, event);
 }
 

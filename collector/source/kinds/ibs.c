@@ -16,15 +16,10 @@ enum {
 	LEAST_LDLAT_CYCLES = 128,
 	MOST_LDLAT_CYCLES = 2048,
 
-	BUSIEST_HZ = 10000, /* what the default period gives at the rate below */
-
 	/* The core's own events that the driver turns into IBS when they are precise. */
 	CYCLES_EVENT = 0x76,
 	RETIRED_OPS_EVENT = 0xc1,
 };
-
-/* Ops a second on a very busy core. */
-#define BUSY_OPS_HZ UINT64_C(6000000000)
 
 #define IBS_FIELDS                                                                                 \
 	(PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_DATA_SRC |                         \
@@ -69,9 +64,7 @@ static struct error *check_filters(struct planner *planner, const struct pmu *pm
 static struct error *set_period(struct planner *planner, struct event *event)
 {
 	struct perf_event_attr *attr = &event->attr;
-	uint64_t steps = planner_prime_period(BUSY_OPS_HZ / PERIOD_STEP,
-					      planner_affordable_hz(planner, BUSIEST_HZ, 1));
-	TRY(planner_set_rate(planner, event, steps * PERIOD_STEP));
+	TRY(planner_set_rate(planner, event, planner_hardware_hz(planner, 0)));
 	uint64_t period = MAX(align_down(attr->sample_period, PERIOD_STEP), LEAST_PERIOD);
 	if (attr->freq || period == attr->sample_period)
 		return NULL;
@@ -82,22 +75,29 @@ static struct error *set_period(struct planner *planner, struct event *event)
 			 PERIOD_STEP, LEAST_PERIOD, period, asked);
 }
 
+/* The errno of a trial open. The rate depends on the scope, so the event has none yet. */
+static int try_scope(const struct planner *planner, struct event event)
+{
+	planner_set_default_hz(planner, &event, LOWEST_DEFAULT_HZ);
+	return planner_try(planner, &event);
+}
+
 /* From the newest kernel's way to the oldest. Each refuses those before its own with EINVAL. */
 static struct error *settle_scope(struct planner *planner, const struct pmu *pmu,
 				  struct event *event)
 {
-	if (planner_try(planner, event) != EINVAL)
+	if (try_scope(planner, *event) != EINVAL)
 		return NULL;
 	if (pmu_has(pmu, "format", "swfilt")) {
 		TRY(pmu_set(pmu, "swfilt", 1, &event->attr));
-		if (planner_try(planner, event) != EINVAL)
+		if (try_scope(planner, *event) != EINVAL)
 			return NULL;
 		TRY(pmu_set(pmu, "swfilt", 0, &event->attr));
 	}
 	event->attr.exclude_user = event->attr.exclude_kernel = 0;
 	TRY(notes_add(planner->notes,
 		      "this kernel's IBS has no user-mode filter, so samples include kernel mode"));
-	if (planner_try(planner, event) != EINVAL)
+	if (try_scope(planner, *event) != EINVAL)
 		return NULL;
 	planner->plan->cpu_wide_only = true;
 	return notes_add(
@@ -126,8 +126,8 @@ static struct error *add_on(struct planner *planner, const struct pmu *pmu, stru
 	event->attr.sample_type |= IBS_FIELDS;
 	planner_ask_context(planner, event, false);
 	TRY(check_filters(planner, pmu, event));
-	TRY(set_period(planner, event));
 	TRY(settle_scope(planner, pmu, event));
+	TRY(set_period(planner, event));
 	struct error *error = planner_add(planner, event);
 	struct obstacle obstacle = planner->plan->obstacle;
 	/* Rights are checked first, so whether a task's own IBS would open cannot be known yet. */
@@ -202,19 +202,21 @@ static bool recognise_ibs(struct event *event, const struct cpu_identity *cpu)
 
 static void explain_ibs(struct event *event, const struct cpu_identity *cpu)
 {
-	event->quirks = (cpu_has_erratum_1293(cpu) ? IBS_ERRATUM_1293 : 0) |
-			(cpu_is_zen3(cpu) ? IBS_NO_HIT_STATE : 0);
+	event->quirks = cpu_has_erratum_1293(cpu) ? IBS_ERRATUM_1293 : 0;
 	if (event->attr.sample_type & (PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_RAW))
 		event->weight_kind = "miss latency";
 }
 
-/* IBS follows one op of any kind through the core, so the IP is always that op's own. */
+/* IBS follows one op of any kind through the core. Its IP is that op's, unless marked invalid. */
 static void decode_ibs(const struct event *event, const struct sample *sample,
 		       struct decoded_sample *decoded)
 {
 	if (sample->raw)
 		ibs_registers_decode(sample, event->quirks, decoded);
-	decoded->ip_is_access = true;
+	decoded->ip_is_access |= !event->marks_exact_ips;
+	/* Most hits in the shared L3 are "modified", also when this very core wrote the line. */
+	if (decoded->level == LEVEL_L3)
+		decoded->hitm = -1;
 	decoded->not_memory = !decoded->addr;
 }
 

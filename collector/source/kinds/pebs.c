@@ -10,7 +10,6 @@
 enum {
 	DEFAULT_LDLAT_CYCLES = 30, /* as in `perf mem`; it leaves out most hits in L1 and L2 */
 	LEAST_LDLAT_CYCLES = 3,	   /* the least that the hardware takes */
-	BUSIEST_HZ = 10000,	   /* what the default period gives at the rates below */
 	LEADER_PERIOD = INT32_MAX, /* the leader's samples are of no use, so as few as can be */
 	TRIAL_PERIOD = 1000003,	   /* for an event that is opened but never enabled */
 };
@@ -27,13 +26,6 @@ enum {
 	INTEL_LOAD_SOURCES_FIRST = 0xd1,
 	INTEL_LOAD_SOURCES_LAST = 0xd3,
 };
-
-/*
- * Events a second on a very busy core. The hardware follows only one load at a time, so it counts
- * fewer the longer they must take.
- */
-#define BUSY_ACCESSES_HZ UINT64_C(2000000000)
-#define BUSY_LOAD_CYCLES_HZ UINT64_C(150000000)
 
 #define PEBS_FIELDS                                                                                \
 	(PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_DATA_SRC |                         \
@@ -101,8 +93,7 @@ settled:
 
 /*
  * Golden Cove gives a load's level only while this event runs beside it. It is opened precise and
- * sampling, as perf does, since only that is known to work, and with the same fields, since one
- * unlike event would turn large PEBS off.
+ * sampling, as perf does, since only that is known to work.
  */
 static struct error *add_leader(struct planner *planner, const struct pmu *pmu, struct event *loads)
 {
@@ -120,26 +111,46 @@ static struct error *add_leader(struct planner *planner, const struct pmu *pmu, 
 	return planner_add(planner, &leader);
 }
 
+/* Loads come first when the budget is short: only they have latencies on every CPU. */
+static uint64_t default_hz(const struct planner *planner, enum access_op op)
+{
+	uint64_t loads_hz = planner_hardware_hz(planner, LOWEST_DEFAULT_HZ);
+	return op == OP_STORE ? planner_hardware_hz(planner, loads_hz) : loads_hz;
+}
+
+/*
+ * A program makes a thousand stores for each load that the CPU times, so a period that suits the
+ * loads would flood. Beside loads, stores ignore -c. `event` is the one about to join the plan.
+ */
+static void keep_period_from_stores(const struct planner *planner, struct event *event)
+{
+	bool loads_have_it = event->has_common_period && event->op != OP_STORE;
+	VEC_FOREACH(other, &planner->plan->events)
+		loads_have_it |= other->source == &source_pebs && other->has_common_period &&
+				 other->op != OP_STORE;
+	if (!loads_have_it)
+		return;
+	uint64_t hz = default_hz(planner, OP_STORE);
+	if (event->has_common_period && event->op == OP_STORE)
+		planner_set_default_hz(planner, event, hz);
+	VEC_FOREACH(other, &planner->plan->events)
+		if (other->has_common_period && other->op == OP_STORE)
+			planner_set_default_hz(planner, other, hz);
+}
+
 static struct error *add_pebs(struct planner *planner, const struct pmu *pmu, struct event *event)
 {
 	uint64_t ldlat_cycles = 0;
 	TRY(set_threshold(planner, pmu, event, &ldlat_cycles));
 	event->source = &source_pebs;
 	event->attr.precise_ip = event->attr.precise_ip ?: USUAL_PRECISION;
-	event->takes_turns = (event->attr.config & 0xffff) == INTEL_STORE_SAMPLE;
 	event->attr.exclude_guest = 1;
 	event->attr.sample_type |= PEBS_FIELDS;
 	planner_ask_context(planner, event, false);
-	if (!event->attr.exclude_kernel) {
-		/* With kernel mode, user registers would cost large PEBS. */
-		event->attr.sample_type &= ~(uint64_t)PERF_SAMPLE_REGS_USER;
-		event->attr.sample_regs_user = 0;
-	}
-	uint64_t busy_hz = ldlat_cycles ? BUSY_LOAD_CYCLES_HZ / ldlat_cycles : BUSY_ACCESSES_HZ;
-	uint64_t period =
-		planner_prime_period(busy_hz, planner_affordable_hz(planner, BUSIEST_HZ, 2));
-	TRY(planner_set_rate(planner, event, MAX(period, source_pebs.probe_period)));
+	TRY(planner_set_rate(planner, event, default_hz(planner, event->op)));
+	keep_period_from_stores(planner, event);
 	TRY(settle_precision(planner, event));
+	event->takes_turns = !planner_fits_twice(planner, event);
 
 	size_t before = planner->plan->events.count;
 	if (ldlat_cycles && pmu_has(pmu, "events", "mem-loads-aux"))
@@ -319,8 +330,6 @@ const struct source source_pebs = {
 	.rank = 5,
 	.hardware = true,
 	.always_has_address = true,
-	/* Only on that clock does PEBS batch its records and date each by its own time stamp. */
-	.needs_perf_clock = true,
 	.probe_period = 37, /* just above the 32 that Haswell demands */
 	.plan = plan_pebs,
 	.add = add_pebs,

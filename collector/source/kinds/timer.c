@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "base/number.h"
 #include "collector/source/kinds/kinds.h"
 
 enum {
@@ -41,8 +42,9 @@ static struct error *add_timer(struct planner *planner, const struct pmu *pmu, s
 	planner_ask_context(planner, event, true);
 	event->attr.sample_type |= PERF_SAMPLE_STACK_USER;
 	event->attr.sample_stack_user = STACK_BYTES;
-	TRY(planner_set_rate(planner, event,
-			     NS_PER_SECOND / planner_affordable_hz(planner, DEFAULT_HZ, 1)));
+	/* Half the budget, since recovering an access takes the collector longer than reading one.
+	 */
+	TRY(planner_set_rate(planner, event, MIN(planner_cpu_budget_hz(planner) / 2, DEFAULT_HZ)));
 	TRY(fix_period(planner, event));
 	return planner_add(planner, event);
 }

@@ -31,7 +31,7 @@ static struct error *plan_watch(struct planner *planner)
 	event.attr.bp_len = sizeof(any_word);
 	event.attr.sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR;
 	planner_ask_context(planner, &event, true);
-	TRY(planner_set_rate(planner, &event, 1));
+	TRY(planner_set_rate(planner, &event, 0));
 	TRY(planner_negotiate(planner, &event));
 	planner->plan->breakpoint = event;
 	return NULL;

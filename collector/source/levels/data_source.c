@@ -13,6 +13,15 @@ enum {
 	NUMBER_IO = 10,
 };
 
+/* Values of mem_region, from Diamond Rapids. An agent is a part of the chip with its own L3. */
+enum {
+	REGION_SHIFT = 46,
+	REGION_OTHER_AGENTS_IO = 4,
+	REGION_OTHER_AGENTS_SHARED_CACHE = 5,
+	REGION_OTHER_AGENTS_PRIVATE_CACHE = 6,
+	REGION_MMIO = 7,
+};
+
 enum {
 	HOPS_SHIFT = 43,
 	HOPS_SAME_NODE = 1,
@@ -86,6 +95,21 @@ static enum memory_level level_of(union perf_mem_data_src source, bool from_ibs)
 	return flags & FLAGS_REMOTE_RAM ? numbered[number].remote : numbered[number].local;
 }
 
+/* Where the other fields know better than the level's own. */
+static enum memory_level refine_level(enum memory_level level, union perf_mem_data_src source)
+{
+	unsigned region = source.val >> REGION_SHIFT & 0x1f;
+	if (region == REGION_OTHER_AGENTS_IO || region == REGION_MMIO)
+		return LEVEL_IO;
+	if (level == LEVEL_L3 && (region == REGION_OTHER_AGENTS_SHARED_CACHE ||
+				  region == REGION_OTHER_AGENTS_PRIVATE_CACHE))
+		return LEVEL_PEER_CACHE;
+	/* Crestmont and Skymont say RAM for a line that a cache handed over. */
+	bool from_cache =
+		source.mem_snoop & PERF_MEM_SNOOP_HITM || source.mem_snoopx & PERF_MEM_SNOOPX_FWD;
+	return level == LEVEL_REMOTE_RAM && from_cache ? LEVEL_REMOTE_CACHE : level;
+}
+
 static int8_t flag_of(unsigned bits, unsigned yes, unsigned no)
 {
 	return (int8_t)(bits & yes ? 1 : bits & no ? 0 : -1);
@@ -98,7 +122,7 @@ void data_source_decode(uint64_t data_src, enum data_source_dialect dialect,
 	union perf_mem_data_src source = { .val = data_src };
 	bool load = source.mem_op & PERF_MEM_OP_LOAD, store = source.mem_op & PERF_MEM_OP_STORE;
 	decoded->op = load && store ? OP_UPDATE : load ? OP_LOAD : store ? OP_STORE : OP_UNKNOWN;
-	decoded->level = level_of(source, from_ibs);
+	decoded->level = refine_level(level_of(source, from_ibs), source);
 	decoded->hitm = flag_of(source.mem_snoop, PERF_MEM_SNOOP_HITM,
 				PERF_MEM_SNOOP_NONE | PERF_MEM_SNOOP_HIT | PERF_MEM_SNOOP_MISS);
 	if (decoded->hitm < 0 && source.mem_snoopx & PERF_MEM_SNOOPX_FWD)

@@ -34,13 +34,13 @@ struct supplier {
 static struct supplier supplier_of(uint64_t data2, bool zen4)
 {
 	static const struct supplier before_zen4[8] = {
-		[2] = { LEVEL_L3, LEVEL_L3, true },
+		[2] = { LEVEL_L3, LEVEL_L3 },
 		[3] = { LEVEL_RAM, LEVEL_REMOTE_RAM },
 		[4] = { LEVEL_REMOTE_CACHE, LEVEL_REMOTE_CACHE },
 		[7] = { LEVEL_IO, LEVEL_IO },
 	};
 	static const struct supplier from_zen4[32] = {
-		[1] = { LEVEL_L3, LEVEL_L3, true },
+		[1] = { LEVEL_L3, LEVEL_L3 },
 		[2] = { LEVEL_PEER_CACHE, LEVEL_PEER_CACHE, true },
 		[3] = { LEVEL_RAM, LEVEL_REMOTE_RAM },
 		[5] = { LEVEL_REMOTE_CACHE, LEVEL_REMOTE_CACHE, true },
@@ -68,7 +68,7 @@ static void decode_level(unsigned quirks, const struct registers *op, bool zen4,
 		decoded->level = LEVEL_L2;
 	} else if (supplier.local) {
 		decoded->level = op->data2 & DATA2_REMOTE_NODE ? supplier.remote : supplier.local;
-		if (supplier.has_hit_state && !(quirks & IBS_NO_HIT_STATE))
+		if (supplier.has_hit_state)
 			decoded->hitm = (int8_t) !(op->data2 & DATA2_NOT_MODIFIED);
 	} else if (op->data3 & DATA3_JOINED_MISS) {
 		decoded->level = LEVEL_LFB;
@@ -94,7 +94,9 @@ void ibs_registers_decode(const struct sample *sample, unsigned quirks,
 		decoded->addr = op.linear;
 	if (!decoded->phys_addr && op.data3 & DATA3_PHYSICAL_VALID)
 		decoded->phys_addr = op.physical;
-	if (!decoded->weight && load && op.data3 & DATA3_L1_MISS) {
+	if (op.data3 & DATA3_SOFTWARE_PREFETCH) {
+		decoded->weight = decoded->weight2 = 0; /* the program does not wait for it */
+	} else if (!decoded->weight && load && op.data3 & DATA3_L1_MISS) {
 		decoded->weight = op.data3 >> 32 & 0xffff;
 		decoded->weight2 = op.data >> 16 & 0xffff;
 	}

@@ -6,7 +6,6 @@
 
 enum ibs_quirk {
 	IBS_ERRATUM_1293 = 1 << 0, /* the source of some loads is misreported */
-	IBS_NO_HIT_STATE = 1 << 1, /* it does not tell whether a line was modified */
 };
 
 /* Fills what `decoded` still lacks from the sample's RAW field. */

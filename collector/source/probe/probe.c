@@ -115,7 +115,7 @@ static bool has_enough(const struct probe *probe)
 	if (result->samples >= ENOUGH_WITHOUT_ADDRESS && !result->addresses)
 		return true;
 	if (!probe->options.thorough)
-		return result->addresses;
+		return result->expected_addresses;
 	/* Each is judged by something else: its loads, its addresses, or that it samples at all. */
 	uint64_t judged = result->expected_addresses + result->stray_addresses;
 	if (probe->event.source->hardware && probe->event.op != OP_STORE)
@@ -136,13 +136,12 @@ static struct error *sample_pattern(struct probe *probe, int group_fd, int fd)
 	for (int round = 0; round < rounds && !has_enough(probe); round++) {
 		ioctl(group_fd, PERF_EVENT_IOC_ENABLE, PERF_IOC_FLAG_GROUP);
 		pattern_run(&probe->pattern);
-		/* This also empties the PEBS buffer into the ring. */
 		ioctl(group_fd, PERF_EVENT_IOC_DISABLE, PERF_IOC_FLAG_GROUP);
 		TRY(ring_drain(&probe->ring, count_records, probe));
 	}
-	uint64_t values[2];
-	if (read(fd, values, sizeof(values)) > 0)
-		probe->result->count = values[0];
+	struct event_reading reading;
+	if (read(fd, &reading, sizeof(reading)) > 0)
+		probe->result->count = reading.count;
 	vec_sort(&probe->cold_cycles, compare_cycles);
 	if (probe->cold_cycles.count)
 		probe->result->cold_median_cycles =
@@ -209,9 +208,12 @@ struct error *probe_event(const struct plan *plan, const struct event *event,
 	struct probe probe = {
 		.plan = plan, .event = *event, .options = options, .result = result
 	};
-	probe.event.attr.freq = 0;
-	probe.event.attr.sample_period = event->source->probe_period ?: event->attr.sample_period;
-	probe.event.attr.sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
+	struct perf_event_attr *attr = &probe.event.attr;
+	if (options.thorough || !attr->freq) {
+		attr->freq = 0;
+		attr->sample_period = event->source->probe_period ?: attr->sample_period;
+		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
+	}
 	TRY(pattern_create(&probe.pattern));
 	pthread_t thread;
 	int code = pthread_create(&thread, NULL, probe_thread, &probe);

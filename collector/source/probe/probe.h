@@ -7,7 +7,10 @@
 #include "collector/source/plan.h"
 
 struct probe_options {
-	/* Gather enough to judge latencies and levels, not just to see whether addresses arrive. */
+	/*
+	 * Gather enough to judge latencies and levels, which takes a short fixed period. Otherwise
+	 * it samples in the event's own mode, until an address of the pattern arrives.
+	 */
 	bool thorough;
 	/* If set, may complete each decoded sample, on the probe's thread. */
 	struct error *(*recover)(void *context, const struct event *event,

@@ -18,6 +18,12 @@ enum {
 static struct model booted;
 static const char *root;
 static struct perf_event_attr attr_of_fd[1024];
+static struct perf_event_attr probed[256]; /* by event select */
+
+struct perf_event_attr model_last_probed(uint64_t config)
+{
+	return probed[config & 0xff];
+}
 
 void model_write(const char *path, const char *text)
 {
@@ -133,6 +139,9 @@ static int refuse_on_cpu(const struct model_core *core, const struct perf_event_
 	if ((attr->precise_ip && !attr->sample_period) ||
 	    (!attr->freq && attr->sample_period < least_period))
 		return EINVAL;
+	if (leader && leader->config == attr->config &&
+	    (loads ? core->one_load_counter : core->one_store_counter))
+		return EINVAL;
 	if (loads && booted.guest)
 		return ENXIO;
 	if (loads && attr->config1 > 0xffff)
@@ -159,6 +168,14 @@ static int refuse_in_ibs(const struct perf_event_attr *attr, pid_t pid)
 	return pid != -1 && booted.version < LINUX(6, 2) ? EINVAL : 0;
 }
 
+static const struct model_core *core_of(const struct perf_event_attr *attr)
+{
+	for (size_t i = 0; i < COUNT_OF(booted.cores) && booted.cores[i].name; i++)
+		if (attr->type == booted.cores[i].type)
+			return &booted.cores[i];
+	return NULL;
+}
+
 static int refuse_in_driver(const struct perf_event_attr *attr, pid_t pid, int cpu,
 			    const struct perf_event_attr *leader)
 {
@@ -168,22 +185,29 @@ static int refuse_in_driver(const struct perf_event_attr *attr, pid_t pid, int c
 		return 0;
 	if (attr->type == MODEL_IBS_TYPE && booted.zen)
 		return refuse_in_ibs(attr, pid);
-	for (size_t i = 0; i < COUNT_OF(booted.cores) && booted.cores[i].name; i++)
-		if (attr->type == booted.cores[i].type)
-			return refuse_on_cpu(&booted.cores[i], attr, cpu, leader);
-	return ENOENT;
+	return core_of(attr) ? refuse_on_cpu(core_of(attr), attr, cpu, leader) : ENOENT;
 }
 
 /* Page faults stand in for an event that has addresses, and a timer for one that has none. */
+static uint64_t stand_in_config(const struct perf_event_attr *attr)
+{
+	const struct model_core *core = core_of(attr);
+	bool loads = core && attr->config == core->loads;
+	if (core && core->fault == (loads ? MODEL_LOADS_SILENT : MODEL_STORES_SILENT))
+		return PERF_COUNT_SW_DUMMY;
+	bool has_addresses = core ? attr->precise_ip &&
+					     (!booted.guest || booted.guest_has_addresses) &&
+					     !(loads && core->fault == MODEL_LOADS_WITHOUT_ADDRESS)
+				  : booted.version >= LINUX(6, 1);
+	return has_addresses ? PERF_COUNT_SW_PAGE_FAULTS_MIN : PERF_COUNT_SW_CPU_CLOCK;
+}
+
 static struct perf_event_attr stand_in(struct perf_event_attr attr)
 {
 	if (attr.type != PERF_TYPE_SOFTWARE && attr.type != PERF_TYPE_BREAKPOINT) {
-		bool has_addresses = attr.type == MODEL_IBS_TYPE ? booted.version >= LINUX(6, 1)
-								 : attr.precise_ip && !booted.guest;
+		attr.config = stand_in_config(&attr);
 		attr.type = PERF_TYPE_SOFTWARE;
-		attr.config =
-			has_addresses ? PERF_COUNT_SW_PAGE_FAULTS_MIN : PERF_COUNT_SW_CPU_CLOCK;
-		attr.sample_period = has_addresses ? 31 : 50000;
+		attr.sample_period = attr.config == PERF_COUNT_SW_CPU_CLOCK ? 50000 : 31;
 		attr.freq = 0;
 	}
 	/* The rest needs no privilege. A page size takes the physical address's place in the
@@ -207,6 +231,8 @@ static int open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, in
 	int fd = kernel_real.open_event(&real, 0, -1, group_fd);
 	require(fd >= 0 && (size_t)fd < COUNT_OF(attr_of_fd));
 	attr_of_fd[fd] = *attr;
+	if (attr->disabled && !attr->inherit && pid == 0)
+		probed[attr->config & 0xff] = *attr;
 	return fd;
 }
 
@@ -227,16 +253,11 @@ static void read_facts(struct kernel_facts *facts)
 		id_set_add(&facts->online, cpu);
 }
 
-static bool read_clock(struct perf_clock *clock)
-{
-	*clock = (struct perf_clock){ .time_zero = 1000, .time_mult = 512, .time_shift = 10 };
-	return !booted.guest;
-}
-
 void model_boot(struct model model)
 {
-	static const struct kernel kernel = { open_event, read_facts, read_clock };
+	static const struct kernel kernel = { open_event, read_facts };
 	booted = model;
+	memset(probed, 0, sizeof(probed));
 	booted.cpus = model.cpus ?: 8;
 	booted.max_sample_rate_hz = model.max_sample_rate_hz ?: 100000;
 	root = check_scratch_folder();

@@ -1,6 +1,7 @@
 /*
  * Machines that we do not have: a sysfs tree, and a kernel that refuses each wrong attr with the
  * errno of the real driver. What it accepts becomes a real software event, so probes get samples.
+ * counter_model.h says what the real event would deliver.
  */
 #pragma once
 
@@ -17,6 +18,13 @@ struct model_core {
 	unsigned least_period;
 	bool needs_aux;
 	bool golden_cove; /* loads cannot use the one counter that has precision 3 */
+	bool one_load_counter, one_store_counter;
+	enum model_fault {
+		MODEL_WORKS,
+		MODEL_LOADS_SILENT,
+		MODEL_STORES_SILENT,
+		MODEL_LOADS_WITHOUT_ADDRESS,
+	} fault;
 };
 
 struct model {
@@ -27,6 +35,7 @@ struct model {
 	bool root, cap_perfmon;
 	bool seccomp;
 	bool guest; /* of KVM: no threshold register, and PEBS records without addresses */
+	bool guest_has_addresses;    /* but still no register */
 	uint64_t max_sample_rate_hz; /* 0 is 100,000 */
 	struct model_core cores[3];
 	int zen; /* the generation, where there is IBS */
@@ -43,5 +52,7 @@ extern const struct model nehalem, ivy_bridge, broadwell, skylake, coffee_lake, 
 
 /* Until the next call, the collector sees this machine. */
 void model_boot(struct model model);
+/* The attr that was last opened to sample our own thread, as a probe does; zero if none. */
+struct perf_event_attr model_last_probed(uint64_t config);
 /* Replaces a file under bus/event_source/devices of the booted machine; NULL removes it. */
 void model_write(const char *path, const char *text);

@@ -1,5 +1,7 @@
 #include "tests/unit/support/plans.h"
 
+#include <time.h>
+
 struct plan plan;
 static struct notes notes;
 
@@ -30,7 +32,7 @@ struct error *plans_build(struct plan_request request)
 	int side_bands = 0;
 	VEC_FOREACH(event, &plan.events) {
 		assert_int_equal(event->attr.sample_type & always, always);
-		assert_int_equal(event->attr.use_clockid, plan.monotonic);
+		assert_true(event->attr.use_clockid && event->attr.clockid == CLOCK_MONOTONIC);
 		assert_true(event->leader < event - plan.events.items);
 		side_bands += event->role == EVENT_SIDE_BAND;
 		ID_SET_FOREACH(cpu, &event->cpus)

@@ -1,0 +1,31 @@
+-- name: rates
+-- Like events of merged recordings count as one.
+-- An import does not know its CPU time, so the time between each thread's first and last sample
+-- stands in for it. That takes enough samples, and a thread that sleeps makes the rate seem low.
+WITH spans AS (
+    SELECT recording_id, sum(span_ns) AS span_ns
+    FROM (SELECT t.recording_id, max(last_ns) - min(first_ns) AS span_ns, sum(f.samples) AS samples
+          FROM facts f CROSS JOIN phases h ON h.id = f.phase_id
+          CROSS JOIN tasks t ON t.id = h.task_id
+          WHERE EXISTS (SELECT 1 FROM recordings WHERE cpu_ns ISNULL) GROUP BY t.id)
+    GROUP BY 1 HAVING sum(samples) >= 10 * count(*) + 100),
+stored AS (SELECT event_id, sum(samples) AS samples FROM access_sums GROUP BY 1),
+event_rates AS (
+    SELECT coalesce(e.name, 'an event') AS event, e.period, e.running_share,
+           coalesce(e.frequency_hz, iif(e.measures_time, 1000000000 / e.period, NULL)) AS asked_hz,
+           coalesce(e.delivered, s.samples + r.not_memory, r.not_memory) AS delivered,
+           coalesce(e.cpu_ns, r.cpu_ns, p.span_ns) AS time_ns,
+           coalesce(e.cpu_ns, r.cpu_ns) ISNULL AS is_estimate,
+           (e.counts_accesses OR e.sees_writes) AND NOT (e.measures_time OR e.counts_exactly)
+               AS is_hardware
+    FROM events e
+    JOIN recordings r ON r.id = e.recording_id
+    LEFT JOIN stored s ON s.event_id = e.id
+    LEFT JOIN spans p USING (recording_id)
+    WHERE NOT e.first_touch)
+SELECT event, asked_hz, iif(asked_hz, NULL, period) AS period, sum(delivered) AS delivered,
+       CAST(round(1e9 * total(delivered * (time_ns > 0)) / total(time_ns)) AS INTEGER)
+           AS achieved_hz,
+       total(running_share * time_ns) / total(time_ns * (running_share NOTNULL)) AS running_share,
+       sum(time_ns) AS time_ns, max(is_estimate) AS is_estimate, max(is_hardware) AS is_hardware
+FROM event_rates GROUP BY 1, 2, 3 ORDER BY 1, 2, 3;
