@@ -45,39 +45,30 @@ struct sampled_block *memory_mark_sampled(struct memory *memory, struct block *b
 	return map_insert(&memory->regions, &key, NULL);
 }
 
-static struct error *end_region(struct memory *memory, const struct block *block, uint64_t died,
-				uint32_t *region_id)
+static struct error *end_region(struct memory *memory, const struct block *block, uint64_t died)
 {
 	struct block_key key = key_of(block);
 	struct sampled_block *sampled = map_find(&memory->regions, &key);
 	if (!sampled)
 		return NULL;
-	*region_id = sampled->region_id;
+	uint32_t region_id = sampled->region_id;
 	map_remove(&memory->regions, sampled);
 	struct memory_context *context = memory->context;
-	return catalog_end_region(context->catalog, *region_id, ticks_to_ns(&context->ticks, died));
+	return catalog_end_region(context->catalog, region_id, ticks_to_ns(&context->ticks, died));
 }
 
 /* For a block that has been taken out of its table. */
-static ALWAYS_INLINE struct error *retire(struct memory *memory, enum history_kind kind,
-					  const struct block *block, uint64_t died)
+static ALWAYS_INLINE struct error *retire(struct memory *memory, const struct block *block,
+					  uint64_t died)
 {
-	uint32_t region_id = 0;
-	if (block->sampled)
-		TRY(end_region(memory, block, died, &region_id));
 	memory_discount(memory, block, block->size);
-	struct history *history = &memory->context->histories[kind];
-	if (kind != HISTORY_SMALL_BLOCKS || memory->context->samples_come_late)
-		history_add(history, memory->number, block, died, region_id);
-	else
-		history_forget(history, died);
-	return NULL;
+	memory->context->last_end = MAX(memory->context->last_end, died);
+	return block->sampled ? end_region(memory, block, died) : NULL;
 }
 
-struct error *memory_retire(struct memory *memory, enum history_kind kind,
-			    const struct block *block, uint64_t died)
+struct error *memory_retire(struct memory *memory, const struct block *block, uint64_t died)
 {
-	return retire(memory, kind, block, died);
+	return retire(memory, block, died);
 }
 
 /* Moves a block from the nursery to the table. */
@@ -88,7 +79,7 @@ static struct error *promote(struct memory *memory, struct block *young)
 	uint64_t born = TAKE_OR(young->born, 0);
 	TRY_ALLOC(block_table_add(&memory->blocks, young->start, young->size, born, young->site,
 				  &gone));
-	return gone.born ? retire(memory, history_of_block(&gone), &gone, born) : NULL;
+	return gone.born ? retire(memory, &gone, born) : NULL;
 }
 
 struct error *memory_settle(struct memory_context *context)
@@ -129,7 +120,7 @@ static ALWAYS_INLINE struct error *free_block(struct memory *memory, uint64_t st
 	}
 	if (memory->ranges)
 		TRY(memory_end_ranges(memory, start, start + gone->size, true, born_by, now));
-	TRY(retire(memory, history_of_block(gone), gone, now));
+	TRY(retire(memory, gone, now));
 	gone->born = 0;
 	return NULL;
 }

@@ -1,22 +1,14 @@
 /*
  * One process's blocks, mappings and named ranges: applies its events, and says what held an
  * address at a time. Of all that did, the youngest is the innermost, and wins. Times are in ticks.
+ * What has ended is forgotten, so the rare sample that comes after its block's end is unknown.
  */
 #pragma once
 
 #include "collector/heap/allocation_sites.h"
-#include "collector/heap/history.h"
+#include "collector/heap/block_table.h"
 #include "collector/heap/nursery.h"
 #include "collector/heap/ticks.h"
-
-/* Each has a history of its own, so that a churn of small blocks cannot push out the rest. */
-enum history_kind {
-	HISTORY_SMALL_BLOCKS,
-	HISTORY_LARGE_BLOCKS,
-	HISTORY_MAPPINGS,
-	HISTORY_RANGES,
-	HISTORY_KINDS,
-};
 
 /* What all processes have in common. */
 struct memory_context {
@@ -26,11 +18,10 @@ struct memory_context {
 	struct allocation_sites *sites;
 	struct ticks ticks;
 	uint64_t applied_until;
-	bool samples_come_late; /* until one does, small blocks are not worth a history */
+	uint64_t last_end; /* of any block, mapping or range */
 	uint32_t last_number;
 	uint64_t queries, queries_in_mappings; /* the latter: private ones of the program's own */
 	struct nursery nursery;
-	struct history histories[HISTORY_KINDS];
 };
 
 /* A block whose allocation has begun: only the allocating thread can know its address yet. */

@@ -3,10 +3,6 @@
 
 #include "collector/heap/memory.h"
 
-enum {
-	LARGE_BLOCK_BYTES = 4096
-};
-
 struct sampled_block {
 	struct block_key {
 		uint64_t start, size, born;
@@ -17,8 +13,8 @@ struct sampled_block {
 /* For a block in one of the tables. NULL when memory ran out. */
 struct sampled_block *memory_mark_sampled(struct memory *memory, struct block *block);
 /* For a block that has been taken out of its table. */
-MUST_CHECK struct error *memory_retire(struct memory *memory, enum history_kind kind,
-				       const struct block *block, uint64_t died);
+MUST_CHECK struct error *memory_retire(struct memory *memory, const struct block *block,
+				       uint64_t died);
 
 /* memory_spans.c */
 MUST_CHECK struct error *memory_apply_to_spans(struct memory *memory,
@@ -41,9 +37,4 @@ static inline void memory_discount(const struct memory *memory, const struct blo
 {
 	if (block->site && block->born >= memory->born)
 		block->site->live_bytes -= bytes;
-}
-
-static inline enum history_kind history_of_block(const struct block *block)
-{
-	return block->size < LARGE_BLOCK_BYTES ? HISTORY_SMALL_BLOCKS : HISTORY_LARGE_BLOCKS;
 }

@@ -1,13 +1,12 @@
 /* The part of memory.h that keeps mappings and named ranges. */
 #include "collector/heap/memory_parts.h"
 
-static struct error *add_span(struct memory *memory, enum history_kind kind,
+static struct error *add_span(struct memory *memory, struct block_table **table,
 			      const struct block *span, uint64_t now)
 {
 	struct block gone;
-	TRY_ALLOC(block_table_add(kind == HISTORY_RANGES ? &memory->ranges : &memory->mappings,
-				  span->start, span->size, span->born, span->site, &gone));
-	return gone.born ? memory_retire(memory, kind, &gone, now) : NULL;
+	TRY_ALLOC(block_table_add(table, span->start, span->size, span->born, span->site, &gone));
+	return gone.born ? memory_retire(memory, &gone, now) : NULL;
 }
 
 struct error *memory_end_ranges(struct memory *memory, uint64_t start, uint64_t end,
@@ -20,7 +19,7 @@ struct error *memory_end_ranges(struct memory *memory, uint64_t start, uint64_t 
 		if (range->born > born_by || (only_within && !within))
 			continue;
 		TRY_ALLOC(block_table_remove_block(&memory->ranges, range));
-		TRY(memory_retire(memory, HISTORY_RANGES, range, now));
+		TRY(memory_retire(memory, range, now));
 	}
 	return NULL;
 }
@@ -39,7 +38,7 @@ static struct error *keep_piece(struct memory *memory, const struct block *mappi
 		return NULL;
 	struct block piece = { start, mapping->born, mapping->site, end - start };
 	memory_discount(memory, &piece, -(end - start));
-	return add_span(memory, HISTORY_MAPPINGS, &piece, now);
+	return add_span(memory, &memory->mappings, &piece, now);
 }
 
 struct error *memory_unmap(struct memory *memory, uint64_t start, uint64_t size, uint64_t born_by,
@@ -52,7 +51,7 @@ struct error *memory_unmap(struct memory *memory, uint64_t start, uint64_t size,
 		if (mapping->born > born_by)
 			continue;
 		TRY_ALLOC(block_table_remove_block(&memory->mappings, mapping));
-		TRY(memory_retire(memory, HISTORY_MAPPINGS, mapping, now));
+		TRY(memory_retire(memory, mapping, now));
 		TRY(keep_piece(memory, mapping, mapping->start, start, now));
 		TRY(keep_piece(memory, mapping, start + size, mapping->start + mapping->size, now));
 	}
@@ -67,7 +66,7 @@ static struct error *map(struct memory *memory, const struct heap_event *event,
 	if (!site || !event->size)
 		return NULL;
 	struct block mapping = span_of(event, site);
-	return add_span(memory, HISTORY_MAPPINGS, &mapping, event->time);
+	return add_span(memory, &memory->mappings, &mapping, event->time);
 }
 
 static struct error *map_new(struct memory *memory, const struct heap_event *event)
@@ -99,7 +98,7 @@ static struct error *name_range(struct memory *memory, const struct heap_event *
 	TRY(memory_end_ranges(memory, event->address, event->address + event->size, true,
 			      event->time, event->time));
 	struct block range = span_of(event, site);
-	return add_span(memory, HISTORY_RANGES, &range, event->time);
+	return add_span(memory, &memory->ranges, &range, event->time);
 }
 
 struct error *memory_apply_to_spans(struct memory *memory, const struct heap_event *event)

@@ -16,7 +16,7 @@ static struct error *end_stale(struct memory *memory, const struct block *block,
 	TRY_ALLOC(block_table_remove_block(&memory->blocks, block));
 	TRY(memory_end_ranges(memory, block->start, block->start + block->size, true, born_by,
 			      now));
-	return memory_retire(memory, history_of_block(block), block, now);
+	return memory_retire(memory, block, now);
 }
 
 struct error *memory_end_blocks(struct memory *memory, uint64_t start, uint64_t size,

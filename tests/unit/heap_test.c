@@ -1,5 +1,4 @@
 /* The collector's side of heap tracking, with orders of events that real programs rarely give. */
-#include "collector/heap/history.h"
 #include "tests/unit/support/check.h"
 #include "tests/unit/support/heap_rig.h"
 
@@ -68,13 +67,10 @@ static struct placement locate(uint64_t address, uint64_t time_ns)
 	return locate_in(PARENT, PARENT, address, time_ns);
 }
 
-TEST(late_samples_go_to_the_block_of_their_time)
+TEST(a_late_sample_never_goes_to_a_later_block)
 {
 	struct chunk *one = start(), *other = thread_of(PARENT, getppid());
 	uint64_t before = moment();
-	/* The first late sample turns the history of small blocks on. */
-	locate(A, moment());
-	locate(A, before);
 	WRITE(one, EVENT_ALLOCATE, A, 100, SITE(1));
 	uint64_t first = moment();
 	WRITE(other, EVENT_FREE, A, );
@@ -84,17 +80,15 @@ TEST(late_samples_go_to_the_block_of_their_time)
 	assert_int_equal(locate(A + 99, second).base, A - 16);
 	assert_ok(heap_process_exited(rig.heap, PARENT, moment()));
 
-	assert_int_equal(locate(A + 99, first).base, A);
-	assert_int_equal(locate(A + 99, first).region_id, locate(A, first).region_id);
-	assert_int_not_equal(locate(A, first).origin_id, locate(A, second).origin_id);
-	assert_int_equal(locate(A + 100, first).region_id, 0);
+	assert_int_equal(locate(A + 99, second).base, A - 16);
+	assert_int_equal(locate(A + 99, first).region_id, 0);
 	assert_int_equal(locate(A, before).region_id, 0);
 	assert_int_equal(locate(A, between).region_id, 0);
 	assert_int_equal(locate(A, moment()).region_id, 0);
 	rig_close(&rig);
 }
 
-TEST(beyond_the_history_a_sample_is_unknown_not_the_enclosing_mapping)
+TEST(a_late_sample_of_a_freed_block_is_unknown_not_the_enclosing_mapping)
 {
 	struct chunk *chunk = start();
 	WRITE(chunk, EVENT_MAP, A, 0x8000, SITE(1), MAPPED_PRIVATE);
@@ -105,13 +99,6 @@ TEST(beyond_the_history_a_sample_is_unknown_not_the_enclosing_mapping)
 	assert_ok(heap_advance(rig.heap, moment()));
 	assert_int_equal(locate(A + 63, then).base, A);
 	WRITE(chunk, EVENT_FREE, A + 64, );
-	WRITE(chunk, EVENT_FREE, B, );
-	for (int i = 0; i < HISTORY_LENGTH; i++) {
-		if (i % 100 == 0)
-			chunk = thread_of(PARENT, getpid());
-		WRITE(chunk, EVENT_ALLOCATE, 0x900000, 8, SITE(3));
-		WRITE(chunk, EVENT_FREE, 0x900000, );
-	}
 	assert_int_equal(locate(A + 64, moment()).base, A);
 	assert_int_equal(locate(A + 64, then).region_id, 0);
 	assert_int_equal(locate(B + 64, then).base, B);
@@ -189,8 +176,9 @@ TEST(overwritten_events_cast_doubt_on_what_came_before)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(late_samples_go_to_the_block_of_their_time),
-		cmocka_unit_test(beyond_the_history_a_sample_is_unknown_not_the_enclosing_mapping),
+		cmocka_unit_test(a_late_sample_never_goes_to_a_later_block),
+		cmocka_unit_test(
+			a_late_sample_of_a_freed_block_is_unknown_not_the_enclosing_mapping),
 		cmocka_unit_test(realloc_spares_a_block_that_took_its_old_address),
 		cmocka_unit_test(parent_and_child_go_their_own_ways),
 		cmocka_unit_test(a_lost_exec_record_does_not_keep_the_old_heap),
