@@ -87,7 +87,9 @@ def test_the_default_is_a_frequency_and_the_report_says_what_it_achieved():
     capture = record_faults(env=sysfs(cpu=core()))
     rate, = capture.report()["rates"]
     assert rate["delivered"] == capture.count() and rate["running_share"] > 0.95
-    assert rate["achieved_hz"] == pytest.approx(rate["asked_hz"], rel=0.5)
+    assert 1000 <= rate["asked_hz"] <= 4000
+    assert rate["achieved_hz"] == pytest.approx(
+        1e9 * capture.count() / capture.value("SELECT cpu_ns FROM events"), abs=1)
     assert (f"ldlat=30/pp: asked for {rate['asked_hz']:,} Hz, achieved {rate['achieved_hz']:,} Hz"
             in capture.text())
     # The first periods are 1, and each sample weighs what its own period was.

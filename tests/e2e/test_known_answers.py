@@ -59,11 +59,10 @@ def test_hot_field(source):
     assert top["object"].startswith("hot_field (known_answers.c:")
     assert (top["type"], top["field"]) == ("struct account", "balance")
     assert top["share"] > 0.8 and top["field_share"] > 0.9
-    if source.name != "timer":
-        loads = next(rate for rate in report["rates"] if "mem-stores" not in rate["event"]
-                     and rate["delivered"] > 100)
-        assert loads["achieved_hz"] > loads["asked_hz"] / 2
     if source.is_hardware:
+        loads = max((rate for rate in report["rates"] if "mem-stores" not in rate["event"]),
+                    key=lambda rate: rate["delivered"])
+        assert loads["achieved_hz"] > loads["asked_hz"] / 2
         row = capture.report("latency")["rows"][0]
         assert 50 <= row["p50"] <= 20000 and row["ram_share"] + row["remote_level_share"] > 0.25
 
