@@ -14,6 +14,11 @@ static struct error *find(struct report *report, struct findings *findings)
 	if (!any_remote)
 		return NULL;
 	TRY(placement_diagnose_all(report));
+	int64_t much_is_open;
+	TRY(db_integer(report->db, &much_is_open, sql_much_is_open, DB_REAL(LEAST_FINDING_SHARE)));
+	if (much_is_open)
+		TRY(notes_add(&findings->doubts, "NUMA: cannot tell whether some accesses to remote"
+						 " pages went beyond the caches."));
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(report->db, &rows, sql_list_findings, DB_REAL(LEAST_FINDING_SHARE)));
 	while (db_next(&rows))

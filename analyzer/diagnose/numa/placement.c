@@ -28,7 +28,7 @@ static struct error *diagnose(void *context, const struct usage *usage)
 		      DB_INT(usage->recording_id), DB_TEXT(placement_name(verdict)),
 		      DB_TEXT(evidence), DB_TEXT(advice), DB_INT(verdict_is_fault(verdict)),
 		      DB_INT(matters(verdict, usage)), DB_REAL(usage->remote_cost),
-		      DB_INT(usage->samples));
+		      DB_REAL(usage->remote_store_cost), DB_INT(usage->samples));
 }
 
 struct error *placement_diagnose_all(struct report *report)

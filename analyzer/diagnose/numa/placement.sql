@@ -9,13 +9,14 @@ CREATE TEMP TABLE numa_diagnoses (
     is_fault INTEGER NOT NULL,
     matters INTEGER NOT NULL,                -- a fault that is worth a finding
     remote_cost REAL NOT NULL,
+    remote_store_cost REAL NOT NULL,
     samples INTEGER NOT NULL,
     speaks INTEGER,                          -- for its object, among that of each recording
     PRIMARY KEY (object_id, recording_id)
 ) WITHOUT ROWID;
 
 -- name: add_diagnosis
-INSERT INTO numa_diagnoses VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, NULL);
+INSERT INTO numa_diagnoses VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, NULL);
 
 -- name: choose_diagnoses
 UPDATE numa_diagnoses SET speaks = recording_id = (

@@ -23,6 +23,7 @@ static struct usage read_usage(const struct db_rows *rows)
 		.not_beyond = db_int(rows, "not_beyond"),
 		.cached_share = db_real(rows, "cached_share"),
 		.remote_cost = db_real(rows, "remote_cost"),
+		.remote_store_cost = db_real(rows, "remote_store_cost"),
 		.used = db_real(rows, "used"),
 		.remote = db_real(rows, "remote"),
 		.threads = db_int(rows, "threads"),

@@ -22,8 +22,8 @@ struct usage {
 	int64_t placed;	     /* samples whose CPU's node and page's node are both known */
 	int64_t cached;	     /* samples that a cache of the CPU's node served */
 	int64_t not_beyond;  /* those, and the ones whose level leaves it open */
-	double cached_share; /* of its cost, or of its samples if it has none */
-	double remote_cost;
+	double cached_share; /* of its cost or of its samples, whichever is less */
+	double remote_cost, remote_store_cost;
 	bool is_stack;
 
 	/*

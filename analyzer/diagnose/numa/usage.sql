@@ -9,14 +9,15 @@ DROP TABLE IF EXISTS temp.numa_uses;
 -- `is_cached` is 0 if the data came from beyond the node's caches, or its level is unknown.
 -- It is NULL for a level such as LFB or "L1 miss", which leaves that open.
 CREATE TEMP TABLE numa_facts AS
-SELECT *, mem_node = cpu_node AS is_local, iif(is_cached = 0, load_latency, NULL) AS latency
+SELECT *, mem_node = cpu_node AS is_local, iif(is_cached = 0, load_latency, NULL) AS latency,
+       1.0 - is_cached AS beyond
 FROM (SELECT f.object_id, f.recording_id, h.task_id, f.cpu_node,
              CASE WHEN f.addr_quality IN ('exact', 'derived') THEN f.mem_node END AS mem_node,
              CASE WHEN f.level IN ('L0', 'L1', 'L2', 'L3', 'L4', 'cache', 'peer cache') THEN 1
                   WHEN f.level IN ('LFB', 'L2 miss buffer', 'L1 miss', 'L2 miss') THEN NULL
                   ELSE 0 END AS is_cached,
              f.op IN ('store', 'update') OR i.writes_back IS 1 AS writes,
-             f.samples, f.even_samples, f.period, f.cost, f.variance,
+             f.level, f.samples, f.even_samples, f.period, f.cost, f.store_cost, f.variance,
              CASE WHEN a.per_latency AND f.latency > 0 AND f.op IS NOT 'store' THEN f.latency END
                  AS load_latency,
              f.min_offset, f.max_offset, f.first_ns, f.last_ns
@@ -24,6 +25,14 @@ FROM (SELECT f.object_id, f.recording_id, h.task_id, f.cpu_node,
       JOIN chosen_accesses a ON a.id = f.access_id
       JOIN chosen_phases h ON h.id = f.phase_id
       LEFT JOIN instructions i ON i.id = f.instruction_id);
+
+-- `beyond` is the part of a fact that came from there. A stream mostly shows as LFB, so an open
+-- level is split like the object's other misses of L1, if there are a few.
+UPDATE numa_facts SET beyond = known.part
+FROM (SELECT object_id AS id, total(samples * beyond) / total(samples) AS part FROM numa_facts
+      WHERE is_cached NOTNULL AND level NOT IN ('L0', 'L1') GROUP BY 1 HAVING sum(samples) >= 5)
+     known
+WHERE is_cached ISNULL AND known.id = object_id;
 
 -- name: create_uses
 -- An object's first user is initialising it until a second one comes (another thread, or itself on
@@ -63,11 +72,12 @@ CREATE INDEX numa_uses_by_object ON numa_uses (object_id, recording_id);
 WITH wholes AS (
     SELECT object_id, recording_id, sum(samples) AS samples,
            total(samples) FILTER (WHERE is_local IS NOT NULL) AS placed,
-           total(cost) FILTER (WHERE NOT is_local AND is_cached = 0) AS remote_cost,
+           total(cost * beyond) FILTER (WHERE NOT is_local) AS remote_cost,
+           total(store_cost * beyond) FILTER (WHERE NOT is_local) AS remote_store_cost,
            total(samples) FILTER (WHERE is_cached IS NOT 0) AS not_beyond,
            total(samples) FILTER (WHERE is_cached) AS cached,
-           coalesce(total(cost * is_cached) / total(cost),
-                    total(samples * is_cached) / total(samples)) AS cached_share
+           min(coalesce(total(cost * (1 - beyond)) / total(cost), 1),
+               total(samples * (1 - beyond)) / total(samples)) AS cached_share
     FROM numa_facts WHERE object_id IS NOT NULL GROUP BY 1, 2),
 -- PEBS counts every store but only some loads, so the ratio of their periods is just an upper bound
 -- of the writes. Below it, the share of samples has to do.
@@ -118,7 +128,7 @@ machines AS (
            t.only_faults, t.sees_writes
     FROM recordings c JOIN recording_traits t ON t.recording_id = c.id)
 SELECT w.object_id, w.recording_id, w.samples, w.placed, w.remote_cost,
-       w.not_beyond, w.cached, w.cached_share,
+       w.remote_store_cost, w.not_beyond, w.cached, w.cached_share,
        s.used, s.remote, s.threads, s.extent AS extent_bytes,
        c.node AS cpu_node, 1.0 * c.samples / s.used AS cpu_share,
        u.nodes AS user_count, u.list AS users,

@@ -10,8 +10,8 @@ static const double NEARLY_ALL = 0.85;
 /* Well-placed parts still have some remote use, in the huge pages where two of them meet. */
 static const double LEAST_REMOTE_SHARE = 0.15;
 static const double MOST_WRITES_OF_READ_MOSTLY = 0.05;
-/* With this much of its cost in the caches, no placement would be noticed. */
-static const double LEAST_CACHED_SHARE = 0.95;
+/* With this much of it served by the caches, no placement would be noticed. */
+static const double LEAST_CACHED_SHARE = 0.98;
 /* How far above an even share a node may be, for pages that count as interleaved. */
 static const double SPREAD_SLACK = 0.2;
 
