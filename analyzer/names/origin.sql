@@ -1,8 +1,8 @@
 -- name: origins
 -- A guarded mapping is a stack if its samples reach its top, none is near its bottom, and a thread
--- dwells there: it was started after the mapping was made, and has most of its samples in such
--- mappings there. A sole dweller is named as the owner, unless it may be a guest: another thread
--- was started first after the mapping or, where that is unknown, it uses only one address.
+-- dwells there: of such mappings that it uses, this was the last one made before it started, or
+-- else is the busiest. A sole dweller is named as the owner, unless it may be a guest: another
+-- thread was started first after the mapping or, where that is unknown, it uses only one address.
 WITH sizes AS (
     SELECT origin_id, max(size) AS size, min(coalesce(born_ns, -1)) AS born_ns
     FROM regions GROUP BY origin_id),
@@ -19,18 +19,18 @@ stack_like AS (
                   AND max(highest) >= size - min(size / 8, 65536)),
 dwellers AS (
     SELECT u.origin_id, t.id AS task_id,
+           row_number() OVER (PARTITION BY t.id ORDER BY u.born_ns DESC, u.samples DESC) AS rank,
            iif(u.born_ns < 0, highest > lowest,
                t.born_ns = (SELECT min(born_ns) FROM tasks
                             WHERE recording_id = t.recording_id AND pid = t.pid
                               AND parent_tid = t.parent_tid AND born_ns >= u.born_ns)) AS is_owner
-    FROM (SELECT *, 1.0 * samples / sum(samples) OVER (PARTITION BY task_id) AS share
-          FROM uses JOIN stack_like USING (origin_id)) u
+    FROM (SELECT * FROM uses JOIN stack_like USING (origin_id)) u
     JOIN tasks t ON t.id = u.task_id
-    WHERE share > 0.5 AND t.tid != t.pid AND coalesce(t.born_ns, -1) >= u.born_ns
+    WHERE t.tid != t.pid AND coalesce(t.born_ns, -1) >= u.born_ns
       AND t.id NOT IN (SELECT task_id FROM origins WHERE task_id NOTNULL)),
 stacks_by_use AS (
     SELECT origin_id, iif(count(*) = 1 AND is_owner, task_id, NULL) AS task_id
-    FROM dwellers GROUP BY 1)
+    FROM dwellers WHERE rank = 1 GROUP BY 1)
 SELECT g.id, CASE WHEN g.kind != 'guarded' THEN g.kind WHEN u.origin_id THEN 'stack' ELSE 'anon' END
            AS kind,
        iif(u.origin_id, s.size, 0) AS top,

@@ -31,8 +31,13 @@ void place_clear(struct spaces *all)
 /* Where threads cannot be asked for their stacks, the analyzer tells them by their use. */
 static bool may_be_stack(struct space *space, const struct mapping *mapping)
 {
-	return !space->all->inspector->read_maps && !mapping->name &&
-	       mapping_set_has_guard(&space->maps, mapping, mapping->died_ns - 1);
+	const uint64_t round_bytes = 64 << 10, time_ns = mapping->died_ns - 1;
+	if (space->all->inspector->read_maps || mapping->name)
+		return false;
+	/* Of the mappings that were there before it, perf leaves out the guards. */
+	if (!mapping->born_ns && !mapping_set_find(&space->maps, mapping->start - 1, time_ns))
+		return mapping->size % round_bytes == 0;
+	return mapping_set_has_guard(&space->maps, mapping, time_ns);
 }
 
 static struct error *describe(struct space *space, const struct mapping *mapping,
