@@ -19,7 +19,7 @@ static const struct column columns[] = {
 	{ "delivered", COLUMN_COUNT },
 	{ "is_estimate", COLUMN_FLAG },
 	/* Only for the sentences. */
-	{ "time_ns", COLUMN_DURATION, .flags = SHOW_ONLY },
+	{ "silent_ns", COLUMN_DURATION, .flags = SHOW_ONLY },
 	{ "is_hardware", COLUMN_FLAG, .flags = SHOW_ONLY },
 	{ 0 },
 };
@@ -44,20 +44,19 @@ static struct error *warn(const struct table *rates, size_t row, struct notes *w
 {
 	const char *event = table_text(rates, row, "event");
 	double running_share = table_real(rates, row, "running_share");
-	int64_t time_ns = table_int(rates, row, "time_ns");
-	if (time_ns < LEAST_JUDGED_NS)
-		return NULL;
 	if (is_known(rates, row, "running_share") && running_share < LEAST_RUNNING_SHARE)
 		TRY(notes_add(warnings,
 			      "%s was multiplexed: it had a counter for %s of the time, and missed"
 			      " the rest. Stop other profilers, or record fewer events with -e.",
 			      event, format_percent(running_share).text));
-	if (table_int(rates, row, "delivered"))
+	if (!is_known(rates, row, "silent_ns"))
 		return NULL;
 	return notes_add(warnings,
-			 "%s was silent: it gave no sample in %s, so its accesses are missing here."
-			 " `loadstone doctor` tests whether it works.",
-			 event, format_duration((double)time_ns).text);
+			 "%s was silent: it gave no sample in %s, so its accesses are missing. %s",
+			 event, format_duration(table_real(rates, row, "silent_ns")).text,
+			 table_int(rates, row, "period") > 1
+				 ? "Its period may be too long: record at the default rate."
+				 : "`loadstone doctor` tests whether it works.");
 }
 
 struct error *rates_describe(struct report *report, struct document *document)
@@ -65,7 +64,7 @@ struct error *rates_describe(struct report *report, struct document *document)
 	struct table *rates;
 	TRY(document_add_table(document, "rates", columns, &rates));
 	rates->data_only = true;
-	TRY(table_query(rates, report->db, sql_rates));
+	TRY(table_query(rates, report->db, sql_rates, DB_INT(LEAST_JUDGED_NS)));
 	for (size_t row = 0, headlines = 0; row < rates->row_count; row++) {
 		if (!table_int(rates, row, "is_hardware"))
 			continue;

@@ -1,5 +1,6 @@
 -- name: rates
--- Like events of merged recordings count as one.
+-- Like events of merged recordings count as one, but the worst of them sets the warnings.
+-- One that had less time than ?1 is not judged.
 -- An import does not know its CPU time, so the time between each thread's first and last sample
 -- stands in for it. That takes enough samples, and a thread that sleeps makes the rate seem low.
 WITH spans AS (
@@ -22,10 +23,12 @@ event_rates AS (
     JOIN recordings r ON r.id = e.recording_id
     LEFT JOIN stored s ON s.event_id = e.id
     LEFT JOIN spans p USING (recording_id)
-    WHERE NOT e.first_touch)
+    WHERE NOT e.first_touch AND (r.id IN (SELECT recording_id FROM chosen_phases)
+                                 OR NOT EXISTS (SELECT 1 FROM chosen_phases)))
 SELECT event, asked_hz, iif(asked_hz, NULL, period) AS period, sum(delivered) AS delivered,
        CAST(round(1e9 * total(delivered * (time_ns > 0)) / total(time_ns)) AS INTEGER)
            AS achieved_hz,
-       total(running_share * time_ns) / total(time_ns * (running_share NOTNULL)) AS running_share,
-       sum(time_ns) AS time_ns, max(is_estimate) AS is_estimate, max(is_hardware) AS is_hardware
+       min(running_share) FILTER (WHERE time_ns >= ?1) AS running_share,
+       sum(time_ns) FILTER (WHERE time_ns >= ?1 AND NOT delivered) AS silent_ns,
+       max(is_estimate) AS is_estimate, max(is_hardware) AS is_hardware
 FROM event_rates GROUP BY 1, 2, 3 ORDER BY 1, 2, 3;

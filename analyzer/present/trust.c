@@ -163,7 +163,7 @@ static struct error *warn_of_losses(const struct trust *trust)
 		TRY(warn_about(
 			trust, "throttled sampling",
 			"The kernel throttled sampling %s time%s, and those stretches have no"
-			" samples. Record at a lower rate.",
+			" samples. Record at a lower rate, or raise kernel.perf_event_max_sample_rate.",
 			format_count(throttled).text, plural(throttled)));
 	return NULL;
 }

@@ -42,8 +42,8 @@ SELECT event_id, source, samples, addressed, iif(measures_time, 2, 1), 2,
             WHEN counts_accesses THEN 'watched accesses'
             WHEN counts_faults THEN 'page faults' ELSE event || ' events' END
 FROM sums s
-WHERE only ISNULL OR only = iif(EXISTS (SELECT 1 FROM sums WHERE source = s.source AND samples
-                                        AND only = 'loads'), 'loads', 'stores')
+WHERE only IS (SELECT only FROM sums WHERE source = s.source AND (only ISNULL) = (s.only ISNULL)
+               ORDER BY samples = 0, only LIMIT 1)
 UNION ALL
 SELECT event_id, source, samples, addressed, 1, 3 + (only = 'loads'), only,
        only || ', weighted by period'

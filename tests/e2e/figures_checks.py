@@ -292,7 +292,11 @@ def sharing(truth, rows, _):
 
 
 def rates(truth, rows, _):
-    assert sum(row["delivered"] for row in rows) == truth.value("SELECT count(*) FROM everything")
+    """A filter chooses among recordings, and does not divide one."""
+    assert sum(row["delivered"] for row in rows) in range(
+        truth.value("SELECT count(*) FROM everything"
+                    " WHERE capture_id IN (SELECT capture_id FROM chosen)"),
+        truth.value("SELECT count(*) FROM everything") + 1)
 
 
 def nodes(truth, rows, _):

@@ -9,7 +9,7 @@ import tarfile
 import pytest
 from pytest import approx
 
-from harness import ROOT, Capture, compile_program, shared, tool
+from harness import ROOT, Capture, compile_program, run, shared, tool
 from made_up import A, B, HIT, LOAD_L1, LOAD_RAM, LOCKED, STORE_L1, by_object, capture_of, edit
 from perf_data import (BASIC, CALLCHAIN, DATA_SRC, PHYS_ADDR, WEIGHT_STRUCT, Event, build_id,
                        file_form, imported, machine)
@@ -29,8 +29,8 @@ ON_NODE_0 = 4096
 BUILD_ID = "ab" * 20
 
 
-def captured(events, samples, cpuid=SAPPHIRE_RAPIDS):
-    return capture_of(events, samples, machine(events, cpuid, nodes=NODES))
+def captured(events, samples, cpuid=SAPPHIRE_RAPIDS, **options):
+    return capture_of(events, samples, machine(events, cpuid, nodes=NODES), **options)
 
 
 def scattered(event, count, cpus=(4,), base=A, start=0, **more):
@@ -110,10 +110,28 @@ def test_only_what_came_from_memory_counts_for_placement():
     assert capture.report()["findings"][0]["share"] == approx(0.5)
 
 
+@pytest.mark.parametrize("supplier, diagnosis", [(LOAD_RAM, "used from another node"),
+                                                 (LOAD_L3, "nothing to fix")])
+def test_a_stream_that_shows_as_lfb_is_like_its_other_misses(supplier, diagnosis):
+    capture = captured([LOADS], scattered(LOADS, 1900, weight=400, data_src=0x02 | HIT | 0x10 << 5)
+                       + scattered(LOADS, 100, weight=400, data_src=supplier))
+    assert placement(capture)["diagnosis"] == diagnosis
+    assert [it["share"] for it in capture.report()["findings"]] == [1] * (supplier == LOAD_RAM)
+
+
+def test_remote_stores_count_although_they_have_no_latency():
+    capture = captured([OPS], scattered(OPS, 3000, data_src=0x04 | HIT | 0x100 << 5)
+                       + scattered(OPS, 30, weight=50, data_src=LOAD_L3), ZEN_4)
+    assert [(it["tag"], it["share"]) for it in capture.report()["findings"]] == [
+        ("used from another node", 1)]
+
+
 def test_a_level_that_leaves_the_supplier_open_gives_no_verdict():
     l1_miss = 0x04 | 0x04 << 5 | 0x08 << 5
-    capture = captured([STORES], scattered(STORES, 500, data_src=l1_miss))
+    capture = captured([LOADS, STORES], scattered(STORES, 500, data_src=l1_miss)
+                       + scattered(LOADS, 200, weight=40, data_src=LOAD_L1))
     assert placement(capture)["diagnosis"] == "cannot tell"
+    assert "NUMA: cannot tell whether" in capture.text()
 
 
 def test_the_first_samples_count_for_as_little_as_their_periods():
@@ -142,6 +160,19 @@ def test_an_import_shows_its_rates_and_a_silent_event():
     assert [(it["asked_hz"], it["achieved_hz"], it["is_estimate"]) for it in report["rates"]] == [
         (4000, approx(1000, abs=3), True), (4000, 0, True)]
     assert report["warnings"][0].startswith("cpu/mem-stores/ was silent")
+
+
+def test_a_silent_event_is_not_hidden_by_a_merge_nor_compared_with_another():
+    stores = scattered(STORES, 500, data_src=STORE_L1)
+    captured([LOADS, STORES], stores + scattered(LOADS, 500, data_src=LOAD_RAM), output="both.db")
+    captured([LOADS, STORES], scattered(STORES, 400, data_src=STORE_L1), output="stores.db")
+    run("merge", "-o", "all.db", "both.db", "stores.db")
+    assert "mem-loads/ was silent" in Capture("all.db").text()
+    assert "period may be too long" in Capture("all.db").text("--capture", 2)
+    assert "was silent" not in Capture("all.db").text("--capture", 1)
+    assert "--metric stores" in run("diff", "both.db", "stores.db", status=None).stderr
+    assert "--metric stores" in run("diff", "both.db", "both.db").stdout
+    assert "-20%" in run("diff", "both.db", "stores.db", "--metric", "stores").stdout
 
 
 @pytest.fixture
@@ -196,17 +227,25 @@ def test_imported_stacks_are_told_by_their_mappings_and_users():
         return [LOADS.sample(time + n, top - depth, tid=tid) for n, depth in enumerate(depths)]
 
     own, buffer, lent, reused, coroutine = (guarded(100 * n + 10, n) for n in range(5))
+    arena = guarded(5, 5)
+    # What perf found there when it attached: a stack without its guard, and a large block.
+    old, block = 0x7e0000000000, 0x7d0000000000
     capture = imported(file_form([LOADS], [
+        LOADS.mmap(0, old - STACK_BYTES, STACK_BYTES, "//anon"), *uses(18, old),
+        LOADS.mmap(0, block - STACK_BYTES - 4096, STACK_BYTES + 4096, "//anon"), *uses(19, block),
+        *arena[0], *uses(11, arena[1], range(64, 6400, 64), time=3000),
         *own[0], LOADS.fork(20, 11), *buffer[0], LOADS.fork(120, 12),
         *lent[0], LOADS.fork(220, 13), LOADS.fork(230, 14),
         *reused[0], LOADS.fork(320, 15), LOADS.fork(330, 16), LOADS.fork(340, 17), *coroutine[0],
         *uses(11, own[1]), *uses(12, buffer[1], (5000, STACK_BYTES - 64)), *uses(14, lent[1]),
         *uses(15, reused[1]), *uses(16, reused[1], time=2000), *uses(17, coroutine[1])]))
-    assert capture.rows("SELECT DISTINCT tid, object_kind, object FROM samples ORDER BY 1") == [
-        (11, "stack", "[stack of thread, tid 11]"), (12, "anon", "[anon]"),
+    assert capture.rows("SELECT DISTINCT tid, object_kind, object FROM samples ORDER BY 1, 2") == [
+        (11, "anon", "[anon]"), (11, "stack", "[stack of thread, tid 11]"), (12, "anon", "[anon]"),
         (14, "stack", "[stack of a thread]"), (15, "stack", "[stack of a thread]"),
-        (16, "stack", "[stack of a thread]"), (17, "anon", "[anon]")]
-    assert capture.value("SELECT max(object_offset) FROM samples WHERE tid = 11") == -5000
+        (16, "stack", "[stack of a thread]"), (17, "anon", "[anon]"),
+        (18, "stack", "[stack of thread, tid 18]"), (19, "anon", "[anon]")]
+    assert capture.value("SELECT max(object_offset) FROM samples WHERE object_kind = 'stack'"
+                         ) == -5000
 
 
 @pytest.mark.parametrize("name", ["false-sharing", "fixed"])

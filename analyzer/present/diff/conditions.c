@@ -61,6 +61,12 @@ static struct error *refuse_unlike(const struct conditions *before, const struct
 		return error_new("cannot compare different measures: %s has %s and %s has %s; "
 				 "record both alike, or choose one that both have with --metric",
 				 before->path, first->choices, after->path, second->choices);
+	/* With PEBS, `accesses` means the stores where no load was sampled. */
+	if (first->unit == METRIC_EVENTS && !text_equal(first->description, second->description))
+		return error_new("cannot compare different measures: %s has %s and %s has %s; "
+				 "record both alike, or use --metric stores",
+				 before->path, first->description, after->path,
+				 second->description);
 	if (before->ldlat_cycles && after->ldlat_cycles &&
 	    before->ldlat_cycles != after->ldlat_cycles)
 		return error_new(

@@ -191,7 +191,8 @@ static struct error *add_sentences(const struct diff *diff, struct document *doc
 			      " of a loop, so it counts as noise."));
 	if (diff->metric->omits_stores || diff->reports[BEFORE]->metric.omits_stores)
 		TRY(notes_add(&document->notes,
-			      "Stores have no such latency; --metric accesses compares them too."));
+			      "These costs leave stores out; --metric %s compares them.",
+			      strstr(diff->metric->choices, ", stores") ? "stores" : "samples"));
 	return notes_add(&document->notes,
 			 "~ is within noise: sampling error, plus %g%% from run to run (--noise).",
 			 100 * diff->noise.drift);
