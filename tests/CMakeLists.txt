@@ -39,6 +39,8 @@ if(PYTEST)
   endforeach()
   # Threads fight over a cache line only while they run at the same moment.
   set_tests_properties(e2e/test_sharing PROPERTIES RUN_SERIAL ON)
+  # It needs its user's allowance of locked memory, which any other recorder would use up.
+  set_tests_properties(e2e/test_tasks PROPERTIES RUN_SERIAL ON)
 else()
   add_skipped_test(e2e "python3-pytest is not installed")
 endif()
