@@ -32,8 +32,9 @@ struct account {
 
 static _Alignas(PAGE) struct counters {
 	long left, right;
-	_Alignas(128) long far;
-	_Alignas(128) char rest_of_page[PAGE - 256];
+	char gap[128 - 2 * sizeof(long)];
+	long far;
+	char rest_of_page[PAGE - 128 - sizeof(long)];
 } counters;
 
 static bool faulting;
