@@ -19,13 +19,13 @@ static inline uint64_t align_up(uint64_t value, uint64_t alignment)
 	return align_down(value + alignment - 1, alignment);
 }
 
-/* gcd(0, x) is x, so 0 starts a running divisor. */
 /* Unlike %, never negative. */
 static inline int64_t modulo(int64_t number, int64_t divisor)
 {
 	return (number % divisor + divisor) % divisor;
 }
 
+/* gcd(0, x) is x, so 0 starts a running divisor. */
 static inline uint64_t gcd(uint64_t a, uint64_t b)
 {
 	while (a) {

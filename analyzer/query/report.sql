@@ -14,7 +14,8 @@ SELECT id FROM object_rows WHERE name = '[loadstone''s heap tracker]' AND id NOT
 -- counts exactly has no sampling error at a period of 1.
 CREATE TEMP VIEW chosen_facts AS
 SELECT *, cost * cost / samples * (1 - counts_exactly * min(1.0, 1.0 * samples / max(period, 1)))
-              AS variance
+              AS variance,
+       min(samples, relative_period) AS even_samples
 FROM (SELECT iif(f.object_id IN hidden_objects, NULL, f.object_id) AS object_id,
              iif(f.object_id IN hidden_objects, NULL, f.type_id) AS type_id,
              iif(f.object_id IN hidden_objects, NULL, f.field_id) AS field_id,
@@ -22,7 +23,6 @@ FROM (SELECT iif(f.object_id IN hidden_objects, NULL, f.object_id) AS object_id,
              f.*, a.recording_id, a.event_id, a.op, a.level, a.hitm, a.tlb_miss, a.locked,
              a.addr_quality, a.cpu_node, a.mem_node, a.remote, a.part, a.counts_exactly,
              a.counts_accesses, f.period / a.mean_period AS relative_period,
-             min(f.samples, f.period / a.mean_period) AS even_samples,
              f.samples * a.per_sample + f.period * a.per_period + f.latency * a.per_latency AS cost,
              f.period * a.per_store AS store_cost
       FROM filtered_facts f CROSS JOIN chosen_accesses a ON a.id = f.access_id);

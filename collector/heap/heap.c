@@ -116,8 +116,6 @@ struct error *heap_advance(struct heap *heap, uint64_t time_ns)
 		until = heap->polled_at;
 	else
 		heap->advanced_ns = time_ns;
-	if (until > context->applied_until)
-		context->applied_until = until;
 	for (struct event_run run; inbox_begin_run(context->inbox, until, &run);) {
 		TRY(processes_apply(&heap->processes, &run));
 		inbox_end_run(context->inbox, &run);

@@ -15,8 +15,7 @@ enum {
 void memory_init(struct memory *memory, struct memory_context *context, const struct memory *parent,
 		 uint64_t born)
 {
-	*memory = (struct memory){ context, ++context->last_number, born,
-				   .regions = MAP_OF(struct sampled_block, key) };
+	*memory = (struct memory){ context, born, .regions = MAP_OF(struct sampled_block, key) };
 	if (parent) {
 		memory->blocks = block_table_share(parent->blocks);
 		memory->mappings = block_table_share(parent->mappings);

@@ -17,9 +17,7 @@ struct memory_context {
 	struct inbox *inbox;
 	struct allocation_sites *sites;
 	struct ticks ticks;
-	uint64_t applied_until;
-	uint64_t last_end; /* of any block, mapping or range */
-	uint32_t last_number;
+	uint64_t last_end;		       /* of any block, mapping or range */
 	uint64_t queries, queries_in_mappings; /* the latter: private ones of the program's own */
 	struct nursery nursery;
 };
@@ -34,9 +32,8 @@ struct prepared_block {
 
 struct memory {
 	struct memory_context *context;
-	uint32_t number; /* unlike a pid, never reused */
-	uint64_t born;	 /* older blocks were inherited */
-	uint64_t died;	 /* 0 while it lives */
+	uint64_t born; /* older blocks were inherited */
+	uint64_t died; /* 0 while it lives */
 	struct block_table *blocks, *mappings, *ranges;
 	struct address_span {
 		uint64_t start, end;

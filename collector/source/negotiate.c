@@ -50,19 +50,24 @@ static int open_disabled(const struct planner *planner, struct perf_event_attr a
 	return kernel_open_event(&attr, cpu_wide ? -1 : 0, cpu, group_fd);
 }
 
+/* The errno of opening `attr` in the group of `leader`, which may be NULL, or 0. */
+static int try_group(const struct planner *planner, const struct event *event,
+		     const struct perf_event_attr *leader, const struct perf_event_attr *attr)
+{
+	int cpu = id_set_next(&event->cpus, 0);
+	AUTO_CLOSE int group_fd = leader ? open_disabled(planner, *leader, cpu, -1) : -1;
+	if (leader && group_fd < 0)
+		return -group_fd;
+	AUTO_CLOSE int fd = open_disabled(planner, *attr, cpu, group_fd);
+	return fd < 0 ? -fd : 0;
+}
+
 static int try_attr(const struct planner *planner, const struct event *event,
 		    const struct perf_event_attr *attr)
 {
-	int cpu = id_set_next(&event->cpus, 0);
-	AUTO_CLOSE int group_fd = -1;
-	if (event->leader >= 0) {
-		group_fd = open_disabled(planner, planner->plan->events.items[event->leader].attr,
-					 cpu, -1);
-		if (group_fd < 0)
-			return -group_fd;
-	}
-	AUTO_CLOSE int fd = open_disabled(planner, *attr, cpu, group_fd);
-	return fd < 0 ? -fd : 0;
+	const struct event *events = planner->plan->events.items;
+	return try_group(planner, event, event->leader < 0 ? NULL : &events[event->leader].attr,
+			 attr);
 }
 
 int planner_try(const struct planner *planner, const struct event *event)
@@ -75,10 +80,7 @@ int planner_try(const struct planner *planner, const struct event *event)
 bool planner_fits_twice(const struct planner *planner, const struct event *event)
 {
 	struct perf_event_attr bare = without_optional_fields(event->attr);
-	int cpu = id_set_next(&event->cpus, 0);
-	AUTO_CLOSE int first = open_disabled(planner, bare, cpu, -1);
-	AUTO_CLOSE int second = first < 0 ? first : open_disabled(planner, bare, cpu, first);
-	return second != -EINVAL;
+	return try_group(planner, event, &bare, &bare) != EINVAL;
 }
 
 static struct error *note_loss(struct planner *planner, const struct optional_field *field,

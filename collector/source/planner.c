@@ -28,7 +28,7 @@ struct event planner_event(const struct planner *planner, uint32_t type, uint64_
 			.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 				       PERF_SAMPLE_TIME | PERF_SAMPLE_CPU,
 			.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
- PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST,
+				       PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST,
 			.sample_id_all = 1,
 			.exclude_kernel = 1,
 			.exclude_hv = 1,
@@ -71,11 +71,13 @@ struct error *planner_set_rate(struct planner *planner, struct event *event, uin
 	const struct plan_request *request = planner->request;
 	struct perf_event_attr *attr = &event->attr;
 	if (!attr->sample_period) {
+		if (default_hz && !request->period && !request->frequency_hz) {
+			planner_set_default_hz(planner, event, default_hz);
+			return NULL;
+		}
 		event->has_common_period = request->period;
 		attr->freq = request->frequency_hz && !request->period;
 		attr->sample_period = request->period ?: request->frequency_hz ?: 1;
-		if (default_hz && !request->period && !request->frequency_hz)
-			planner_set_default_hz(planner, event, default_hz);
 	}
 	if (attr->sample_period > INT64_MAX)
 		return error_new("a period must be below 2^63");

@@ -42,8 +42,7 @@ static struct error *add_timer(struct planner *planner, const struct pmu *pmu, s
 	planner_ask_context(planner, event, true);
 	event->attr.sample_type |= PERF_SAMPLE_STACK_USER;
 	event->attr.sample_stack_user = STACK_BYTES;
-	/* Half the budget, since recovering an access takes the collector longer than reading one.
-	 */
+	/* Half the budget: recovering an access takes longer than reading one. */
 	TRY(planner_set_rate(planner, event, MIN(planner_cpu_budget_hz(planner) / 2, DEFAULT_HZ)));
 	TRY(fix_period(planner, event));
 	return planner_add(planner, event);

@@ -1,11 +1,8 @@
 /* Preloaded, this makes events of minor faults read as if they had a counter for half the time. */
-#include <dlfcn.h>
-#include <linux/perf_event.h>
-#include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+
+#include "shim.h"
 
 enum {
 	MOST_DESCRIPTORS = 1 << 16,
@@ -14,18 +11,10 @@ enum {
 
 static bool is_multiplexed[MOST_DESCRIPTORS];
 
-long syscall(long number, ...)
+static long open_event(const long *words)
 {
-	long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall");
-	long words[6];
-	va_list args;
-	va_start(args, number);
-	for (int i = 0; i < 6; i++)
-		words[i] = va_arg(args, long);
-	va_end(args);
-
-	long result = real(number, words[0], words[1], words[2], words[3], words[4], words[5]);
-	if (number == SYS_perf_event_open && result >= 0 && result < MOST_DESCRIPTORS)
+	long result = real_syscall(SYS_perf_event_open, words);
+	if (result >= 0 && result < MOST_DESCRIPTORS)
 		is_multiplexed[result] = ((struct perf_event_attr *)words[0])->config ==
 					 PERF_COUNT_SW_PAGE_FAULTS_MIN;
 	return result;
