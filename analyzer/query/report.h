@@ -10,9 +10,10 @@
  *                                   and of stores can be added
  *                      even_samples the lesser of that and `samples`: frequency mode's first
  *                                   samples have tiny periods, and are no evidence
+ *                      is_store_event   its event counts only stores, beside one for loads
  *                      remote       0 or 1; NULL if unknown, or the machine has one node
  *                      recording_id, event_id, op, level, hitm, tlb_miss, locked, addr_quality,
- *                      cpu_node, mem_node, part, counts_accesses
+ *                      cpu_node, mem_node, part
  *   chosen_rows      the same for `named_rows`, with `true_period`, `cost` and the access's
  *                    columns. Slow: it reads every sample.
  *   chosen_accesses  `accesses`, with recording_id, event_period, weight_kind, the traits of its

@@ -22,7 +22,8 @@ FROM (SELECT iif(f.object_id IN hidden_objects, NULL, f.object_id) AS object_id,
              f.object_id IN hidden_objects AS is_hidden,
              f.*, a.recording_id, a.event_id, a.op, a.level, a.hitm, a.tlb_miss, a.locked,
              a.addr_quality, a.cpu_node, a.mem_node, a.remote, a.part, a.counts_exactly,
-             a.counts_accesses, f.period / a.mean_period AS relative_period,
+             a.counts_accesses AND a.sees_writes AND NOT a.watches_range AS is_store_event,
+             f.period / a.mean_period AS relative_period,
              f.samples * a.per_sample + f.period * a.per_period + f.latency * a.per_latency AS cost,
              f.period * a.per_store AS store_cost
       FROM filtered_facts f CROSS JOIN chosen_accesses a ON a.id = f.access_id);

@@ -124,8 +124,8 @@ def findings(truth, rows, _):
             row["object_id"], row["subject"])
         most = max(group.value(FIGURES["share"]), group.value(FIGURES["store_share"]) or 0)
         # A line's part of the stores may be added to another's part of the loads' cost.
-        omits_stores = truth.is_latency or not truth.value(
-            "SELECT max(counted) FROM everything WHERE op = 'store'")
+        omits_stores = truth.is_latency or truth.value(
+            "SELECT max(counted) FROM everything WHERE op = 'store' AND source = 'pebs'") == 0
         assert 0 < row["share"] <= most * (2 if omits_stores else 1.0002), row
 
 
@@ -219,7 +219,7 @@ def events(truth, rows, _):
 
 def latencies(group, row):
     served = "FILTER (WHERE level NOTNULL AND op IS NOT 'store')"
-    alike = "FILTER (WHERE NOT (source IN ('pebs', 'watch') AND op IS 'store'))"
+    alike = "FILTER (WHERE NOT (source = 'pebs' AND op IS 'store'))"
     group.agrees(
         row, tlb_misses="sum(tlb_miss)", locked="sum(locked)", hitm="sum(hitm)",
         **{f"{key}_share": f"total(period * {column}) {alike}"

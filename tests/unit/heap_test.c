@@ -81,6 +81,8 @@ TEST(a_late_sample_never_goes_to_a_later_block)
 	assert_ok(heap_process_exited(rig.heap, PARENT, moment()));
 
 	assert_int_equal(locate(A + 99, second).base, A - 16);
+	assert_int_equal(locate(A + 99, second).region_id, locate(A, second).region_id);
+	assert_int_equal(locate(A - 16 + 5000, second).region_id, 0);
 	assert_int_equal(locate(A + 99, first).region_id, 0);
 	assert_int_equal(locate(A, before).region_id, 0);
 	assert_int_equal(locate(A, between).region_id, 0);

@@ -10,10 +10,9 @@ enum {
 /* What sample `i` is; they come a millisecond apart unless it says otherwise. */
 typedef void pattern(struct touch *touch, int i, uint64_t random);
 
-static struct judgement judge(pattern *make, int count)
+static struct judgement judge_from(uint64_t seed, pattern *make, int count)
 {
 	static struct touch touches[SAMPLES];
-	uint64_t seed = (uint64_t)count;
 	for (int i = 0; i < count; i++) {
 		touches[i] = (struct touch){ .time_ns = i * NS_PER_MS, .width = 8, .writes = true };
 		make(&touches[i], i, check_random(&seed) >> 8);
@@ -21,6 +20,11 @@ static struct judgement judge(pattern *make, int count)
 	struct judgement judgement;
 	assert_ok(judge_line(touches, count, &judgement));
 	return judgement;
+}
+
+static struct judgement judge(pattern *make, int count)
+{
+	return judge_from(1, make, count);
 }
 
 #define PATTERN(name)                                                                              \
@@ -107,8 +111,9 @@ TEST(a_few_samples_show_private_bytes_beside_a_lock_and_chance_does_not)
 {
 	int found = 0, imagined = 0;
 	for (int count = 20; count < 420; count++) {
-		found += count >= 320 && judge(lock_and_counters, count).verdict == VERDICT_BOTH;
-		imagined += (judge(small_table, count).verdict & VERDICT_FALSE) != 0;
+		found += count >= 320 &&
+			 judge_from(count, lock_and_counters, count).verdict == VERDICT_BOTH;
+		imagined += (judge_from(count, small_table, count).verdict & VERDICT_FALSE) != 0;
 	}
 	/* Of 100 and of 400 lines. */
 	assert_true(found >= 95 && imagined <= 4);

@@ -21,7 +21,7 @@ FROM chosen_rows s
 CROSS JOIN chosen_phases h ON h.id = s.phase_id
 LEFT JOIN numa_initialisers b ON b.object_id = s.object_id AND b.task_id = h.task_id
 LEFT JOIN origins g ON g.id = s.origin_id
-WHERE s.id % (SELECT 1 + CAST(sum(samples) / ?1 AS INTEGER) FROM numa_uses) = 0
+WHERE s.id % (SELECT 1 + sum(samples) / ?1 FROM numa_placed) = 0
   AND s.access_id IN (SELECT id FROM chosen_accesses WHERE addr_quality IN ('exact', 'derived'))
   AND s.object_id IS NOT NULL AND (s.time_ns < b.until_ns) IS NOT 1
 GROUP BY 1, 2, 3, 4, 5;

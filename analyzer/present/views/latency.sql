@@ -42,7 +42,7 @@ WITH by_level AS (
            total(weighed * locked) AS lock_period, total(weighed * (locked NOTNULL)) AS lock_known,
            sum(1.0 * period * hitm) FILTER (WHERE op IS NOT 'store') AS hitm_period
     -- The period of an event of stores counts something else than that of the loads.
-    FROM (SELECT *, iif(counts_accesses AND op = 'store', 0.0, period) AS weighed
+    FROM (SELECT *, iif(is_store_event, 0.0, period) AS weighed
           FROM chosen_facts) f
     LEFT JOIN code_lines l ON l.instruction_id = f.instruction_id
     WHERE key NOTNULL GROUP BY 1, 2),
