@@ -65,7 +65,11 @@ CREATE TABLE object_rows (
     type_confidence REAL,                    -- 0 to 1
     element_size INTEGER,                    -- offsets fold by it; NULL if they do not fold
     -- Its samples' other types, than those of its spans, are only those of members.
-    has_member_types INTEGER
+    has_member_types INTEGER,
+    source_text TEXT,                        -- heap sites without a variable: their line of source
+    stacks INTEGER,                          -- heap sites: how many stacks allocate it
+    processes INTEGER,                       -- if it is the like memory of several
+    distinction TEXT                         -- what tells it from others of its name: "8 MiB blocks"
 );
 
 -- Offsets lo <= x < hi of an origin belong to an object that starts at offset `base`.
@@ -98,7 +102,12 @@ CREATE TABLE instruction_names (
     object_id INTEGER REFERENCES object_rows,
     object_offset INTEGER,
     -- Its samples' addresses tell only the watched word, and so no field.
-    has_rough_addresses INTEGER
+    has_rough_addresses INTEGER,
+    -- The innermost of its functions that is outside the standard and system libraries.
+    own_function TEXT,
+    own_file TEXT,
+    own_line INTEGER,
+    in_library INTEGER NOT NULL              -- there is none
 );
 
 -- The functions that an instruction's function was inlined into, from depth 1 outwards.

@@ -103,7 +103,8 @@ CREATE TABLE modules (
 CREATE TABLE spaces (
     id INTEGER PRIMARY KEY,
     recording_id INTEGER NOT NULL REFERENCES recordings,
-    pid INTEGER
+    pid INTEGER,
+    program_id INTEGER REFERENCES modules    -- the executable
 );
 
 -- Every task seen, sampled or not. A reused tid is a new row.
@@ -139,6 +140,12 @@ CREATE TABLE instructions (
     writes_back INTEGER,                     -- a load whose block stores to the same address
     index_lost INTEGER                       -- its samples have the address of an array's first
                                              -- element, not of the one that was accessed
+);
+
+-- What a JIT compiler called the code around an instruction, in that process's perf map.
+CREATE TABLE jit_names (
+    instruction_id INTEGER PRIMARY KEY REFERENCES instructions,
+    function TEXT NOT NULL
 );
 
 -- Stacks, as a tree: a frame stands for the chain from itself out to the outermost caller.

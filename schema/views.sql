@@ -14,7 +14,7 @@ SELECT s.id AS sample_id, e.recording_id AS capture_id,
        s.time_ns AS elapsed_ns, t.id AS thread_id, s.weight2, a.tlb_miss, a.locked, i.width,
        a.node_gap, a.part,
        s.addr & -64 AS cacheline, s.addr & -coalesce(c.page_size, 4096) AS page,
-       e.first_touch
+       e.first_touch, o.variable, w.own_function, w.own_file, w.own_line
 FROM named_rows s
 CROSS JOIN accesses a ON a.id = s.access_id
 CROSS JOIN events e ON e.id = a.event_id
@@ -24,6 +24,17 @@ LEFT JOIN tasks t ON t.id = h.task_id
 LEFT JOIN instructions i ON i.id = s.instruction_id
 LEFT JOIN modules m ON m.id = i.module_id
 LEFT JOIN instruction_names n ON n.instruction_id = s.instruction_id
+-- In a library, the own code is the first caller outside it. Falling ids end the walk.
+LEFT JOIN instruction_names w ON w.instruction_id = CASE
+    WHEN n.in_library AND s.frame_id NOTNULL THEN (
+        WITH RECURSIVE walk (instruction_id, next_id) AS (
+            SELECT s.instruction_id, s.frame_id
+            UNION ALL
+            SELECT f.instruction_id, CASE WHEN f.caller_id < f.id THEN f.caller_id END
+            FROM walk k CROSS JOIN frames f ON f.id = k.next_id)
+        SELECT instruction_id FROM walk CROSS JOIN instruction_names USING (instruction_id)
+        WHERE NOT in_library LIMIT 1)
+    ELSE s.instruction_id END
 LEFT JOIN object_rows o ON o.id = s.object_id
 LEFT JOIN types y ON y.id = s.type_id
 LEFT JOIN field_rows f ON f.id = s.field_id;
@@ -33,13 +44,14 @@ SELECT sample_id, capture_id, time_ns, pid, tid, comm, cpu, cpu_node, source, ev
        ip, module, function, file, line, addr, addr_quality, phys_addr, mem_node,
        op, level, hitm, weight, data_src, object_kind, object, object_offset, object_id,
        type, field, elapsed_ns, thread_id, weight2, tlb_miss, locked, width, node_gap,
-       cacheline, page, part
+       cacheline, page, part, variable, own_function, own_file, own_line
 FROM spelled_rows WHERE NOT first_touch;
 
 CREATE VIEW first_touches AS
 SELECT sample_id, capture_id, time_ns, pid, tid, comm, cpu, cpu_node,
        ip, module, function, file, line, addr, phys_addr, mem_node,
-       object_kind, object, object_offset, object_id, elapsed_ns, thread_id, node_gap, page
+       object_kind, object, object_offset, object_id, elapsed_ns, thread_id, node_gap, page,
+       variable, own_function, own_file, own_line
 FROM spelled_rows WHERE first_touch;
 
 CREATE VIEW captures AS
@@ -64,7 +76,7 @@ SELECT recording_id AS capture_id, node, cpus, memory_bytes FROM node_rows;
 CREATE VIEW objects AS
 SELECT o.id AS object_id, o.name AS object, o.kind AS object_kind, o.variable, y.name AS type,
        o.size, coalesce(o.element_size, y.size) AS element_size, o.blocks, o.file, o.line,
-       o.function, o.module
+       o.function, o.module, o.processes
 FROM object_rows o LEFT JOIN types y ON y.id = o.type_id;
 
 -- Layouts that differ in what is not shown here must not double a join on type and field.

@@ -1,11 +1,13 @@
 #include "analyzer/names/named_instruction.h"
 
+#include "analyzer/names/dwarf/library.h"
 #include "analyzer/names/dwarf/lines.h"
 #include "analyzer/names/flow/flow.h"
 #include "analyzer/names/fold.h"
 #include "analyzer/names/named_instruction.sql.h"
 #include "analyzer/names/object.h"
 #include "analyzer/names/types/downcast.h"
+#include "analyzer/names/wrapper.h"
 #include "base/elf/demangle.h"
 #include "base/text.h"
 
@@ -153,6 +155,15 @@ static void name(struct naming *naming, struct named_instruction *instruction, c
 		instruction->stack_layout = linkage_layout(naming, LINKAGE_RETURN_ADDRESS);
 }
 
+static void name_jitted(struct naming *naming, struct named_instruction *instruction,
+			const char *function)
+{
+	struct source_frame frame = { arena_text(&naming->arena, function) };
+	instruction->frames =
+		arena_copy(&naming->arena, &frame, 1, sizeof(frame)) ?: instruction->frames;
+	instruction->frame_count = 1;
+}
+
 struct error *instructions_name(struct naming *naming)
 {
 	static const struct source_frame unknown;
@@ -174,6 +185,8 @@ struct error *instructions_name(struct naming *naming)
 		};
 		if (!db_is_null(&rows, "offset"))
 			name(naming, instruction, db_text(&rows, "role"));
+		if (!db_is_null(&rows, "jit_name"))
+			name_jitted(naming, instruction, db_text(&rows, "jit_name"));
 	}
 	return db_rows_error(&rows);
 }
@@ -195,17 +208,33 @@ void instruction_forget_if_folded(struct naming *naming, struct named_instructio
 	instruction->local = NULL;
 }
 
+/* A file says more than a name does: the program may specialise a template of the library. */
+static const struct source_frame *own_frame(const struct named_instruction *instruction)
+{
+	if ((int64_t)instruction->ip < 0 || wrapper_is_system_module(instruction->module))
+		return NULL;
+	const struct source_frame *frame = instruction->frames;
+	for (; frame < instruction->frames + instruction->frame_count; frame++)
+		if (!(frame->file ? library_has_file(frame->file)
+				  : library_has_function(frame->function)))
+			return frame;
+	return NULL;
+}
+
 struct error *instructions_store(struct naming *naming)
 {
 	MAP_FOREACH(struct named_instruction, instruction, &naming->instructions) {
 		const struct source_frame *frame = instruction->frames;
+		const struct source_frame *found = own_frame(instruction);
+		struct source_frame own = found ? *found : (struct source_frame){ 0 };
 		TRY(db_run(naming->db, sql_add_instruction_name, DB_INT(instruction->id),
 			   DB_TEXT(frame->function), DB_TEXT(frame->file), DB_ID(frame->line),
 			   ID_OF(instruction->layout), ID_OF(instruction->field),
 			   ID_OF(instruction->stack_layout), ID_OF(instruction->local),
 			   DB_INT_IF(instruction->local && instruction->local_offset >= 0,
 				     instruction->local_offset),
-			   DB_ID(instruction->has_rough_addresses)));
+			   DB_ID(instruction->has_rough_addresses), DB_TEXT(own.function),
+			   DB_TEXT(own.file), DB_ID(own.line), DB_INT(!found)));
 		for (size_t depth = 1; depth < instruction->frame_count; depth++)
 			TRY(db_run(naming->db, sql_add_inlined_caller, DB_INT(instruction->id),
 				   DB_INT(depth), DB_TEXT(frame[depth].function),

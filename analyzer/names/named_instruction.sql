@@ -1,18 +1,18 @@
 -- name: instructions
 -- If a watched access has overwritten its address, the sample has that of the watched word.
-SELECT id, ip, module_id, offset, role,
+SELECT id, ip, module_id, offset, role, j.function AS jit_name,
        id IN (SELECT r.instruction_id
               FROM events e
               CROSS JOIN rollups r
               CROSS JOIN accesses a ON a.id = r.access_id AND a.event_id = e.id
               WHERE e.watches_range AND a.addr_quality = 'nearby') AS has_rough_addresses
-FROM instructions ORDER BY module_id, offset;
+FROM instructions LEFT JOIN jit_names j ON j.instruction_id = id ORDER BY module_id, offset;
 
 -- name: add_instruction_name
 INSERT INTO instruction_names
     (instruction_id, function, file, line, type_id, field_id, stack_type_id, object_id,
-     object_offset, has_rough_addresses)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+     object_offset, has_rough_addresses, own_function, own_file, own_line, in_library)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
 
 -- name: add_inlined_caller
 INSERT INTO inlined_callers (instruction_id, depth, function, file, line) VALUES (?, ?, ?, ?, ?);

@@ -111,7 +111,9 @@ static struct error *store(struct naming *naming, const struct object *object)
 		      DB_ID(object->bytes), DB_ID(object->frame_id), ID_OF(layout),
 		      DB_TEXT(layout ? source : NULL),
 		      layout ? DB_REAL(typing->confidence) : DB_NULL, DB_ID(typing->element_size),
-		      DB_ID(object->has_member_types));
+		      DB_ID(object->has_member_types), DB_TEXT(object->source_text),
+		      DB_ID(object->stacks), DB_ID(object->processes),
+		      DB_TEXT(object->distinction));
 }
 
 struct error *objects_store(struct naming *naming)

@@ -37,7 +37,8 @@ struct object {
 	int64_t id;
 	const char *kind, *name, *variable, *module, *function, *file;
 	int64_t line, size;
-	int64_t blocks, bytes, frame_id;
+	int64_t blocks, bytes, frame_id, stacks, processes;
+	const char *source_text, *distinction;
 
 	struct typing typing;
 	bool has_member_types; /* its samples' other types are only those of members */

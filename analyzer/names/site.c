@@ -161,6 +161,7 @@ struct error *sites_name_all(struct naming *naming)
 		}
 		origin->site = object;
 		origin_span_at(naming, origin, 0); /* so that an unsampled stack has its span too */
+		object->stacks++;
 		object->blocks = saturating_add(object->blocks, db_int(&rows, "blocks"));
 		object->bytes = saturating_add(object->bytes, db_int(&rows, "bytes"));
 		object->size = saturating_add(object->size, db_int(&rows, "peak_bytes"));

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analyzer/names/dwarf/library.h"
 #include "base/number.h"
 #include "base/text.h"
 
@@ -31,25 +32,21 @@ bool wrapper_is_module(const struct named_module *module)
 	return module && matches_any(text_basename(module->path), text_starts_with, runtimes);
 }
 
-/* In Rust's "<Type as Trait>::method" the type decides, unless it is generic or built in. */
-static const char *rust_owner(const char *name)
+bool wrapper_is_system_module(const struct named_module *module)
 {
-	if (name[0] != '<')
-		return name;
-	const char *as = strstr(name, " as "), *path = strstr(name, "::");
-	return as && path > as ? as + strlen(" as ") : name + 1 + strspn(name + 1, "&[*");
+	static const char *const others[] = {
+		"libm.so", "libm-2.",	 "libmvec.", "libpthread",	   "libgcc_s.", "libgomp.",
+		"libomp.", "libatomic.", "[vdso]",   "libloadstone-heap.", NULL,
+	};
+	return wrapper_is_module(module) ||
+	       (module && matches_any(text_basename(module->path), text_starts_with, others));
 }
 
 static bool is_standard_library(const struct source_frame *frame)
 {
-	static const char *const namespaces[] = {
-		"std::",   "__gnu_cxx::", "operator new", "alloc::", "core::",	"hashbrown::",
-		"__rust_", "__rdl_",	  "__rg_",	  "absl::",  "boost::", NULL,
-	};
-	static const char *const folders[] = { "/include/c++/", "/library/alloc/src/",
-					       "/library/core/src/", "/library/std/src/", NULL };
-	return matches_any(rust_owner(frame->function), text_starts_with, namespaces) ||
-	       matches_any(frame->file, contains, folders);
+	static const char *const containers[] = { "absl::", "boost::", NULL };
+	return library_has_function(frame->function) || library_has_file(frame->file) ||
+	       matches_any(frame->function, text_starts_with, containers);
 }
 
 bool wrapper_is_container(const struct source_frame *frame)
@@ -190,7 +187,7 @@ bool wrapper_keeps_block(const struct source_frame *frame)
 
 bool wrapper_is_flat_table(const struct source_frame *frame)
 {
-	return frame->function && text_starts_with(rust_owner(frame->function), "hashbrown::");
+	return frame->function && text_starts_with(library_owner(frame->function), "hashbrown::");
 }
 
 const char *wrapper_string_character(const struct source_frame *frame)
@@ -213,7 +210,8 @@ struct type *wrapper_promised_type(const struct source_frame *frame)
 {
 	static const char *const generic[] = { "alloc::raw_vec::RawVec<", "alloc::boxed::Box<",
 					       NULL };
-	if (frame->function && matches_any(rust_owner(frame->function), text_starts_with, generic))
+	if (frame->function &&
+	    matches_any(library_owner(frame->function), text_starts_with, generic))
 		return type_first_argument(frame->die);
 	const struct type *result = type_of_value(frame->die);
 	struct type *pointee = is_pointer(result) ? type_of_value(result->die) : NULL;

@@ -12,6 +12,8 @@ bool wrapper_is_container(const struct source_frame *frame);
 struct type *wrapper_promised_type(const struct source_frame *frame);
 /* Whether a module is an allocator or a language's runtime, all of whose code is a wrapper. */
 bool wrapper_is_module(const struct named_module *module);
+/* Whether it is that, or another library that comes with the system or the compiler. */
+bool wrapper_is_system_module(const struct named_module *module);
 /* Whether a container's function stores the block, so that what its callers return is not that. */
 bool wrapper_keeps_block(const struct source_frame *frame);
 /* Whether it belongs to a hash table that keeps its control bytes in one block with its buckets. */

@@ -47,13 +47,35 @@ SELECT id, identity, kind, name,
        CASE WHEN kind IN ('global', 'tls', 'stack') AND module IS NOT NULL
                  AND rtrim(identity, '0123456789abcdef') GLOB '*:' THEN name END AS variable,
        module, function, file, line, size, blocks, bytes, frame_id, type_id, type_source,
-       type_confidence, element_size, NULL AS has_member_types
+       type_confidence, element_size, NULL AS has_member_types, NULL AS source_text,
+       NULL AS stacks, NULL AS processes, NULL AS distinction
 FROM main.objects;
 
 CREATE TEMP VIEW spans AS SELECT *, NULL AS type_start FROM main.spans;
 
+-- The libraries are known here only by their usual paths. `analyze` knows them better.
 CREATE TEMP VIEW instruction_names AS
-SELECT *, NULL AS has_rough_addresses FROM main.instruction_names;
+SELECT n.*, NULL AS has_rough_addresses,
+       iif(k.depth, c.function, iif(k.depth = 0, n.function, NULL)) AS own_function,
+       iif(k.depth, c.file, iif(k.depth = 0, n.file, NULL)) AS own_file,
+       iif(k.depth, c.line, iif(k.depth = 0, n.line, NULL)) AS own_line,
+       k.depth ISNULL AS in_library
+FROM main.instruction_names n
+LEFT JOIN (
+    SELECT i.id, (
+        SELECT min(depth)
+        FROM (SELECT 0 AS depth, file FROM main.instruction_names WHERE instruction_id = i.id
+              UNION ALL
+              SELECT depth, file FROM main.inlined_callers WHERE instruction_id = i.id)
+        WHERE (file GLOB '*/include/c++/*' OR file GLOB '/usr/*include/*' OR file GLOB '/rustc/*'
+               OR (SELECT path GLOB '*/lib[cm].so*' OR path GLOB '*/libstdc++.*'
+                   FROM main.modules WHERE id = i.module_id)) IS NOT 1) AS depth
+    FROM main.instructions i) k ON k.id = n.instruction_id
+LEFT JOIN main.inlined_callers c ON c.instruction_id = n.instruction_id AND c.depth = k.depth;
+
+CREATE TEMP VIEW spaces AS SELECT *, NULL AS program_id FROM main.spaces;
+
+CREATE TEMP VIEW jit_names AS SELECT NULL AS instruction_id, NULL AS function WHERE 0;
 
 -- name: retire_format_1
 DROP VIEW IF EXISTS main.placed_rows;
