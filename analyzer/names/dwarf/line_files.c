@@ -3,6 +3,7 @@
 struct entry {
 	const char *name;
 	uint64_t directory;
+	const uint8_t *md5;
 };
 
 typedef VEC(struct entry) entry_list;
@@ -21,7 +22,7 @@ static const char *read_text_in(struct file_table_reader *reader, const char *se
 	return cursor_string(&text);
 }
 
-/* A text goes to `name` and a number to `directory`. Every form takes at least a byte. */
+/* A text goes to `name`, a number to `directory` and 16 bytes to `md5`. Each takes some bytes. */
 static struct entry read_value(struct file_table_reader *reader, uint64_t form)
 {
 	struct cursor *bytes = &reader->bytes;
@@ -43,8 +44,7 @@ static struct entry read_value(struct file_table_reader *reader, uint64_t form)
 	case DW_FORM_data8:
 		return (struct entry){ .directory = cursor_u64(bytes) };
 	case DW_FORM_data16:
-		cursor_take(bytes, 16);
-		break;
+		return (struct entry){ .md5 = cursor_take(bytes, MD5_BYTES) };
 	case DW_FORM_block:
 		cursor_take(bytes, cursor_uleb(bytes));
 		break;
@@ -78,6 +78,8 @@ static void read_described_list(struct file_table_reader *reader, entry_list *li
 				entry.name = value.name;
 			else if (columns[i].content == DW_LNCT_directory_index)
 				entry.directory = value.directory;
+			else if (columns[i].content == DW_LNCT_MD5)
+				entry.md5 = value.md5;
 		}
 		if (!add(reader, list, entry))
 			return;
@@ -105,8 +107,14 @@ static const char *join(struct arena *arena, const char *directory, const char *
 		       : name;
 }
 
-const char **line_files_read(const struct unit *unit, struct cursor tables, uint16_t version,
-			     bool is_64_bit, size_t *count)
+/* GNU as writes zeros for the files that it has no checksum of. */
+static const uint8_t *known_md5(const uint8_t *md5)
+{
+	return md5 && memcmp(md5, (uint8_t[MD5_BYTES]){ 0 }, MD5_BYTES) != 0 ? md5 : NULL;
+}
+
+struct line_file *line_files_read(const struct unit *unit, struct cursor tables, uint16_t version,
+				  bool is_64_bit, size_t *count)
 {
 	struct arena *arena = unit->file->arena;
 	struct file_table_reader reader = { unit->file, tables, is_64_bit };
@@ -123,11 +131,14 @@ const char **line_files_read(const struct unit *unit, struct cursor tables, uint
 	for (size_t i = 1; i < directories.count; i++)
 		directories.items[i].name =
 			join(arena, directories.items[0].name, directories.items[i].name);
-	const char **paths = arena_allocate(arena, files.count, sizeof(*paths));
-	*count = paths ? files.count : 0;
-	for (size_t i = 0; i < *count; i++)
-		if (files.items[i].directory < directories.count)
-			paths[i] = join(arena, directories.items[files.items[i].directory].name,
-					files.items[i].name);
-	return paths;
+	struct line_file *table = arena_allocate(arena, files.count, sizeof(*table));
+	*count = table ? files.count : 0;
+	for (size_t i = 0; i < *count; i++) {
+		const struct entry *file = &files.items[i];
+		if (file->directory < directories.count)
+			table[i].path =
+				join(arena, directories.items[file->directory].name, file->name);
+		table[i].md5 = known_md5(file->md5);
+	}
+	return table;
 }

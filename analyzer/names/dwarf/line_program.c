@@ -1,7 +1,5 @@
 #include "analyzer/names/dwarf/line_program.h"
 
-#include "analyzer/names/dwarf/line_files.h"
-
 struct program {
 	uint16_t version;
 	uint8_t instruction_bytes, line_range, first_special;
@@ -36,7 +34,7 @@ static struct program read_header(const struct unit *unit)
 	return program;
 }
 
-const char **line_program_files(const struct unit *unit, size_t *count, uint64_t *first)
+struct line_file *line_program_files(const struct unit *unit, size_t *count, uint64_t *first)
 {
 	struct program program = read_header(unit);
 	*first = program.version < 5;

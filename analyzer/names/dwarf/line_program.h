@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analyzer/names/dwarf/die.h"
+#include "analyzer/names/dwarf/line_files.h"
 
 struct line_row {
 	uint64_t address;
@@ -14,6 +14,6 @@ struct line_row {
 
 typedef VEC(struct line_row) line_rows;
 
-/* The paths in the unit's table, and the number that it gives to the first. */
-const char **line_program_files(const struct unit *unit, size_t *count, uint64_t *first);
+/* The files in the unit's table, and the number that it gives to the first. */
+struct line_file *line_program_files(const struct unit *unit, size_t *count, uint64_t *first);
 void line_program_run(const struct unit *unit, line_rows *rows);

@@ -3,9 +3,10 @@
 #include "analyzer/names/dwarf/line_program.h"
 #include "base/number.h"
 #include "base/sorted.h"
+#include "base/text.h"
 
 struct line_table {
-	const char **files;
+	struct line_file *files;
 	size_t file_count;
 	uint64_t first_file;
 	bool rows_read;
@@ -57,9 +58,9 @@ static struct source_line spell(struct unit *unit, int64_t file, int64_t line)
 {
 	const struct line_table *table = table_of(unit->skeleton);
 	uint64_t index = table ? (uint64_t)file - table->first_file : 0;
-	if (!table || index >= table->file_count || !table->files[index])
+	if (!table || index >= table->file_count || !table->files[index].path)
 		return (struct source_line){ 0 };
-	return (struct source_line){ table->files[index], line };
+	return (struct source_line){ table->files[index].path, line };
 }
 
 struct source_line lines_at(struct unit *unit, uint64_t address)
@@ -86,4 +87,15 @@ struct source_line lines_called(const struct die *inlined)
 {
 	return spell(inlined->unit, die_number(inlined, DW_AT_call_file, -1),
 		     die_number(inlined, DW_AT_call_line, 0));
+}
+
+struct line_file *lines_find_file(const struct debug_file *file, const char *path)
+{
+	VEC_FOREACH(unit, &file->units) {
+		const struct line_table *table = (*unit)->lines;
+		for (size_t i = 0; table && i < table->file_count; i++)
+			if (text_equal(table->files[i].path, path))
+				return &table->files[i];
+	}
+	return NULL;
 }

@@ -1,7 +1,7 @@
 /* Source files and lines. A unit's table is read on first use. */
 #pragma once
 
-#include "analyzer/names/dwarf/die.h"
+#include "analyzer/names/dwarf/line_files.h"
 
 /* What is unknown is NULL or 0. */
 struct source_line {
@@ -13,3 +13,5 @@ struct source_line lines_at(struct unit *unit, uint64_t address);
 struct source_line lines_declared(const struct die *die);
 /* Where an inlined function was called. */
 struct source_line lines_called(const struct die *inlined);
+/* The entry for a path that one of those has given, in any unit of that file. Else NULL. */
+struct line_file *lines_find_file(const struct debug_file *file, const char *path);
