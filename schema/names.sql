@@ -30,7 +30,8 @@ CREATE TABLE field_rows (
     member_offset INTEGER NOT NULL,
     member_size INTEGER NOT NULL,
     member_alignment INTEGER,
-    movable INTEGER NOT NULL                 -- 0 for base classes, vtable pointers, flexible arrays
+    movable INTEGER NOT NULL,                -- 0 for base classes, vtable pointers, flexible arrays
+    in_union INTEGER                         -- it lies inside another row: see union_members
 );
 CREATE INDEX fields_by_type ON field_rows (type_id, offset);
 
@@ -85,7 +86,25 @@ CREATE TABLE spans (
     element_size INTEGER,
     typed_bytes INTEGER,                     -- the type ends here and other data follows
     type_start INTEGER,                      -- it starts here, after a header; NULL for 0
+    is_divided INTEGER,                      -- the next two tables have rows for the origin
     PRIMARY KEY (origin_id, lo)
+) WITHOUT ROWID;
+
+-- Memory that holds many things side by side: an instruction's samples there are of one object,
+-- whatever their span says.
+CREATE TABLE instruction_parts (
+    origin_id INTEGER NOT NULL REFERENCES origins,
+    instruction_id INTEGER NOT NULL REFERENCES instructions,
+    object_id INTEGER NOT NULL REFERENCES object_rows,
+    PRIMARY KEY (origin_id, instruction_id)
+) WITHOUT ROWID;
+
+-- The same for a stack's blocks of one size.
+CREATE TABLE size_parts (
+    origin_id INTEGER NOT NULL REFERENCES origins,
+    size INTEGER NOT NULL,
+    object_id INTEGER NOT NULL REFERENCES object_rows,
+    PRIMARY KEY (origin_id, size)
 ) WITHOUT ROWID;
 
 CREATE TABLE instruction_names (
@@ -103,12 +122,21 @@ CREATE TABLE instruction_names (
     object_offset INTEGER,
     -- Its samples' addresses tell only the watched word, and so no field.
     has_rough_addresses INTEGER,
+    has_union_members INTEGER,               -- it has rows in that table
     -- The innermost of its functions that is outside the standard and system libraries.
     own_function TEXT,
     own_file TEXT,
     own_line INTEGER,
     in_library INTEGER NOT NULL              -- there is none
 );
+
+-- An address tells only the union. Where a sample has that field, its instruction may tell more.
+CREATE TABLE union_members (
+    instruction_id INTEGER NOT NULL REFERENCES instructions,
+    union_id INTEGER NOT NULL REFERENCES field_rows,
+    field_id INTEGER NOT NULL REFERENCES field_rows,
+    PRIMARY KEY (instruction_id, union_id)
+) WITHOUT ROWID;
 
 -- The functions that an instruction's function was inlined into, from depth 1 outwards.
 CREATE TABLE inlined_callers (

@@ -4,7 +4,7 @@
 CREATE VIEW placed_rows AS
 SELECT s.*, r.origin_id,
        coalesce(r.base, 0) + s.offset AS addr,
-       coalesce(l.object_id, p.object_id) AS object_id,
+       coalesce(l.object_id, q.object_id, z.object_id, p.object_id) AS object_id,
        CASE WHEN l.object_id IS NULL THEN s.offset - p.base ELSE l.object_offset END
            AS object_offset,
        l.stack_type_id, p.type_is_sure,
@@ -18,12 +18,15 @@ LEFT JOIN regions r ON r.id = s.region_id
 LEFT JOIN origins g ON g.id = r.origin_id
 LEFT JOIN instruction_names l ON l.instruction_id = s.instruction_id AND g.kind = 'stack'
 LEFT JOIN spans p ON p.origin_id = r.origin_id AND s.offset < p.hi AND p.lo = (
-    SELECT max(lo) FROM spans WHERE origin_id = r.origin_id AND lo <= s.offset);
+    SELECT max(lo) FROM spans WHERE origin_id = r.origin_id AND lo <= s.offset)
+LEFT JOIN instruction_parts q ON p.is_divided AND q.origin_id = p.origin_id
+    AND q.instruction_id = s.instruction_id
+LEFT JOIN size_parts z ON p.is_divided AND z.origin_id = p.origin_id AND z.size = r.size;
 
 -- The same with type and field. The address decides them where the span's type is sure,
 -- or the instruction says nothing; else the instruction does. A rough address decides no field.
-CREATE VIEW named_rows AS
-SELECT s.*,
+CREATE VIEW typed_rows AS
+SELECT s.*, n.has_union_members,
        coalesce(s.stack_type_id, y.id, n.type_id) AS type_id,
        CASE WHEN s.stack_type_id NOT NULL THEN NULL
             WHEN y.id IS NULL OR n.has_rough_addresses THEN n.field_id ELSE (
@@ -31,8 +34,17 @@ SELECT s.*,
            WHERE f.type_id = y.id AND f.lo <= s.element_offset AND f.hi > s.element_offset
              AND (s.element_offset - f.lo) % f.stride < f.width
            ORDER BY f.lo DESC LIMIT 1)
-       END AS field_id
+       END AS whole_field_id
 FROM placed_rows s
 LEFT JOIN instruction_names n ON n.instruction_id = s.instruction_id
 LEFT JOIN types y ON y.id = s.span_type_id AND (s.type_is_sure OR n.type_id IS NULL)
     AND (n.has_rough_addresses IS NULL OR n.field_id IS NULL);
+
+-- The same with the member in place of its union, where the instruction tells it.
+CREATE VIEW named_rows AS
+SELECT s.*,
+       CASE WHEN has_union_members THEN coalesce((
+           SELECT field_id FROM union_members
+           WHERE instruction_id = s.instruction_id AND union_id = s.whole_field_id), whole_field_id)
+       ELSE whole_field_id END AS field_id
+FROM typed_rows s;

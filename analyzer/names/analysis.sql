@@ -11,8 +11,11 @@ RELEASE analysis;
 -- name: forget_names
 DELETE FROM slice_facts;
 DELETE FROM facts;
+DELETE FROM union_members;
 DELETE FROM inlined_callers;
 DELETE FROM instruction_names;
+DELETE FROM size_parts;
+DELETE FROM instruction_parts;
 DELETE FROM spans;
 DELETE FROM object_rows;
 DELETE FROM field_ranges;

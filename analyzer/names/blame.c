@@ -1,5 +1,6 @@
 #include "analyzer/names/blame.h"
 
+#include "analyzer/names/union_member.h"
 #include "base/number.h"
 
 static uint64_t distance(int64_t a, int64_t b)
@@ -17,6 +18,12 @@ void offsets_merge(struct offsets *offsets, const struct offsets *more)
 		offsets->min = MIN(offsets->min, more->min);
 		offsets->max = MAX(offsets->max, more->max);
 	}
+}
+
+double offsets_part_in(const struct offsets *offsets, int64_t lo, int64_t hi)
+{
+	double min = (double)offsets->min, end = (double)offsets->max + 1;
+	return MAX(MIN(end, (double)hi) - MAX(min, (double)lo), 0) / (end - min);
 }
 
 static void type_by_address(struct blame *blame, const struct typing *typing)
@@ -64,11 +71,24 @@ static void place_by_address(struct naming *naming, struct origin_map *origin,
 		blame->field = NULL;
 }
 
+static void place_in_part(const struct naming *naming, const struct origin_map *origin,
+			  int64_t instruction_id, int64_t block_size, struct blame *blame)
+{
+	struct part_key key = { origin->id, instruction_id };
+	if (origin->is_divided_by_size) {
+		key = (struct part_key){ origin->id, .size = block_size };
+		blame->settled &= block_size != 0;
+	}
+	const struct part *part = map_find(&naming->parts, &key);
+	if (part && blame->object)
+		blame->object = part->object;
+}
+
 struct blame blame_offsets(struct naming *naming, struct origin_map *origin,
-			   const struct named_instruction *instruction, struct offsets offsets)
+			   struct named_instruction *known, struct offsets offsets)
 {
 	static const struct named_instruction unknown;
-	instruction = instruction ?: &unknown;
+	const struct named_instruction *instruction = known ?: &unknown;
 	struct blame blame = { .layout = instruction->layout,
 			       .field = instruction->field,
 			       .settled = true };
@@ -83,6 +103,9 @@ struct blame blame_offsets(struct naming *naming, struct origin_map *origin,
 		blame.offsets = (struct offsets){ offset >= 0, offset, offset };
 	} else if (origin && offsets.known) {
 		place_by_address(naming, origin, offsets, instruction->has_rough_addresses, &blame);
+		if (origin->is_divided)
+			place_in_part(naming, origin, instruction->id, offsets.block_size, &blame);
 	}
+	blame.field = union_member_of(naming, known, blame.field);
 	return blame;
 }

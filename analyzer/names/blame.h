@@ -12,6 +12,7 @@ struct offsets {
 	bool known;
 	int64_t min, max;
 	uint64_t stride;
+	int64_t block_size; /* for a single sample, the size of its region; else 0 */
 };
 
 struct blame {
@@ -22,7 +23,9 @@ struct blame {
 	bool settled;		/* it holds for all the offsets, not only for the least */
 };
 
-/* `origin` and `instruction` may be NULL. */
+/* `origin` and `known`, the instruction, may be NULL. */
 struct blame blame_offsets(struct naming *naming, struct origin_map *origin,
-			   const struct named_instruction *instruction, struct offsets offsets);
+			   struct named_instruction *known, struct offsets offsets);
+/* How much of the stretch from the least to the greatest lies in lo <= x < hi, from 0 to 1. */
+double offsets_part_in(const struct offsets *offsets, int64_t lo, int64_t hi);
 void offsets_merge(struct offsets *offsets, const struct offsets *more);

@@ -49,7 +49,7 @@ static struct fact fact_of(struct work *work, const struct db_rows *rows, struct
 			   struct offsets offsets)
 {
 	struct naming *naming = work->naming;
-	const struct named_instruction *instruction =
+	struct named_instruction *instruction =
 		naming_find(&naming->instructions, rows, "instruction_id");
 	return (struct fact){
 		.phase_id = db_int(rows, "phase_id"),
@@ -150,8 +150,9 @@ static struct error *take_row(struct work *work, const struct db_rows *rows)
 	if (!access)
 		return NULL;
 	int64_t offset = db_int(rows, "offset");
-	struct fact fact = fact_of(work, rows, origin,
-				   (struct offsets){ !db_is_null(rows, "offset"), offset, offset });
+	struct offsets offsets = { !db_is_null(rows, "offset"), offset, offset,
+				   .block_size = db_int(rows, "size") };
+	struct fact fact = fact_of(work, rows, origin, offsets);
 	uint64_t period =
 		(uint64_t)(db_is_null(rows, "period") ? access->period : db_int(rows, "period"))
 			?: 1;

@@ -15,6 +15,6 @@ SELECT max(id) FROM sample_rows;
 
 -- name: rows
 SELECT r.origin_id, s.instruction_id, s.phase_id, s.access_id, s.offset, s.time_ns, s.period,
-       s.weight
+       s.weight, r.size
 FROM sample_rows s CROSS JOIN regions r ON r.id = s.region_id
 WHERE s.id BETWEEN ? AND ?;

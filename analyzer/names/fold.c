@@ -62,8 +62,7 @@ static struct twins twins_by_symbols(struct arena *arena, struct binary *binary,
  */
 static bool is_same_entry(const struct die *a, const struct die *b)
 {
-	int64_t language = die_language(a);
-	if (language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11)
+	if (die_is_in_c(a))
 		return false;
 	const char *symbol = die_text(a, DW_AT_linkage_name);
 	const char *other = die_text(b, DW_AT_linkage_name);

@@ -90,23 +90,25 @@ static struct layout *linkage_layout(struct naming *naming, enum linkage linkage
 	return linkage ? layout_of_name(&naming->layouts, names[linkage]) : NULL;
 }
 
-/*
- * A variable's scope is its whole block, but until its declaration the slot may be another's. That
- * one's own scope can miss some of its code, such as the destructor.
- */
-static bool precedes_declaration(const struct named_instruction *instruction,
-				 const struct die *variable)
+const struct source_frame *instruction_frame_of(const struct named_instruction *instruction,
+						const struct die *entry)
 {
-	if (!die_is(variable, DW_TAG_variable))
+	const struct die *function = function_around(entry);
+	for (size_t i = 0; function && i < instruction->frame_count; i++)
+		if (instruction->frames[i].die == function)
+			return &instruction->frames[i];
+	return NULL;
+}
+
+bool instruction_precedes(const struct named_instruction *instruction, const struct die *variable)
+{
+	const struct source_frame *frame = die_is(variable, DW_TAG_variable)
+						   ? instruction_frame_of(instruction, variable)
+						   : NULL;
+	if (!frame)
 		return false;
 	struct source_line declared = lines_declared(variable);
-	for (size_t i = 0; i < instruction->frame_count; i++) {
-		const struct source_frame *frame = &instruction->frames[i];
-		if (frame->die == function_around(variable))
-			return frame->line && frame->line < declared.line &&
-			       text_equal(frame->file, declared.file);
-	}
-	return false;
+	return frame->line && frame->line < declared.line && text_equal(frame->file, declared.file);
 }
 
 static void name_data(struct naming *naming, struct named_instruction *instruction,
@@ -114,7 +116,7 @@ static void name_data(struct naming *naming, struct named_instruction *instructi
 {
 	instruction->deduction = deduction;
 	instruction->stack_layout = linkage_layout(naming, deduction->linkage);
-	if (instruction->fold || precedes_declaration(instruction, deduction->local))
+	if (instruction->fold || instruction_precedes(instruction, deduction->local))
 		return;
 	if (deduction->local) {
 		instruction->local = local_object(naming, instruction->module, deduction->local);
@@ -233,8 +235,12 @@ struct error *instructions_store(struct naming *naming)
 			   ID_OF(instruction->stack_layout), ID_OF(instruction->local),
 			   DB_INT_IF(instruction->local && instruction->local_offset >= 0,
 				     instruction->local_offset),
-			   DB_ID(instruction->has_rough_addresses), DB_TEXT(own.function),
+			   DB_ID(instruction->has_rough_addresses),
+			   DB_ID(instruction->unions != NULL), DB_TEXT(own.function),
 			   DB_TEXT(own.file), DB_ID(own.line), DB_INT(!found)));
+		for (const struct union_use *use = instruction->unions; use; use = use->next)
+			TRY(db_run(naming->db, sql_add_union_member, DB_INT(instruction->id),
+				   DB_INT(use->whole->id), DB_INT(use->member->id)));
 		for (size_t depth = 1; depth < instruction->frame_count; depth++)
 			TRY(db_run(naming->db, sql_add_inlined_caller, DB_INT(instruction->id),
 				   DB_INT(depth), DB_TEXT(frame[depth].function),

@@ -10,6 +10,12 @@ struct source_frame {
 	const struct die *die;
 };
 
+/* Which member of a union an instruction accesses; the union itself if that is unknown. */
+struct union_use {
+	struct field *whole, *member;
+	struct union_use *next;
+};
+
 struct named_instruction {
 	int64_t id;
 	struct named_module *module;
@@ -24,6 +30,8 @@ struct named_instruction {
 	struct layout *layout;
 	struct field *field;
 	const struct deduction *deduction; /* of an access; it may show no type */
+	struct union_use *unions;	   /* those that its samples have hit */
+	const struct variable_name *reach; /* once reach.h has been asked */
 	struct layout *stack_layout;	   /* instead, if the address is on a stack */
 	struct object *local;	  /* the variable that it accesses, if the address is on a stack */
 	int64_t local_offset;	  /* negative if it varies */
@@ -34,6 +42,14 @@ MUST_CHECK struct error *instructions_name(struct naming *naming);
 /* Fills in `frames` and `fold`, for an address in the binary of the instruction's module. */
 void instruction_name_code(struct naming *naming, struct named_instruction *instruction,
 			   uint64_t address);
+/* The one of its frames that holds a variable or a block; or NULL. */
+const struct source_frame *instruction_frame_of(const struct named_instruction *instruction,
+						const struct die *entry);
+/*
+ * Whether it comes before a local's declaration. The variable's scope is its whole block, but until
+ * then the slot may be another's, whose own scope can miss some code, such as the destructor.
+ */
+bool instruction_precedes(const struct named_instruction *instruction, const struct die *variable);
 /* For one whose type has turned out to be wrong. */
 void instruction_forget_type(struct named_instruction *instruction);
 /* After fold_add: drops what no longer holds. */

@@ -11,8 +11,12 @@ FROM instructions LEFT JOIN jit_names j ON j.instruction_id = id ORDER BY module
 -- name: add_instruction_name
 INSERT INTO instruction_names
     (instruction_id, function, file, line, type_id, field_id, stack_type_id, object_id,
-     object_offset, has_rough_addresses, own_function, own_file, own_line, in_library)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+     object_offset, has_rough_addresses, has_union_members, own_function, own_file, own_line,
+     in_library)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
 
 -- name: add_inlined_caller
 INSERT INTO inlined_callers (instruction_id, depth, function, file, line) VALUES (?, ?, ?, ?, ?);
+
+-- name: add_union_member
+INSERT INTO union_members (instruction_id, union_id, field_id) VALUES (?, ?, ?);

@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "analyzer/names/callers.h"
+#include "analyzer/names/class_home.h"
 #include "analyzer/names/find_binary.h"
 #include "analyzer/names/fold.h"
 #include "analyzer/names/named_module.sql.h"
@@ -55,8 +56,12 @@ static void open_debug_info(struct naming *naming, const struct named_module *mo
 	struct binary *binary = module->binary;
 	binary->debug_skipped = wrapper_is_module(module) && (module->share < RUNTIME_SHARE ||
 							      module->samples < RUNTIME_SAMPLES);
-	struct search search = { &naming->arena, naming->options->symfs, module->path,
-				 .may_download = !binary->debug_skipped };
+	struct search search = { &naming->arena,
+				 naming->options->symfs,
+				 module->path,
+				 .may_download = !binary->debug_skipped,
+				 .find_class = class_home_find,
+				 .context = naming };
 	binary->debug_elf = search_debug_file(&search, binary->elf);
 	if (!binary->debug_skipped)
 		binary->debug = debug_info_open(&search, binary->debug_elf ?: binary->elf);

@@ -1,12 +1,18 @@
 #include "analyzer/names/naming.h"
 
+#include "analyzer/names/class_home.h"
 #include "analyzer/names/facts.h"
 #include "analyzer/names/folded_samples.h"
 #include "analyzer/names/named_instruction.h"
 #include "analyzer/names/named_module.h"
 #include "analyzer/names/object.h"
 #include "analyzer/names/origin.h"
+#include "analyzer/names/parts/pool.h"
+#include "analyzer/names/parts/size_classes.h"
 #include "analyzer/names/site.h"
+#include "analyzer/names/untyped.h"
+#include "analyzer/names/uses.h"
+#include "analyzer/names/variables/reach.h"
 #include "analyzer/names/vote.h"
 #include "base/number.h"
 
@@ -21,6 +27,8 @@ void naming_start(struct naming *naming, struct db *db, const struct analysis_op
 		.origins = MAP_OF(struct origin_map, id),
 		.binaries = MAP_OF_STRINGS(struct binary),
 		.objects = MAP_OF_STRINGS(struct object),
+		.classes = MAP_OF_STRINGS(struct class_home),
+		.parts = MAP_OF(struct part, key),
 		.layouts = { &naming->arena, MAP_OF_STRINGS(struct layout) },
 	};
 }
@@ -33,9 +41,11 @@ static struct error *store_layouts(struct naming *naming)
 struct error *naming_run(struct naming *naming)
 {
 	static struct error *(*const steps[])(struct naming *) = {
-		modules_load,	       instructions_name,  origins_load,  sites_name_all,
-		folded_samples_review, votes_count,	   facts_store,	  store_layouts,
-		spans_store,	       instructions_store, objects_store, modules_store_notes,
+		modules_load,	     instructions_name,	    origins_load,  uses_load,
+		sites_name_all,	     folded_samples_review, votes_count,   pools_divide,
+		size_classes_divide, reach_name_objects,    facts_store,   store_layouts,
+		origins_store,	     instructions_store,    objects_store, modules_store_notes,
+		untyped_explain,
 	};
 	for (size_t i = 0; i < COUNT_OF(steps); i++) {
 		TRY(steps[i](naming));
@@ -56,6 +66,8 @@ void naming_clear(struct naming *naming)
 	map_clear(&naming->origins);
 	map_clear(&naming->binaries);
 	map_clear(&naming->objects);
+	map_clear(&naming->parts);
+	map_clear(&naming->classes);
 	map_clear(&naming->layouts.by_identity);
 	arena_clear(&naming->arena);
 }

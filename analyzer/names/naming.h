@@ -22,12 +22,23 @@ struct naming {
 	/* By identity. */
 	struct map binaries, objects;
 	struct layouts layouts;
+	struct map classes; /* see class_home.h */
+	struct map parts;   /* see origin.h */
+	struct use *uses;   /* see uses.h */
+	size_t use_count;
+	double samples; /* of all recordings, without first touches */
 };
 
 void naming_start(struct naming *naming, struct db *db, const struct analysis_options *options);
 /* Fills the empty tables of names.sql. `recordings` is filled in, and each has its rollups. */
 MUST_CHECK struct error *naming_run(struct naming *naming);
 void naming_clear(struct naming *naming);
+
+/* Whether so many samples that lack a name are worth a note on the reason. */
+static inline bool naming_merits_note(const struct naming *naming, double samples)
+{
+	return samples >= 20 && samples >= 0.1 * naming->samples;
+}
 
 /* The id of an object, a layout or a field, or NULL for none. */
 #define ID_OF(thing) DB_INT_IF(thing, (thing)->id)

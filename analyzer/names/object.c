@@ -19,6 +19,25 @@ struct object *object_intern(struct naming *naming, struct object model)
 	return object;
 }
 
+struct object *object_part(struct naming *naming, const struct object *whole, const char *identity)
+{
+	struct object model = {
+		.identity = identity,
+		.kind = whole->kind,
+		.name = whole->name,
+		.module = whole->module,
+		.function = whole->function,
+		.file = whole->file,
+		.line = whole->line,
+		.source_module = whole->source_module,
+		.is_pool = whole->is_pool,
+		.frame_id = whole->frame_id,
+		.processes = whole->processes,
+		.mark = whole->mark,
+	};
+	return object_intern(naming, model);
+}
+
 void object_declare(struct naming *naming, struct object *object, struct type *type, bool repeats)
 {
 	struct type *element = type_element(type);
@@ -112,13 +131,13 @@ static struct error *store(struct naming *naming, const struct object *object)
 		      DB_TEXT(layout ? source : NULL),
 		      layout ? DB_REAL(typing->confidence) : DB_NULL, DB_ID(typing->element_size),
 		      DB_ID(object->has_member_types), DB_TEXT(object->source_text),
-		      DB_ID(object->stacks), DB_ID(object->processes),
-		      DB_TEXT(object->distinction));
+		      DB_ID(object->stacks), DB_ID(object->processes), DB_TEXT(object->mark));
 }
 
 struct error *objects_store(struct naming *naming)
 {
 	MAP_FOREACH(struct object, object, &naming->objects)
-		TRY(store(naming, object));
-	return NULL;
+		if (!object->is_empty)
+			TRY(store(naming, object));
+	return db_exec(naming->db, sql_finish_objects);
 }

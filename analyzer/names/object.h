@@ -38,7 +38,17 @@ struct object {
 	const char *kind, *name, *variable, *module, *function, *file;
 	int64_t line, size;
 	int64_t blocks, bytes, frame_id, stacks, processes;
-	const char *source_text, *distinction;
+	const char *source_text;
+	const char *gap_note; /* why many of its samples have no type */
+	const char
+		*mark; /* what tells it from others, should they have its name, variable and type */
+	struct named_module *source_module; /* whose source `file` is */
+	bool is_mixed;		   /* a mapping or a heap, which may hold any number of things */
+	const char *site_identity; /* what its identity would be without its variable */
+	bool is_empty;		   /* its parts have taken all its blocks */
+	bool is_pool;		   /* a site that is divided by type, or one of its parts */
+	/* Its variable is one that holds one thing after another, such as a local pointer. */
+	bool has_fleeting_variable, has_plain_variable;
 
 	struct typing typing;
 	bool has_member_types; /* its samples' other types are only those of members */
@@ -47,6 +57,8 @@ struct object {
 
 /* The object with the model's identity; a copy of the model if it is the first. */
 struct object *object_intern(struct naming *naming, struct object model);
+/* The same for a part of `whole`. It has the whole's name and place, and nothing else yet. */
+struct object *object_part(struct naming *naming, const struct object *whole, const char *identity);
 /* Gives it a type that the source states. `repeats` says that it is an array of these. */
 void object_declare(struct naming *naming, struct object *object, struct type *type, bool repeats);
 /* Gives it the type, and the place in the source, of a variable. */

@@ -18,11 +18,24 @@ struct origin_kind {
 struct object *origin_own_object(struct naming *naming, const struct origin_map *origin,
 				 const char *kind, const char *name)
 {
-	const char *identity = arena_format(&naming->arena, "%s:%s:%lld", kind, origin->scope,
-					    (long long)origin->id);
-	struct object model = { .identity = identity, .kind = kind, .name = name };
-	model.size = origin->size;
-	return object_intern(naming, model);
+	struct arena *arena = &naming->arena;
+	struct object model = { .kind = kind,
+				.name = name,
+				.processes = origin->likeness != NULL,
+				.is_mixed = !origin->is_stack };
+	model.identity = origin->likeness ? arena_format(arena, "%s:%s:%s:%s", kind, origin->scope,
+							 origin->program, origin->likeness)
+					  : arena_format(arena, "%s:%s:%lld", kind, origin->scope,
+							 (long long)origin->id);
+	struct object *object = object_intern(naming, model);
+	if (!object)
+		return NULL;
+	object->size = MAX(object->size, origin->size);
+	if (text_equal(kind, "heap"))
+		object->mark = arena_format(arena, "of %s", text_basename(origin->program));
+	else if (!object->mark)
+		object->mark = arena_format(arena, "at 0x%llx", (unsigned long long)origin->base);
+	return object;
 }
 
 static struct object *anon_object(struct naming *naming, const struct origin_map *origin)
@@ -52,8 +65,11 @@ struct object *origin_file_object(struct naming *naming, const struct origin_map
 						module->path, (long long)module->inode)
 				 : arena_format(&naming->arena, "file:%s", module->path);
 	struct object *object = object_intern(naming, model);
-	if (object)
-		object->size = MAX(object->size, module->size ?: origin->size);
+	if (!object)
+		return NULL;
+	object->size = MAX(object->size, module->size ?: origin->size);
+	object->is_mixed = is_nameless(module->path) || text_starts_with(module->path, "/dev/shm/");
+	object->mark = arena_format(&naming->arena, "inode %lld", (long long)module->inode);
 	return object;
 }
 
@@ -62,7 +78,9 @@ static struct span stack_span(struct naming *naming, const struct origin_map *or
 {
 	(void)offset;
 	const char *name = origin->top ? "[stack of a thread]" : "[stack]";
-	if (origin->tid)
+	if (origin->likeness)
+		name = arena_format(&naming->arena, "[stack of %s]", origin->name ?: "thread");
+	else if (origin->tid)
 		name = arena_format(&naming->arena, "[stack of %s, tid %lld]",
 				    origin->name ?: "thread", (long long)origin->tid);
 	return (struct span){ INT64_MIN, INT64_MAX, origin->top,
@@ -148,6 +166,10 @@ struct error *origins_load(struct naming *naming)
 			.tid = db_int(&rows, "tid"),
 			.size = db_int(&rows, "size"),
 			.top = db_int(&rows, "top"),
+			.base = (uint64_t)db_int(&rows, "base"),
+			.program = arena_text(arena, db_text(&rows, "program")) ?: "",
+			.likeness = arena_text(arena, db_text(&rows, "likeness")),
+			.has_blocks = db_int(&rows, "has_blocks"),
 			.shared = db_int(&rows, "shared"),
 			.scope = scope,
 		};
@@ -184,19 +206,74 @@ struct span origin_span_at(struct naming *naming, struct origin_map *origin, int
 	return span;
 }
 
+/* Makes a span start at the offset. */
+static void cut_at(struct naming *naming, struct origin_map *origin, int64_t offset)
+{
+	size_t index = count_up_to(origin, offset);
+	if (!index || origin->spans.items[index - 1].lo == offset)
+		return;
+	struct span after = origin->spans.items[index - 1];
+	origin->spans.items[index - 1].hi = after.lo = offset;
+	arena_check(&naming->arena, vec_insert(&origin->spans, index, after));
+}
+
 void origin_divide(struct naming *naming, struct origin_map *origin)
 {
-	if (origin->spans.count != 1)
-		return;
-	for (size_t i = 0; i < origin->brood->part_count; i++) {
-		int64_t cut = origin->brood->parts[i].lo;
-		if (!cut)
+	for (size_t i = 0; i < origin->brood->part_count; i++)
+		if (origin->brood->parts[i].lo)
+			cut_at(naming, origin, origin->brood->parts[i].lo);
+}
+
+void origin_assign(struct naming *naming, struct origin_map *origin, struct span span)
+{
+	cut_at(naming, origin, span.lo);
+	cut_at(naming, origin, span.hi);
+	VEC_FOREACH(each, &origin->spans) {
+		if (each->lo < span.lo || each->hi > span.hi)
 			continue;
-		size_t index = count_up_to(origin, cut);
-		struct span after = origin->spans.items[index - 1];
-		origin->spans.items[index - 1].hi = after.lo = cut;
-		arena_check(&naming->arena, vec_insert(&origin->spans, index, after));
+		each->object = span.object;
+		each->base = span.base;
 	}
+}
+
+void origin_add_part(struct naming *naming, struct origin_map *origin, struct part_key key,
+		     struct object *object)
+{
+	key.origin_id = origin->id;
+	struct part *part = naming_insert(naming, &naming->parts, &key, NULL);
+	if (!part)
+		return;
+	part->object = object;
+	origin->is_divided = true;
+	origin->is_divided_by_size = key.size;
+}
+
+static int64_t saturating_add(int64_t a, int64_t b)
+{
+	int64_t sum;
+	return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
+}
+
+static void count_blocks(struct object *object, const struct stack_blocks *blocks, int sign)
+{
+	object->stacks += sign;
+	object->blocks = saturating_add(object->blocks, sign * MAX(blocks->count, 0));
+	object->bytes = saturating_add(object->bytes, sign * MAX(blocks->bytes, 0));
+	object->size = saturating_add(object->size, sign * MAX(blocks->peak_bytes, 0));
+}
+
+void origin_give_blocks(struct origin_map *origin, struct object *object)
+{
+	if (origin->site) {
+		count_blocks(origin->site, &origin->blocks, -1);
+		origin->site->is_empty = !origin->site->stacks;
+	}
+	if (!object->stacks)
+		object->frame_id = origin->blocks.frame_id;
+	count_blocks(object, &origin->blocks, 1);
+	origin->site = object;
+	VEC_FOREACH(span, &origin->spans)
+		span->object = object;
 }
 
 const struct typing *origin_typing(const struct origin_map *origin, const struct span *span)
@@ -214,14 +291,20 @@ static struct error *store_span(struct db *db, const struct origin_map *origin,
 		      DB_INT(span->base), DB_INT(span->object->id), ID_OF(typing->layout),
 		      DB_INT_IF(typing->layout, typing->sure), DB_ID(typing->element_size),
 		      DB_INT_IF(typing->layout && typing->hi != INT64_MAX, typing->hi),
-		      DB_ID(typing->start));
+		      DB_ID(typing->start), DB_ID(origin->is_divided));
 }
 
-struct error *spans_store(struct naming *naming)
+struct error *origins_store(struct naming *naming)
 {
 	MAP_FOREACH(struct origin_map, origin, &naming->origins)
 		VEC_FOREACH(span, &origin->spans)
 			if (span->object)
 				TRY(store_span(naming->db, origin, span));
+	MAP_FOREACH(struct part, part, &naming->parts)
+		TRY(db_run(naming->db,
+			   part->key.size ? sql_add_size_part : sql_add_instruction_part,
+			   DB_INT(part->key.origin_id),
+			   DB_INT(part->key.size ?: part->key.instruction_id),
+			   DB_INT(part->object->id)));
 	return NULL;
 }

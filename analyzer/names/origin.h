@@ -11,6 +11,27 @@ struct span {
 	struct object *object;
 };
 
+/* Some of an origin's samples that are another object's than their span's. See schema/names.sql. */
+struct part {
+	struct part_key {
+		int64_t origin_id, instruction_id, size; /* one of the last two is 0 */
+	} key;
+	struct object *object;
+};
+
+enum {
+	LARGE_BLOCK_BYTES = 64 << 10 /* from here on a block is a thing of its own, not a node */
+};
+
+/* The blocks of one allocation stack. */
+struct stack_blocks {
+	int64_t count, bytes, peak_bytes;
+	struct block_sizes sizes;
+	int64_t frame_id;
+	const struct named_instruction *call; /* the site's */
+	const struct stack_call *caller;      /* of the site's function; may be NULL */
+};
+
 struct origin_map {
 	int64_t id;
 	const struct origin_kind *kind; /* NULL for one that this version does not know */
@@ -19,9 +40,15 @@ struct origin_map {
 	uint64_t text_offset;
 	const char *name, *type_name; /* for a stack, the name is its thread's */
 	int64_t tid;
-	int64_t size; /* of its largest region */
-	int64_t top;  /* the offset of a stack's top */
+	int64_t size;  /* of its largest region */
+	int64_t top;   /* the offset of a stack's top */
+	uint64_t base; /* the address of its lowest region */
+	/* Its process's program, and what it has in common with the like memory of the others. */
+	const char *program, *likeness;
 	bool shared, is_stack;
+	bool has_blocks;		     /* heap blocks, or named ranges */
+	bool is_divided, is_divided_by_size; /* it has parts */
+	struct stack_blocks blocks;
 	struct object *site;	    /* of heap blocks */
 	struct brood *brood;	    /* of those and of ranges, if they were sampled */
 	struct object *main_object; /* see facts.c */
@@ -35,14 +62,22 @@ struct span origin_span_at(struct naming *naming, struct origin_map *origin, int
 /* Once its brood has parts: gives each of them a span. */
 void origin_divide(struct naming *naming, struct origin_map *origin);
 const struct typing *origin_typing(const struct origin_map *origin, const struct span *span);
-MUST_CHECK struct error *spans_store(struct naming *naming);
+/* Gives an object the offsets of a span, which must lie within one that the origin has. */
+void origin_assign(struct naming *naming, struct origin_map *origin, struct span span);
+/* Gives an object the samples of one instruction, or those in blocks of one size. */
+void origin_add_part(struct naming *naming, struct origin_map *origin, struct part_key key,
+		     struct object *object);
+/* Makes all the blocks of an allocation stack an object's, instead of the one's that had them. */
+void origin_give_blocks(struct origin_map *origin, struct object *object);
+/* Writes the spans and the parts. */
+MUST_CHECK struct error *origins_store(struct naming *naming);
 
 static inline struct span span_everywhere(struct object *object)
 {
 	return (struct span){ INT64_MIN, INT64_MAX, 0, object };
 }
 
-/* An object that is this origin and no other. */
+/* An object that is this origin, and the like memory of its program's other processes. */
 struct object *origin_own_object(struct naming *naming, const struct origin_map *origin,
 				 const char *kind, const char *name);
 /* A mapped file, which is one object in every process. */

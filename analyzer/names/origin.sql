@@ -4,7 +4,8 @@
 -- else is the busiest. A sole dweller is named as the owner, unless it may be a guest: another
 -- thread was started first after the mapping or, where that is unknown, it uses only one address.
 WITH sizes AS (
-    SELECT origin_id, max(size) AS size, min(coalesce(born_ns, -1)) AS born_ns
+    SELECT origin_id, max(size) AS size, min(coalesce(born_ns, -1)) AS born_ns,
+           min(space_id) AS space_id, min(base) AS base
     FROM regions GROUP BY origin_id),
 uses AS (
     SELECT r.origin_id, h.task_id, sum(r.samples) AS samples, min(min_offset) AS lowest,
@@ -30,19 +31,55 @@ dwellers AS (
       AND t.id NOT IN (SELECT task_id FROM origins WHERE task_id NOTNULL)),
 stacks_by_use AS (
     SELECT origin_id, iif(count(*) = 1 AND is_owner, task_id, NULL) AS task_id
-    FROM dwellers WHERE rank = 1 GROUP BY 1)
+    FROM dwellers WHERE rank = 1 GROUP BY 1),
+-- Without its executable, a program goes by the name of its first thread.
+programs AS (
+    SELECT h.space_id, min(h.id), coalesce(m.path, h.comm) AS program
+    FROM phases h
+    JOIN spaces p ON p.id = h.space_id
+    LEFT JOIN modules m ON m.id = p.program_id
+    GROUP BY 1),
+-- perf reports a mapping anew each time that it grows, so in an import one address is one mapping.
+mappings AS (
+    SELECT g.id, s.space_id, s.base, g.name, iif(c.mode = 'import', 0, g.id) AS instance,
+           iif(c.mode = 'import', max(s.size) OVER (PARTITION BY s.space_id, s.base), s.size) AS size
+    FROM origins g JOIN sizes s ON s.origin_id = g.id JOIN recordings c ON c.id = g.recording_id
+    WHERE g.kind IN ('anon', 'guarded') AND g.id NOT IN (SELECT origin_id FROM stacks_by_use)),
+-- In the processes of one program, these are alike: their heaps, the stacks of their first threads,
+-- and their first, second or later mappings of one size.
+likenesses AS (
+    SELECT id, printf('%s:%d:%d', name, size, dense_rank() OVER (
+        PARTITION BY space_id, name, size ORDER BY base, instance)) AS likeness
+    FROM mappings
+    UNION ALL
+    SELECT id, 'brk' FROM origins WHERE kind = 'brk'
+    UNION ALL
+    SELECT id, iif(processes > 1, 'stack:' || comm, NULL) FROM (
+        SELECT g.id, t.comm, count(*) OVER (PARTITION BY g.recording_id, program, t.comm) AS processes
+        FROM origins g JOIN tasks t ON t.id = g.task_id AND t.tid = t.pid
+        JOIN sizes s ON s.origin_id = g.id JOIN programs USING (space_id)
+        WHERE g.kind = 'stack'))
 SELECT g.id, CASE WHEN g.kind != 'guarded' THEN g.kind WHEN u.origin_id THEN 'stack' ELSE 'anon' END
            AS kind,
        iif(u.origin_id, s.size, 0) AS top,
        g.module_id, g.text_offset, coalesce(g.name, t.comm) AS name, g.type_name,
-       t.tid, s.size, g.shared, printf('%s:%d:%d', c.host, c.started_at, c.start_ns) AS scope
+       t.tid, s.size, g.shared, printf('%s:%d:%d', c.host, c.started_at, c.start_ns) AS scope,
+       s.base, p.program, k.likeness, g.kind IN ('block', 'range') AS has_blocks
 FROM origins g
 JOIN recordings c ON c.id = g.recording_id
 LEFT JOIN stacks_by_use u ON u.origin_id = g.id
 LEFT JOIN tasks t ON t.id = coalesce(g.task_id, u.task_id)
-LEFT JOIN sizes s ON s.origin_id = g.id;
+LEFT JOIN sizes s ON s.origin_id = g.id
+LEFT JOIN programs p ON p.space_id = s.space_id
+LEFT JOIN likenesses k ON k.id = g.id AND p.program NOTNULL;
 
 -- name: add_span
 INSERT INTO spans (origin_id, lo, hi, base, object_id, type_id, type_is_sure, element_size,
-                   typed_bytes, type_start)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+                   typed_bytes, type_start, is_divided)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+
+-- name: add_instruction_part
+INSERT INTO instruction_parts (origin_id, instruction_id, object_id) VALUES (?, ?, ?);
+
+-- name: add_size_part
+INSERT INTO size_parts (origin_id, size, object_id) VALUES (?, ?, ?);

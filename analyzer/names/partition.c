@@ -97,9 +97,7 @@ static struct winners find_winners(const struct election *election)
 /* A ballot that reaches beyond the range counts in proportion. */
 static double samples_in(const struct ballot *ballot, int64_t lo, int64_t hi)
 {
-	double min = (double)ballot->offsets.min, end = (double)ballot->offsets.max + 1;
-	double overlap = MIN(end, (double)hi) - MAX(min, (double)lo);
-	return overlap > 0 ? ballot->samples * overlap / (end - min) : 0;
+	return ballot->samples * offsets_part_in(&ballot->offsets, lo, hi);
 }
 
 static struct typing typing_of(struct naming *naming, const struct claim *claim)

@@ -173,6 +173,16 @@ struct receipt receipt_of(const struct allocation_stack *stack, const struct sta
 	return receipt;
 }
 
+void receipt_assume(struct receipt *receipt, struct type *type, const char *allocator)
+{
+	const struct deduction *made = deduction_of(receipt->call);
+	type = type_element(type);
+	if (receipt->type || receipt->is_flat_table || !made || !type || type->size <= 1)
+		return;
+	receipt->type = type;
+	read_size(made, allocator, receipt);
+}
+
 void receipt_merge(struct receipt *receipt, const struct receipt *other)
 {
 	receipt->counted &= other->counted;

@@ -31,6 +31,8 @@ struct receipt {
 /* `site` is in the stack. `allocator` is as in the table of sites. */
 struct receipt receipt_of(const struct allocation_stack *stack, const struct stack_call *site,
 			  const char *allocator);
+/* For one without a type: takes that of the variable that the allocating line declares. */
+void receipt_assume(struct receipt *receipt, struct type *type, const char *allocator);
 /* Keeps what is true of both. They have one type. */
 void receipt_merge(struct receipt *receipt, const struct receipt *other);
 /* Whether any code of the allocating unit steps along an array of the type. It may read it all. */

@@ -1,17 +1,14 @@
 #include "analyzer/names/site.h"
 
-#include <assert.h>
-
-#include "analyzer/names/folded_call.h"
 #include "analyzer/names/origin.h"
 #include "analyzer/names/site.sql.h"
-#include "analyzer/names/tail_call.h"
-#include "analyzer/names/wrapper.h"
-#include "base/text.h"
+#include "analyzer/names/site_place.h"
+#include "analyzer/names/variables/holder.h"
+#include "base/number.h"
 
 enum {
-	/* A stripped library's static helpers can lie between malloc and its exported wrapper. */
-	MOST_HIDDEN_HELPERS = 3,
+	FEW_BLOCKS = 64,	 /* one for each thread, say */
+	NOTABLE_BYTES = 1 << 20, /* reports list a site that holds so much even without samples */
 };
 
 static struct error *read_stack(struct naming *naming, int64_t frame_id,
@@ -35,136 +32,133 @@ static struct error *read_stack(struct naming *naming, int64_t frame_id,
 	return NULL;
 }
 
-static bool is_hidden_helper(const struct naming *naming, const struct allocation_stack *stack,
-			     size_t index)
+/* What the stacks of one site have in common. */
+struct site_traits {
+	const char *identity;
+	bool is_followed; /* it matters enough for its code to be analysed */
+	bool is_crowded;
+};
+
+/* One allocation stack, before it is known which object it belongs to. */
+struct sited_stack {
+	struct origin_map *origin;
+	const struct site_traits *site;
+	struct object model;
+	struct receipt receipt;
+	struct holder holder;
+	bool is_sampled;
+};
+
+typedef VEC(struct sited_stack) sited_stacks;
+
+static int64_t mean_size(const struct stack_blocks *blocks)
 {
-	const struct named_module *module = stack->calls[index].instruction->module;
-	for (size_t i = index; i < stack->count && i <= index + MOST_HIDDEN_HELPERS; i++) {
-		const struct stack_call *call = &stack->calls[i];
-		if (call->instruction->module != module)
-			return false;
-		if (call->frame->function)
-			return i > index && wrapper_is_function(naming->options, call->frame);
-	}
-	return false;
+	return MAX(blocks->bytes / MAX(blocks->count, 1), 1);
 }
 
-static const struct stack_call *meaningful_call(const struct naming *naming,
-						const struct allocation_stack *stack)
+static bool is_crowd(const struct stack_blocks *blocks)
 {
-	assert(stack->count > 0);
-	/* What the runtime allocates for itself has no better name than its own. */
-	const struct stack_call *runtime = NULL;
-	for (size_t i = 0; i < stack->count; i++) {
-		const struct stack_call *call = &stack->calls[i];
-		if (wrapper_is_function(naming->options, call->frame) ||
-		    is_hidden_helper(naming, stack, i))
-			continue;
-		if (!wrapper_is_module(call->instruction->module))
-			return call;
-		runtime = runtime ?: call;
-	}
-	return runtime ?: &stack->calls[stack->count - 1];
+	return blocks->peak_bytes / mean_size(blocks) > FEW_BLOCKS;
 }
 
-/* `via` is a call in folded code that lies between `call` and the allocator, or NULL. */
-static struct object *site_object(struct naming *naming, const struct stack_call *call,
-				  const struct stack_call *via, int64_t frame_id)
+/*
+ * A site that makes nodes or strings hands them to many local pointers, which pass them on. Those
+ * do not hold them, and would only divide one thing by its callers.
+ */
+static bool is_held(const struct sited_stack *stack)
 {
-	struct arena *arena = &naming->arena;
-	const struct named_module *module = call->instruction->module;
-	const struct source_frame *frame = call->frame;
-	const char *place;
-	if (frame->file && frame->line)
-		place = arena_format(arena, "%s:%lld", text_basename(frame->file),
-				     (long long)frame->line);
-	else if (module)
-		place = arena_format(arena, "%s+0x%llx", text_basename(module->path),
-				     (unsigned long long)call->instruction->address);
-	else
-		place = arena_format(arena, "0x%llx", (unsigned long long)call->instruction->ip);
-	const char *name = frame->function && place
-				   ? arena_format(arena, "%s (%s)", frame->function, place)
-				   : place;
-	const char *build = module ? module_identity(naming, module) : "";
-	if (name && build && via) {
-		name = arena_format(arena, "%s via %s", name,
-				    folded_call_name(via->instruction, via[1].instruction));
-		/* Two calls on one line may be of different twins. */
-		build = arena_format(arena, "%s:%llx:%llx", build,
-				     (unsigned long long)via->instruction->address,
-				     (unsigned long long)call->instruction->address);
+	const struct variable_name *name = &stack->holder.far;
+	const struct stack_blocks *blocks = &stack->origin->blocks;
+	if (!name->text || !name->is_fleeting || !stack->site->is_crowded)
+		return name->text;
+	return is_crowd(blocks) ? strchr(name->text, '[') != NULL
+				: mean_size(blocks) >= LARGE_BLOCK_BYTES;
+}
+
+/* Each variable that holds blocks is an object. The site's other blocks are one more. */
+static struct object *object_of_stack(struct naming *naming, const struct sited_stack *stack)
+{
+	struct object model = stack->model;
+	model.site_identity = model.identity;
+	const struct variable_name *name = &stack->holder.near;
+	if (is_held(stack)) {
+		name = &stack->holder.far;
+		model.identity = arena_format(&naming->arena, "%s:%s", model.identity, name->key);
+		if (name->function)
+			model.mark = arena_format(&naming->arena, "in %s", name->function);
 	}
-	if (!name || !build)
-		return NULL;
-	struct object model = {
-		.identity = arena_format(arena, "heap:%s:%s:%s", build, frame->file ?: "", name),
-		.kind = "heap",
-		.name = name,
-		.module = module ? module->path : NULL,
-		.function = frame->function,
-		.file = frame->file,
-		.line = frame->line,
-		.frame_id = frame_id,
+	struct object *object = object_intern(naming, model);
+	if (object && !object->variable) {
+		object->variable = name->text;
+		object->has_fleeting_variable = name->is_fleeting;
+		object->has_plain_variable = name->is_plain;
+	}
+	return object;
+}
+
+static struct stack_blocks blocks_of(struct naming *naming, const struct db_rows *rows,
+				     const struct allocation_stack *stack,
+				     const struct stack_call *site)
+{
+	bool has_caller = site + 1 < stack->calls + stack->count;
+	return (struct stack_blocks){
+		.count = db_int(rows, "blocks"),
+		.bytes = db_int(rows, "bytes"),
+		.peak_bytes = db_int(rows, "peak_bytes"),
+		.sizes = { db_int(rows, "min_size"), db_int(rows, "max_size"),
+			   db_int(rows, "size_gcd") },
+		.frame_id = db_int(rows, "frame_id"),
+		.call = site->instruction,
+		.caller =
+			has_caller ? arena_copy(&naming->arena, site + 1, 1, sizeof(*site)) : NULL,
 	};
-	return object_intern(naming, model);
 }
 
-static struct object *object_of_call(struct naming *naming, const struct allocation_stack *stack,
-				     const struct stack_call *call, int64_t frame_id)
+/* Stacks with samples come first, so a site's others are known to matter by the time they come. */
+static struct error *add_stack(struct naming *naming, const struct db_rows *rows, struct map *sites,
+			       sited_stacks *stacks)
 {
-	/* Folded code stands for several sites, which only their callers tell apart. */
-	if (call->instruction->fold)
-		for (const struct stack_call *outer = call; outer < stack->calls + stack->count;
-		     outer++)
-			if (!outer->instruction->fold &&
-			    !wrapper_is_function(naming->options, outer->frame))
-				return site_object(naming, outer, call, frame_id);
-	struct named_instruction jump;
-	if (call->frame == call->instruction->frames &&
-	    tail_call_find(naming, call->instruction, &jump))
-		for (size_t i = 0; i < jump.frame_count; i++)
-			if (!wrapper_is_function(naming->options, &jump.frames[i]))
-				return site_object(naming,
-						   &(struct stack_call){ &jump, &jump.frames[i] },
-						   NULL, frame_id);
-	return site_object(naming, call, NULL, frame_id);
-}
-
-static int64_t saturating_add(int64_t a, int64_t b)
-{
-	int64_t sum;
-	return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
+	struct origin_map *origin = naming_find(&naming->origins, rows, "origin_id");
+	struct allocation_stack calls;
+	TRY(read_stack(naming, db_int(rows, "frame_id"), &calls));
+	if (!origin || !calls.count)
+		return NULL;
+	const struct stack_call *call = site_place_call(naming, &calls);
+	origin->blocks = blocks_of(naming, rows, &calls, call);
+	struct sited_stack stack = { origin, .model = site_place_model(naming, &calls, call),
+				     .is_sampled = db_int(rows, "samples") };
+	struct site_traits *site = naming_insert(naming, sites, stack.model.identity, NULL);
+	TRY_ALLOC(stack.site = site);
+	site->is_crowded |= is_crowd(&origin->blocks);
+	site->is_followed |= stack.is_sampled || origin->blocks.peak_bytes >= NOTABLE_BYTES;
+	if (site->is_followed) {
+		const char *allocator = db_text(rows, "allocator");
+		stack.receipt = receipt_of(&calls, call, allocator);
+		stack.holder = holder_of(naming, &calls, call, allocator, stack.receipt.type,
+					 origin->blocks.count > 1);
+		receipt_assume(&stack.receipt, stack.holder.element, allocator);
+	}
+	TRY_ALLOC(vec_push(stacks, stack));
+	return NULL;
 }
 
 struct error *sites_name_all(struct naming *naming)
 {
+	CLEANUP(map_clear) struct map sites = MAP_OF_STRINGS(struct site_traits);
+	AUTO_VEC sited_stacks stacks = { 0 };
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(naming->db, &rows, sql_sites));
-	while (db_next(&rows)) {
-		struct origin_map *origin = naming_find(&naming->origins, &rows, "origin_id");
-		int64_t frame_id = db_int(&rows, "frame_id");
-		struct allocation_stack stack;
-		TRY(read_stack(naming, frame_id, &stack));
-		if (!origin || !stack.count)
-			continue;
-		const struct stack_call *site = meaningful_call(naming, &stack);
-		struct object *object = object_of_call(naming, &stack, site, frame_id);
+	while (db_next(&rows))
+		TRY(add_stack(naming, &rows, &sites, &stacks));
+	VEC_FOREACH(stack, &stacks) {
+		struct origin_map *origin = stack->origin;
+		struct object *object = object_of_stack(naming, stack);
 		TRY_ALLOC(object);
-		if (db_int(&rows, "samples")) {
-			struct receipt receipt =
-				receipt_of(&stack, site, db_text(&rows, "allocator"));
-			struct block_sizes sizes = { db_int(&rows, "min_size"),
-						     db_int(&rows, "max_size"),
-						     db_int(&rows, "size_gcd") };
-			origin->brood = object_brood(naming, object, &receipt, sizes);
-		}
-		origin->site = object;
+		if (stack->is_sampled)
+			origin->brood =
+				object_brood(naming, object, &stack->receipt, origin->blocks.sizes);
+		origin_give_blocks(origin, object);
 		origin_span_at(naming, origin, 0); /* so that an unsampled stack has its span too */
-		object->stacks++;
-		object->blocks = saturating_add(object->blocks, db_int(&rows, "blocks"));
-		object->bytes = saturating_add(object->bytes, db_int(&rows, "bytes"));
-		object->size = saturating_add(object->size, db_int(&rows, "peak_bytes"));
 	}
 	return db_rows_error(&rows);
 }

@@ -1,4 +1,5 @@
-/* Names heap blocks by the first frame of their allocation stack that means something. */
+/* Gives the blocks of each allocation stack their object: by site, and by the variable that holds
+ * them. */
 #pragma once
 
 #include "analyzer/names/naming.h"

@@ -3,22 +3,17 @@
 
 #include "analyzer/names/cast.h"
 #include "analyzer/names/partition.h"
-#include "analyzer/names/vote.sql.h"
+#include "analyzer/names/uses.h"
 #include "analyzer/names/wrapper.h"
 #include "base/number.h"
 #include "base/text.h"
 
-enum {
-	LEAST_NOTED_SAMPLES = 20
-};
-
-/* Of all samples: with fewer left untyped in one object, the reason is not worth a note. */
-static const double LEAST_NOTED_SHARE = 0.1;
+/* Of an object's samples: so many with only members' types, and no type stands for it. */
+static const double LEAST_MEMBER_SHARE = 0.1;
 
 typedef VEC(struct ballot) ballots;
 
-static struct error *note_gap(struct naming *naming, const struct object *object,
-			      const struct outcome *outcome, double all_samples)
+static void note_gap(struct naming *naming, struct object *object, const struct outcome *outcome)
 {
 	static const char *const reasons[][2] = {
 		[GAP_BESIDE] = { "has bytes beside its", "that no code gives a type" },
@@ -29,19 +24,17 @@ static struct error *note_gap(struct naming *naming, const struct object *object
 		[GAP_MEMBERS] = { "has no type: its samples show",
 				  "which may be only a member of it" },
 	};
-	if (!outcome->gap || !outcome->gap_layout || outcome->gap_samples < LEAST_NOTED_SAMPLES ||
-	    outcome->gap_samples < LEAST_NOTED_SHARE * all_samples)
-		return NULL;
-	AUTO_FREE char *note =
-		text_format("the memory of %s %s %s, %s", object->name, reasons[outcome->gap][0],
-			    outcome->gap_layout->name, reasons[outcome->gap][1]);
-	TRY_ALLOC(note);
-	return db_run(naming->db, sql_add_note, DB_TEXT(note));
+	if (!outcome->gap || !outcome->gap_layout ||
+	    !naming_merits_note(naming, outcome->gap_samples))
+		return;
+	object->gap_note = arena_format(&naming->arena, "the memory of %s%s%s %s %s, %s",
+					object->variable ?: "", object->variable ? " from " : "",
+					object->name, reasons[outcome->gap][0],
+					outcome->gap_layout->name, reasons[outcome->gap][1]);
 }
 
 /* An object goes by the type of its most sampled brood, as surely as that is all of it. */
-static struct error *elect_broods(struct naming *naming, struct ballot *ballot,
-				  const struct ballot *end, double all_samples)
+static void elect_broods(struct naming *naming, struct ballot *ballot, const struct ballot *end)
 {
 	struct object *object = ballot->brood->object;
 	struct outcome main = { 0 };
@@ -61,8 +54,8 @@ static struct error *elect_broods(struct naming *naming, struct ballot *ballot,
 	}
 	object->typing = main.typing;
 	object->typing.confidence *= most / MAX(all, 1);
-	object->has_member_types = of_members >= LEAST_NOTED_SHARE * all;
-	return note_gap(naming, object, &main, all_samples);
+	object->has_member_types = of_members >= LEAST_MEMBER_SHARE * all;
+	note_gap(naming, object, &main);
 }
 
 static int compare_ballots(const void *left, const void *right)
@@ -75,7 +68,8 @@ static int compare_ballots(const void *left, const void *right)
 
 static struct brood *brood_of(struct naming *naming, struct origin_map *origin)
 {
-	struct object *object = origin ? origin_span_at(naming, origin, 0).object : NULL;
+	struct object *object =
+		origin->has_blocks ? origin_span_at(naming, origin, 0).object : NULL;
 	if (!object || object->typing.declared)
 		return NULL;
 	if (!origin->brood)
@@ -94,58 +88,34 @@ static bool copies_memory(const struct named_instruction *instruction)
 	       text_starts_with(function, "core::mem::");
 }
 
-static struct ballot ballot_of(struct naming *naming, const struct db_rows *rows)
+static struct ballot ballot_of(struct naming *naming, const struct use *use)
 {
-	struct named_instruction *instruction =
-		naming_find(&naming->instructions, rows, "instruction_id");
+	struct named_instruction *instruction = use->instruction;
 	bool in_runtime = instruction && wrapper_is_module(instruction->module);
 	bool has_type = instruction && instruction->layout && instruction->type->size;
 	bool by_allocator = has_type && in_runtime &&
 			    text_ends_with(instruction->frames->file ?: "", "/malloc.c");
-	int64_t width = db_int(rows, "width");
 	return (struct ballot){
-		.brood = brood_of(naming, naming_find(&naming->origins, rows, "origin_id")),
+		.brood = brood_of(naming, use->origin),
+		.samples = use->samples,
+		.offsets = use->offsets,
 		.instruction = has_type && !by_allocator ? instruction : NULL,
 		.code = instruction && !in_runtime && !copies_memory(instruction)
 				? instruction->deduction
 				: NULL,
 		.by_allocator = by_allocator,
-		.in_words = !in_runtime && width > 1 && width <= (int64_t)sizeof(uint64_t),
+		.in_words =
+			!in_runtime && use->width > 1 && use->width <= (int64_t)sizeof(uint64_t),
 	};
-}
-
-static struct error *read_ballots(struct naming *naming, ballots *list)
-{
-	AUTO_ROWS struct db_rows rows = { 0 };
-	TRY(db_query(naming->db, &rows, sql_ballots));
-	int64_t origin_id = 0, instruction_id = 0;
-	struct ballot *ballot = NULL;
-	while (db_next(&rows)) {
-		if (origin_id != db_int(&rows, "origin_id") ||
-		    instruction_id != db_int(&rows, "instruction_id")) {
-			origin_id = db_int(&rows, "origin_id");
-			instruction_id = db_int(&rows, "instruction_id");
-			struct ballot next = ballot_of(naming, &rows);
-			TRY_ALLOC(!next.brood || vec_push(list, next));
-			ballot = next.brood ? &list->items[list->count - 1] : NULL;
-		}
-		if (!ballot)
-			continue;
-		ballot->samples += db_real(&rows, "samples");
-		offsets_merge(&ballot->offsets,
-			      &(struct offsets){ true, db_int(&rows, "min_offset"),
-						 db_int(&rows, "max_offset"),
-						 (uint64_t)db_int(&rows, "stride") });
-	}
-	return db_rows_error(&rows);
 }
 
 struct error *votes_count(struct naming *naming)
 {
 	AUTO_VEC ballots list = { 0 };
-	int64_t all_samples;
-	TRY(db_integer(naming->db, &all_samples, sql_all_samples));
-	TRY(read_ballots(naming, &list));
+	for (size_t i = 0; i < naming->use_count; i++) {
+		struct ballot ballot = ballot_of(naming, &naming->uses[i]);
+		TRY_ALLOC(!ballot.brood || vec_push(&list, ballot));
+	}
 	vec_sort(&list, compare_ballots);
 	if (list.count)
 		casts_unmask(list.items, list.items + list.count);
@@ -153,8 +123,7 @@ struct error *votes_count(struct naming *naming)
 		const struct object *object = list.items[first].brood->object;
 		while (end < list.count && list.items[end].brood->object == object)
 			end++;
-		TRY(elect_broods(naming, list.items + first, list.items + end,
-				 (double)all_samples));
+		elect_broods(naming, list.items + first, list.items + end);
 	}
 	MAP_FOREACH(struct origin_map, origin, &naming->origins)
 		if (origin->brood)

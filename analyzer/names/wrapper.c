@@ -72,8 +72,7 @@ static void own_name(const char *function, char *out, size_t size)
 	out[length] = '\0';
 }
 
-/* With -g1 or -gline-tables-only, a function's entry has little but its name. */
-static bool has_signature(const struct die *function)
+bool wrapper_has_signature(const struct die *function)
 {
 	const struct die *declaration = die_with(function, DW_AT_name);
 	if (declaration)
@@ -165,7 +164,7 @@ bool wrapper_is_function(const struct analysis_options *options, const struct so
 			return true;
 	if (is_standard_library(frame) || has_vanished_twin(frame->die))
 		return true;
-	if (!has_signature(frame->die) || contains(name, "memalign"))
+	if (!wrapper_has_signature(frame->die) || contains(name, "memalign"))
 		return matches_any(name, contains, words);
 	if (contains(name, "alloc") && returns_any_type(frame->die))
 		return true;

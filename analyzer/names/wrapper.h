@@ -4,6 +4,8 @@
 #include "analyzer/names/named_instruction.h"
 
 bool wrapper_is_function(const struct analysis_options *options, const struct source_frame *frame);
+/* With -g1 or -gline-tables-only, a function's entry has little but its name. */
+bool wrapper_has_signature(const struct die *function);
 /* Whether it returns void *. */
 bool wrapper_returns_untyped(const struct die *function);
 /* Whether it is C++ or Rust library code, which may keep the block rather than return it. */

@@ -106,6 +106,7 @@ static struct x86_instruction outline(const ZydisDecodedInstruction *head, uint6
 		.memory = { .base = X86_NO_REGISTER, .index = X86_NO_REGISTER },
 		.destination.reg = X86_NO_REGISTER,
 		.source.reg = X86_NO_REGISTER,
+		.last.reg = X86_NO_REGISTER,
 	};
 	if (head->raw.imm[0].is_relative)
 		instruction.target = address + head->length + head->raw.imm[0].value.u;
@@ -208,12 +209,27 @@ static enum x86_number number_of(const ZydisDecodedInstruction *head,
 	}
 }
 
+static enum x86_number likely_number_of(const ZydisDecodedInstruction *head,
+					const ZydisDecodedOperand *operand)
+{
+	if (operand->size > 64 || operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN)
+		return X86_NUMBER_ANY;
+	if (operand->element_type == ZYDIS_ELEMENT_TYPE_FLOAT32 ||
+	    operand->element_type == ZYDIS_ELEMENT_TYPE_FLOAT64)
+		return X86_NUMBER_FLOAT;
+	bool widens =
+		head->mnemonic == ZYDIS_MNEMONIC_MOVSX || head->mnemonic == ZYDIS_MNEMONIC_MOVSXD;
+	return head->meta.category == ZYDIS_CATEGORY_DATAXFER && !widens ? X86_NUMBER_ANY
+									 : X86_NUMBER_INTEGER;
+}
+
 static struct x86_memory memory_of(const struct decoded *decoded,
 				   const ZydisDecodedOperand *operand, uint64_t next_address)
 {
 	struct x86_memory memory = {
 		.addressing = addressing_of(decoded, operand),
 		.number = number_of(&decoded->head, operand),
+		.likely_number = likely_number_of(&decoded->head, operand),
 		.displacement = operand->mem.disp.value,
 		.base = general_register(operand->mem.base),
 		.index = general_register(operand->mem.index),
@@ -273,6 +289,9 @@ static struct x86_operand operand_of(const ZydisDecodedOperand *operand)
 		    operand->reg.value > ZYDIS_REGISTER_BH)) {
 		result.reg = general_register(operand->reg.value);
 		result.kind = result.reg >= 0 ? X86_OPERAND_REGISTER : X86_OPERAND_OTHER;
+		ZydisRegisterClass class = ZydisRegisterGetClass(operand->reg.value);
+		if (class >= ZYDIS_REGCLASS_XMM && class <= ZYDIS_REGCLASS_ZMM)
+			result.vector = (uint8_t)(1 + ZydisRegisterGetId(operand->reg.value));
 	}
 	return result;
 }
@@ -300,6 +319,10 @@ static void take_operands(const struct decoded *decoded, struct x86_instruction 
 		if (head->operand_count_visible != 1)
 			instruction->source = operand_of(&operands[1]);
 	}
+
+	bool has_third =
+		head->operand_count_visible > 2 && operands[2].type != ZYDIS_OPERAND_TYPE_IMMEDIATE;
+	instruction->last = has_third ? operand_of(&operands[2]) : instruction->source;
 
 	if (head->meta.category == ZYDIS_CATEGORY_PUSH)
 		instruction->stack_change = (int8_t)(-head->operand_width / 8);
@@ -355,6 +378,29 @@ static enum x86_synchronising synchronising_of(const ZydisDecodedInstruction *he
 	}
 }
 
+static enum x86_packing packing_of(const ZydisDecodedInstruction *head,
+				   const struct x86_instruction *instruction)
+{
+	static const char *const copies[] = { "movq", "movup", "movap", "movdq", "movddup" };
+	static const char *const pairs[] = { "punpcklqdq", "unpcklpd", "movlhps", "movhp" };
+	if ((!instruction->destination.vector && !instruction->source.vector) ||
+	    head->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX)
+		return X86_PACKS_NOTHING;
+	const char *name = ZydisMnemonicGetString(head->mnemonic);
+	name += name[0] == 'v';
+	for (size_t i = 0; i < COUNT_OF(copies); i++)
+		if (text_starts_with(name, copies[i]))
+			return X86_PACKS_COPY;
+	for (size_t i = 0; i < COUNT_OF(pairs); i++)
+		if (text_starts_with(name, pairs[i]) && instruction->destination.vector)
+			return X86_PACKS_WORDS;
+	if (instruction->immediate != 1)
+		return X86_PACKS_NOTHING;
+	if (text_equal(name, "inserti128") || text_equal(name, "insertf128"))
+		return X86_PACKS_HALVES;
+	return text_equal(name, "pinsrq") ? X86_PACKS_WORDS : X86_PACKS_NOTHING;
+}
+
 bool x86_decode(const uint8_t *bytes, size_t size, uint64_t address,
 		struct x86_instruction *instruction)
 {
@@ -375,6 +421,7 @@ bool x86_decode(const uint8_t *bytes, size_t size, uint64_t address,
 		(instruction->operation == X86_EXCHANGE && instruction->memory.writes);
 	instruction->prefetches = head->meta.category == ZYDIS_CATEGORY_PREFETCH;
 	instruction->synchronising = synchronising_of(head, instruction->locked);
+	instruction->packing = packing_of(head, instruction);
 	instruction->repeated = head->attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE |
 						    ZYDIS_ATTRIB_HAS_REPNE);
 	return true;

@@ -72,6 +72,15 @@ struct x86_operand {
 	enum x86_operand_kind kind;
 	int8_t reg; /* X86_NO_REGISTER for the other kinds */
 	uint8_t bytes;
+	uint8_t vector; /* 1 + the number of a vector register; else 0 */
+};
+
+/* How compilers move pointers through vector registers, to store several at once. */
+enum __attribute__((packed)) x86_packing {
+	X86_PACKS_NOTHING,
+	X86_PACKS_COPY,	  /* the destination gets the source's words */
+	X86_PACKS_WORDS,  /* it gets the low word of its first input, then that of `last` */
+	X86_PACKS_HALVES, /* the same with the low two words of each */
 };
 
 enum __attribute__((packed)) x86_addressing {
@@ -96,6 +105,7 @@ struct x86_memory {
 	int64_t displacement;
 	enum x86_addressing addressing;
 	enum x86_number number;
+	enum x86_number likely_number; /* as compilers mostly use the instruction */
 	int8_t base, index;
 	uint8_t scale;
 	uint16_t width; /* bytes */
@@ -108,12 +118,14 @@ struct x86_instruction {
 	int64_t immediate;
 	struct x86_memory memory; /* the explicit operand if there is one, else the implicit */
 	struct x86_operand destination, source; /* `source` is also what an indirect jump takes */
-	uint16_t read, written;			/* a bit for each general register */
+	struct x86_operand last; /* the third operand, as AVX has; else the same as `source` */
+	uint16_t read, written;	 /* a bit for each general register */
 	uint16_t flags_written;
 	uint8_t length;
 	enum x86_flow flow;
 	enum x86_operation operation;
 	enum x86_synchronising synchronising;
+	enum x86_packing packing;
 	int8_t condition;    /* of a branch or cmov: the low four bits of its opcode, or -1 */
 	int8_t stack_change; /* what a push or a pop adds to rsp */
 	bool locked, repeated, prefetches;

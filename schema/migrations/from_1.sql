@@ -39,7 +39,10 @@ FROM sums s JOIN main.recordings c ON c.id = recording_id;
 
 CREATE TEMP VIEW node_rows AS SELECT * FROM main.nodes;
 
-CREATE TEMP VIEW field_rows AS SELECT * FROM main.fields;
+CREATE TEMP VIEW field_rows AS SELECT *, NULL AS in_union FROM main.fields;
+
+CREATE TEMP VIEW union_members AS
+SELECT NULL AS instruction_id, NULL AS union_id, NULL AS field_id WHERE 0;
 
 -- A variable's identity ends in its address. That of a section, or of a whole stack, does not.
 CREATE TEMP VIEW object_rows AS
@@ -51,11 +54,16 @@ SELECT id, identity, kind, name,
        NULL AS stacks, NULL AS processes, NULL AS distinction
 FROM main.objects;
 
-CREATE TEMP VIEW spans AS SELECT *, NULL AS type_start FROM main.spans;
+CREATE TEMP VIEW spans AS SELECT *, NULL AS type_start, NULL AS is_divided FROM main.spans;
+
+CREATE TEMP VIEW instruction_parts AS
+SELECT NULL AS origin_id, NULL AS instruction_id, NULL AS object_id WHERE 0;
+
+CREATE TEMP VIEW size_parts AS SELECT NULL AS origin_id, NULL AS size, NULL AS object_id WHERE 0;
 
 -- The libraries are known here only by their usual paths. `analyze` knows them better.
 CREATE TEMP VIEW instruction_names AS
-SELECT n.*, NULL AS has_rough_addresses,
+SELECT n.*, NULL AS has_rough_addresses, NULL AS has_union_members,
        iif(k.depth, c.function, iif(k.depth = 0, n.function, NULL)) AS own_function,
        iif(k.depth, c.file, iif(k.depth = 0, n.file, NULL)) AS own_file,
        iif(k.depth, c.line, iif(k.depth = 0, n.line, NULL)) AS own_line,

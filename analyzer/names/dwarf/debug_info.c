@@ -256,12 +256,23 @@ static uint64_t index_entry(struct adapter_visitor *visitor, const struct die *d
 		index_variable(indexer->info, die, scope);
 		return 0;
 	}
-	if (!scope || !name || name->kind != ATTRIBUTE_TEXT)
+	/* A definition that stands apart from its declaration is outside the scope of its name. */
+	if (!scope || !name || name->kind != ATTRIBUTE_TEXT ||
+	    die_attribute(die, DW_AT_specification))
 		return 0;
 	uint64_t hash = hash_more(scope, name->text);
 	if (die->tag != DW_TAG_namespace && !die_attribute(die, DW_AT_declaration))
 		add_to_index(indexer->info, (struct index_key){ KEY_TYPE, hash }, die);
 	return hash_more(hash, "::");
+}
+
+static void index_type_unit(struct debug_info *info, struct unit *unit)
+{
+	const struct die *type = unit->type_offset ? die_at(unit, unit->type_offset) : NULL;
+	const char *name = die_qualified_name(type);
+	if (name)
+		add_to_index(info, (struct index_key){ KEY_TYPE, hash_more(EMPTY_HASH, name) },
+			     type);
 }
 
 static void index_unit(struct debug_info *info, struct unit *unit)
@@ -270,6 +281,7 @@ static void index_unit(struct debug_info *info, struct unit *unit)
 		return;
 	struct indexer indexer = { { is_indexed, index_entry }, info };
 	adapter_scan(unit, &indexer.visitor, EMPTY_HASH);
+	index_type_unit(info, unit);
 	info->indexed_bytes += unit->end - unit->start;
 	vec_sort(&indexer.functions, compare_ranges);
 	unit->functions = arena_copy(info->search.arena, indexer.functions.items,
@@ -338,6 +350,12 @@ struct die *debug_info_type_named(struct debug_info *info, const char *name,
 				  enum debug_effort effort)
 {
 	return look_up(info, (struct index_key){ KEY_TYPE, hash_more(EMPTY_HASH, name) }, effort);
+}
+
+struct die *debug_info_class_named(struct debug_info *info, const char *name)
+{
+	return debug_info_type_named(info, name, DEBUG_MODEST)
+		       ?: info->search.find_class(info->search.context, name);
 }
 
 struct unit *debug_info_unit_at(struct debug_info *info, uint64_t address)

@@ -52,3 +52,5 @@ struct die *debug_info_declaration_of(struct debug_info *info, const char *symbo
 /* The definition of a type, by its qualified name. */
 struct die *debug_info_type_named(struct debug_info *info, const char *name,
 				  enum debug_effort effort);
+/* The same for a C++ class that a unit only declares, and that another module may define. */
+struct die *debug_info_class_named(struct debug_info *info, const char *name);

@@ -3,6 +3,7 @@
 #include "analyzer/names/dwarf/adapter.h"
 #include "base/elf/demangle.h"
 #include "base/sorted.h"
+#include "base/text.h"
 
 /* Damaged references can form cycles. */
 enum {
@@ -156,6 +157,14 @@ const char *die_text(const struct die *die, uint16_t name)
 struct die *die_follow(const struct die *die, uint16_t name)
 {
 	return follow_own(die_with(die, name), name);
+}
+
+bool die_is_self(const struct die *variable)
+{
+	return die_is(variable, DW_TAG_formal_parameter) &&
+	       text_equal(die_name(variable),
+			  die_language(variable) == DW_LANG_Rust ? "self" : "this") &&
+	       (die_language(variable) == DW_LANG_Rust || die_with(variable, DW_AT_artificial));
 }
 
 const struct die *die_outside_blocks(const struct die *scope)

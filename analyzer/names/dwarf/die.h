@@ -121,12 +121,21 @@ static inline int64_t die_language(const struct die *die)
 	return die ? die_number(&die->unit->root, DW_AT_language, 0) : 0;
 }
 
+static inline bool die_is_in_c(const struct die *die)
+{
+	int64_t language = die_language(die);
+	return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
+	       language == DW_LANG_C11;
+}
+
 static inline bool die_is_record(const struct die *die)
 {
 	return die_is(die, DW_TAG_structure_type) || die_is(die, DW_TAG_class_type) ||
 	       die_is(die, DW_TAG_union_type);
 }
 
+/* Whether it is the parameter through which a method has its object: `this` or `self`. */
+bool die_is_self(const struct die *variable);
 /* Itself, unless it is a block: then what holds it, such as a function or an inlined call. */
 const struct die *die_outside_blocks(const struct die *scope);
 /* The namespace, class or function in which it was declared; NULL at the top level. */

@@ -42,6 +42,12 @@ static bool read_start(struct list *list, uint8_t operation, struct location *lo
 		start(location, LOCATION_MEMORY, BASE_NONE,
 		      unit_address(list->unit, cursor_uleb(rest)));
 		return true;
+	case DW_OP_implicit_pointer:
+	case DW_OP_GNU_implicit_pointer:
+		location->target =
+			list->unit->offset_size == 8 ? cursor_u64(rest) : cursor_u32(rest);
+		start(location, LOCATION_IMPLICIT, BASE_NONE, (uint64_t)cursor_sleb(rest));
+		return true;
 	default:
 		return false;
 	}
@@ -52,6 +58,18 @@ static void change_kind(struct location *location, enum location_kind kind)
 	location->kind = location->kind == LOCATION_MEMORY ? kind : LOCATION_UNKNOWN;
 }
 
+/* False, with nothing read, unless a sum follows. */
+static bool add_constant(struct list *list, struct location *location)
+{
+	struct cursor rest = list->expression;
+	int64_t constant = cursor_sleb(&rest);
+	if (cursor_u8(&rest) != DW_OP_plus)
+		return false;
+	location->offset = (int64_t)((uint64_t)location->offset + (uint64_t)constant);
+	list->expression = rest;
+	return true;
+}
+
 static bool read_more(struct list *list, uint8_t operation, struct location *location)
 {
 	switch (operation) {
@@ -59,6 +77,8 @@ static bool read_more(struct list *list, uint8_t operation, struct location *loc
 		location->offset =
 			(int64_t)((uint64_t)location->offset + cursor_uleb(&list->expression));
 		return true;
+	case DW_OP_consts: /* as in LLVM's base of a frame that it probes */
+		return add_constant(list, location);
 	case DW_OP_stack_value:
 		change_kind(location, LOCATION_VALUE);
 		return true;
@@ -103,10 +123,6 @@ static bool skip(struct list *list, uint8_t operation)
 	case DW_OP_GNU_convert:
 		cursor_uleb(rest);
 		return true;
-	case DW_OP_implicit_pointer:
-	case DW_OP_GNU_implicit_pointer:
-		cursor_take(rest, list->unit->offset_size);
-		/* fallthrough */
 	case DW_OP_consts:
 		cursor_sleb(rest);
 		return true;

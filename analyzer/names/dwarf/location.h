@@ -8,6 +8,8 @@ enum location_kind {
 	LOCATION_VALUE,	 /* the variable's value is base + offset; in a register, the offset is 0 */
 	LOCATION_MEMORY, /* it lies at base + offset */
 	LOCATION_THREAD, /* it lies at `offset` in the module's thread-local block */
+	LOCATION_IMPLICIT, /* it points `offset` bytes into `target`, a variable that has no address
+			    */
 };
 
 /* A base is one of these, or a DWARF register number. */
@@ -21,6 +23,7 @@ struct location {
 	enum location_kind kind;
 	int base;
 	int64_t offset;
+	uint64_t target; /* the offset of an entry */
 	/* Which bytes of the variable. The size is 0 for all of it. */
 	uint64_t piece_offset, piece_size;
 };

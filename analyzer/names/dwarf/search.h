@@ -19,6 +19,9 @@ struct search {
 	const char *path;	/* the binary's, as it was recorded */
 	const char *debug_path; /* where its separate debug file was found, or NULL */
 	bool may_download;	/* from the servers in DEBUGINFOD_URLS */
+	/* The definition of a class in any of the program's modules, or NULL. */
+	struct die *(*find_class)(void *context, const char *name);
+	void *context;
 };
 
 /* The binary's separate debug file. NULL also if it has DWARF of its own. */

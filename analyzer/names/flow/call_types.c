@@ -1,10 +1,7 @@
 #include "analyzer/names/flow/call_types.h"
 
+#include "analyzer/names/flow/locals.h"
 #include "analyzer/names/types/inside.h"
-
-enum {
-	LARGEST_RESULT_IN_REGISTERS = 16, /* bytes */
-};
 
 static bool is_struct(struct value value)
 {
@@ -29,19 +26,12 @@ static struct call_types in_registers(const struct moment *moment)
 	return arguments;
 }
 
-/* A variable that receives a call's result comes into scope only after the call. */
 static struct value into_local(const struct moment *call, struct value address)
 {
-	struct moment moment = *call;
-	const struct x86_instruction *last = routine_step(call->routine, call->block->end - 1);
-	for (;; moment.code++) {
-		struct referent referent = operand_referent(&moment, address);
-		if (referent.local)
-			return value_pointer(referent.local->type, referent.local_offset);
-		if (moment.code == last ||
-		    (moment.code > call->code && moment.code->flow == X86_FLOW_CALL))
-			return VALUE_UNKNOWN;
-	}
+	struct referent referent = { address };
+	locals_find_soon(call, address, &referent);
+	return referent.local ? value_pointer(referent.local->type, referent.local_offset)
+			      : VALUE_UNKNOWN;
 }
 
 const struct call_types *call_types_passed(const struct moment *moment)
@@ -56,11 +46,6 @@ const struct call_types *call_types_passed(const struct moment *moment)
 const struct call_types *call_types_taken(const struct moment *moment)
 {
 	struct call_types arguments = in_registers(moment);
-	struct type *result = type_of_value(moment->routine->function);
-	/* A large result is written where a hidden first argument points. */
-	if (result && result->size > LARGEST_RESULT_IN_REGISTERS &&
-	    !is_struct(arguments.registers[X86_RDI]))
-		arguments.registers[X86_RDI] = value_pointer(result, 0);
 	return keep(moment, &arguments);
 }
 

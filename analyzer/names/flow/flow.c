@@ -12,6 +12,7 @@ enum {
 struct deductions {
 	size_t count;
 	struct deduction *items; /* by address */
+	struct trail trail;
 };
 
 struct flow_node {
@@ -22,8 +23,9 @@ struct flow_node {
 struct solver {
 	const struct routine *routine;
 	struct deduction *deductions;
-	struct flow_node *nodes; /* by block */
-	struct state dispatch;	 /* at the indirect jumps */
+	struct block_trail *trails; /* by block */
+	struct flow_node *nodes;    /* by block */
+	struct state dispatch;	    /* at the indirect jumps */
 	bool dispatch_changed;
 };
 
@@ -61,7 +63,8 @@ static void run_block(struct solver *solver, size_t index)
 {
 	const struct routine *routine = solver->routine;
 	struct state state = solver->nodes[index].before;
-	transfer_block(routine, &routine->blocks[index], &state, solver->deductions);
+	transfer_block(routine, &routine->blocks[index], &state, solver->deductions,
+		       &solver->trails[index]);
 	VEC_FOREACH(next, &routine->flow.blocks.items[index].successors)
 		reach(solver, *next, &state);
 	if (is_dispatch(routine, index))
@@ -99,16 +102,39 @@ static bool settle(struct solver *solver)
 	return false;
 }
 
+/* A large result is written where a hidden first argument points, unless it was optimised away. */
+static struct type *hidden_result(const struct routine *routine)
+{
+	struct type *result = type_of_value(routine->function);
+	VEC_FOREACH(binding, &routine->bindings)
+		if (binding->location.base == X86_RDI && binding->lo == routine->code.entry &&
+		    binding->variable->tag == DW_TAG_formal_parameter)
+			return NULL;
+	return type_is_record(result) && result->size > FLOW_LARGEST_RESULT_BYTES ? result : NULL;
+}
+
+static struct state state_at_entry(const struct routine *routine)
+{
+	struct state state = state_unknown();
+	state.registers[X86_RSP] =
+		(struct value){ VALUE_FRAME, .offset = -(int64_t)sizeof(void *) };
+	state.registers[X86_RDI] = value_pointer(hidden_result(routine), 0);
+	for (int8_t reg = 0; reg < X86_REGISTERS; reg++)
+		if (ABI_ARGUMENTS & x86_bit(reg))
+			state.registers[reg].root =
+				(struct root){ .kind = ROOT_ARGUMENT, .reg = reg };
+	return state;
+}
+
 /* The last visit to each block leaves its deductions. */
-static bool solve(const struct routine *routine, struct deduction *deductions)
+static bool solve(const struct routine *routine, struct deduction *deductions,
+		  struct block_trail *trails)
 {
 	AUTO_FREE struct flow_node *nodes = calloc(routine->flow.blocks.count, sizeof(*nodes));
 	if (!arena_check(routine->arena, nodes))
 		return false;
-	struct solver solver = { routine, deductions, nodes };
-	struct state start = state_unknown();
-	start.registers[X86_RSP] =
-		(struct value){ VALUE_FRAME, .offset = -(int64_t)sizeof(void *) };
+	struct solver solver = { routine, deductions, trails, nodes };
+	struct state start = state_at_entry(routine);
 	reach(&solver, routine->flow.entry, &start);
 	if (!settle(&solver))
 		return false;
@@ -117,7 +143,8 @@ static bool solve(const struct routine *routine, struct deduction *deductions)
 	for (size_t i = 0; i < routine->flow.blocks.count; i++) {
 		struct state state = state_unknown();
 		if (!nodes[i].before.reached)
-			transfer_block(routine, &routine->blocks[i], &state, deductions);
+			transfer_block(routine, &routine->blocks[i], &state, deductions,
+				       &trails[i]);
 	}
 	return true;
 }
@@ -132,27 +159,41 @@ static struct deductions *analyse(struct debug_info *info, struct elf_file *elf,
 		return NULL;
 	deductions->count = routine.code.instructions.count;
 	deductions->items = arena_allocate(arena, deductions->count, sizeof(*deductions->items));
+	AUTO_FREE struct block_trail *trails = calloc(routine.flow.blocks.count, sizeof(*trails));
+	if (!deductions->items || !arena_check(arena, trails))
+		return NULL;
 	/* The first run learns what results are used as; the second knows it from their start. */
-	for (int run = 0; run < 2; run++)
-		if (!deductions->items || !solve(&routine, deductions->items))
-			return NULL;
+	bool solved = true;
+	for (int run = 0; solved && run < 2; run++)
+		solved = solve(&routine, deductions->items, trails);
+	deductions->trail = tracker_finish(&routine, trails);
 	loop_steps_deduce(&routine, deductions->items);
-	return deductions;
+	return solved ? deductions : NULL;
+}
+
+static const struct deductions *deductions_of(struct debug_info *info, struct elf_file *elf,
+					      struct die *function)
+{
+	if (!elf_file_is_x86_64(elf) || !die_is(function, DW_TAG_subprogram))
+		return NULL;
+	if (!TAKE_OR(function->interpreted, true))
+		function->meaning = analyse(info, elf, function);
+	return function->meaning;
+}
+
+const struct trail *flow_trail_of(struct debug_info *info, struct elf_file *elf,
+				  struct die *function)
+{
+	const struct deductions *deductions = deductions_of(info, elf, function);
+	return deductions ? &deductions->trail : NULL;
 }
 
 const struct deduction *flow_findings_in(struct debug_info *info, struct elf_file *elf,
 					 struct die *function, size_t *count)
 {
-	*count = 0;
-	if (!elf_file_is_x86_64(elf) || !die_is(function, DW_TAG_subprogram))
-		return NULL;
-	if (!TAKE_OR(function->interpreted, true))
-		function->meaning = analyse(info, elf, function);
-	const struct deductions *deductions = function->meaning;
-	if (!deductions)
-		return NULL;
-	*count = deductions->count;
-	return deductions->items;
+	const struct deductions *deductions = deductions_of(info, elf, function);
+	*count = deductions ? deductions->count : 0;
+	return deductions ? deductions->items : NULL;
 }
 
 const struct deduction *flow_finding_at(struct debug_info *info, struct elf_file *elf,

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "analyzer/names/dwarf/debug_info.h"
-#include "analyzer/names/types/type.h"
+#include "analyzer/names/flow/trail.h"
 #include "base/arch/instruction.h"
 
 /* The stack traffic of calls, which is no variable's. */
@@ -32,9 +32,11 @@ struct deduction {
 	struct die *local;     /* the variable on the stack that is accessed */
 	int64_t local_offset;  /* negative if it varies */
 	struct type *overrun;  /* without `type`: the struct past whose end `offset` lies */
-	/* These two are known without a type. */
+	struct lvalue lvalue;  /* how the source reaches the memory */
+	/* These are known without a type. */
+	uint16_t width;
 	uint32_t loop_step; /* bytes by which each turn of a one-block loop moves the address */
-	enum x86_number number;
+	enum x86_number number, likely_number;
 	enum linkage linkage;
 	bool follows_call;
 	/* For a call or a load: the type that its result is later taken to point to. */
@@ -60,6 +62,9 @@ static inline bool flow_steps_along(const struct deduction *code, const struct t
 /* For the instruction that covers an address. A function is analysed once. May be NULL. */
 const struct deduction *flow_finding_at(struct debug_info *info, struct elf_file *elf,
 					uint64_t address);
+/* NULL if the function cannot be followed. */
+const struct trail *flow_trail_of(struct debug_info *info, struct elf_file *elf,
+				  struct die *function);
 /* For every instruction of a function. */
 const struct deduction *flow_findings_in(struct debug_info *info, struct elf_file *elf,
 					 struct die *function, size_t *count);

@@ -31,7 +31,7 @@ void inference_learn(struct flow_machine *machine, struct value value, struct ty
 		maker->result = type;
 		return;
 	}
-	struct type *larger = type->size > known->size ? type : known;
+	struct type *larger = inside_part(type, 0, known) == 0 ? type : known;
 	struct type *smaller = larger == type ? known : type;
 	/* A call may have made the larger. A loaded pointer is cast to it on some paths only. */
 	bool is_call = routine_step(machine->at.routine, value.source - 1)->flow == X86_FLOW_CALL;
@@ -60,7 +60,8 @@ void inference_bind(struct flow_machine *machine, const struct binding *binding)
 			return;
 		type = binding->type;
 	}
-	if (location->base == X86_RSP ||
+	/* An empty class, such as an allocator, shares its address with what is really there. */
+	if (location->base == X86_RSP || (type_is_record(type) && !type->member_count) ||
 	    (value_is_frame(*value) && operand_referent(&machine->at, *value).local))
 		return;
 	if (!location->offset)
@@ -129,7 +130,9 @@ void inference_deduce(struct flow_machine *machine)
 	/* A push or a pop of memory makes two accesses, and the sample could be of either. */
 	if (!x86_accesses_memory(code) || code->stack_change)
 		return;
+	deduction->width = code->memory.width;
 	deduction->number = code->memory.number;
+	deduction->likely_number = code->memory.likely_number;
 	deduction->type = memory->type;
 	deduction->offset = memory->offset;
 	deduction->stride = memory->address.stride;

@@ -110,6 +110,18 @@ void locals_find(const struct moment *moment, struct value address, struct refer
 	referent->local_offset = variable_offset(&holder);
 }
 
+void locals_find_soon(const struct moment *now, struct value address, struct referent *referent)
+{
+	struct moment moment = *now;
+	const struct x86_instruction *last = routine_step(now->routine, now->block->end - 1);
+	for (;; moment.code++) {
+		locals_find(&moment, address, referent);
+		if (referent->local || moment.code == last ||
+		    (moment.code > now->code && moment.code->flow == X86_FLOW_CALL))
+			return;
+	}
+}
+
 /* A loop's pointer may start just outside its array, so one step may cross the array's edge. */
 static bool are_apart(const struct moment *moment, struct value a, struct value b)
 {

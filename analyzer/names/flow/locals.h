@@ -8,6 +8,8 @@
 
 /* Sets the referent's `local` and `local_offset`, if the address is surely in one. */
 void locals_find(const struct moment *moment, struct value address, struct referent *referent);
+/* The same up to the next call: a variable comes into scope only once it has its value. */
+void locals_find_soon(const struct moment *moment, struct value address, struct referent *referent);
 
 /*
  * Joined, two places in the frame look like steps along one array. These forget a value if that

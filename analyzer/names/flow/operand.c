@@ -9,8 +9,8 @@ enum {
 	SMALLEST_VECTOR_BYTES = 16,
 };
 
-static struct value into_variable(const struct routine *routine, enum elf_symbol_kind kind,
-				  uint64_t address)
+struct value operand_global(const struct routine *routine, enum elf_symbol_kind kind,
+			    uint64_t address)
 {
 	const struct elf_symbol *symbol =
 		elf_file_symbol_at(debug_info_symbols(routine->info), kind, address);
@@ -27,7 +27,11 @@ static struct value into_variable(const struct routine *routine, enum elf_symbol
 		variable = debug_info_declaration_of(routine->info, symbol->name);
 	if (!variable)
 		variable = debug_info_variable_at(routine->info, start, thread_local, DEBUG_GLANCE);
-	return value_pointer(type_of_value(variable), (int64_t)(address - start + piece_offset));
+	struct value pointer =
+		value_pointer(type_of_value(variable), (int64_t)(address - start + piece_offset));
+	if (pointer.base == VALUE_POINTER)
+		pointer.root = (struct root){ variable, .kind = ROOT_VARIABLE };
+	return pointer;
 }
 
 struct value operand_constant(const struct moment *moment, int64_t number)
@@ -40,7 +44,7 @@ struct value operand_constant(const struct moment *moment, int64_t number)
 	    gelf_getehdr(elf_file_handle(moment->routine->elf), &header) &&
 	    header.e_type == ET_EXEC) {
 		struct value pointer =
-			into_variable(moment->routine, ELF_VARIABLE, (uint64_t)number);
+			operand_global(moment->routine, ELF_VARIABLE, (uint64_t)number);
 		if (pointer.base == VALUE_POINTER)
 			return pointer;
 	}
@@ -53,9 +57,9 @@ static struct value into_thread_block(const struct routine *routine, int64_t dis
 	const struct elf_segment *block = elf_file_tls(routine->elf);
 	if (!block || displacement >= 0)
 		return VALUE_UNKNOWN;
-	return into_variable(routine, ELF_THREAD_LOCAL,
-			     align_up(block->memory_size, block->alignment) +
-				     (uint64_t)displacement);
+	return operand_global(routine, ELF_THREAD_LOCAL,
+			      align_up(block->memory_size, block->alignment) +
+				      (uint64_t)displacement);
 }
 
 struct value operand_add(const struct moment *moment, struct value a, struct value b)
@@ -77,7 +81,8 @@ struct value operand_address(const struct moment *moment)
 	struct value address;
 	switch (memory->addressing) {
 	case X86_ADDRESS_IMAGE:
-		return into_variable(moment->routine, ELF_VARIABLE, (uint64_t)memory->displacement);
+		return operand_global(moment->routine, ELF_VARIABLE,
+				      (uint64_t)memory->displacement);
 	case X86_ADDRESS_THREAD:
 		address = into_thread_block(moment->routine, memory->displacement);
 		break;

@@ -25,6 +25,9 @@ static inline bool moment_is_in(const struct moment *moment, const struct bindin
 	return binding->lo <= moment->code->address && moment->code->address < binding->hi;
 }
 
+/* The address of a global or thread-local variable, or of a place in it. */
+struct value operand_global(const struct routine *routine, enum elf_symbol_kind kind,
+			    uint64_t address);
 /* A number, which in a program at a fixed address may be that of a global. */
 struct value operand_constant(const struct moment *moment, int64_t number);
 /* A sum. The thread pointer plus a constant is the address of a thread-local variable. */

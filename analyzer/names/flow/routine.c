@@ -114,4 +114,5 @@ void routine_clear(struct routine *routine)
 	x86_control_flow_clear(&routine->flow);
 	x86_function_clear(&routine->code);
 	vec_free(&routine->bindings);
+	vec_free(&routine->selves);
 }

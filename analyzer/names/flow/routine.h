@@ -15,6 +15,8 @@ struct binding {
 	struct die *variable;
 	struct type *type;
 	struct type *pointee; /* for a value in a register; NULL for a void * */
+	bool lasts_for_scope; /* so it starts before the variable has a value */
+	bool is_own; /* the program's source names it, rather than a library or the compiler */
 };
 
 /* What the analysis adds to a basic block. A step is an index into the function's instructions. */
@@ -34,6 +36,7 @@ struct routine {
 	struct x86_control_flow flow;
 	struct routine_block *blocks; /* one for each of the flow's */
 	VEC(struct binding) bindings;
+	VEC(struct binding) selves; /* where the library's methods have `this` or `self`, by lo */
 };
 
 /* The first four members are set. False if the code cannot be read, or is too large. */
@@ -46,5 +49,7 @@ static inline const struct x86_instruction *routine_step(const struct routine *r
 	return &routine->code.instructions.items[step];
 }
 
+/* Whether the source declares it, rather than the compiler. */
+bool routine_is_own_variable(const struct die *variable);
 /* For routine_read: adds the bindings, and the callee of each call that DWARF describes. */
 void routine_read_variables(struct routine *routine);

@@ -14,9 +14,23 @@ static void remove_slot(struct state *state, size_t index)
 		(--state->slot_count - index) * sizeof(*state->slots));
 }
 
-static bool says_nothing(struct value value)
+static bool tells_no_type(struct value value)
 {
 	return value_is_unknown(value) && !value.source;
+}
+
+static bool says_nothing(struct value value)
+{
+	return tells_no_type(value) && !value.root.kind;
+}
+
+/* The oldest, though what can only lead to a name gives way to what can lead to a type. */
+static size_t least_useful_slot(const struct state *state)
+{
+	for (size_t i = 0; i < state->slot_count; i++)
+		if (tells_no_type(state->slots[i].value))
+			return i;
+	return 0;
 }
 
 bool state_join(struct state *state, const struct state *other)
@@ -59,7 +73,11 @@ void state_store(struct state *state, struct value address, int64_t width, struc
 	}
 	if (width != sizeof(uint64_t) || says_nothing(value))
 		return;
-	if (state->slot_count == STATE_SLOTS)
-		remove_slot(state, 0);
+	if (state->slot_count == STATE_SLOTS) {
+		size_t victim = least_useful_slot(state);
+		if (tells_no_type(value) && !tells_no_type(state->slots[victim].value))
+			return;
+		remove_slot(state, victim);
+	}
 	state->slots[state->slot_count++] = (struct spill){ address.base, address.offset, value };
 }

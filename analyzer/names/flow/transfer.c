@@ -36,9 +36,16 @@ static struct value load(struct flow_machine *machine)
 	 * since have been pointed elsewhere by any code that knows the struct.
 	 */
 	bool may_be_stale = value_is_frame(spilled) && type_is_record(memory->type);
-	if (may_be_stale || (value_is_unknown(spilled) && !spilled.source))
-		return inference_produce(machine, pointee);
-	return value_is_frame(spilled) ? spilled : value_refine(spilled, value_pointer(pointee, 0));
+	if (value_is_frame(spilled) && !may_be_stale)
+		return spilled;
+	struct value value = may_be_stale || (value_is_unknown(spilled) && !spilled.source)
+				     ? inference_produce(machine, pointee)
+				     : value_refine(spilled, value_pointer(pointee, 0));
+	if (spilled.root.kind)
+		value.root = spilled.root;
+	else if (value.stride || value.base != VALUE_NUMBER)
+		value.root = (struct root){ .index = (uint32_t)inference_step(machine), ROOT_LOAD };
+	return value;
 }
 
 static struct value read_operand(struct flow_machine *machine, const struct x86_operand *operand)
@@ -126,11 +133,18 @@ static struct type *returned_pointee(const struct die *function)
 }
 
 /* A callee may overwrite a variable whose address it is given, though a char * stays a char *. */
-static void expose(struct state *state, struct value slot)
+static void expose(struct state *state, struct value slot, struct root root)
 {
-	struct value old = state_load(state, slot);
-	if (old.base != VALUE_POINTER || type_is_record(old.type))
-		state_store(state, slot, WORD_BYTES, VALUE_UNKNOWN);
+	struct value value = state_load(state, slot);
+	if (value.base != VALUE_POINTER || type_is_record(value.type))
+		value = VALUE_UNKNOWN;
+	value.root = root;
+	state_store(state, slot, WORD_BYTES, value);
+}
+
+static struct root made_by_call(const struct flow_machine *machine, int reg)
+{
+	return (struct root){ .index = (uint32_t)inference_step(machine), ROOT_CALL, (int8_t)reg };
 }
 
 /* NULL if several may have been folded into one there, each with a result of its own. */
@@ -162,9 +176,20 @@ static void call(struct flow_machine *machine)
 		inference_learn(machine, self, type_constructed_by(callee));
 	for (int i = 0; i < X86_REGISTERS; i++)
 		if (ABI_ARGUMENTS & x86_bit(i) && is_slot(state->registers[i]))
-			expose(state, state->registers[i]);
+			expose(state, state->registers[i], made_by_call(machine, i));
+	/*
+	 * Rust calls the functions that never return through the GOT, so paths seem to go on after
+	 * them. A null in the registers that such a call destroys gives way to any other path's
+	 * value.
+	 */
+	if (routine->is_rust && machine->at.code->memory.addressing == X86_ADDRESS_IMAGE)
+		for (int i = 0; i < X86_REGISTERS; i++)
+			if (ABI_CALLER_SAVED & x86_bit(i))
+				state->registers[i] = value_constant(0);
 	state->registers[ABI_RESULT] = inference_produce(machine, returned_pointee(callee));
+	state->registers[ABI_RESULT].root = made_by_call(machine, ABI_RESULT);
 	state->registers[ABI_SECOND_RESULT] = VALUE_UNKNOWN;
+	state->registers[ABI_SECOND_RESULT].root = made_by_call(machine, ROOT_SECOND_RESULT);
 }
 
 static void store(struct flow_machine *machine, struct value value)
@@ -240,16 +265,27 @@ static bool has_guessed_base(const struct flow_machine *machine)
 }
 
 void transfer_block(const struct routine *routine, const struct routine_block *block,
-		    struct state *state, struct deduction *deductions)
+		    struct state *state, struct deduction *deductions, struct block_trail *trail)
 {
-	struct flow_machine machine = { { routine, block, .state = state }, deductions };
+	if (block->first == block->end)
+		return;
+	struct flow_machine machine = {
+		{ routine, block, routine_step(routine, block->first), state }, deductions
+	};
+	struct tracker tracker;
+	tracker_start(&tracker, &machine.at, trail);
 	linear_start(&machine.linear, state);
 	for (size_t i = block->first; i < block->end; i++) {
 		machine.at.code = routine_step(routine, i);
-		VEC_FOREACH(binding, &block->bindings)
-			if ((*binding)->location.base >= 0 && moment_is_in(&machine.at, *binding))
+		VEC_FOREACH(binding, &block->bindings) {
+			if (!moment_is_in(&machine.at, *binding))
+				continue;
+			if ((*binding)->location.base >= 0)
 				inference_bind(&machine, *binding);
-		machine.memory = operand_referent(&machine.at, operand_address(&machine.at));
+			tracker_bind(&tracker, &machine.at, *binding);
+		}
+		struct value address = operand_address(&machine.at);
+		machine.memory = operand_referent(&machine.at, address);
 		if ((!machine.memory.type || referent_tail_bytes(&machine.memory) == 1) &&
 		    !value_is_frame(machine.memory.address))
 			try_other_views(&machine);
@@ -257,7 +293,10 @@ void transfer_block(const struct routine *routine, const struct routine_block *b
 		    operand_is_raw_word(&machine.at, has_guessed_base(&machine)))
 			machine.memory = (struct referent){ VALUE_UNKNOWN };
 		inference_deduce(&machine);
+		deductions[i].lvalue = tracker_lvalue(&machine.at, address);
+		tracker_step(&tracker, &machine.at, address);
 		execute(&machine);
+		tracker_spill(&tracker, &machine.at, address);
 		linear_follow(&machine.linear, machine.at.code, state);
 	}
 }

@@ -1,6 +1,7 @@
 #include "analyzer/names/flow/value.h"
 
 #include "analyzer/names/types/inside.h"
+#include "base/arch/abi.h"
 #include "base/number.h"
 
 /* Larger numbers are hashes and masks rather than offsets; the limit also prevents overflow. */
@@ -57,12 +58,25 @@ static bool is_remainder(struct value counter, struct value multiple)
 	       (counter.stride == 1 && counter.offset >= (int64_t)multiple.stride);
 }
 
+/* Without a type, only its root tells a pointer from the number that is added to it. */
+static struct root root_of_sum(struct value a, struct value b)
+{
+	if (a.base != VALUE_NUMBER || b.base != VALUE_NUMBER)
+		return a.base == VALUE_NUMBER ? b.root : a.root;
+	if (a.root.kind && b.root.kind)
+		return (struct root){ 0 };
+	struct root root = a.root.kind ? a.root : b.root;
+	root.shifted |= root.kind && a.stride && b.stride;
+	return root;
+}
+
 struct value value_add(struct value a, struct value b)
 {
 	if ((a.base != VALUE_NUMBER && b.base != VALUE_NUMBER) || is_remainder(a, b) ||
 	    is_remainder(b, a))
 		return VALUE_UNKNOWN;
 	struct value sum = a.base == VALUE_NUMBER ? b : a;
+	sum.root = root_of_sum(a, b);
 	sum.offset = a.offset + b.offset;
 	sum.descends = a.stride ? a.descends && (b.descends || !b.stride) : b.descends;
 	sum.stride = gcd(a.stride, b.stride);
@@ -98,6 +112,7 @@ struct value value_scale(struct value value, int64_t factor)
 		return value;
 	if (value.base != VALUE_NUMBER)
 		value = VALUE_UNKNOWN;
+	value.root = (struct root){ 0 };
 	value.descends = value.stride && value.descends != (factor < 0);
 	int64_t stride;
 	if (__builtin_mul_overflow(value.offset, factor, &value.offset) ||
@@ -111,7 +126,10 @@ struct value value_mask(struct value value, int64_t mask)
 {
 	uint64_t bits = value.base == VALUE_NUMBER ? (uint64_t)value.offset | value.stride : 1;
 	uint64_t lowest = MAX(bits & -bits, (uint64_t)mask & -(uint64_t)mask);
-	return bounded((struct value){ .stride = lowest });
+	/* A pointer that is rounded to an alignment stays in its block. */
+	struct root root = mask < -1 ? value.root : (struct root){ 0 };
+	root.shifted = root.kind;
+	return bounded((struct value){ .stride = lowest, .root = root });
 }
 
 /* Whether `outer` points into an object that has a part where, and like what, `inner` says. */
@@ -144,11 +162,47 @@ static struct value joined(struct value a, struct value b)
 	return encloses(a, b) ? b : VALUE_UNKNOWN;
 }
 
+static bool is_new(struct root root)
+{
+	return root.kind == ROOT_CALL && root.reg == ABI_RESULT;
+}
+
+static bool has_met(struct root root)
+{
+	return !root.kind && root.shifted;
+}
+
+/*
+ * A new block meets other pointers where an empty container skips its allocation, or a full one
+ * makes it. It stays the root, but as `shifted`, since the pointer may now be elsewhere. Without a
+ * kind, `shifted` says that two roots have met, so that no later one can replace them.
+ */
+static struct root joined_root(struct value a, struct value b)
+{
+	if (is_null(a) || is_null(b))
+		return is_null(a) ? b.root : a.root;
+	struct root root = a.root;
+	root.shifted |=
+		b.root.shifted || (root.kind && a.base == VALUE_NUMBER && a.offset != b.offset);
+	if (root_equal(a.root, b.root))
+		return root;
+	bool a_is_new = is_new(a.root), b_is_new = is_new(b.root);
+	if ((a_is_new && b_is_new) || has_met(a.root) || has_met(b.root))
+		return (struct root){ .shifted = true };
+	if (!a_is_new && !b_is_new)
+		return (struct root){ 0 };
+	root = a_is_new ? a.root : b.root;
+	root.shifted = true;
+	return root;
+}
+
 bool value_join(struct value *value, struct value other)
 {
 	struct value old = *value;
 	*value = joined(old, other);
-	return value->base != old.base || value->type != old.type || value->stride != old.stride ||
+	value->root = joined_root(old, other);
+	return !root_equal(value->root, old.root) || value->root.shifted != old.root.shifted ||
+	       value->base != old.base || value->type != old.type || value->stride != old.stride ||
 	       value->source != old.source || value->payload != old.payload ||
 	       value->payload_offset != old.payload_offset;
 }
@@ -180,9 +234,16 @@ struct value value_refine(struct value value, struct value claim)
 	    !type_alike(value.type, claim.type))
 		return with_payload(value, claim);
 	/* A pointer that has been stepped along an array still is in one. */
-	if (value.base == VALUE_POINTER && value.stride && type_alike(value.type, claim.type))
+	bool keeps_type = value.base == VALUE_POINTER && value.type->size == claim.type->size &&
+			  inside_part(claim.type, 0, value.type) == 0;
+	if (keeps_type && value.stride)
 		claim.stride = (uint64_t)claim.type->size;
 	claim.source = value.source;
+	claim.root = value.root;
+	/* The new type starts somewhere inside what the root points to. */
+	claim.root.shifted |= value.root.kind && !keeps_type &&
+			      (value.offset != claim.offset ||
+			       (value.base == VALUE_POINTER && value.stride && !value.source));
 	return claim;
 }
 

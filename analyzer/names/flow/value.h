@@ -1,7 +1,7 @@
 /* What is known of a register at one instruction: base + offset + any multiple of stride. */
 #pragma once
 
-#include "analyzer/names/types/type.h"
+#include "analyzer/names/flow/root.h"
 
 enum value_base {
 	VALUE_NUMBER,	     /* zero: with a stride of 1, it can be anything */
@@ -21,6 +21,7 @@ struct value {
 	/* A variable points this far past the base, and at another type. 0 if none does. */
 	uint32_t payload_offset;
 	struct type *payload; /* that type; NULL if paths differ on it */
+	struct root root;
 };
 
 #define VALUE_UNKNOWN ((struct value){ .stride = 1 })

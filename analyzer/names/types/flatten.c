@@ -41,16 +41,18 @@ static void add_range(struct flattener *flattener, struct field_range range)
 	arena_check(flattener->arena, vec_push(&flattener->ranges, range));
 }
 
-static void add_leaf(struct flattener *flattener, struct place place, int64_t size, bool is_open)
+static struct field *add_leaf(struct flattener *flattener, struct place place, int64_t size,
+			      bool is_open)
 {
 	int64_t extent = is_open && place.at_end ? ENDLESS : size;
 	struct field *field =
 		*place.path && extent ? ARENA_NEW(flattener->arena, struct field) : NULL;
 	if (!field || !arena_check(flattener->arena, vec_push(&flattener->fields, field)))
-		return;
+		return NULL;
 	*field = (struct field){ 0, place.path, place.member, place.outermost, place.offset, size };
 	add_range(flattener, (struct field_range){ place.offset, place.offset + extent, extent,
 						   extent, field });
+	return field;
 }
 
 /* Stretches the ranges of an array's first element, from index `first` on, over all of them. */
@@ -165,14 +167,17 @@ static void add_union(struct flattener *flattener, const struct type *type, stru
 		place.member = place.member ?: chosen;
 		place.outermost = place.outermost ?: chosen;
 	}
-	add_leaf(flattener, place, type->size, false);
+	struct field *field = add_leaf(flattener, place, type->size, false);
+	if (field)
+		field->alternatives = type;
 }
 
 static void add_type(struct flattener *flattener, const struct type *type, struct place place)
 {
 	if (is_full(flattener))
 		return;
-	if (place.depth >= flattener->deepest || !type_is_record(type_element((struct type *)type)))
+	const struct type *element = type_element((struct type *)type);
+	if (place.depth >= flattener->deepest || !type_is_record(element) || type_is_lock(element))
 		add_leaf(flattener, place, type->size, type->is_open);
 	else if (type->kind == TYPE_ARRAY)
 		add_array(flattener, type, place);

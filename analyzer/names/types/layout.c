@@ -50,12 +50,26 @@ struct layout *layout_of_name(struct layouts *layouts, const char *name)
 	return intern(layouts, (struct layout){ .name = name });
 }
 
+struct field *layout_add_member(struct layouts *layouts, struct field *whole, struct field model)
+{
+	struct field **link = &whole->members;
+	while (*link && strcmp((*link)->name, model.name) != 0)
+		link = &(*link)->next;
+	if (!*link) {
+		model.id = ++layouts->field_count;
+		model.outermost = whole->outermost;
+		*link = arena_copy(layouts->arena, &model, 1, sizeof(model));
+	}
+	return *link;
+}
+
+/* `whole` is the field itself, or the union that it is in. */
 static struct error *store_field(struct db *db, const struct layout *layout,
-				 const struct field *field)
+				 const struct field *field, const struct field *whole)
 {
 	const struct member *leaf = field->leaf, *outer = field->outermost;
 	const char *outer_type = spelling_as_declared(outer->declared);
-	const char *outer_name = outer->name ?: outer == leaf ? field->name : outer_type;
+	const char *outer_name = outer->name ?: outer == whole->leaf ? whole->name : outer_type;
 	/* In a packed struct, and among bit fields, a member has only the alignment it was given.
 	 */
 	int64_t alignment = MIN(outer->alignment, layout->alignment);
@@ -70,7 +84,8 @@ static struct error *store_field(struct db *db, const struct layout *layout,
 		      DB_INT_IF(leaf->bit_size, leaf->bit_offset), DB_ID(leaf->bit_size),
 		      DB_TEXT(outer_name), DB_TEXT(outer_type), DB_INT(outer->offset),
 		      DB_INT(outer->size), DB_INT(alignment),
-		      DB_INT(!outer->is_base && !outer->is_vtable && !is_flexible));
+		      DB_INT(!outer->is_base && !outer->is_vtable && !is_flexible),
+		      DB_ID(field != whole));
 }
 
 struct error *layouts_store(const struct layouts *layouts, struct db *db)
@@ -78,8 +93,13 @@ struct error *layouts_store(const struct layouts *layouts, struct db *db)
 	MAP_FOREACH(struct layout, layout, &layouts->by_identity) {
 		TRY(db_run(db, sql_add_type, DB_INT(layout->id), DB_TEXT(layout->identity),
 			   DB_TEXT(layout->name), DB_ID(layout->size), DB_ID(layout->alignment)));
-		for (size_t i = 0; i < layout->field_count; i++)
-			TRY(store_field(db, layout, layout->fields[i]));
+		for (size_t i = 0; i < layout->field_count; i++) {
+			const struct field *field = layout->fields[i];
+			TRY(store_field(db, layout, field, field));
+			for (const struct field *member = field->members; member;
+			     member = member->next)
+				TRY(store_field(db, layout, member, field));
+		}
 		for (size_t i = 0; i < layout->range_count; i++) {
 			const struct field_range *range = &layout->ranges[i];
 			TRY(db_run(db, sql_add_field_range, DB_INT(layout->id), DB_INT(range->lo),

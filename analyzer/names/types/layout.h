@@ -10,6 +10,9 @@ struct field {
 	const struct member *leaf;	/* the innermost member */
 	const struct member *outermost; /* which a programmer can move */
 	int64_t offset, size;
+	const struct type
+		*alternatives;	      /* the union that it is, if its members are not told apart */
+	struct field *members, *next; /* those that instructions have told: see layout_add_member */
 };
 
 /* Offset x is in the field if lo <= x < hi and (x - lo) % stride < width. */
@@ -39,6 +42,8 @@ struct layouts {
 /* NULL for NULL. */
 struct layout *layout_of(struct layouts *layouts, struct type *type);
 struct layout *layout_of_name(struct layouts *layouts, const char *name);
+/* A field inside one that is a union: a copy of the model, unless there is one of its name. */
+struct field *layout_add_member(struct layouts *layouts, struct field *whole, struct field model);
 MUST_CHECK struct error *layouts_store(const struct layouts *layouts, struct db *db);
 
 /* NULL in a hole. */

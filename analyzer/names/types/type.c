@@ -222,14 +222,11 @@ static struct die *definition_of(struct die *declaration)
 	struct die *signed_type = die_follow(declaration, DW_AT_signature);
 	if (signed_type)
 		return signed_type;
-	int64_t language = die_language(declaration);
 	/* In C, two units may mean different things by one name. */
-	if (language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
-	    language == DW_LANG_C11)
+	if (die_is_in_c(declaration))
 		return NULL;
 	const char *name = die_qualified_name(declaration);
-	return name ? debug_info_type_named(declaration->unit->file->info, name, DEBUG_MODEST)
-		    : NULL;
+	return name ? debug_info_class_named(declaration->unit->file->info, name) : NULL;
 }
 
 static int compare_members(const void *left, const void *right)

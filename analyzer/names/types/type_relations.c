@@ -39,14 +39,20 @@ struct type *type_element(struct type *type)
 	return type;
 }
 
+bool type_is_lock(const struct type *type)
+{
+	const char *name = type_is_record(type) ? die_name(type->alias ?: type->die) ?: "" : "";
+	return text_starts_with(name + strspn(name, "_"), "pthread_") ||
+	       text_equal(name, "sem_t") || text_equal(name, "mtx_t") || text_equal(name, "cnd_t");
+}
+
 bool type_is_foreign(const struct type *type)
 {
-	if (!type_is_record(type) || type->is_library)
+	if (!type_is_record(type) || type->is_library || type_is_lock(type))
 		return true;
-	/* The C library's locks, and Rust's tuples and slices. */
+	/* The C library's own structs, and Rust's tuples and slices. */
 	const char *name = die_name(type->alias ?: type->die) ?: "";
-	return text_starts_with(name, "pthread_") || text_starts_with(name, "__") ||
-	       text_equal(name, "sem_t") || name[0] == '(' || name[0] == '&';
+	return text_starts_with(name, "__") || name[0] == '(' || name[0] == '&';
 }
 
 bool type_is_polymorphic(const struct type *type)
