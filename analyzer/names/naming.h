@@ -22,9 +22,9 @@ struct naming {
 	/* By identity. */
 	struct map binaries, objects;
 	struct layouts layouts;
-	struct map classes; /* see class_home.h */
-	struct map parts;   /* see origin.h */
-	struct use *uses;   /* see uses.h */
+	struct map classes;	 /* see class_home.h */
+	struct map parts;	 /* see origin.h */
+	struct memory_use *uses; /* see uses.h */
 	size_t use_count;
 	double samples; /* of all recordings, without first touches */
 };

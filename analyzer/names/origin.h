@@ -28,8 +28,9 @@ struct stack_blocks {
 	int64_t count, bytes, peak_bytes;
 	struct block_sizes sizes;
 	int64_t frame_id;
-	const struct named_instruction *call; /* the site's */
-	const struct stack_call *caller;      /* of the site's function; may be NULL */
+	/* What can tell them from the site's other blocks. Each may be NULL. */
+	const struct named_instruction *call; /* the site's, as a line can have several */
+	const struct stack_call *caller;      /* of a site whose function makes things for others */
 };
 
 struct origin_map {

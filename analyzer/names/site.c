@@ -4,6 +4,7 @@
 #include "analyzer/names/site.sql.h"
 #include "analyzer/names/site_place.h"
 #include "analyzer/names/variables/holder.h"
+#include "analyzer/names/wrapper.h"
 #include "base/number.h"
 
 enum {
@@ -100,7 +101,8 @@ static struct stack_blocks blocks_of(struct naming *naming, const struct db_rows
 				     const struct allocation_stack *stack,
 				     const struct stack_call *site)
 {
-	bool has_caller = site + 1 < stack->calls + stack->count;
+	bool has_caller = site + 1 < stack->calls + stack->count && wrapper_is_maker(site->frame);
+	bool is_inlined = die_is(site->frame->die, DW_TAG_inlined_subroutine);
 	return (struct stack_blocks){
 		.count = db_int(rows, "blocks"),
 		.bytes = db_int(rows, "bytes"),
@@ -108,7 +110,7 @@ static struct stack_blocks blocks_of(struct naming *naming, const struct db_rows
 		.sizes = { db_int(rows, "min_size"), db_int(rows, "max_size"),
 			   db_int(rows, "size_gcd") },
 		.frame_id = db_int(rows, "frame_id"),
-		.call = site->instruction,
+		.call = has_caller || !is_inlined ? site->instruction : NULL,
 		.caller =
 			has_caller ? arena_copy(&naming->arena, site + 1, 1, sizeof(*site)) : NULL,
 	};

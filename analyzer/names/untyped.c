@@ -19,7 +19,7 @@ enum untyped_cause {
 
 struct cause_tally {
 	double samples;
-	const struct use *hottest;
+	const struct memory_use *hottest;
 };
 
 static const struct die *without_qualifiers(const struct die *type)
@@ -67,7 +67,7 @@ static enum untyped_cause cause_of(const struct named_instruction *instruction)
 
 /* Missing debug information, folded code and blocks that are partly typed have notes of their own.
  */
-static bool is_unexplained(struct naming *naming, const struct use *use)
+static bool is_unexplained(struct naming *naming, const struct memory_use *use)
 {
 	struct named_instruction *instruction = use->instruction;
 	if (!instruction || !instruction->frames->die || instruction->fold ||
@@ -106,7 +106,8 @@ struct error *untyped_explain(struct naming *naming)
 		if (object->gap_note)
 			TRY(db_run(naming->db, sql_add_note, DB_TEXT(object->gap_note)));
 	struct cause_tally tallies[CAUSES] = { 0 };
-	for (const struct use *use = naming->uses; use < naming->uses + naming->use_count; use++) {
+	for (const struct memory_use *use = naming->uses; use < naming->uses + naming->use_count;
+	     use++) {
 		if (!is_unexplained(naming, use))
 			continue;
 		struct cause_tally *tally = &tallies[cause_of(use->instruction)];

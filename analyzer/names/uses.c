@@ -7,19 +7,20 @@ struct error *uses_load(struct naming *naming)
 	int64_t samples;
 	TRY(db_integer(naming->db, &samples, sql_all_samples));
 	naming->samples = (double)samples;
-	AUTO_VEC VEC(struct use) uses = { 0 };
+	AUTO_VEC VEC(struct memory_use) uses = { 0 };
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(naming->db, &rows, sql_uses));
 	while (db_next(&rows)) {
-		struct use next = { naming_find(&naming->origins, &rows, "origin_id"),
-				    naming_find(&naming->instructions, &rows, "instruction_id"),
-				    .width = db_int(&rows, "width") };
+		struct memory_use next = { naming_find(&naming->origins, &rows, "origin_id"),
+					   naming_find(&naming->instructions, &rows,
+						       "instruction_id"),
+					   .width = db_int(&rows, "width") };
 		if (!next.origin)
 			continue;
 		if (!uses.count || uses.items[uses.count - 1].origin != next.origin ||
 		    uses.items[uses.count - 1].instruction != next.instruction)
 			TRY_ALLOC(vec_push(&uses, next));
-		struct use *use = &uses.items[uses.count - 1];
+		struct memory_use *use = &uses.items[uses.count - 1];
 		use->samples += db_real(&rows, "samples");
 		use->touches += db_real(&rows, "touches");
 		offsets_merge(&use->offsets,

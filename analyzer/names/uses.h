@@ -4,7 +4,7 @@
 #include "analyzer/names/blame.h"
 
 /* The samples of one instruction in one origin. */
-struct use {
+struct memory_use {
 	struct origin_map *origin;
 	struct named_instruction *instruction; /* may be NULL */
 	double samples;			       /* first touches included */

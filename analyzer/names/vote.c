@@ -88,7 +88,7 @@ static bool copies_memory(const struct named_instruction *instruction)
 	       text_starts_with(function, "core::mem::");
 }
 
-static struct ballot ballot_of(struct naming *naming, const struct use *use)
+static struct ballot ballot_of(struct naming *naming, const struct memory_use *use)
 {
 	struct named_instruction *instruction = use->instruction;
 	bool in_runtime = instruction && wrapper_is_module(instruction->module);

@@ -89,6 +89,23 @@ bool wrapper_returns_untyped(const struct die *function)
 	return result && result->kind == TYPE_POINTER && !type_of_value(result->die);
 }
 
+/* Even a symbol shows one: it ends in the name of its class twice, as in "heap<int>::heap". */
+static bool is_constructor(const char *function)
+{
+	char name[128];
+	own_name(function, name, sizeof(name));
+	const char *first = strstr(function, name), *after = first ? first + strlen(name) : "";
+	return *name && (*after == '<' || *after == ':') && strstr(after, name) &&
+	       (first == function || first[-1] == ':');
+}
+
+bool wrapper_is_maker(const struct source_frame *frame)
+{
+	const struct type *result = type_of_value(frame->die);
+	return result ? result->kind != TYPE_SCALAR
+		      : frame->function && is_constructor(frame->function);
+}
+
 /* What picks the size itself, or returns a struct, knows what the memory is for. */
 static bool passes_memory_on(const struct die *function)
 {

@@ -8,6 +8,8 @@ bool wrapper_is_function(const struct analysis_options *options, const struct so
 bool wrapper_has_signature(const struct die *function);
 /* Whether it returns void *. */
 bool wrapper_returns_untyped(const struct die *function);
+/* Whether it is a constructor, or returns a pointer or a struct: its caller gets what it makes. */
+bool wrapper_is_maker(const struct source_frame *frame);
 /* Whether it is C++ or Rust library code, which may keep the block rather than return it. */
 bool wrapper_is_container(const struct source_frame *frame);
 /* What its own signature says that it allocates, as with allocator<T> and RawVec<T>; or NULL. */

@@ -114,7 +114,8 @@ def test_what_the_migration_works_out_is_what_a_new_recording_states():
     assert ask("watch.db", TRAITS) == watch.rows(TRAITS)
     assert ask("pebs.db", TRAITS) == loads_and_stores(output="new-pebs.db").rows(TRAITS)
 
-    query = "SELECT object, variable FROM objects"
+    # Only `analyze` can find the variable that holds a heap block.
+    query = "SELECT object, variable FROM objects WHERE blocks ISNULL"
     old, new = dict(ask("timer.db", query)), dict(timer.rows(query))
     both = old.keys() & new.keys()
     assert {"totals", "call_paths (.dynamic)", "[anon]"} <= both

@@ -32,11 +32,13 @@ def test_names_are_right_and_most_samples_have_one(language):
         assert row["typed"] > 0.5 * row["samples"], said
         # The timer's addresses are worked out, and a few may be wrong.
         assert row["wrong"] <= (0.01 * row["named"] if source == "timer" else 0), said
+        assert row["held"] > 0.7 * row["heap"], said
         assert row["objects"] and not row["wrong_objects"], said
 
 
 @pytest.mark.parametrize("lie, fault", [
     ("UPDATE object_rows SET name = 'other'", "object"),
+    ("UPDATE object_rows SET variable = 'other'", "variable other"),
     ("UPDATE types SET name = 'struct other'", "first type"),
     ("UPDATE field_rows SET name = name || '0'", "first field"),
 ])

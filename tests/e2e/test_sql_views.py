@@ -31,7 +31,7 @@ def ready(capture, name):
 def test_objects_have_one_row_each_that_agrees_with_samples(capture):
     columns = "object_kind, variable, type, size, element_size, blocks"
     assert capture.rows(f"SELECT {columns} FROM objects WHERE object_id = {BLOCK}") == [
-        ("heap", None, "struct entry", 256 * 4096, 4096, 1)]
+        ("heap", "entries", "struct entry", 256 * 4096, 4096, 1)]
     assert capture.rows(f"SELECT {columns} FROM objects WHERE object = 'totals'") == [
         ("global", "totals", "long", 8 * 4096, 8, None)]
     assert capture.value("SELECT count(*) FROM samples JOIN objects"

@@ -155,8 +155,8 @@ def test_every_shape_of_declaration(build):
     assert seen >= {
         ("pages", 1 * 4096, "struct page", "record.id", "main"),
         ("pages", 2 * 4096 + 14, "struct page", "record.range.hi", "main"),
-        ("pages", 3 * 4096 + 16, "struct page", "record.value", "main"),
-        ("pages", 4 * 4096 + 24, "struct page", "record.count|ratio", "main"),
+        ("pages", 3 * 4096 + 16, "struct page", "record.value.real", "main"),
+        ("pages", 4 * 4096 + 24, "struct page", "record.ratio", "main"),
         ("pages", 5 * 4096 + 28, "struct page", "record.ready|dirty", "main"),
         ("pages", 6 * 4096 + 39, "struct page", "record.tag", "set_tag"),
         ("counters", 4800, "uint64_t", None, "main"),

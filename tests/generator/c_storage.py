@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import holding
 import layouts
-from model import Member, Part, Phase, Program, Scalar, Type, block
+from model import Member, Part, Phase, Program, Scalar, Type, allocates, block
 
 
 @dataclass
@@ -36,13 +37,9 @@ def show(part: Part, start: str, count: str = "n") -> str:
     return f"truth_part({part.id}, {start}, {count} * sizeof({part.type.name}));"
 
 
-def allocates(line: str, part: Part) -> str:
-    return f"{line} // allocates {part.variable}"
-
-
 def array_store(program: Program, part: Part, count: str, setup: list[str],
-                cleanup: list[str]) -> Store:
-    name = part.variable
+                cleanup: list[str], name: str = "") -> Store:
+    name = name or part.variable
     setup = [*setup, show(part, name)]
     if program.chance(0.3):
         setup.append(f"memset({name}, 0, n * sizeof({part.type.name}));")
@@ -118,14 +115,15 @@ def allocated(program: Program, phase: Phase) -> Store:
     element = layouts.plain_type(program)
     kind = program.random.choice(["malloc", "malloc", "malloc", "mmap"])
     part = program.new_part(phase, kind, element, "heap")
-    name, size = part.variable, f"n * sizeof({element.name})"
+    size = f"n * sizeof({element.name})"
     if kind == "mmap":
         call = f"mmap(0, {size}, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)"
     else:
         call = allocation(program, part, size)
-    return array_store(program, part, count_for(program, element, few=0.15),
-                       [allocates(f"{element.name} *{name} = ({element.name} *){call};", part)],
-                       [f"munmap({name}, {size});" if kind == "mmap" else f"free({name});"])
+    hold = program.holding.choice(holding.WAYS + holding.CXX_WAYS * (program.language == "c++"))
+    name, setup = hold(program, part, f"({element.name} *){call}")
+    return array_store(program, part, count_for(program, element, few=0.15), setup,
+                       [f"munmap({name}, {size});" if kind == "mmap" else f"free({name});"], name)
 
 
 def pool(program: Program, phase: Phase) -> Store:
@@ -151,7 +149,7 @@ def pool(program: Program, phase: Phase) -> Store:
 def table_of(program: Program, phase: Phase, part: Part) -> list[str]:
     """Declares `table`, with room for n pointers to the part's elements."""
     table = program.new_part(phase, "pointers", Scalar(part.type.name + " *"), "heap")
-    name = table.type.name
+    name, table.holder, part.holder = table.type.name, "table", "table[]"
     return [allocates(f"{name}*table = ({name}*)malloc(n * sizeof({name}));", table),
             show(table, "table")]
 
@@ -186,6 +184,7 @@ def intrusive(program: Program, phase: Phase) -> Store:
     name, step = element.name, link.members[0].name
     phase.touched |= {link.name, member.name, step}
     part = program.new_part(phase, "intrusive", element, "heap")
+    part.holder = "one"
     setup = [f"{link.name} *first = 0;", *block("for (long i = 0; i < n; i++)", [
         allocates(f"{name} *one = ({name} *){allocation(program, part, f'sizeof({name})')};", part),
         show(part, "one", "1"),
@@ -203,6 +202,7 @@ def variants(program: Program, phase: Phase) -> Store:
         "heap", name) for _ in range(2))
     used.beside = header.name
     table = program.new_part(phase, "pointers", Scalar(header.name + " *"), "heap")
+    table.holder, used.holder, other.holder = "table", "table[]", "table[]"
     size = f"(i % 2 ? sizeof({other.type.name}) : sizeof({used.type.name}))"
     setup = [allocates(f"{header.name} **table = ({header.name} **)malloc(2 * n * 8);", table),
              show(table, "table", "2 * n"), *block("for (long i = 0; i < 2 * n; i++)", [

@@ -29,7 +29,7 @@ from truth import Truth
 
 HERE = Path(__file__).resolve().parent
 SOURCES = ["faults", "timer", "watch"]
-COLUMNS = ["samples", "named", "typed", "wrong", "objects", "wrong_objects"]
+COLUMNS = ["samples", "named", "typed", "wrong", "heap", "variable", "held"]
 MOST_FAULTS_SHOWN = 8
 
 
@@ -73,7 +73,10 @@ def judge_capture(options: argparse.Namespace, program: Program, folder: Path, s
     for sample in samples:
         if not (verdict := judge.sample(sample)):
             continue
-        for column, count in zip(COLUMNS, [1, verdict.named, verdict.typed, bool(verdict.fault)]):
+        in_heap = bool(verdict.part and verdict.part.storage == "heap")
+        for column, count in zip(COLUMNS, [1, verdict.named, verdict.typed, bool(verdict.fault),
+                                           in_heap, in_heap and bool(sample.variable),
+                                           verdict.held]):
             outcome.counts[source, verdict.kind, column] += count
         if not judge.names_mapping(sample):
             by_object[sample.object_id].append((sample, verdict))
@@ -147,12 +150,15 @@ def add_up(outcomes: list[Outcome]) -> dict[str, dict[str, Counter[str]]]:
 
 def print_totals(totals: dict[str, dict[str, Counter[str]]]) -> None:
     for table, rows in totals.items():
-        print(f"{table:14} samples   named   typed   wrong  of named  objects  wrong")
+        print(f"{table:14} samples   named   typed   wrong  of named  objects  wrong"
+              "    heap  variable  holder")
         for name, row in sorted(rows.items()):
             print(f"{name:14}{row['samples']:8}{row['named'] / row['samples']:8.1%}"
                   f"{row['typed'] / row['samples']:8.1%}{row['wrong']:8}"
                   f"{row['wrong'] / max(row['named'], 1):10.3%}{row['objects']:9}"
-                  f"{row['wrong_objects']:7}")
+                  f"{row['wrong_objects']:7}{row['heap']:8}"
+                  f"{row['variable'] / max(row['heap'], 1):10.1%}"
+                  f"{row['held'] / max(row['heap'], 1):8.1%}")
         print()
 
 

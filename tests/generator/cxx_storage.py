@@ -1,8 +1,8 @@
 """The places for data that only C++ has."""
 
 import layouts
-from c_storage import Maker, Store, allocates, count_for, show, table_of
-from model import Phase, Program, Scalar, block
+from c_storage import Maker, Store, count_for, show, table_of
+from model import Phase, Program, Scalar, allocates, block
 
 NODE = r"__gnu_cxx::__aligned_(mem)?buf(fer)?<.*|std::aligned_storage<.*"
 PAIR = NODE + r"|std::pair<.*"
@@ -100,7 +100,7 @@ def smart_pointers(program: Program, phase: Phase) -> Store:
     holders = NODE + "|std::_Sp_counted_ptr_inplace<.*" if kind == "shared" else ""
     part = program.new_part(phase, f"make_{kind}", element, "heap", holders=holders)
     part.beside = "std::_Sp_counted_base<.*" if kind == "shared" else ""
-    name = part.variable
+    name, part.holder = part.variable, f"{part.variable}[]"
     setup = [f"std::{kind}_ptr<{element.name}> {name}[600];",
              *block("for (long i = 0; i < n; i++)", [
                  allocates(f"{name}[i] = std::make_{kind}<{element.name}>();", part),

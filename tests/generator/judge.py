@@ -20,6 +20,8 @@ HOLDING_MEMBERS = {"_M_storage", "_M_impl", "__data", "__data|__align", "second"
 # Names for memory as a whole, by the storage that they are true of. TLS lies in any of these.
 MAPPINGS = {"stack": r"\[stack.*", "heap": r"\[heap\]|\[anon\]",
             "global": r"program \(.*|\[anon\]", "tls": r"\[stack.*|\[anon\]|\[heap\]"}
+# The other pointers by which a program knows its blocks: in loops, helpers and makers.
+PASSING = r"all|p\d*|one|each|leaf|bytes|block|first|made|out\b.*|owner\.kept|O\d+::data"
 SYNONYMS = {"unsignedint": "unsigned", "char_type": "char", "value_type": "char"}
 
 
@@ -32,6 +34,7 @@ class Sample:
     object_id: int | None
     object_kind: str | None
     object: str | None
+    variable: str | None
     type: str | None
     field: str | None
     function: str | None
@@ -45,6 +48,7 @@ class Verdict:
     named: bool  # it has a variable, a site or a type
     typed: bool
     fault: str  # empty unless it is wrong
+    held: bool = False  # it has the very variable that holds its heap block
 
 
 def plain(name: str) -> str:
@@ -66,6 +70,22 @@ def is_a(known: Type, name: str) -> bool:
     bases = [each.type for each in known.members if not each.name] \
         if isinstance(known, Record) else []
     return is_called(known, name) or any(is_a(base, name) for base in bases)
+
+
+def is_holder(part: Part, variable: str | None) -> bool:
+    """A container also stands for the blocks that its elements point to."""
+    holder = part.holder or part.variable
+    return variable == holder or bool(variable and (part.holders or part.beside) and
+                                      variable.replace("[]", "") == part.variable)
+
+
+def is_variable(part: Part, variable: str | None) -> bool:
+    if not variable or part.storage != "heap" or is_holder(part, variable):
+        return True
+    return part.holder != "table" and bool(
+        re.fullmatch(PASSING, variable) or
+        part.kind == "payload" and re.fullmatch(rf"{part.variable}\.f\d+", variable) or
+        part.kind == "linked" and re.fullmatch(r"(p|table\[\])\.f\d+", variable))
 
 
 class Judge:
@@ -146,6 +166,8 @@ class Judge:
         fault = ""
         if not self.is_object(part, sample):
             fault = "object"
+        elif not is_variable(part, sample.variable):
+            fault = f"variable {sample.variable}"
         elif sample.type and not self.is_true_of_access(period, place, sample, address):
             fault = "field" if self.is_true(part, offset, plain(sample.type), None) else "type"
         elif is_suspect and named and not self.is_made(period.phase, place, sample, address):
@@ -153,7 +175,8 @@ class Judge:
         if fault:
             fault += f": it is {part.variable}, {part.type.name}"
             fault += self.truth.spell(part.type, offset)
-        return Verdict(part.kind, part, named, bool(sample.type), fault)
+        return Verdict(part.kind, part, named, bool(sample.type), fault,
+                       part.storage == "heap" and is_holder(part, sample.variable))
 
     def sample(self, sample: Sample) -> Verdict | None:
         """None if the generator knows nothing of it, as for the loader's data or a loop counter."""

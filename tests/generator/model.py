@@ -58,6 +58,7 @@ class Part:
     holders: str = ""  # a pattern for the types that hold an element, such as a list's node
     beside: str = ""  # a pattern for the types of other blocks from the same line, such as buckets
     idle: bool = False  # it is only there to be mistaken for its neighbour
+    holder: str = ""  # for heap blocks, the variable or member that keeps them, if not `variable`
 
 
 @dataclass(eq=False)
@@ -75,6 +76,7 @@ class Program:
     def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
         self.language: str = self.random.choices(["c", "c++", "rust"], [9, 7, 4])[0]
+        self.holding = random.Random(-seed)  # chooses what holds a block, apart from all else
         self.compiler = ""
         self.flags: list[str] = []
         self.lines: list[str] = []
@@ -110,3 +112,7 @@ def indented(lines: list[str]) -> list[str]:
 
 def block(head: str, body: list[str]) -> list[str]:
     return [f"{head} {{".lstrip(), *indented(body), "}"]
+
+
+def allocates(line: str, part: Part) -> str:
+    return f"{line} // allocates {part.variable}"

@@ -146,6 +146,9 @@ static struct value joined(struct value a, struct value b)
 		uint32_t source = a.source == b.source || is_null(b) ? a.source : 0;
 		a.stride = gcd(gcd(a.stride, b.stride), (uint64_t)llabs(a.offset - b.offset));
 		a.source = source;
+		/* An index that is 1 or 0 counts from 0, whichever path came first. */
+		if (a.base == VALUE_NUMBER && !b.stride && b.offset >= 0)
+			a.offset = MIN(a.offset, b.offset);
 		if (a.payload_offset != b.payload_offset || !type_alike(a.payload, b.payload))
 			a.payload = NULL;
 		a.payload_offset = a.payload_offset ?: b.payload_offset;
@@ -202,9 +205,9 @@ bool value_join(struct value *value, struct value other)
 	*value = joined(old, other);
 	value->root = joined_root(old, other);
 	return !root_equal(value->root, old.root) || value->root.shifted != old.root.shifted ||
-	       value->base != old.base || value->type != old.type || value->stride != old.stride ||
-	       value->source != old.source || value->payload != old.payload ||
-	       value->payload_offset != old.payload_offset;
+	       value->offset != old.offset || value->base != old.base || value->type != old.type ||
+	       value->stride != old.stride || value->source != old.source ||
+	       value->payload != old.payload || value->payload_offset != old.payload_offset;
 }
 
 /* As after `points = (struct point *)(header + 1)`, but not after `last = &all[9].weight`. */
@@ -267,13 +270,19 @@ struct value value_past_header(struct value pointer)
 static bool is_in_one_array(struct value pointer)
 {
 	enum {
-		FLEXIBLE_SHIFT_ELEMENTS = 16
+		FLEXIBLE_SHIFT_ELEMENTS = 16,
+		USUAL_SHIFT_ELEMENTS = 3, /* that lands just on the start of another array */
 	};
-	for (int shift = pointer.type->is_open ? FLEXIBLE_SHIFT_ELEMENTS : 1; shift; shift--)
-		if (inside_first_element(pointer.type,
-					 pointer.offset + shift * (int64_t)pointer.stride,
-					 pointer.stride))
+	const struct type *type = pointer.type;
+	int most = inside_first_element(type, pointer.offset, pointer.stride)
+			   ? USUAL_SHIFT_ELEMENTS
+			   : FLEXIBLE_SHIFT_ELEMENTS;
+	for (int shift = type->is_open ? most : 1; shift; shift--) {
+		int64_t offset = pointer.offset + shift * (int64_t)pointer.stride;
+		if ((shift == 1 || offset >= type->members[type->member_count - 1].offset) &&
+		    inside_first_element(type, offset, pointer.stride))
 			return false;
+	}
 	return inside_array(pointer.type, pointer.offset, pointer.stride);
 }
 

@@ -14,7 +14,7 @@ static const double LEAST_SITE_SHARE = 0.02, LEAST_STACK_SHARE = 0.1;
 
 struct type_census {
 	struct counted_type {
-		const struct use *use; /* one of its own */
+		const struct memory_use *use; /* one of its own */
 		struct type *type;
 		double samples;
 	} types[MOST_TYPES];
@@ -22,7 +22,7 @@ struct type_census {
 	double samples;
 };
 
-static void count(struct type_census *census, const struct use *use)
+static void count(struct type_census *census, const struct memory_use *use)
 {
 	struct type *type = use->instruction ? use->instruction->type : NULL;
 	census->samples += use->samples;
@@ -47,14 +47,14 @@ static bool has_part(const struct type *whole, const struct type *part)
 }
 
 /* As in a header and its payload, or the array that a member's pointer points into. */
-static bool is_typed_by_address(const struct use *use)
+static bool is_typed_by_address(const struct memory_use *use)
 {
 	const struct brood *brood = use->origin->brood;
 	const struct typing *part = brood ? brood_part_at(brood, use->offsets.min) : NULL;
 	return part && part->sure && use->offsets.max < part->hi;
 }
 
-static bool makes_many_types(const struct pool *pool)
+static bool makes_many_types(const struct mixed_memory *pool)
 {
 	struct type_census census = { 0 };
 	for (const struct pool_use *use = pool->uses; use < pool->end; use++)
@@ -71,8 +71,8 @@ static bool makes_many_types(const struct pool *pool)
 }
 
 /* The largest type of a stack, if it fills the blocks and the others can be views of its header. */
-static const struct use *only_type_of(const struct type_census *census,
-				      const struct stack_blocks *blocks)
+static const struct memory_use *only_type_of(const struct type_census *census,
+					     const struct stack_blocks *blocks)
 {
 	const struct counted_type *best = NULL, *types = census->types,
 				  *end = types + census->count;
@@ -89,13 +89,14 @@ static const struct use *only_type_of(const struct type_census *census,
 	return best->use;
 }
 
-static void place_stack(const struct pool *pool, struct pool_use *first, const struct pool_use *end)
+static void place_stack(const struct mixed_memory *pool, struct pool_use *first,
+			const struct pool_use *end)
 {
 	struct origin_map *origin = first->use->origin;
 	struct type_census census = { 0 };
 	for (const struct pool_use *use = first; use < end; use++)
 		count(&census, use->use);
-	const struct use *typed = only_type_of(&census, &origin->blocks);
+	const struct memory_use *typed = only_type_of(&census, &origin->blocks);
 	struct object *part =
 		typed ? pool_part(pool, typed, typed->instruction->layout, NULL, false) : NULL;
 	if (!part)
@@ -117,7 +118,7 @@ static void forget_contents(struct object *whole)
 		brood->part_count = 0;
 }
 
-bool mixed_site_place(const struct pool *pool)
+bool mixed_site_place(const struct mixed_memory *pool)
 {
 	if (!makes_many_types(pool))
 		return false;

@@ -7,4 +7,4 @@
  * False if the site is no such thing. Else gives each stack whose blocks are single objects of one
  * type to that type's part, and marks its uses as placed.
  */
-bool mixed_site_place(const struct pool *pool);
+bool mixed_site_place(const struct mixed_memory *pool);

@@ -21,8 +21,8 @@ static const char *home_of(const struct object *object)
 		       : object->identity;
 }
 
-struct object *pool_part(const struct pool *pool, const struct use *use, struct layout *layout,
-			 const struct variable_name *name, bool is_own)
+struct object *pool_part(const struct mixed_memory *pool, const struct memory_use *use,
+			 struct layout *layout, const struct variable_name *name, bool is_own)
 {
 	struct arena *arena = &pool->naming->arena;
 	const struct object *whole = pool->whole;
@@ -30,7 +30,7 @@ struct object *pool_part(const struct pool *pool, const struct use *use, struct 
 				   ? arena_format(arena, "%s:%s", use->origin->program, whole->name)
 				   : home_of(whole);
 	const char *identity = arena_format(arena, "part:%s:%s:%s", home ?: "",
-					    layout ? layout->identity : "", name ? name->key : "");
+					    layout ? layout->identity : "", reach_key(name));
 	struct object *part = object_part(pool->naming, whole, identity);
 	if (!part || part->typing.layout || part->variable)
 		return part;
@@ -40,12 +40,16 @@ struct object *pool_part(const struct pool *pool, const struct use *use, struct 
 	return part;
 }
 
-/* Numbers and strings differ by the members that lead to them. A struct's type says enough. */
-static const struct variable_name *dividing_name(const struct pool *pool, const struct use *use)
+/*
+ * A struct's type says enough. Numbers and strings differ by the members that lead to them, and
+ * what has no type at all by any pointer.
+ */
+static const struct variable_name *dividing_name(const struct mixed_memory *pool,
+						 const struct memory_use *use)
 {
 	const struct variable_name *name = reach_of(pool->naming, use->instruction);
-	bool is_struct = use->instruction && type_is_record(use->instruction->type);
-	return name->text && !name->is_plain && !is_struct ? name : NULL;
+	const struct type *type = name->text ? use->instruction->type : NULL;
+	return name->text && (!type || (!name->is_plain && !type_is_record(type))) ? name : NULL;
 }
 
 struct use_group {
@@ -56,7 +60,7 @@ struct use_group {
 	bool is_judged;
 };
 
-static struct use_group *group_of(const struct pool *pool, struct map *groups,
+static struct use_group *group_of(const struct mixed_memory *pool, struct map *groups,
 				  const struct pool_use *use)
 {
 	const struct layout *layout = pool_layout_of(use);
@@ -64,11 +68,12 @@ static struct use_group *group_of(const struct pool *pool, struct map *groups,
 	if (use->is_placed || (!layout && !name))
 		return NULL;
 	const char *key = arena_format(&pool->naming->arena, "%lld:%s",
-				       layout ? (long long)layout->id : 0, name ? name->key : "");
+				       layout ? (long long)layout->id : 0, reach_key(name));
 	return naming_insert(pool->naming, groups, key, NULL);
 }
 
-static void judge(const struct pool *pool, struct use_group *group, const struct pool_use *use)
+static void judge(const struct mixed_memory *pool, struct use_group *group,
+		  const struct pool_use *use)
 {
 	const struct variable_name *name = dividing_name(pool, use->use);
 	const struct variable_name *common = reach_choose(&group->tally, LEAST_VARIABLE_SHARE);
@@ -78,7 +83,7 @@ static void judge(const struct pool *pool, struct use_group *group, const struct
 		group->part->variable = common->text;
 }
 
-static void divide_by_instruction(const struct pool *pool)
+static void divide_by_instruction(const struct mixed_memory *pool)
 {
 	CLEANUP(map_clear) struct map groups = MAP_OF_STRINGS(struct use_group);
 	for (const struct pool_use *use = pool->uses; use < pool->end; use++) {
@@ -101,7 +106,7 @@ static void divide_by_instruction(const struct pool *pool)
 	}
 }
 
-static void divide(struct pool *pool)
+static void divide(struct mixed_memory *pool)
 {
 	if (pool->whole->is_mixed)
 		stretches_place(pool);
@@ -119,7 +124,8 @@ static int compare_uses(const void *left, const void *right)
 struct error *pools_divide(struct naming *naming)
 {
 	AUTO_VEC VEC(struct pool_use) uses = { 0 };
-	for (const struct use *use = naming->uses; use < naming->uses + naming->use_count; use++) {
+	for (const struct memory_use *use = naming->uses; use < naming->uses + naming->use_count;
+	     use++) {
 		struct origin_map *origin = use->origin;
 		struct object *whole = origin_span_at(naming, origin, 0).object;
 		if (whole && (origin->site || (whole->is_mixed && !origin->has_blocks)))
@@ -127,7 +133,7 @@ struct error *pools_divide(struct naming *naming)
 	}
 	vec_sort(&uses, compare_uses);
 	for (size_t at = 0; at < uses.count;) {
-		struct pool pool = { naming, uses.items[at].whole, uses.items + at };
+		struct mixed_memory pool = { naming, uses.items[at].whole, uses.items + at };
 		for (; at < uses.count && text_equal(uses.items[at].home, pool.uses->home); at++)
 			pool.samples += uses.items[at].use->samples;
 		pool.end = uses.items + at;

@@ -7,11 +7,11 @@
 #include "analyzer/names/uses.h"
 
 /* One such object, with its uses. */
-struct pool {
+struct mixed_memory {
 	struct naming *naming;
 	struct object *whole; /* a site may have others, for other variables */
 	struct pool_use {
-		const struct use *use;
+		const struct memory_use *use;
 		struct object *whole;
 		const char *home; /* equal in one pool */
 		bool is_placed;	  /* it has been given to a part */
@@ -31,5 +31,5 @@ static inline struct layout *pool_layout_of(const struct pool_use *use)
  * The part with that type and variable; either may be NULL. Unless `is_own`, it is one object in
  * all the mappings of the program.
  */
-struct object *pool_part(const struct pool *pool, const struct use *use, struct layout *layout,
-			 const struct variable_name *name, bool is_own);
+struct object *pool_part(const struct mixed_memory *pool, const struct memory_use *use,
+			 struct layout *layout, const struct variable_name *name, bool is_own);

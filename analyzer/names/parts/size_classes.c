@@ -69,6 +69,9 @@ static void add_block(struct classed_site *site, struct size_class block)
 static const char *mark_of(struct arena *arena, const struct classed_blocks *blocks)
 {
 	const struct stack_call *caller = blocks->origin->blocks.caller;
+	const struct named_instruction *call = blocks->origin->blocks.call;
+	if (!blocks->site->sizes_differ && !caller && call)
+		return arena_format(arena, "call at 0x%llx", (unsigned long long)call->address);
 	if (blocks->site->sizes_differ || !caller)
 		return arena_format(arena, "blocks of %lld bytes", (long long)blocks->key.size);
 	const struct source_frame *frame = caller->frame;
@@ -87,7 +90,7 @@ static void place(struct naming *naming, const struct classed_blocks *blocks)
 	int64_t size = blocks->key.size;
 	const char *identity =
 		arena_format(&naming->arena, "%s:%lld:%llx:%llx", whole->identity, (long long)size,
-			     (unsigned long long)stack->call->address,
+			     (unsigned long long)(stack->call ? stack->call->address : 0),
 			     (unsigned long long)(stack->caller ? caller_of(stack)->address : 0));
 	struct object *part = object_part(naming, whole, identity);
 	if (!part)

@@ -34,7 +34,7 @@ static struct stretch stretch_from(struct pool_use **first, struct pool_use **en
 	const struct layout *layout = pool_layout_of(*first);
 	struct stretch stretch = { first, first, (*first)->use->offsets.min, INT64_MIN };
 	for (; stretch.end < end && pool_layout_of(*stretch.end) == layout; stretch.end++) {
-		const struct use *use = (*stretch.end)->use;
+		const struct memory_use *use = (*stretch.end)->use;
 		const struct named_instruction *instruction = use->instruction;
 		if (stretch.end > first && use->offsets.min >= stretch.hi)
 			break;
@@ -55,12 +55,12 @@ static bool is_array(const struct stretch *stretch)
 }
 
 /* Code without a type may copy an array, but between nodes it may be reading anything. */
-static bool is_alone(const struct pool *pool, const struct stretch *stretch)
+static bool is_alone(const struct mixed_memory *pool, const struct stretch *stretch)
 {
 	const struct layout *layout = pool_layout_of(*stretch->first);
 	double others = 0, untyped = 0;
 	for (const struct pool_use *each = pool->uses; each < pool->end; each++) {
-		const struct use *use = each->use;
+		const struct memory_use *use = each->use;
 		double part = offsets_part_in(&use->offsets, stretch->lo, stretch->hi);
 		if (!pool_layout_of(each))
 			untyped += part * (use->samples - use->touches);
@@ -72,7 +72,7 @@ static bool is_alone(const struct pool *pool, const struct stretch *stretch)
 	       untyped <= (is_array(stretch) && !is_text ? 1 : MOST_STRAYS) * stretch->samples;
 }
 
-static struct object *object_of(const struct pool *pool, const struct stretch *stretch)
+static struct object *object_of(const struct mixed_memory *pool, const struct stretch *stretch)
 {
 	const struct pool_use *first = *stretch->first;
 	struct name_tally tally = { pool->naming };
@@ -93,7 +93,7 @@ static struct object *object_of(const struct pool *pool, const struct stretch *s
 	return array;
 }
 
-static void place(const struct pool *pool, const struct stretch *stretch)
+static void place(const struct mixed_memory *pool, const struct stretch *stretch)
 {
 	struct span span = { stretch->lo, stretch->hi, .object = object_of(pool, stretch) };
 	if (!span.object)
@@ -112,7 +112,7 @@ static void place(const struct pool *pool, const struct stretch *stretch)
 		(*use)->is_placed = true;
 }
 
-void stretches_place(const struct pool *pool)
+void stretches_place(const struct mixed_memory *pool)
 {
 	AUTO_VEC VEC(struct pool_use *) typed = { 0 };
 	for (struct pool_use *use = pool->uses; use < pool->end; use++)

@@ -7,4 +7,4 @@
 #include "analyzer/names/parts/pool.h"
 
 /* Gives each such stretch a span, and marks its uses as placed. */
-void stretches_place(const struct pool *pool);
+void stretches_place(const struct mixed_memory *pool);

@@ -201,7 +201,8 @@ static bool is_in_library(const struct die *die)
 	for (int i = 0; i < DEEPEST_NESTING && (die = die_scope(die)); i++)
 		name = die_name(die);
 	return text_equal(name, "std") || text_equal(name, "__gnu_cxx") ||
-	       text_equal(name, "core") || text_equal(name, "alloc");
+	       text_equal(name, "core") || text_equal(name, "alloc") ||
+	       text_equal(name, "hashbrown");
 }
 
 /* Libraries keep a value that may not exist yet in raw storage, named after its true type. */

@@ -69,7 +69,10 @@ static bool can_hold(const struct lvalue *at, const struct type *wanted, const s
 	/* A library's nodes and control blocks have types that its containers do not point to. */
 	if (at->type->is_library)
 		return !element || element->is_library;
-	return !element || (at->type->kind == TYPE_POINTER && !pointee);
+	/* A pointer to a struct may be to one that holds the block in turn. */
+	if (at->type->kind == TYPE_POINTER)
+		return !pointee || (!element && !type_is_record(pointee));
+	return !element;
 }
 
 bool declared_find(struct trace *trace, const struct trace_scene *scene, size_t depth,

@@ -6,8 +6,6 @@
 #include "analyzer/names/wrapper.h"
 #include "base/number.h"
 #include "base/text.h"
-#include <stdio.h> /*DEBUG*/ /*END*/
-
 struct ascent {
 	struct trace trace;
 	const struct type *element;
@@ -126,13 +124,6 @@ static bool forwards_size(const struct trace_scene *scene, const struct source_f
 	       size->pointee.root.kind == ROOT_ARGUMENT;
 }
 
-/* Whether what an inlined function allocates can be in the variable that its call initialises. */
-static bool initialises(const struct source_frame *frame)
-{
-	const struct type *result = type_of_value(frame->die);
-	return result ? result->kind != TYPE_SCALAR : type_constructed_by(frame->die) != NULL;
-}
-
 /* Whether the call fills a container or a struct that was there before its line. */
 static bool fills_older_object(const struct ascent *ascent, const struct trace_scene *scene,
 			       enum trace_lead lead)
@@ -168,7 +159,7 @@ static bool find_declaration(struct ascent *ascent, const struct trace_scene *sc
 			ascent->trace = trace;
 			return true;
 		}
-		if (!initialises(frame))
+		if (!wrapper_is_maker(frame))
 			break;
 		only_lost = true;
 	}
@@ -217,34 +208,6 @@ static void ascend(struct ascent *ascent, const struct named_instruction *call, 
 		trace->lead = LEAD_NONE;
 	ascent->may_be_out = !is_open && strstr(outermost->function ?: "", "memalign");
 	ascent->callee = call;
-	if (getenv("LSD")) { /*DEBUG*/
-		fprintf(stderr, "%lx %.50s w%zu/%zu open%d found%d lead%d reg%d path'%s' name %s\n",
-			call->address, outermost->function, wrappers, call->frame_count, is_open,
-			found, trace->lead, trace->reg, trace->path.text, trace->name.text);
-		if (is_open && getenv("LSD")[0] == '2') {
-			size_t c;
-			const struct pointer_move *m =
-				trail_moves(scene.trail,
-					    (struct root){ .index = scene.here - scene.deductions,
-							   ROOT_CALL,
-							   before.reg },
-					    &c);
-			for (size_t i = 0; i < c; i++)
-				fprintf(stderr, "     move %lx kind%d root%d %s type %s+%ld\n",
-					m[i].address, m[i].kind, m[i].to.root.kind,
-					die_name(m[i].to.root.variable),
-					m[i].to.type ? die_name(m[i].to.type->die) : 0,
-					m[i].to.offset);
-			const struct passed_pointer *p =
-				trail_argument(scene.trail, scene.here->address, before.reg);
-			if (p)
-				fprintf(stderr, "     arg frame%d root%d sh%d %s type %s+%ld\n",
-					p->is_in_frame, p->pointee.root.kind,
-					p->pointee.root.shifted, die_name(p->pointee.root.variable),
-					p->pointee.type ? die_name(p->pointee.type->die) : 0,
-					p->pointee.offset);
-		}
-	} /*END*/
 }
 
 static bool is_vague(const struct variable_name *name)

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "analyzer/names/dwarf/library.h"
+#include "analyzer/names/dwarf/lines.h"
 #include "analyzer/names/types/inside.h"
 #include "base/text.h"
 
@@ -79,6 +80,7 @@ static bool is_one_block(const struct type *record)
 static bool is_container(const struct type *record)
 {
 	return type_is_foreign(record) ||
+	       (!die_is_in_c(record->die) && library_has_file(lines_declared(record->die).file)) ||
 	       (die_language(record->die) == DW_LANG_Rust &&
 		(record->kind == TYPE_UNION || library_has_function(die_name(record->die)) ||
 		 text_starts_with(die_name(record->die) ?: "", "*")));
@@ -169,7 +171,9 @@ bool member_path_prepend(struct arena *arena, struct member_path *path, const st
 			 const struct type *wanted)
 {
 	struct member_search search = { arena, type_is_record(wanted) ? wanted : NULL };
-	if (at->root.shifted || at->offset < 0)
+	/* Somewhere in a block, a pointer or a container is an element. A struct may be anything.
+	 */
+	if ((at->root.shifted && (!at->type || !type_is_foreign(at->type))) || at->offset < 0)
 		return false;
 	/* Through a void *, only the start of a struct is known. */
 	if (!at->type)
@@ -179,7 +183,7 @@ bool member_path_prepend(struct arena *arena, struct member_path *path, const st
 		       at->type->size < wanted->size && inside_part(wanted, 0, at->type) == 0;
 	if (!is_base && !descend(&search, at->type, at->offset, path))
 		return false;
-	if (at->indexed)
+	if (at->indexed || at->root.shifted)
 		add_subscript(arena, path);
 	return true;
 }

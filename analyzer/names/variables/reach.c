@@ -39,7 +39,7 @@ const struct variable_name *reach_of(struct naming *naming, struct named_instruc
 	return instruction->reach ?: &none;
 }
 
-void reach_count(struct name_tally *tally, const struct use *use)
+void reach_count(struct name_tally *tally, const struct memory_use *use)
 {
 	const struct variable_name *name = reach_of(tally->naming, use->instruction);
 	/* Whoever touches a page first is often not what uses it, so that counts for little. */
@@ -47,8 +47,7 @@ void reach_count(struct name_tally *tally, const struct use *use)
 	tally->samples += samples;
 	tally->votes.entry_size = sizeof(struct name_votes);
 	struct name_votes *votes =
-		name->text ? naming_insert(tally->naming, &tally->votes,
-					   name->is_plain ? name->text : name->key, NULL)
+		name->text ? naming_insert(tally->naming, &tally->votes, reach_key(name), NULL)
 			   : NULL;
 	if (!votes)
 		return;
@@ -92,7 +91,8 @@ static const char *source_text_at(struct naming *naming, const struct object *ob
 struct error *reach_name_objects(struct naming *naming)
 {
 	CLEANUP(map_clear) struct map sites = { sizeof(void *), sizeof(struct site_tally) };
-	for (const struct use *use = naming->uses; use < naming->uses + naming->use_count; use++) {
+	for (const struct memory_use *use = naming->uses; use < naming->uses + naming->use_count;
+	     use++) {
 		struct object *object = use->origin->site;
 		struct site_tally *site = object && !object->variable
 						  ? naming_insert(naming, &sites, &object, NULL)
