@@ -9,6 +9,9 @@ struct error *filter_from_options(const struct arguments *arguments, struct filt
 		.time = arguments_value(arguments, "time", NULL),
 		.object = arguments_value(arguments, "object", NULL),
 		.type = arguments_value(arguments, "type", NULL),
+		.function = arguments_value(arguments, "function", NULL),
+		.comm = arguments_value(arguments, "comm", NULL),
+		.cpus = arguments_value(arguments, "cpu", NULL),
 	};
 	return filter_check(filter);
 }

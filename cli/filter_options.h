@@ -8,9 +8,12 @@
 #define OPTIONS_FILTER                                                                             \
 	{ "pid", 0, "PID,...", "only these processes" },                                           \
 	{ "tid", 0, "TID,...", "only these threads" },                                             \
+	{ "comm", 0, "NAME", "only the threads of this name" },                                    \
+	{ "cpu", 0, "CPUS,...", "only samples taken on these CPUs, such as 0-3,8" },               \
 	{ "time", 0, "FROM,TO", "only this stretch, in seconds since the start" },                 \
-	{ "object", 0, "NAME", "only this object: a name, a part of one, or #ID" },                \
+	{ "object", 0, "NAME", "only this object: its variable, its site or #ID" },                \
 	{ "type", 0, "NAME", "only accesses to this type" },                                       \
+	{ "function", 0, "NAME", "only this function, and what is inlined into it" },              \
 	{ "capture", 0, "ID,...", "only these recordings of a merged capture" },                   \
 	{ "metric", 0, "NAME", "what shares are of: latency, accesses, samples..." }
 /* clang-format on */

@@ -42,11 +42,13 @@ struct error *hot_offsets_add(struct report *report, struct document *document)
 		SHARE_COLUMNS,
 		{ "samples", COLUMN_COUNT, .spare = 3 },
 		{ "object_id", COLUMN_NUMBER, .flags = DATA_ONLY },
-		{ "object", COLUMN_NAME },
+		OBJECT_COLUMNS("object"),
 		{ "offset", COLUMN_NUMBER },
 		{ "stride", COLUMN_NUMBER, "mod" },
 		{ "width", COLUMN_NUMBER, "bytes", .spare = 2 },
-		{ "function", COLUMN_NAME, "mostly from", .spare = 4 },
+		{ "function", COLUMN_NAME, .flags = DATA_ONLY },
+		{ "own_function", COLUMN_NAME, .flags = DATA_ONLY },
+		{ "lead_function", COLUMN_NAME, "mostly from", SHOW_ONLY, 4 },
 		{ 0 },
 	};
 	struct table *table;

@@ -23,9 +23,8 @@ FROM untyped_facts WHERE object_id IN (SELECT id FROM untyped_objects WHERE is_s
 -- The test of the instruction spares most other rows the joins that name them.
 CREATE TEMP VIEW IF NOT EXISTS unsettled_rows AS
 SELECT s.id, object_id, object_offset, s.addr_quality = 'nearby' AS is_nearby, instruction_id, cost,
-       cost * cost * (1 - 1.0 * counts_exactly / true_period) AS variance,
-       true_period * per_store AS store_cost
-FROM chosen_rows s CROSS JOIN chosen_accesses a ON a.id = s.access_id
+       variance, store_cost
+FROM chosen_rows s
 WHERE coalesce(instruction_id, 0) IN (
           SELECT coalesce(instruction_id, 0) FROM untyped_facts
           WHERE object_id IN (SELECT id FROM untyped_objects WHERE NOT is_settled))
@@ -105,9 +104,10 @@ WHERE part >= 0.1 OR NOT EXISTS (SELECT 1 FROM strided g WHERE g.object_id = o.o
 -- name: offsets
 SELECT share(h.cost) AS share, share_error(h.cost, h.variance) AS share_error,
        store_share(h.store_cost) AS store_share, CAST(round(h.samples) AS INTEGER) AS samples,
-       o.id AS object_id, o.name AS object, h.offset, h.stride, nullif(h.width, 0) AS width,
-       n.function
+       o.id AS object_id, o.name AS object, o.variable, o.label AS object_label,
+       h.offset, h.stride, nullif(h.width, 0) AS width, n.function, w.own_function, w.lead_function
 FROM (SELECT h.*, heaviest(l.function_id, s.cost, s.seen) AS function_id,
+             heaviest(l.lead_function_id, s.cost, s.seen) AS lead_function_id,
              heaviest(coalesce(i.width, 0), s.cost, s.seen) AS width
       FROM hot_offsets h
       CROSS JOIN offset_sums s ON s.object_id = h.object_id
@@ -116,6 +116,7 @@ FROM (SELECT h.*, heaviest(l.function_id, s.cost, s.seen) AS function_id,
       LEFT JOIN instructions i ON i.id = s.instruction_id
       LEFT JOIN code_lines l ON l.instruction_id = s.instruction_id
       GROUP BY h.rowid) h
-CROSS JOIN object_rows o ON o.id = h.object_id
+CROSS JOIN object_labels o ON o.id = h.object_id
 LEFT JOIN instruction_names n ON n.instruction_id = h.function_id
+LEFT JOIN line_names w ON w.instruction_id = h.lead_function_id
 ORDER BY h.cost DESC, h.store_cost DESC, h.samples DESC, o.id, h.offset, h.stride;

@@ -16,7 +16,7 @@ static const struct {
 				"By object",
 				10,
 				{ { "object_id", COLUMN_NUMBER, .flags = DATA_ONLY },
-				  { "object", COLUMN_NAME } } },
+				  OBJECT_COLUMNS("object") } },
 	[MATRIX_OF_THREADS] = { "thread_matrix",
 				"By thread",
 				10,

@@ -21,9 +21,9 @@ lines AS (
                AS remote_latency,
            total(total(cost)) OVER (PARTITION BY recording_id, scope_id) AS scope_cost
     FROM cells WHERE scope_id IS NOT NULL GROUP BY 1, 2, 3)
-SELECT l.*, l.recording_id AS capture_id, o.id AS object_id, o.name AS object,
-       t.id AS thread_id, t.pid, t.tid, t.comm
+SELECT l.*, l.recording_id AS capture_id, o.id AS object_id, o.name AS object, o.variable,
+       o.label AS object_label, t.id AS thread_id, t.pid, t.tid, t.comm
 FROM lines l
-LEFT JOIN object_rows o ON ?1 = 1 AND o.id = l.scope_id
+LEFT JOIN object_labels o ON ?1 = 1 AND o.id = l.scope_id
 LEFT JOIN tasks t ON ?1 = 2 AND t.id = l.scope_id
 ORDER BY CASE WHEN ?1 THEN -scope_cost END, l.recording_id, scope_id, cpu_node NULLS LAST;

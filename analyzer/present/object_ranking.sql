@@ -1,3 +1,22 @@
+-- name: create_list
+-- A site without a variable is headed by its line of source, in quotes so that it is not taken for
+-- a name, and by what its label adds to the site. If there is neither, the site itself leads.
+CREATE TEMP VIEW IF NOT EXISTS listed_objects AS
+SELECT *, coalesce(about_site, label) AS headline,
+       CASE WHEN about_site NOTNULL OR (variable != name AND kind IN ('heap', 'anon', 'file'))
+            THEN name END AS allocated_in
+FROM (SELECT o.id, o.kind, o.name, o.variable, module, function, file, line, size, blocks, bytes,
+             type_id, type_source, type_confidence, has_member_types, source_text, stacks,
+             distinction, nullif(processes, 1) AS processes, label,
+             CASE WHEN o.variable NOTNULL THEN NULL
+                  WHEN source_text NOTNULL
+                  THEN '"' || trim(replace(source_text, char(9), ' ')) || '"'
+                       || substr(label, length(o.name) + 1)
+                  WHEN o.kind = 'heap' AND function NOTNULL AND label != o.name
+                       AND (stem != o.name OR distinction NOTNULL)
+                  THEN substr(label, length(o.name) + 2) END AS about_site
+      FROM object_rows o CROSS JOIN object_labels USING (id));
+
 -- name: rank
 -- A stack or an arena holds many types: it is shown with one only if that is a good part of it.
 -- The hottest field is not shown where it would put its type in the place of a more common one.
@@ -27,7 +46,8 @@ shown AS (SELECT *, coalesce(field_share, 0) < 0.1 AND offset_share >= 0.1 AS by
 SELECT share(cost) AS share, share_error(cost, variance) AS share_error,
        store_share(store_cost) AS store_share, samples, loads, stores, threads, remote_share,
        o.id AS object_id, o.kind AS object_kind, o.name AS object, o.size, o.blocks, o.bytes,
-       o.module, o.function, o.file, o.line,
+       o.variable, o.label AS object_label, o.headline, o.allocated_in, o.source_text,
+       o.distinction, o.processes, o.stacks, o.module, o.function, o.file, o.line,
        CASE WHEN first_recording = last_recording THEN first_recording END AS capture_id,
        CASE WHEN first_recording = last_recording AND ?1
             THEN (SELECT id || coalesce(' ' || host, '') FROM recordings WHERE id = first_recording)
@@ -44,7 +64,7 @@ SELECT share(cost) AS share, share_error(cost, variance) AS share_error,
             ELSE d.name END AS hottest,
        CASE WHEN by_offset THEN offset_share WHEN d.id THEN field_share END AS hottest_share
 FROM shown s
-CROSS JOIN object_rows o ON o.id = s.object_id
+CROSS JOIN listed_objects o ON o.id = s.object_id
 LEFT JOIN field_rows d ON d.id = s.field_id
     AND CASE WHEN s.type_id ISNULL THEN d.type_id = o.type_id OR field_share >= 0.1
              ELSE d.type_id = s.type_id OR (d.type_id = o.type_id AND field_share >= 0.1) END

@@ -12,7 +12,8 @@ struct view {
 	const char *name;
 	const char *summary; /* at most 60 columns, for --help */
 	const char *operand; /* its name in the help, if the view takes one */
-	bool off_page;	     /* it gets no section of the page, which says the same elsewhere */
+	bool off_page;	     /* it gets no section of the page */
+	bool reads_code;     /* from binaries and source files, so it takes --asm and --symfs */
 	/* `operand` is NULL if none was given. The page gives none, so that must not fail. */
 	struct error *(*build)(struct report *report, const char *operand,
 			       struct document *document);

@@ -3,7 +3,9 @@
 #include <ctype.h>
 
 #include "analyzer/query/filter.sql.h"
+#include "analyzer/query/function_names.h"
 #include "analyzer/query/units.h"
+#include "base/id_set.h"
 #include "base/number.h"
 #include "base/text.h"
 
@@ -70,6 +72,20 @@ static struct error *parse_range(const char *text, struct time_range *range)
 	return NULL;
 }
 
+static struct error *check_cpus(const char *list)
+{
+	struct id_set cpus;
+	struct error *error = list ? id_set_parse(&cpus, list) : NULL;
+	if (error)
+		return error_wrap(error, "--cpu");
+	return list && !id_set_count(&cpus) ? error_new("--cpu takes a list such as 0-3,8") : NULL;
+}
+
+static bool chooses_tasks(const struct filter *filter)
+{
+	return filter->captures || filter->pids || filter->tids || filter->comm;
+}
+
 struct error *filter_check(const struct filter *filter)
 {
 	TRY(check_ids("--capture", filter->captures));
@@ -77,15 +93,20 @@ struct error *filter_check(const struct filter *filter)
 	TRY(check_ids("--tid", filter->tids));
 	if (text_equal(filter->object, "") || text_equal(filter->type, ""))
 		return error_new("--object and --type take a name, which cannot be empty");
+	if (text_equal(filter->function, "") || text_equal(filter->comm, ""))
+		return error_new("--function and --comm take a name, which cannot be empty");
+	TRY(check_cpus(filter->cpus));
 	return parse_range(filter->time, &(struct time_range){ 0 });
 }
 
 char *filter_describe(const struct filter *filter)
 {
 	const char *const parts[][2] = {
-		{ "--capture", filter->captures }, { "--pid", filter->pids },
-		{ "--tid", filter->tids },	   { "--time", filter->time },
-		{ "--object", filter->object },	   { "--type", filter->type },
+		{ "--capture", filter->captures },  { "--pid", filter->pids },
+		{ "--tid", filter->tids },	    { "--time", filter->time },
+		{ "--object", filter->object },	    { "--type", filter->type },
+		{ "--function", filter->function }, { "--comm", filter->comm },
+		{ "--cpu", filter->cpus },
 	};
 	char *text = strdup("");
 	for (size_t i = 0; text && i < COUNT_OF(parts); i++) {
@@ -132,26 +153,71 @@ static struct error *keep_from_rows(struct db *db)
 	}
 }
 
-struct error *filter_apply(struct db *db, const struct filter *filter, struct notes *notes)
+static struct error *choose_tasks(struct db *db, const struct filter *filter, struct notes *notes)
+{
+	TRY(db_run(db, sql_choose_phases, DB_TEXT(filter->captures), DB_TEXT(filter->pids),
+		   DB_TEXT(filter->tids), DB_TEXT(filter->comm)));
+	if (!chooses_tasks(filter) || sqlite3_changes(db->handle))
+		return NULL;
+	return notes_add(notes, "No such task: `loadstone report threads` lists them.");
+}
+
+/* *by_callers is set if some samples pass only by their stacks, which the facts do not have. */
+static struct error *choose_code(struct db *db, const char *function, struct notes *notes,
+				 bool *by_callers)
+{
+	if (!function)
+		return NULL;
+	bool any;
+	TRY(function_names_match(db, function, &any));
+	if (!any)
+		return notes_add(
+			notes,
+			"No function is named like '%s': `loadstone report code` lists them.",
+			function);
+	TRY(function_names_find_callers(db, by_callers));
+	return db_exec(db, sql_choose_code);
+}
+
+static struct error *choose_cpus(struct db *db, const char *list, struct notes *notes)
+{
+	if (!list)
+		return NULL;
+	struct id_set cpus;
+	TRY(id_set_parse(&cpus, list));
+	ID_SET_FOREACH(cpu, &cpus)
+		TRY(db_run(db, sql_choose_cpu, DB_INT(cpu)));
+	int64_t knows_cpus;
+	TRY(db_integer(db, &knows_cpus, sql_knows_cpus));
+	return knows_cpus
+		       ? NULL
+		       : notes_add(notes, "No sample says on which CPU it was taken, so none passes"
+					  " --cpu. `perf record` needs --sample-cpu for that.");
+}
+
+struct error *filter_apply(struct db *db, const struct filter *filter, struct notes *notes,
+			   bool *read_rows)
 {
 	TRY(filter_check(filter));
 	struct time_range range;
 	TRY(parse_range(filter->time, &range));
-	bool by_task = filter->captures || filter->pids || filter->tids;
 	TRY(db_exec(db, sql_create));
 	TRY(db_run(db, sql_describe, DB_INT(range.from_ns), DB_INT(range.to_ns),
-		   DB_INT(filter->time != NULL), DB_INT(by_task), DB_INT(filter->object != NULL),
-		   DB_INT(filter->type != NULL)));
-	TRY(db_run(db, sql_choose_phases, DB_TEXT(filter->captures), DB_TEXT(filter->pids),
-		   DB_TEXT(filter->tids)));
-	if (by_task && !sqlite3_changes(db->handle))
-		TRY(notes_add(notes, "No such task: `loadstone report threads` lists them."));
+		   DB_INT(filter->time != NULL), DB_INT(chooses_tasks(filter)),
+		   DB_INT(filter->object != NULL), DB_INT(filter->type != NULL),
+		   DB_INT(filter->function != NULL), DB_INT(filter->cpus != NULL)));
+	TRY(choose_tasks(db, filter, notes));
 	TRY(choose_named(db, sql_choose_objects, "object", filter->object, "objects", notes));
 	TRY(choose_named(db, sql_choose_types, "type", filter->type, "fields", notes));
-	if (!by_task && !filter->time && !filter->object && !filter->type)
+	bool by_callers = false;
+	TRY(choose_code(db, filter->function, notes, &by_callers));
+	TRY(choose_cpus(db, filter->cpus, notes));
+	*read_rows = filter->time || filter->cpus || by_callers;
+	if (!*read_rows && !chooses_tasks(filter) && !filter->object && !filter->type &&
+	    !filter->function)
 		return db_exec(db, sql_pass_all);
 	TRY(db_exec(db, sql_pass_some));
-	if (!filter->time)
+	if (!*read_rows)
 		return db_run(db, sql_keep_from_facts);
 	TRY(note_late_start(db, range, notes));
 	return keep_from_rows(db);

@@ -7,17 +7,23 @@
 /* Each is the user's text, or NULL. */
 struct filter {
 	const char *captures, *pids, *tids; /* "12,15" */
-	const char *time;   /* "1.5,300ms": since the start; either may be left out */
-	const char *object; /* a name, a part of one, or "#" and an object_id */
-	const char *type;   /* a name, with or without "struct", or a part of one */
+	const char *time;     /* "1.5,300ms": since the start; either may be left out */
+	const char *object;   /* a label, a variable, a name, a part of one, or "#" and an id */
+	const char *type;     /* a name, with or without "struct", or a part of one */
+	const char *function; /* see function_names.h */
+	const char *comm;
+	const char *cpus; /* "0-3,8" */
 };
 
 /* Fails if a value is not well formed. */
 MUST_CHECK struct error *filter_check(const struct filter *filter);
 /* "--pid 12 --type node"; "" if it lets everything pass. The caller's to free. */
 char *filter_describe(const struct filter *filter);
-/* Makes `filter`, `filtered_facts` and the others of report.h. Notes what matched nothing. */
+/*
+ * Makes `filter`, `filtered_facts` and the others of report.h. Notes what matched nothing, and says
+ * whether it had to read every sample.
+ */
 MUST_CHECK struct error *filter_apply(struct db *db, const struct filter *filter,
-				      struct notes *notes);
+				      struct notes *notes, bool *read_rows);
 /* Removes them. */
 MUST_CHECK struct error *filter_remove(struct db *db);

@@ -1,6 +1,7 @@
 #include "analyzer/query/functions.h"
 
 #include "analyzer/query/aggregates.h"
+#include "analyzer/query/function_names.h"
 #include "analyzer/query/units.h"
 #include "base/number.h"
 #include "base/text.h"
@@ -25,10 +26,10 @@ SQL_FUNCTION(share_error)
 
 SQL_FUNCTION(store_share)
 {
-	const struct report *report = sqlite3_user_data(context);
-	if (report->metric.omits_stores && report->totals.store_cost > 0)
-		sqlite3_result_double(context,
-				      sqlite3_value_double(values[0]) / report->totals.store_cost);
+	struct db_value part =
+		report_store_share(sqlite3_user_data(context), sqlite3_value_double(values[0]));
+	if (part.type == SQLITE_FLOAT)
+		sqlite3_result_double(context, part.real);
 }
 
 SQL_FUNCTION(last_component)
@@ -36,17 +37,6 @@ SQL_FUNCTION(last_component)
 	const char *path = text_of(values[0]);
 	if (path)
 		sqlite3_result_text(context, text_basename(path), -1, SQLITE_TRANSIENT);
-}
-
-SQL_FUNCTION(is_library)
-{
-	static const char *const patterns[] = { "*/include/c++/*", "/usr/*include/*", "/rustc/*" };
-	const char *path = text_of(values[0]);
-	bool matches = false;
-	for (size_t i = 0; path && i < COUNT_OF(patterns); i++)
-		matches |= sqlite3_strglob(patterns[i], path) == 0;
-	if (path)
-		sqlite3_result_int(context, matches);
 }
 
 static void give_formatted(sqlite3_context *context, sqlite3_value *value,
@@ -101,6 +91,26 @@ SQL_FUNCTION(name_distance)
 		sqlite3_result_int(context, distance);
 }
 
+SQL_FUNCTION(function_distance)
+{
+	const char *name = text_of(values[0]), *wanted = text_of(values[1]);
+	int distance = name && wanted ? function_names_distance(name, wanted) : 0;
+	if (distance < 0)
+		sqlite3_result_error_nomem(context);
+	else if (distance)
+		sqlite3_result_int(context, distance);
+}
+
+SQL_FUNCTION(function_stem)
+{
+	const char *name = text_of(values[0]);
+	char *stem = name ? function_names_stem(name) : NULL;
+	if (stem)
+		sqlite3_result_text(context, stem, -1, free);
+	else if (name)
+		sqlite3_result_error_nomem(context);
+}
+
 static struct error *define_all(struct report *report, const struct sql_function *function)
 {
 	for (; function->name; function++)
@@ -120,10 +130,11 @@ struct error *functions_register(struct report *report)
 		{ "share_error", 2, share_error },
 		{ "store_share", 1, store_share },
 		{ "basename", 1, last_component },
-		{ "is_library", 1, is_library },
 		{ "percent", 1, percent },
 		{ "bytes", 1, bytes },
 		{ "name_distance", 2, name_distance },
+		{ "function_distance", 2, function_distance },
+		{ "function_stem", 1, function_stem },
 		{ 0 },
 	};
 	TRY(define_all(report, functions));

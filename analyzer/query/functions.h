@@ -3,6 +3,7 @@
  *
  *   name_distance(type_name, wanted)   1 if equal, 2 but for "struct" or scopes, 3 for an instance
  *                                      of that template, 4 if it contains it; else NULL
+ *   function_distance(name, wanted), function_stem(name)    see function_names.h
  */
 #pragma once
 

@@ -2,12 +2,19 @@
 
 #include <math.h>
 
+#include "analyzer/query/code_lines.h"
 #include "analyzer/query/functions.h"
 #include "analyzer/query/report.sql.h"
 
 double report_share(const struct report *report, double cost)
 {
 	return report->totals.cost > 0 ? cost / report->totals.cost : 0;
+}
+
+struct db_value report_store_share(const struct report *report, double store_cost)
+{
+	bool applies = report->metric.omits_stores && report->totals.store_cost > 0;
+	return applies ? DB_REAL(store_cost / report->totals.store_cost) : DB_NULL;
 }
 
 /* Wilson's interval, with the variance of a ratio of weighted sums in place of p(1 - p) / n. */
@@ -69,7 +76,9 @@ struct error *report_open(struct db *db, const struct filter *filter, const char
 	TRY(filter_remove(db));
 	TRY(metric_remove(db));
 	TRY(functions_register(report));
-	TRY(filter_apply(db, &report->filter, &report->filter_notes));
+	TRY(object_labels_make(db));
+	TRY(code_lines_name(report));
+	TRY(filter_apply(db, &report->filter, &report->filter_notes, &report->rereads_rows));
 	TRY(metric_choose(db, metric, &report->metric));
 	TRY(db_exec(db, sql_create));
 	TRY(read_totals(report));

@@ -14,19 +14,21 @@
  *                      remote       0 or 1; NULL if unknown, or the machine has one node
  *                      recording_id, event_id, op, level, hitm, tlb_miss, locked, addr_quality,
  *                      cpu_node, mem_node, part
- *   chosen_rows      the same for `named_rows`, with `true_period`, `cost` and the access's
- *                    columns. Slow: it reads every sample.
+ *   chosen_rows      the same for `named_rows`, with `true_period`, the first four of those
+ *                    and most of the access's columns. Slow: it reads every sample.
  *   chosen_accesses  `accesses`, with recording_id, event_period, weight_kind, the traits of its
  *                    event (see `events` in recording.sql), and the factors of cost = samples x
- *                    per_sample + period x per_period + latency x per_latency. With chosen_phases
- *                    and the times in `filter`, it serves a view that reads sample_rows itself.
+ *                    per_sample + period x per_period + latency x per_latency.
  *   recording_traits recording_id, and what that recording can show:
  *                      sees_writes  one of its accesses does, so a lack of stores is evidence
  *                      only_faults  page faults are all that it knows about data
- *   chosen_phases    id, task_id, recording_id: those that pass --pid, --tid and --capture
+ *   chosen_phases    id, task_id, recording_id: those that pass --pid, --tid, --comm and --capture
  *   chosen_objects, chosen_types    id: what --object and --type match; empty if not given
  *   hidden_objects   id: the heap tracker, whose chosen facts and rows have no object or field
- *   filter           one row: from_ns <= time_ns < to_ns; by_time, by_task, by_object, by_type
+ *   object_labels    what people call each object: see object_labels.h
+ *   line_names       what people call each instruction: see code_lines.h
+ *   filter           one row: from_ns <= time_ns < to_ns, and which filters were given: by_time,
+ *                    by_task, by_object, by_type, by_function and by_cpu
  *   filtered_facts   the rows of `facts` that pass the filter, first touches included
  *
  *   share(cost)                     cost as a part of all that is chosen, from 0 to 1
@@ -34,7 +36,6 @@
  *   store_share(store_cost)         NULL unless the metric leaves stores out
  *   heaviest(id, cost, samples)     aggregate: the id with most cost in the group, and
  *   heaviest_part(id, cost, samples)    its part of the group's
- *   is_library(file)                whether that source is a standard or system library's
  *   basename(path), percent(share), bytes(count)    for text that people read
  */
 #pragma once
@@ -42,6 +43,7 @@
 #include "analyzer/query/document.h"
 #include "analyzer/query/filter.h"
 #include "analyzer/query/metric.h"
+#include "analyzer/query/object_labels.h"
 
 enum {
 	FEW_SAMPLES = 100 /* below it, a share can be 10 points off */
@@ -59,10 +61,20 @@ struct totals {
 	double whole_cost;  /* before the filter */
 };
 
+/* What the user asked of a view, for those that cannot leave it to whoever prints their tables. */
+struct view_wishes {
+	size_t top;	 /* rows; 0 if not given */
+	bool for_screen; /* so without `top`, only the rows that matter */
+	bool assembly;
+	const char *symfs;
+};
+
 struct report {
 	struct db *db;
 	struct filter filter;
 	bool filtered;
+	bool rereads_rows; /* the facts could not answer the filter, so opening it is slow */
+	struct view_wishes wishes; /* none, until the report's owner sets them */
 	struct metric metric;
 	struct totals totals;
 	int64_t recordings;
@@ -80,6 +92,8 @@ void report_close(struct report *report);
 DEFINE_AUTO(struct report, report_close);
 
 double report_share(const struct report *report, double cost);
+/* NULL unless the metric leaves stores out. */
+struct db_value report_store_share(const struct report *report, double store_cost);
 double report_share_error(const struct report *report, double cost, double variance);
 /* Completes "cannot tell, as ..." if no chosen sample has a data address; else NULL. */
 const char *report_why_no_data(const struct report *report);

@@ -29,14 +29,17 @@ FROM (SELECT iif(f.object_id IN hidden_objects, NULL, f.object_id) AS object_id,
       FROM filtered_facts f CROSS JOIN chosen_accesses a ON a.id = f.access_id);
 
 CREATE TEMP VIEW chosen_rows AS
-SELECT iif(s.object_id IN hidden_objects, NULL, s.object_id) AS object_id,
-       iif(s.object_id IN hidden_objects, NULL, s.field_id) AS field_id,
-       s.*, a.recording_id, a.event_id, a.op, a.level, a.hitm, a.tlb_miss, a.locked,
-       a.addr_quality, a.cpu_node, a.mem_node, a.remote, a.weight_kind,
-       coalesce(s.period, a.event_period, 1) AS true_period,
-       a.per_sample + coalesce(s.period, a.event_period, 1)
-           * (a.per_period + coalesce(s.weight, 0) * a.per_latency) AS cost
-FROM filtered_rows s CROSS JOIN chosen_accesses a ON a.id = s.access_id;
+SELECT *, cost * cost * (1 - 1.0 * counts_exactly / true_period) AS variance,
+       true_period * per_store AS store_cost, true_period / mean_period AS relative_period
+FROM (SELECT iif(s.object_id IN hidden_objects, NULL, s.object_id) AS object_id,
+             iif(s.object_id IN hidden_objects, NULL, s.type_id) AS type_id,
+             iif(s.object_id IN hidden_objects, NULL, s.field_id) AS field_id,
+             s.*, a.recording_id, a.event_id, a.op, a.level, a.hitm, a.tlb_miss, a.locked,
+             a.addr_quality, a.cpu_node, a.mem_node, a.remote, a.weight_kind, a.counts_exactly,
+             a.per_store, a.mean_period, coalesce(s.period, a.event_period, 1) AS true_period,
+             a.per_sample + coalesce(s.period, a.event_period, 1)
+                 * (a.per_period + coalesce(s.weight, 0) * a.per_latency) AS cost
+      FROM filtered_rows s CROSS JOIN chosen_accesses a ON a.id = s.access_id);
 
 -- name: totals
 SELECT total(samples) AS samples,

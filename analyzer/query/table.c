@@ -32,6 +32,22 @@ void table_cut(struct table *table, size_t rows)
 	table->row_count = rows;
 }
 
+void table_sift(struct table *table, const bool *keep)
+{
+	size_t kept = 0;
+	for (size_t row = 0; row < table->row_count; row++) {
+		if (!keep[row])
+			continue;
+		struct db_value *from = table_row(table, row), *to = table_row(table, kept++);
+		for (size_t i = 0; i < table->columns.count; i++) {
+			struct db_value dropped = to[i];
+			to[i] = from[i];
+			from[i] = dropped;
+		}
+	}
+	table_cut(table, kept);
+}
+
 void table_free(struct table *table)
 {
 	if (!table)

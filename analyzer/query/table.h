@@ -8,6 +8,7 @@
 enum column_kind {
 	COLUMN_TEXT,	 /* cut at the end where it does not fit */
 	COLUMN_NAME,	 /* a symbol or a type: loses template arguments and scopes first */
+	COLUMN_SITE,	 /* "function (file:line)": loses the function first */
 	COLUMN_PATH,	 /* its last component */
 	COLUMN_PROSE,	 /* wrapped within its column, never cut */
 	COLUMN_NUMBER,	 /* as it is: ids, lines, offsets */
@@ -35,6 +36,8 @@ enum column_flags {
 	ALERT = 1 << 6,
 	RESCUES = 1 << 7, /* a large share here shows the row even if it ranks too low */
 	YIELDS = 1 << 8,  /* cut hard, rather than lose other columns */
+	ROOMY = 1 << 9,	  /* the reverse: it is what the table is read for */
+	SPILLS = 1 << 10, /* where it is left out for width, it stands beneath its row */
 };
 
 /* A table leaves out the columns in which every row is NULL. */
@@ -54,7 +57,7 @@ struct table {
 	size_t row_count;
 	struct notes notes; /* sentences beneath it; with no rows, they say why */
 	size_t screen_rows; /* set if ranked: --top applies, and by default a table shows so many */
-	size_t rows_cut;    /* by --top */
+	size_t rows_cut;    /* by --top, or to fit the screen */
 	bool single;	    /* one row: an object in JSON */
 	bool data_only, show_only;
 };
@@ -92,6 +95,8 @@ MUST_CHECK struct error *table_set(struct table *table, size_t row, const char *
 				   struct db_value value);
 MUST_CHECK PRINTF_LIKE(4, 5) struct error *table_set_text(struct table *table, size_t row,
 							  const char *key, const char *format, ...);
+/* Drops the rows for which `keep` is false. */
+void table_sift(struct table *table, const bool *keep);
 /* Drops all but the first rows. */
 void table_cut(struct table *table, size_t rows);
 

@@ -6,7 +6,7 @@
 #include "cli/render/render.h"
 
 enum {
-	VIEW_NAME_WIDTH = 12
+	VIEW_NAME_WIDTH = 16
 };
 
 struct report_request {
@@ -43,6 +43,9 @@ static struct error *read_request(const struct arguments *arguments, struct repo
 	TRY(render_format(arguments, &request->format));
 	if (arguments_has(arguments, "table") && request->format != FORMAT_CSV)
 		return error_new("--table needs --format csv");
+	if (!request->view->reads_code &&
+	    (arguments_has(arguments, "asm") || arguments_has(arguments, "symfs")))
+		return error_new("--asm and --symfs are for `report annotate`");
 	return filter_from_options(arguments, &request->filter);
 }
 
@@ -59,7 +62,7 @@ static struct error *join_operand(const struct arguments *arguments, char **oper
 
 static struct error *choose_csv_table(const char *key, struct document *document)
 {
-	document->csv_table = key;
+	document->csv_table = key ?: document->csv_table;
 	if (!key || document_table(document, key))
 		return NULL;
 	return error_new("this report has no table '%s'; --format json shows their names", key);
@@ -74,6 +77,12 @@ static struct error *print_report(const struct arguments *arguments,
 	TRY(analysis_open(arguments_value(arguments, "input", DEFAULT_CAPTURE), &db));
 	AUTO(report_close) struct report *report = NULL;
 	TRY(report_open(db, &request->filter, arguments_value(arguments, "metric", NULL), &report));
+	report->wishes = (struct view_wishes){
+		.top = request->top,
+		.for_screen = request->format == FORMAT_TABLE,
+		.assembly = arguments_has(arguments, "asm"),
+		.symfs = arguments_value(arguments, "symfs", NULL),
+	};
 	AUTO_DOCUMENT struct document document = { 0 };
 	TRY(view_build(request->view, report, operand, &document));
 	TRY(choose_csv_table(arguments_value(arguments, "table", NULL), &document));
@@ -111,6 +120,8 @@ const struct command command_report = {
 		    "loadstone report fields --top 10\n"
 		    "loadstone report layout struct node\n"
 		    "loadstone report code --object table_build --time 2,5\n"
+		    "loadstone report annotate table_find --asm\n"
+		    "loadstone report callers --object index_lock\n"
 		    "loadstone report objects -i run.db --format json\n",
 	.options =
 		(const struct option_spec[]){
@@ -118,6 +129,8 @@ const struct command command_report = {
 			OPTION_FORMAT,
 			{ "top", 0, "N", "show N rows, or 'all' (JSON and CSV: all by default)" },
 			{ "table", 0, "KEY", "with csv: this table of the JSON, not 'rows'" },
+			{ "asm", 0, NULL, "with annotate: show the assembly too" },
+			{ "symfs", 0, "DIR", "with annotate: look here for binaries and source" },
 			OPTIONS_FILTER,
 			{ 0 },
 		},

@@ -6,6 +6,7 @@ enum {
 	/* Text is cut to these before a column is given up; a wide screen leaves it more. */
 	READABLE_WIDTH = 28,
 	YIELDING_WIDTH = 14,
+	CODE_WIDTH = 56,
 	LEAST_WIDTH = 6,
 };
 
@@ -13,6 +14,9 @@ static size_t readable_width(const struct lane *lane, size_t screen)
 {
 	if (!lane->flexible)
 		return lane->width;
+	/* Unlike a name, text has no short form. */
+	if (lane->column->flags & ROOMY && lane->column->kind == COLUMN_TEXT)
+		return MIN(lane->width, CODE_WIDTH);
 	return MIN(lane->width, lane->column->flags & YIELDS ? MAX(YIELDING_WIDTH, screen / 6)
 							     : MAX(READABLE_WIDTH, screen / 4));
 }
@@ -43,11 +47,18 @@ static bool drop_most_spare(struct lanes *lanes)
 	return true;
 }
 
+/* A roomy lane stays half as wide again as the others. */
+static size_t plumpness(const struct lane *lane)
+{
+	return lane->column->flags & ROOMY ? 2 * lane->width : 3 * lane->width;
+}
+
 static struct lane *widest_flexible(const struct lanes *lanes)
 {
 	struct lane *widest = NULL;
 	VEC_FOREACH(lane, &lanes->list)
-		if (lane->flexible && lane->width > (widest ? widest->width : LEAST_WIDTH))
+		if (lane->flexible && lane->width > LEAST_WIDTH &&
+		    (!widest || plumpness(lane) > plumpness(widest)))
 			widest = lane;
 	return widest;
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analyzer/query/phrase.h"
 #include "analyzer/query/units.h"
 #include "base/number.h"
 #include "base/text.h"
@@ -20,6 +21,7 @@ enum {
 };
 
 #define DETAIL_INDENT "        "
+#define SPILL_LEAD DETAIL_INDENT "    ^ "
 #define RESCUING_SHARE 0.05
 
 struct grid {
@@ -155,6 +157,8 @@ static struct error *add_piece(struct pieces *pieces, const struct lane *lane, c
 	enum column_kind kind = lane->column->kind;
 	if (kind == COLUMN_NAME)
 		shorten_name(text, lane->width);
+	else if (kind == COLUMN_SITE)
+		shorten_site(text, lane->width);
 	else if (kind != COLUMN_PROSE)
 		shorten_text(text, lane->width);
 	bool to_right =
@@ -239,6 +243,30 @@ static void print_asides(const struct grid *grid, size_t row, enum column_kind k
 	}
 }
 
+static bool has_lane(const struct grid *grid, size_t index)
+{
+	VEC_FOREACH(lane, &grid->lanes.list)
+		if (lane->index == index)
+			return true;
+	return false;
+}
+
+static struct error *print_spills(const struct grid *grid, size_t row)
+{
+	AUTO_FREE char *spills = strdup("");
+	for (size_t i = 0; i < grid->table->columns.count; i++) {
+		const struct column *column = &grid->table->columns.items[i];
+		struct db_value value = table_row(grid->table, row)[i];
+		if (!(column->flags & SPILLS) || value.type == SQLITE_NULL || has_lane(grid, i))
+			continue;
+		AUTO_FREE char *text = lane_text(grid, &(struct lane){ column }, value);
+		spills = phrase_append(spills, value.type == SQLITE_TEXT ? " · " : " ", text);
+	}
+	TRY_ALLOC(spills);
+	terminal_paragraph(grid->terminal, INK_COOL, SPILL_LEAD, spills);
+	return NULL;
+}
+
 static struct error *print_row(struct grid *grid, size_t row)
 {
 	CLEANUP(pieces_clear) struct pieces pieces = { 0 };
@@ -249,6 +277,7 @@ static struct error *print_row(struct grid *grid, size_t row)
 	print_asides(grid, row, COLUMN_HEADING);
 	while (print_line(grid, &pieces))
 		;
+	TRY(print_spills(grid, row));
 	print_asides(grid, row, COLUMN_DETAIL);
 	return NULL;
 }

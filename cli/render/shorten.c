@@ -11,6 +11,7 @@
 enum {
 	ELLIPSIS_BYTES = sizeof(ELLIPSIS) - 1,
 	DEEPEST_NESTING = 8,
+	LEAST_FUNCTION_WIDTH = 8,
 };
 
 /* Puts `with` in place of [from, to), unless that would take more bytes. Returns what follows. */
@@ -93,7 +94,7 @@ static bool drop_outermost(char *name)
 }
 
 /* In "function (file:line)", the file says least. */
-static void shorten_site(char *name, size_t width)
+static void shorten_file(char *name, size_t width)
 {
 	char *open = strrchr(name, '('), *colon = strrchr(name, ':');
 	if (!open || open == name || open[-1] != ' ' || !colon || colon < open)
@@ -108,6 +109,12 @@ void shorten_name(char *name, size_t width)
 	static const char *const noise[] = { "__cxx11::", "__1::", "(anonymous namespace)::" };
 	if (width_of(name) <= width)
 		return;
+	/* In quotes it is a line of source, whose start says most. */
+	size_t tail = *name == '"' ? width_of(strrchr(name, '"')) : 0;
+	if (tail && tail + 1 < width) {
+		cut_between(name, width - tail - 1, tail);
+		return;
+	}
 	for (size_t i = 0; i < COUNT_OF(noise); i++)
 		for (char *at = name; (at = strstr(at, noise[i]));)
 			replace(at, at + strlen(noise[i]), "");
@@ -121,7 +128,28 @@ void shorten_name(char *name, size_t width)
 	while (width_of(name) > width && drop_outermost(name))
 		;
 	if (width_of(name) > width)
-		shorten_site(name, width);
+		shorten_file(name, width);
 	if (width && width_of(name) > width)
 		cut_between(name, width / 2, (width - 1) / 2);
+}
+
+void shorten_site(char *site, size_t width)
+{
+	char *open = strrchr(site, '(');
+	if (width_of(site) <= width || !open || open == site || open[-1] != ' ' ||
+	    !text_ends_with(open, ")")) {
+		shorten_name(site, width);
+		return;
+	}
+	if (width >= width_of(open - 1) + LEAST_FUNCTION_WIDTH) {
+		open[-1] = 0;
+		shorten_name(site, width - width_of(open) - 1);
+		char *end = strchr(site, 0);
+		*end = ' ';
+		replace(end + 1, open, "");
+		return;
+	}
+	strchr(open, 0)[-1] = 0;
+	replace(site, open + 1, "");
+	shorten_name(site, width);
 }

@@ -10,3 +10,5 @@ void shorten_text(char *text, size_t width);
  * innermost, folders, scopes from the outermost, a site's file, and at last the middle.
  */
 void shorten_name(char *name, size_t width);
+/* "function (file:line)", of which the place is kept. */
+void shorten_site(char *site, size_t width);

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from figures_truth import FIGURES, close
+from figures_truth import FIGURES, PLACE, close
 
 TRUE_ADDRESS = "addr_quality IN ('exact', 'derived')"
 MEMORY_NODE = f"iif({TRUE_ADDRESS}, mem_node, NULL)"
@@ -40,9 +40,21 @@ def at_offset(group, offset, stride):
 
 
 def of_line(truth, row):
-    if row["function"] or row["line"]:
-        return truth.same(row, "function", "line", "file", "module")
-    return None  # told apart by offsets in the file, which `samples` does not have
+    """A row is the author's own line, or else the innermost. Some of it has its innermost frame."""
+    if not (row["function"] or row["line"]):
+        return None  # told apart by offsets in the file, which `samples` does not have
+    lead = {f"lead_{key}": row[f"own_{key}" if row["own_function"] or row["own_file"] else key]
+            for key in PLACE}
+    group = truth.same(lead | row, *lead, "module")
+    assert tuple(row[key] for key in PLACE) in group.select("DISTINCT function, file, line")
+    return group
+
+
+def mostly_from(group, row):
+    for name, column in ((row["function"], "function"), (row["own_function"], "lead_function")):
+        parts = group.parts(column)
+        if name or column == "function":
+            assert parts[name] == close(max(parts.values())), row
 
 
 def capture(truth, row, _):
@@ -94,6 +106,8 @@ def objects(truth, rows, _):
     for row in rows:
         group = truth.same(row, "object_id")
         group.agrees(row, remote_share=REMOTE_SHARE)
+        assert not row["samples"] or group.select("DISTINCT object, variable") == [
+            (row["object"], row["variable"])]
         hottest_place(group, row)
     covers(rows, truth.group("object NOTNULL"))
     is_ranked(rows)
@@ -103,8 +117,7 @@ def offsets(truth, rows, _):
     for row in rows:
         group = at_offset(truth.same(row, "object_id"), row["offset"], row["stride"])
         group.agrees(row)
-        assert group.parts("function")[row["function"]] == close(
-            max(group.parts("function").values()))
+        mostly_from(group, row)
     is_ranked(rows)
 
 
@@ -136,8 +149,7 @@ def fields(truth, rows, _):
             group = truth.same(row, "type", "field")
             group.agrees(row)
             group.mostly("object_id", row["object_id"], row["object_share"])
-            parts = group.parts("function")
-            assert parts[row["function"]] == close(max(parts.values())), row
+            mostly_from(group, row)
     covers(rows, truth.group("type NOTNULL"))
     is_ranked(rows)
 
@@ -191,6 +203,41 @@ def code(truth, rows, _):
             assert row["op"] is None, row
     covers(rows, truth.group())
     is_ranked(rows)
+
+
+def annotated_lines(truth, rows, _):
+    """A sample counts on the line of the innermost frame that is the function's."""
+    for row in rows:
+        if not row["function"]:
+            continue
+        group = truth.group(
+            "sample_id IN (SELECT sample_id FROM (SELECT *, min(nesting) FROM sampled_frames"
+            " WHERE function = ? GROUP BY sample_id) WHERE file IS ? AND line IS ?)",
+            *(row[key] for key in PLACE))
+        group.agrees(row)
+        group.mostly("object_id", row["object_id"], row["object_share"])
+    if rows and rows[0]["function"]:
+        truth.group().mostly("lead_function", rows[0]["function"])
+        covers(rows, truth.group("sample_id IN (SELECT sample_id FROM sampled_frames"
+                                 " WHERE function = ?)", rows[0]["function"]))
+
+
+def annotated_instructions(_, rows, report):
+    for key in ("samples", "share"):
+        assert sum(row[key] for row in rows) == close(sum(row[key] for row in report["rows"]))
+
+
+def callers(truth, rows, _):
+    """Beyond the first function, a node has no more than its parent, with all its siblings."""
+    left = {}
+    for row in rows:
+        left[row["id"]] = row["samples"]
+        if row["depth"] < 2:
+            truth.same(row, "object_id", *["function", "module"] * row["depth"]).agrees(row)
+        if row["depth"]:
+            left[row["parent_id"]] -= row["samples"]
+    assert min(left.values(), default=0) >= 0
+    covers(Rows(row for row in rows if not row["depth"]), truth.group())
 
 
 def threads(truth, rows, _):
@@ -285,7 +332,7 @@ def sharing(truth, rows, _):
         assert row["share"] <= truth.group(line).value(FIGURES["share"]) * 1.0002, row
         assert sum(side["samples"] for side in row["sides"]) <= row["samples"]
         for side in row["sides"]:
-            there = truth.rows(f"SELECT tid, function, field FROM everything WHERE {line}"
+            there = truth.rows(f"SELECT tid, lead_function, field FROM everything WHERE {line}"
                                " AND addr % 64 = ?", side["offset"])
             assert side["samples"] <= len(there) and set(side["tids"]) <= {it[0] for it in there}
             assert (side["function"], side["field"]) in {it[1:] for it in there}
@@ -356,6 +403,8 @@ CHECKS = {
     "fields": {"rows": fields, "offsets": offsets},
     "layout": {"type": layout_type, "rows": layout, "proposal": proposal},
     "code": {"rows": code},
+    "annotate": {"rows": annotated_lines, "instructions": annotated_instructions},
+    "callers": {"rows": callers},
     "threads": {"rows": threads},
     "captures": {"rows": recordings, "events": events},
     "latency": {"rows": latency_by_object, "code": latency_by_line},

@@ -14,6 +14,17 @@ FIGURES = {
     "threads": "count(DISTINCT thread_id)",
 }
 
+PLACE = ("function", "file", "line")
+# Which frames are one instruction's, and which code is a library's, is not in the public views.
+IN_LIBRARY = ("SELECT id AS sample_id, in_library FROM sample_rows"
+              " JOIN instruction_names USING (instruction_id)")
+SAMPLED_FRAMES = """
+    CREATE TEMP TABLE sampled_frames AS
+    SELECT id AS sample_id, nesting, function, file, line
+    FROM sample_rows JOIN source_frames USING (instruction_id)
+    UNION ALL
+    SELECT sample_id, 1000, own_function, own_file, own_line FROM everything WHERE in_library"""
+
 
 def close(value):
     """The page has five digits."""
@@ -46,9 +57,13 @@ class Truth:
                         " SELECT *, 0.0 AS cost, 0.0 AS store_cost, 0 AS counted,"
                         " period / avg(period) OVER (PARTITION BY capture_id, event)"
                         " AS relative_period,"
-                        " object IS '[loadstone''s heap tracker]' AS hidden FROM samples")
+                        " object IS '[loadstone''s heap tracker]' AS hidden, "
+                        + ", ".join(f"iif(in_library OR own_function ISNULL AND own_file ISNULL,"
+                                    f" {it}, own_{it}) AS lead_{it}" for it in PLACE)
+                        + f" FROM samples LEFT JOIN ({IN_LIBRARY}) USING (sample_id)")
+        self.db.executescript(SAMPLED_FRAMES)
         self.db.execute("UPDATE everything SET object = NULL, object_id = NULL, object_kind = NULL,"
-                        " type = NULL, field = NULL WHERE hidden")
+                        " variable = NULL, type = NULL, field = NULL WHERE hidden")
         # Two sources are never added: the one that says more about data is counted.
         source = self.value(f"SELECT source FROM everything WHERE {counted} GROUP BY 1"
                             " ORDER BY count(addr) DESC, count(*) DESC")
@@ -70,7 +85,7 @@ class Truth:
             DROP TABLE IF EXISTS chosen;
             CREATE TEMP TABLE chosen AS SELECT * FROM everything WHERE {condition};
             CREATE INDEX chosen_by_object ON chosen (object_id, object_offset);
-            CREATE INDEX chosen_by_code ON chosen (function, line);
+            CREATE INDEX chosen_by_code ON chosen (lead_function, lead_line);
             CREATE INDEX chosen_by_ip ON chosen (ip);
             CREATE INDEX chosen_by_thread ON chosen (thread_id);
             DROP TABLE IF EXISTS whole;

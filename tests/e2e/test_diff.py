@@ -132,8 +132,8 @@ def timed(output, *groups):
               for _ in range(count)]
     capture = capture_of([clock], [(clock, n / 1000, address, dict(ip=ip))
                                    for n, (ip, address) in enumerate(places)], output=output)
-    edit(capture, "INSERT OR REPLACE INTO instruction_names (instruction_id, function)"
-                  " SELECT id, char(ip - 0x401000) FROM instructions")
+    edit(capture, "INSERT OR REPLACE INTO instruction_names (instruction_id, function, in_library)"
+                  " SELECT id, char(ip - 0x401000), 0 FROM instructions")
 
 
 @pytest.mark.parametrize("after, verdict", [

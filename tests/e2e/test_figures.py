@@ -45,8 +45,16 @@ def made_up(events, cpuid, count=1200, output="test.db"):
             phys=dice.choice([0, 4096, 4096, 128 << 20]))))
     features = machine(events, cpuid, nodes={0: ("0-3", 1), 1: ("4-7", 2)})
     capture = capture_of(events, samples, features, output=output)
-    edit(capture, "INSERT OR REPLACE INTO instruction_names (instruction_id, function, file, line)"
-                  " SELECT id, 'f' || (ip / 48 % 2), 'made_up.c', ip / 32 FROM instructions")
+    edit(capture, "INSERT OR REPLACE INTO instruction_names"
+                  " (instruction_id, function, file, line, in_library)"
+                  " SELECT id, 'f' || (ip / 48 % 2), 'made_up.c', ip / 32, 0 FROM instructions")
+    edit(capture, "UPDATE instruction_names SET own_function = function, own_file = file,"
+                  " own_line = line")
+    # Some of the code is a library's, inlined into those lines.
+    edit(capture, "INSERT INTO inlined_callers SELECT instruction_id, 1, function, file, line"
+                  " FROM instruction_names WHERE instruction_id % 2")
+    edit(capture, "UPDATE instruction_names SET function = 'std::get', file = 'tuple', line = 9"
+                  " WHERE instruction_id % 2")
     return capture
 
 
@@ -114,6 +122,10 @@ def filters_for(truth):
     filters = [(["--time", f"{start}ns,{end}ns"], f"elapsed_ns >= {start} AND elapsed_ns < {end}"),
                (["--object", f"#{object_id}"], f"object_id = {object_id}"),
                (["--tid", tid, "--time", f"{start}ns,"], f"tid = {tid} AND elapsed_ns >= {start}")]
+    function, comm = commonest("own_function") or "absent", commonest("comm") or "absent"
+    filters += [(["--function", function], "sample_id IN (SELECT sample_id FROM sampled_frames"
+                                           f" WHERE function = '{function}')"),
+                (["--comm", comm, "--cpu", "0,2-5"], f"comm = '{comm}' AND cpu IN (0, 2, 3, 4, 5)")]
     if commonest("type"):
         filters.append((["--type", commonest("type")], f"type = '{commonest('type')}'"))
     return filters + [(["--capture", "1,2", "--pid", commonest("pid") or 1],
@@ -145,6 +157,9 @@ def check_exports(truth, options):
         "SELECT sample_id, coalesce(field, '') FROM samples"
         " WHERE sample_id IN (SELECT sample_id FROM chosen) ORDER BY 1")
 
+    truth.db.create_function("label", 1, {
+        row["object_id"]: row["object_label"] for row in json.loads(
+            run("report", "--format", "json", *options).stdout)["rows"]}.get)
     done, folded = run("export", "--format", "folded", *options), Counter()
     for line in done.stdout.splitlines():
         leaf = re.search(r";(\[(global|heap|stack|tls|file|anon|kernel)\] .*)? ?\d+$", line)
@@ -152,7 +167,7 @@ def check_exports(truth, options):
             line.rsplit(" ", 1)[1])
     amount = "total(cost)" if "the counts are" in done.stderr else "count(*)"
     assert folded == {leaf: close(value) for leaf, value in truth.group().select(
-        "'[' || object_kind || '] ' || replace(object, ';', ',')"
+        "'[' || object_kind || '] ' || replace(label(object_id), ';', ',')"
         f" || coalesce(';' || replace(type || '.' || field, ';', ','), ''), {amount}",
         "GROUP BY 1") if value}
 

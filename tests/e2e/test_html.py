@@ -91,7 +91,7 @@ def test_a_view_that_the_scripts_do_not_know_gets_a_section(browser, capture):
     text = page.read_text()
     sheets = json.loads(re.search(r'id="data">(.*?)</script>', text, re.S)[1])["views"]
     offered = re.findall(r"^  (?!loadstone)([a-z]+) ", run("report", "--help").stdout, re.M)
-    assert set(sheets) == set(offered) - {"captures", "fields", "layout"}
+    assert set(sheets) == set(offered) - {"annotate", "callers", "captures", "fields", "layout"}
 
     page.write_text(text.replace('"views":{', '"views":{"novel":%s,' % json.dumps(sheets["code"])))
     browser.open(page)
@@ -104,7 +104,7 @@ def test_the_keyboard_sorts_chooses_and_reads(browser, capture):
     show(browser, capture)
     first, second = browser.each(CHOICES)[:2]
     browser.each("input", "it.focus()")
-    while browser.value("document.activeElement.textContent") != "object":
+    while browser.value("document.activeElement.textContent") != "variable":
         browser.press("Tab")
     browser.press("Tab")
     assert browser.value("document.activeElement.textContent") == first
@@ -162,10 +162,13 @@ def test_it_follows_light_and_dark(browser, capture):
 
 def test_hostile_names_stay_text(browser, capture):
     page = show(browser, altered(capture, """
-        UPDATE object_rows SET name = hostile(), function = hostile(), file = hostile();
+        UPDATE object_rows SET name = hostile() || id, function = hostile(), file = hostile(),
+                               variable = iif(variable = 'forwards', hostile(), NULL),
+                               source_text = hostile(), distinction = hostile();
         UPDATE types SET name = hostile();
         UPDATE field_rows SET name = hostile() || CAST(x'ff1b' AS TEXT), type_name = hostile();
-        UPDATE instruction_names SET function = hostile(), file = hostile();
+        UPDATE instruction_names SET function = hostile(), file = hostile(),
+                                     own_function = hostile(), own_file = hostile();
         UPDATE modules SET path = hostile();
         UPDATE tasks SET comm = hostile();
         UPDATE node_rows SET cpus = hostile();
@@ -197,8 +200,8 @@ def test_the_page_stays_small(browser, capture):
         INSERT INTO tasks (id, recording_id, pid, tid, comm) SELECT i, 1, 1, i, name FROM numbers;
         INSERT INTO phases SELECT i, i, 1, name FROM numbers;
         INSERT INTO instructions (id, ip, role) SELECT i, i, 'access' FROM numbers;
-        INSERT INTO instruction_names (instruction_id, function, file, line)
-        SELECT i, name, name, i FROM numbers;
+        INSERT INTO instruction_names (instruction_id, function, file, line, in_library)
+        SELECT i, name, name, i, 0 FROM numbers;
         INSERT INTO facts (phase_id, access_id, instruction_id, object_id, samples, period, latency,
                            min_offset, max_offset, stride, first_ns, last_ns)
         SELECT a.i, 1, a.i, iif(b.i % 2, a.i, 10000 + (a.i + b.i) % 60), 5000, 5000, 0, 0, 1 << 40,

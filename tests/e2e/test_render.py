@@ -17,7 +17,8 @@ import pytest
 from harness import LOADSTONE, run
 from made_up import edit, loads_and_stores
 
-VIEWS = ["summary", "objects", "code", "fields", "latency", "threads", "timeline", "captures"]
+VIEWS = ["summary", "objects", "code", "fields", "latency", "threads", "timeline", "captures",
+         "callers", "annotate"]
 COLOUR = re.compile("\x1b\\[[0-9]*m")
 MAP = ("std::_Rb_tree<std::__cxx11::basic_string<char, std::char_traits<char>, "
        "std::allocator<char> >, std::pair<int, long> >::_M_insert(std::pair<int, long> const&,"

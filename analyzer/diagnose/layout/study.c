@@ -27,7 +27,7 @@ static const struct column type_columns[] = {
 	{ "share", COLUMN_SHARE },
 	{ "samples", COLUMN_COUNT },
 	{ "object_id", COLUMN_NUMBER },
-	{ "object", COLUMN_NAME },
+	OBJECT_COLUMNS("object"),
 	{ "hot_lines", COLUMN_NUMBER },
 	{ "lines_saved", COLUMN_NUMBER },
 	{ "proposed_size", COLUMN_NUMBER },

@@ -21,13 +21,13 @@ WHERE f.type_id = ?1 GROUP BY 1, 2, 3;
 -- ?2 is the size of a cache line.
 SELECT y.name AS type, y.size, y.alignment, (y.size + ?2 - 1) / ?2 AS cache_lines,
        share(u.cost) AS share, coalesce(u.samples, 0) AS samples, u.in_rust,
-       o.id AS object_id, o.name AS object,
+       o.id AS object_id, o.name AS object, o.variable, o.label AS object_label,
        (SELECT sum(size) FROM object_rows WHERE id IN (SELECT object_id FROM type_uses))
            AS data_bytes
 FROM types y,
      (SELECT sum(samples) AS samples, total(cost) AS cost, max(in_rust) AS in_rust,
              heaviest(object_id, cost, samples) AS object_id FROM type_uses) u
-LEFT JOIN object_rows o ON o.id = u.object_id
+LEFT JOIN object_labels o ON o.id = u.object_id
 WHERE y.id = ?1;
 
 -- name: fields

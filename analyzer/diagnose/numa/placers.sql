@@ -17,15 +17,8 @@ WITH faults AS (
     GROUP BY 1, 2, 3, 4, 5),
 -- Looks through inlined library code, such as std::fill, to the program's own.
 located AS (
-    SELECT f.*, coalesce(c.function, n.function) AS function, coalesce(c.file, n.file) AS file,
-           coalesce(c.line, n.line) AS line
-    FROM faults f
-    LEFT JOIN instruction_names n USING (instruction_id)
-    LEFT JOIN inlined_callers c ON c.instruction_id = f.instruction_id
-        AND is_library(n.file)
-        AND c.depth = (
-            SELECT min(depth) FROM inlined_callers WHERE instruction_id = f.instruction_id
-            AND NOT is_library(file))),
+    SELECT f.*, lead_function AS function, lead_file AS file, lead_line AS line
+    FROM faults f LEFT JOIN line_names USING (instruction_id)),
 -- A page can fault again: automatic balancing makes each one do so, in whoever uses it. So other
 -- code does not count where it only revisits what had been touched densely before it began.
 compared AS (
@@ -67,13 +60,12 @@ SELECT b.object_id, b.recording_id, b.cpu_node AS node,
        1.0 * b.node_touches / b.all_touches AS node_share, c.threads, t.tid,
        CASE WHEN t.tid = t.pid THEN 'the main thread' ELSE 'a thread' END
            || ' (' || coalesce(t.comm || ', ', '') || 'tid ' || t.tid || ')' AS thread,
-       b.function, b.file, b.line,
+       b.function, b.file, b.line, n.own_function, n.own_file, n.own_line,
        coalesce(b.function || coalesce(' (' || basename(b.file) || ':' || b.line || ')', ''),
-                basename(m.path) || printf('+0x%x', i.offset)) AS code
+                basename(n.module) || printf('+0x%x', n.offset)) AS code
 FROM best b
 JOIN crews c USING (object_id, recording_id)
 JOIN tasks t ON t.id = b.task_id
-LEFT JOIN instructions i ON i.id = b.instruction_id
-LEFT JOIN modules m ON m.id = i.module_id
+LEFT JOIN line_names n ON n.instruction_id = b.instruction_id
 WHERE b.rank = 1;
 CREATE INDEX numa_placers_by_object ON numa_placers (object_id, recording_id);

@@ -1,5 +1,5 @@
 -- name: evidence
--- What the capture has to go on. The filters on threads and objects are left out, as in touch.sql.
+-- What the capture has to go on. The filters are left out, as in touch.sql.
 WITH by_task AS (
     SELECT a.recording_id, h.task_id, total(f.samples) AS samples,
            total(f.samples) FILTER (WHERE a.addr_quality IN ('exact', 'derived')) AS addressed,

@@ -63,15 +63,18 @@ char *sharing_advice_name_code(const struct side *side)
 	return side->ip ? text_format("code at 0x%" PRIx64, side->ip) : strdup("unknown code");
 }
 
-char *sharing_advice_name_objects(const struct sides *sides)
+char *sharing_advice_name_objects(const struct sides *sides, enum object_naming naming)
 {
 	char *text = strdup("");
 	VEC_FOREACH(side, &sides->list) {
 		const struct side *first = sides->list.items;
 		while (first->object_id != side->object_id)
 			first++;
-		if (first == side && side->object)
-			text = phrase_append(text, ", ", side->object);
+		const char *name = naming == BY_LABEL	   ? side->object_label
+				   : naming == BY_VARIABLE ? side->variable
+							   : side->object;
+		if (first == side && name)
+			text = phrase_append(text, ", ", name);
 	}
 	return text;
 }
@@ -128,14 +131,14 @@ static char *separate_blocks(const struct side *low, const struct side *high)
 	if (!text_equal(low->kind, "heap") && !text_equal(high->kind, "heap"))
 		return text_format("Declare %s and %s alignas(" CACHE_LINE_TEXT
 				   "), so that each starts a cache line.",
-				   low->object ? low->object : low->label,
-				   high->object ? high->object : high->label);
+				   low->object_label ?: low->label,
+				   high->object_label ?: high->label);
 	bool one_site = low->object_id == high->object_id || !low->object || !high->object;
 	return text_format("These are neighbouring blocks: allocate those of %s%s%s with "
 			   "aligned_alloc(" CACHE_LINE_TEXT
 			   ", size), the size rounded up to " CACHE_LINE_TEXT ".",
-			   low->object ? low->object : high->object, one_site ? "" : " and ",
-			   one_site ? "" : high->object);
+			   low->object_label ?: high->object_label, one_site ? "" : " and ",
+			   one_site ? "" : high->object_label);
 }
 
 static char *separate_elements(const struct side *side, const char *and_then)

@@ -51,7 +51,7 @@ static struct error *add_finding(struct report *report, const struct shared_line
 	AUTO_FREE char *tag = text_equal(low->name, high->name)
 				      ? strdup(low->name)
 				      : text_format("%s / %s", low->name, high->name);
-	AUTO_FREE char *objects = sharing_advice_name_objects(&sides),
+	AUTO_FREE char *objects = sharing_advice_name_objects(&sides, BY_LABEL),
 		       *evidence = sharing_advice_evidence(line, &sides);
 	AUTO_FREE char *remedy = sharing_advice_remedy(line, &sides);
 	TRY_ALLOC(tag && objects && evidence && remedy);

@@ -78,6 +78,9 @@ static struct error *make_labels(const struct sides *sides, struct side *side)
 	if (number)
 		snprintf(block, sizeof(block), "block %d", number);
 	const char *variable = is_variable(side) ? side->object : block;
+	/* A pointer stands for all its blocks, and in "[heap]" offsets do not count from it. */
+	if (!*variable && side->variable && !text_starts_with(side->object ?: "[", "["))
+		variable = side->variable;
 	int64_t offset = side->offset;
 	const char *dot = side->field ? "." : "", *field = side->field ? side->field : "";
 	bool is_whole = *variable && !offset && side->block_bytes == side->touch->width;
@@ -108,9 +111,12 @@ static struct error *name_side(struct db *db, struct side *side)
 		return error_first(db_rows_error(&row), error_new("a sample has disappeared"));
 	side->object_id = db_int(&row, "object_id");
 	side->source_line = db_int(&row, "source_line");
+	side->is_own_code = db_int(&row, "is_own_code");
 	side->ip = db_int(&row, "ip");
 	side->code_offset = db_int(&row, "code_offset");
 	TRY_ALLOC(copy_text(&side->object, &row, "object") &&
+		  copy_text(&side->variable, &row, "variable") &&
+		  copy_text(&side->object_label, &row, "object_label") &&
 		  copy_text(&side->kind, &row, "kind") && copy_text(&side->type, &row, "type") &&
 		  copy_text(&side->field, &row, "field") &&
 		  copy_text(&side->function, &row, "function") &&
@@ -207,9 +213,9 @@ struct error *sides_find(struct db *db, const struct shared_line *line, struct s
 void sides_clear(struct sides *sides)
 {
 	VEC_FOREACH(side, &sides->list) {
-		char *texts[] = { side->object, side->kind,	side->type,
-				  side->field,	side->function, side->file,
-				  side->module, side->name,	side->label };
+		char *texts[] = { side->object,	  side->kind,	  side->type,	     side->field,
+				  side->function, side->file,	  side->module,	     side->name,
+				  side->label,	  side->variable, side->object_label };
 		for (size_t i = 0; i < COUNT_OF(texts); i++)
 			free(texts[i]);
 		vec_free(&side->task_ids);

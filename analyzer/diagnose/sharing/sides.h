@@ -14,8 +14,10 @@ struct side {
 
 	/* Text is owned, and NULL if unknown. */
 	int64_t object_id;
-	char *object, *kind, *type, *field, *function, *file, *module;
+	char *object, *variable, *object_label, *kind, *type, *field;
+	char *function, *file, *module; /* the frame that leads: see code_lines.h */
 	int64_t source_line;
+	bool is_own_code;
 	uint64_t ip, code_offset;
 	int64_t offset, block_bytes;	/* of its variable or block */
 	int64_t element, element_bytes; /* both 0 unless the object is an array */

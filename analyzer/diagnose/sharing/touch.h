@@ -18,7 +18,7 @@ struct touch {
 	bool writes;   /* or is the load of a read-modify-write */
 	bool hitm, spins;
 	bool has_width, has_hitm;
-	bool is_chosen;	   /* by the filters on threads, objects and types */
+	bool is_chosen;	   /* by the filters, of which only --time drops it */
 	bool is_steady;	   /* its thread was seen at no other address with this instruction */
 	bool is_contended; /* it counts towards the verdict on its line */
 };

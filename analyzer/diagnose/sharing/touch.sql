@@ -7,8 +7,9 @@ SELECT (SELECT min(id) FROM sample_rows WHERE time_ns >= from_ns AND time_ns < t
 WHERE by_time;
 
 -- name: touches
--- Rows ?1 to ?2. Only the time filter removes samples: the other side of a chosen thread or object
--- has to stay. Where stores were not sampled, a load that found the line modified stands for one.
+-- Rows ?1 to ?2. Only the time filter removes samples: the other side of a chosen thread, CPU,
+-- function or object has to stay.
+-- Where stores were not sampled, a load that found the line modified stands for one.
 SELECT CASE WHEN g.shared THEN -g.id ELSE h.space_id END AS memory,
        s.offset, coalesce(r.base, 0) AS base, coalesce(g.shared, 0) AS shared, r.size, s.time_ns,
        s.id AS sample_id,
@@ -21,7 +22,8 @@ SELECT CASE WHEN g.shared THEN -g.id ELSE h.space_id END AS memory,
            OR (a.hitm AND a.recording_id NOT IN (SELECT recording_id FROM chosen_accesses
                                                  WHERE op = 'store')) AS writes,
        a.hitm, a.part = 'spin' AS spins,
-       CASE WHEN by_object OR by_type THEN EXISTS (SELECT 1 FROM chosen_rows WHERE id = s.id)
+       CASE WHEN by_object OR by_type OR by_function OR by_cpu
+            THEN EXISTS (SELECT 1 FROM chosen_rows WHERE id = s.id)
             WHEN by_task THEN s.phase_id IN (SELECT id FROM chosen_phases) ELSE 1 END AS is_chosen
 FROM filter
 CROSS JOIN sample_rows s

@@ -22,7 +22,7 @@ static struct error *add_finding(const struct db_rows *wait, struct findings *fi
 			"That time is lost to waiting, not to memory. Shorten the wait, or sleep on a"
 			" mutex, a condition variable or a futex.",
 	};
-	AUTO_FREE char *evidence = NULL;
+	AUTO_FREE char *evidence = NULL, *view = NULL;
 	if (db_int(wait, "is_openmp")) {
 		finding.subject = "the OpenMP runtime";
 		evidence = text_format("Threads spin in %s while they wait for each other.",
@@ -34,6 +34,9 @@ static struct error *add_finding(const struct db_rows *wait, struct findings *fi
 		evidence = text_format("A spin loop in %s waits on %s.", code,
 				       db_text(wait, "variable")
 					       ?: "something that its code does not show");
+		AUTO_FREE char *option = object_labels_option(finding.object_id, finding.subject);
+		TRY_ALLOC(option && (view = text_format("callers %s", option)));
+		finding.view = finding.object_id ? view : NULL;
 	}
 	TRY_ALLOC(finding.evidence = evidence);
 	return findings_add(findings, &finding);

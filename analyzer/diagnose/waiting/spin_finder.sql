@@ -7,7 +7,8 @@ SELECT count(*) FROM chosen_accesses WHERE part = 'spin';
 WITH spins AS (
     SELECT f.*, line_id, coalesce(basename(n.module) GLOB 'lib[gi]omp*'
                                   OR basename(n.module) GLOB 'libomp*', 0) AS is_openmp
-    FROM chosen_facts f JOIN code_lines USING (instruction_id) JOIN line_names n USING (line_id)
+    FROM chosen_facts f JOIN code_lines USING (instruction_id)
+    JOIN line_names n USING (instruction_id)
     WHERE f.part = 'spin'),
 waits AS (
     SELECT is_openmp, total(cost) AS cost, heaviest(line_id, cost, samples) AS line_id,
@@ -16,20 +17,17 @@ waits AS (
     FROM spins
     GROUP BY is_openmp, iif(is_openmp, NULL, object_id), iif(is_openmp, NULL, field_id),
              iif(is_openmp OR object_id NOTNULL, NULL, line_id))
-SELECT share(cost) AS share, is_openmp, object_id, o.name AS object,
+SELECT share(cost) AS share, is_openmp, object_id, l.label AS object,
        CASE WHEN f.size >= o.size THEN ''
             WHEN f.name NOTNULL THEN f.name || ' in '
             WHEN byte > 0 OR (byte = 0 AND o.size > 8) THEN 'byte ' || byte || ' of '
-            ELSE '' END || o.name AS variable,
-       coalesce(c.function || ' (' || basename(c.file) || ':' || c.line || ')',
-                n.label || coalesce(' (' || n.place || ')', '')) AS code,
+            ELSE '' END || l.label AS variable,
+       n.label || coalesce(' (' || n.place || ')', '') AS code,
        basename(n.module) AS library
-FROM waits JOIN line_names n USING (line_id)
+FROM waits JOIN line_names n ON n.instruction_id = line_id
 LEFT JOIN object_rows o ON o.id = object_id
+LEFT JOIN object_labels l ON l.id = object_id
 LEFT JOIN field_rows f ON f.id = field_id
--- An atomic's code is the library's, inlined: the line that the reader wants is its caller's.
-LEFT JOIN inlined_callers c ON c.instruction_id = line_id AND is_library(n.file) AND c.depth = (
-    SELECT min(depth) FROM inlined_callers WHERE instruction_id = line_id AND NOT is_library(file))
 WHERE (SELECT share(total(cost)) FROM waits) >= ?1
   AND (share(cost) >= ?1 / 2 OR cost = (SELECT max(cost) FROM waits))
 ORDER BY cost DESC;

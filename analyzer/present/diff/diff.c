@@ -57,6 +57,8 @@ static struct error *add_ranking(const struct diff *diff, const char *key, enum 
 		{ "object_kind", COLUMN_TEXT, "kind", of_objects | DIM, 3 },
 		{ "name", COLUMN_NAME, diff_level_names[level], SHOW_ONLY },
 		{ "object", COLUMN_NAME, .flags = DATA_ONLY },
+		{ "variable", COLUMN_NAME, .flags = DATA_ONLY },
+		{ "object_label", COLUMN_NAME, .flags = DATA_ONLY },
 		{ "object_before", COLUMN_NAME, .flags = DATA_ONLY },
 		{ "type", COLUMN_NAME, .flags = of_objects, 4 },
 		{ "field", COLUMN_NAME, .flags = DATA_ONLY },
@@ -85,7 +87,9 @@ static struct error *add_row(const struct diff *diff, struct table *table, const
 		{ "share_after", DB_REAL(report_share(diff->reports[AFTER], after->cost)) },
 		{ "samples_before", DB_INT(before->samples) },
 		{ "samples_after", DB_INT(after->samples) }, { "object_kind", DB_TEXT(pair->kind) },
-		{ "name", DB_TEXT(pair->name) }, { "object", DB_TEXT(object) },
+		{ "name", DB_TEXT(pair->label) }, { "object", DB_TEXT(object) },
+		{ "variable", DB_TEXT(pair->variable) },
+		{ "object_label", DB_TEXT(object ? pair->label : NULL) },
 		{ "object_before", DB_TEXT(before->samples ? earlier : NULL) },
 		{ "type", DB_TEXT(pair->type) }, { "field", DB_TEXT(pair->field) });
 }
@@ -101,7 +105,7 @@ static int by_interest(const void *left, const void *right, void *noise)
 	if (!order)
 		order = COMPARE(b->change.sides[BEFORE].cost + b->change.sides[AFTER].cost,
 				a->change.sides[BEFORE].cost + a->change.sides[AFTER].cost);
-	return order ? order : strcmp(a->name ?: "", b->name ?: "");
+	return order ? order : strcmp(a->label ?: "", b->label ?: "");
 }
 
 static struct error *tabulate(struct diff *diff, const char *key, enum level level,

@@ -39,7 +39,7 @@ struct error *gate_check(const struct diff *diff, const struct diff_options *opt
 	TRY(check_gate(diff, "the total", &diff->total, options->gate, tripped));
 	TRY(check_time_gate(diff, options->gate, tripped));
 	VEC_FOREACH(pair, &diff->pairing.pairs[options->main_level])
-		TRY(check_gate(diff, (*pair)->name ?: "", &(*pair)->change, options->gate,
+		TRY(check_gate(diff, (*pair)->label ?: "", &(*pair)->change, options->gate,
 			       tripped));
 	double unseen =
 		change_noise(&diff->total, &diff->noise) / fmax(diff->total.sides[BEFORE].cost, 1);

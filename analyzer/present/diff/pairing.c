@@ -15,12 +15,17 @@ static const struct pairing_pass {
 	bool pools;	 /* adds up all objects that share the key, instead of pairing them */
 } passes[] = {
 	{ "by_identity" },
+	{ "by_distinction" },
+	{ "by_variable_and_type" },
+	{ "by_variable" },
+	{ "by_moved_variable" },
 	{ "by_module_and_file" },
 	{ "by_file" },
 	{ "by_module" },
 	{ "by_stem" },
 	{ "by_size" },
 	{ "by_type" },
+	{ "pool_by_part", .pools = true },
 	{ "pool_by_module", .pools = true },
 	{ "pool_by_stem", .pools = true },
 };
@@ -31,6 +36,8 @@ struct pair_candidate {
 	int64_t id;
 	struct amount amount;
 	const char *kind, *name, *type, *build, *pool_name;
+	const char *variable, *label, *part_label;
+	bool is_part; /* of a site or a heap that is divided into several objects */
 	const char *keys[PASS_COUNT];
 	struct pair *pair;
 	struct pair_candidate *next;	      /* of its side, in source order */
@@ -83,6 +90,10 @@ static struct error *read_candidates(struct pairing *pairing, enum diff_side sid
 		object->type = arena_text(arena, db_text(&rows, "type"));
 		object->build = arena_text(arena, db_text(&rows, "build"));
 		object->pool_name = arena_text(arena, db_text(&rows, "pool_name"));
+		object->variable = arena_text(arena, db_text(&rows, "variable"));
+		object->label = arena_text(arena, db_text(&rows, "label"));
+		object->part_label = arena_text(arena, db_text(&rows, "part_label"));
+		object->is_part = db_int(&rows, "is_part");
 		for (int pass = 0; pass < PASS_COUNT; pass++)
 			object->keys[pass] = arena_text(arena, db_text(&rows, passes[pass].key));
 		*link = object;
@@ -97,13 +108,26 @@ static void join(struct pair *pair, enum diff_side side, struct pair_candidate *
 	amount_add(&pair->change.sides[side], &object->amount);
 	pair->name = object->name;
 	pair->kind = object->kind;
+	/* The variable may be known in only one of the captures. */
+	if (object->variable || !pair->variable) {
+		pair->variable = object->variable;
+		pair->label = object->label;
+	}
 	if (object->type)
 		pair->type = object->type;
 }
 
-static bool is_same_build(const struct pair_candidate *a, const struct pair_candidate *b)
+/* Whether two objects of unequal identities are known to be different ones. */
+static bool are_distinct(const struct pair_candidate *a, const struct pair_candidate *b)
 {
-	return a->build && text_equal(a->build, b->build);
+	/* Within one build nothing moved, though a site may be divided in another way. */
+	bool is_one_site = text_equal(a->kind, "heap") && text_equal(a->name, b->name);
+	if (a->build && text_equal(a->build, b->build) && !is_one_site)
+		return true;
+	/* A site's only variable may have been renamed. One of several is not taken for another. */
+	if (a->variable && b->variable)
+		return (a->is_part || b->is_part) && !text_equal(a->variable, b->variable);
+	return a->is_part && b->is_part && !text_equal(a->type, b->type);
 }
 
 static struct error *pair_in_order(struct pairing *pairing, const struct group *group, int pass)
@@ -112,8 +136,7 @@ static struct error *pair_in_order(struct pairing *pairing, const struct group *
 		return NULL;
 	for (struct pair_candidate *before = group->first[BEFORE], *after = group->first[AFTER];
 	     before; before = before->next_in_group, after = after->next_in_group) {
-		/* Within one build nothing moved, so unequal identities are different objects. */
-		if (pass && is_same_build(before, after))
+		if (pass && are_distinct(before, after))
 			continue;
 		struct pair *pair;
 		TRY(add_pair(pairing, LEVEL_OBJECT, &pair));
@@ -124,10 +147,20 @@ static struct error *pair_in_order(struct pairing *pairing, const struct group *
 	return NULL;
 }
 
+static bool has_other_variable(const struct group *group, const char *variable)
+{
+	for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++)
+		for (const struct pair_candidate *it = group->first[side]; it;
+		     it = it->next_in_group)
+			if (it->variable && !text_equal(it->variable, variable))
+				return true;
+	return false;
+}
+
 static struct error *pool(struct pairing *pairing, const struct group *group)
 {
 	const struct pair_candidate *before = group->first[BEFORE], *after = group->first[AFTER];
-	if (!before || !after || is_same_build(before, after))
+	if (!before || !after || are_distinct(before, after))
 		return NULL;
 	struct pair *pair;
 	TRY(add_pair(pairing, LEVEL_OBJECT, &pair));
@@ -135,7 +168,11 @@ static struct error *pool(struct pairing *pairing, const struct group *group)
 		for (struct pair_candidate *it = group->first[side]; it; it = it->next_in_group)
 			join(pair, side, it);
 	pair->name = after->pool_name;
-	pair->type = NULL;
+	/* The parts of a heap are pooled by type, so unlike sites they keep it. */
+	if (!after->part_label || has_other_variable(group, pair->variable))
+		pair->variable = NULL;
+	pair->label = pair->variable ?: after->part_label ?: after->pool_name;
+	pair->type = after->part_label ? after->type : NULL;
 	return NULL;
 }
 
@@ -207,7 +244,8 @@ static struct error *pair_by_name(struct pairing *pairing, struct report *const 
 			TRY_ALLOC(entry);
 			if (!entry->pair) {
 				TRY(add_pair(pairing, level, &entry->pair));
-				entry->pair->name = arena_text(arena, entry->name);
+				entry->pair->label = entry->pair->name =
+					arena_text(arena, entry->name);
 				entry->pair->type = arena_text(arena, db_text(&rows, "type"));
 				entry->pair->field = arena_text(arena, db_text(&rows, "field"));
 			}

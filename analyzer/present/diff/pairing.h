@@ -16,7 +16,8 @@ enum level {
 struct pair {
 	const char *name;	  /* as the later capture has it */
 	const char *earlier_name; /* if that differs */
-	const char *kind, *type, *field;
+	const char *label;	  /* what people see: see object_labels.h */
+	const char *kind, *variable, *type, *field;
 	struct change change;
 };
 

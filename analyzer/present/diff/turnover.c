@@ -25,7 +25,7 @@ static bool is_same(const struct pairing *pairing, const struct finding *before,
 	return text_equal(before->kind, after->kind) &&
 	       ((earlier && earlier == later) ||
 		(text_equal(before->subject, after->subject) &&
-		 !(later && text_equal(later->name, after->subject))));
+		 !(later && text_equal(later->label, after->subject))));
 }
 
 /* The finding of the other capture that is about the same thing, or NULL. */

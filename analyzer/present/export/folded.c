@@ -1,7 +1,7 @@
 #include "analyzer/present/export/folded.h"
 
-#include "analyzer/present/export/stacks.h"
-#include "analyzer/present/export/stacks.sql.h"
+#include "analyzer/present/stacks.h"
+#include "analyzer/present/stacks.sql.h"
 #include "base/text.h"
 
 struct folded_line {

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "analyzer/present/export/protobuf.h"
-#include "analyzer/present/export/stacks.h"
-#include "analyzer/present/export/stacks.sql.h"
+#include "analyzer/present/stacks.h"
+#include "analyzer/present/stacks.sql.h"
 #include "base/clock.h"
 #include "base/text.h"
 

@@ -18,8 +18,8 @@ enum {
 	MOST_VIEW_ROWS = 500,
 	MOST_DETAIL_ROWS = 128,
 	MOST_DETAILED_OBJECTS = 50,
-	/* Under --time, each object's details take a pass over the samples. */
-	MOST_DETAILED_OBJECTS_BY_TIME = 8,
+	/* Under --time or --cpu, each object's details take a pass over the samples. */
+	MOST_DETAILED_OBJECTS_BY_ROWS = 8,
 };
 
 #define DUMP_FLAGS (JSON_COMPACT | JSON_REAL_PRECISION(5))
@@ -90,7 +90,7 @@ static size_t view_budget_bytes(void)
 static struct error *add_views(struct report *report, json_t *sheets, json_t *object_ids)
 {
 	size_t most_objects =
-		report->filter.time ? MOST_DETAILED_OBJECTS_BY_TIME : MOST_DETAILED_OBJECTS;
+		report->rereads_rows ? MOST_DETAILED_OBJECTS_BY_ROWS : MOST_DETAILED_OBJECTS;
 	for (size_t i = 0, spent = 0; views[i]; i++) {
 		const struct view *view = views[i];
 		if (view->off_page)

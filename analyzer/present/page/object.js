@@ -3,8 +3,9 @@
 /* global heatMap, latencyChart, layoutPanel, nodeMatrix */
 /* exported objectExplorer */
 
-const LIST_COLUMNS = ["share", "store_share", "size", "object_kind", "object"];
-const SHORT_LIST_COLUMNS = [...LIST_COLUMNS, "samples", "type", "hottest", "hottest_share"];
+const LIST_COLUMNS = ["share", "store_share", "size", "object_kind", "object_label"];
+const SHORT_LIST_COLUMNS = [...LIST_COLUMNS, "allocated_in", "samples", "type", "hottest",
+                            "hottest_share"];
 const SHORT_LIST_ROWS = 6;
 
 function objectFigures(object) {
@@ -14,6 +15,9 @@ function objectFigures(object) {
       `${format.share(share)} ${known(object.share_error, format.margin) || ""}`)],
     ["samples", known(object.samples, format.count)],
     ["size", known(object.size, format.bytes)],
+    ["allocated in", object.allocated_in],
+    ["by the line", object.source_text],
+    ["processes", known(object.processes, format.count)],
     ["blocks", known(object.blocks, format.count)],
     [object.type_source === "inferred" ? "type, inferred" : "type", object.type],
     ["hottest field", known(object.hottest, name =>
@@ -32,15 +36,16 @@ function placementPanel(numa, id) {
 }
 
 function detailPanels(details, lineBytes) {
-  const omit = ["share_error", "object", "object_share", "others", "pid", "lifetime_ns",
-                "inlined_into", "samples"];
+  const omit = ["share_error", "object_label", "object_share", "others", "pid", "lifetime_ns",
+                "host", "samples"];
   const layout = layoutPanel(details.layout, lineBytes) || panel("Hot offsets",
     dataTable(tableOf(details.objects, "offsets"), { omit, limit: 6 }));
   const users = [
     panel("Code", dataTable(tableOf(details.code), { omit, limit: 6 })),
     panel("Threads", dataTable(tableOf(details.threads), { omit, limit: 6 })),
     panel("Allocated at",
-      dataTable(tableOf(details.objects, "stacks"), { limit: 8, plain: true })),
+      dataTable(tableOf(details.objects, "stacks"), { limit: 8, plain: true }),
+      notes(tableOf(details.objects, "stacks").notes)),
   ];
   return { layout, users };
 }
@@ -52,7 +57,7 @@ function objectPanels(data, object) {
   const thinned = data.plots.one_in > 1 ? `, from one sample in ${data.plots.one_in}` : "";
   const { layout, users } = details ? detailPanels(details, data.cache_line_bytes) : {};
   return [
-    panel(null, html("h2", {}, object.object), objectFigures(object),
+    panel(null, html("h2", {}, object.object_label), objectFigures(object),
       heat && [html("h3", {}, `Offset × time${thinned}`), heatMap(heat)],
       undrawn > 0 && notes([`The heat map leaves out ${format.count(undrawn)} of ` +
         `${plural(object.samples, "sample")}, whose offset or time is not known.`]),
@@ -87,11 +92,11 @@ function objectList(objects, only, current, choose) {
   };
   const draw = wanted => {
     const rows = objects.rows.filter(row =>
-      `${row.object} ${row.type || ""}`.toLowerCase().includes(wanted.toLowerCase()));
+      [row.object_label, row.object, row.type].join(" ").toLowerCase().includes(wanted.toLowerCase()));
     holder.replaceChildren(dataTable({ ...objects, rows }, {
       only, limit: 24, plain: true,
       row: row => ({ class: "choice", "data-id": row.object_id, click: () => choose(row) }),
-      cells: { object: (_, text) => html("button", { class: "link" }, text) },
+      cells: { object_label: (_, text) => html("button", { class: "link" }, text) },
     }) || notes(["No object matches."])[0]);
     mark();
   };

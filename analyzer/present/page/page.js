@@ -49,7 +49,7 @@ function timelinePanel(timeline) {
   const rows = tableOf(timeline).rows.filter(row => row.slice_shares);
   if (!rows.length) return null;
   const series = rows.slice(0, TIMELINE_OBJECTS)
-    .map(row => ({ name: row.object, values: row.slice_shares }));
+    .map(row => ({ name: row.object_label, values: row.slice_shares }));
   const others = rows.slice(TIMELINE_OBJECTS);
   if (others.length) {
     series.push({ name: `${others.length} more`, values: series[0].values.map((_, slice) =>
@@ -78,7 +78,7 @@ function drawPage(data) {
   const link = (row, text) => (explorer.has && explorer.has(row.object_id)
     ? html("button", { class: "link", click: () => explorer.show(row.object_id) }, text)
     : text);
-  const options = { limit: 10, cells: { object: link } };
+  const options = { limit: 10, cells: { object_label: link } };
   const mainTable = sheet => panel(null, dataTable(tableOf(sheet), options));
   const capture = tableOf(views.summary, "capture").rows[0];
   // These views come first, in this order. Any other follows as the terminal would show it.

@@ -14,7 +14,7 @@ static const char *const kind_names[] = {
 	[COLUMN_SHARE] = "share",     [COLUMN_PERCENT] = "percent",   [COLUMN_MARGIN] = "margin",
 	[COLUMN_BYTES] = "bytes",     [COLUMN_DURATION] = "duration", [COLUMN_HEX] = "hex",
 	[COLUMN_FLAG] = "flag",	      [COLUMN_JSON] = "json",	      [COLUMN_SERIES] = "series",
-	[COLUMN_HEADING] = "heading", [COLUMN_DETAIL] = "detail",
+	[COLUMN_HEADING] = "heading", [COLUMN_DETAIL] = "detail",     [COLUMN_SITE] = "name",
 };
 
 static json_t *json_of_cut_text(const char *text, int length)

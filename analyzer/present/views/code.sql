@@ -1,55 +1,16 @@
+-- name: facts_by_line
+CREATE TEMP VIEW line_facts AS
+SELECT coalesce(l.line_id, 0) AS line_id, f.instruction_id, object_id, type_id, field_id, op,
+       samples, relative_period, cost, variance, store_cost
+FROM chosen_facts f LEFT JOIN code_lines l ON l.instruction_id = f.instruction_id;
+
 -- name: code
--- A line's op and field are left out unless they speak for ?1 of it. An op is `update` if loads and
--- stores each are ?2 of its accesses.
-WITH line_facts AS (
-    SELECT coalesce(l.line_id, 0) AS line_id, f.instruction_id, object_id, type_id, field_id, op,
-           samples, relative_period, cost, variance, store_cost
-    FROM chosen_facts f LEFT JOIN code_lines l ON l.instruction_id = f.instruction_id),
-sums AS (
-    SELECT line_id, sum(samples) AS samples, total(cost) AS cost, total(variance) AS variance,
-           total(store_cost) AS store_cost, total(relative_period) AS relative_period,
-           total(relative_period * (op NOTNULL)) AS accesses,
-           total(relative_period * (op IN ('load', 'update'))) AS loads,
-           total(relative_period * (op IN ('store', 'update'))) AS stores,
-           heaviest(instruction_id, cost, samples) AS instruction_id,
-           heaviest(object_id, cost, samples) AS object_id,
-           heaviest_part(object_id, cost, samples) AS object_share
-    FROM line_facts GROUP BY 1),
-uses AS (
-    SELECT line_id, count(*) AS object_count,
-           json_group_array(json_object('object', name, 'object_id', object_id, 'samples', samples,
-                                        'share', share(cost))) AS objects
-    FROM (SELECT line_id, object_id, o.name, sum(samples) AS samples, total(cost) AS cost
-          FROM line_facts CROSS JOIN object_rows o ON o.id = object_id
-          GROUP BY 1, 2 ORDER BY 1, cost DESC, samples DESC)
-    GROUP BY 1),
--- Other objects have no say in the field. A member is a field's id, a plain type's id negated, or
--- 0 for the object's data without a type.
-votes AS (
-    SELECT line_id, f.cost, f.samples,
-           CASE WHEN f.object_id = s.object_id THEN coalesce(field_id, -type_id, 0)
-                WHEN f.object_id ISNULL THEN coalesce(field_id, -type_id) END AS member_id
-    FROM line_facts f JOIN sums s USING (line_id)),
-members AS (
-    SELECT line_id, heaviest(member_id, cost, samples) AS member_id FROM votes
-    GROUP BY 1 HAVING heaviest_part(member_id, cost, samples) >= ?1)
-SELECT share(cost) AS share, share_error(cost, variance) AS share_error,
-       store_share(store_cost) AS store_share, samples,
-       n.function, n.file, n.line, n.module, coalesce(n.label, '[unknown]') AS label, n.place,
-       (SELECT ip FROM instructions WHERE id = s.instruction_id) AS ip,
-       (SELECT function FROM inlined_callers WHERE instruction_id = s.instruction_id
-        ORDER BY depth DESC LIMIT 1) AS inlined_into,
-       CASE WHEN NOT accesses OR accesses < ?1 * relative_period THEN NULL
-            WHEN min(loads, stores) >= ?2 * accesses THEN 'update'
-            WHEN loads > stores THEN 'load' ELSE 'store' END AS op,
-       s.object_id, o.name AS object, s.object_share, coalesce(u.objects, '[]') AS objects,
-       CASE WHEN object_count > 1 THEN '+' || (object_count - 1) || ' more' END AS others,
-       y.name AS type, d.name AS field, y.name || coalesce('.' || d.name, '') AS member
-FROM sums s
-LEFT JOIN uses u ON u.line_id = s.line_id
-LEFT JOIN members m ON m.line_id = s.line_id
-LEFT JOIN line_names n ON n.line_id = s.line_id
-LEFT JOIN object_rows o ON o.id = s.object_id
-LEFT JOIN field_rows d ON d.id = m.member_id
-LEFT JOIN types y ON y.id = coalesce(d.type_id, -m.member_id)
+-- The innermost frame and the outermost are those of the line's hottest instruction.
+SELECT s.*, n.function, n.file, n.line, n.own_function, n.own_file, n.own_line, n.module, n.ip,
+       coalesce(n.label, '[unknown]') AS label, n.place, c.function AS inlined_into,
+       nullif(c.function, n.label) AS host
+FROM line_sums s
+LEFT JOIN line_names n ON n.instruction_id = s.instruction_id
+LEFT JOIN inlined_callers c ON c.instruction_id = s.instruction_id
+    AND c.depth = (SELECT max(depth) FROM inlined_callers WHERE instruction_id = s.instruction_id)
 ORDER BY cost DESC, store_cost DESC, samples DESC, s.line_id;

@@ -19,9 +19,11 @@ static const struct column columns[] = {
 	{ "threads", COLUMN_COUNT, .spare = 5 },
 	{ "object_id", COLUMN_NUMBER, .flags = DATA_ONLY },
 	{ "object_kind", COLUMN_TEXT, .flags = DATA_ONLY },
-	{ "object", COLUMN_NAME, "mostly in" },
+	OBJECT_COLUMNS("mostly in"),
 	{ "object_share", COLUMN_PERCENT, "", ATTACHED | DIM, 3 },
-	{ "function", COLUMN_NAME, "mostly from", .spare = 9 },
+	{ "function", COLUMN_NAME, .flags = DATA_ONLY },
+	{ "own_function", COLUMN_NAME, .flags = DATA_ONLY },
+	{ "lead_function", COLUMN_NAME, "mostly from", SHOW_ONLY, 9 },
 	{ 0 },
 };
 

@@ -38,7 +38,7 @@ static const struct column object_columns[] = {
 	{ "samples", COLUMN_COUNT, .spare = 7 },
 	{ "object_id", COLUMN_NUMBER, .flags = DATA_ONLY },
 	{ "object_kind", COLUMN_TEXT, .flags = DATA_ONLY },
-	{ "object", COLUMN_NAME },
+	OBJECT_COLUMNS("object"),
 	LATENCY_COLUMNS,
 	{ 0 },
 };
@@ -98,7 +98,7 @@ static struct error *add_ranking(struct report *report, bool by_line, struct doc
 	/* The levels are the point here: bars, margins and lines give way to them. */
 	table_column(table, "share")->flags &= ~WITH_BAR;
 	table_column(table, "share_error")->spare = 8;
-	table_column(table, by_line ? "label" : "object")->flags |= YIELDS;
+	table_column(table, by_line ? "label" : "object_label")->flags |= YIELDS;
 	if (by_line)
 		table_column(table, "place")->spare = 7;
 	TRY(table_query(table, report->db, sql_ranking, DB_INT(by_line)));

@@ -63,6 +63,11 @@ sums AS (
                            AND level NOT LIKE 'remote%')) / total(served) AS other_level_share,
            json_group_object(level, samples) FILTER (WHERE level NOTNULL) AS levels
     FROM by_level GROUP BY key),
+-- Only a line with inlined library code has several innermost frames to choose from.
+hottest AS (
+    SELECT line_id AS key, heaviest(instruction_id, cost, samples) AS instruction_id
+    FROM chosen_facts CROSS JOIN code_lines USING (instruction_id)
+    WHERE ?1 AND EXISTS (SELECT 1 FROM instruction_names WHERE own_file != file) GROUP BY 1),
 spreads AS (
     SELECT CASE WHEN ?1 THEN coalesce(l.line_id, 0) ELSE s.object_id END AS key,
            percentile(weight, period, 0.5) AS p50, percentile(weight, period, 0.9) AS p90,
@@ -71,10 +76,12 @@ spreads AS (
     FROM latencies s LEFT JOIN code_lines l ON l.instruction_id = s.instruction_id GROUP BY 1)
 SELECT share(cost) AS share, share_error(cost, variance) AS share_error,
        store_share(store_cost) AS store_share, s.*, p50, p90, p99, mean,
-       o.id AS object_id, o.kind AS object_kind, o.name AS object,
-       n.function, n.file, n.line, n.module, coalesce(n.label, '[unknown]') AS label, n.place
+       o.id AS object_id, o.kind AS object_kind, o.name AS object, o.variable,
+       o.label AS object_label, n.function, n.file, n.line, n.own_function, n.own_file, n.own_line,
+       n.module, coalesce(n.label, '[unknown]') AS label, n.place
 FROM sums s
 LEFT JOIN spreads USING (key)
-LEFT JOIN object_rows o ON o.id = key AND NOT ?1
-LEFT JOIN line_names n ON n.line_id = key AND ?1
+LEFT JOIN hottest h USING (key)
+LEFT JOIN object_labels o ON o.id = key AND NOT ?1
+LEFT JOIN line_names n ON n.instruction_id = coalesce(h.instruction_id, key) AND ?1
 ORDER BY cost DESC, store_cost DESC, samples DESC, key;

@@ -23,7 +23,8 @@ WITH sums AS (
                AS remote_latency
     FROM numa_facts WHERE object_id IS NOT NULL GROUP BY 1)
 SELECT share(s.cost) AS share, share_error(s.cost, s.variance) AS share_error,
-       s.object_id, o.kind AS object_kind, o.name AS object, s.samples, s.local, s.remote,
+       s.object_id, o.kind AS object_kind, o.name AS object, o.variable,
+       o.label AS object_label, s.samples, s.local, s.remote,
        s.samples - s.local - s.remote AS unknown, s.cached,
        1.0 * s.remote / (s.local + s.remote) AS remote_share,
        CAST(round(s.local_latency) AS INTEGER) AS local_latency,
@@ -31,11 +32,13 @@ SELECT share(s.cost) AS share, share_error(s.cost, s.variance) AS share_error,
        p.node AS first_touch_node, p.node_share AS first_touch_node_share,
        p.tid AS first_touch_tid, p.threads AS first_touch_threads,
        p.function AS first_touch_function, p.file AS first_touch_file, p.line AS first_touch_line,
+       p.own_function AS first_touch_own_function, p.own_file AS first_touch_own_file,
+       p.own_line AS first_touch_own_line,
        p.code AS first_touch, d.recording_id AS capture_id, d.diagnosis, d.evidence, d.advice,
        CASE WHEN d.matters AND share(s.cost) >= ?1 THEN d.evidence || char(10) || d.advice END
            AS story
 FROM sums s
-JOIN object_rows o ON o.id = s.object_id
+JOIN object_labels o ON o.id = s.object_id
 JOIN numa_diagnoses d ON d.object_id = s.object_id AND d.speaks
 LEFT JOIN numa_placers p ON p.object_id = s.object_id AND p.recording_id = d.recording_id
 ORDER BY s.cost DESC, s.samples DESC, s.object_id;

@@ -3,6 +3,7 @@
 #include "analyzer/present/trust.h"
 #include "analyzer/present/view.h"
 #include "analyzer/present/views/objects.sql.h"
+#include "analyzer/query/units.h"
 #include "base/text.h"
 
 enum {
@@ -16,10 +17,11 @@ static const struct column columns[] = {
 	{ "samples", COLUMN_COUNT, .spare = 4 },
 	{ "size", COLUMN_BYTES },
 	{ "blocks", COLUMN_COUNT, .spare = 6 },
+	{ "stacks", COLUMN_COUNT, .flags = DATA_ONLY },
 	{ "bytes", COLUMN_BYTES, .flags = DATA_ONLY },
 	{ "object_id", COLUMN_NUMBER, "id", DIM, 8 },
 	{ "object_kind", COLUMN_TEXT, "kind", DIM, 3 },
-	{ "object", COLUMN_NAME },
+	RANKED_OBJECT_COLUMNS,
 	{ "capture_id", COLUMN_NUMBER, .flags = DATA_ONLY },
 	{ "recording", COLUMN_TEXT, "only in", SHOW_ONLY },
 	{ "type", COLUMN_NAME, .spare = 1 },
@@ -72,9 +74,17 @@ static struct error *add_stacks(struct report *report, const struct table *objec
 {
 	struct table *stacks;
 	TRY(document_add_table(document, "stacks", stack_columns, &stacks));
-	for (size_t row = 0; row < objects->row_count && row < STACKS_SHOWN; row++)
+	for (size_t row = 0; row < objects->row_count && row < STACKS_SHOWN; row++) {
 		TRY(table_query(stacks, report->db, sql_stack,
 				table_get(objects, row, "object_id")));
+		int64_t count = table_int(objects, row, "stacks");
+		if (count > 1)
+			TRY(notes_add(
+				&stacks->notes,
+				"%s is allocated through %s stacks, and this is the most sampled.",
+				table_text(objects, row, "object_label") ?: "?",
+				format_count(count).text));
+	}
 	return stacks->row_count ? table_set_title(stacks, "Allocated at") : NULL;
 }
 

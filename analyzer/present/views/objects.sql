@@ -2,10 +2,12 @@
 -- Only the program's own allocations, and only if no filter could be why they have no samples.
 SELECT 0.0 AS share, 0 AS samples, 0 AS loads, 0 AS stores, 0 AS threads, o.size, o.blocks, o.bytes,
        o.id AS object_id, o.kind AS object_kind, o.name AS object, y.name AS type, o.type_source,
-       o.type_confidence, o.module, o.function, o.file, o.line,
+       o.variable, o.label AS object_label, o.headline, o.allocated_in, o.source_text,
+       o.distinction, o.processes, o.stacks, o.type_confidence,
+       o.module, o.function, o.file, o.line,
        row_number() OVER (ORDER BY o.size DESC, o.id) <= ?2 AS is_notable
-FROM filter CROSS JOIN object_rows o LEFT JOIN types y ON y.id = o.type_id
-WHERE NOT (by_time OR by_task OR by_type)
+FROM filter CROSS JOIN listed_objects o LEFT JOIN types y ON y.id = o.type_id
+WHERE NOT (by_time OR by_task OR by_type OR by_function OR by_cpu)
   AND CASE WHEN by_object THEN o.id IN chosen_objects
            ELSE o.kind IN ('heap', 'global') AND o.size >= ?1 END
   AND o.id NOT IN (SELECT object_id FROM chosen_facts WHERE object_id NOTNULL)
@@ -26,7 +28,7 @@ calls AS (
     SELECT step, depth, instruction_id, function, file, line
     FROM chain JOIN inlined_callers USING (instruction_id))
 SELECT ?1 AS object_id, row_number() OVER (ORDER BY step, nesting) - 1 AS depth,
-       CASE WHEN step = 0 AND nesting = 0 THEN (SELECT name FROM object_rows WHERE id = ?1) END
+       CASE WHEN step = 0 AND nesting = 0 THEN (SELECT label FROM object_labels WHERE id = ?1) END
            AS heading,
        function, file, line, m.path AS module,
        coalesce(function, basename(m.path) || printf('+0x%x', i.offset), printf('0x%x', i.ip))

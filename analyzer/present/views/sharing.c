@@ -25,7 +25,7 @@ static const struct column columns[] = {
 	{ "processes", COLUMN_COUNT, .flags = DATA_ONLY },
 	{ "object_id", COLUMN_NUMBER, .flags = DATA_ONLY },
 	{ "type", COLUMN_NAME, .flags = DATA_ONLY },
-	{ "object", COLUMN_NAME },
+	OBJECT_COLUMNS("object"),
 	{ "fields", COLUMN_JSON },
 	{ "sides", COLUMN_JSON, .flags = DATA_ONLY },
 	{ "evidence", COLUMN_TEXT, .flags = DATA_ONLY },
@@ -68,6 +68,7 @@ static json_t *json_of_side(const struct side *side)
 		{ "samples", COLUMN_COUNT, DB_INT(side->samples) },
 		{ "hitm", COLUMN_COUNT, DB_INT_IF(touch->has_hitm, side->hitm) },
 		{ "object", COLUMN_NAME, DB_TEXT(side->object) },
+		{ "variable", COLUMN_NAME, DB_TEXT(side->variable) },
 		{ "type", COLUMN_NAME, DB_TEXT(side->type) },
 		{ "field", COLUMN_NAME, DB_TEXT(side->field) },
 		{ "label", COLUMN_NAME, DB_TEXT(side->label) },
@@ -75,6 +76,9 @@ static json_t *json_of_side(const struct side *side)
 		{ "function", COLUMN_NAME, DB_TEXT(side->function) },
 		{ "file", COLUMN_PATH, DB_TEXT(side->file) },
 		{ "line", COLUMN_NUMBER, DB_ID(side->source_line) },
+		{ "own_function", COLUMN_NAME, DB_TEXT(side->is_own_code ? side->function : NULL) },
+		{ "own_file", COLUMN_PATH, DB_TEXT(side->is_own_code ? side->file : NULL) },
+		{ "own_line", COLUMN_NUMBER, DB_ID(side->is_own_code ? side->source_line : 0) },
 	};
 	AUTO(json_decref) json_t *object = json_object();
 	for (size_t i = 0; i < COUNT_OF(members); i++)
@@ -143,34 +147,43 @@ static char *tell_story(const struct shared_line *line, const struct sides *side
 	return story;
 }
 
+static struct error *name_objects(const struct sides *sides, enum object_naming naming,
+				  struct table *table, const char *key)
+{
+	AUTO_FREE char *names = sharing_advice_name_objects(sides, naming);
+	TRY_ALLOC(names);
+	return table_set(table, table->row_count - 1, key, DB_TEXT(*names ? names : NULL));
+}
+
 static struct error *add_line(struct report *report, const struct shared_line *line,
 			      struct table *table)
 {
 	AUTO_SIDES struct sides sides = { 0 };
 	TRY(sides_find(report->db, line, &sides));
-	AUTO_FREE char *objects = sharing_advice_name_objects(&sides),
-		       *evidence = sharing_advice_evidence(line, &sides);
+	AUTO_FREE char *evidence = sharing_advice_evidence(line, &sides);
 	AUTO_FREE char *remedy = sharing_advice_remedy(line, &sides);
 	AUTO_FREE char *story = remedy ? tell_story(line, &sides, remedy) : NULL;
-	TRY_ALLOC(objects && evidence && story);
+	TRY_ALLOC(evidence && story);
 
 	double variance = line->cost * line->cost / (double)line->samples;
-	TRY(table_add(
-		table, { "share", DB_REAL(sharing_share(report, line)) },
-		{ "share_error", DB_REAL(report_share_error(report, line->cost, variance)) },
-		{ "store_share", report->metric.omits_stores
-					 ? DB_REAL(sharing_store_share(report, line))
-					 : DB_NULL },
-		{ "cacheline", DB_INT(align_down(line->touches->address, CACHE_LINE_BYTES)) },
-		{ "verdict", DB_TEXT(verdict_name(line->verdict)) },
-		{ "lines", DB_INT(line->lines) }, { "samples", DB_INT(line->samples) },
-		{ "hitm", DB_INT_IF(line->has_hitm, line->hitm) },
-		{ "handovers", DB_INT(line->handovers) }, { "threads", DB_INT(sides.threads) },
-		{ "processes", DB_INT(sides.processes) },
-		{ "object_id", DB_ID(sides.busiest->object_id) },
-		{ "type", DB_TEXT(sides.busiest->type) },
-		{ "object", DB_TEXT(*objects ? objects : NULL) }, { "evidence", DB_TEXT(evidence) },
-		{ "advice", DB_TEXT(remedy) }, { "story", DB_TEXT(story) }));
+	TRY(table_add(table, { "share", DB_REAL(sharing_share(report, line)) },
+		      { "share_error", DB_REAL(report_share_error(report, line->cost, variance)) },
+		      { "store_share", report->metric.omits_stores
+					       ? DB_REAL(sharing_store_share(report, line))
+					       : DB_NULL },
+		      { "cacheline", DB_INT(align_down(line->touches->address, CACHE_LINE_BYTES)) },
+		      { "verdict", DB_TEXT(verdict_name(line->verdict)) },
+		      { "lines", DB_INT(line->lines) }, { "samples", DB_INT(line->samples) },
+		      { "hitm", DB_INT_IF(line->has_hitm, line->hitm) },
+		      { "handovers", DB_INT(line->handovers) },
+		      { "threads", DB_INT(sides.threads) },
+		      { "processes", DB_INT(sides.processes) },
+		      { "object_id", DB_ID(sides.busiest->object_id) },
+		      { "type", DB_TEXT(sides.busiest->type) }, { "evidence", DB_TEXT(evidence) },
+		      { "advice", DB_TEXT(remedy) }, { "story", DB_TEXT(story) }));
+	TRY(name_objects(&sides, BY_NAME, table, "object"));
+	TRY(name_objects(&sides, BY_VARIABLE, table, "variable"));
+	TRY(name_objects(&sides, BY_LABEL, table, "object_label"));
 	TRY(table_set_json(table, table->row_count - 1, "fields", list_fields(&sides)));
 	return table_set_json(table, table->row_count - 1, "sides", list_sides(&sides));
 }

@@ -15,7 +15,7 @@ static const struct column columns[] = {
 	{ "samples", COLUMN_COUNT, .flags = DATA_ONLY },
 	{ "object_id", COLUMN_NUMBER, .flags = DATA_ONLY },
 	{ "object_kind", COLUMN_TEXT, "kind", DIM, 3 },
-	{ "object", COLUMN_NAME },
+	RANKED_OBJECT_COLUMNS,
 	{ "capture_id", COLUMN_NUMBER, .flags = DATA_ONLY },
 	{ "recording", COLUMN_TEXT, "only in", SHOW_ONLY },
 	{ "size", COLUMN_BYTES, .spare = 5 },

@@ -14,7 +14,7 @@ static const struct column columns[] = {
 	{ "lifetime_ns", COLUMN_DURATION, "lived", .spare = 5 },
 	{ "remote_share", COLUMN_PERCENT, "remote", .spare = 3 },
 	{ "object_id", COLUMN_NUMBER, .flags = DATA_ONLY },
-	{ "object", COLUMN_NAME, "hottest object" },
+	OBJECT_COLUMNS("hottest object"),
 	{ "object_share", COLUMN_PERCENT, "", ATTACHED | DIM },
 	{ 0 },
 };

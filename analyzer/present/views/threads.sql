@@ -18,12 +18,13 @@ SELECT share(s.cost) AS share, share_error(s.cost, s.variance) AS share_error,
        CASE WHEN ?1 THEN r.id || coalesce(' ' || r.host, '') END AS recording,
        t.id AS thread_id, t.pid, t.tid, t.comm,
        coalesce(t.died_ns, r.duration_ns) - coalesce(t.born_ns, 0) AS lifetime_ns,
-       s.remote_share, s.object_id, o.name AS object, s.object_share
+       s.remote_share, s.object_id, o.name AS object, o.variable, o.label AS object_label,
+       s.object_share
 FROM tasks t
 JOIN recordings r ON r.id = t.recording_id
 LEFT JOIN sums s ON s.task_id = t.id
-LEFT JOIN object_rows o ON o.id = s.object_id
-WHERE s.samples OR (SELECT NOT (by_time OR by_object OR by_type)
+LEFT JOIN object_labels o ON o.id = s.object_id
+WHERE s.samples OR (SELECT NOT (by_time OR by_object OR by_type OR by_function OR by_cpu)
                            AND (NOT by_task OR t.id IN (SELECT task_id FROM chosen_phases))
                     FROM filter)
 ORDER BY share DESC, store_share DESC, samples DESC, t.id;

@@ -29,7 +29,7 @@ static const struct column columns[] = {
 	{ "samples", COLUMN_COUNT, .flags = DATA_ONLY },
 	{ "object_id", COLUMN_NUMBER, .flags = DATA_ONLY },
 	{ "object_kind", COLUMN_TEXT, .flags = DATA_ONLY },
-	{ "object", COLUMN_NAME },
+	OBJECT_COLUMNS("object"),
 	{ "first_ns", COLUMN_DURATION, .flags = DATA_ONLY },
 	{ "last_ns", COLUMN_DURATION, .flags = DATA_ONLY },
 	{ "slice_shares", COLUMN_JSON, .flags = DATA_ONLY },

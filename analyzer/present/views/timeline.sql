@@ -9,11 +9,12 @@ WHERE last_ns NOTNULL;
 -- name: objects
 SELECT share(cost) AS share, share_error(cost, variance) AS share_error,
        store_share(store_cost) AS store_share, samples, first_ns, last_ns,
-       o.id AS object_id, o.kind AS object_kind, o.name AS object
+       o.id AS object_id, o.kind AS object_kind, o.name AS object, o.variable,
+       o.label AS object_label
 FROM (SELECT object_id, sum(samples) AS samples, total(cost) AS cost, total(variance) AS variance,
              total(store_cost) AS store_cost, min(first_ns) AS first_ns, max(last_ns) AS last_ns
       FROM chosen_facts GROUP BY 1) f
-CROSS JOIN object_rows o ON o.id = f.object_id
+CROSS JOIN object_labels o ON o.id = f.object_id
 ORDER BY cost DESC, store_cost DESC, samples DESC, o.id;
 
 -- name: slices

@@ -4,9 +4,9 @@
 #include "analyzer/query/report.h"
 
 struct code_line {
-	const char *function;
-	const char *file; /* or NULL */
-	int64_t line;	  /* or 0 */
+	const char *function; /* "[module]" if it has no name */
+	const char *file;     /* or NULL */
+	int64_t line;	      /* or 0 */
 };
 
 /* One instruction. It stays in place for the whole walk. */
@@ -20,7 +20,8 @@ struct code {
 /* Text is NULL, and an id -1, where unknown. Equal stacks can come more than once. */
 struct exported_stack {
 	int64_t samples;
-	double cost;
+	double cost, variance, store_cost;
+	int64_t object_id; /* or 0 */
 	const char *host, *comm;
 	int64_t pid, tid;
 	const char *object, *field;	/* "[global] stats", "struct stats.hits" */
@@ -29,5 +30,7 @@ struct exported_stack {
 
 typedef struct error *stack_visitor(void *context, const struct exported_stack *stack);
 
+/* Whether the capture has a call graph. */
+MUST_CHECK struct error *stacks_have_callers(struct db *db, bool *have);
 /* From the most costly down. */
 MUST_CHECK struct error *stacks_walk(struct report *report, stack_visitor *visit, void *context);

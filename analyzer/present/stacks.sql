@@ -1,29 +1,36 @@
 -- name: has_callers
-SELECT EXISTS (SELECT 1 FROM sample_rows WHERE frame_id IS NOT NULL);
+SELECT CASE WHEN EXISTS (SELECT 1 FROM frames)
+            THEN EXISTS (SELECT 1 FROM sample_rows WHERE frame_id IS NOT NULL) END;
+
+-- name: create_sums
+CREATE TEMP TABLE stack_sums (phase_id, frame_id, instruction_id, object_id, field_id, samples,
+                              cost, variance, store_cost);
 
 -- name: sum_facts
-CREATE TEMP TABLE stack_sums AS
-SELECT phase_id, NULL AS frame_id, instruction_id, object_id, field_id,
-       sum(samples) AS samples, total(cost) AS cost
+INSERT INTO stack_sums
+SELECT phase_id, NULL, instruction_id, object_id, field_id, sum(samples), total(cost),
+       total(variance), total(store_cost)
 FROM chosen_facts GROUP BY 1, 3, 4, 5;
 
--- name: sum_rows
-CREATE TEMP TABLE stack_sums AS
-SELECT phase_id, frame_id, instruction_id, object_id, field_id,
-       count(*) AS samples, total(cost) AS cost
-FROM chosen_rows GROUP BY 1, 2, 3, 4, 5;
+-- name: rows
+SELECT phase_id, frame_id, instruction_id, object_id, field_id, cost, variance, store_cost
+FROM chosen_rows;
+
+-- name: add_sum
+INSERT INTO stack_sums VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9);
 
 -- name: stacks
-SELECT s.samples, s.cost, s.instruction_id, s.frame_id, c.host, h.comm, t.pid, t.tid,
-       '[' || o.kind || '] ' || o.name AS object, y.name || '.' || f.name AS field
+SELECT s.samples, s.cost, s.variance, s.store_cost, s.object_id, s.instruction_id, s.frame_id,
+       c.host, h.comm, t.pid, t.tid,
+       '[' || o.kind || '] ' || o.label AS object, y.name || '.' || f.name AS field
 FROM stack_sums s
 LEFT JOIN phases h ON h.id = s.phase_id
 LEFT JOIN tasks t ON t.id = h.task_id
 LEFT JOIN recordings c ON c.id = t.recording_id
-LEFT JOIN object_rows o ON o.id = s.object_id
+LEFT JOIN object_labels o ON o.id = s.object_id
 LEFT JOIN field_rows f ON f.id = s.field_id
 LEFT JOIN types y ON y.id = f.type_id
-ORDER BY s.cost DESC;
+ORDER BY s.cost DESC, s.phase_id, s.frame_id, s.instruction_id, s.object_id, s.field_id;
 
 -- name: drop_sums
 DROP TABLE temp.stack_sums;

@@ -1,6 +1,6 @@
-#include "analyzer/present/export/stacks.h"
+#include "analyzer/present/stacks.h"
 
-#include "analyzer/present/export/stacks.sql.h"
+#include "analyzer/present/stacks.sql.h"
 #include "base/arena.h"
 
 /* More than the kernel records by default. It also ends the loops of a damaged capture. */
@@ -107,6 +107,9 @@ static struct error *visit_sums(struct db *db, stack_visitor *visit, void *conte
 	while (db_next(&rows)) {
 		stack->samples = db_int(&rows, "samples");
 		stack->cost = db_real(&rows, "cost");
+		stack->variance = db_real(&rows, "variance");
+		stack->store_cost = db_real(&rows, "store_cost");
+		stack->object_id = db_int(&rows, "object_id");
 		TRY(gather_codes(&walk, db_int(&rows, "instruction_id"),
 				 db_int(&rows, "frame_id")));
 		stack->host = db_text(&rows, "host");
@@ -120,12 +123,56 @@ static struct error *visit_sums(struct db *db, stack_visitor *visit, void *conte
 	return db_rows_error(&rows);
 }
 
+struct stack_sum {
+	struct stack_sum_key {
+		int64_t phase_id, frame_id, instruction_id, object_id, field_id;
+	} key;
+	int64_t samples;
+	double cost, variance, store_cost;
+};
+
+/* In a map, because SQLite would sort every sample to group them. */
+static struct error *sum_rows(struct db *db)
+{
+	CLEANUP(map_clear) struct map sums = MAP_OF(struct stack_sum, key);
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(db, &rows, sql_rows));
+	while (db_next(&rows)) {
+		struct stack_sum_key key = { db_int(&rows, "phase_id"), db_int(&rows, "frame_id"),
+					     db_int(&rows, "instruction_id"),
+					     db_int(&rows, "object_id"),
+					     db_int(&rows, "field_id") };
+		struct stack_sum *sum = map_insert(&sums, &key, NULL);
+		TRY_ALLOC(sum);
+		sum->samples++;
+		sum->cost += db_real(&rows, "cost");
+		sum->variance += db_real(&rows, "variance");
+		sum->store_cost += db_real(&rows, "store_cost");
+	}
+	TRY(db_rows_error(&rows));
+	MAP_FOREACH(struct stack_sum, it, &sums)
+		TRY(db_run(db, sql_add_sum, DB_ID(it->key.phase_id), DB_ID(it->key.frame_id),
+			   DB_ID(it->key.instruction_id), DB_ID(it->key.object_id),
+			   DB_ID(it->key.field_id), DB_INT(it->samples), DB_REAL(it->cost),
+			   DB_REAL(it->variance), DB_REAL(it->store_cost)));
+	return NULL;
+}
+
+struct error *stacks_have_callers(struct db *db, bool *have)
+{
+	int64_t found;
+	TRY(db_integer(db, &found, sql_has_callers));
+	*have = found;
+	return NULL;
+}
+
 struct error *stacks_walk(struct report *report, stack_visitor *visit, void *context)
 {
 	/* The facts know no callers, so with -g every sample is read. */
-	int64_t has_callers;
-	TRY(db_integer(report->db, &has_callers, sql_has_callers));
-	TRY(db_exec(report->db, has_callers ? sql_sum_rows : sql_sum_facts));
+	bool has_callers;
+	TRY(stacks_have_callers(report->db, &has_callers));
+	TRY(db_exec(report->db, sql_create_sums));
+	TRY(has_callers ? sum_rows(report->db) : db_exec(report->db, sql_sum_facts));
 	TRY(visit_sums(report->db, visit, context));
 	return db_exec(report->db, sql_drop_sums);
 }
