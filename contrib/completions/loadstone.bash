@@ -22,6 +22,7 @@ _loadstone() {
 	else
 		case $command:$previous in
 		*:--source) words='auto pebs ibs timer faults watch' ;;
+		record:--call-graph) words='fp dwarf' ;;
 		export:--format) words='pprof folded csv' ;;
 		*:--format) words='table json csv' ;;
 		record:-p | record:--pid) words=$(cd /proc && echo [0-9]*) ;;
