@@ -66,6 +66,9 @@ def test_sites_that_cannot_be_told_apart_are_added_up():
                            "\tspare->balance = 1;\n" + SAVINGS)
     faults("before.db", 0, 2000, 500, program=build("old", SOURCE))
     faults("after.db", 0, 2000, 500, program=build("new", third))
+    assert [row["variable"] for row in diff()["rows"][:2]] == ["savings", "loans"]
+    for path in ("before.db", "after.db"):
+        edit(Capture(path), "UPDATE object_rows SET variable = NULL WHERE kind = 'heap'")
     rows = diff("--fail-above", 5)["rows"]
     assert changes(rows) == {}
     assert rows[0]["object"] == "open_books (several sites)"

@@ -157,3 +157,8 @@ def test_parts_pair_up_by_type_and_distinction():
                   {6: large, 7: small, 8: HEAP, 9: dict(edge, variable="g.edges"), 10: node}) == {
         "[heap] node": (1, 10), "g.edges": (2, 9), "[heap] (rest)": (3, 8),
         "setup (a.c:7) 1 MiB blocks": (4, 7), "setup (a.c:7) 8 MiB blocks": (5, 6)}
+
+
+def test_memory_that_runs_reach_by_different_names_is_one_row():
+    assert paired({5: dict(HEAP, type="node", variable="g.nodes")},
+                  {6: dict(HEAP, type="node", variable="nodes")}) == {"[heap] node": (5, 6)}

@@ -11,8 +11,9 @@
 
 /* The passes in order, from the strictest key to the loosest. */
 static const struct pairing_pass {
-	const char *key; /* a column of the query `objects` */
-	bool pools;	 /* adds up all objects that share the key, instead of pairing them */
+	const char *key;   /* a column of the query `objects` */
+	bool pools;	   /* adds up all objects that share the key, instead of pairing them */
+	bool is_one_place; /* the key holds one site or heap, and a type */
 } passes[] = {
 	{ "by_identity" },
 	{ "by_distinction" },
@@ -26,6 +27,7 @@ static const struct pairing_pass {
 	{ "by_size" },
 	{ "by_type" },
 	{ "pool_by_part", .pools = true },
+	{ "pool_by_place", .pools = true, .is_one_place = true },
 	{ "pool_by_module", .pools = true },
 	{ "pool_by_stem", .pools = true },
 };
@@ -37,7 +39,8 @@ struct pair_candidate {
 	struct amount amount;
 	const char *kind, *name, *type, *build, *pool_name;
 	const char *variable, *label, *part_label;
-	bool is_part; /* of a site or a heap that is divided into several objects */
+	bool is_arena; /* such as [heap] */
+	bool is_part;  /* of a site or a heap that is divided into several objects */
 	const char *keys[PASS_COUNT];
 	struct pair *pair;
 	struct pair_candidate *next;	      /* of its side, in source order */
@@ -94,6 +97,7 @@ static struct error *read_candidates(struct pairing *pairing, enum diff_side sid
 		object->label = arena_text(arena, db_text(&rows, "label"));
 		object->part_label = arena_text(arena, db_text(&rows, "part_label"));
 		object->is_part = db_int(&rows, "is_part");
+		object->is_arena = db_int(&rows, "is_arena");
 		for (int pass = 0; pass < PASS_COUNT; pass++)
 			object->keys[pass] = arena_text(arena, db_text(&rows, passes[pass].key));
 		*link = object;
@@ -157,22 +161,24 @@ static bool has_other_variable(const struct group *group, const char *variable)
 	return false;
 }
 
-static struct error *pool(struct pairing *pairing, const struct group *group)
+static struct error *pool(struct pairing *pairing, const struct group *group, bool is_one_place)
 {
 	const struct pair_candidate *before = group->first[BEFORE], *after = group->first[AFTER];
-	if (!before || !after || are_distinct(before, after))
+	if (!before || !after || (!is_one_place && are_distinct(before, after)))
 		return NULL;
 	struct pair *pair;
 	TRY(add_pair(pairing, LEVEL_OBJECT, &pair));
 	for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++)
 		for (struct pair_candidate *it = group->first[side]; it; it = it->next_in_group)
 			join(pair, side, it);
-	pair->name = after->pool_name;
-	/* The parts of a heap are pooled by type, so unlike sites they keep it. */
-	if (!after->part_label || has_other_variable(group, pair->variable))
+	/* The parts of one site or heap are pooled by type, so unlike several sites they keep it.
+	 */
+	bool is_part = is_one_place || after->is_arena;
+	pair->name = is_part ? after->name : after->pool_name;
+	if (!is_part || has_other_variable(group, pair->variable))
 		pair->variable = NULL;
-	pair->label = pair->variable ?: after->part_label ?: after->pool_name;
-	pair->type = after->part_label ? after->type : NULL;
+	pair->label = pair->variable ?: is_part ? after->part_label : after->pool_name;
+	pair->type = is_part ? after->type : NULL;
 	return NULL;
 }
 
@@ -197,7 +203,7 @@ static struct error *run_pass(struct pairing *pairing, struct pair_candidate *co
 			if (!object->pair && object->keys[pass])
 				TRY(add_to_group(&groups, object->keys[pass], side, object));
 	MAP_FOREACH(struct group, group, &groups)
-		TRY(passes[pass].pools ? pool(pairing, group)
+		TRY(passes[pass].pools ? pool(pairing, group, passes[pass].is_one_place)
 				       : pair_in_order(pairing, group, pass));
 	return NULL;
 }

@@ -44,13 +44,13 @@ stems AS (
                ELSE coalesce(function, '') || '|' || name END AS stem
     FROM described)
 SELECT samples, cost, variance, spin_cost, id, kind, name, type, variable, label,
-       iif(nameless, NULL, build) AS build, has_namesakes OR is_arena AS is_part,
+       iif(nameless, NULL, build) AS build, has_namesakes OR is_arena AS is_part, is_arena,
        -- what several of them are called together
        CASE WHEN stripped THEN module_name || ' (sites without symbols)'
             WHEN kind = 'stack' AND nameless THEN '[stack]'
             WHEN kind = 'heap' AND function IS NOT NULL THEN function || ' (several sites)'
             ELSE name END AS pool_name,
-       iif(is_arena, coalesce(name || ' ' || type, label_stem), NULL) AS part_label,
+       coalesce(name || ' ' || type, iif(variable ISNULL, label_stem, name)) AS part_label,
        iif(nameless, NULL, identity) AS by_identity,
        -- A distinction with a line in it is left to the order, since the line may have moved.
        iif(is_told AND NOT instr(distinction, ':'), stem || '|' || part || '|' || distinction, NULL)
@@ -65,7 +65,10 @@ SELECT samples, cost, variance, spin_cost, id, kind, name, type, variable, label
        iif(nameless, NULL, stem || '|' || coalesce(bytes, size)) AS by_size,
        iif(nameless, NULL, stem || '|' || type) AS by_type,
        iif(is_arena, stem || '|' || part, NULL) AS pool_by_part,
-       -- Which variable leads to a part of a heap varies from run to run, so the type will do.
+       -- Which variable leads to the same memory can vary from run to run.
+       CASE WHEN is_arena THEN name || '|' || type
+            WHEN is_told THEN build || '|' || name || '|' || coalesce(type, '') END
+           AS pool_by_place,
        stem || '|' || iif(is_arena, coalesce(type, variable, ''), module_name) AS pool_by_module,
        iif(is_arena, NULL, stem) AS pool_by_stem
 FROM stems ORDER BY file_name, line, length(name), name, length(distinction), distinction, id;
