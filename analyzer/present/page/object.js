@@ -92,7 +92,8 @@ function objectList(objects, only, current, choose) {
   };
   const draw = wanted => {
     const rows = objects.rows.filter(row =>
-      [row.object_label, row.object, row.type].join(" ").toLowerCase().includes(wanted.toLowerCase()));
+      [row.object_label, row.object, row.type].join(" ").toLowerCase()
+        .includes(wanted.toLowerCase()));
     holder.replaceChildren(dataTable({ ...objects, rows }, {
       only, limit: 24, plain: true,
       row: row => ({ class: "choice", "data-id": row.object_id, click: () => choose(row) }),
