@@ -66,6 +66,9 @@ def test_sites_that_cannot_be_told_apart_are_added_up():
                            "\tspare->balance = 1;\n" + SAVINGS)
     faults("before.db", 0, 2000, 500, program=build("old", SOURCE))
     faults("after.db", 0, 2000, 500, program=build("new", third))
+    assert [row["variable"] for row in diff()["rows"][:2]] == ["savings", "loans"]
+    for path in ("before.db", "after.db"):
+        edit(Capture(path), "UPDATE object_rows SET variable = NULL WHERE kind = 'heap'")
     rows = diff("--fail-above", 5)["rows"]
     assert changes(rows) == {}
     assert rows[0]["object"] == "open_books (several sites)"
@@ -132,8 +135,8 @@ def timed(output, *groups):
               for _ in range(count)]
     capture = capture_of([clock], [(clock, n / 1000, address, dict(ip=ip))
                                    for n, (ip, address) in enumerate(places)], output=output)
-    edit(capture, "INSERT OR REPLACE INTO instruction_names (instruction_id, function)"
-                  " SELECT id, char(ip - 0x401000) FROM instructions")
+    edit(capture, "INSERT OR REPLACE INTO instruction_names (instruction_id, function, in_library)"
+                  " SELECT id, char(ip - 0x401000), 0 FROM instructions")
 
 
 @pytest.mark.parametrize("after, verdict", [
