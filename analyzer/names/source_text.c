@@ -119,26 +119,13 @@ static void find_text(struct source_hunt *hunt, const char *symfs)
 }
 
 /* Any unit leads to the file that holds them all. */
-static const struct debug_file *debug_file_of(const struct binary *binary)
-{
-	size_t count;
-	const struct elf_symbol *functions =
-		elf_file_symbols(debug_info_symbols(binary->debug), ELF_FUNCTION, &count);
-	for (size_t i = 0; i < count; i++) {
-		const struct unit *unit = debug_info_unit_at(binary->debug, functions[i].address);
-		if (unit)
-			return unit->skeleton->file;
-	}
-	return NULL;
-}
-
 const struct source_text *source_text_of(struct naming *naming, struct named_module *module,
 					 const char *path)
 {
 	static const struct source_text unknown;
 	const struct binary *binary = module_binary(naming, module);
 	const struct debug_file *debug =
-		path && binary && binary->debug ? debug_file_of(binary) : NULL;
+		path && binary && binary->debug ? debug_info_main_file(binary->debug) : NULL;
 	struct line_file *file = debug ? lines_find_file(debug, path) : NULL;
 	if (file && file->meaning)
 		return file->meaning;

@@ -58,8 +58,9 @@ def rich(tmp_path_factory):
             " (2, 1, 'key', 0, 8, 'key', 0, 8, 1)",
             "INSERT INTO frames SELECT 1, NULL, id FROM instructions WHERE ip = 0x401000",
             "UPDATE object_rows SET frame_id = 1 WHERE name = '/data/a'",
-            "INSERT OR REPLACE INTO instruction_names (instruction_id, function, type_id, field_id)"
-            " SELECT id, 'scan', 1, 1 FROM instructions WHERE ip = 0x401000"):
+            "INSERT OR REPLACE INTO instruction_names"
+            " (instruction_id, function, type_id, field_id, in_library)"
+            " SELECT id, 'scan', 1, 1, 0 FROM instructions WHERE ip = 0x401000"):
         edit(capture, statement)
     return capture
 

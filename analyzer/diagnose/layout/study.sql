@@ -5,8 +5,11 @@ CREATE TEMP TABLE IF NOT EXISTS type_uses (field_id, task_id, object_id, samples
 DELETE FROM type_uses;
 
 -- name: gather_type
+-- A union is laid out as a whole, so the uses of its members are its own.
 INSERT INTO type_uses
-SELECT f.field_id, h.task_id, f.object_id, sum(samples), total(cost), total(variance),
+SELECT coalesce((SELECT min(union_id) FROM union_members
+                 WHERE instruction_id = f.instruction_id AND field_id = f.field_id), f.field_id),
+       h.task_id, f.object_id, sum(samples), total(cost), total(variance),
        total(store_cost), sum(samples * (op IN ('load', 'update'))),
        sum(samples * (op IN ('store', 'update'))),
        total(samples * (op IN ('store', 'update') OR i.writes_back)), max(n.file GLOB '*.rs'),
@@ -50,7 +53,7 @@ SELECT share(u.cost) AS share, CASE WHEN u.samples THEN share(u.cost) END AS sho
        (SELECT max(hi) FROM field_ranges r WHERE r.type_id = ?1 AND r.field_id = d.id AND hi > 0
         AND r.lo BETWEEN d.member_offset AND d.member_offset + d.member_size) AS last_end
 FROM types y
-CROSS JOIN field_rows d ON d.type_id = y.id
+CROSS JOIN field_rows d ON d.type_id = y.id AND d.in_union ISNULL
 CROSS JOIN (SELECT total(cost) AS cost, total(store_cost) AS store_cost FROM type_uses) a
 LEFT JOIN (SELECT field_id, sum(samples) AS samples, total(cost) AS cost,
                   total(variance) AS variance, total(store_cost) AS store_cost, sum(loads) AS loads,

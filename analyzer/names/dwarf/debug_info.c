@@ -136,6 +136,11 @@ struct elf_file *debug_info_symbols(const struct debug_info *info)
 	return info->symbols;
 }
 
+const struct debug_file *debug_info_main_file(const struct debug_info *info)
+{
+	return info->main;
+}
+
 const char *debug_info_missing(const struct debug_info *info)
 {
 	return info ? info->missing : NULL;

@@ -81,12 +81,6 @@ static enum linkage linkage_of(const struct x86_instruction *code)
 		       : LINKAGE_NONE;
 }
 
-static bool leaves_function(const struct routine *routine, const struct x86_instruction *code)
-{
-	return code->flow == X86_FLOW_CALL ||
-	       (code->flow == X86_FLOW_JUMP && !die_covers(routine->function, code->target));
-}
-
 static struct size_argument amount_of(struct value value)
 {
 	if (value.base != VALUE_NUMBER || ((uint64_t)value.offset | value.stride) > UINT32_MAX)
@@ -125,7 +119,7 @@ void inference_deduce(struct flow_machine *machine)
 	}
 	if (routine->is_rust && code->address == routine->code.entry)
 		deduction->parameters = call_types_taken(&machine->at);
-	if (routine->is_rust && leaves_function(routine, code))
+	if (routine->is_rust && routine_is_left_by(routine, code))
 		deduction->arguments = call_types_passed(&machine->at);
 	/* A push or a pop of memory makes two accesses, and the sample could be of either. */
 	if (!x86_accesses_memory(code) || code->stack_change)

@@ -49,6 +49,14 @@ static inline const struct x86_instruction *routine_step(const struct routine *r
 	return &routine->code.instructions.items[step];
 }
 
+/* Whether the instruction is a call, or a jump that may be one. */
+static inline bool routine_is_left_by(const struct routine *routine,
+				      const struct x86_instruction *code)
+{
+	return code->flow == X86_FLOW_CALL ||
+	       (code->flow == X86_FLOW_JUMP && !die_covers(routine->function, code->target));
+}
+
 /* Whether the source declares it, rather than the compiler. */
 bool routine_is_own_variable(const struct die *variable);
 /* For routine_read: adds the bindings, and the callee of each call that DWARF describes. */

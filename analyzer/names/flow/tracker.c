@@ -265,7 +265,7 @@ void tracker_step(struct tracker *tracker, const struct moment *moment, struct v
 {
 	const struct x86_instruction *code = moment->code;
 	add_selves(tracker, moment);
-	if (code->flow == X86_FLOW_CALL) {
+	if (routine_is_left_by(moment->routine, code)) {
 		add_call(tracker, moment);
 	} else if (code->flow == X86_FLOW_RETURN) {
 		add_return(tracker, moment);

@@ -102,6 +102,7 @@ static void place_stack(const struct mixed_memory *pool, struct pool_use *first,
 	if (!part)
 		return;
 	origin_give_blocks(origin, part);
+	part->has_member_types = true; /* a header's, which must not stand for it */
 	for (struct pool_use *use = first; use < end; use++)
 		use->is_placed = true;
 }

@@ -31,6 +31,7 @@ struct classed_blocks {
 	struct classed_site *site;
 	struct origin_map *origin;
 	int64_t count;
+	struct object *part; /* once it has been given one by its size */
 };
 
 static const struct named_instruction *caller_of(const struct stack_blocks *stack)
@@ -66,6 +67,16 @@ static void add_block(struct classed_site *site, struct size_class block)
 		*own = block;
 }
 
+/* Exact, since two sizes may be close. */
+static const char *size_mark(struct arena *arena, int64_t size)
+{
+	static const char *const units[] = { "bytes", "KiB", "MiB", "GiB" };
+	size_t unit = 0;
+	for (; unit + 1 < COUNT_OF(units) && size % 1024 == 0; unit++)
+		size /= 1024;
+	return arena_format(arena, "blocks of %lld %s", (long long)size, units[unit]);
+}
+
 static const char *mark_of(struct arena *arena, const struct classed_blocks *blocks)
 {
 	const struct stack_call *caller = blocks->origin->blocks.caller;
@@ -73,7 +84,7 @@ static const char *mark_of(struct arena *arena, const struct classed_blocks *blo
 	if (!blocks->site->sizes_differ && !caller && call)
 		return arena_format(arena, "call at 0x%llx", (unsigned long long)call->address);
 	if (blocks->site->sizes_differ || !caller)
-		return arena_format(arena, "blocks of %lld bytes", (long long)blocks->key.size);
+		return size_mark(arena, blocks->key.size);
 	const struct source_frame *frame = caller->frame;
 	if (frame->file && frame->line)
 		return arena_format(arena, "from %s:%lld", text_basename(frame->file),
@@ -82,7 +93,7 @@ static const char *mark_of(struct arena *arena, const struct classed_blocks *blo
 			    (unsigned long long)caller->instruction->address);
 }
 
-static void place(struct naming *naming, const struct classed_blocks *blocks)
+static void place(struct naming *naming, struct classed_blocks *blocks)
 {
 	struct origin_map *origin = blocks->origin;
 	struct object *whole = blocks->site->whole;
@@ -105,6 +116,7 @@ static void place(struct naming *naming, const struct classed_blocks *blocks)
 	}
 	/* Of a stack with other sizes too, only the blocks that were sampled are known. */
 	origin_add_part(naming, origin, blocks->key, part);
+	blocks->part = part;
 	int64_t bytes = MIN(blocks->count, INT32_MAX >> 16) * size;
 	part->frame_id = stack->frame_id;
 	part->stacks++;
@@ -114,6 +126,18 @@ static void place(struct naming *naming, const struct classed_blocks *blocks)
 	whole->blocks = MAX(whole->blocks - blocks->count, 0);
 	whole->bytes = MAX(whole->bytes - bytes, 0);
 	whole->size = MAX(whole->size - size, 0);
+}
+
+/* If the parts have taken all of its blocks, the site's own object is no more. */
+static void dissolve_whole(const struct classed_blocks *blocks)
+{
+	struct object *whole = blocks->site->whole;
+	if (!blocks->part || whole->blocks || blocks->origin->site != whole)
+		return;
+	whole->is_empty = true;
+	blocks->origin->site = blocks->part;
+	VEC_FOREACH(span, &blocks->origin->spans)
+		span->object = blocks->part;
 }
 
 struct error *size_classes_divide(struct naming *naming)
@@ -143,5 +167,7 @@ struct error *size_classes_divide(struct naming *naming)
 	VEC_FOREACH(blocks, &in_order)
 		if ((*blocks)->site->coexist && (*blocks)->site->count <= MOST_CLASSES)
 			place(naming, *blocks);
+	VEC_FOREACH(blocks, &in_order)
+		dissolve_whole(*blocks);
 	return db_rows_error(&rows);
 }

@@ -1,6 +1,7 @@
 /* Takes a trace up an allocation stack, from one function's lead to the next one's call. */
 #include "analyzer/names/variables/holder.h"
 
+#include "analyzer/names/dwarf/lists.h"
 #include "analyzer/names/types/inside.h"
 #include "analyzer/names/variables/declared.h"
 #include "analyzer/names/wrapper.h"
@@ -65,17 +66,6 @@ static bool follow_container(struct trace *trace, const struct trace_scene *scen
 	return false;
 }
 
-/* A function that jumped to the callee is on no stack, and may have changed the arguments. */
-static bool is_called_directly(const struct trace_scene *scene,
-			       const struct named_instruction *callee)
-{
-	if (!callee || callee->module != scene->instruction->module)
-		return true;
-	const struct die *target =
-		debug_info_function_at(callee->module->binary->debug, scene->here->target);
-	return !target || target == outermost_of(callee)->die;
-}
-
 static bool follow_lead(struct ascent *ascent, const struct trace_scene *scene)
 {
 	struct trace *trace = &ascent->trace;
@@ -83,8 +73,7 @@ static bool follow_lead(struct ascent *ascent, const struct trace_scene *scene)
 		trail_argument(scene->trail, scene->here->address, X86_RDI);
 	if (ascent->may_be_out && first && (first->is_in_frame || first->pointee.type))
 		set_lead(trace, LEAD_ARGUMENT, NULL);
-	if (!trace->lead ||
-	    (trace->lead == LEAD_ARGUMENT && !is_called_directly(scene, ascent->callee)))
+	if (!trace->lead)
 		return false;
 	struct root root = { .index = (uint32_t)(scene->here - scene->deductions),
 			     ROOT_CALL,
@@ -210,6 +199,59 @@ static void ascend(struct ascent *ascent, const struct named_instruction *call, 
 	ascent->callee = call;
 }
 
+/* The function that the call led to, if that is not the callee but one that jumped to it. */
+static struct die *hidden_function(const struct named_instruction *call,
+				   const struct named_instruction *callee)
+{
+	struct trace_scene scene;
+	if (!callee || callee->module != call->module ||
+	    !trace_open_scene(call, call->address - 1, &scene))
+		return NULL;
+	struct die *target =
+		debug_info_function_at(call->module->binary->debug, scene.here->target);
+	return target == outermost_of(callee)->die ? NULL : target;
+}
+
+/* Just past the function's only jump to the callee, as a return address would be; else 0. */
+static uint64_t only_jump(struct die *function, const struct named_instruction *callee)
+{
+	const struct binary *binary = callee->module->binary;
+	size_t count;
+	const struct deduction *all =
+		flow_findings_in(binary->debug, binary->elf, function, &count);
+	uint64_t found = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (all[i].linkage || !die_covers(outermost_of(callee)->die, all[i].target))
+			continue;
+		if (found)
+			return 0;
+		found = all[i].address + 1;
+	}
+	return found;
+}
+
+/* A function that ends in a jump is on no stack, but it has changed the arguments on their way. */
+static void ascend_hidden(struct naming *naming, struct ascent *ascent, struct die *function,
+			  bool in_wrappers)
+{
+	struct named_instruction *jump = ARENA_NEW(&naming->arena, struct named_instruction);
+	uint64_t address = only_jump(function, ascent->callee);
+	if (jump && address) {
+		*jump = (struct named_instruction){ .module = ascent->callee->module,
+						    .address = address };
+		instruction_name_code(naming, jump, address - 1);
+	}
+	if (!jump || !jump->frames) {
+		ascent->trace.lead = LEAD_NONE;
+		return;
+	}
+	size_t wrappers = 0;
+	while (in_wrappers && wrappers < jump->frame_count &&
+	       wrapper_is_function(naming->options, &jump->frames[wrappers]))
+		wrappers++;
+	ascend(ascent, jump, wrappers);
+}
+
 static bool is_vague(const struct variable_name *name)
 {
 	static const char *const words[] = { "result", "res", "ret",  "retval",
@@ -240,6 +282,11 @@ struct holder holder_of(struct naming *naming, const struct allocation_stack *st
 	for (const struct stack_call *call = stack->calls; call < end;) {
 		const struct named_instruction *instruction = call->instruction;
 		ptrdiff_t wrappers = MIN(MAX(site - call, 0), (ptrdiff_t)instruction->frame_count);
+		struct die *hidden = ascent.trace.lead == LEAD_ARGUMENT
+					     ? hidden_function(instruction, ascent.callee)
+					     : NULL;
+		if (hidden)
+			ascend_hidden(naming, &ascent, hidden, call <= site);
 		ascend(&ascent, instruction, (size_t)wrappers);
 		call += instruction->frame_count;
 		/* A wrapper's own variables say nothing, unless the block stays with it. */

@@ -54,8 +54,8 @@ struct Domain {
 	}
 	APART void grow(size_t n, size_t more)
 	{
-		speed.resize(n);
 		scratch.reset(new double[more]);
+		speed.resize(n); // it ends in a jump, and so is on no stack
 	}
 };
 

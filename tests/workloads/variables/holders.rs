@@ -46,6 +46,12 @@ fn squares(count: usize) -> Vec<u64> {
     (0..count as u64).map(|i| i * i).collect()
 }
 
+#[inline(never)]
+fn boxed() {
+    let lookup = Box::new([7u64; 5 << 13]); // 5 lookup
+    fill(lookup.as_ptr(), 5);
+}
+
 fn main() {
     let zeros = vec![0u64; words(1)]; // 1 zeros
     fill(zeros.as_ptr(), 1);
@@ -55,8 +61,7 @@ fn main() {
     let large = squares(words(4)); // 4 large
     fill(small.as_ptr(), 3);
     fill(large.as_ptr(), 4);
-    let boxed = Box::new([7u64; 5 << 13]); // 5 boxed
-    fill(boxed.as_ptr(), 5);
+    boxed();
     let mut grid = Grid::new(words(6)); // 6 grid.cells
     grid.grow(words(7)); // 7 grid.marks
     fill(grid.cells.as_ptr(), 6);
