@@ -104,7 +104,7 @@ CREATE TABLE spaces (
     id INTEGER PRIMARY KEY,
     recording_id INTEGER NOT NULL REFERENCES recordings,
     pid INTEGER,
-    program_id INTEGER REFERENCES modules    -- the executable
+    program_id INTEGER REFERENCES modules    -- the executable; NULL if unknown
 );
 
 -- Every task seen, sampled or not. A reused tid is a new row.

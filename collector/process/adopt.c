@@ -1,7 +1,6 @@
 /* Takes in the processes that were there before the first record. */
 #include <assert.h>
 #include <limits.h>
-#include <sys/mman.h>
 
 #include "base/text.h"
 #include "collector/process/side_band.h"
@@ -27,8 +26,8 @@ static struct error *adopt_mappings(struct space *space, pid_t tid)
 	VEC_FOREACH(line, &maps.lines) {
 		TRY(space_map(space, line, tid, 0, NULL));
 		const struct mapping *mapping = mapping_set_find(&space->maps, line->start, 0);
-		if (mapping && (line->prot & PROT_EXEC) && text_equal(line->name, program))
-			space->program = mapping->module;
+		if (mapping && text_equal(line->name, program))
+			TRY(space_set_program(space, mapping->module));
 	}
 	space->unreported = !maps.lines.count;
 	return NULL;

@@ -181,6 +181,11 @@ bool module_is_tracker(const char *path)
 	return text_starts_with(text_basename(path), TRACKER_LIBRARY);
 }
 
+bool module_is_loader(const struct module *module)
+{
+	return text_starts_with(text_basename(module->path->text), "ld-linux");
+}
+
 struct error *module_id(struct modules *modules, struct module *module, uint32_t *id)
 {
 	if (module && !module->id) {

@@ -71,6 +71,8 @@ MUST_CHECK struct error *modules_list_open(const struct modules *modules, open_m
 
 /* Whether the path is that of the heap tracker. */
 bool module_is_tracker(const char *path);
+/* Whether it is the dynamic loader. */
+bool module_is_loader(const struct module *module);
 
 /* Takes `fd`, which may be -1. NULL unless it is ELF and has the build id, if that is not "". */
 struct elf_file *module_open_elf(int fd, const char *build_id);

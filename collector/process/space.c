@@ -99,13 +99,29 @@ struct error *space_end(struct space *space)
 	return NULL;
 }
 
+static struct error *store(struct space *space)
+{
+	/* The loader, when it is run by name, only starts the program. */
+	struct module *program =
+		space->program && !module_is_loader(space->program) ? space->program : NULL;
+	uint32_t program_id;
+	TRY(module_id(&space->all->modules, program, &program_id));
+	return writer_put(catalog_writer(space->all->catalog), sql_store_space, DB_INT(space->id),
+			  DB_INT(WRITER_RECORDING_ID), DB_INT_IF(space->pid >= 0, space->pid),
+			  DB_ID(program_id));
+}
+
+struct error *space_set_program(struct space *space, struct module *program)
+{
+	space->program = program;
+	return space->id ? store(space) : NULL;
+}
+
 struct error *space_id(struct space *space, uint32_t *id)
 {
 	if (!space->id) {
 		space->id = ++space->all->stored;
-		TRY(writer_put(catalog_writer(space->all->catalog), sql_add_space,
-			       DB_INT(space->id), DB_INT(WRITER_RECORDING_ID),
-			       DB_INT_IF(space->pid >= 0, space->pid)));
+		TRY(store(space));
 	}
 	*id = space->id;
 	return NULL;

@@ -71,6 +71,7 @@ DEFINE_AUTO(struct space, space_release);
  * such spaces are kept for late samples.
  */
 MUST_CHECK struct error *space_end(struct space *space);
+MUST_CHECK struct error *space_set_program(struct space *space, struct module *program);
 /* Stores the space if this is its first use. */
 MUST_CHECK struct error *space_id(struct space *space, uint32_t *id);
 

@@ -2,8 +2,8 @@
 INSERT OR REPLACE INTO modules (id, recording_id, path, build_id, inode, size, mtime_ns)
 VALUES (?, ?, ?, nullif(?, ''), ?, ?, ?);
 
--- name: add_space
-INSERT INTO spaces (id, recording_id, pid) VALUES (?, ?, ?);
+-- name: store_space
+INSERT OR REPLACE INTO spaces (id, recording_id, pid, program_id) VALUES (?, ?, ?, ?);
 
 -- name: store_task
 INSERT OR REPLACE INTO tasks (id, recording_id, pid, tid, comm, parent_tid, born_ns, died_ns,

@@ -211,16 +211,36 @@ static struct error *map_anonymous(struct space *space, struct mapping *new,
 	return is_first_brk(space, new) ? map_brk(space, new) : add(space, new);
 }
 
-/* The kernel maps the program before its interpreter, unless that is run by name to load it. */
-static void note_code(struct space *space, const struct mapping *code)
+/*
+ * perf lists the mappings of a process that was running already by address, and the program lies
+ * below its libraries. A live recording asks /proc instead.
+ */
+static bool is_listed_program(const struct space *space, const struct mapping *code)
 {
-	if (!space->program) {
-		space->program = code->module;
+	const char *path = code->module->path->text;
+	if (space->all->inspector->read_maps || space->pid < 0 || code->born_ns || *path != '/' ||
+	    text_starts_with(path, "/memfd:") || strstr(text_basename(path), ".so"))
+		return false;
+	VEC_FOREACH(below, &space->maps.current)
+		if ((*below)->kind == MAPPING_FILE && ((*below)->prot & PROT_EXEC))
+			return false;
+	return true;
+}
+
+/* The kernel maps the program before its interpreter, unless that is run by name to load it. */
+static struct error *note_code(struct space *space, const struct mapping *code)
+{
+	bool is_program;
+	if (space->unreported) {
+		is_program = !space->program && is_listed_program(space, code);
+	} else if (space->program) {
+		is_program = module_is_loader(space->program) &&
+			     !text_equal(code->module->path->text, "[vdso]");
+	} else {
+		is_program = true;
 		space->program_end = code->end;
-	} else if (text_starts_with(text_basename(space->program->path->text), "ld-linux") &&
-		   !text_equal(code->module->path->text, "[vdso]")) {
-		space->program = code->module;
 	}
+	return is_program ? space_set_program(space, code->module) : NULL;
 }
 
 static bool is_same_file(const struct mapping *old, const struct mapping *new)
@@ -259,8 +279,8 @@ struct error *space_map(struct space *space, const struct mmap_record *map, pid_
 	const struct mapping *old = at(space, new.end - 1, &new);
 	if (new.kind == MAPPING_STACK && old && old->kind == MAPPING_STACK)
 		new.serial = old->serial;
-	if (new.kind == MAPPING_FILE && (new.prot &PROT_EXEC) && !space->unreported)
-		note_code(space, &new);
+	if (new.kind == MAPPING_FILE && (new.prot &PROT_EXEC))
+		TRY(note_code(space, &new));
 	return add(space, &new);
 }
 
