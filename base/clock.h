@@ -14,6 +14,14 @@ static inline uint64_t clock_monotonic_ns(void)
 	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
+/* Since 1970, as the times of files are. */
+static inline int64_t clock_wall_ns(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_REALTIME, &now);
+	return now.tv_sec * (int64_t)NS_PER_SECOND + now.tv_nsec;
+}
+
 /*
  * Whether episodes of throttling are worth a warning. Each ends at the next tick. A few are usual
  * in frequency mode, whose first periods are very short, and no lower rate would avoid them.

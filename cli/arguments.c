@@ -31,13 +31,15 @@ static void add_option(struct option_tables *tables, const struct option_spec *s
 	tables->names[index] = spec->name;
 	tables->longs[index] = (struct option){
 		.name = spec->name,
-		.has_arg = spec->value ? required_argument : no_argument,
+		.has_arg = spec->keywords ? optional_argument
+			   : spec->value  ? required_argument
+					  : no_argument,
 		.val = spec->letter ? spec->letter : FIRST_LONG_CODE + index,
 	};
 	if (spec->letter) {
 		char *end = strchr(tables->letters, 0);
 		end[0] = spec->letter;
-		end[1] = spec->value ? ':' : 0;
+		end[1] = spec->value && !spec->keywords ? ':' : 0;
 	}
 }
 
@@ -89,6 +91,18 @@ static struct error *add_given(struct arguments *arguments, const struct option_
 	return NULL;
 }
 
+/* The value of the option that getopt_long has just returned. */
+static const char *take_value(const struct option_spec *spec, char **argv, bool is_long)
+{
+	if (optarg || !spec->keywords || !is_long || !argv[optind])
+		return optarg ?: "";
+	size_t length = strcspn(argv[optind], ",");
+	for (const char *const *word = spec->keywords; *word; word++)
+		if (strlen(*word) == length && text_starts_with(argv[optind], *word))
+			return argv[optind++];
+	return "";
+}
+
 struct error *arguments_parse(const struct command *command, int argc, char **argv,
 			      struct arguments *arguments)
 {
@@ -102,12 +116,14 @@ struct error *arguments_parse(const struct command *command, int argc, char **ar
 		argv[i] = skip_sql_comment(argv[i]);
 	opterr = 0;
 	optind = 0;
-	for (int code;
-	     (code = getopt_long(argc, argv, tables.letters, tables.longs, NULL)) != -1;) {
+	for (int code, index = -1;
+	     (code = getopt_long(argc, argv, tables.letters, tables.longs, &index)) != -1;
+	     index = -1) {
 		const struct option_spec *spec = spec_for_code(&tables, code);
 		if (!spec)
 			return refuse_option(&tables, argv[optind - 1]);
-		TRY(add_given(arguments, spec, spec->value ? optarg : ""));
+		TRY(add_given(arguments, spec,
+			      spec->value ? take_value(spec, argv, index >= 0) : ""));
 	}
 	arguments->operands = argv + optind;
 	arguments->operand_count = argc - optind;
@@ -129,7 +145,8 @@ void arguments_tell_replaced(const struct arguments *arguments)
 	VEC_FOREACH(option, &arguments->options) {
 		const struct option_spec *spec = option->spec;
 		const char *last = arguments_value(arguments, spec->name, NULL);
-		if (!spec->repeatable && !takes_list(spec) && !text_equal(option->value, last))
+		if (!spec->repeatable && !takes_list(spec) && (*option->value || !spec->keywords) &&
+		    !text_equal(option->value, last))
 			message_print("--%s takes one value: '%s' was used, and '%s' was not",
 				      spec->name, last, option->value);
 	}

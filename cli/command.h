@@ -26,6 +26,11 @@ struct option_spec {
 	const char *help;
 	/* Each value counts. So it does if `value` ends in ",...": the values become one list. */
 	bool repeatable;
+	/*
+	 * Makes the value optional, and the letter a switch. The next argument is the value if it
+	 * is one of these words, alone or before a comma. Ends with NULL.
+	 */
+	const char *const *keywords;
 };
 
 struct given_option {

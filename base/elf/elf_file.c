@@ -152,6 +152,7 @@ void elf_file_close(struct elf_file *file)
 		return;
 	elf_symbols_clear(file);
 	vec_free(&file->frames);
+	free(file->frame_bytes);
 	vec_free(&file->segments);
 	free(file->build_id);
 	elf_end(file->elf);

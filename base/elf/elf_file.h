@@ -12,6 +12,7 @@
 #include "base/cleanup.h"
 #include "base/error.h"
 
+struct cfi_entry;
 struct elf_file;
 
 struct elf_segment {
@@ -76,3 +77,5 @@ const struct elf_symbol *elf_file_symbols(struct elf_file *file, enum elf_symbol
 /* The function around `address`, by symbols or .eh_frame, so stripped files work too. */
 bool elf_file_function_range(struct elf_file *file, uint64_t address, uint64_t *start,
 			     uint64_t *end);
+/* The call frame information of the function around `address`; see cfi.h. */
+bool elf_file_frame_entry(struct elf_file *file, uint64_t address, struct cfi_entry *entry);

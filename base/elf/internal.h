@@ -4,6 +4,7 @@
 #include <gelf.h>
 #include <sys/stat.h>
 
+#include "base/elf/cfi.h"
 #include "base/elf/elf_file.h"
 #include "base/vec.h"
 
@@ -18,6 +19,8 @@ struct symbol_table {
 
 struct frame_range {
 	uint64_t start, end;
+	size_t offset; /* of its entry in .eh_frame */
+	bool is_signal_frame;
 };
 
 struct elf_file {
@@ -37,6 +40,8 @@ struct elf_file {
 	struct symbol_table tables[SYMBOL_KINDS];
 	VEC(char *) made_names;		/* the symbol names that are not in a string table */
 	VEC(struct frame_range) frames; /* by address */
+	struct cfi_section frame_section;
+	uint8_t *frame_bytes; /* that it points to */
 };
 
 /* Whether the bytes on disk are still those that the headers describe. */

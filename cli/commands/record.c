@@ -4,12 +4,14 @@
 #include "analyzer/names/analysis.h"
 #include "base/clock.h"
 #include "base/cursor.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "cli/message.h"
 #include "cli/output_path.h"
 #include "collector/session/session.h"
 
 enum {
+	DEFAULT_STACK_BYTES = 32 << 10, /* perf's 8 KiB cut many of an interpreter's stacks short */
 	MOST_RING_PAGES = 1 << 18,
 	SHELL_SIGNAL_BASE = 128, /* a shell's status for a child that a signal ended, less that */
 	MOST_SECONDS = 365 * 24 * 3600,
@@ -68,12 +70,31 @@ static struct error *read_target(const struct arguments *arguments, struct sessi
 	return NULL;
 }
 
+static struct error *read_call_graph(const struct arguments *arguments, struct plan_request *events)
+{
+	const char *text = arguments_value(arguments, "call-graph", NULL);
+	events->call_chains = text != NULL;
+	if (!text || !*text || text_equal(text, "fp"))
+		return NULL;
+	struct cursor cursor = cursor_over(text, strlen(text));
+	bool is_dwarf = cursor_accept(&cursor, "dwarf");
+	uint64_t bytes =
+		cursor_accept(&cursor, ",") ? cursor_number(&cursor, 0) : DEFAULT_STACK_BYTES;
+	if (!is_dwarf || cursor.failed || cursor_left(&cursor) || !bytes ||
+	    bytes > MOST_STACK_COPY_BYTES)
+		return error_new(
+			"--call-graph takes fp, dwarf, or dwarf,BYTES with 1 to %d bytes of stack, not '%s'",
+			MOST_STACK_COPY_BYTES, text);
+	events->stack_bytes = (uint32_t)align_up(bytes, sizeof(uint64_t));
+	return NULL;
+}
+
 static struct error *read_events(const struct arguments *arguments, struct record_request *request)
 {
 	struct session_options *options = &request->session;
 	struct plan_request *events = &options->events;
 	events->source = arguments_value(arguments, "source", NULL);
-	events->call_chains = arguments_has(arguments, "call-graph");
+	TRY(read_call_graph(arguments, events));
 	TRY(arguments_values(arguments, "event", &request->events, &events->event_count));
 	events->events = request->events;
 	TRY(arguments_integer(arguments, "frequency", 1, NS_PER_SECOND, &events->frequency_hz));
@@ -262,7 +283,8 @@ static const struct option_spec options[] = {
 	{ "period", 'c', "PERIOD", "events (timer: ns; PEBS: slow loads) between samples" },
 	{ "ldlat", 0, "CYCLES", "sample only loads slower than this" },
 	{ "watch", 0, "SYMBOL", "each access to SYMBOL[+OFFSET][/BYTES][:w|:rw]" },
-	{ "call-graph", 'g', NULL, "keep each sample's callers (needs frame pointers)" },
+	{ "call-graph", 'g', "[HOW]", "keep callers: fp (as -g does) or dwarf[,BYTES]",
+	  .keywords = (const char *const[]){ "fp", "dwarf", "lbr", NULL } },
 	{ "mmap-pages", 'm', "PAGES", "the size of each CPU's ring" },
 	{ "no-heap", 0, NULL, "do not track heap blocks" },
 	{ "wrapper", 0, "FUNCTION", "name heap blocks by this function's caller; repeatable",
@@ -285,6 +307,7 @@ const struct command command_record = {
 		"The exit status is the command's, 0 after -p, or 125 if recording failed.\n",
 	.examples = "loadstone record -- ./server --port 8080\n"
 		    "loadstone record --duration 10 -p 4242\n"
+		    "loadstone record --call-graph dwarf -- ./server\n"
 		    "loadstone record --source faults -o startup.db -- ./server\n"
 		    "loadstone record --watch stats+8:rw -- ./server\n",
 	.options = options,

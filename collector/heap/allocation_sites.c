@@ -107,7 +107,7 @@ static struct error *intern_code(struct allocation_sites *sites, pid_t pid, uint
 {
 	struct heap_code code = { .ip = ip };
 	TRY(sites->hooks->locate_code(sites->hooks->context, pid, time_ns, &code));
-	struct code_entry wanted = { { code.module_id, code.module_id ? code.offset : ip } };
+	struct code_entry wanted = { { code.module_id, code.offset ?: ip } };
 	TRY_ALLOC(vec_reserve(&sites->codes, sites->codes.count + 1));
 	bool added;
 	struct code_entry *entry = map_insert(&sites->code_numbers, &wanted.key, &added);

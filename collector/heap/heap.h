@@ -15,7 +15,7 @@
 /* A return address. */
 struct heap_code {
 	uint64_t ip;
-	uint64_t offset; /* in the module's file */
+	uint64_t offset; /* as in struct instruction */
 	uint32_t module_id;
 };
 

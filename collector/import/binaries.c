@@ -31,8 +31,9 @@ int binaries_find(void *context, const char *path, const char *build_id)
 	if (fd < 0)
 		fd = open_build(strdup(path), build_id);
 	if (fd < 0 && home && strlen(build_id) > 2)
-		fd = open_build(text_format("%s/.debug/.build-id/%.2s/%s/elf", home, build_id,
-					    build_id + 2),
+		fd = open_build(text_format("%s/.debug/.build-id/%.2s/%s/%s", home, build_id,
+					    build_id + 2,
+					    text_equal(path, "[vdso]") ? "vdso" : "elf"),
 				build_id);
 	return fd;
 }

@@ -186,6 +186,7 @@ static struct error *open_first_part(struct container *container, const char *pa
 	if (got < PIPE_HEADER_BYTES || memcmp(file.magic, "PERFILE2", sizeof(file.magic)) != 0)
 		return refuse_magic(cursor_over(&file, got));
 	header->written_at = input.modified_at;
+	header->owner = input.owner;
 	if (file.size == PIPE_HEADER_BYTES)
 		return add_part(container, &input, (struct section){ got, STREAM_TO_END });
 	return open_file_form(container, &input, &file, header);

@@ -40,6 +40,7 @@ struct header_build_id {
 struct header {
 	char *host, *kernel, *arch, *cpu_model, *cpuid, *command; /* NULL if not given */
 	int64_t started_at, written_at; /* seconds since 1970; 0 if unknown */
+	uid_t owner;			/* of the file */
 	VEC(struct header_event) events;
 	VEC(struct header_name) names;
 	VEC(struct header_pmu) pmus;

@@ -201,6 +201,10 @@ struct error *import_run(const struct import_options *options, struct db *db,
 	TRY(note_gaps(&import, &result->complete));
 	TRY(note_contents(&import, pipeline_totals(pipeline)));
 	TRY(pipeline_store_topology(pipeline));
+	const struct header *header = &import.header;
+	pipeline_locate_maps(pipeline,
+			     (struct imported_maps){ options->symfs, header_is_from_here(header),
+						     header->owner, header->started_at });
 	TRY(pipeline_finish(pipeline, result->complete));
 	result->totals = *pipeline_totals(pipeline);
 	return NULL;

@@ -22,6 +22,7 @@ static struct error *adopt(struct input *input, int fd)
 	input->seekable = S_ISREG(status.st_mode) && lseek(fd, 0, SEEK_CUR) == 0;
 	input->size = input->seekable ? (uint64_t)status.st_size : 0;
 	input->modified_at = status.st_mtime;
+	input->owner = status.st_uid;
 	return NULL;
 }
 
@@ -109,6 +110,6 @@ struct error *input_make_seekable(struct input *input, const void *start, size_t
 		TRY(input_read(input, buffer, COPY_BYTES, &size));
 	}
 	input_close(input);
-	*input = (struct input){ TAKE_FD(fd), true, total, input->modified_at };
+	*input = (struct input){ TAKE_FD(fd), true, total, input->modified_at, input->owner };
 	return NULL;
 }

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include <sys/types.h>
+
 #include "base/error.h"
 
 struct input {
@@ -12,6 +14,7 @@ struct input {
 	bool seekable;
 	uint64_t size;	     /* 0 unless it is seekable */
 	int64_t modified_at; /* seconds since 1970 */
+	uid_t owner;
 };
 
 /* "-" is standard input. */

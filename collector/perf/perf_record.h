@@ -8,6 +8,10 @@
 
 #include "base/cursor.h"
 
+enum {
+	MOST_STACK_COPY_BYTES = 65528, /* that the kernel lets an event ask for */
+};
+
 /* Fields that the event's sample_type lacks are 0. Pointers are into the record's bytes. */
 struct sample {
 	uint64_t ip, addr, period, phys_addr, data_src;

@@ -77,10 +77,11 @@ struct error *known_events_store(struct known_events *events, struct known_event
 	const struct event *event = &known->event;
 	struct traits traits = event_traits(event);
 	known->stored.id = ++events->stored;
+	known->stored.is_first_touch = event->role == EVENT_FIRST_TOUCH;
 	known->stored.period = known_event_period(known);
 	return writer_put(events->writer, sql_add_event, DB_INT(known->stored.id),
 			  DB_INT(WRITER_RECORDING_ID), DB_TEXT(event->name),
-			  DB_TEXT(event->source->name), DB_INT(event->role == EVENT_FIRST_TOUCH),
+			  DB_TEXT(event->source->name), DB_INT(known->stored.is_first_touch),
 			  DB_ID(known->stored.period),
 			  DB_INT_IF(event->attr.freq, event->attr.sample_freq),
 			  DB_TEXT(event->weight_kind), DB_INT(traits.measures_time),

@@ -17,6 +17,7 @@ enum {
 struct pipeline {
 	struct pipeline_options options;
 	struct pipeline_totals totals;
+	struct imported_maps imported_maps;
 	uint64_t pushed_ns, end_ns, heap_checkpoint_ns;
 	bool flushing; /* the inspector may push during a flush, which must not start another */
 
@@ -47,6 +48,7 @@ struct error *pipeline_create(const struct pipeline_options *options, struct pip
 	TRY(spaces_init(&pipeline->spaces, pipeline->catalog, &pipeline->options.inspector,
 			options->finder));
 	tasks_init(&pipeline->tasks, &pipeline->spaces);
+	TRY(jit_names_create(&pipeline->tasks, &pipeline->spaces.jit));
 	side_band_init(&pipeline->side_band, &pipeline->tasks, options->heap);
 	TRY(resolver_create(&pipeline->tasks, options->heap, options->topology, options->notes,
 			    &pipeline->resolver));
@@ -66,6 +68,7 @@ void pipeline_free(struct pipeline *pipeline)
 	cpu_meter_clear(&pipeline->account.meter);
 	decoder_free(pipeline->decoder);
 	resolver_free(pipeline->resolver);
+	jit_names_free(pipeline->spaces.jit);
 	tasks_clear(&pipeline->tasks);
 	spaces_clear(&pipeline->spaces);
 	catalog_free(pipeline->catalog);
@@ -106,6 +109,11 @@ struct error *pipeline_add_build_id(struct pipeline *pipeline, const char *path,
 				    const char *build_id)
 {
 	return modules_set_build_id(&pipeline->spaces.modules, path, build_id);
+}
+
+void pipeline_locate_maps(struct pipeline *pipeline, struct imported_maps maps)
+{
+	pipeline->imported_maps = maps;
 }
 
 uint64_t pipeline_latest_ns(const struct pipeline *pipeline)
@@ -234,6 +242,7 @@ struct error *pipeline_flush(struct pipeline *pipeline, uint64_t time_ns)
 	if (pipeline->options.heap)
 		TRY(heap_advance(pipeline->options.heap, time_ns));
 	upcoming_advance(&pipeline->spaces.upcoming, time_ns);
+	TRY(jit_names_poll(pipeline->spaces.jit));
 	TRY(cpu_meter_poll(&pipeline->account.meter, &pipeline->tasks));
 	/* Pages move and processes end, so their nodes are asked for without delay. */
 	return resolver_flush(pipeline->resolver);
@@ -272,6 +281,10 @@ struct error *pipeline_push(struct pipeline *pipeline, const void *records, size
 struct error *pipeline_finish(struct pipeline *pipeline, bool complete)
 {
 	TRY(pipeline_flush(pipeline, UINT64_MAX));
+	struct notes *notes = pipeline->options.notes;
+	TRY(jit_names_finish(pipeline->spaces.jit, &pipeline->imported_maps,
+			     pipeline->totals.samples, notes));
+	TRY(resolver_tell_of_stacks(pipeline->resolver, notes));
 	TRY(known_events_finish(&pipeline->events));
 	TRY(store_totals(pipeline, complete));
 	return writer_finish(pipeline->writer);

@@ -9,6 +9,7 @@
 
 #include "collector/pipeline/recording_row.h"
 #include "collector/pipeline/sample_filter.h"
+#include "collector/process/jit/jit_names.h"
 
 /* Only the first three are required. */
 struct pipeline_options {
@@ -43,6 +44,8 @@ MUST_CHECK struct error *pipeline_add_id(struct pipeline *pipeline, size_t index
 /* For modules whose records carry none. Also applies to modules that are already stored. */
 MUST_CHECK struct error *pipeline_add_build_id(struct pipeline *pipeline, const char *path,
 					       const char *build_id);
+/* For an import, before it is finished: where the JIT compilers' maps may be. */
+void pipeline_locate_maps(struct pipeline *pipeline, struct imported_maps maps);
 
 /* Copies any number of whole kernel records (types below 64), in any order of time. */
 MUST_CHECK struct error *pipeline_push(struct pipeline *pipeline, const void *records, size_t size);

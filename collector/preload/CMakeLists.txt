@@ -10,7 +10,10 @@ string(REGEX REPLACE "-f(no-)?sanitize[^ ]*" "" CMAKE_MODULE_LINKER_FLAGS
        "${CMAKE_MODULE_LINKER_FLAGS}")
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(loadstone-heap MODULE ${sources} "${PROJECT_SOURCE_DIR}/base/cursor.c")
+foreach(shared cursor.c elf/cfi.c elf/cfi_row.c)
+  list(APPEND sources "${PROJECT_SOURCE_DIR}/base/${shared}")
+endforeach()
+add_library(loadstone-heap MODULE ${sources})
 set_target_properties(loadstone-heap PROPERTIES
   C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 target_include_directories(loadstone-heap PRIVATE "${PROJECT_SOURCE_DIR}")

@@ -29,7 +29,7 @@ COLD struct frame_rule rules_learn(uintptr_t return_address, _Atomic uint64_t *s
 	/* Code outside any object is not remembered: one may be loaded there later. */
 	if (!loader_find_object(return_address - 1, &object))
 		return cached.rule;
-	cached.rule = cfi_find_rule(&object, return_address);
+	cached.rule = frame_rule_find(&object, return_address);
 	cached.rule.is_tracker = loader_object_holds(&tracker, return_address);
 	if (cached.tag == tag)
 		atomic_store_explicit(slot, cached.word, memory_order_relaxed);

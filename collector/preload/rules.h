@@ -1,7 +1,7 @@
 /* The process's cache of unwind rules: a word for each, so threads share it without locks. */
 #pragma once
 
-#include "collector/preload/cfi.h"
+#include "collector/preload/frame_rule.h"
 
 enum {
 	RULE_SLOT_BITS = 15, /* with a tag of 32 bits, enough for any 47-bit address */

@@ -20,8 +20,8 @@ void unwind_start(void *memory);
 /*
  * Writes up to STACK_DEPTH return addresses, innermost first, and returns their hash. A frame that
  * closely repeats another is left out. `generation` is the loader's. The walk ends after
- * `reach` substantial frames (cfi.h): wrappers and unoptimised code make deep stacks, but not of
- * those.
+ * `reach` substantial frames (frame_rule.h): wrappers and unoptimised code make deep stacks, but
+ * not of those.
  */
 uint64_t unwind(const struct entry_frame *entry, uint64_t generation, unsigned reach,
 		uint64_t *addresses, size_t *count);

@@ -1,10 +1,12 @@
 /* Takes in the processes that were there before the first record. */
 #include <assert.h>
 #include <limits.h>
+#include <sys/mman.h>
 
 #include "base/text.h"
 #include "collector/process/side_band.h"
 #include "collector/process/sighting.h"
+#include "collector/process/text_copy.h"
 
 struct error *adopt_held_process(struct side_band *band, pid_t pid)
 {
@@ -28,6 +30,9 @@ static struct error *adopt_mappings(struct space *space, pid_t tid)
 		const struct mapping *mapping = mapping_set_find(&space->maps, line->start, 0);
 		if (mapping && text_equal(line->name, program))
 			TRY(space_set_program(space, mapping->module));
+		/* At once, since a binary's variables are found by its code. */
+		if (mapping && (line->prot & PROT_EXEC))
+			TRY(text_copy_restore(space, mapping, line->start));
 	}
 	space->unreported = !maps.lines.count;
 	return NULL;

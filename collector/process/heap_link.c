@@ -1,6 +1,7 @@
 #include "collector/process/heap_link.h"
 
 #include "base/number.h"
+#include "collector/process/code_site.h"
 
 static struct space *space_of(struct tasks *tasks, pid_t pid, uint64_t time_ns)
 {
@@ -22,12 +23,14 @@ static struct error *locate_return(void *context, pid_t pid, uint64_t time_ns,
 {
 	struct tasks *tasks = context;
 	struct space *space = space_of(tasks, pid, time_ns);
-	const struct mapping *mapping =
-		space ? mapping_set_find(&space->maps, code->ip, time_ns) : NULL;
-	if (!mapping || mapping->kind != MAPPING_FILE)
+	if (!space)
 		return NULL;
-	code->offset = code->ip - mapping->base;
-	return module_id(&tasks->spaces->modules, mapping->module, &code->module_id);
+	struct mapping *mapping;
+	struct instruction instruction = { code->ip };
+	TRY(code_site_mapping(space, code->ip, time_ns, &mapping));
+	TRY(code_site_identify(space, mapping, time_ns, &instruction));
+	*code = (struct heap_code){ code->ip, instruction.offset, instruction.module_id };
+	return NULL;
 }
 
 static struct error *store_frame(void *context, const struct heap_code *code, uint32_t caller_id,
@@ -37,7 +40,7 @@ static struct error *store_frame(void *context, const struct heap_code *code, ui
 	struct instruction instruction = { code->ip, code->offset, code->module_id,
 					   .role = ROLE_RETURN };
 	uint32_t id;
-	TRY(catalog_instruction(tasks->spaces->catalog, &instruction, &id));
+	TRY(code_site_store(tasks->spaces, &instruction, &id));
 	return catalog_frame(tasks->spaces->catalog, caller_id, id, frame_id);
 }
 

@@ -50,6 +50,15 @@ struct mapped_file {
 	uint64_t start, size; /* of a mapping of it; 0 if there is none at hand */
 };
 
+/* A process's own /tmp, and what tells its files there from others. */
+struct temporary_folder {
+	int fd;		    /* -1 if there is none */
+	pid_t pid;	    /* as the process knows itself, which differs in a container */
+	uid_t users[2];	    /* its real user, and the owner of its new files */
+	int64_t started_ns; /* the process's start, since 1970; 0 if unknown */
+	bool is_trusted;    /* the user vouches for all that is in it */
+};
+
 /* Either all hooks are set, or none. */
 struct inspector {
 	/* Appends the threads; none if the process is gone. */
@@ -75,6 +84,8 @@ struct inspector {
 	struct elf_file *(*open_file)(const struct mapped_file *file, pid_t tid);
 	/* Whether the name, taken letter for letter, leads to the file. */
 	bool (*name_is_path)(const struct mapped_file *file, pid_t tid);
+	/* Of a process that is gone or out of reach, gives ours. The caller closes it. */
+	void (*open_temporary_folder)(pid_t pid, struct temporary_folder *folder);
 	struct page_asker pages;
 
 	/* These two place the answers among the records. */

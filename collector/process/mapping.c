@@ -1,7 +1,6 @@
 #include "collector/process/mapping.h"
 
 #include <assert.h>
-#include <sys/mman.h>
 
 #include "base/number.h"
 
@@ -65,12 +64,6 @@ bool mapping_set_has_guard(struct mapping_set *set, const struct mapping *mappin
 	const struct mapping *guard = mapping_set_find(set, mapping->start - 1, time_ns);
 	return guard && guard->kind == MAPPING_ANON && !guard->prot &&
 	       guard->end - guard->start <= LARGEST_GUARD;
-}
-
-bool mapping_set_is_code(struct mapping_set *set, uint64_t address, uint64_t time_ns)
-{
-	const struct mapping *mapping = mapping_set_find(set, address, time_ns);
-	return mapping && (mapping->prot & PROT_EXEC);
 }
 
 static struct mapping *copy_part(const struct mapping *mapping, uint64_t start, uint64_t end)

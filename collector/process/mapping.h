@@ -36,9 +36,10 @@ struct mapping {
 	uint32_t serial;  /* the same for as long as it is the same memory */
 	uint32_t task_id; /* STACK */
 	bool shared;
-	bool image_sought; /* FILE: `image` is settled */
-	bool precedes_bss; /* a .bss has been found above it, so a later one there is none */
-	const char *name;  /* without a module: such as [vvar], or NULL */
+	bool image_sought;    /* FILE: `image` is settled */
+	bool original_sought; /* it is settled whether this is a copy of a binary's code */
+	bool precedes_bss;    /* a .bss has been found above it, so a later one there is none */
+	const char *name;     /* without a module: such as [vvar], or NULL */
 	struct module *module;
 	struct image image;
 	struct placement placement; /* zero until a sample hits it */
@@ -56,7 +57,6 @@ struct mapping_set {
 size_t mapping_set_index(const struct mapping_set *set, uint64_t address);
 struct mapping *mapping_set_find(struct mapping_set *set, uint64_t address, uint64_t time_ns);
 
-bool mapping_set_is_code(struct mapping_set *set, uint64_t address, uint64_t time_ns);
 /* Whether a few pages without rights lie just below it, as they do below a thread's stack. */
 bool mapping_set_has_guard(struct mapping_set *set, const struct mapping *mapping,
 			   uint64_t time_ns);

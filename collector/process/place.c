@@ -60,7 +60,7 @@ static struct error *describe(struct space *space, const struct mapping *mapping
 		break;
 	case MAPPING_SHARED:
 		/* Each piece of shared memory has an inode, and so a module, of its own. */
-		*origin = (struct origin){ "anon", .shared = true };
+		*origin = (struct origin){ "anon", .name = "[shared anon]", .shared = true };
 		*key = (struct origin_key){ kind, (uintptr_t)mapping->module,
 					    mapping->module->inode ? 0 : mapping->base };
 		break;

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "collector/process/image.h"
+#include "collector/process/text_copy.h"
 
 static enum upcoming_change change_of(const struct space *space, const struct refresh *refresh,
 				      const struct mapping *part)
@@ -73,7 +74,7 @@ static struct error *apply_line(struct space *space, const struct refresh *refre
 		part.end = MIN(known->end, seen.end);
 		if (known->died_ns <= refresh->sample_ns)
 			TRY(fill(space, refresh, part));
-		else if (!agree(known, &seen))
+		else if (!agree(known, &seen) && !text_copy_stands_for(space, &part, known))
 			TRY(replace(space, refresh, part));
 	}
 	return NULL;

@@ -79,12 +79,13 @@ void space_release(struct space *space)
 	free(space);
 }
 
-struct error *space_end(struct space *space)
+struct error *space_end(struct space *space, uint64_t time_ns)
 {
 	struct spaces *all = space->all;
 	struct ended_space ended = { space,
 				     1 + space->maps.current.count + space->maps.ended.count };
 	space->ended = true;
+	space->ended_ns = time_ns;
 	TRY_ALLOC(vec_push(&all->ended, ended));
 	space_hold(space);
 	size_t count = 0;

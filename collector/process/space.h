@@ -15,6 +15,7 @@ struct spaces {
 	struct catalog *catalog;
 	const struct inspector *inspector; /* never NULL, but may be empty */
 	struct modules modules;
+	struct jit_names *jit; /* set and owned by the pipeline */
 	struct space *kernel_space;
 	struct map origins; /* see place.c */
 	struct placement kernel, tracker;
@@ -35,7 +36,7 @@ struct space {
 	uint32_t lineage; /* the number of the space that it was forked from, or its own */
 	uint32_t id;	  /* 0 until something refers to it */
 	uint32_t main_task_id;
-	uint64_t born_ns;
+	uint64_t born_ns, ended_ns;
 	bool ended;
 	bool unreported; /* its first mappings were never reported */
 
@@ -70,7 +71,7 @@ DEFINE_AUTO(struct space, space_release);
  * Its process has exited or exec'd. Each fork copies all mappings, so only those of the latest
  * such spaces are kept for late samples.
  */
-MUST_CHECK struct error *space_end(struct space *space);
+MUST_CHECK struct error *space_end(struct space *space, uint64_t time_ns);
 MUST_CHECK struct error *space_set_program(struct space *space, struct module *program);
 /* Stores the space if this is its first use. */
 MUST_CHECK struct error *space_id(struct space *space, uint32_t *id);

@@ -12,3 +12,6 @@ VALUES (?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?);
 
 -- name: add_phase
 INSERT INTO phases (id, task_id, space_id, comm) VALUES (?, ?, ?, nullif(?, ''));
+
+-- name: add_jit_name
+INSERT INTO jit_names (instruction_id, function) VALUES (?, ?);

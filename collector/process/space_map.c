@@ -108,6 +108,7 @@ static struct error *change_rights(struct space *space, const struct mapping *ne
 		part.start = address;
 		address = part.end = MIN(old->end, new->end);
 		part.prot = new->prot;
+		part.original_sought = false;
 		part.born_ns = new->born_ns;
 		part.placement = (struct placement){ 0 };
 		if (old->prot != new->prot)

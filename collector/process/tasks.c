@@ -216,7 +216,7 @@ struct error *tasks_exec(struct tasks *tasks, const struct perf_record *record)
 	TRY(thread_memory_end(&task->memory, process->space, record->time_ns));
 	task->memory = (struct thread_memory){ 0 };
 
-	TRY(space_end(process->space));
+	TRY(space_end(process->space, record->time_ns));
 	struct space *space;
 	TRY(space_create(tasks->spaces, NULL, record->pid, record->time_ns, &space));
 	space->main_task_id = task->id;
@@ -276,7 +276,7 @@ struct error *tasks_exit(struct tasks *tasks, struct task *task, uint64_t time_n
 	task->died_ns = MIN(time_ns, STILL_ALIVE - 1);
 	struct process *process = tasks_process(tasks, task->pid);
 	if (process && !--process->live_tasks) {
-		TRY(space_end(process->space));
+		TRY(space_end(process->space, time_ns));
 		space_release(process->space);
 		map_remove(&tasks->processes, process);
 	}

@@ -43,6 +43,7 @@ static void describe(const struct replay_outcome *outcome, uint64_t bias,
 		.writes_back = outcome->writes_back,
 		.locked = outcome->instruction.locked,
 		.prefetches = outcome->instruction.prefetches,
+		.is_call = outcome->instruction.flow == X86_FLOW_CALL,
 	};
 }
 

@@ -14,7 +14,7 @@ struct decoded_access {
 	uint16_t width;	  /* bytes; 0 if unknown */
 	bool writes_back; /* a load whose block stores to the same address */
 	bool index_lost;  /* `addr` is in the first element of the array */
-	bool locked, prefetches;
+	bool locked, prefetches, is_call;
 	enum addr_quality quality;
 	uint64_t addr;
 };

@@ -117,6 +117,34 @@ static bool may_hide_jump(const struct path_search *search, size_t access)
 	return false;
 }
 
+bool paths_is_fence(const struct x86_instruction *instruction)
+{
+	return instruction->synchronising == X86_FENCES ||
+	       (instruction->locked && instruction->memory.base == ABI_STACK_POINTER &&
+		(instruction->operation == X86_ADD || instruction->operation == X86_OR) &&
+		instruction->source.kind == X86_OPERAND_IMMEDIATE && !instruction->immediate);
+}
+
+/* A fence waits until the stores before it are done, so its time belongs to the latest of them. */
+static struct error *follow_fence(struct path_search *search, size_t fenced)
+{
+	struct x86_instruction *trail = search->trail;
+	size_t length = fenced;
+	bool has_store = false;
+	while (!has_store && length < fenced + PATH_MOST_FENCED &&
+	       x86_function_only_predecessor(search->function, trail[length - 1].address,
+					     &trail[length])) {
+		has_store = trail[length].memory.writes && !paths_is_fence(&trail[length]);
+		length++;
+	}
+	has_store = has_store && !may_hide_jump(search, length - 1);
+	length = has_store ? length : fenced;
+	size_t whole = add_prelude(search, length);
+	return add_path(search,
+			(struct path){ has_store ? PATH_ACCESS : PATH_NO_ACCESS, whole - length },
+			whole);
+}
+
 /* Goes on from a trail whose oldest instruction has just been added. */
 static struct error *follow_from(struct path_search *search, size_t length)
 {
@@ -128,6 +156,8 @@ static struct error *follow_from(struct path_search *search, size_t length)
 	}
 	if (oldest->flow == X86_FLOW_KERNEL)
 		return add_path(search, (struct path){ PATH_KERNEL }, length - 1);
+	if (paths_is_fence(oldest))
+		return follow_fence(search, length);
 	bool accesses = x86_accesses_memory(oldest);
 	if (!accesses && oldest->quick && length <= PATH_MOST_AFTER)
 		return follow(search, oldest->address, length);

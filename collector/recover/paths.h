@@ -13,7 +13,8 @@ enum {
 	 */
 	PATH_MOST_AFTER = 3,
 	PATH_MOST_BEFORE = 8, /* kept for what they tell about the access's registers */
-	PATH_MOST_STEPS = PATH_MOST_BEFORE + 1 + PATH_MOST_AFTER + 1,
+	PATH_MOST_FENCED = 4, /* from a fence back to the store that it waits for */
+	PATH_MOST_STEPS = PATH_MOST_BEFORE + PATH_MOST_FENCED + 1 + PATH_MOST_AFTER + 1,
 };
 
 enum path_kind {
@@ -37,6 +38,9 @@ struct path {
 };
 
 typedef VEC(struct path) path_list;
+
+/* Also for the locked no-op on the stack that compilers use in place of the slower mfence. */
+bool paths_is_fence(const struct x86_instruction *instruction);
 
 /* Leaves `paths` empty if there are too many to tell apart. A window is as in code_reader.h. */
 MUST_CHECK struct error *paths_find(const struct x86_function *function, bool is_window,

@@ -209,9 +209,9 @@ static void describe_step(const struct replay *replay, const struct path *path,
 
 static enum time_part part_without_access(const struct x86_instruction *step)
 {
-	return step->synchronising == X86_PAUSES   ? PART_SPIN
-	       : step->synchronising == X86_FENCES ? PART_DATA
-						   : PART_COMPUTE;
+	return step->synchronising == X86_PAUSES ? PART_SPIN
+	       : paths_is_fence(step)		 ? PART_DATA
+						 : PART_COMPUTE;
 }
 
 enum likelihood replay_path(const struct path *path, const struct snapshot *snapshot,

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "collector/perf/perf_record.h"
 #include "collector/store/access.h"
 
 enum cpu_mode {
@@ -21,12 +22,15 @@ struct decoded_sample {
 	enum cpu_mode mode;
 	uint64_t ip;
 	bool ip_is_access;   /* else the access was made a little before `ip`, if there was one */
+	bool ip_is_callers;  /* it was moved back to the call that entered the sampled function */
 	bool needs_recovery; /* the source has yet to work out the access from the code */
 	uint64_t stack_pointer;
 	uint64_t leaf_caller;	/* the return address, if the function at `ip` keeps no frame */
 	const void *call_chain; /* u64s, with perf's context markers */
 	uint64_t call_chain_length;
-	enum time_part part; /* if the source measures time */
+	const struct sample *to_unwind;	    /* if the callers are to be found from its stack */
+	const struct perf_event_attr *attr; /* of its event */
+	enum time_part part;		    /* if the source measures time */
 
 	/* The access. */
 	bool not_memory; /* the source samples any instruction, and this one has no address */

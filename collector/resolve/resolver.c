@@ -4,6 +4,7 @@
 
 #include "collector/pages/page_nodes.h"
 #include "collector/process/place.h"
+#include "collector/resolve/stack_census.h"
 
 enum {
 	/* Enough to spread a system call's cost, and few enough to stay in the cache. */
@@ -16,6 +17,8 @@ struct resolver {
 	struct heap *heap;
 	struct topology *topology;
 	struct page_nodes *page_nodes;
+	struct unwinder *unwinder; /* NULL until it is needed */
+	struct stack_census stacks;
 
 	/* Samples that lack only their page's node, which is cheaper to ask for in batches. */
 	size_t waiting;
@@ -41,8 +44,10 @@ struct error *resolver_create(struct tasks *tasks, struct heap *heap, struct top
 
 void resolver_free(struct resolver *resolver)
 {
-	if (resolver)
-		page_nodes_free(resolver->page_nodes);
+	if (!resolver)
+		return;
+	page_nodes_free(resolver->page_nodes);
+	unwinder_free(resolver->unwinder);
 	free(resolver);
 }
 
@@ -121,6 +126,29 @@ static struct error *find_data(struct heap *heap, const struct sighting *seen,
 	return NULL;
 }
 
+static struct error *add_callers(struct resolver *resolver, const struct sighting *seen,
+				 const struct stored_event *event, const struct sampled_code *code,
+				 struct decoded_sample *sample, uint32_t *frame_id)
+{
+	struct stack_census *census = &resolver->stacks;
+	if (sample->to_unwind) {
+		enum stack_ending ending;
+		if (!resolver->unwinder)
+			TRY(unwinder_create(&resolver->unwinder));
+		TRY(unwinder_run(resolver->unwinder, seen, sample, &ending));
+		census->unwound[ending]++;
+		census->copied_bytes = sample->attr->sample_stack_user;
+	}
+	if (!sample->call_chain_length)
+		return NULL;
+	TRY(sampled_code_store_callers(seen, sample, code, frame_id));
+	if (!sample->to_unwind && !event->is_first_touch && sample->mode == MODE_USER) {
+		census->walked++;
+		census->without_callers += !*frame_id;
+	}
+	return NULL;
+}
+
 /* The logarithm to base 16. */
 static uint8_t magnitude_of(uint64_t period)
 {
@@ -147,11 +175,11 @@ struct error *resolver_add(struct resolver *resolver, const struct sighting *see
 	};
 	TRY(tasks_phase_id(resolver->tasks, seen->phase, &row->phase_id));
 	if (sample->ip)
-		TRY(sampled_code_store(seen, sample, code, &row->instruction_id));
+		TRY(sampled_code_store(seen, sample, code, !event->is_first_touch,
+				       &row->instruction_id));
 	TRY(find_data(resolver->heap, seen, code, sample, row,
 		      &resolver->pages[resolver->waiting]));
-	if (sample->call_chain_length)
-		TRY(sampled_code_store_callers(seen, sample, code, &row->frame_id));
+	TRY(add_callers(resolver, seen, event, code, sample, &row->frame_id));
 
 	enum addr_quality quality = sample->addr ? sample->quality : ADDR_NONE;
 	resolver->accesses[resolver->waiting++] = (struct access){
@@ -191,4 +219,9 @@ struct error *resolver_flush(struct resolver *resolver)
 		TRY(writer_sample(writer, &resolver->rows[i]));
 	}
 	return NULL;
+}
+
+struct error *resolver_tell_of_stacks(const struct resolver *resolver, struct notes *notes)
+{
+	return stack_census_tell(&resolver->stacks, notes);
 }

@@ -16,6 +16,7 @@
 struct stored_event {
 	uint32_t id;
 	uint64_t period; /* the fixed one, or 0 */
+	bool is_first_touch;
 };
 
 struct resolver;
@@ -36,3 +37,6 @@ MUST_CHECK struct error *resolver_add(struct resolver *resolver, const struct si
 				      const struct sampled_code *code,
 				      struct decoded_sample *sample);
 MUST_CHECK struct error *resolver_flush(struct resolver *resolver);
+/* At the end: adds a note if many stacks fell short. */
+MUST_CHECK struct error *resolver_tell_of_stacks(const struct resolver *resolver,
+						 struct notes *notes);

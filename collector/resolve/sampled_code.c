@@ -1,32 +1,28 @@
 #include "collector/resolve/sampled_code.h"
 
+#include <sys/mman.h>
+
 #include "base/text.h"
+#include "collector/process/code_site.h"
 #include "collector/process/image.h"
+#include "collector/process/jit/jit_names.h"
 
 enum {
-	DEEPEST_STACK = 256, /* twice what the kernel gives unless it is configured otherwise */
 	MOST_CALLS_BEFORE_INTERRUPT = 2,
 };
 
-/* Fills in the module and offset of instruction->ip. `mapping` may be NULL. */
-static struct error *name_module(struct spaces *all, const struct mapping *mapping,
-				 struct instruction *instruction)
-{
-	if (!mapping || mapping->kind != MAPPING_FILE)
-		return NULL;
-	instruction->offset = instruction->ip - mapping->base;
-	return module_id(&all->modules, mapping->module, &instruction->module_id);
-}
-
 /* From the records alone: a call chain holds too much rubbish to ask the inspector about. */
 static struct error *locate_as_recorded(const struct sighting *seen, bool in_kernel,
-					struct instruction *instruction)
+					struct instruction *instruction, bool *is_code)
 {
-	struct spaces *all = seen->space->all;
-	const struct mapping *mapping =
-		in_kernel ? mapping_set_find(&all->kernel_space->maps, instruction->ip, 0)
-			  : mapping_set_find(&seen->space->maps, instruction->ip, seen->time_ns);
-	return name_module(all, mapping, instruction);
+	struct space *space = in_kernel ? seen->space->all->kernel_space : seen->space;
+	struct mapping *mapping = NULL;
+	if (in_kernel)
+		mapping = mapping_set_find(&space->maps, instruction->ip, 0);
+	else
+		TRY(code_site_mapping(space, instruction->ip, seen->time_ns, &mapping));
+	*is_code = in_kernel || mapping;
+	return code_site_identify(space, mapping, seen->time_ns, instruction);
 }
 
 struct error *sampled_code_locate(const struct sighting *seen, const struct decoded_sample *sample,
@@ -36,13 +32,17 @@ struct error *sampled_code_locate(const struct sighting *seen, const struct deco
 	if (!sample->ip)
 		return NULL;
 	if (sample->mode == MODE_KERNEL)
-		return locate_as_recorded(seen, true, &code->instruction);
+		return locate_as_recorded(seen, true, &code->instruction, &(bool){ false });
 	struct mapping *mapping = NULL;
 	if (sample->mode == MODE_USER)
 		TRY(sighting_mapping(seen, sample->ip, USE_CODE, &mapping));
+	if (mapping && (mapping->prot & PROT_EXEC))
+		TRY(code_site_mapping(seen->space, sample->ip, seen->time_ns, &mapping));
 	if (!mapping)
 		return NULL;
-	TRY(name_module(seen->space->all, mapping, &code->instruction));
+	code->is_generated = code_site_is_generated(seen->space, mapping);
+	if (!code->is_generated)
+		TRY(code_site_identify(seen->space, mapping, seen->time_ns, &code->instruction));
 	code->is_tracker = mapping->module && mapping->module->is_tracker;
 
 	struct code_place *place = &code->place;
@@ -50,7 +50,7 @@ struct error *sampled_code_locate(const struct sighting *seen, const struct deco
 	place->end = mapping->end;
 	place->inspector = seen->space->all->inspector;
 	place->thread_pointer = seen->task->memory.thread_pointer;
-	if (mapping->kind == MAPPING_FILE) {
+	if (!code->is_generated) {
 		struct image image = { mapping->module, mapping->base, code->instruction.offset };
 		place->elf = image_elf(seen->space, &image, &place->bias);
 	}
@@ -68,18 +68,19 @@ static struct error *blame_caller_of_libc(const struct sighting *seen, uint64_t 
 	struct mapping_set *maps = &seen->space->maps;
 	const struct mapping *code = mapping_set_find(maps, instruction->ip, seen->time_ns);
 	if (!code || !code->module ||
-	    !text_starts_with(text_basename(code->module->path->text), "libc.so") ||
-	    !mapping_set_is_code(maps, return_address, seen->time_ns))
+	    !text_starts_with(text_basename(code->module->path->text), "libc.so"))
 		return NULL;
 	struct instruction caller = { return_address, .role = ROLE_RETURN };
-	TRY(locate_as_recorded(seen, false, &caller));
-	if (caller.module_id != instruction->module_id)
+	bool is_code;
+	TRY(locate_as_recorded(seen, false, &caller, &is_code));
+	if (is_code && caller.module_id != instruction->module_id)
 		*instruction = caller;
 	return NULL;
 }
 
 struct error *sampled_code_store(const struct sighting *seen, const struct decoded_sample *sample,
-				 const struct sampled_code *code, uint32_t *instruction_id)
+				 const struct sampled_code *code, bool is_counted,
+				 uint32_t *instruction_id)
 {
 	/* Recovery may have moved the IP, but only within its module. */
 	const struct instruction *sampled = &code->instruction;
@@ -92,9 +93,14 @@ struct error *sampled_code_store(const struct sighting *seen, const struct decod
 		.writes_back = sample->writes_back,
 		.index_lost = sample->index_lost,
 	};
+	struct spaces *all = seen->space->all;
+	if (code->is_generated)
+		TRY(jit_names_identify(all->jit, seen->space, seen->time_ns, &instruction));
 	if (sample->leaf_caller)
 		TRY(blame_caller_of_libc(seen, sample->leaf_caller, &instruction));
-	return catalog_instruction(seen->space->all->catalog, &instruction, instruction_id);
+	if (is_counted)
+		jit_names_count_sample(all->jit, &instruction);
+	return code_site_store(all, &instruction, instruction_id);
 }
 
 /* Without the binary, the whole mapping has to stand for the function. */
@@ -156,11 +162,12 @@ struct error *sampled_code_store_callers(const struct sighting *seen,
 			own--;
 			continue;
 		}
+		bool is_code;
+		TRY(locate_as_recorded(seen, in_kernel, &caller, &is_code));
 		/* Without frame pointers the kernel walks into rubbish that would fill the file. */
-		if (!in_kernel && !mapping_set_is_code(&seen->space->maps, ip, seen->time_ns))
+		if (!is_code)
 			break;
-		TRY(locate_as_recorded(seen, in_kernel, &caller));
-		TRY(catalog_instruction(catalog, &caller, &ids[depth++]));
+		TRY(code_site_store(seen->space->all, &caller, &ids[depth++]));
 	}
 	for (*frame_id = 0; depth;)
 		TRY(catalog_frame(catalog, *frame_id, ids[--depth], frame_id));

@@ -12,7 +12,7 @@ enum {
 	/* The kernel's default allowance for a user is 512 KiB a CPU. */
 	LEAST_DEFAULT_BYTES = 256 << 10,
 	RATED_RING_BYTES = 2 << 20,
-	FLOOD_RING_BYTES = 16 << 20, /* for faults, which come as fast as they can */
+	FLOOD_RING_BYTES = 16 << 20, /* for faults, which come as fast as they can, and stacks */
 	ALL_RINGS_BYTES = 64 << 20,
 	SIDE_BAND_SHARE = 4,
 	LARGEST_RECORD_BYTES = 4096 + 128, /* a mapping with the longest path */
@@ -27,7 +27,7 @@ static size_t default_pages(const struct plan *plan)
 {
 	size_t bytes = RATED_RING_BYTES;
 	VEC_FOREACH(event, &plan->events)
-		if (event_traits(event).counts_faults)
+		if (event_traits(event).counts_faults || event->unwinds)
 			bytes = FLOOD_RING_BYTES;
 	while (bytes > LEAST_DEFAULT_BYTES &&
 	       bytes * (size_t)id_set_count(&plan->cpus) > ALL_RINGS_BYTES)

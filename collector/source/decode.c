@@ -38,11 +38,14 @@ void event_decode(const struct event *event, const struct perf_record *record,
 		.mode = mode_of(record),
 		.ip = sample->ip,
 		.ip_is_access = has_exact_ip(event, record),
+		.ip_is_callers = false,
 		.needs_recovery = false,
 		.stack_pointer = 0,
 		.leaf_caller = 0,
 		.call_chain = sample->call_chain,
 		.call_chain_length = sample->call_chain_length,
+		.to_unwind = event->unwinds ? sample : NULL,
+		.attr = &event->attr,
 		.part = PART_UNKNOWN,
 		.not_memory = false,
 		.is_fault = false,
@@ -98,6 +101,7 @@ struct error *event_decode_code(const struct event *event, const struct sample *
 	}
 	/* What the hardware told is kept; the instruction fills the gaps. */
 	if (access.found) {
+		decoded->ip_is_callers = access.is_call && access.ip != sample->ip;
 		decoded->ip = access.ip;
 		decoded->width = decoded->width ?: access.width;
 		decoded->writes_back = access.writes_back;

@@ -40,6 +40,7 @@ struct event {
 	enum access_op op;	 /* what the event implies, for samples that do not say */
 	const char *weight_kind; /* static: what the weight measures, or NULL if nothing */
 	unsigned quirks;	 /* flags that only its source understands */
+	bool unwinds;		 /* the callers are found from each sample's copy of the stack */
 	bool marks_exact_ips;	 /* a sample so far had PERF_RECORD_MISC_EXACT_IP */
 
 	/* Only for the events of a plan. */

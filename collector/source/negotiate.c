@@ -129,7 +129,13 @@ struct error *planner_negotiate(struct planner *planner, struct event *event)
 	if (!(accepted.sample_type & PERF_SAMPLE_REGS_USER))
 		accepted.sample_regs_user = 0;
 	event->attr = accepted;
-	return NULL;
+	if (!event->unwinds ||
+	    (accepted.sample_regs_user && accepted.sample_type & PERF_SAMPLE_STACK_USER))
+		return NULL;
+	event->unwinds = false;
+	return notes_add(
+		planner->notes,
+		"callers are found by frame pointers: this kernel gives no copy of the stack");
 }
 
 struct error *planner_add(struct planner *planner, struct event *event)

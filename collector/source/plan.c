@@ -175,6 +175,8 @@ static struct error *build(struct planner *planner)
 	TRY(find_source(request, &source));
 	if (request->ldlat_cycles > UINT16_MAX)
 		return error_new("--ldlat is at most %d cycles", UINT16_MAX);
+	if (request->stack_bytes && planner->facts.cpu.vendor == CPU_NOT_X86)
+		return error_new("only x86-64 stacks are unwound: use --call-graph fp");
 	if (request->event_count)
 		TRY(plan_chosen(planner, source));
 	else if (source)

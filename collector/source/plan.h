@@ -18,6 +18,7 @@ struct plan_request {
 	uint64_t ldlat_cycles;	       /* 0: the default */
 	struct id_set target_cpus;     /* where the program may run; empty if anywhere */
 	bool call_chains;
+	uint32_t stack_bytes; /* with call_chains: to copy and unwind; 0 to follow frame pointers */
 	bool first_touch;
 	bool watch;	 /* --watch was given; plan_add_watch supplies the address later */
 	bool diagnostic; /* for doctor, which probes by itself and one PMU at a time */

@@ -105,21 +105,36 @@ uint64_t planner_cpu_budget_hz(const struct planner *planner)
 	/* CPU-wide events also deliver the samples of other programs, from every CPU. */
 	struct id_set cpus =
 		planner->plan->cpu_wide_only ? planner->plan->cpus : planner_target_cpus(planner);
-	return COLLECTOR_BUDGET_HZ / (uint64_t)MAX(id_set_count(&cpus), 1);
+	uint64_t stack_bytes = planner->request->stack_bytes;
+	uint64_t budget_hz = MIN(COLLECTOR_BUDGET_HZ, COLLECTOR_BUDGET_BYTES / MAX(stack_bytes, 1));
+	return MAX(budget_hz / (uint64_t)MAX(id_set_count(&cpus), 1), LOWEST_BUDGET_HZ);
 }
 
 uint64_t planner_hardware_hz(const struct planner *planner, uint64_t spent_hz)
 {
 	uint64_t budget_hz = planner_cpu_budget_hz(planner);
+	/* Half the budget, since there can be two events. */
+	if (planner->request->stack_bytes)
+		return MIN(budget_hz / 2, LOWEST_DEFAULT_HZ);
 	uint64_t left_hz = budget_hz - MIN(spent_hz, budget_hz);
 	return MAX(MIN(left_hz, HIGHEST_DEFAULT_HZ), LOWEST_DEFAULT_HZ);
+}
+
+void planner_ask_stack(struct event *event, uint32_t bytes)
+{
+	event->attr.sample_type |= PERF_SAMPLE_STACK_USER;
+	event->attr.sample_stack_user = MAX(event->attr.sample_stack_user, bytes);
 }
 
 void planner_ask_context(const struct planner *planner, struct event *event, bool all_registers)
 {
 	struct perf_event_attr *attr = &event->attr;
-	attr->sample_regs_user =
-		all_registers ? SAMPLE_GENERAL_REGISTERS_MASK : SAMPLE_STACK_POINTER_MASK;
+	/* Beside the source, such large samples would only crowd its own out of the rings. */
+	event->unwinds = planner->request->stack_bytes && event->role == EVENT_SAMPLES;
+	if (event->unwinds)
+		planner_ask_stack(event, planner->request->stack_bytes);
+	attr->sample_regs_user = all_registers || event->unwinds ? SAMPLE_GENERAL_REGISTERS_MASK
+								 : SAMPLE_STACK_POINTER_MASK;
 	if (attr->sample_regs_user)
 		attr->sample_type |= PERF_SAMPLE_REGS_USER;
 	if (planner->request->call_chains) {

@@ -9,6 +9,9 @@
  * less than one collector has been measured to take from 256 rings.
  */
 #define COLLECTOR_BUDGET_HZ UINT64_C(800000)
+/* The same in bytes a second, for samples that hold a copy of the stack. */
+#define COLLECTOR_BUDGET_BYTES (UINT64_C(1) << 30)
+#define LOWEST_BUDGET_HZ UINT64_C(100) /* of one CPU */
 /* The default rates of hardware events. The higher is what `perf mem` asks for. */
 #define HIGHEST_DEFAULT_HZ UINT64_C(4000)
 #define LOWEST_DEFAULT_HZ UINT64_C(1000)
@@ -60,6 +63,8 @@ struct id_set planner_target_cpus(const struct planner *planner);
 uint64_t planner_cpu_budget_hz(const struct planner *planner);
 /* The default rate of a hardware event, when others take `spent_hz` of that budget. */
 uint64_t planner_hardware_hz(const struct planner *planner, uint64_t spent_hz);
+/* Asks for at least this much of the user stack. */
+void planner_ask_stack(struct event *event, uint32_t bytes);
 /* Asks for the user registers, all or only the stack pointer, and for call chains under -g. */
 void planner_ask_context(const struct planner *planner, struct event *event, bool all_registers);
 /* These keep the obstacle in the plan, and return it as an error. */

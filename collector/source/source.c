@@ -34,6 +34,9 @@ void event_classify(struct event *event, const char *pmu, const struct cpu_ident
 	if (!owner && event->attr.type == PERF_TYPE_SOFTWARE &&
 	    event->attr.config == PERF_COUNT_SW_DUMMY)
 		event->role = EVENT_AUXILIARY;
+	/* That is how perf spells --call-graph dwarf. */
+	event->unwinds = event->attr.sample_type & PERF_SAMPLE_STACK_USER &&
+			 event->attr.exclude_callchain_user && cpu->vendor != CPU_NOT_X86;
 	event->source = owner ?: &source_other;
 	event_explain(event, cpu);
 }

@@ -28,7 +28,8 @@ struct placement {
 
 /* See instructions in schema/recording.sql. */
 struct instruction {
-	uint64_t ip, offset;
+	uint64_t ip;
+	uint64_t offset; /* without a module it is not stored, but tells generated code apart */
 	uint32_t module_id;
 	uint16_t width;
 	uint16_t role : 14; /* enum instruction_role; wide, as a key may have no padding */

@@ -224,4 +224,5 @@ const struct inspector proc_inspector = {
 	.thread_pointer = proc_thread_pointer,
 	.open_file = module_file_open,
 	.name_is_path = module_file_name_is_path,
+	.open_temporary_folder = proc_open_temporary_folder,
 };

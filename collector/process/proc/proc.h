@@ -38,3 +38,5 @@ bool proc_process_times(pid_t pid, struct process_times *times);
 uint64_t proc_stolen_ns(void);
 /* thread_pointer.c: the thread's fs base, or 0. */
 uint64_t proc_thread_pointer(pid_t tid);
+/* temporary_folder.c: the inspector's `open_temporary_folder`. */
+void proc_open_temporary_folder(pid_t pid, struct temporary_folder *folder);

@@ -30,8 +30,8 @@ struct error *faults_add_first_touch(struct planner *planner)
 	event.role = EVENT_FIRST_TOUCH;
 	event.attr.sample_period = 1;
 	/* The top word of the stack names the caller when memset or memcpy touches the page. */
-	event.attr.sample_type |= PERF_SAMPLE_STACK_USER | PERF_SAMPLE_DATA_PAGE_SIZE;
-	event.attr.sample_stack_user = sizeof(uint64_t);
+	planner_ask_stack(&event, sizeof(uint64_t));
+	event.attr.sample_type |= PERF_SAMPLE_DATA_PAGE_SIZE;
 	return add_faults(planner, NULL, &event);
 }
 

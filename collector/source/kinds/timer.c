@@ -40,8 +40,7 @@ static struct error *add_timer(struct planner *planner, const struct pmu *pmu, s
 					"use --source faults or --watch");
 	event->source = &source_timer;
 	planner_ask_context(planner, event, true);
-	event->attr.sample_type |= PERF_SAMPLE_STACK_USER;
-	event->attr.sample_stack_user = STACK_BYTES;
+	planner_ask_stack(event, STACK_BYTES);
 	/* Half the budget: recovering an access takes longer than reading one. */
 	TRY(planner_set_rate(planner, event, MIN(planner_cpu_budget_hz(planner) / 2, DEFAULT_HZ)));
 	TRY(fix_period(planner, event));

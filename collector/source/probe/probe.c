@@ -13,6 +13,7 @@
 
 enum {
 	RING_PAGES = 32,
+	MOST_STACK_BYTES = 256,
 	QUICK_ROUNDS = 16,
 	THOROUGH_ROUNDS = 48,
 	ENOUGH_WITHOUT_ADDRESS = 200,
@@ -209,6 +210,9 @@ struct error *probe_event(const struct plan *plan, const struct event *event,
 		.plan = plan, .event = *event, .options = options, .result = result
 	};
 	struct perf_event_attr *attr = &probe.event.attr;
+	/* Whole stacks would overflow the probe's small ring. */
+	if (event->unwinds)
+		attr->sample_stack_user = MIN(attr->sample_stack_user, MOST_STACK_BYTES);
 	if (options.thorough || !attr->freq) {
 		attr->freq = 0;
 		attr->sample_period = event->source->probe_period ?: attr->sample_period;

@@ -23,4 +23,4 @@ struct frame_rule {
 	uint32_t offset_words : 19;
 };
 
-struct frame_rule cfi_find_rule(const struct loaded_object *object, uintptr_t return_address);
+struct frame_rule frame_rule_find(const struct loaded_object *object, uintptr_t return_address);
