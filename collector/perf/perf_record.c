@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/cursor.h"
+#include "base/number.h"
 
 /* Bits newer than the oldest kernel headers that we build with. */
 enum {
@@ -264,6 +265,28 @@ bool perf_record_peek_time(const struct perf_event_attr *attr, const void *bytes
 	return (attr->sample_type & PERF_SAMPLE_TIME) &&
 	       peek(attr, bytes, size, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID,
 		    TRAILER_FIELDS & ~(PERF_SAMPLE_TID | PERF_SAMPLE_TIME), time_ns);
+}
+
+uint16_t perf_record_trim_stack(const struct perf_event_attr *attr, const void *bytes,
+				uint16_t size, uint8_t *trimmed)
+{
+	struct perf_record record;
+	if (!perf_record_parse(attr, bytes, size, &record) || record.type != PERF_RECORD_SAMPLE ||
+	    !record.sample.user_stack_size)
+		return 0;
+	/* The stack lies between the size of its room and the size of its filled part. */
+	const uint8_t *start = bytes, *stack = record.sample.user_stack;
+	uint64_t room, kept = align_up(record.sample.user_stack_size, WORD);
+	memcpy(&room, stack - WORD, WORD);
+	if (kept > room / 2)
+		return 0;
+	size_t head = (size_t)(stack - start);
+	memcpy(trimmed, start, head + kept);
+	memcpy(trimmed + head - WORD, &kept, WORD);
+	memcpy(trimmed + head + kept, stack + room, size - head - room);
+	size -= (uint16_t)(room - kept);
+	memcpy(trimmed + offsetof(struct perf_event_header, size), &size, sizeof(size));
+	return size;
 }
 
 bool sample_user_register(const struct perf_event_attr *attr, const struct sample *sample,

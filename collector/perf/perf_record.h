@@ -74,6 +74,13 @@ bool perf_record_peek_id(const struct perf_event_attr *attr, const void *bytes, 
 			 uint64_t *id);
 bool perf_record_peek_time(const struct perf_event_attr *attr, const void *bytes, size_t size,
 			   uint64_t *time_ns);
+/*
+ * A sample has room for all of the stack that was asked for, and most of it is usually empty.
+ * Copies the record without that part and returns its new size, or returns 0 if that would save
+ * little.
+ */
+uint16_t perf_record_trim_stack(const struct perf_event_attr *attr, const void *bytes,
+				uint16_t size, uint8_t *trimmed);
 /* A user register by its PERF_REG_* number; false if the sample lacks it. */
 bool sample_user_register(const struct perf_event_attr *attr, const struct sample *sample,
 			  unsigned number, uint64_t *value);

@@ -33,6 +33,8 @@ struct pipeline {
 	struct recording_row recording;
 	struct catalog *catalog;
 	struct writer *writer;
+
+	uint8_t trimmed[UINT16_MAX]; /* a record on its way into `order` */
 };
 
 struct error *pipeline_create(const struct pipeline_options *options, struct pipeline **out)
@@ -263,7 +265,11 @@ static struct error *push_record(struct pipeline *pipeline, const void *bytes, u
 	struct perf_record record;
 	if (known->event.role == EVENT_SIDE_BAND && perf_record_parse(attr, bytes, size, &record))
 		TRY(upcoming_add(&pipeline->spaces.upcoming, &record));
-	return order_add(&pipeline->order, time_ns, known->index, bytes, size);
+	uint16_t trimmed_size =
+		known->event.unwinds ? perf_record_trim_stack(attr, bytes, size, pipeline->trimmed)
+				     : 0;
+	return order_add(&pipeline->order, time_ns, known->index,
+			 trimmed_size ? pipeline->trimmed : bytes, trimmed_size ?: size);
 }
 
 struct error *pipeline_push(struct pipeline *pipeline, const void *records, size_t size)

@@ -32,6 +32,12 @@ struct error *stack_census_tell(const struct stack_census *census, struct notes 
 			census->copied_bytes < MOST_STACK_COPY_BYTES
 				? "record with --call-graph dwarf,65528"
 				: "the kernel copies no more, so build with -fno-omit-frame-pointer and record with -g"));
+	percent = percent_of(census->unwound[STACK_COPY_BREAKS], all);
+	if (percent > WORTH_SAYING_PERCENT)
+		TRY(notes_add(
+			notes,
+			"%.0f%% of the stacks lack their outer callers, since the kernel stops copying at an untouched page, as in a large local array; build with -fno-omit-frame-pointer and record with -g",
+			percent));
 	percent = percent_of(census->unwound[STACK_LACKS_FILE], all);
 	if (percent > WORTH_SAYING_PERCENT)
 		TRY(notes_add(

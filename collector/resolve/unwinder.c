@@ -8,6 +8,7 @@
 
 enum {
 	CACHED_ROWS = 1 << 14,
+	OTHER_FIELDS_BYTES = 2048,     /* a record has 64 KiB, and the copy is shortened to fit */
 	LARGEST_FRAME_BYTES = 1 << 20, /* a read further beyond the copy is of another stack */
 };
 
@@ -31,12 +32,14 @@ struct stack_walk {
 	const struct sighting *seen;
 	struct stack_copy stack;
 	struct frame_registers registers;
+	bool is_copy_full;
 	bool was_interrupted; /* so its IP is an instruction yet to run, and no return address */
 };
 
 /* The code that a frame is in. */
 struct frame_code {
 	bool exists, lacks_file;
+	bool is_outermost;
 	struct elf_file *elf;
 	uint64_t bias;
 	const struct cached_row *rules; /* NULL if it has none */
@@ -78,8 +81,13 @@ static struct error *find_code(const struct stack_walk *walk, uint64_t ip, struc
 	struct image image = { mapping->module, mapping->base, ip - mapping->base };
 	code->elf = image_elf(space, &image, &code->bias);
 	code->lacks_file = !code->elf || !elf_file_is_x86_64(code->elf);
-	if (!code->lacks_file)
-		code->rules = find_rules(walk->unwinder, code->elf, ip - code->bias);
+	if (code->lacks_file)
+		return NULL;
+	code->rules = find_rules(walk->unwinder, code->elf, ip - code->bias);
+	/* The loader's entry point is the only code in it that has no rules. */
+	code->is_outermost =
+		code->rules ? code->rules->row.columns[DWARF_RETURN_ADDRESS].kind == CFI_UNDEFINED
+			    : module_is_loader(mapping->module);
 	return NULL;
 }
 
@@ -125,13 +133,18 @@ static bool append(struct unwinder *unwinder, uint64_t entry)
 	return true;
 }
 
-/* Whether the step that failed would have needed more of this very stack. */
-static bool ran_out(const struct stack_walk *walk, const struct frame_code *code)
+static enum stack_ending explain_failure(const struct stack_walk *walk,
+					 const struct frame_code *code)
 {
+	/* A step can also go astray, or lead to another stack. */
 	uint64_t base =
 		walk->registers.values[code->rules ? DWARF_STACK_POINTER : DWARF_FRAME_POINTER];
 	uint64_t reach = walk->stack.size + (code->rules ? 0 : LARGEST_FRAME_BYTES);
-	return walk->stack.was_exceeded && base - walk->stack.address <= reach;
+	if (!walk->stack.was_exceeded || base - walk->stack.address > reach)
+		return STACK_LACKS_RULES;
+	return walk->is_copy_full ? STACK_COPY_ENDS
+	       : code->rules	  ? STACK_COPY_BREAKS
+				  : STACK_LACKS_RULES;
 }
 
 /* Appends the frames to the chain, the innermost first. */
@@ -149,8 +162,7 @@ static struct error *walk_frames(struct stack_walk walk, enum stack_ending *endi
 		     !append(walk.unwinder, (uint64_t)PERF_CONTEXT_USER)) ||
 		    !append(walk.unwinder, ip))
 			return NULL;
-		if (code.lacks_file ||
-		    (rules && rules->row.columns[DWARF_RETURN_ADDRESS].kind == CFI_UNDEFINED)) {
+		if (code.lacks_file || code.is_outermost) {
 			*ending = code.lacks_file ? STACK_LACKS_FILE : STACK_COMPLETE;
 			return NULL;
 		}
@@ -162,7 +174,7 @@ static struct error *walk_frames(struct stack_walk walk, enum stack_ending *endi
 		else
 			TRY(step_without_rules(&walk, &stepped));
 		if (!stepped) {
-			*ending = ran_out(&walk, &code) ? STACK_COPY_ENDS : STACK_LACKS_RULES;
+			*ending = explain_failure(&walk, &code);
 			return NULL;
 		}
 		walk.was_interrupted = is_signal;
@@ -206,6 +218,8 @@ struct error *unwinder_run(struct unwinder *unwinder, const struct sighting *see
 	walk.stack =
 		(struct stack_copy){ raw->user_stack, walk.registers.values[DWARF_STACK_POINTER],
 				     raw->user_stack_size };
+	walk.is_copy_full = raw->user_stack_size >= MIN(sample->attr->sample_stack_user,
+							MOST_STACK_COPY_BYTES - OTHER_FIELDS_BYTES);
 	/*
 	 * PEBS and IBS put the access's IP among the registers. The others may be of that moment,
 	 * or of the later interrupt, whose IP starts the kernel's chain. The wrong pair ends early.

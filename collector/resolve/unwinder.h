@@ -10,6 +10,7 @@
 enum stack_ending {
 	STACK_COMPLETE,	   /* at the start of the program or thread */
 	STACK_COPY_ENDS,   /* the sample holds too little of it */
+	STACK_COPY_BREAKS, /* the kernel stopped copying at a page that was not in memory */
 	STACK_LACKS_FILE,  /* in a binary that is not at hand */
 	STACK_LACKS_RULES, /* in code that does not say how to go on, or on another stack */
 	STACK_ENDINGS,

@@ -12,8 +12,9 @@ enum {
 	/* The kernel's default allowance for a user is 512 KiB a CPU. */
 	LEAST_DEFAULT_BYTES = 256 << 10,
 	RATED_RING_BYTES = 2 << 20,
-	FLOOD_RING_BYTES = 16 << 20, /* for faults, which come as fast as they can, and stacks */
+	FLOOD_RING_BYTES = 16 << 20, /* for faults, which come as fast as they can */
 	ALL_RINGS_BYTES = 64 << 20,
+	STACKS_FACTOR = 4, /* on the sample rings' default, if samples hold a copy of the stack */
 	SIDE_BAND_SHARE = 4,
 	LARGEST_RECORD_BYTES = 4096 + 128, /* a mapping with the longest path */
 };
@@ -27,12 +28,20 @@ static size_t default_pages(const struct plan *plan)
 {
 	size_t bytes = RATED_RING_BYTES;
 	VEC_FOREACH(event, &plan->events)
-		if (event_traits(event).counts_faults || event->unwinds)
+		if (event_traits(event).counts_faults)
 			bytes = FLOOD_RING_BYTES;
 	while (bytes > LEAST_DEFAULT_BYTES &&
 	       bytes * (size_t)id_set_count(&plan->cpus) > ALL_RINGS_BYTES)
 		bytes /= 2;
 	return MAX(bytes / page_size(), 1);
+}
+
+static size_t sample_factor(const struct plan *plan)
+{
+	bool unwinds = plan->breakpoint.unwinds;
+	VEC_FOREACH(event, &plan->events)
+		unwinds |= event->unwinds;
+	return unwinds ? STACKS_FACTOR : 1;
 }
 
 static struct error *open_ring(struct rings *rings, int cpu, bool side_band, size_t pages)
@@ -71,7 +80,8 @@ static struct error *open_all(struct rings *rings, size_t side_band_pages)
 
 struct error *rings_open(struct rings *rings, size_t pages, struct notes *notes)
 {
-	size_t usual = default_pages(rings->plan), wanted = pages ? pages : usual;
+	size_t usual = default_pages(rings->plan),
+	       wanted = pages ?: usual * sample_factor(rings->plan);
 	/* A side-band ring of one page could not take a long path. */
 	size_t side_band_pages = MAX(usual / SIDE_BAND_SHARE, 2);
 	for (rings->sample_pages = wanted;;) {
@@ -88,7 +98,8 @@ struct error *rings_open(struct rings *rings, size_t pages, struct notes *notes)
 			rings->sample_pages /= 2;
 	}
 	size_t bytes = rings->sample_pages * page_size();
-	if (rings->sample_pages == wanted || (!pages && bytes >= LEAST_DEFAULT_BYTES))
+	if (rings->sample_pages == wanted ||
+	    (!pages && bytes >= LEAST_DEFAULT_BYTES * sample_factor(rings->plan)))
 		return NULL;
 	return notes_add(
 		notes,
