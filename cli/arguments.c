@@ -82,6 +82,9 @@ static bool takes_list(const struct option_spec *spec)
 static struct error *add_given(struct arguments *arguments, const struct option_spec *spec,
 			       const char *value)
 {
+	/* Without its optional value, an option keeps the one that it was given before. */
+	if (spec->keywords && !*value)
+		value = arguments_value(arguments, spec->name, "");
 	const char *earlier =
 		takes_list(spec) ? arguments_value(arguments, spec->name, NULL) : NULL;
 	TRY_ALLOC(vec_push(&arguments->options, (struct given_option){ spec, value }));

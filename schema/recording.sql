@@ -142,7 +142,8 @@ CREATE TABLE instructions (
                                              -- element, not of the one that was accessed
 );
 
--- What a JIT compiler called the code around an instruction, in that process's perf map.
+-- What a JIT compiler called the code around an instruction, in that process's perf map. Generated
+-- code has no module, and one address has separate instructions for each process and function.
 CREATE TABLE jit_names (
     instruction_id INTEGER PRIMARY KEY REFERENCES instructions,
     function TEXT NOT NULL

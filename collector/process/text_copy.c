@@ -60,6 +60,8 @@ static bool is_copied(struct space *space, const struct mapping *copy, struct or
 {
 	text->start = MAX(text->start, copy->start);
 	text->end = MIN(text->end, copy->end);
+	if (text->start >= text->end)
+		return false;
 	bool is_program = space->program && text->module->path == space->program->path;
 	/* A library that follows another may well have the same code, under other names. */
 	if (copy->kind == MAPPING_FILE &&
@@ -117,6 +119,11 @@ static bool find_bias(struct elf_file *elf, const struct mapping *part, uint64_t
 		    offset >= segment->offset + segment->file_size ||
 		    (offset && segment->executable != is_code_of_file(part)))
 			continue;
+		/* V8 maps code from the middle of its binary again, next to the code that it
+		 * generates. */
+		if (segment->executable && offset > segment->offset &&
+		    part->end - part->base < segment->offset + segment->file_size)
+			continue;
 		uint64_t own = part->base + segment->offset - segment->address;
 		if (found++ && own != *bias)
 			return false;
@@ -153,6 +160,18 @@ static bool find_beside(struct space *space, const struct mapping *copy, const s
 	return false;
 }
 
+/* Without the file, as in many imports: by the pieces of code that are left on both sides. */
+static bool find_around(const struct mapping_set *maps, size_t index, struct original_text *text)
+{
+	if (!index || index + 1 >= maps->current.count)
+		return false;
+	const struct mapping *below = maps->current.items[index - 1],
+			     *above = maps->current.items[index + 1];
+	*text = (struct original_text){ below->module, below->end, above->start, below->base };
+	return is_code_of_file(below) && is_code_of_file(above) && below->module == above->module &&
+	       below->base == above->base;
+}
+
 static bool find_original(struct space *space, const struct mapping *copy, uint64_t address,
 			  struct original_text *text)
 {
@@ -164,7 +183,7 @@ static bool find_original(struct space *space, const struct mapping *copy, uint6
 		if (find_beside(space, copy, space->maps.current.items[i], address, text) &&
 		    is_copied(space, copy, text))
 			return true;
-	return false;
+	return find_around(&space->maps, middle, text) && is_copied(space, copy, text);
 }
 
 struct error *text_copy_restore(struct space *space, const struct mapping *mapping,

@@ -27,7 +27,7 @@ struct unwinder {
 };
 
 /* The state between two frames. */
-struct stack_walk {
+struct frame_walk {
 	struct unwinder *unwinder;
 	const struct sighting *seen;
 	struct stack_copy stack;
@@ -70,7 +70,7 @@ static const struct cached_row *find_rules(struct unwinder *unwinder, struct elf
 	return cached->exists ? cached : NULL;
 }
 
-static struct error *find_code(const struct stack_walk *walk, uint64_t ip, struct frame_code *code)
+static struct error *find_code(const struct frame_walk *walk, uint64_t ip, struct frame_code *code)
 {
 	struct space *space = walk->seen->space;
 	struct mapping *mapping;
@@ -91,7 +91,7 @@ static struct error *find_code(const struct stack_walk *walk, uint64_t ip, struc
 	return NULL;
 }
 
-static struct error *follows_call(const struct stack_walk *walk, uint64_t address, bool *follows)
+static struct error *follows_call(const struct frame_walk *walk, uint64_t address, bool *follows)
 {
 	struct frame_code code;
 	uint8_t bytes[sizeof(uint64_t)];
@@ -113,7 +113,7 @@ static struct error *follows_call(const struct stack_walk *walk, uint64_t addres
 }
 
 /* Stubs and small routines without rules push nothing. Most JIT compilers keep a frame pointer. */
-static struct error *step_without_rules(struct stack_walk *walk, bool *stepped)
+static struct error *step_without_rules(struct frame_walk *walk, bool *stepped)
 {
 	uint64_t top;
 	bool is_at_entry = false;
@@ -133,7 +133,7 @@ static bool append(struct unwinder *unwinder, uint64_t entry)
 	return true;
 }
 
-static enum stack_ending explain_failure(const struct stack_walk *walk,
+static enum stack_ending explain_failure(const struct frame_walk *walk,
 					 const struct frame_code *code)
 {
 	/* A step can also go astray, or lead to another stack. */
@@ -148,7 +148,7 @@ static enum stack_ending explain_failure(const struct stack_walk *walk,
 }
 
 /* Appends the frames to the chain, the innermost first. */
-static struct error *walk_frames(struct stack_walk walk, enum stack_ending *ending)
+static struct error *walk_frames(struct frame_walk walk, enum stack_ending *ending)
 {
 	for (*ending = STACK_LACKS_RULES;;) {
 		uint64_t ip = walk.registers.values[DWARF_RETURN_ADDRESS];
@@ -211,7 +211,7 @@ struct error *unwinder_run(struct unwinder *unwinder, const struct sighting *see
 			   struct decoded_sample *sample, enum stack_ending *ending)
 {
 	const struct sample *raw = sample->to_unwind;
-	struct stack_walk walk = { unwinder, seen, .was_interrupted = true };
+	struct frame_walk walk = { unwinder, seen, .was_interrupted = true };
 	*ending = STACK_LACKS_RULES;
 	if (!raw->user_stack_size || !read_registers(sample->attr, raw, &walk.registers))
 		return NULL;
@@ -226,7 +226,7 @@ struct error *unwinder_run(struct unwinder *unwinder, const struct sighting *see
 	 */
 	uint64_t interrupted_ip = keep_kernel_frames(unwinder, raw);
 	size_t kernel_length = unwinder->length;
-	struct stack_walk interrupted = walk;
+	struct frame_walk interrupted = walk;
 	interrupted.registers.values[DWARF_RETURN_ADDRESS] = interrupted_ip;
 	if (interrupted_ip && interrupted_ip != walk.registers.values[DWARF_RETURN_ADDRESS])
 		TRY(walk_frames(interrupted, ending));

@@ -179,9 +179,26 @@ def test_imported_copied_code(way, options):
     assert imported("perf.data").share("function = 'walk'") > 0.8
 
 
-def test_code_in_the_place_of_an_unloaded_library_has_no_name():
-    perf_record("./remapped", "unloaded_library")
-    for capture in (record(*TIMER, "--", "./remapped", "unloaded_library"),
+def test_imported_from_a_process_that_had_copied_its_code():
+    with started("./remapped", "fixed", "wait") as process:
+        process.stdout.readline()
+        # perf runs its command once it is sampling.
+        perf_record("-p", str(process.pid), "sh", "-c",
+                    f"echo > /proc/{process.pid}/fd/0; exec sleep 0.2")
+    capture = imported("perf.data")
+    assert capture.share("function = 'walk'") > 0.8 and programs_of(capture) == {"remapped"}
+
+
+def test_shared_memory_is_told_from_private():
+    with attached_to("./jit", "shared") as pid:
+        remove_maps(pid)
+    assert Capture("test.db").share("object = '[shared anon]'") > 0.8
+
+
+@pytest.mark.parametrize("way", ["unloaded_library", "beside"])
+def test_other_code_where_a_binary_could_be_has_no_name(way):
+    perf_record("./remapped", way)
+    for capture in (record(*TIMER, "--", "./remapped", way),
                     imported("perf.data", output="imported.db")):
         assert capture.share("module ISNULL AND function ISNULL") > 0.8
         assert not capture.count("function = 'walk'")

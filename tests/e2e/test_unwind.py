@@ -107,9 +107,9 @@ def test_broken_frame_pointers_suggest_dwarf(program):
 @pytest.mark.parametrize("options, unwinds", [
     ("-g", False), ("--call-graph", False), ("--call-graph --", False),
     ("--call-graph --no-heap", False), ("--call-graph fp", False), ("-gc1", False),
-    ("--call-graph=dwarf", True), ("-g --call-graph dwarf,4001", True)])
+    ("--call-graph=dwarf -g", True), ("-g --call-graph dwarf,4001", True)])
 def test_spellings(program, options, unwinds):
-    capture = record("--source", "faults", *options.split(), program, "plain", 0)
+    capture = record("--source", "faults", "--no-heap", *options.split(), program, "plain", 0)
     assert capture.value("SELECT count(*) FROM stacks WHERE depth > 0")
     assert all(stack[:3] == INNER for stack in in_work(capture)) == unwinds
 
@@ -120,7 +120,7 @@ def test_bad_values(value):
 
 
 def test_a_stripped_program_without_privileges(folder):
-    (folder / "input").write_bytes(os.urandom(1 << 20))
+    (folder / "input").write_bytes(os.urandom(1 << 19))
     capture = record("--source", "timer", *DWARF, "--", tool("xz"), "-cT2", "input",
                      **unprivileged())
     outermost = capture.rows("SELECT module, max(depth) FROM stacks GROUP BY sample_id")

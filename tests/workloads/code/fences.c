@@ -3,7 +3,7 @@ volatile long fenced;
 
 int main(void)
 {
-	for (long lap = 0; lap < 8000000; lap++) {
+	for (long lap = 0; lap < 4000000; lap++) {
 		fenced = lap;
 		FENCE;
 	}

@@ -90,6 +90,8 @@ int main(int count, char **words)
 		return 1;
 	code = mmap(NULL, CODE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC, flags, fd, 0);
 	writable = fd < 0 ? code : mmap(NULL, CODE_BYTES, PROT_WRITE, flags, fd, 0);
+	long *shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	emit(adds, sizeof(adds));
 	if (!is("at_exit") && !is("replaced_unlisted"))
 		list("w", "adds");
@@ -109,17 +111,17 @@ int main(int count, char **words)
 				emit(xors, sizeof(xors));
 			if (is("fork_other"))
 				list("w", "xors");
-			run(&second, 100);
+			run(&second, 60);
 			return 0;
 		}
 		wait(NULL);
 	}
-	run(&first, 100);
+	run(is("shared") ? shared : &first, 80);
 	if (is("reused") || is("rewritten") || is("replaced_unlisted")) {
 		emit(xors, sizeof(xors));
 		if (!is("replaced_unlisted"))
 			list(is("reused") ? "a" : "w", "xors");
-		run(&second, 300);
+		run(&second, is("replaced_unlisted") ? 300 : 100);
 	}
 	if (is("at_exit") || is("replaced_unlisted"))
 		list("w", is("at_exit") ? "adds" : "xors");

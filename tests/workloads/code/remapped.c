@@ -3,6 +3,7 @@
  * Usage: remapped WAY [wait]. Built with -DLIBRARY, it is also the library that two ways load.
  */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,7 +35,7 @@ HOT struct row *make_rows(void)
 HOT unsigned long walk(struct row *rows)
 {
 	unsigned long x = 1;
-	for (long i = 0; i < 6000000; i++)
+	for (long i = 0; i < 4000000; i++)
 		x = (x + rows[x >> 48].hits++) * 0x9e3779b97f4a7c15 + i;
 	return x;
 }
@@ -58,15 +59,26 @@ static int remap(const char *way, char *start, size_t size)
 	return mprotect(start, size, CODE);
 }
 
-/* Puts a loop where the library had `walk`. */
-static int replace(void *library, char *start)
+static int generate_loop(char *start)
 {
-	static const char loop[] = "\xb9\0\0\0\x10" /* mov $0x10000000,%ecx */
+	static const char loop[] = "\xb9\0\0\0\x08" /* mov $0x8000000,%ecx */
 				   "\x48\x03\x07\xff\xc9\x75\xf9\xc3";
-	if (dlclose(library) ||
-	    mmap(start, 4096, WRITABLE | CODE, PRIVATE | MAP_FIXED, -1, 0) != start)
+	if (mmap(start, 4096, WRITABLE | CODE, PRIVATE | MAP_FIXED, -1, 0) != start)
 		return 1;
 	memcpy(start, loop, sizeof(loop));
+	return 0;
+}
+
+/* Maps a page of the program's code a second time, and runs a loop in the page after it. */
+static int run_beside(char *page)
+{
+	extern char __executable_start[];
+	char *room = mmap(NULL, 2 * 4096, PROT_NONE, PRIVATE, -1, 0);
+	if (mmap(room, 4096, CODE, MAP_PRIVATE | MAP_FIXED, open("/proc/self/exe", O_RDONLY),
+		 page - __executable_start) != room ||
+	    generate_loop(room + 4096))
+		return 1;
+	((void (*)(char *))(room + 4096))(page);
 	return 0;
 }
 
@@ -81,7 +93,9 @@ int main(int count, char **words)
 		make = strcmp(way, "library") ? make : dlsym(library, "make_rows");
 	}
 	char *start = (char *)make < (char *)run ? (char *)make : (char *)run;
-	if (!strcmp(way, "unloaded_library") ? replace(library, (char *)run)
+	if (!strcmp(way, "beside"))
+		return run_beside(start);
+	if (!strcmp(way, "unloaded_library") ? dlclose(library) || generate_loop((char *)run)
 					     : remap(way, start, 2 * 4096))
 		return 1;
 	if (count > 2 && (puts("ready") < 0 || fflush(stdout) || getchar() < 0))
