@@ -63,7 +63,8 @@ def perf_record(*arguments):
     done = subprocess.run([tool("perf"), "record", "-q", "-N", "--no-bpf-event", "--buildid-mmap",
                            "-o", "perf.data", "-e", "cpu-clock:u", *arguments],
                           capture_output=True, text=True)
-    if done.returncode:
+    # When its target ends first, perf ends its command with a signal, and dies of the same.
+    if done.returncode > 0:
         pytest.skip(f"perf record fails here: {done.stderr[:200]}")
     return done.stdout
 

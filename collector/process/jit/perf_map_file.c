@@ -35,17 +35,17 @@ static enum perf_map_state judge(const struct perf_map_file *file, const struct 
 /* Keeps the file that it had, if the name now leads to none that can be used. */
 static void reopen(struct perf_map_file *file)
 {
-	char name[32];
-	snprintf(name, sizeof(name), "perf-%d.map", file->folder.pid);
+	char path[64];
+	snprintf(path, sizeof(path), "/proc/self/fd/%d/perf-%d.map", file->folder.fd,
+		 file->folder.pid);
 	struct stat status;
 	/* Checked before opening too, since merely opening a device can act on it. */
-	if (file->folder.fd < 0 || fstatat(file->folder.fd, name, &status, AT_SYMLINK_NOFOLLOW))
+	if (file->folder.fd < 0 || lstat(path, &status))
 		return;
 	file->state = judge(file, &status);
 	if (file->state == PERF_MAP_IRREGULAR || file->state == PERF_MAP_FOREIGN)
 		return;
-	int fd = openat(file->folder.fd, name,
-			O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	if (fd < 0) {
 		shortage_note(errno);
 		file->state = PERF_MAP_UNREADABLE;

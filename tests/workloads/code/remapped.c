@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define HOT __attribute__((noipa, section("hot_text"), aligned(4096)))
+#define HOT __attribute__((noinline, section("hot_text"), aligned(4096)))
 
 enum {
 	ROWS = 1 << 16,
@@ -72,6 +72,7 @@ static int generate_loop(char *start)
 /* Maps a page of the program's code a second time, and runs a loop in the page after it. */
 static int run_beside(char *page)
 {
+	/* NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's name */
 	extern char __executable_start[];
 	char *room = mmap(NULL, 2 * 4096, PROT_NONE, PRIVATE, -1, 0);
 	if (mmap(room, 4096, CODE, MAP_PRIVATE | MAP_FIXED, open("/proc/self/exe", O_RDONLY),
@@ -90,13 +91,15 @@ int main(int count, char **words)
 	void *library = strstr(way, "library") ? dlopen("./library.so", RTLD_NOW) : NULL;
 	if (library) {
 		run = dlsym(library, "walk");
-		make = strcmp(way, "library") ? make : dlsym(library, "make_rows");
+		if (!strcmp(way, "library"))
+			make = dlsym(library, "make_rows");
 	}
 	char *start = (char *)make < (char *)run ? (char *)make : (char *)run;
 	if (!strcmp(way, "beside"))
 		return run_beside(start);
-	if (!strcmp(way, "unloaded_library") ? dlclose(library) || generate_loop((char *)run)
-					     : remap(way, start, 2 * 4096))
+	if (!strcmp(way, "unloaded_library")
+		    ? !library || dlclose(library) || generate_loop((char *)run)
+		    : remap(way, start, 2 * 4096))
 		return 1;
 	if (count > 2 && (puts("ready") < 0 || fflush(stdout) || getchar() < 0))
 		return 1;

@@ -7,7 +7,11 @@
 #include <sys/mman.h>
 #include <time.h>
 
+#ifdef __clang__
+#define KEEP __attribute__((noinline))
+#else
 #define KEEP __attribute__((noipa))
+#endif
 
 enum {
 	PAGES = 50,
@@ -98,7 +102,7 @@ int main(int count, char **words)
 	if (count > 3 && (puts("ready") < 0 || fflush(stdout) || getchar() < 0))
 		return 1;
 	pthread_t thread;
-	signal(SIGUSR1, handler);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = handler }, NULL);
 	if (!strcmp(words[1], "thread"))
 		return pthread_create(&thread, NULL, outer, NULL) || pthread_join(thread, NULL);
 	if (!strcmp(words[1], "signal"))
