@@ -104,7 +104,7 @@ CREATE TABLE spaces (
     id INTEGER PRIMARY KEY,
     recording_id INTEGER NOT NULL REFERENCES recordings,
     pid INTEGER,
-    program_id INTEGER REFERENCES modules    -- the executable
+    program_id INTEGER REFERENCES modules    -- the executable; NULL if unknown
 );
 
 -- Every task seen, sampled or not. A reused tid is a new row.
@@ -142,7 +142,8 @@ CREATE TABLE instructions (
                                              -- element, not of the one that was accessed
 );
 
--- What a JIT compiler called the code around an instruction, in that process's perf map.
+-- What a JIT compiler called the code around an instruction, in that process's perf map. Generated
+-- code has no module, and one address has separate instructions for each process and function.
 CREATE TABLE jit_names (
     instruction_id INTEGER PRIMARY KEY REFERENCES instructions,
     function TEXT NOT NULL

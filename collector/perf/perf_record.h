@@ -8,6 +8,10 @@
 
 #include "base/cursor.h"
 
+enum {
+	MOST_STACK_COPY_BYTES = 65528, /* that the kernel lets an event ask for */
+};
+
 /* Fields that the event's sample_type lacks are 0. Pointers are into the record's bytes. */
 struct sample {
 	uint64_t ip, addr, period, phys_addr, data_src;
@@ -70,6 +74,13 @@ bool perf_record_peek_id(const struct perf_event_attr *attr, const void *bytes, 
 			 uint64_t *id);
 bool perf_record_peek_time(const struct perf_event_attr *attr, const void *bytes, size_t size,
 			   uint64_t *time_ns);
+/*
+ * A sample has room for all of the stack that was asked for, and most of it is usually empty.
+ * Copies the record without that part and returns its new size, or returns 0 if that would save
+ * little.
+ */
+uint16_t perf_record_trim_stack(const struct perf_event_attr *attr, const void *bytes,
+				uint16_t size, uint8_t *trimmed);
 /* A user register by its PERF_REG_* number; false if the sample lacks it. */
 bool sample_user_register(const struct perf_event_attr *attr, const struct sample *sample,
 			  unsigned number, uint64_t *value);

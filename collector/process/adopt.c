@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "collector/process/side_band.h"
 #include "collector/process/sighting.h"
+#include "collector/process/text_copy.h"
 
 struct error *adopt_held_process(struct side_band *band, pid_t pid)
 {
@@ -27,8 +28,11 @@ static struct error *adopt_mappings(struct space *space, pid_t tid)
 	VEC_FOREACH(line, &maps.lines) {
 		TRY(space_map(space, line, tid, 0, NULL));
 		const struct mapping *mapping = mapping_set_find(&space->maps, line->start, 0);
-		if (mapping && (line->prot & PROT_EXEC) && text_equal(line->name, program))
-			space->program = mapping->module;
+		if (mapping && text_equal(line->name, program))
+			TRY(space_set_program(space, mapping->module));
+		/* At once, since a binary's variables are found by its code. */
+		if (mapping && (line->prot & PROT_EXEC))
+			TRY(text_copy_restore(space, mapping, line->start));
 	}
 	space->unreported = !maps.lines.count;
 	return NULL;
