@@ -38,6 +38,13 @@ struct named_instruction {
 	bool has_rough_addresses; /* see instruction_names in schema/names.sql */
 };
 
+/* The function that has the code, which the others were inlined into. */
+static inline const struct source_frame *
+instruction_outermost(const struct named_instruction *instruction)
+{
+	return &instruction->frames[instruction->frame_count - 1];
+}
+
 MUST_CHECK struct error *instructions_name(struct naming *naming);
 /* Fills in `frames` and `fold`, for an address in the binary of the instruction's module. */
 void instruction_name_code(struct naming *naming, struct named_instruction *instruction,

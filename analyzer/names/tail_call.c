@@ -1,6 +1,7 @@
 #include "analyzer/names/tail_call.h"
 
 #include "analyzer/names/dwarf/lists.h"
+#include "analyzer/names/flow/flow.h"
 #include "analyzer/names/wrapper.h"
 #include "base/arch/instruction.h"
 #include "base/elf/demangle.h"
@@ -67,4 +68,41 @@ bool tail_call_find(struct naming *naming, const struct named_instruction *calle
 		instruction_name_code(naming, jump, jump->address);
 	/* Only the caller tells which of several folded functions it was. */
 	return jump->frames && !jump->fold;
+}
+
+/* 0 unless the function has just one. */
+static uint64_t only_jump(const struct binary *binary, struct die *function, const struct die *to)
+{
+	size_t count;
+	const struct deduction *all =
+		flow_findings_in(binary->debug, binary->elf, function, &count);
+	uint64_t found = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (all[i].linkage || !die_covers(to, all[i].target))
+			continue;
+		if (found)
+			return 0;
+		found = all[i].address;
+	}
+	return found;
+}
+
+bool tail_call_between(struct naming *naming, const struct named_instruction *caller,
+		       const struct named_instruction *callee,
+		       const struct named_instruction **jump)
+{
+	const struct binary *binary = callee && callee->module && callee->module == caller->module
+					      ? callee->module->binary
+					      : NULL;
+	const struct deduction *call =
+		binary ? flow_finding_at(binary->debug, binary->elf, caller->address - 1) : NULL;
+	struct die *target = call ? debug_info_function_at(binary->debug, call->target) : NULL;
+	if (!target || target == instruction_outermost(callee)->die)
+		return false;
+	uint64_t address = only_jump(binary, target, instruction_outermost(callee)->die);
+	struct named_instruction named = { .module = caller->module, .address = address + 1 };
+	if (address)
+		instruction_name_code(naming, &named, address);
+	*jump = named.frames ? arena_copy(&naming->arena, &named, 1, sizeof(named)) : NULL;
+	return true;
 }

@@ -96,7 +96,7 @@ static char *explain(enum untyped_cause cause, const struct named_instruction *c
 		return text_format(
 			"code such as %s reaches the memory by no variable that has both a "
 			"type and a known place",
-			code->frames[code->frame_count - 1].function ?: "this");
+			instruction_outermost(code)->function ?: "this");
 	}
 }
 

@@ -62,7 +62,8 @@ void inference_bind(struct flow_machine *machine, const struct binding *binding)
 	}
 	/* An empty class, such as an allocator, shares its address with what is really there. */
 	if (location->base == X86_RSP || (type_is_record(type) && !type->member_count) ||
-	    (value_is_frame(*value) && operand_referent(&machine->at, *value).local))
+	    (value_is_frame(*value) &&
+	     (location->offset || operand_referent(&machine->at, *value).local)))
 		return;
 	if (!location->offset)
 		inference_learn(machine, *value, type);

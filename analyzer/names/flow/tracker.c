@@ -10,14 +10,32 @@ enum {
 	WORD_BYTES = 8
 };
 
-static struct lvalue lvalue_in(struct value address, struct referent frame)
+/* An inlined function's parameter shares the slot of what it was passed, which comes first. */
+static const struct binding *outermost_in_slot(const struct moment *moment,
+					       const struct binding *inner)
+{
+	VEC_FOREACH(each, &moment->block->bindings) {
+		const struct location *location = &(*each)->location;
+		if ((*each)->is_own && moment_is_in(moment, *each) &&
+		    location->kind == LOCATION_MEMORY && location->base == inner->location.base &&
+		    location->offset == inner->location.offset && !location->piece_size &&
+		    (*each)->type->kind == TYPE_POINTER)
+			return *each;
+	}
+	return inner;
+}
+
+static struct lvalue lvalue_in(const struct moment *moment, struct value address,
+			       struct referent frame)
 {
 	if (frame.local) {
-		address = value_add(value_pointer(frame.local->type, frame.local_offset),
+		const struct binding *local = frame.local->type->kind == TYPE_POINTER
+						      ? outermost_in_slot(moment, frame.local)
+						      : frame.local;
+		address = value_add(value_pointer(local->type, frame.local_offset),
 				    (struct value){ .stride = address.stride });
-		if (frame.local->is_own)
-			address.root =
-				(struct root){ frame.local->variable, .kind = ROOT_VARIABLE };
+		if (local->is_own)
+			address.root = (struct root){ local->variable, .kind = ROOT_VARIABLE };
 	}
 	int64_t place = value_place(address);
 	if (place >= 0)
@@ -34,7 +52,7 @@ struct lvalue tracker_lvalue(const struct moment *moment, struct value address)
 {
 	struct referent frame = { 0 };
 	locals_find(moment, address, &frame);
-	return lvalue_in(address, frame);
+	return lvalue_in(moment, address, frame);
 }
 
 /* For a place that is about to be given its value. */
@@ -43,7 +61,7 @@ static struct lvalue destination_at(const struct moment *moment, struct value ad
 	struct referent frame = { 0 };
 	if (value_is_frame(address))
 		locals_find_soon(moment, address, &frame);
-	return lvalue_in(address, frame);
+	return lvalue_in(moment, address, frame);
 }
 
 void tracker_start(struct tracker *tracker, const struct moment *moment, struct block_trail *trail)

@@ -6,7 +6,9 @@
 
 enum {
 	MOST_TYPES = 64,
-	LEAST_SAMPLES = 8, /* of one type; fewer may have stray addresses */
+	LONGEST_TAIL_BYTES = 4096, /* of an object that ends in a string or a few members */
+	SEARCHED_BYTES = 4096,	   /* of a struct, for another one */
+	LEAST_SAMPLES = 8,	   /* of one type; fewer may have stray addresses */
 };
 
 /* Of a site's samples, or of a stack's: with less, a type says nothing about it. */
@@ -39,7 +41,7 @@ static void count(struct type_census *census, const struct memory_use *use)
 
 static bool has_part(const struct type *whole, const struct type *part)
 {
-	for (int64_t offset = 0; offset + part->size <= MIN(whole->size, 4096);
+	for (int64_t offset = 0; offset + part->size <= MIN(whole->size, SEARCHED_BYTES);
 	     offset += part->alignment)
 		if (inside_part(whole, offset, part) == 0)
 			return true;
@@ -54,11 +56,26 @@ static bool is_typed_by_address(const struct memory_use *use)
 	return part && part->sure && use->offsets.max < part->hi;
 }
 
+/* Whether a block that starts with the type has room for much else. */
+static bool leaves_room(const struct type *type, const struct stack_blocks *blocks)
+{
+	return blocks->sizes.max >= (type->is_open ? LONGEST_TAIL_BYTES : 2 * type->size);
+}
+
+/* The blocks of an arena have one size. In others, an open array is the header's own. */
+static bool is_header(const struct memory_use *use)
+{
+	const struct type *type = use->instruction ? use->instruction->type : NULL;
+	return type && leaves_room(type, &use->origin->blocks) &&
+	       (use->offsets.max < type->size ||
+		(type->is_open && use->origin->blocks.sizes.min != use->origin->blocks.sizes.max));
+}
+
 static bool makes_many_types(const struct mixed_memory *pool)
 {
 	struct type_census census = { 0 };
 	for (const struct pool_use *use = pool->uses; use < pool->end; use++)
-		if (!is_typed_by_address(use->use))
+		if (!is_typed_by_address(use->use) && !is_header(use->use))
 			count(&census, use->use);
 	double least = MAX(LEAST_SITE_SHARE * pool->samples, LEAST_SAMPLES);
 	const struct counted_type *types = census.types;
@@ -80,7 +97,7 @@ static const struct memory_use *only_type_of(const struct type_census *census,
 		if (each->samples >= LEAST_STACK_SHARE * census->samples &&
 		    (!best || each->type->size > best->type->size))
 			best = each;
-	if (!best || blocks->sizes.max >= (best->type->is_open ? 4096 : 2 * best->type->size))
+	if (!best || leaves_room(best->type, blocks))
 		return NULL;
 	for (const struct counted_type *each = types; each < end; each++)
 		if (each != best && each->samples >= LEAST_STACK_SHARE * census->samples &&
@@ -99,9 +116,9 @@ static void place_stack(const struct mixed_memory *pool, struct pool_use *first,
 	const struct memory_use *typed = only_type_of(&census, &origin->blocks);
 	struct object *part =
 		typed ? pool_part(pool, typed, typed->instruction->layout, NULL, false) : NULL;
+	origin_give_blocks(origin, part ?: pool->whole);
 	if (!part)
 		return;
-	origin_give_blocks(origin, part);
 	part->has_member_types = true; /* a header's, which must not stand for it */
 	for (struct pool_use *use = first; use < end; use++)
 		use->is_placed = true;
@@ -113,7 +130,7 @@ static void forget_contents(struct object *whole)
 	whole->is_pool = true;
 	whole->typing = (struct typing){ 0 };
 	whole->gap_note = NULL;
-	if (whole->has_plain_variable)
+	if (whole->has_fleeting_variable)
 		whole->variable = NULL;
 	for (struct brood *brood = whole->broods; brood; brood = brood->next)
 		brood->part_count = 0;

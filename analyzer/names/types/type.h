@@ -47,6 +47,8 @@ static inline struct type *type_of_value(const struct die *die)
 
 /* The class of which the function is a constructor, or NULL. */
 struct type *type_constructed_by(const struct die *function);
+/* The class of a method that can change its object: one that is not const, or takes &mut self. */
+struct type *type_changed_by(const struct die *method);
 /* The first type among the template arguments of a class or a function. */
 struct type *type_first_argument(const struct die *die);
 

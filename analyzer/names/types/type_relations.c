@@ -14,6 +14,23 @@ struct type *type_constructed_by(const struct die *function)
 		       : NULL;
 }
 
+struct type *type_changed_by(const struct die *method)
+{
+	DIE_FOREACH(child, (struct die *)method) {
+		if (!die_is_self(child))
+			continue;
+		const struct type *pointer = type_of_value(child);
+		if (!pointer || pointer->kind != TYPE_POINTER ||
+		    die_is(die_type(pointer->die), DW_TAG_const_type) ||
+		    (die_language(child) == DW_LANG_Rust &&
+		     !text_starts_with(die_name(pointer->die) ?: "", "&mut ")))
+			return NULL;
+		struct type *owner = type_of_value(pointer->die);
+		return type_is_record(owner) && owner->member_count ? owner : NULL;
+	}
+	return NULL;
+}
+
 struct type *type_first_argument(const struct die *die)
 {
 	/* An inlined call, its abstract function and that one's declaration may each hold them. */

@@ -2,6 +2,7 @@
 
 #include "analyzer/names/dwarf/lines.h"
 #include "analyzer/names/types/inside.h"
+#include "analyzer/names/wrapper.h"
 #include "base/number.h"
 #include "base/text.h"
 
@@ -75,8 +76,13 @@ static bool can_hold(const struct lvalue *at, const struct type *wanted, const s
 	return !element;
 }
 
-bool declared_find(struct trace *trace, const struct trace_scene *scene, size_t depth,
-		   const struct type *wanted, const struct type *element, bool only_lost)
+/*
+ * Names the trace after the one variable of a frame's line that can hold `wanted`, or without that
+ * a block of `element`s, which may be NULL too. With `only_lost`, the variable must be one whose
+ * place the compiler does not tell, as the code would otherwise have shown it.
+ */
+static bool find_in_frame(struct trace *trace, const struct trace_scene *scene, size_t depth,
+			  const struct type *wanted, const struct type *element, bool only_lost)
 {
 	const struct source_frame *frame = &scene->instruction->frames[depth];
 	int64_t column = depth ? die_number(frame[-1].die, DW_AT_call_column, 0) : 0;
@@ -98,4 +104,59 @@ bool declared_find(struct trace *trace, const struct trace_scene *scene, size_t 
 	if (found.name.text)
 		*trace = found;
 	return found.name.text;
+}
+
+/* Whether the call fills a container or a struct that was there before its line. */
+static bool fills_older_object(const struct trace_scene *scene,
+			       const struct named_instruction *callee, enum trace_lead lead)
+{
+	const struct die *function = callee ? instruction_outermost(callee)->die : NULL;
+	if (scene->wrappers)
+		function = scene->instruction->frames[scene->wrappers - 1].die;
+	if (type_constructed_by(function))
+		return false;
+	if (type_changed_by(function))
+		return scene->wrappers || lead == LEAD_ARGUMENT;
+	return lead == LEAD_ARGUMENT && !type_is_record(type_of_value(function));
+}
+
+bool declared_find(struct trace *trace, const struct trace_scene *scene,
+		   const struct named_instruction *callee, const struct type *element)
+{
+	const struct type *wanted = trace->wanted;
+	if (!(trace->lead || scene->wrappers) || fills_older_object(scene, callee, trace->lead))
+		return false;
+	if (*trace->path.text)
+		element = trace->type;
+	bool only_lost = false;
+	for (size_t i = scene->wrappers; i < scene->instruction->frame_count; i++) {
+		const struct source_frame *frame = &scene->instruction->frames[i];
+		if (wrapper_is_container(frame))
+			continue;
+		/* A struct of the program's own may be in the variable, or where that points. */
+		if (find_in_frame(trace, scene, i, wanted, element, only_lost) ||
+		    (!type_is_foreign(wanted) &&
+		     find_in_frame(trace, scene, i, NULL, wanted, only_lost)))
+			return true;
+		if (!wrapper_is_maker(frame))
+			break;
+		only_lost = true;
+	}
+	return false;
+}
+
+void declared_follow_result(struct trace *trace, const struct trace_scene *scene)
+{
+	const struct named_instruction *call = scene->instruction;
+	const struct source_frame *frame = instruction_frame_of(call, trace->name.variable);
+	for (; frame && frame + 1 < call->frames + call->frame_count; frame++) {
+		struct type *type = type_of_value(trace->name.variable);
+		struct trace next = *trace;
+		next.path = (struct member_path){ strpbrk(trace->name.text, ".[") ?: "" };
+		if (!type_alike(type, type_of_value(frame->die)) ||
+		    !find_in_frame(&next, scene, (size_t)(frame + 1 - call->frames), type,
+				   inside_pointee(type, 0), true))
+			return;
+		*trace = next;
+	}
 }

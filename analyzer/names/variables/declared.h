@@ -1,13 +1,13 @@
-/* Where the code does not show what receives a block, the line that allocates it may declare that.
- */
+/* Where the code does not show what receives a block, the allocating line may declare that. */
 #pragma once
 
 #include "analyzer/names/variables/trace.h"
 
 /*
- * Names the trace after the one variable of a frame's line that can hold `wanted`, or without
- * that a block of `element`s, which may be NULL too. With `only_lost`, the variable must be one
- * whose place the compiler does not tell, as the code would otherwise have shown it.
+ * Tries the line of the scene's call, then those that get the result of an inlined function. The
+ * trace is as `callee` left it. That may be NULL, and so may `element`, which the block holds.
  */
-bool declared_find(struct trace *trace, const struct trace_scene *scene, size_t depth,
-		   const struct type *wanted, const struct type *element, bool only_lost);
+bool declared_find(struct trace *trace, const struct trace_scene *scene,
+		   const struct named_instruction *callee, const struct type *element);
+/* An inlined function's variable may be returned to one whose place the compiler does not tell. */
+void declared_follow_result(struct trace *trace, const struct trace_scene *scene);

@@ -1,12 +1,12 @@
 /* Takes a trace up an allocation stack, from one function's lead to the next one's call. */
 #include "analyzer/names/variables/holder.h"
 
-#include "analyzer/names/dwarf/lists.h"
-#include "analyzer/names/types/inside.h"
+#include "analyzer/names/tail_call.h"
 #include "analyzer/names/variables/declared.h"
 #include "analyzer/names/wrapper.h"
 #include "base/number.h"
 #include "base/text.h"
+
 struct ascent {
 	struct trace trace;
 	const struct type *element;
@@ -15,34 +15,11 @@ struct ascent {
 	const struct named_instruction *callee;
 };
 
-static const struct source_frame *outermost_of(const struct named_instruction *instruction)
-{
-	return &instruction->frames[instruction->frame_count - 1];
-}
-
 static void set_lead(struct trace *trace, enum trace_lead lead, const struct type *wanted)
 {
 	*trace = (struct trace){ trace->arena, trace->is_many,
 				 { "" },       .wanted = wanted,
 				 .lead = lead, .reg = lead == LEAD_RESULT ? ABI_RESULT : X86_RDI };
-}
-
-/* The object of a method that can change it, and so give it a block. */
-static struct type *owner_of(const struct die *method)
-{
-	DIE_FOREACH(child, (struct die *)method) {
-		if (!die_is_self(child))
-			continue;
-		const struct type *pointer = type_of_value(child);
-		if (!pointer || pointer->kind != TYPE_POINTER ||
-		    die_is(die_type(pointer->die), DW_TAG_const_type) ||
-		    (die_language(child) == DW_LANG_Rust &&
-		     !text_starts_with(die_name(pointer->die) ?: "", "&mut ")))
-			return NULL;
-		struct type *owner = type_of_value(pointer->die);
-		return type_is_record(owner) && owner->member_count ? owner : NULL;
-	}
-	return NULL;
 }
 
 /* A container keeps its blocks in ways that are hard to follow, but they are its object's. */
@@ -51,7 +28,7 @@ static bool follow_container(struct trace *trace, const struct trace_scene *scen
 	for (size_t i = scene->wrappers; i-- > 0;) {
 		const struct source_frame *frame = &scene->instruction->frames[i];
 		const struct type *owner =
-			wrapper_is_container(frame) ? owner_of(frame->die) : NULL;
+			wrapper_is_container(frame) ? type_changed_by(frame->die) : NULL;
 		const struct passed_pointer *self =
 			owner ? trail_self(scene->trail, frame->die) : NULL;
 		struct trace next = *trace;
@@ -88,8 +65,8 @@ static void follow_signature(struct trace *trace, const struct source_frame *wra
 	bool is_rust = die_language(wrapper->die) == DW_LANG_Rust;
 	if (!wrapper_is_container(wrapper))
 		set_lead(trace, is_blind ? LEAD_RESULT : LEAD_NONE, NULL);
-	else if (owner_of(wrapper->die) || !wrapper->die)
-		set_lead(trace, LEAD_ARGUMENT, owner_of(wrapper->die));
+	else if (type_changed_by(wrapper->die) || !wrapper->die)
+		set_lead(trace, LEAD_ARGUMENT, type_changed_by(wrapper->die));
 	else if (type_is_record(result) && (!is_rust || result->size > FLOW_LARGEST_RESULT_BYTES))
 		set_lead(trace, LEAD_ARGUMENT, result);
 	else
@@ -113,143 +90,67 @@ static bool forwards_size(const struct trace_scene *scene, const struct source_f
 	       size->pointee.root.kind == ROOT_ARGUMENT;
 }
 
-/* Whether the call fills a container or a struct that was there before its line. */
-static bool fills_older_object(const struct ascent *ascent, const struct trace_scene *scene,
-			       enum trace_lead lead)
+/* In the site's function and its callers. `before` is the trace as it came from the callee. */
+static void finish_in_own_code(struct ascent *ascent, const struct trace_scene *scene,
+			       struct trace before, bool found)
 {
-	const struct die *callee = scene->wrappers
-					   ? scene->instruction->frames[scene->wrappers - 1].die
-				   : ascent->callee ? outermost_of(ascent->callee)->die
-						    : NULL;
-	if (type_constructed_by(callee))
-		return false;
-	return owner_of(callee) ? scene->wrappers || lead == LEAD_ARGUMENT
-				: lead == LEAD_ARGUMENT && !type_is_record(type_of_value(callee));
-}
-
-/* Tries the line that makes the call, then those that get the result of an inlined function. */
-static bool find_declaration(struct ascent *ascent, const struct trace_scene *scene,
-			     struct trace trace)
-{
-	const struct type *element = *trace.path.text ? trace.type : ascent->element;
-	bool only_lost = false,
-	     is_bare = trace.lead == LEAD_RESULT && !trace.type && !scene->wrappers;
-	if (fills_older_object(ascent, scene, trace.lead))
-		return false;
-	for (size_t i = scene->wrappers; i < scene->instruction->frame_count; i++) {
-		const struct source_frame *frame = &scene->instruction->frames[i];
-		if (wrapper_is_container(frame))
-			continue;
-		if (declared_find(&trace, scene, i, trace.wanted, element, only_lost) ||
-		    (!type_is_foreign(trace.wanted) &&
-		     declared_find(&trace, scene, i, NULL, trace.wanted, only_lost))) {
-			if (is_bare)
-				ascent->declared = trace.pointee;
-			ascent->trace = trace;
-			return true;
-		}
-		if (!wrapper_is_maker(frame))
-			break;
-		only_lost = true;
+	bool is_bare = before.lead == LEAD_RESULT && !before.type && !scene->wrappers;
+	if (!found && (found = declared_find(&before, scene, ascent->callee, ascent->element))) {
+		ascent->trace = before;
+		ascent->declared = is_bare ? before.pointee : ascent->declared;
 	}
-	return false;
+	if (found && !ascent->trace.lead)
+		declared_follow_result(&ascent->trace, scene);
 }
 
-/* An inlined function's variable may be returned to one whose place the compiler does not tell. */
-static void follow_lost_results(struct trace *trace, const struct trace_scene *scene)
+/* `scene` is NULL if the wrapper's code cannot be followed. */
+static void finish_in_wrapper(struct trace *trace, const struct trace_scene *scene,
+			      const struct source_frame *wrapper, bool got_result, bool found)
 {
-	const struct named_instruction *call = scene->instruction;
-	const struct source_frame *frame = instruction_frame_of(call, trace->name.variable);
-	for (; frame && frame + 1 < call->frames + call->frame_count; frame++) {
-		struct type *type = type_of_value(trace->name.variable);
-		struct trace next = *trace;
-		next.path = (struct member_path){ strpbrk(trace->name.text, ".[") ?: "" };
-		if (!type_alike(type, type_of_value(frame->die)) ||
-		    !declared_find(&next, scene, (size_t)(frame + 1 - call->frames), type,
-				   inside_pointee(type, 0), true))
-			return;
-		*trace = next;
-	}
+	if (scene && got_result && forwards_size(scene, wrapper))
+		set_lead(trace, LEAD_RESULT, NULL);
+	else if (!found)
+		follow_signature(trace, wrapper, !scene);
+	else if (scene && trace->lead == LEAD_RESULT && carves_chunk(scene, wrapper))
+		trace->lead = LEAD_NONE;
 }
 
+/* Follows the trace through the function of one call, whose first frames are `wrappers`. */
 static void ascend(struct ascent *ascent, const struct named_instruction *call, size_t wrappers)
 {
 	struct trace *trace = &ascent->trace, before = *trace;
-	const struct source_frame *outermost = outermost_of(call);
+	const struct source_frame *outermost = instruction_outermost(call);
 	struct trace_scene scene;
-	bool is_open = trace_open_scene(call, call->address - 1, &scene), found = false;
-	if (is_open) {
-		scene.wrappers = wrappers;
-		found = follow_container(trace, &scene) || follow_lead(ascent, &scene);
-	}
+	bool is_open = trace_open_scene(call, call->address - 1, &scene);
+	scene.wrappers = wrappers;
+	bool found = is_open && (follow_container(trace, &scene) || follow_lead(ascent, &scene));
 	if (!found)
 		trace->lead = LEAD_NONE;
-	if (wrappers < call->frame_count && is_open) {
-		if (!found && (before.lead || wrappers))
-			found = find_declaration(ascent, &scene, before);
-		if (found && !trace->lead)
-			follow_lost_results(trace, &scene);
-	} else if (is_open && before.lead == LEAD_RESULT && forwards_size(&scene, outermost))
-		set_lead(trace, LEAD_RESULT, NULL);
-	else if (wrappers == call->frame_count && !found)
-		follow_signature(trace, outermost, !is_open);
-	else if (is_open && trace->lead == LEAD_RESULT && carves_chunk(&scene, outermost))
-		trace->lead = LEAD_NONE;
+	if (wrappers == call->frame_count)
+		finish_in_wrapper(trace, is_open ? &scene : NULL, outermost,
+				  before.lead == LEAD_RESULT, found);
+	else if (is_open)
+		finish_in_own_code(ascent, &scene, before, found);
 	ascent->may_be_out = !is_open && strstr(outermost->function ?: "", "memalign");
 	ascent->callee = call;
 }
 
-/* The function that the call led to, if that is not the callee but one that jumped to it. */
-static struct die *hidden_function(const struct named_instruction *call,
-				   const struct named_instruction *callee)
-{
-	struct trace_scene scene;
-	if (!callee || callee->module != call->module ||
-	    !trace_open_scene(call, call->address - 1, &scene))
-		return NULL;
-	struct die *target =
-		debug_info_function_at(call->module->binary->debug, scene.here->target);
-	return target == outermost_of(callee)->die ? NULL : target;
-}
-
-/* Just past the function's only jump to the callee, as a return address would be; else 0. */
-static uint64_t only_jump(struct die *function, const struct named_instruction *callee)
-{
-	const struct binary *binary = callee->module->binary;
-	size_t count;
-	const struct deduction *all =
-		flow_findings_in(binary->debug, binary->elf, function, &count);
-	uint64_t found = 0;
-	for (size_t i = 0; i < count; i++) {
-		if (all[i].linkage || !die_covers(outermost_of(callee)->die, all[i].target))
-			continue;
-		if (found)
-			return 0;
-		found = all[i].address + 1;
-	}
-	return found;
-}
-
 /* A function that ends in a jump is on no stack, but it has changed the arguments on their way. */
-static void ascend_hidden(struct naming *naming, struct ascent *ascent, struct die *function,
-			  bool in_wrappers)
+static void ascend_jump(struct naming *naming, struct ascent *ascent,
+			const struct named_instruction *caller, bool in_wrappers)
 {
-	struct named_instruction *jump = ARENA_NEW(&naming->arena, struct named_instruction);
-	uint64_t address = only_jump(function, ascent->callee);
-	if (jump && address) {
-		*jump = (struct named_instruction){ .module = ascent->callee->module,
-						    .address = address };
-		instruction_name_code(naming, jump, address - 1);
-	}
-	if (!jump || !jump->frames) {
-		ascent->trace.lead = LEAD_NONE;
+	const struct named_instruction *jump;
+	if (ascent->trace.lead != LEAD_ARGUMENT ||
+	    !tail_call_between(naming, caller, ascent->callee, &jump))
 		return;
-	}
 	size_t wrappers = 0;
-	while (in_wrappers && wrappers < jump->frame_count &&
+	while (jump && in_wrappers && wrappers < jump->frame_count &&
 	       wrapper_is_function(naming->options, &jump->frames[wrappers]))
 		wrappers++;
-	ascend(ascent, jump, wrappers);
+	if (jump)
+		ascend(ascent, jump, wrappers);
+	else
+		ascent->trace.lead = LEAD_NONE;
 }
 
 static bool is_vague(const struct variable_name *name)
@@ -282,11 +183,7 @@ struct holder holder_of(struct naming *naming, const struct allocation_stack *st
 	for (const struct stack_call *call = stack->calls; call < end;) {
 		const struct named_instruction *instruction = call->instruction;
 		ptrdiff_t wrappers = MIN(MAX(site - call, 0), (ptrdiff_t)instruction->frame_count);
-		struct die *hidden = ascent.trace.lead == LEAD_ARGUMENT
-					     ? hidden_function(instruction, ascent.callee)
-					     : NULL;
-		if (hidden)
-			ascend_hidden(naming, &ascent, hidden, call <= site);
+		ascend_jump(naming, &ascent, instruction, call <= site);
 		ascend(&ascent, instruction, (size_t)wrappers);
 		call += instruction->frame_count;
 		/* A wrapper's own variables say nothing, unless the block stays with it. */

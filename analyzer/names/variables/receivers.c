@@ -29,6 +29,23 @@ bool receivers_is_link(const struct lvalue *at)
 	       type_alike(inside_pointee(at->type, at->offset), at->type);
 }
 
+struct root receivers_argument_in(const struct trace_scene *scene, const struct lvalue *at)
+{
+	if (at->root.kind != ROOT_VARIABLE || !die_is(at->root.variable, DW_TAG_formal_parameter))
+		return (struct root){ 0 };
+	for (int8_t reg = 0; reg < X86_REGISTERS; reg++) {
+		struct root argument = { .kind = ROOT_ARGUMENT, .reg = reg };
+		size_t count;
+		const struct pointer_move *moves = trail_moves(scene->trail, argument, &count);
+		for (size_t i = 0; i < count; i++)
+			if (moves[i].kind != MOVE_OVERLAID && moves[i].is_start &&
+			    moves[i].to.root.variable == at->root.variable &&
+			    moves[i].to.offset == at->offset)
+				return argument;
+	}
+	return (struct root){ 0 };
+}
+
 bool receivers_is_static(const struct die *variable)
 {
 	struct location location = location_of(variable, DW_AT_location);

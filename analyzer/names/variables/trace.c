@@ -172,6 +172,9 @@ static bool trace_result(struct trace *trace, const struct trace_scene *scene, s
 static bool trace_load(struct trace *trace, const struct trace_scene *scene, struct root root)
 {
 	const struct lvalue *from = &scene->deductions[root.index].lvalue;
+	struct root argument = receivers_argument_in(scene, from);
+	if (argument.kind)
+		return trace_root(trace, scene, argument, NULL);
 	trace->lead = LEAD_NONE;
 	bool named = name_local(trace, scene, receivers_of(trace, scene, root, NULL).local, NULL);
 	/* A pointer to something else than the struct was cast, and says less than the local. */

@@ -163,6 +163,23 @@ APART static void members(void)
 	free(window.values);
 }
 
+static inline void span_start(struct span *span, size_t bytes)
+{
+	get_buffer((char **)&span->values, bytes);
+	span->bytes = bytes;
+}
+
+/* The inlined function's parameter is the frame pointer plus a constant. */
+APART static void behind_frame_pointer(void)
+{
+	char scratch[unit >> 12];
+	struct span halves[2];
+	fill(scratch, 0, sizeof(scratch));
+	span_start(&halves[1], UNITS(21)); /* 21 halves[].values */
+	fill(halves[1].values, 1, UNITS(21));
+	free(halves[1].values);
+}
+
 APART static void globals(void)
 {
 	table = new_vector(UNITS(17)); /* 17 table */
@@ -196,6 +213,7 @@ int main(void)
 	locals();
 	out_parameters();
 	members();
+	behind_frame_pointer();
 	globals();
 	arrays(unit >> 13);
 	return !last_block;
