@@ -16,7 +16,7 @@ static const struct finder *const finders[] = {
 };
 
 enum {
-	TEXTS_IN_FINDING = 6
+	TEXTS_IN_FINDING = 7
 };
 
 struct finding_texts {
@@ -25,8 +25,9 @@ struct finding_texts {
 
 static struct finding_texts texts_of(struct finding *finding)
 {
-	return (struct finding_texts){ { &finding->kind, &finding->subject, &finding->tag,
-					 &finding->evidence, &finding->advice, &finding->view } };
+	return (struct finding_texts){ { &finding->kind, &finding->subject, &finding->label,
+					 &finding->tag, &finding->evidence, &finding->advice,
+					 &finding->view } };
 }
 
 struct error *findings_add(struct findings *findings, const struct finding *finding)
@@ -34,6 +35,7 @@ struct error *findings_add(struct findings *findings, const struct finding *find
 	assert(finding->kind);
 	TRY_ALLOC(vec_push(&findings->list, *finding));
 	struct finding *copy = &findings->list.items[findings->list.count - 1];
+	copy->label = copy->label ?: copy->subject;
 	bool copied = true;
 	struct finding_texts texts = texts_of(copy);
 	for (size_t i = 0; i < TEXTS_IN_FINDING; i++)

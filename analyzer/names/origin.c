@@ -271,6 +271,7 @@ void origin_give_blocks(struct origin_map *origin, struct object *object)
 	if (!object->stacks)
 		object->frame_id = origin->blocks.frame_id;
 	count_blocks(object, &origin->blocks, 1);
+	object->is_empty = false;
 	origin->site = object;
 	VEC_FOREACH(span, &origin->spans)
 		span->object = object;

@@ -182,7 +182,7 @@ static struct error *attach_to_process(struct session *session)
 		return NULL;
 	return notes_add(
 		options->notes,
-		"with -p, heap blocks cannot be traced to their allocation, so the heap is shown by mapping; launch the program to name them");
+		"with -p, heap blocks cannot be traced to their allocation, so the heap is shown by the types and variables that the code reaches it through; launch the program to see its sites");
 }
 
 struct error *session_start(struct session *session)

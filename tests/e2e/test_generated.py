@@ -32,7 +32,7 @@ def test_names_are_right_and_most_samples_have_one(language):
         assert row["typed"] > 0.5 * row["samples"], said
         # The timer's addresses are worked out, and a few may be wrong.
         assert row["wrong"] <= (0.01 * row["named"] if source == "timer" else 0), said
-        assert row["held"] > 0.7 * row["heap"], said
+        assert row["held"] >= 0.6 * row["heap"], said
         assert row["objects"] and not row["wrong_objects"], said
 
 

@@ -105,7 +105,8 @@ def test_a_finding_is_about_the_variable():
         (STORES, n / 10000, A + n % 2 * 8, dict(data_src=STORE_L1, tid=7 + n % 2, cpu=n % 2))
         for n in range(400)])
     [finding] = capture.report()["findings"]
-    assert finding["subject"] == "counters" and "counters+0x8 is written" in finding["evidence"]
+    assert (finding["subject"], finding["label"]) == (SITE["name"], "counters")
+    assert "counters+0x8 is written" in finding["evidence"]
     [line] = capture.report("sharing", "--cpu", 1)["rows"]
     assert (line["object"], line["variable"], line["threads"]) == (SITE["name"], "counters", 2)
     assert capture.report("sharing", "--cpu", 2)["rows"] == []
@@ -117,7 +118,7 @@ def test_a_command_in_a_finding_chooses_its_object(variable):
                         [200, 2])
     edit(capture, "UPDATE accesses SET part = 'spin'")
     [finding] = capture.report()["findings"]
-    assert (finding["kind"], finding["subject"]) == ("lock", variable)
+    assert (finding["kind"], finding["label"]) == ("lock", variable)
     rows = capture.report(*shlex.split(finding["view"]))["rows"]
     assert {(row["variable"], row["samples"]) for row in rows} == {(variable, 200)}
 

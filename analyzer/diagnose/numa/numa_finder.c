@@ -27,6 +27,7 @@ static struct error *find(struct report *report, struct findings *findings)
 						   .share = db_real(&rows, "share"),
 						   .object_id = db_int(&rows, "object_id"),
 						   .subject = db_text(&rows, "object"),
+						   .label = db_text(&rows, "label"),
 						   .tag = db_text(&rows, "diagnosis"),
 						   .evidence = db_text(&rows, "evidence"),
 						   .advice = db_text(&rows, "advice"),

@@ -51,11 +51,13 @@ static struct error *add_finding(struct report *report, const struct shared_line
 	AUTO_FREE char *tag = text_equal(low->name, high->name)
 				      ? strdup(low->name)
 				      : text_format("%s / %s", low->name, high->name);
-	AUTO_FREE char *objects = sharing_advice_name_objects(&sides, BY_LABEL),
-		       *evidence = sharing_advice_evidence(line, &sides);
+	AUTO_FREE char *objects = sharing_advice_name_objects(&sides, BY_NAME);
+	AUTO_FREE char *labels = sharing_advice_name_objects(&sides, BY_LABEL);
+	AUTO_FREE char *evidence = sharing_advice_evidence(line, &sides);
 	AUTO_FREE char *remedy = sharing_advice_remedy(line, &sides);
-	TRY_ALLOC(tag && objects && evidence && remedy);
+	TRY_ALLOC(tag && objects && labels && evidence && remedy);
 	finding.subject = *objects ? objects : "unknown memory";
+	finding.label = *labels ? labels : NULL;
 	finding.tag = tag;
 	finding.evidence = evidence;
 	finding.advice = remedy;

@@ -17,6 +17,7 @@ static struct error *add_finding(const struct db_rows *wait, struct findings *fi
 		.share = db_real(wait, "share"),
 		.object_id = db_int(wait, "object_id"),
 		.subject = db_text(wait, "object") ?: code,
+		.label = db_text(wait, "label"),
 		.tag = "spin wait",
 		.advice =
 			"That time is lost to waiting, not to memory. Shorten the wait, or sleep on a"
@@ -24,7 +25,7 @@ static struct error *add_finding(const struct db_rows *wait, struct findings *fi
 	};
 	AUTO_FREE char *evidence = NULL, *view = NULL;
 	if (db_int(wait, "is_openmp")) {
-		finding.subject = "the OpenMP runtime";
+		finding.subject = finding.label = "the OpenMP runtime";
 		evidence = text_format("Threads spin in %s while they wait for each other.",
 				       db_text(wait, "library"));
 		finding.advice =
@@ -34,7 +35,8 @@ static struct error *add_finding(const struct db_rows *wait, struct findings *fi
 		evidence = text_format("A spin loop in %s waits on %s.", code,
 				       db_text(wait, "variable")
 					       ?: "something that its code does not show");
-		AUTO_FREE char *option = object_labels_option(finding.object_id, finding.subject);
+		AUTO_FREE char *option =
+			object_labels_option(finding.object_id, finding.label ?: code);
 		TRY_ALLOC(option && (view = text_format("callers %s", option)));
 		finding.view = finding.object_id ? view : NULL;
 	}

@@ -56,19 +56,13 @@ static bool is_typed_by_address(const struct memory_use *use)
 	return part && part->sure && use->offsets.max < part->hi;
 }
 
-/* Whether a block that starts with the type has room for much else. */
-static bool leaves_room(const struct type *type, const struct stack_blocks *blocks)
-{
-	return blocks->sizes.max >= (type->is_open ? LONGEST_TAIL_BYTES : 2 * type->size);
-}
-
-/* The blocks of an arena have one size. In others, an open array is the header's own. */
+/* Of a large block. Those of an arena have one size; in others, an open array is the header's. */
 static bool is_header(const struct memory_use *use)
 {
 	const struct type *type = use->instruction ? use->instruction->type : NULL;
-	return type && leaves_room(type, &use->origin->blocks) &&
-	       (use->offsets.max < type->size ||
-		(type->is_open && use->origin->blocks.sizes.min != use->origin->blocks.sizes.max));
+	const struct block_sizes *sizes = &use->origin->blocks.sizes;
+	return type && sizes->max >= LONGEST_TAIL_BYTES &&
+	       (use->offsets.max < type->size || (type->is_open && sizes->min != sizes->max));
 }
 
 static bool makes_many_types(const struct mixed_memory *pool)
@@ -97,7 +91,8 @@ static const struct memory_use *only_type_of(const struct type_census *census,
 		if (each->samples >= LEAST_STACK_SHARE * census->samples &&
 		    (!best || each->type->size > best->type->size))
 			best = each;
-	if (!best || leaves_room(best->type, blocks))
+	if (!best ||
+	    blocks->sizes.max >= (best->type->is_open ? LONGEST_TAIL_BYTES : 2 * best->type->size))
 		return NULL;
 	for (const struct counted_type *each = types; each < end; each++)
 		if (each != best && each->samples >= LEAST_STACK_SHARE * census->samples &&

@@ -16,6 +16,8 @@ struct size_class {
 	const struct stack_blocks *stack; /* the first of its own */
 	int64_t size;
 	double born_ns, died_ns; /* of the block that lasts longest, so far */
+	bool repeats;		 /* it has several blocks */
+	bool is_outgrown;	 /* a larger block took over from it */
 };
 
 struct classed_site {
@@ -47,6 +49,13 @@ static bool can_hide_several(const struct object *object)
 		 !strchr(object->variable, '[')));
 }
 
+static bool is_in_class(const struct size_class *class, const struct stack_blocks *stack,
+			int64_t size)
+{
+	return class->size == size && class->stack->call == stack->call &&
+	       caller_of(class->stack) == caller_of(stack);
+}
+
 /* Blocks come in the order of their births. */
 static void add_block(struct classed_site *site, struct size_class block)
 {
@@ -54,17 +63,31 @@ static void add_block(struct classed_site *site, struct size_class block)
 	for (struct size_class *each = site->classes; each < site->classes + site->count; each++) {
 		double shorter = MIN(each->died_ns - each->born_ns, block.died_ns - block.born_ns);
 		double overlap = MIN(each->died_ns, block.died_ns) - block.born_ns;
-		if (each->size == block.size && each->stack->call == block.stack->call &&
-		    caller_of(each->stack) == caller_of(block.stack))
-			own = each;
-		else
-			site->coexist |= overlap > 0 && overlap >= LEAST_OVERLAP * shorter;
 		site->sizes_differ |= each->size != block.size;
+		if (is_in_class(each, block.stack, block.size))
+			own = each;
+		else if (overlap > 0 && overlap >= LEAST_OVERLAP * shorter)
+			site->coexist = true;
+		else if (overlap > 0 && block.size > each->size &&
+			 overlap < (each->died_ns - each->born_ns) / 2)
+			each->is_outgrown = true;
 	}
 	if (!own && site->count++ < MOST_CLASSES)
 		site->classes[site->count - 1] = block;
 	else if (own && block.died_ns > own->died_ns)
 		*own = block;
+	if (own)
+		own->repeats = true;
+}
+
+/* The earlier blocks of an array that grew stay together, as what is left of the site. */
+static bool stands_apart(const struct classed_blocks *blocks)
+{
+	const struct classed_site *site = blocks->site;
+	for (size_t i = 0; site->coexist && site->count <= MOST_CLASSES && i < site->count; i++)
+		if (is_in_class(&site->classes[i], &blocks->origin->blocks, blocks->key.size))
+			return site->classes[i].repeats || !site->classes[i].is_outgrown;
+	return false;
 }
 
 /* Exact, since two sizes may be close. */
@@ -165,7 +188,7 @@ struct error *size_classes_divide(struct naming *naming)
 		*blocks = (struct classed_blocks){ key, site, origin, blocks->count + 1 };
 	}
 	VEC_FOREACH(blocks, &in_order)
-		if ((*blocks)->site->coexist && (*blocks)->site->count <= MOST_CLASSES)
+		if (stands_apart(*blocks))
 			place(naming, *blocks);
 	VEC_FOREACH(blocks, &in_order)
 		dissolve_whole(*blocks);

@@ -173,15 +173,15 @@ bool member_path_prepend(struct arena *arena, struct member_path *path, const st
 	struct member_search search = { arena, type_is_record(wanted) ? wanted : NULL };
 	/* Somewhere in a block, a pointer or a container is an element. A struct may be anything.
 	 */
-	if ((at->root.shifted && (!at->type || !type_is_foreign(at->type))) || at->offset < 0)
+	if (at->type && (at->offset < 0 || (at->root.shifted && !type_is_foreign(at->type))))
 		return false;
 	/* Through a void *, only the start of a struct is known. */
-	if (!at->type)
-		return search.wanted && !at->offset;
+	if (!at->type && !at->indexed)
+		return search.wanted && !at->offset && !at->root.shifted;
 	/* A base class's pointer may be all that is known of a derived object. */
 	bool is_base = search.wanted && !at->offset && type_is_record(at->type) &&
 		       at->type->size < wanted->size && inside_part(wanted, 0, at->type) == 0;
-	if (!is_base && !descend(&search, at->type, at->offset, path))
+	if (at->type && !is_base && !descend(&search, at->type, at->offset, path))
 		return false;
 	if (at->indexed || at->root.shifted)
 		add_subscript(arena, path);

@@ -94,22 +94,21 @@ struct error *reach_name_objects(struct naming *naming)
 	for (const struct memory_use *use = naming->uses; use < naming->uses + naming->use_count;
 	     use++) {
 		struct object *object = use->origin->site;
-		struct site_tally *site = object && !object->variable
-						  ? naming_insert(naming, &sites, &object, NULL)
-						  : NULL;
-		if (!site)
-			continue;
-		site->tally.naming = naming;
 		/* The names of its parts are not the rest's. */
-		if (!use->origin->is_divided && !object->is_pool)
+		if (!object || object->variable || object->is_pool || use->origin->is_divided)
+			continue;
+		struct site_tally *site = naming_insert(naming, &sites, &object, NULL);
+		if (site) {
+			site->tally.naming = naming;
 			reach_count(&site->tally, use);
+		}
 	}
 	MAP_FOREACH(struct site_tally, site, &sites) {
 		const struct variable_name *name = reach_choose(&site->tally, LEAST_SITE_SHARE);
-		if (name)
-			site->object->variable = name->text;
-		else if (!site->object->is_pool)
-			site->object->source_text = source_text_at(naming, site->object);
+		site->object->variable = name ? name->text : NULL;
 	}
+	MAP_FOREACH(struct object, object, &naming->objects)
+		if (object->source_module && !object->variable && !object->is_pool)
+			object->source_text = source_text_at(naming, object);
 	return NULL;
 }

@@ -6,7 +6,8 @@
 static const struct column columns[] = {
 	{ "status", COLUMN_TEXT, "", ALERT },
 	{ "kind", COLUMN_TEXT, "" },
-	{ "subject", COLUMN_NAME, "" },
+	{ "subject", COLUMN_NAME, .flags = DATA_ONLY },
+	{ "label", COLUMN_NAME, "" },
 	{ "tag", COLUMN_TEXT, "", DIM, 1 },
 	{ "share_before", COLUMN_SHARE, .flags = DATA_ONLY },
 	{ "share_after", COLUMN_SHARE, .flags = DATA_ONLY },
@@ -24,8 +25,8 @@ static bool is_same(const struct pairing *pairing, const struct finding *before,
 	/* A finding about a type names only the hottest of its objects, which may change. */
 	return text_equal(before->kind, after->kind) &&
 	       ((earlier && earlier == later) ||
-		(text_equal(before->subject, after->subject) &&
-		 !(later && text_equal(later->label, after->subject))));
+		(text_equal(before->label, after->label) &&
+		 !(later && text_equal(later->label, after->label))));
 }
 
 /* The finding of the other capture that is about the same thing, or NULL. */
@@ -45,7 +46,8 @@ static struct error *add_row(struct table *table, const struct finding *before,
 {
 	const struct finding *it = after ? after : before;
 	return table_add(table, { "status", DB_TEXT(status) }, { "kind", DB_TEXT(it->kind) },
-			 { "subject", DB_TEXT(it->subject) }, { "tag", DB_TEXT(it->tag) },
+			 { "subject", DB_TEXT(it->subject) }, { "label", DB_TEXT(it->label) },
+			 { "tag", DB_TEXT(it->tag) },
 			 { "share_before", before ? DB_REAL(before->share) : DB_NULL },
 			 { "share_after", after ? DB_REAL(after->share) : DB_NULL },
 			 { "evidence", DB_TEXT(it->evidence) }, { "advice", DB_TEXT(it->advice) },

@@ -34,7 +34,7 @@ function findingCards(summary, link) {
       html("div", { class: "title" },
         html("b", {}, format.share(finding.share)),
         html("span", { class: "badge" }, finding.kind),
-        html("span", { class: "name", title: finding.subject }, link(finding, finding.subject))),
+        html("span", { class: "name", title: finding.label }, link(finding, finding.label))),
       notes([finding.evidence].filter(Boolean)),
       notes([finding.advice].filter(Boolean), "plain")));
   const others = findings.rows.length + findings.more - cards.length;

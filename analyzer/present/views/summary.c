@@ -32,7 +32,8 @@ static const struct column columns[] = {
 static const struct column finding_columns[] = {
 	{ "share", COLUMN_SHARE, "" },
 	{ "kind", COLUMN_TEXT, "", ALERT },
-	{ "subject", COLUMN_NAME, "" },
+	{ "subject", COLUMN_NAME, .flags = DATA_ONLY },
+	{ "label", COLUMN_NAME, "" },
 	{ "object_id", COLUMN_NUMBER, .flags = DATA_ONLY },
 	{ "tag", COLUMN_TEXT, .flags = DATA_ONLY },
 	{ "evidence", COLUMN_TEXT, .flags = DATA_ONLY },
@@ -65,7 +66,7 @@ static struct error *add_findings(const struct findings *findings, struct docume
 		AUTO_FREE char *story = tell_story(it);
 		TRY_ALLOC(story);
 		TRY(table_add(table, { "share", DB_REAL(it->share) }, { "kind", DB_TEXT(it->kind) },
-			      { "subject", DB_TEXT(it->subject) },
+			      { "subject", DB_TEXT(it->subject) }, { "label", DB_TEXT(it->label) },
 			      { "object_id", DB_ID(it->object_id) }, { "tag", DB_TEXT(it->tag) },
 			      { "evidence", DB_TEXT(it->evidence) },
 			      { "advice", DB_TEXT(it->advice) }, { "view", DB_TEXT(it->view) },
