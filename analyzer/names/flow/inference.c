@@ -50,6 +50,11 @@ struct value inference_produce(const struct flow_machine *machine, struct type *
 	return value;
 }
 
+static bool is_in_local(const struct flow_machine *machine, struct value address)
+{
+	return value_is_frame(address) && operand_referent(&machine->at, address).local;
+}
+
 void inference_bind(struct flow_machine *machine, const struct binding *binding)
 {
 	const struct location *location = &binding->location;
@@ -62,8 +67,8 @@ void inference_bind(struct flow_machine *machine, const struct binding *binding)
 	}
 	/* An empty class, such as an allocator, shares its address with what is really there. */
 	if (location->base == X86_RSP || (type_is_record(type) && !type->member_count) ||
-	    (value_is_frame(*value) &&
-	     (location->offset || operand_referent(&machine->at, *value).local)))
+	    is_in_local(machine, *value) ||
+	    is_in_local(machine, value_add(*value, value_constant(location->offset))))
 		return;
 	if (!location->offset)
 		inference_learn(machine, *value, type);

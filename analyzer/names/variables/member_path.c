@@ -183,7 +183,11 @@ bool member_path_prepend(struct arena *arena, struct member_path *path, const st
 		       at->type->size < wanted->size && inside_part(wanted, 0, at->type) == 0;
 	if (at->type && !is_base && !descend(&search, at->type, at->offset, path))
 		return false;
-	if (at->indexed || at->root.shifted)
+	/* A block of pointers is an array, though a peeled loop reaches its first without an index.
+	 */
+	bool is_first_pointer = at->type && at->type->kind == TYPE_POINTER &&
+				at->root.kind != ROOT_VARIABLE && at->root.kind != ROOT_ARGUMENT;
+	if (at->indexed || at->root.shifted || is_first_pointer)
 		add_subscript(arena, path);
 	return true;
 }
