@@ -70,7 +70,7 @@ CREATE TABLE object_rows (
     source_text TEXT,                        -- heap sites without a variable: their line of source
     stacks INTEGER,                          -- heap sites: how many stacks allocate it
     processes INTEGER,                       -- if it is the like memory of several
-    distinction TEXT                         -- what tells it from others of its name: "8 MiB blocks"
+    distinction TEXT                         -- what tells it from its namesakes, if it has any
 );
 
 -- Offsets lo <= x < hi of an origin belong to an object that starts at offset `base`.

@@ -1,5 +1,6 @@
 #include "analyzer/names/blame.h"
 
+#include "analyzer/names/origin_parts.h"
 #include "analyzer/names/union_member.h"
 #include "base/number.h"
 

@@ -23,7 +23,7 @@ struct naming {
 	struct map binaries, objects;
 	struct layouts layouts;
 	struct map classes;	 /* see class_home.h */
-	struct map parts;	 /* see origin.h */
+	struct map parts;	 /* see origin_parts.h */
 	struct memory_use *uses; /* see uses.h */
 	size_t use_count;
 	double samples; /* of all recordings, without first touches */

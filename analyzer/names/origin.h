@@ -11,14 +11,6 @@ struct span {
 	struct object *object;
 };
 
-/* Some of an origin's samples that are another object's than their span's. See schema/names.sql. */
-struct part {
-	struct part_key {
-		int64_t origin_id, instruction_id, size; /* one of the last two is 0 */
-	} key;
-	struct object *object;
-};
-
 enum {
 	LARGE_BLOCK_BYTES = 64 << 10 /* from here on a block is a thing of its own, not a node */
 };
@@ -65,13 +57,7 @@ void origin_divide(struct naming *naming, struct origin_map *origin);
 const struct typing *origin_typing(const struct origin_map *origin, const struct span *span);
 /* Gives an object the offsets of a span, which must lie within one that the origin has. */
 void origin_assign(struct naming *naming, struct origin_map *origin, struct span span);
-/* Gives an object the samples of one instruction, or those in blocks of one size. */
-void origin_add_part(struct naming *naming, struct origin_map *origin, struct part_key key,
-		     struct object *object);
-/* Makes all the blocks of an allocation stack an object's, instead of the one's that had them. */
-void origin_give_blocks(struct origin_map *origin, struct object *object);
-/* Writes the spans and the parts. */
-MUST_CHECK struct error *origins_store(struct naming *naming);
+MUST_CHECK struct error *spans_store(struct naming *naming);
 
 static inline struct span span_everywhere(struct object *object)
 {

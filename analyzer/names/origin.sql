@@ -42,7 +42,8 @@ programs AS (
 -- perf reports a mapping anew each time that it grows, so in an import one address is one mapping.
 mappings AS (
     SELECT g.id, s.space_id, s.base, g.name, iif(c.mode = 'import', 0, g.id) AS instance,
-           iif(c.mode = 'import', max(s.size) OVER (PARTITION BY s.space_id, s.base), s.size) AS size
+           iif(c.mode = 'import', max(s.size) OVER (PARTITION BY s.space_id, s.base), s.size)
+               AS size
     FROM origins g JOIN sizes s ON s.origin_id = g.id JOIN recordings c ON c.id = g.recording_id
     WHERE g.kind IN ('anon', 'guarded') AND g.id NOT IN (SELECT origin_id FROM stacks_by_use)),
 -- In the processes of one program, these are alike: their heaps, the stacks of their first threads,
@@ -55,7 +56,8 @@ likenesses AS (
     SELECT id, 'brk' FROM origins WHERE kind = 'brk'
     UNION ALL
     SELECT id, iif(processes > 1, 'stack:' || comm, NULL) FROM (
-        SELECT g.id, t.comm, count(*) OVER (PARTITION BY g.recording_id, program, t.comm) AS processes
+        SELECT g.id, t.comm,
+               count(*) OVER (PARTITION BY g.recording_id, program, t.comm) AS processes
         FROM origins g JOIN tasks t ON t.id = g.task_id AND t.tid = t.pid
         JOIN sizes s ON s.origin_id = g.id JOIN programs USING (space_id)
         WHERE g.kind = 'stack'))
@@ -77,9 +79,3 @@ LEFT JOIN likenesses k ON k.id = g.id AND p.program NOTNULL;
 INSERT INTO spans (origin_id, lo, hi, base, object_id, type_id, type_is_sure, element_size,
                    typed_bytes, type_start, is_divided)
 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
-
--- name: add_instruction_part
-INSERT INTO instruction_parts (origin_id, instruction_id, object_id) VALUES (?, ?, ?);
-
--- name: add_size_part
-INSERT INTO size_parts (origin_id, size, object_id) VALUES (?, ?, ?);

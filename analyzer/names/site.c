@@ -1,6 +1,6 @@
 #include "analyzer/names/site.h"
 
-#include "analyzer/names/origin.h"
+#include "analyzer/names/origin_parts.h"
 #include "analyzer/names/site.sql.h"
 #include "analyzer/names/site_place.h"
 #include "analyzer/names/variables/holder.h"

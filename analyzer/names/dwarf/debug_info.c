@@ -275,7 +275,7 @@ static void index_type_unit(struct debug_info *info, struct unit *unit)
 {
 	const struct die *type = unit->type_offset ? die_at(unit, unit->type_offset) : NULL;
 	const char *name = die_qualified_name(type);
-	if (name)
+	if (type && name)
 		add_to_index(info, (struct index_key){ KEY_TYPE, hash_more(EMPTY_HASH, name) },
 			     type);
 }

@@ -119,10 +119,10 @@ static struct state state_at_entry(const struct routine *routine)
 	state.registers[X86_RSP] =
 		(struct value){ VALUE_FRAME, .offset = -(int64_t)sizeof(void *) };
 	state.registers[X86_RDI] = value_pointer(hidden_result(routine), 0);
-	for (int8_t reg = 0; reg < X86_REGISTERS; reg++)
+	for (int reg = 0; reg < X86_REGISTERS; reg++)
 		if (ABI_ARGUMENTS & x86_bit(reg))
 			state.registers[reg].root =
-				(struct root){ .kind = ROOT_ARGUMENT, .reg = reg };
+				(struct root){ .kind = ROOT_ARGUMENT, .reg = (int8_t)reg };
 	return state;
 }
 

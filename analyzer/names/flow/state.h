@@ -5,7 +5,8 @@
 #include "base/arch/instruction.h"
 
 enum {
-	STATE_SLOTS = 16
+	STATE_SLOTS = 16,
+	WORD_BYTES = 8, /* of a register, and of a slot */
 };
 
 struct state {

@@ -6,10 +6,6 @@
 #include "base/number.h"
 #include "base/sorted.h"
 
-enum {
-	WORD_BYTES = 8
-};
-
 /* An inlined function's parameter shares the slot of what it was passed, which comes first. */
 static const struct binding *outermost_in_slot(const struct moment *moment,
 					       const struct binding *inner)
@@ -38,7 +34,7 @@ static struct lvalue lvalue_in(const struct moment *moment, struct value address
 			address.root = (struct root){ local->variable, .kind = ROOT_VARIABLE };
 	}
 	int64_t place = value_place(address);
-	if (place >= 0)
+	if (place >= 0 && address.type)
 		return (struct lvalue){ address.root, address.type, place,
 					place != address.offset ||
 						(address.stride &&
@@ -72,14 +68,6 @@ void tracker_start(struct tracker *tracker, const struct moment *moment, struct 
 	trail->moves.count = trail->passed.count = 0;
 }
 
-/* A pointer into the middle of an array is not what holds the array. */
-static bool is_worth_following(struct value pointer)
-{
-	return pointer.root.kind && pointer.root.kind != ROOT_VARIABLE &&
-	       (pointer.source || pointer.root.kind == ROOT_ARGUMENT ||
-		pointer.base != VALUE_POINTER || !pointer.stride);
-}
-
 static void add_move(struct tracker *tracker, const struct moment *moment, struct value pointer,
 		     struct pointer_move move)
 {
@@ -107,7 +95,7 @@ static void bind_slot(struct tracker *tracker, const struct moment *moment,
 		return;
 	struct value pointer = state_load(moment->state, value_at(moment, location));
 	struct lvalue to = lvalue_in_variable(binding->variable, (int64_t)location->piece_offset);
-	if (is_worth_following(pointer))
+	if (value_may_hold(pointer))
 		add_move(tracker, moment, pointer, (struct pointer_move){ MOVE_BOUND, .to = to });
 }
 
@@ -129,7 +117,7 @@ void tracker_bind(struct tracker *tracker, const struct moment *moment,
 	/* Where its root has become doubtful, the variable takes over. */
 	bool takes_over =
 		!value->root.kind || (value->root.kind == ROOT_CALL && value->root.shifted);
-	if ((takes_over || binding->lo == moment->code->address) && is_worth_following(*value))
+	if ((takes_over || binding->lo == moment->code->address) && value_may_hold(*value))
 		add_move(tracker, moment, *value,
 			 (struct pointer_move){ overlays ? MOVE_OVERLAID : MOVE_BOUND, .to = to });
 	if (takes_over)
@@ -187,7 +175,7 @@ static void add_selves(struct tracker *tracker, const struct moment *moment)
 static void add_store(struct tracker *tracker, const struct moment *moment, struct value pointer,
 		      struct value address)
 {
-	if (!is_worth_following(pointer) || pointer.root.kind == ROOT_LOAD)
+	if (!value_may_hold(pointer) || pointer.root.kind == ROOT_LOAD)
 		return;
 	struct lvalue to = destination_at(moment, address);
 	/* A pointer at a varying place in a new block is an element, though nothing gives its type.
@@ -197,77 +185,17 @@ static void add_store(struct tracker *tracker, const struct moment *moment, stru
 		add_move(tracker, moment, pointer, (struct pointer_move){ MOVE_STORED, .to = to });
 }
 
-static struct value word_at(struct value address, int index)
-{
-	return value_add(address, value_constant((int64_t)index * WORD_BYTES));
-}
-
-static struct value rooted(struct root root)
-{
-	return (struct value){ .stride = 1, .root = root };
-}
-
-static bool is_tracked(const struct x86_operand *operand)
-{
-	return operand->vector && operand->vector <= TRACKED_VECTORS;
-}
-
-/* Only what calls have made goes through vectors: nothing else is looked for afterwards. */
-static struct root word_of(const struct tracker *tracker, const struct moment *moment,
-			   const struct x86_operand *operand, struct value address, int index)
-{
-	if (is_tracked(operand))
-		return tracker->vectors[operand->vector - 1][index];
-	struct value value = VALUE_UNKNOWN;
-	if (operand->reg >= 0 && !index)
-		value = moment->state->registers[operand->reg];
-	else if (operand->kind == X86_OPERAND_MEMORY && value_is_frame(address) && !address.stride)
-		value = state_load(moment->state, word_at(address, index));
-	return value.root.kind == ROOT_CALL && is_worth_following(value) ? value.root
-									 : (struct root){ 0 };
-}
-
-static int words_copied(const struct x86_instruction *code)
-{
-	return MIN(MIN(code->destination.bytes, code->source.bytes) / WORD_BYTES, VECTOR_WORDS);
-}
-
-static void pack(struct tracker *tracker, const struct moment *moment, struct value address)
-{
-	const struct x86_instruction *code = moment->code;
-	struct root words[VECTOR_WORDS] = { 0 };
-	if (code->packing == X86_PACKS_COPY) {
-		for (int i = 0; i < words_copied(code); i++)
-			words[i] = word_of(tracker, moment, &code->source, address, i);
-	} else if (code->packing) {
-		int each = code->packing == X86_PACKS_WORDS ? 1 : 2;
-		bool has_three = memcmp(&code->last, &code->source, sizeof(code->last)) != 0;
-		const struct x86_operand *first = has_three ? &code->source : &code->destination;
-		for (int i = 0; i < each; i++) {
-			words[i] = word_of(tracker, moment, first, address, i);
-			words[each + i] = word_of(tracker, moment, &code->last, address, i);
-		}
-	}
-	memcpy(tracker->vectors[code->destination.vector - 1], words, sizeof(words));
-}
-
-static bool stores_vector(const struct x86_instruction *code)
-{
-	return code->packing == X86_PACKS_COPY && code->memory.writes && is_tracked(&code->source);
-}
-
 static void add_call(struct tracker *tracker, const struct moment *moment)
 {
-	for (int8_t reg = 0; reg < X86_REGISTERS; reg++) {
+	for (int reg = 0; reg < X86_REGISTERS; reg++) {
 		struct value pointer = moment->state->registers[reg];
 		if (ABI_ARGUMENTS & x86_bit(reg))
 			add_passed(tracker, moment,
 				   (struct passed_pointer){
-					   .reg = reg,
+					   .reg = (int8_t)reg,
 					   .is_in_frame = value_is_frame(pointer),
 					   .pointee = destination_at(moment, pointer) });
 	}
-	memset(tracker->vectors, 0, sizeof(tracker->vectors));
 }
 
 static void add_return(struct tracker *tracker, const struct moment *moment)
@@ -277,7 +205,7 @@ static void add_return(struct tracker *tracker, const struct moment *moment)
 	for (int64_t i = 0; i < words && words <= 2; i++) {
 		struct value pointer = moment->state->registers[i ? ABI_SECOND_RESULT : ABI_RESULT];
 		struct pointer_move move = { MOVE_RETURNED, i ? ROOT_SECOND_RESULT : ABI_RESULT };
-		if (is_worth_following(pointer))
+		if (value_may_hold(pointer))
 			add_move(tracker, moment, pointer, move);
 	}
 }
@@ -290,27 +218,15 @@ void tracker_step(struct tracker *tracker, const struct moment *moment, struct v
 		add_call(tracker, moment);
 	} else if (code->flow == X86_FLOW_RETURN) {
 		add_return(tracker, moment);
-	} else if (is_tracked(&code->destination)) {
-		pack(tracker, moment, address);
-	} else if (stores_vector(code)) {
-		for (int i = 0; i < words_copied(code); i++)
-			add_store(tracker, moment,
-				  rooted(tracker->vectors[code->source.vector - 1][i]),
-				  word_at(address, i));
+	} else if (vector_words_stored(code)) {
+		for (int i = 0; i < vector_words_stored(code); i++)
+			add_store(tracker, moment, vector_word(&tracker->vectors, code, i),
+				  value_add(address, value_constant((int64_t)i * WORD_BYTES)));
 	} else if (code->memory.writes && code->memory.width == WORD_BYTES &&
 		   code->source.reg >= 0 &&
 		   (code->operation == X86_MOVE || code->operation == X86_EXCHANGE)) {
 		add_store(tracker, moment, moment->state->registers[code->source.reg], address);
 	}
-}
-
-void tracker_spill(const struct tracker *tracker, const struct moment *moment, struct value address)
-{
-	const struct x86_instruction *code = moment->code;
-	if (stores_vector(code) && value_is_frame(address) && !address.stride)
-		for (int i = 0; i < words_copied(code); i++)
-			state_store(moment->state, word_at(address, i), WORD_BYTES,
-				    rooted(tracker->vectors[code->source.vector - 1][i]));
 }
 
 struct trail tracker_finish(const struct routine *routine, struct block_trail *trails)

@@ -3,11 +3,7 @@
 
 #include "analyzer/names/flow/operand.h"
 #include "analyzer/names/flow/trail.h"
-
-enum {
-	TRACKED_VECTORS = 16,
-	VECTOR_WORDS = 4,
-};
+#include "analyzer/names/flow/vector_words.h"
 
 struct block_trail {
 	VEC(struct pointer_move) moves;
@@ -18,7 +14,7 @@ struct block_trail {
 struct tracker {
 	struct block_trail *trail;
 	size_t next_self; /* in the routine's `selves` */
-	struct root vectors[TRACKED_VECTORS][VECTOR_WORDS];
+	struct vector_words vectors;
 };
 
 void tracker_start(struct tracker *tracker, const struct moment *moment, struct block_trail *trail);
@@ -27,9 +23,6 @@ void tracker_bind(struct tracker *tracker, const struct moment *moment,
 		  const struct binding *binding);
 /* Before the instruction runs. `address` is that of its memory operand. */
 void tracker_step(struct tracker *tracker, const struct moment *moment, struct value address);
-/* After it has run: keeps what a vector store has put into the frame. */
-void tracker_spill(const struct tracker *tracker, const struct moment *moment,
-		   struct value address);
 
 /* What an address points to. */
 struct lvalue tracker_lvalue(const struct moment *moment, struct value address);

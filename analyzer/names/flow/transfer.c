@@ -5,15 +5,6 @@
 #include "analyzer/names/flow/stack_top.h"
 #include "analyzer/names/types/inside.h"
 
-enum {
-	WORD_BYTES = 8
-};
-
-static bool is_slot(struct value address)
-{
-	return value_is_frame(address) && !address.stride;
-}
-
 static bool is_thread_pointer(const struct x86_memory *memory)
 {
 	return memory->addressing == X86_ADDRESS_THREAD && memory->base < 0 && memory->index < 0 &&
@@ -28,7 +19,7 @@ static struct value load(struct flow_machine *machine)
 	if (is_thread_pointer(&machine->at.code->memory))
 		return (struct value){ VALUE_THREAD };
 	struct type *pointee = inside_pointee(memory->type, memory->offset);
-	struct value spilled = is_slot(memory->address)
+	struct value spilled = value_is_slot(memory->address)
 				       ? state_load(machine->at.state, memory->address)
 				       : VALUE_UNKNOWN;
 	/*
@@ -175,7 +166,7 @@ static void call(struct flow_machine *machine)
 	if (self.source && routine_step(routine, self.source - 1)->flow == X86_FLOW_CALL)
 		inference_learn(machine, self, type_constructed_by(callee));
 	for (int i = 0; i < X86_REGISTERS; i++)
-		if (ABI_ARGUMENTS & x86_bit(i) && is_slot(state->registers[i]))
+		if (ABI_ARGUMENTS & x86_bit(i) && value_is_slot(state->registers[i]))
 			expose(state, state->registers[i], made_by_call(machine, i));
 	/*
 	 * Rust calls the functions that never return through the GOT, so paths seem to go on after
@@ -198,7 +189,7 @@ static void store(struct flow_machine *machine, struct value value)
 	int64_t width = machine->at.code->memory.width;
 	if (width == WORD_BYTES)
 		inference_learn(machine, value, inside_pointee(memory->type, memory->offset));
-	if (is_slot(memory->address))
+	if (value_is_slot(memory->address))
 		state_store(machine->at.state, memory->address, width, value);
 }
 
@@ -296,7 +287,7 @@ void transfer_block(const struct routine *routine, const struct routine_block *b
 		deductions[i].lvalue = tracker_lvalue(&machine.at, address);
 		tracker_step(&tracker, &machine.at, address);
 		execute(&machine);
-		tracker_spill(&tracker, &machine.at, address);
+		vector_words_follow(&tracker.vectors, machine.at.code, state, address);
 		linear_follow(&machine.linear, machine.at.code, state);
 	}
 }

@@ -36,6 +36,12 @@ static inline bool value_is_frame(struct value value)
 	return value.base == VALUE_FRAME || value.base == VALUE_ALIGNED_FRAME;
 }
 
+/* One place in the frame. */
+static inline bool value_is_slot(struct value value)
+{
+	return value_is_frame(value) && !value.stride;
+}
+
 struct value value_constant(int64_t number);
 /* Unknown without a type. A pointer to an array is one to any of its elements. */
 struct value value_pointer(struct type *type, int64_t offset);
@@ -48,6 +54,15 @@ struct value value_mask(struct value value, int64_t mask);
 bool value_join(struct value *value, struct value other);
 /* The value, given that debug information says that it is `claim`, a pointer. */
 struct value value_refine(struct value value, struct value claim);
+
+/* Whether whatever gets it may be what holds its root's memory. One into an array's middle is not.
+ */
+static inline bool value_may_hold(struct value pointer)
+{
+	return pointer.root.kind && pointer.root.kind != ROOT_VARIABLE &&
+	       (pointer.source || pointer.root.kind == ROOT_ARGUMENT ||
+		pointer.base != VALUE_POINTER || !pointer.stride);
+}
 
 /* The same address by way of the payload, if that is where it lies. */
 struct value value_past_header(struct value pointer);

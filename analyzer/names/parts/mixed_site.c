@@ -1,6 +1,7 @@
 #include "analyzer/names/parts/mixed_site.h"
 
-#include "analyzer/names/flow/flow.h"
+#include <assert.h>
+
 #include "analyzer/names/types/inside.h"
 #include "base/number.h"
 
@@ -28,7 +29,7 @@ static void count(struct type_census *census, const struct memory_use *use)
 {
 	struct type *type = use->instruction ? use->instruction->type : NULL;
 	census->samples += use->samples;
-	if (type_is_foreign(type))
+	if (!type || type_is_foreign(type))
 		return;
 	size_t at = 0;
 	while (at < census->count && !type_alike(census->types[at].type, type))
@@ -41,6 +42,7 @@ static void count(struct type_census *census, const struct memory_use *use)
 
 static bool has_part(const struct type *whole, const struct type *part)
 {
+	assert(whole && part);
 	for (int64_t offset = 0; offset + part->size <= MIN(whole->size, SEARCHED_BYTES);
 	     offset += part->alignment)
 		if (inside_part(whole, offset, part) == 0)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analyzer/names/origin_parts.h"
 #include "analyzer/names/uses.h"
 
 /* One such object, with its uses. */

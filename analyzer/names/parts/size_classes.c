@@ -1,6 +1,6 @@
 #include "analyzer/names/parts/size_classes.h"
 
-#include "analyzer/names/origin.h"
+#include "analyzer/names/origin_parts.h"
 #include "analyzer/names/parts/size_classes.sql.h"
 #include "base/number.h"
 #include "base/text.h"

@@ -33,8 +33,8 @@ struct root receivers_argument_in(const struct trace_scene *scene, const struct 
 {
 	if (at->root.kind != ROOT_VARIABLE || !die_is(at->root.variable, DW_TAG_formal_parameter))
 		return (struct root){ 0 };
-	for (int8_t reg = 0; reg < X86_REGISTERS; reg++) {
-		struct root argument = { .kind = ROOT_ARGUMENT, .reg = reg };
+	for (int reg = 0; reg < X86_REGISTERS; reg++) {
+		struct root argument = { .kind = ROOT_ARGUMENT, .reg = (int8_t)reg };
 		size_t count;
 		const struct pointer_move *moves = trail_moves(scene->trail, argument, &count);
 		for (size_t i = 0; i < count; i++)

@@ -2,6 +2,7 @@
  * Each block is as many units long as the number beside its expected name. Only memset touches
  * them, so that every name has to come from the allocating code.
  */
+#include <alloca.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -172,9 +173,9 @@ static inline void span_start(struct span *span, size_t bytes)
 /* The inlined function's parameter is the frame pointer plus a constant. */
 APART static void behind_frame_pointer(void)
 {
-	char scratch[unit >> 12];
+	char *scratch = alloca(unit >> 12);
 	struct span halves[2];
-	fill(scratch, 0, sizeof(scratch));
+	fill(scratch, 0, unit >> 12);
 	span_start(&halves[1], UNITS(21)); /* 21 halves[].values */
 	fill(halves[1].values, 1, UNITS(21));
 	free(halves[1].values);

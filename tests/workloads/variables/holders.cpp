@@ -132,9 +132,10 @@ APART static void nested(size_t count)
 	std::map<size_t, Page> pages;
 	std::list<Page> queue;
 	for (size_t i = 0; i < 19 * (unit >> 16); i++)
-		fill(&pages[i], 1); // 19 pages
-	for (size_t i = 0; i < 20 * (unit >> 16); i++)
-		fill(&queue.emplace_back(), 1); // 20 queue
+		fill(&pages[i], 1);	 // 19 pages
+	queue.resize(20 * (unit >> 16)); // 20 queue
+	for (const Page &page : queue)
+		fill(&page, 1);
 }
 
 int main()
