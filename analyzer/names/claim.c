@@ -64,11 +64,23 @@ static bool supports(const struct ballot *ballot, const struct claim *claim)
 	       ballot->offsets.stride % (uint64_t)claim->type->size == 0;
 }
 
+/* Code that indexes an array inside a struct may fold its offset, and so seem to mean a neighbour.
+ */
+static bool runs_inside(const struct ballot *ballot, const struct claim *claim)
+{
+	return !claim->repeats && type_alike(ballot->instruction->type, claim->type) &&
+	       !ballot_is_exact(ballot) && ballot->offsets.min >= claim->start &&
+	       ballot->offsets.max < claim->start + claim->type->size &&
+	       ballot->brood->max_size == claim->start + claim->type->size;
+}
+
 /* Bytes may be anything's. So may numbers, in a struct that was allocated as exactly that. */
 static bool can_contradict(const struct ballot *ballot, const struct claim *claim)
 {
 	const struct receipt *receipt = &ballot->brood->receipt;
 	const struct type *type = ballot->instruction->type;
+	if (runs_inside(ballot, claim))
+		return false;
 	bool is_certain = receipt->counted && !receipt->may_shift && !claim->type->is_open &&
 			  type_is_record(claim->type) && type_alike(receipt->type, claim->type);
 	return type_is_record(type) || !(is_certain || type_is_byte(type));

@@ -114,6 +114,23 @@ def test_attached_heaps_are_divided_and_those_of_one_program_are_one():
     assert_store_is_divided(capture)
 
 
+def test_what_an_openmp_loop_captures_keeps_its_name():
+    capture = record("--no-heap", "--", built("captured.cpp", "g++ -O2 -g -fopenmp"))
+    assert capture.share("variable = 'values'", "function = 'gather' AND type = 'double'") > 0.95
+
+
+def test_a_lock_in_a_shared_pointer_is_named_as_a_whole():
+    capture = record("--", built("captured.cpp", "g++ -O2 -g -fopenmp"))
+    assert capture.share("type = 'class std::mutex' AND field ISNULL",
+                         "variable = 'table_lock'") > 0.95
+
+
+def test_the_address_tells_which_array_of_a_struct_is_indexed():
+    capture = record("--", built("state.c", "gcc -O2 -g -fopenmp"))
+    assert capture.share("function = 'tally._omp_fn.0'", "variable = 'state'") > 0.99
+    assert capture.share("field = 'counts'", "variable = 'state'") > 0.99
+
+
 @pytest.mark.parametrize("build", ["gcc -O2 -g", "clang -O2 -g"])
 def test_a_union_s_member_is_named_where_the_code_tells_it(build):
     capture = record("--source", "faults", "--", built("unions.c", build))

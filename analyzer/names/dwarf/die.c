@@ -191,6 +191,8 @@ const char *die_qualified_name(const struct die *die)
 		const char *outer = die_name(scope);
 		if (die->tag != DW_TAG_subprogram && scope->tag == DW_TAG_subprogram)
 			break; /* a local type or variable goes by its own name */
+		if (strstr(name, "._omp_fn."))
+			break; /* gcc has put its function's name in already */
 		if (outer)
 			name = arena_format(die->unit->file->arena, "%s::%s", outer, name);
 	}

@@ -113,6 +113,9 @@ void tracker_bind(struct tracker *tracker, const struct moment *moment,
 	bool overlays = location->kind == LOCATION_MEMORY;
 	if (location->base == X86_RSP || location->offset || (overlays && location->piece_size))
 		return;
+	/* A pointer or a number that lives in a closure is one member of it, not the whole. */
+	if (overlays && (binding->type->kind == TYPE_POINTER || binding->type->kind == TYPE_SCALAR))
+		return;
 	struct lvalue to = lvalue_in_variable(binding->variable, (int64_t)location->piece_offset);
 	/* Where its root has become doubtful, the variable takes over. */
 	bool takes_over =

@@ -79,7 +79,9 @@ static void judge(const struct mixed_memory *pool, struct use_group *group,
 	const struct variable_name *common = reach_choose(&group->tally, LEAST_VARIABLE_SHARE);
 	if (group->samples >= LEAST_PART_SAMPLES)
 		group->part = pool_part(pool, use->use, pool_layout_of(use), name, false);
-	if (group->part && !group->part->variable && common && !common->is_plain)
+	/* A plain pointer's name adds nothing to a struct's, but much to `double`. */
+	if (group->part && !group->part->variable && common &&
+	    (!common->is_plain || !type_is_record(use->use->instruction->type)))
 		group->part->variable = common->text;
 }
 

@@ -34,7 +34,7 @@ struct type *payload_of(const struct type *holder, int64_t *offset)
 		if (inner < 0)
 			return NULL;
 		*offset += inner;
-		if (!type_is_foreign(held))
+		if (!type_is_foreign(held) || type_is_lock(held))
 			return held;
 		holder = held;
 	}

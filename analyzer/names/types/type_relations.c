@@ -60,6 +60,7 @@ bool type_is_lock(const struct type *type)
 {
 	const char *name = type_is_record(type) ? die_name(type->alias ?: type->die) ?: "" : "";
 	return text_starts_with(name + strspn(name, "_"), "pthread_") ||
+	       (*name && type->is_library && text_ends_with(name, "mutex")) ||
 	       text_equal(name, "sem_t") || text_equal(name, "mtx_t") || text_equal(name, "cnd_t");
 }
 

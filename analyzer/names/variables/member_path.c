@@ -34,7 +34,8 @@ static bool is_closure(const struct type *record)
 	if (name)
 		return text_starts_with(name, "{closure") || text_starts_with(name, ".omp_data") ||
 		       text_starts_with(name, "<lambda");
-	return !record->alias && has_method(record, "operator()");
+	return !record->alias &&
+	       (!die_attribute(record->die, DW_AT_decl_line) || has_method(record, "operator()"));
 }
 
 static const char *without_prefix(const char *name, const char *prefix)

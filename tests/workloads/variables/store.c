@@ -49,6 +49,13 @@ APART static void load(struct store *store)
 		entry->key = i;
 		entry->value = take(sizeof(*entry->value));
 	}
+	/* A value beside its entry would come into the cache with it, and get few samples. */
+	for (long i = 0; i < KEYS / 2; i++) {
+		struct entry *a = store->buckets[i * 8], *b = store->buckets[(i + KEYS / 2) * 8];
+		struct value *value = a->value;
+		a->value = b->value;
+		b->value = value;
+	}
 }
 
 APART static unsigned long serve(const struct store *store, unsigned long x)
@@ -57,7 +64,8 @@ APART static unsigned long serve(const struct store *store, unsigned long x)
 		x = x * 6364136223846793005UL + 1;
 		const struct entry *entry = store->buckets[(x >> 47) * 8];
 		x += (unsigned long)entry->value->uses++;
-		x += (unsigned long)store->scores[x * 31 >> 43];
+		for (int j = 0; j < 4; j++)
+			x = x * 31 + (unsigned long)store->scores[x >> 43];
 	}
 	return x;
 }
