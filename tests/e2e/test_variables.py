@@ -120,9 +120,11 @@ def test_what_an_openmp_loop_captures_keeps_its_name():
 
 
 def test_a_lock_in_a_shared_pointer_is_named_as_a_whole():
-    capture = record("--", built("captured.cpp", "g++ -O2 -g -fopenmp"))
+    capture = record("-F", "4000", "--", built("captured.cpp", "g++ -O2 -g -fopenmp"))
     assert capture.share("type = 'class std::mutex' AND field ISNULL",
                          "variable = 'table_lock'") > 0.95
+    lines = capture.report("sharing", "--object", "table_lock")["rows"]
+    assert {field for line in lines for field in line["fields"]} == {"table_lock"}
 
 
 def test_the_address_tells_which_array_of_a_struct_is_indexed():

@@ -185,22 +185,9 @@ static char *separate(const struct side *low, const struct side *high)
 					  : " With debug information (-g) the fields get names.");
 }
 
-/* By the code that takes it, as the lock's type may be unknown. */
-static bool is_lock(const struct side *side)
-{
-	static const char *const takers[] = {
-		"pthread_mutex_", "pthread_rwlock_", "pthread_spin_",
-		"lll_",		  "::futex::Mutex",  "::futex::RwLock"
-	};
-	for (size_t i = 0; side->function && i < COUNT_OF(takers); i++)
-		if (strstr(side->function, takers[i]))
-			return true;
-	return false;
-}
-
 static char *share_less(const struct side *writer)
 {
-	if (is_lock(writer))
+	if (side_is_lock(writer))
 		return strdup(
 			"This is a contended lock. Padding will not help: take it less often, "
 			"or split what it guards among several locks.");

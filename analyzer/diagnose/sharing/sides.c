@@ -47,6 +47,18 @@ static bool is_variable(const struct side *side)
 	       !text_ends_with(side->object, "]");
 }
 
+bool side_is_lock(const struct side *side)
+{
+	static const char *const takers[] = {
+		"pthread_mutex_", "pthread_rwlock_", "pthread_spin_",
+		"lll_",		  "::futex::Mutex",  "::futex::RwLock"
+	};
+	for (size_t i = 0; side->function && i < COUNT_OF(takers); i++)
+		if (strstr(side->function, takers[i]))
+			return true;
+	return false;
+}
+
 /* The place of the side's block among those on the line, from 1; 0 if there is just one. */
 static int number_block(const struct sides *sides, const struct side *side)
 {
@@ -83,7 +95,11 @@ static struct error *make_labels(const struct sides *sides, struct side *side)
 		variable = side->variable;
 	int64_t offset = side->offset;
 	const char *dot = side->field ? "." : "", *field = side->field ? side->field : "";
-	bool is_whole = *variable && !offset && side->block_bytes == side->touch->width;
+	/* A lock's words mean nothing to its user, and less than a line holds only one lock. */
+	bool is_whole = *variable && ((!offset && side->block_bytes == side->touch->width) ||
+				      (side_is_lock(side) && side->block_bytes > 0 &&
+				       side->block_bytes < CACHE_LINE_BYTES &&
+				       !strstr(side->function, "_spin_")));
 	if (side->element_bytes && (side->field || side->touch->width >= side->element_bytes))
 		side->label =
 			text_format("%s[%" PRId64 "]%s%s", variable, side->element, dot, field);

@@ -36,5 +36,7 @@ MUST_CHECK struct error *sides_find(struct db *db, const struct shared_line *lin
 void sides_clear(struct sides *sides);
 #define AUTO_SIDES CLEANUP(sides_clear)
 
+/* By the code that takes it, as the lock's type may be unknown. */
+bool side_is_lock(const struct side *side);
 /* Whether they are in one variable or block. */
 bool side_same_block(const struct side *a, const struct side *b);

@@ -27,6 +27,7 @@ int main()
 		sum += gather(order, table);
 
 	auto table_lock = std::make_shared<std::mutex>();
+#pragma omp parallel for num_threads(2)
 	for (int round = 0; round < 20000000; round++) {
 		std::lock_guard<std::mutex> guard(*table_lock);
 		sum++;
