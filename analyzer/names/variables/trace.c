@@ -1,6 +1,7 @@
 #include "analyzer/names/variables/trace.h"
 
 #include "analyzer/names/dwarf/lines.h"
+#include "analyzer/names/dwarf/lists.h"
 #include "analyzer/names/types/inside.h"
 #include "analyzer/names/variables/receivers.h"
 
@@ -186,6 +187,17 @@ static bool trace_load(struct trace *trace, const struct trace_scene *scene, str
 	return trace_lvalue(trace, scene, from, NULL) || named;
 }
 
+/* gcc's list of a variable's places can run on past its block, where others have those places. */
+static bool has_ended(const struct trace_scene *scene, const struct die *variable)
+{
+	const struct source_frame *frame = instruction_frame_of(scene->instruction, variable);
+	const struct die *block = variable->parent;
+	return frame && die_is(block, DW_TAG_lexical_block) &&
+	       lines_declared(variable).line < frame->line &&
+	       (die_attribute(block, DW_AT_ranges) || die_attribute(block, DW_AT_high_pc)) &&
+	       !die_covers(block, scene->here->address);
+}
+
 bool trace_root(struct trace *trace, const struct trace_scene *scene, struct root root,
 		const struct type *wanted)
 {
@@ -194,7 +206,7 @@ bool trace_root(struct trace *trace, const struct trace_scene *scene, struct roo
 	bool found = false;
 	switch (root.kind) {
 	case ROOT_VARIABLE:
-		return name_variable(trace, root.variable);
+		return !has_ended(scene, root.variable) && name_variable(trace, root.variable);
 	case ROOT_POINTER:
 		pointer = lvalue_in_variable(root.variable, root.index);
 		return trace_lvalue(trace, scene, &pointer, NULL);
