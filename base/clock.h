@@ -7,11 +7,17 @@
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_SECOND UINT64_C(1000000000)
 
+/* Wraps around for a time that is centuries away, as a file's can be. */
+static inline int64_t clock_ns_of(struct timespec time)
+{
+	return (int64_t)((uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec);
+}
+
 static inline uint64_t clock_monotonic_ns(void)
 {
 	struct timespec now;
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+	return (uint64_t)clock_ns_of(now);
 }
 
 /* Since 1970, as the times of files are. */
@@ -19,7 +25,7 @@ static inline int64_t clock_wall_ns(void)
 {
 	struct timespec now;
 	clock_gettime(CLOCK_REALTIME, &now);
-	return now.tv_sec * (int64_t)NS_PER_SECOND + now.tv_nsec;
+	return clock_ns_of(now);
 }
 
 /*

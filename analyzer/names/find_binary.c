@@ -24,8 +24,7 @@ static enum binary_match judge_by_status(const struct named_module *module, int 
 	if (fstat(fd, &status))
 		return UNPROVEN;
 	if (module->mtime_ns) {
-		int64_t mtime_ns =
-			status.st_mtim.tv_sec * (int64_t)NS_PER_SECOND + status.st_mtim.tv_nsec;
+		int64_t mtime_ns = clock_ns_of(status.st_mtim);
 		return status.st_size == module->size && mtime_ns == module->mtime_ns ? SAME
 										      : DIFFERENT;
 	}

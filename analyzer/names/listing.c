@@ -4,12 +4,12 @@
 #include "analyzer/names/dwarf/lists.h"
 #include "analyzer/names/named_instruction.h"
 #include "base/arch/disassembly.h"
+#include "base/arch/instruction.h"
 #include "base/elf/demangle.h"
 #include "base/number.h"
 #include "base/text.h"
 
 enum {
-	LONGEST_INSTRUCTION_BYTES = 15,
 	MOST_INSTRUCTIONS = 200000, /* which only a damaged binary's function exceeds */
 };
 
@@ -73,7 +73,7 @@ static struct error *add_range(struct copy_walk *walk, uint64_t address, uint64_
 	struct listing *listing = walk->listing;
 	struct binary *binary = walk->stretch.module->binary;
 	while (address < end && listing->instructions.count < MOST_INSTRUCTIONS) {
-		uint8_t bytes[LONGEST_INSTRUCTION_BYTES];
+		uint8_t bytes[X86_LONGEST_BYTES];
 		size_t size = elf_file_read(binary->elf, address, bytes, sizeof(bytes));
 		if (!size || !elf_file_is_x86_64(binary->elf))
 			break;

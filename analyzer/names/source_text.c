@@ -24,18 +24,13 @@ struct source_hunt {
 	bool refused_one; /* a file was there, and `problem` says what was wrong with it */
 };
 
-static int64_t mtime_ns_of(const struct stat *status)
-{
-	return status->st_mtim.tv_sec * (int64_t)NS_PER_SECOND + status->st_mtim.tv_nsec;
-}
-
 /* A copy is newer than the build, so the earlier of the recorded file and the one here counts. */
 static int64_t time_of_build(const struct named_module *module)
 {
 	struct stat status;
 	if (fstat(elf_file_fd(module->binary->elf), &status))
 		return module->mtime_ns;
-	return MIN(mtime_ns_of(&status), module->mtime_ns ?: INT64_MAX);
+	return MIN(clock_ns_of(status.st_mtim), module->mtime_ns ?: INT64_MAX);
 }
 
 static bool refuse(struct source_hunt *hunt, const char *path, const char *reason)
@@ -86,7 +81,7 @@ static bool try_path(struct source_hunt *hunt, const char *path)
 		return refuse(hunt, path, "cannot be read");
 	if (status.st_size > LARGEST_SOURCE_BYTES)
 		return refuse(hunt, path, "is too large");
-	if (!hunt->wanted->md5 && mtime_ns_of(&status) > hunt->built_ns)
+	if (!hunt->wanted->md5 && clock_ns_of(status.st_mtim) > hunt->built_ns)
 		return refuse(hunt, path, "is newer than the binary, so its lines may have moved");
 	size_t size = (size_t)status.st_size;
 	AUTO_FREE char *bytes = calloc(size + 1, 1);
@@ -118,7 +113,6 @@ static void find_text(struct source_hunt *hunt, const char *symfs)
 	refuse(hunt, path, "was not found");
 }
 
-/* Any unit leads to the file that holds them all. */
 const struct source_text *source_text_of(struct naming *naming, struct named_module *module,
 					 const char *path)
 {

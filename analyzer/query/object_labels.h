@@ -4,8 +4,7 @@
  *
  *   stem    its variable; else its name, with its type if it is a part of a heap or a site
  *   label   the stem, and what tells it from the capture's other objects of that stem. No other
- *           object has it as a label, a variable or a name, so --object LABEL chooses just this
- * one.
+ *           object has it as a label, a variable or a name, so --object LABEL chooses just it.
  */
 #pragma once
 

@@ -40,6 +40,7 @@ struct cpu_time {
 struct process_times {
 	pid_t parent;
 	struct cpu_time own, reaped; /* of all its threads; of the children that it waited for */
+	uint64_t started_ns;	     /* since boot */
 };
 
 /* What tells a mapped file from others of its name. */

@@ -53,8 +53,7 @@ static struct error *store(struct modules *modules, const struct module *module)
 {
 	struct stat status = { .st_ino = module->inode };
 	bool seen = module->is_original && fstat(elf_file_fd(module->elf), &status) == 0;
-	uint64_t mtime_ns =
-		(uint64_t)status.st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status.st_mtim.tv_nsec;
+	int64_t mtime_ns = clock_ns_of(status.st_mtim);
 	return writer_put(modules->writer, sql_store_module, DB_INT(module->id),
 			  DB_INT(WRITER_RECORDING_ID), DB_TEXT(module->path->text),
 			  DB_TEXT(known_build_id(module)), DB_ID(status.st_ino),

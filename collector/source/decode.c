@@ -2,10 +2,10 @@
 #include <assert.h>
 
 #include "base/arch/abi.h"
+#include "base/arch/instruction.h"
 #include "collector/source/source.h"
 
 enum {
-	LONGEST_INSTRUCTION_BYTES = 15,
 	EXACT_PRECISION = 2, /* from this precise_ip up, the kernel promises no skid */
 };
 
@@ -78,7 +78,7 @@ void event_decode(const struct event *event, const struct perf_record *record,
 		decoded->op = event->op;
 	decoded->quality = decoded->addr ? ADDR_EXACT : ADDR_NONE;
 	/* An address within the instruction itself is its fetch, which faults too. */
-	if (!decoded->addr || decoded->addr - sample->ip <= LONGEST_INSTRUCTION_BYTES)
+	if (!decoded->addr || decoded->addr - sample->ip <= X86_LONGEST_BYTES)
 		decoded->ip_is_access = false;
 }
 

@@ -83,6 +83,15 @@ static bool has_namesake(const struct sides *sides, const struct side *side)
 	return false;
 }
 
+/* A lock's words mean nothing to its user, and less than a line holds only one, unless it spins. */
+static bool stands_for_block(const struct side *side)
+{
+	if (!side->offset && side->block_bytes == side->touch->width)
+		return true;
+	return side_is_lock(side) && !strstr(side->function, "_spin_") && side->block_bytes > 0 &&
+	       side->block_bytes < CACHE_LINE_BYTES;
+}
+
 static struct error *make_labels(const struct sides *sides, struct side *side)
 {
 	char block[sizeof("block 2147483647")] = "";
@@ -95,11 +104,7 @@ static struct error *make_labels(const struct sides *sides, struct side *side)
 		variable = side->variable;
 	int64_t offset = side->offset;
 	const char *dot = side->field ? "." : "", *field = side->field ? side->field : "";
-	/* A lock's words mean nothing to its user, and less than a line holds only one lock. */
-	bool is_whole = *variable && ((!offset && side->block_bytes == side->touch->width) ||
-				      (side_is_lock(side) && side->block_bytes > 0 &&
-				       side->block_bytes < CACHE_LINE_BYTES &&
-				       !strstr(side->function, "_spin_")));
+	bool is_whole = *variable && stands_for_block(side);
 	if (side->element_bytes && (side->field || side->touch->width >= side->element_bytes))
 		side->label =
 			text_format("%s[%" PRId64 "]%s%s", variable, side->element, dot, field);

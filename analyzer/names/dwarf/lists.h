@@ -23,6 +23,11 @@ struct list list_of_ranges(const struct die *die);
 struct list list_of_locations(const struct die *die, uint16_t name);
 bool list_next(struct list *list);
 
+static inline bool die_has_ranges(const struct die *die)
+{
+	return die_attribute(die, DW_AT_ranges) || die_attribute(die, DW_AT_high_pc);
+}
+
 bool die_covers(const struct die *die, uint64_t address);
 /* An address that is held in an attribute, or in .debug_addr. 0 if there is none. */
 uint64_t die_address(const struct die *die, uint16_t name);

@@ -112,7 +112,7 @@ static void add_call(struct routine *routine, const struct die *site)
 /* Outer variables come first, so that inner ones have the last word on a register. */
 static void add_scope(struct routine *routine, struct die *parent, struct variable_scope scope)
 {
-	if (die_attribute(parent, DW_AT_ranges) || die_attribute(parent, DW_AT_high_pc))
+	if (die_has_ranges(parent))
 		scope.ranges = parent;
 	if (parent->tag != DW_TAG_lexical_block)
 		scope.in_library = library_has_file(lines_declared(parent).file);

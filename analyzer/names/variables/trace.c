@@ -193,8 +193,7 @@ static bool has_ended(const struct trace_scene *scene, const struct die *variabl
 	const struct source_frame *frame = instruction_frame_of(scene->instruction, variable);
 	const struct die *block = variable->parent;
 	return frame && die_is(block, DW_TAG_lexical_block) &&
-	       lines_declared(variable).line < frame->line &&
-	       (die_attribute(block, DW_AT_ranges) || die_attribute(block, DW_AT_high_pc)) &&
+	       lines_declared(variable).line < frame->line && die_has_ranges(block) &&
 	       !die_covers(block, scene->here->address);
 }
 

@@ -110,14 +110,18 @@ bool proc_stat_read(pid_t pid, pid_t tid, struct proc_stat *stat)
 	return size > 0 && proc_stat_parse(text, (size_t)size, stat);
 }
 
+struct cursor proc_status_line(const char *status, const char *label)
+{
+	const char *line = strstr(status, label);
+	return line ? cursor_over(line + strlen(label), strcspn(line + strlen(label), "\n"))
+		    : cursor_over(NULL, 0);
+}
+
 struct error *proc_process_of(pid_t tid, pid_t *pid)
 {
-	static const char label[] = "\nTgid:";
 	AUTO_FREE char *text = NULL;
 	TRY(file_read(&text, NULL, "/proc/%d/status", tid));
-	const char *line = strstr(text, label);
-	struct cursor cursor = cursor_over(line, line ? strlen(line) : 0);
-	cursor_accept(&cursor, label);
+	struct cursor cursor = proc_status_line(text, "\nTgid:");
 	cursor_skip_spaces(&cursor);
 	*pid = (pid_t)cursor_number(&cursor, 10);
 	return cursor.failed ? error_code(ESRCH, "task %d is gone", tid) : NULL;

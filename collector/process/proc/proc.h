@@ -1,6 +1,7 @@
 /* Asks this machine's kernel about a process, through /proc and system calls. */
 #pragma once
 
+#include "base/cursor.h"
 #include "base/id_set.h"
 #include "collector/process/inspector.h"
 
@@ -17,6 +18,8 @@ bool proc_stat_parse(const char *text, size_t size, struct proc_stat *stat);
 /* False if the task is gone. */
 bool proc_stat_read(pid_t pid, pid_t tid, struct proc_stat *stat);
 
+/* What follows a label such as "\nUid:" on its line, in the text of /proc/PID/status. */
+struct cursor proc_status_line(const char *status, const char *label);
 /* The process that a thread belongs to. */
 MUST_CHECK struct error *proc_process_of(pid_t tid, pid_t *pid);
 /* Appends the threads; none if the process is gone. */

@@ -8,7 +8,8 @@
 
 enum {
 	FIELDS_FROM_STATE_TO_TIMES = 11, /* in /proc/PID/stat */
-	FIELDS_BEFORE_STEAL = 8,	 /* in /proc/stat */
+	FIELDS_FROM_TIMES_TO_START = 4,
+	FIELDS_BEFORE_STEAL = 8, /* in /proc/stat */
 };
 
 static void skip_fields(struct cursor *fields, int count)
@@ -45,6 +46,8 @@ bool proc_process_times(pid_t pid, struct process_times *times)
 	times->parent = stat.parent;
 	times->own = read_pair(&fields);
 	times->reaped = read_pair(&fields);
+	skip_fields(&fields, FIELDS_FROM_TIMES_TO_START);
+	times->started_ns = read_ns(&fields);
 	return !fields.failed;
 }
 

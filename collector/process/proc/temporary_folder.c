@@ -7,18 +7,6 @@
 #include "base/file.h"
 #include "collector/process/proc/proc.h"
 
-enum {
-	FIELDS_BEFORE_START_TIME = 19, /* in /proc/PID/stat, after the name */
-};
-
-/* The numbers of a line in /proc/PID/status. */
-static struct cursor status_line(const char *status, const char *label)
-{
-	const char *line = strstr(status, label);
-	return line ? cursor_over(line + strlen(label), strcspn(line + strlen(label), "\n"))
-		    : cursor_over(NULL, 0);
-}
-
 /* Gives `fallback` for an empty line. */
 static uint64_t last_number(struct cursor line, uint64_t fallback)
 {
@@ -33,18 +21,11 @@ static uint64_t last_number(struct cursor line, uint64_t fallback)
 
 static int64_t start_time_ns(pid_t pid)
 {
-	AUTO_FREE char *text = NULL;
-	error_free(file_read(&text, NULL, "/proc/%d/stat", pid));
-	const char *name_end = text ? strrchr(text, ')') : NULL;
-	struct cursor fields = cursor_over(name_end, name_end ? strlen(name_end) : 0);
-	for (int i = 0; i <= FIELDS_BEFORE_START_TIME; i++)
-		cursor_until(&fields, ' ');
-	uint64_t ticks = cursor_number(&fields, 10);
+	struct process_times times;
 	struct timespec up;
-	if (fields.failed || clock_gettime(CLOCK_BOOTTIME, &up))
+	if (!proc_process_times(pid, &times) || clock_gettime(CLOCK_BOOTTIME, &up))
 		return 0;
-	int64_t booted_ns = clock_wall_ns() - up.tv_sec * (int64_t)NS_PER_SECOND - up.tv_nsec;
-	return booted_ns + (int64_t)(ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK)));
+	return clock_wall_ns() - clock_ns_of(up) + (int64_t)times.started_ns;
 }
 
 void proc_open_temporary_folder(pid_t pid, struct temporary_folder *folder)
@@ -56,7 +37,7 @@ void proc_open_temporary_folder(pid_t pid, struct temporary_folder *folder)
 	AUTO_FREE char *status = NULL;
 	error_free(file_read(&status, NULL, "/proc/%d/status", pid));
 	if (status) {
-		struct cursor users = status_line(status, "\nUid:");
+		struct cursor users = proc_status_line(status, "\nUid:");
 		folder->users[1] = (uid_t)last_number(users, geteuid());
 		cursor_skip_spaces(&users);
 		folder->users[0] = (uid_t)cursor_number(&users, 10);
@@ -65,5 +46,6 @@ void proc_open_temporary_folder(pid_t pid, struct temporary_folder *folder)
 	if (folder->fd < 0)
 		folder->fd = open("/tmp", flags);
 	else if (status)
-		folder->pid = (pid_t)last_number(status_line(status, "\nNSpid:"), (uint64_t)pid);
+		folder->pid =
+			(pid_t)last_number(proc_status_line(status, "\nNSpid:"), (uint64_t)pid);
 }
