@@ -24,11 +24,13 @@ static struct error *diagnose(void *context, const struct usage *usage)
 	AUTO_FREE char *evidence = placement_evidence(verdict, usage);
 	AUTO_FREE char *advice = placement_advice(verdict, usage);
 	TRY_ALLOC(evidence && advice);
+	const struct short_text fix = placement_fix(verdict, usage);
 	return db_run(parts->db, sql_add_diagnosis, DB_INT(usage->object_id),
 		      DB_INT(usage->recording_id), DB_TEXT(placement_name(verdict)),
-		      DB_TEXT(evidence), DB_TEXT(advice), DB_INT(verdict_is_fault(verdict)),
-		      DB_INT(matters(verdict, usage)), DB_REAL(usage->remote_cost),
-		      DB_REAL(usage->remote_store_cost), DB_INT(usage->samples));
+		      DB_TEXT(evidence), DB_TEXT(advice), DB_TEXT(*fix.text ? fix.text : NULL),
+		      DB_INT(verdict_is_fault(verdict)), DB_INT(matters(verdict, usage)),
+		      DB_REAL(usage->remote_cost), DB_REAL(usage->remote_store_cost),
+		      DB_INT(usage->samples));
 }
 
 struct error *placement_diagnose_all(struct report *report)

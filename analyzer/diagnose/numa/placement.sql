@@ -6,6 +6,7 @@ CREATE TEMP TABLE numa_diagnoses (
     diagnosis TEXT NOT NULL,
     evidence TEXT NOT NULL,
     advice TEXT NOT NULL,
+    fix TEXT,                                -- with which `try --fix` tries the advice, if it can
     is_fault INTEGER NOT NULL,
     matters INTEGER NOT NULL,                -- a fault that is worth a finding
     remote_cost REAL NOT NULL,
@@ -16,7 +17,7 @@ CREATE TEMP TABLE numa_diagnoses (
 ) WITHOUT ROWID;
 
 -- name: add_diagnosis
-INSERT INTO numa_diagnoses VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, NULL);
+INSERT INTO numa_diagnoses VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, NULL);
 
 -- name: choose_diagnoses
 UPDATE numa_diagnoses SET speaks = recording_id = (

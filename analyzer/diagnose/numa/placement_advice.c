@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
-#include "analyzer/query/units.h"
 #include "base/text.h"
 
 /* The calls by which a program places its memory and its threads. */
@@ -156,18 +156,40 @@ static char *advise_on_shared(const struct usage *usage)
 				     "a copy on each node is better.");
 }
 
-/* A stack is not the program's to allocate or initialise. */
-static char *advise_on_stack(const struct usage *usage)
+static bool belongs_to_thread(const struct usage *usage)
 {
+	return usage->is_stack || usage->is_tls;
+}
+
+/* A thread's stack and thread-local data are not the program's to allocate, bind or interleave. */
+static char *advise_on_thread_memory(enum placement_verdict verdict, const struct usage *usage)
+{
+	const char *subject = usage->is_stack ? "A stack" : "Thread-local data";
+	const char *away = usage->is_stack ? "off the stack" : "out of thread-local storage";
+	if (verdict == VERDICT_NO_CPUS)
+		return text_format("%s follows its thread's memory policy: start the program with "
+				   "`numactl --membind=%s`, and give node %d only to colder data.",
+				   subject, usage->users, usage->cpuless.node);
+	if (verdict == VERDICT_OTHER_NODE)
+		return text_format(
+			"%s lies where its thread began: start that thread on node %d, with %s or "
+			"`numactl --cpunodebind=%d`. Or take what other threads use %s.",
+			subject, usage->cpu.node, calls_for(usage)->start_pinned, usage->cpu.node,
+			away);
+	const char *own = verdict == VERDICT_READ_MOSTLY ? "copy what it reads into"
+			  : verdict == VERDICT_SHARED	 ? "gather its results in"
+							 : "keep its part in";
 	return text_format(
-		"A stack lies where its thread began: start that thread on node %d, with "
-		"%s or `numactl --cpunodebind=%d`. Or take "
-		"what other threads use off the stack.",
-		usage->cpu.node, calls_for(usage)->start_pinned, usage->cpu.node);
+		"%s lies on the node of its one thread: let each thread %s variables of its own, or "
+		"run them all on node %d with `numactl --cpunodebind=%d`. Or take what they share %s.",
+		subject, own, usage->cpu.node, usage->cpu.node, away);
 }
 
 char *placement_advice(enum placement_verdict verdict, const struct usage *usage)
 {
+	if (belongs_to_thread(usage) && verdict_is_fault(verdict) &&
+	    verdict != VERDICT_THREADS_MOVE)
+		return advise_on_thread_memory(verdict, usage);
 	const char *code = usage->placer.threads ? usage->placer.code : NULL;
 	const char *at = code ? ", at " : "";
 	code = code ? code : "";
@@ -184,8 +206,6 @@ char *placement_advice(enum placement_verdict verdict, const struct usage *usage
 				   usage->cpu.node, calls_for(usage)->bind, usage->users,
 				   usage->cpuless.node);
 	case VERDICT_OTHER_NODE:
-		if (usage->is_stack)
-			return advise_on_stack(usage);
 		return text_format("Bind it to node %d with %s, or let a thread "
 				   "there initialise it%s%s. Or move its threads to its memory.",
 				   usage->cpu.node, calls_for(usage)->bind, at, code);
@@ -212,4 +232,21 @@ char *placement_advice(enum placement_verdict verdict, const struct usage *usage
 	default:
 		return strdup("Nothing to fix.");
 	}
+}
+
+struct short_text placement_fix(enum placement_verdict verdict, const struct usage *usage)
+{
+	struct short_text fix = { "" };
+	if (belongs_to_thread(usage) ||
+	    (usage->size_bytes ?: usage->extent_bytes) < usage->page_size)
+		return fix;
+	if (verdict == VERDICT_OTHER_NODE || verdict == VERDICT_NO_CPUS)
+		snprintf(fix.text, sizeof(fix.text), "bind=%d", usage->cpu.node);
+	/* Interleaving does nothing for an object that is used in one page. */
+	bool is_spreadable = verdict == VERDICT_SHARED || verdict == VERDICT_READ_MOSTLY ||
+			     verdict == VERDICT_SERIAL_INITIALISATION ||
+			     verdict == VERDICT_MISPLACED_PARTS;
+	if (is_spreadable && usage->extent_bytes >= usage->page_size)
+		snprintf(fix.text, sizeof(fix.text), "interleave");
+	return fix;
 }

@@ -45,6 +45,8 @@ static struct usage read_usage(const struct db_rows *rows)
 			    .thread = db_text(rows, "placer_thread"),
 			    .code = db_text(rows, "placer_code") },
 		.is_stack = db_int(rows, "is_stack"),
+		.is_tls = db_int(rows, "is_tls"),
+		.size_bytes = db_int(rows, "size_bytes"),
 		.language = language_named(db_text(rows, "language")),
 	};
 }

@@ -25,7 +25,8 @@ struct usage {
 	int64_t not_beyond;  /* those, and the ones whose level leaves it open */
 	double cached_share; /* of its cost or of its samples, whichever is less */
 	double remote_cost, remote_store_cost;
-	bool is_stack;
+	bool is_stack, is_tls;
+	int64_t size_bytes;	/* 0 if unknown */
 	enum language language; /* of most of the code that uses it */
 
 	/*

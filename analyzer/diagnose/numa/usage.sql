@@ -139,9 +139,10 @@ SELECT w.object_id, w.recording_id, w.samples, w.placed, w.remote_cost,
        h.page_size, h.one_node, h.only_faults, h.sees_writes,
        p.node AS placer_node, p.node_share AS placer_share, p.threads AS placer_threads,
        p.thread AS placer_thread, p.code AS placer_code,
-       (SELECT kind = 'stack' FROM object_rows WHERE id = w.object_id) AS is_stack, g.language
+       o.kind = 'stack' AS is_stack, o.kind = 'tls' AS is_tls, o.size AS size_bytes, g.language
 FROM wholes w
 JOIN machines h USING (recording_id)
+LEFT JOIN object_rows o ON o.id = w.object_id
 LEFT JOIN (SELECT object_id, language, max(samples)
            FROM (SELECT facts.object_id, language, sum(samples) AS samples
                  FROM facts JOIN instruction_names n USING (instruction_id)
