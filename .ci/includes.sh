@@ -6,6 +6,7 @@ cd "$(dirname "$0")/.."
 
 order='
 cli
+collector/trial
 collector/session collector/import collector/doctor
 collector/pipeline
 collector/source

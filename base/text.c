@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/number.h"
@@ -16,6 +17,20 @@ char *text_format(const char *format, ...)
 		text = NULL;
 	va_end(args);
 	return text;
+}
+
+char *text_quote(const char *word)
+{
+	if (*word && !strpbrk(word, " \t\n\"'\\$`&|;<>()*?[]{}#~!"))
+		return strdup(word);
+	char *quoted = malloc(strlen(word) * strlen("'\\''") + sizeof("''"));
+	if (!quoted)
+		return NULL;
+	char *end = stpcpy(quoted, "'");
+	for (; *word; word++)
+		end = stpcpy(end, *word == '\'' ? "'\\''" : (char[]){ *word, 0 });
+	memcpy(end, "'", sizeof("'"));
+	return quoted;
 }
 
 bool text_equal(const char *a, const char *b)

@@ -12,6 +12,8 @@ bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 /* What follows the last slash, in place. */
 const char *text_basename(const char *path);
+/* As one word for a shell, in quotes if it needs them. */
+char *text_quote(const char *word);
 /* Writes 2 x size digits and a terminator. */
 void text_hex(char *out, const void *bytes, size_t size);
 

@@ -17,7 +17,7 @@ static const struct finder *const finders[] = {
 };
 
 enum {
-	TEXTS_IN_FINDING = 8
+	TEXTS_IN_FINDING = 10
 };
 
 struct finding_texts {
@@ -28,7 +28,8 @@ static struct finding_texts texts_of(struct finding *finding)
 {
 	return (struct finding_texts){ { &finding->kind, &finding->subject, &finding->label,
 					 &finding->tag, &finding->evidence, &finding->advice,
-					 &finding->declaration, &finding->view } };
+					 &finding->declaration, &finding->view, &finding->fix,
+					 &finding->fixed_ids } };
 }
 
 struct error *findings_add(struct findings *findings, const struct finding *finding)

@@ -20,6 +20,8 @@ struct finding {
 	const char *advice;	 /* a sentence or two: what to change */
 	const char *declaration; /* source text to paste, in several lines; or NULL */
 	const char *view; /* the view that tells more, with its operand; or NULL if none does */
+	const char *fix;  /* that `loadstone try` can apply instead, as for --fix; or NULL */
+	const char *fixed_ids; /* its objects, as "12,15"; NULL for just `object_id` */
 	/*
 	 * Set for a remedy that suits any slow memory: the part of the waiting that it can win.
 	 * Time that a more particular finding of the object has at stake is then taken out of

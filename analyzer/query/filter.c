@@ -195,6 +195,12 @@ static struct error *choose_cpus(struct db *db, const char *list, struct notes *
 					  " --cpu. `perf record` needs --sample-cpu for that.");
 }
 
+struct error *filter_choose_objects(struct db *db, const char *name)
+{
+	TRY(db_run(db, sql_forget_objects));
+	return db_run(db, sql_choose_objects, DB_TEXT(name));
+}
+
 struct error *filter_apply(struct db *db, const struct filter *filter, struct notes *notes,
 			   bool *read_rows)
 {

@@ -25,5 +25,7 @@ char *filter_describe(const struct filter *filter);
  */
 MUST_CHECK struct error *filter_apply(struct db *db, const struct filter *filter,
 				      struct notes *notes, bool *read_rows);
-/* Removes them. */
+/* Fills `chosen_objects` anew with what an --object matches. Nothing is filtered by that. */
+MUST_CHECK struct error *filter_choose_objects(struct db *db, const char *name);
+/* Removes them all. */
 MUST_CHECK struct error *filter_remove(struct db *db);

@@ -48,6 +48,9 @@ WITH matches AS (
 INSERT INTO chosen_objects
 SELECT id FROM matches WHERE distance = (SELECT min(distance) FROM matches);
 
+-- name: forget_objects
+DELETE FROM chosen_objects;
+
 -- name: choose_types
 INSERT INTO chosen_types
 SELECT id FROM types

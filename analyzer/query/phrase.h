@@ -1,6 +1,8 @@
 /* Builds up a sentence or a list, with one check for memory at its end. */
 #pragma once
 
+#include <inttypes.h>
+
 #include "base/cleanup.h"
 #include "base/text.h"
 
@@ -13,4 +15,11 @@ MUST_CHECK static inline char *phrase_append(char *phrase, const char *separator
 	AUTO_FREE char *before = phrase;
 	return before && more ? text_format("%s%s%s", before, *before ? separator : "", more)
 			      : NULL;
+}
+
+/* The same for a list such as "12,15". */
+MUST_CHECK static inline char *phrase_append_id(char *list, int64_t id)
+{
+	AUTO_FREE char *number = text_format("%" PRId64, id);
+	return phrase_append(list, ",", number);
 }

@@ -67,6 +67,7 @@ struct view_wishes {
 	bool for_screen; /* so without `top`, only the rows that matter */
 	bool assembly;
 	const char *symfs;
+	const char *input; /* the capture, for the commands that a reader is told to run; or NULL */
 };
 
 struct report {

@@ -82,6 +82,8 @@ static struct error *print_report(const struct arguments *arguments,
 		.for_screen = request->format == FORMAT_TABLE,
 		.assembly = arguments_has(arguments, "asm"),
 		.symfs = arguments_value(arguments, "symfs", NULL),
+		.input = request->format == FORMAT_TABLE ? arguments_value(arguments, "input", NULL)
+							 : NULL,
 	};
 	AUTO_DOCUMENT struct document document = { 0 };
 	TRY(view_build(request->view, report, operand, &document));

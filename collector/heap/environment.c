@@ -5,6 +5,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "collector/preload/fix/fix_plan.h"
 #include "collector/preload/protocol.h"
 
 #define LOADER_OF_32_BITS "/lib/ld-linux.so.2"
@@ -70,7 +71,7 @@ static struct error *add_search_path(environment *variables, const char *folder)
 }
 
 struct error *environment_build(environment *variables, const char *program_folder,
-				const char *segment_address)
+				const char *variable, const char *value)
 {
 	char home[PATH_MAX] = "";
 	TRY(find_folder(program_folder, home));
@@ -87,15 +88,16 @@ struct error *environment_build(environment *variables, const char *program_fold
 	AUTO_FREE char *folder = text_format("%s%s", home, has_platforms ? ANY_PLATFORM : "");
 	TRY_ALLOC(folder);
 
-	for (char **variable = environ; variable && *variable; variable++)
-		if (!text_starts_with(*variable, "LD_PRELOAD=") &&
-		    !text_starts_with(*variable, SEGMENT_VARIABLE "=") &&
-		    !(by_search && text_starts_with(*variable, "LD_LIBRARY_PATH=")))
-			TRY(add(variables, strdup(*variable)));
+	for (char **old = environ; old && *old; old++)
+		if (!text_starts_with(*old, "LD_PRELOAD=") &&
+		    !text_starts_with(*old, SEGMENT_VARIABLE "=") &&
+		    !text_starts_with(*old, PLAN_VARIABLE "=") &&
+		    !(by_search && text_starts_with(*old, "LD_LIBRARY_PATH=")))
+			TRY(add(variables, strdup(*old)));
 	if (by_search)
 		TRY(add_search_path(variables, folder));
 	TRY(add_preload(variables, by_search ? "" : folder));
-	TRY(add(variables, text_format(SEGMENT_VARIABLE "=%s", segment_address)));
+	TRY(add(variables, text_format("%s=%s", variable, value)));
 	TRY_ALLOC(vec_push(variables, NULL));
 	return NULL;
 }

@@ -8,9 +8,9 @@
 typedef VEC(char *) environment;
 
 /*
- * Copies ours, with the tracker first in LD_PRELOAD and `segment_address` for it to find. Fails,
+ * Copies ours, with the library first in LD_PRELOAD, and a variable that tells it its job. Fails,
  * saying why, if the library is missing or the loader could not be told its path.
  */
 MUST_CHECK struct error *environment_build(environment *variables, const char *program_folder,
-					   const char *segment_address);
+					   const char *variable, const char *value);
 void environment_clear(environment *variables);

@@ -26,7 +26,8 @@ static struct error *set_up_tracker(struct heap *heap, const char *program_folde
 	struct segment_settings settings = { .use_tsc = context->ticks.use_tsc,
 					     .track_blocks = heap->track_blocks };
 	TRY(inbox_create(settings, &context->inbox));
-	return environment_build(&heap->variables, program_folder, inbox_address(context->inbox));
+	return environment_build(&heap->variables, program_folder, SEGMENT_VARIABLE,
+				 inbox_address(context->inbox));
 }
 
 struct error *heap_create(const struct heap_options *options, struct notes *notes,

@@ -14,6 +14,7 @@
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "base/number.h"
+#include "collector/heap/shared_segment.h"
 
 enum {
 	BUSY_CHUNKS = CHUNK_COUNT / 16,
@@ -64,15 +65,9 @@ static struct error *create_segment(struct inbox *inbox, const struct segment_se
 {
 	unsigned long filters;
 	TRY(count_seccomp_filters(&filters));
-	int id = shmget(IPC_PRIVATE, sizeof(struct segment), IPC_CREAT | SHM_NORESERVE | 0600);
-	if (id < 0)
-		return error_errno(errno, "cannot create System V shared memory");
-	void *memory = shmat(id, NULL, 0);
-	int code = errno;
-	/* It now goes with its last user, however that ends. Linux still lets others attach. */
-	shmctl(id, IPC_RMID, NULL);
-	if (memory == (void *)-1)
-		return error_errno(code, "cannot attach System V shared memory");
+	void *memory;
+	int id;
+	TRY(shared_segment_create(sizeof(struct segment), &memory, &id));
 	inbox->segment = memory;
 	inbox->segment->settings = *settings;
 	for (size_t i = 0; i < CHUNK_MASKS; i++)

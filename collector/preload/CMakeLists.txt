@@ -1,4 +1,5 @@
-# The heap tracker, which is loaded into the profiled program: libc only, and never sanitized.
+# The heap tracker and the fixer, which are loaded into the profiled program. They use only libc, and
+# are never sanitized.
 
 install(FILES "${PROJECT_SOURCE_DIR}/include/loadstone.h" TYPE INCLUDE)
 if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -9,7 +10,7 @@ string(REGEX REPLACE "-f(no-)?sanitize[^ ]*" "" CMAKE_C_FLAGS "${CMAKE_C_FLAGS}"
 string(REGEX REPLACE "-f(no-)?sanitize[^ ]*" "" CMAKE_MODULE_LINKER_FLAGS
        "${CMAKE_MODULE_LINKER_FLAGS}")
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 foreach(shared cursor.c elf/cfi.c elf/cfi_row.c)
   list(APPEND sources "${PROJECT_SOURCE_DIR}/base/${shared}")
 endforeach()

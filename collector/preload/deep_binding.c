@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "collector/preload/channel.h"
+#include "collector/preload/fix/fixer.h"
 #include "collector/preload/loaded_symbols.h"
 #include "collector/preload/next.h"
 
@@ -17,15 +18,22 @@ void deep_binding_start(void)
 }
 
 /* Where another library stands between the tracker and libc, the symbol stays as it is. */
-#define REDIRECT(function) symbols_redirect(libc, #function, (const void *)next.function);
+#define REDIRECT(function) symbols_redirect(libc, #function, (const void *)real->function);
+
+static void redirect_all(const struct next *real)
+{
+	NEXT_FUNCTIONS(REDIRECT)
+	symbols_redirect(libc, "mmap64", (const void *)real->mmap);
+}
 
 static COLD void redirect_libc(void)
 {
-	if (!libc || !channel.tracks_blocks || !channel_enter())
-		return;
-	NEXT_FUNCTIONS(REDIRECT)
-	symbols_redirect(libc, "mmap64", (const void *)next.mmap);
-	channel_exit();
+	if (libc && fixer.has_heap) {
+		redirect_all(&fixer.real);
+	} else if (libc && channel.tracks_blocks && channel_enter()) {
+		redirect_all(&next);
+		channel_exit();
+	}
 }
 
 static bool is_libc(const char *path)

@@ -48,9 +48,7 @@ static bool prepare(struct segment *segment)
 	if (system_call(SYS_madvise, (long)&channel_process, sizeof(channel_process),
 			MADV_WIPEONFORK, 0) != 0)
 		return false;
-	/* Not static, so that a process which stays out or leaves does not pay for them. */
-	channel.tables = system_map((long)unwind_table_bytes, PROT_READ | PROT_WRITE,
-				    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	channel.tables = system_zeros(unwind_table_bytes);
 	if (channel.tables)
 		unwind_start(channel.tables);
 	return channel.tables != NULL;

@@ -1,6 +1,7 @@
 /* The C allocation functions. Untracked calls are tail calls, which leave no frame of ours. */
 #include <malloc.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "collector/preload/blocks.h"
 #include "collector/preload/loader.h"
@@ -33,13 +34,6 @@ static COLD void clear_stack_once(void)
 		UNLIKELY(!first) && retreat_to_make_room(bytes) ? next.call : first;               \
 	})
 
-/* An overflow makes the real call fail, so that the result is not used. */
-INLINE size_t product(size_t count, size_t size)
-{
-	size_t bytes;
-	return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
-}
-
 /* A resize to nothing frees the block. Any other that fails leaves it. */
 INLINE void *leave_resize(const struct call *call, const void *old, void *block, size_t size)
 {
@@ -58,7 +52,7 @@ EXPORT void *calloc(size_t count, size_t size)
 {
 	if (!channel.tracks_blocks)
 		return UNTRACKED(calloc)(count, size);
-	size_t bytes = product(count, size);
+	size_t bytes = saturating_product(count, size);
 	struct call call = blocks_enter(ENTRY_FRAME, ALLOCATOR_CALLOC, bytes, NULL);
 	return blocks_leave(&call, NULL, ALLOCATE(bytes, calloc(count, size)), bytes);
 }
@@ -75,7 +69,7 @@ EXPORT void *reallocarray(void *old, size_t count, size_t size)
 {
 	if (!channel.tracks_blocks)
 		return UNTRACKED(reallocarray)(old, count, size);
-	size_t bytes = product(count, size);
+	size_t bytes = saturating_product(count, size);
 	struct call call = blocks_enter(ENTRY_FRAME, ALLOCATOR_REALLOC, bytes, old);
 	return leave_resize(&call, old, ALLOCATE(bytes, reallocarray(old, count, size)), bytes);
 }
@@ -132,4 +126,16 @@ EXPORT void free(void *block)
 	if (block && channel.tracks_blocks)
 		emit_free(block);
 	UNTRACKED(free)(block);
+}
+
+/* These two are here only for the fixer. */
+EXPORT size_t malloc_usable_size(void *block)
+{
+	return UNTRACKED(malloc_usable_size)(block);
+}
+
+EXPORT void _exit(int status)
+{
+	UNTRACKED(_exit)(status);
+	__builtin_unreachable();
 }

@@ -1,4 +1,4 @@
-/* The functions that the program would have called without the tracker. */
+/* The functions that the program would have called without the tracker, or the fixer's. */
 #pragma once
 
 #include <stddef.h>
@@ -10,6 +10,7 @@
 #define NEXT_FUNCTIONS(X) \
 	X(malloc) X(calloc) X(realloc) X(reallocarray) X(aligned_alloc) X(memalign) \
 	X(posix_memalign) X(valloc) X(pvalloc) X(mmap) X(mremap) X(munmap) X(free) \
+	X(malloc_usable_size) X(_exit) \
 	X(prctl) X(syscall) X(clone) X(setrlimit) X(prlimit) X(mlockall) X(dlopen)
 /* clang-format on */
 
@@ -27,6 +28,8 @@ struct next {
 	void *(*mremap)(void *old, size_t old_size, size_t size, int flags, ...);
 	int (*munmap)(void *start, size_t size);
 	void (*free)(void *block);
+	size_t (*malloc_usable_size)(void *block);
+	void (*_exit)(int status);
 
 	int (*prctl)(int option, ...);
 	long (*syscall)(long number, ...);

@@ -1,11 +1,14 @@
 /*
  * C++'s new and delete. The real operator always does the work, so new handlers, bad_alloc and
  * replacements behave as ever; nothing here needs undoing when it throws. The standard library's
- * operators go through malloc and are seen there. Only an allocator's own are reported from here.
+ * operators go through malloc and are seen there. Only an allocator's own are reported from here,
+ * or given a fix.
  */
 #include "collector/preload/operators.h"
 
 #include "collector/preload/blocks.h"
+#include "collector/preload/fix/fixed_blocks.h"
+#include "collector/preload/fix/fixer.h"
 #include "collector/preload/loaded_symbols.h"
 
 /* The forms differ in their last arguments, which are all words and are simply passed on. */
@@ -40,6 +43,7 @@ struct operator_binding {
 	const char *name;
 	void *function;	   /* NULL if the program started without this operator */
 	bool is_allocator; /* its object also has a malloc */
+	bool is_fixed;	   /* that is the malloc beneath the fixer, so `free` can end its blocks */
 };
 
 #define INDEX(name) INDEX##name,
@@ -59,7 +63,10 @@ void operators_start(void)
 			symbols_definer(symbols_own_object()->l_next, binding->name);
 		if (definer) {
 			binding->function = symbols_find_in(definer, binding->name);
-			binding->is_allocator = symbols_find_in(definer, "malloc") != NULL;
+			void *its_malloc = symbols_find_in(definer, "malloc");
+			binding->is_allocator = its_malloc != NULL;
+			binding->is_fixed =
+				fixer.has_heap && its_malloc == (void *)fixer.real.malloc;
 		} else {
 			/* Each plug-in of a C program must get the operator that it brings. */
 			symbols_withdraw(binding->name);
@@ -96,6 +103,14 @@ INLINE void *function_of(const struct operator_binding *binding)
 	{                                                                                          \
 		const struct operator_binding *binding = &bindings[INDEX##name];                   \
 		new_operator *real = function_of(binding);                                         \
+		void *fixed =                                                                      \
+			UNLIKELY(binding->is_fixed)                                                \
+				? fixed_blocks_allocate(                                           \
+					  ENTRY_FRAME, size,                                       \
+					  __builtin_strstr(#name, "align_val_t") ? second : 0)     \
+				: NULL;                                                            \
+		if (fixed)                                                                         \
+			return fixed;                                                              \
 		if (!binding->is_allocator || !channel.tracks_blocks)                              \
 			return real(size, second, third);                                          \
 		struct call call = blocks_enter(ENTRY_FRAME, ALLOCATOR_NEW, size, NULL);           \
@@ -111,6 +126,9 @@ NEW_OPERATORS(DEFINE_NEW)
 		delete_operator *real = function_of(binding);                                      \
 		if (block && binding->is_allocator && channel.tracks_blocks)                       \
 			emit_free(block);                                                          \
-		real(block, second, third);                                                        \
+		if (UNLIKELY(binding->is_fixed))                                                   \
+			next.free(block);                                                          \
+		else                                                                               \
+			real(block, second, third);                                                \
 	}
 DELETE_OPERATORS(DEFINE_DELETE)

@@ -6,6 +6,7 @@
 
 #include "collector/preload/channel.h"
 #include "collector/preload/deep_binding.h"
+#include "collector/preload/fix/fixer.h"
 #include "collector/preload/join.h"
 #include "collector/preload/loaded_symbols.h"
 #include "collector/preload/loader.h"
@@ -13,10 +14,10 @@
 #include "collector/preload/next.h"
 #include "collector/preload/operators.h"
 
-static const char *find_setting(char **environment)
+static const char *find_setting(char **environment, const char *prefix)
 {
 	for (; environment && *environment; environment++) {
-		const char *value = after_prefix(*environment, SEGMENT_VARIABLE "=");
+		const char *value = after_prefix(*environment, prefix);
 		if (value)
 			return value;
 	}
@@ -47,13 +48,16 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 	(void)count;
 	(void)arguments;
 	next_resolve();
-	operators_start();
 	deep_binding_start();
 	enum heap_coverage coverage = find_coverage();
 	loader_start();
 	if (coverage != COVERAGE_SANITIZER)
 		mappings_start();
-	const char *setting = find_setting(environment);
+	const char *plan = find_setting(environment, PLAN_VARIABLE "=");
+	if (plan)
+		fixer_start(plan, coverage);
+	operators_start();
+	const char *setting = find_setting(environment, SEGMENT_VARIABLE "=");
 	bool attached = setting && join_recording(setting, coverage);
 	if (coverage == COVERAGE_SANITIZER)
 		make_way_for_sanitizer();

@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 
 #define EXPORT __attribute__((visibility("default")))
@@ -34,16 +35,34 @@ static inline long system_call(long number, long a, long b, long c, long d)
 	return number;
 }
 
+static inline long system_call_6(long number, long a, long b, long c, long d, long e, long f)
+{
+	register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
+	__asm__ volatile("syscall"
+			 : "+a"(number)
+			 : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+			 : "rcx", "r11", "memory");
+	return number;
+}
+
 /* mmap at any address. NULL on failure. */
 static inline void *system_map(long size, long protection, long flags, long fd, long offset)
 {
-	long result = SYS_mmap;
-	register long r10 __asm__("r10") = flags, r8 __asm__("r8") = fd, r9 __asm__("r9") = offset;
-	__asm__ volatile("syscall"
-			 : "+a"(result)
-			 : "D"(0L), "S"(size), "d"(protection), "r"(r10), "r"(r8), "r"(r9)
-			 : "rcx", "r11", "memory");
+	long result = system_call_6(SYS_mmap, 0, size, protection, flags, fd, offset);
 	return result < 0 ? NULL : (void *)result;
+}
+
+/* For tables, which as static data would cost a process that has no use for them. */
+static inline void *system_zeros(size_t size)
+{
+	return system_map((long)size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+/* An overflow gives a size that makes the real call fail. */
+INLINE size_t saturating_product(size_t count, size_t size)
+{
+	size_t bytes;
+	return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
 }
 
 /* With the very call and flags that the dynamic loader opens libraries with. */
@@ -62,7 +81,8 @@ static inline bool system_can_read(uintptr_t address)
 static inline uint64_t read_number(const char **text, unsigned base)
 {
 	uint64_t value = 0;
-	for (char digit; (digit = **text) && (++*text, digit != ':' && digit != ' ');)
+	for (char digit;
+	     (digit = **text) && (++*text, digit != ':' && digit != ' ' && digit != '-');)
 		value = value * base + (uint64_t)(digit <= '9' ? digit - '0' : digit - 'a' + 10);
 	return value;
 }

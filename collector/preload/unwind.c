@@ -62,7 +62,7 @@ void unwind_start(void *memory)
  */
 static COLD uintptr_t probe_stack(uintptr_t sp, uintptr_t high, uintptr_t wanted)
 {
-	if (wanted - sp > LARGEST_STACK_BYTES || !channel_enter())
+	if (wanted - sp > LARGEST_STACK_BYTES || (channel.segment && !channel_enter()))
 		return high;
 	struct extent known = readable;
 	while (high < wanted) {
@@ -73,7 +73,8 @@ static COLD uintptr_t probe_stack(uintptr_t sp, uintptr_t high, uintptr_t wanted
 		else
 			break;
 	}
-	channel_exit();
+	if (channel.segment)
+		channel_exit();
 	bool joins = sp >= known.low && sp <= known.high;
 	readable = (struct extent){ joins ? known.low : sp & -PAGE_BYTES, high };
 	return high;
@@ -165,6 +166,19 @@ INLINE uint64_t walk_stack(const struct entry_frame *entry, unsigned reach, stru
 	}
 	*length = count;
 	return hash | 1;
+}
+
+void unwind_while(const struct entry_frame *entry, uint64_t generation, unwind_visitor *visit,
+		  void *context)
+{
+	rules_refresh(generation);
+	struct unwind_walk walk = { entry->return_address, (uintptr_t)(entry + 1),
+				    &entry->caller_bp, readable_end(entry) };
+	for (int steps = 0; steps < STEP_LIMIT; steps++) {
+		struct frame_rule rule = rules_find(walk.ip);
+		if (!(rule.is_tracker || visit(context, walk.ip)) || !step(&walk, rule))
+			return;
+	}
 }
 
 /* The depth of the stack tells most callers of one wrapper apart, and all threads. */

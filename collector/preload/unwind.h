@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -27,6 +28,11 @@ uint64_t unwind(const struct entry_frame *entry, uint64_t generation, unsigned r
 		uint64_t *addresses, size_t *count);
 /* The hash that a recent walk gave this stack; else 0. */
 uint64_t unwind_recognise(const struct entry_frame *entry, uint64_t generation);
+
+/* Shows `visit` each return address outside this library, innermost first, until it says false. */
+typedef bool unwind_visitor(void *context, uintptr_t return_address);
+void unwind_while(const struct entry_frame *entry, uint64_t generation, unwind_visitor *visit,
+		  void *context);
 
 static inline uint64_t unwind_mix(uint64_t hash, uint64_t value)
 {

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "collector/pages/paging.h"
 #include "collector/process/proc/proc.h"
 
@@ -19,15 +20,12 @@ static struct error *append(characters *line, const char *text)
 	return NULL;
 }
 
-/* Quoted where a shell would need it. */
 static struct error *append_word(characters *line, const char *word)
 {
-	bool quoted = !*word || strpbrk(word, " \t\n\"'\\$`&|;<>()*?[]{}#~!");
+	AUTO_FREE char *quoted = text_quote(word);
+	TRY_ALLOC(quoted);
 	TRY(append(line, line->count ? " " : ""));
-	TRY(append(line, quoted ? "'" : ""));
-	for (; *word; word++)
-		TRY(append(line, *word == '\'' ? "'\\''" : (char[]){ *word, 0 }));
-	return append(line, quoted ? "'" : "");
+	return append(line, quoted);
 }
 
 static struct error *command_line(char *const *command, pid_t pid, characters *line)

@@ -13,8 +13,12 @@ enum {
 	STATUS_SIGNAL_BASE = 128,
 };
 
-static _Noreturn void run_child(int channel, char *const *command, char *const *environment)
+static _Noreturn void run_child(int channel, char *const *command, char *const *environment,
+				const int *streams)
 {
+	for (int fd = 0; streams && fd <= STDERR_FILENO; fd++)
+		if (dup2(streams[fd], fd) < 0)
+			_exit(STATUS_NEVER_RELEASED);
 	char go;
 	if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) != 1)
 		_exit(STATUS_NEVER_RELEASED);
@@ -24,7 +28,8 @@ static _Noreturn void run_child(int channel, char *const *command, char *const *
 	_exit(code == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
 }
 
-struct error *launch_fork(struct launch *launch, char *const *command, char *const *environment)
+struct error *launch_fork(struct launch *launch, char *const *command, char *const *environment,
+			  const int *streams)
 {
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
@@ -33,7 +38,7 @@ struct error *launch_fork(struct launch *launch, char *const *command, char *con
 	int code = errno;
 	if (!pid) {
 		close(ends[0]);
-		run_child(ends[1], command, environment);
+		run_child(ends[1], command, environment, streams);
 	}
 	close(ends[1]);
 	if (pid < 0) {

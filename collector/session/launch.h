@@ -16,9 +16,12 @@ struct launch {
 	int failure_status; /* 126 or 127, if the exec failed */
 };
 
-/* Before anything that the program should not inherit: threads, signal masks, limits. */
+/*
+ * Before anything that the program should not inherit: threads, signal masks, limits. `streams` are
+ * its stdin, stdout and stderr; NULL for ours.
+ */
 MUST_CHECK struct error *launch_fork(struct launch *launch, char *const *command,
-				     char *const *environment);
+				     char *const *environment, const int *streams);
 MUST_CHECK struct error *launch_release(struct launch *launch);
 /* Waits until the released child has exec'd, or has failed to. */
 MUST_CHECK struct error *launch_check_exec(struct launch *launch);

@@ -47,7 +47,7 @@ static struct error *fork_program(struct session *session)
 	if (options->track_heap || options->paused)
 		TRY(heap_create(&heap, options->notes, &session->heap));
 	return launch_fork(&session->launch, options->command,
-			   session->heap ? heap_environment(session->heap) : environ);
+			   session->heap ? heap_environment(session->heap) : environ, NULL);
 }
 
 static uint64_t read_clock(void *context)

@@ -23,6 +23,7 @@ _loadstone() {
 		case $command:$previous in
 		*:--source) words='auto pebs ibs timer faults watch' ;;
 		record:--call-graph) words='fp dwarf' ;;
+		try:--fix) words='huge-pages align interleave bind= keep-freed' ;;
 		export:--format) words='pprof folded csv' ;;
 		*:--format) words='table json csv' ;;
 		record:-p | record:--pid) words=$(cd /proc && echo [0-9]*) ;;

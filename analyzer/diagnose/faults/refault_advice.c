@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analyzer/diagnose/fix_wording.h"
 #include "analyzer/query/units.h"
 #include "base/number.h"
 #include "base/text.h"
@@ -10,19 +11,6 @@ enum {
 	MOST_NAMED_SITES = 3,
 	/* A worker's arena in glibc is made of 64 MiB heaps, and no setting keeps an empty one. */
 	SAFE_IN_ARENA_BYTES = 48 << 20,
-};
-
-static const char *const ways_to_keep[LANGUAGES] = {
-	[LANGUAGE_UNKNOWN] = "allocate it once, outside the loop, and pass it in",
-	[LANGUAGE_C] = "allocate it once, outside the loop, and free it after the last use",
-	[LANGUAGE_CXX] =
-		"allocate it once, outside the loop or as a member; a std::vector keeps its"
-		" memory through clear(), resize() and assign()",
-	[LANGUAGE_RUST] = "create the Vec outside the loop and pass it as &mut; it keeps its memory"
-			  " through clear() and resize()",
-	[LANGUAGE_GO] = "make the slice outside the loop and reuse it as s[:0], or use a sync.Pool",
-	[LANGUAGE_FORTRAN] = "allocate it once in the caller, or declare it `allocatable, save`,"
-			     " allocate it only if `.not. allocated`, and drop the `deallocate`",
 };
 
 /* "a (x.c:1), b (x.c:2), c (x.c:3) and 4 more sites". */
@@ -92,10 +80,7 @@ char *refault_advice_remedy(const struct refaults *refaults)
 	if (first->is_crowd && !first->is_mapped)
 		return text_format("Keep these blocks between uses, in a pool or a free list.%s",
 				   tunables);
-	return text_format(
-		"Keep %s buffer between uses: %s.%s", refaults->sites.count > 1 ? "each" : "this",
-		first->is_mapped
-			? "map it once, outside the loop, and clear what must be zero again"
-			: ways_to_keep[first->language],
-		tunables);
+	return text_format("Keep %s buffer between uses: %s.%s",
+			   refaults->sites.count > 1 ? "each" : "this",
+			   fix_wording_keeping(first->language, first->is_mapped), tunables);
 }

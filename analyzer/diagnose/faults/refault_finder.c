@@ -4,8 +4,9 @@
 #include "analyzer/diagnose/faults/refault_advice.h"
 #include "analyzer/diagnose/findings.h"
 #include "analyzer/query/account.h"
+#include "analyzer/query/phrase.h"
 #include "analyzer/query/units.h"
-#include "base/text.h"
+#include "base/fix.h"
 
 static const double LEAST_SHARE = 0.05;
 /*
@@ -31,7 +32,10 @@ static struct error *add_finding(const struct refaults *refaults, double share, 
 	AUTO_FREE char *advice = refault_advice_remedy(refaults);
 	AUTO_FREE char *option = object_labels_option(first->object_id, first->label);
 	AUTO_FREE char *view = option ? text_format("objects %s", option) : NULL;
-	TRY_ALLOC(evidence && advice && view);
+	AUTO_FREE char *ids = strdup("");
+	VEC_FOREACH(site, &refaults->sites)
+		ids = phrase_append_id(ids, site->object_id);
+	TRY_ALLOC(evidence && advice && view && ids);
 	findings->explained_kernel_share += share;
 	return findings_add(findings, &(struct finding){ .kind = "page faults",
 							 .share = share,
@@ -42,7 +46,9 @@ static struct error *add_finding(const struct refaults *refaults, double share, 
 							 .tag = "faulted in again",
 							 .evidence = evidence,
 							 .advice = advice,
-							 .view = view });
+							 .view = view,
+							 .fix = fix_kind_names[FIX_KEEP_FREED],
+							 .fixed_ids = ids });
 }
 
 static struct error *add_doubt(const struct refaults *refaults, struct notes *doubts)

@@ -32,6 +32,7 @@ static struct error *find(struct report *report, struct findings *findings)
 						   .evidence = db_text(&rows, "evidence"),
 						   .advice = db_text(&rows, "advice"),
 						   .view = "numa",
+						   .fix = db_text(&rows, "fix"),
 					   }));
 	return db_rows_error(&rows);
 }

@@ -3,7 +3,8 @@ SELECT EXISTS (SELECT 1 FROM chosen_accesses WHERE cpu_node <> mem_node);
 
 -- name: list_findings
 -- ?1 is the least share that is worth a finding. Where stores have no cost, a share of them does.
-SELECT t.share, d.object_id, o.name AS object, o.label, d.diagnosis, d.evidence, d.advice
+SELECT t.share, d.object_id, o.name AS object, o.label, d.diagnosis, d.evidence, d.advice,
+       d.fix
 FROM numa_diagnoses d
 JOIN (SELECT object_id, max(coalesce(share(total(remote_cost)), 0),
                             coalesce(store_share(total(remote_store_cost)), 0)) AS share

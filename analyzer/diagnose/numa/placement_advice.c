@@ -4,34 +4,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "analyzer/diagnose/fix_wording.h"
 #include "base/text.h"
-
-/* The calls by which a program places its memory and its threads. */
-struct placing_calls {
-	const char *bind, *interleave, *pin, *start_pinned;
-};
-
-static const struct placing_calls *calls_for(const struct usage *usage)
-{
-	static const struct placing_calls calls[LANGUAGES] = {
-		[LANGUAGE_C] = { "numa_alloc_onnode or mbind",
-				 "numa_alloc_interleaved_subset or mbind(MPOL_INTERLEAVE)",
-				 "pthread_setaffinity_np, numa_run_on_node or OMP_PROC_BIND=true",
-				 "pthread_attr_setaffinity_np" },
-		[LANGUAGE_RUST] = { "libc::syscall(SYS_mbind) and MPOL_BIND",
-				    "libc::syscall(SYS_mbind) and MPOL_INTERLEAVE",
-				    "libc::sched_setaffinity",
-				    "libc::sched_setaffinity in the thread that spawns it" },
-		[LANGUAGE_GO] = { "memory from syscall.Mmap, SYS_MBIND and MPOL_BIND",
-				  "memory from syscall.Mmap, SYS_MBIND and MPOL_INTERLEAVE",
-				  "runtime.LockOSThread and then unix.SchedSetaffinity",
-				  "runtime.LockOSThread and then unix.SchedSetaffinity" },
-		[LANGUAGE_FORTRAN] = { "numa_alloc_onnode through bind(c) and c_f_pointer",
-				       "numa_alloc_interleaved_subset through bind(c) and c_f_pointer",
-				       "OMP_PROC_BIND=true and OMP_PLACES=cores", "OMP_PLACES" },
-	};
-	return &calls[calls[usage->language].bind ? usage->language : LANGUAGE_C];
-}
 
 const char *placement_name(enum placement_verdict verdict)
 {
@@ -150,7 +124,7 @@ static char *advise_on_shared(const struct usage *usage)
 	return text_format(
 		"Interleave it over nodes %s, with %s; `numactl --interleave=%s` does so for the whole "
 		"program.%s",
-		usage->users, calls_for(usage)->interleave, usage->users,
+		usage->users, fix_wording_placing(usage->language)->interleave, usage->users,
 		usage->sees_writes ? ""
 				   : " Stores were not sampled: if it is seldom written, "
 				     "a copy on each node is better.");
@@ -174,8 +148,8 @@ static char *advise_on_thread_memory(enum placement_verdict verdict, const struc
 		return text_format(
 			"%s lies where its thread began: start that thread on node %d, with %s or "
 			"`numactl --cpunodebind=%d`. Or take what other threads use %s.",
-			subject, usage->cpu.node, calls_for(usage)->start_pinned, usage->cpu.node,
-			away);
+			subject, usage->cpu.node,
+			fix_wording_placing(usage->language)->start_pinned, usage->cpu.node, away);
 	const char *own = verdict == VERDICT_READ_MOSTLY ? "copy what it reads into"
 			  : verdict == VERDICT_SHARED	 ? "gather its results in"
 							 : "keep its part in";
@@ -203,16 +177,17 @@ char *placement_advice(enum placement_verdict verdict, const struct usage *usage
 		return text_format("It is on a node without CPUs. Bind it to node %d, with "
 				   "%s, or with `numactl --membind=%s`, and leave "
 				   "node %d to colder data.",
-				   usage->cpu.node, calls_for(usage)->bind, usage->users,
-				   usage->cpuless.node);
+				   usage->cpu.node, fix_wording_placing(usage->language)->bind,
+				   usage->users, usage->cpuless.node);
 	case VERDICT_OTHER_NODE:
 		return text_format("Bind it to node %d with %s, or let a thread "
 				   "there initialise it%s%s. Or move its threads to its memory.",
-				   usage->cpu.node, calls_for(usage)->bind, at, code);
+				   usage->cpu.node, fix_wording_placing(usage->language)->bind, at,
+				   code);
 	case VERDICT_THREADS_MOVE:
 		return text_format(
 			"Pin each thread to a node before it first touches its data, with %s.",
-			calls_for(usage)->pin);
+			fix_wording_placing(usage->language)->pin);
 	case VERDICT_SERIAL_INITIALISATION:
 		return text_format("Initialise it in parallel%s%s: let each thread, pinned to its "
 				   "node, first write the part that it will use.",
@@ -226,7 +201,7 @@ char *placement_advice(enum placement_verdict verdict, const struct usage *usage
 	case VERDICT_READ_MOSTLY:
 		return text_format("Replicate it: keep a copy on each of nodes %s, "
 				   "with %s, and let each thread read its own node's.",
-				   usage->users, calls_for(usage)->bind);
+				   usage->users, fix_wording_placing(usage->language)->bind);
 	case VERDICT_SHARED:
 		return advise_on_shared(usage);
 	default:

@@ -1,30 +1,12 @@
 /* A working set that is far beyond the TLB's reach, on small pages. */
+#include "analyzer/diagnose/fix_wording.h"
 #include "analyzer/diagnose/patterns/huge_pages.sql.h"
 #include "analyzer/diagnose/patterns/problems.h"
 #include "analyzer/query/phrase.h"
 #include "analyzer/query/units.h"
+#include "base/fix.h"
 
 #define MODE_FILE "/sys/kernel/mm/transparent_hugepage/enabled"
-
-enum {
-	HUGE_PAGE_BYTES = 2 << 20
-};
-
-/* madvise refuses an address inside a page, and that is what malloc returns. */
-static const char *call_in(enum language language)
-{
-	switch (language) {
-	case LANGUAGE_RUST:
-		return "libc::madvise((ptr as usize & !4095) as _, bytes, libc::MADV_HUGEPAGE)";
-	case LANGUAGE_GO:
-		return "syscall.Madvise(its bytes, syscall.MADV_HUGEPAGE)";
-	case LANGUAGE_FORTRAN:
-		return "C's madvise, through iso_c_binding, with MADV_HUGEPAGE (14) and its address"
-		       " rounded down to 4096,";
-	default:
-		return "madvise((void *)((uintptr_t)start & -4096), bytes, MADV_HUGEPAGE)";
-	}
-}
 
 static char *advise_asking(const struct db_rows *row)
 {
@@ -33,11 +15,12 @@ static char *advise_asking(const struct db_rows *row)
 			   language != LANGUAGE_GO;
 	bool is_in_pieces =
 		db_int(row, "blocks") > 1 &&
-		db_int(row, "bytes_allocated") / db_int(row, "blocks") < HUGE_PAGE_BYTES;
+		db_int(row, "bytes_allocated") / db_int(row, "blocks") < FIX_HUGE_PAGE_BYTES;
 	const char *setting = "run it with GLIBC_TUNABLES=glibc.malloc.hugetlb=1";
 	if (is_malloced && is_in_pieces)
 		return text_format("If malloc is that of glibc 2.35 or later, %s.", setting);
-	return text_format("Call %s before it is first written%s%s.", call_in(language),
+	return text_format("Call %s before it is first written%s%s.",
+			   fix_wording_huge_pages(language),
 			   is_malloced ? "; or, with the malloc of glibc 2.35 or later, " : "",
 			   is_malloced ? setting : "");
 }
@@ -67,6 +50,7 @@ static void word(const struct db_rows *row, struct finding *finding)
 	finding->part_won = db_real(row, "part_won");
 	finding->tag = text_format("%s KiB pages", page.text);
 	finding->advice = advise(row);
+	finding->fix = db_int(row, "is_shared") ? NULL : fix_kind_names[FIX_HUGE_PAGES];
 	char *evidence =
 		text_format("%s makes %s over %s in %s KiB pages, of which the TLB covers %s.",
 			    problem_text(row, "code"),

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analyzer/diagnose/declaration.h"
+#include "analyzer/diagnose/fix_wording.h"
 #include "base/number.h"
 #include "base/text.h"
 
@@ -33,21 +34,7 @@ const char *separation_allocation(const struct separation *it, const struct side
 	    !separation_can_align(it) || text_equal(side->allocator, "mmap") ||
 	    text_equal(side->allocator, "mremap"))
 		return "";
-	if (it->language == LANGUAGE_RUST)
-		return " Box, Vec and Arc honour that alignment.";
-	if (text_equal(side->allocator, "new") ||
-	    (it->language == LANGUAGE_CXX && text_equal(side->allocator, "memalign")))
-		return " From C++17 on, new, std::vector and make_shared honour that alignment;"
-		       " before it, they need -faligned-new.";
-	if (text_equal(side->allocator, "calloc"))
-		return " calloc does not align it: use aligned_alloc(" LINE ", size), and then"
-		       " memset(block, 0, size) to keep the zeroing.";
-	if (text_equal(side->allocator, "realloc"))
-		return " realloc does not keep an alignment: grow it with aligned_alloc(" LINE
-		       ", size), memcpy and free.";
-	if (side->allocator)
-		return " Allocate it with aligned_alloc(" LINE ", size).";
-	return " Allocate it aligned to " LINE " bytes, and still zero it if it is zeroed now.";
+	return fix_wording_aligning(it->language, side->allocator);
 }
 
 /* As the source calls it: C and C++ have the keyword, the others do not. */

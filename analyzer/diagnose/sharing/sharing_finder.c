@@ -4,8 +4,9 @@
 #include "analyzer/diagnose/findings.h"
 #include "analyzer/diagnose/sharing/remedy.h"
 #include "analyzer/diagnose/waiting/lock_findings.h"
+#include "analyzer/query/phrase.h"
+#include "base/fix.h"
 #include "base/number.h"
-#include "base/text.h"
 
 enum {
 	MOST_ROWS = 1 << 15 /* of samples to read, which keeps the default report quick */
@@ -24,6 +25,14 @@ static struct finding *find_twin(struct findings *findings, const struct finding
 		    text_equal(other->kind, finding->kind))
 			return other;
 	return NULL;
+}
+
+/* Whether the two would be on different lines, if each block started one. */
+static bool aligning_parts(const struct side *low, const struct side *high)
+{
+	return !side_same_block(low, high) ||
+	       (low->element_bytes % CACHE_LINE_BYTES == 0 &&
+		low->offset / CACHE_LINE_BYTES != high->offset / CACHE_LINE_BYTES);
 }
 
 static struct error *add_finding(struct report *report, const struct shared_line *line,
@@ -58,7 +67,13 @@ static struct error *add_finding(struct report *report, const struct shared_line
 	AUTO_FREE char *evidence = sharing_advice_evidence(line, &sides);
 	AUTO_REMEDY struct remedy remedy = { 0 };
 	TRY(remedy_find(report->db, line, &sides, &remedy));
-	TRY_ALLOC(tag && objects && labels && evidence);
+	AUTO_FREE char *ids =
+		phrase_append_id(phrase_append_id(strdup(""), low->object_id), high->object_id);
+	TRY_ALLOC(tag && objects && labels && evidence && ids);
+	if (is_false && low != high && aligning_parts(low, high)) {
+		finding.fix = fix_kind_names[FIX_ALIGN];
+		finding.fixed_ids = ids;
+	}
 	finding.subject = *objects ? objects : "unknown memory";
 	finding.label = *labels ? labels : NULL;
 	finding.tag = tag;

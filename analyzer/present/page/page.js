@@ -37,7 +37,8 @@ function findingCards(summary, link) {
         html("span", { class: "name", title: finding.label }, link(finding, finding.label))),
       notes([finding.evidence].filter(Boolean)),
       notes([finding.advice].filter(Boolean), "plain"),
-      sourceText(finding.declaration)));
+      sourceText(finding.declaration),
+      sourceText(finding.try)));
   const others = findings.rows.length + findings.more - cards.length;
   const verdict = notes([findings.title].filter(Boolean));
   return [cards.length ? html("div", { class: "columns" }, cards) : verdict,

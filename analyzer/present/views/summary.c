@@ -2,6 +2,7 @@
 
 #include "analyzer/diagnose/findings.h"
 #include "analyzer/diagnose/patterns/hot_walks.h"
+#include "analyzer/diagnose/trial/suggestion.h"
 #include "analyzer/present/account_table.h"
 #include "analyzer/present/object_ranking.h"
 #include "analyzer/present/trust.h"
@@ -47,19 +48,24 @@ static const struct column finding_columns[] = {
 	{ "view", COLUMN_TEXT, .flags = DATA_ONLY },
 	{ "story", COLUMN_DETAIL, .flags = SHOW_ONLY },
 	{ "declaration", COLUMN_SOURCE },
+	{ "fix", COLUMN_TEXT, .flags = DATA_ONLY },
+	{ "try", COLUMN_SOURCE },
 	{ 0 },
 };
 
-static char *tell_story(const struct finding *it)
+static char *tell_story(const struct finding *it, const char *command)
 {
 	const char *evidence = it->evidence ?: "", *advice = it->advice ?: "";
 	const char *space = *evidence && *advice ? " " : "";
+	const char *lead = command ? " The command below measures the gain, without an edit." : "";
 	if (!it->view)
-		return text_format("%s%s%s", evidence, space, advice);
-	return text_format("%s%s%s See `loadstone report %s`.", evidence, space, advice, it->view);
+		return text_format("%s%s%s%s", evidence, space, advice, lead);
+	return text_format("%s%s%s See `loadstone report %s`.%s", evidence, space, advice, it->view,
+			   lead);
 }
 
-static struct error *add_findings(const struct findings *findings, struct document *document)
+static struct error *add_findings(struct report *report, const struct findings *findings,
+				  struct document *document)
 {
 	struct table *table;
 	TRY(view_add_ranking(document, "findings", finding_columns, FINDINGS_ON_SCREEN, &table));
@@ -70,15 +76,18 @@ static struct error *add_findings(const struct findings *findings, struct docume
 				    findings->doubts.lines.count ? " in what could be judged" : "",
 				    findings->waiting.verdict));
 	VEC_FOREACH(it, &findings->list) {
-		AUTO_FREE char *story = tell_story(it);
+		AUTO_FREE char *command = NULL;
+		TRY(suggestion_command(report, it, &command));
+		AUTO_FREE char *story = tell_story(it, command);
 		TRY_ALLOC(story);
-		TRY(table_add(table, { "share", DB_REAL(it->share) }, { "kind", DB_TEXT(it->kind) },
-			      { "subject", DB_TEXT(it->subject) }, { "label", DB_TEXT(it->label) },
-			      { "object_id", DB_ID(it->object_id) }, { "tag", DB_TEXT(it->tag) },
-			      { "evidence", DB_TEXT(it->evidence) },
-			      { "advice", DB_TEXT(it->advice) }, { "view", DB_TEXT(it->view) },
-			      { "story", DB_TEXT(story) },
-			      { "declaration", DB_TEXT(it->declaration) }));
+		TRY(table_add(
+			table, { "share", DB_REAL(it->share) }, { "kind", DB_TEXT(it->kind) },
+			{ "subject", DB_TEXT(it->subject) }, { "label", DB_TEXT(it->label) },
+			{ "object_id", DB_ID(it->object_id) }, { "tag", DB_TEXT(it->tag) },
+			{ "evidence", DB_TEXT(it->evidence) }, { "advice", DB_TEXT(it->advice) },
+			{ "view", DB_TEXT(it->view) }, { "story", DB_TEXT(story) },
+			{ "declaration", DB_TEXT(it->declaration) },
+			{ "fix", DB_TEXT(command ? it->fix : NULL) }, { "try", DB_TEXT(command) }));
 	}
 	VEC_FOREACH(doubt, &findings->doubts.lines)
 		TRY(notes_add(&table->notes, "%s", *doubt));
@@ -142,7 +151,7 @@ static struct error *build(struct report *report, const char *operand, struct do
 	TRY(object_ranking_add(report, objects));
 	TRY(add_patterns(report, objects));
 	TRY(mark_objects(&findings, objects));
-	TRY(add_findings(&findings, document));
+	TRY(add_findings(report, &findings, document));
 	TRY(object_ranking_advise_names(report, document));
 	return trust_add_notes(report, document);
 }

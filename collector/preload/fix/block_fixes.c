@@ -1,0 +1,209 @@
+#include "collector/preload/fix/block_fixes.h"
+
+#include <string.h>
+
+#include "collector/preload/fix/block_pool.h"
+#include "collector/preload/fix/fixed_ranges.h"
+#include "collector/preload/fix/fixer.h"
+#include "collector/preload/fix/page_fixes.h"
+
+enum {
+	LARGE_BYTES = 128 << 10 /* such a block loses little to the pages that it shares */
+};
+
+/* Blocks that start anywhere get huge pages for three quarters of POOL_BLOCK_LIMIT, on average. */
+static size_t pool_limit(void)
+{
+	return fixer.kind == FIX_HUGE_PAGES ? POOL_BLOCK_LIMIT : LARGE_BYTES;
+}
+
+static void *allocate_really(const struct block_wish *wish)
+{
+	if (!wish->alignment)
+		return wish->is_zeroed ? fixer.real.calloc(1, wish->size)
+				       : fixer.real.malloc(wish->size);
+	void *block;
+	if (fixer.real.posix_memalign(&block, MAX(wish->alignment, sizeof(void *)), wish->size))
+		return NULL;
+	return wish->is_zeroed ? memset(block, 0, wish->size) : block;
+}
+
+static size_t whole_lines(size_t size)
+{
+	return align_up(size ?: 1, CACHE_LINE_BYTES);
+}
+
+static void *reuse(void *block, const struct block_wish *wish)
+{
+	FIXER_ADD(reused_blocks, 1);
+	return wish->is_zeroed ? memset(block, 0, wish->size) : block;
+}
+
+static void *allocate_pooled(const struct block_wish *wish)
+{
+	bool is_reused;
+	void *block = pool_allocate(wish->size, wish->alignment, &is_reused);
+	if (block)
+		FIXER_ADD(pooled_bytes, wish->size);
+	return block && is_reused ? reuse(block, wish) : block;
+}
+
+static struct fixed_range range_of(void *block)
+{
+	return (struct fixed_range){ (uintptr_t)block, fixer.real.malloc_usable_size(block),
+				     RANGE_BLOCK };
+}
+
+/* A block may have been freed behind our back, and its address given to another. */
+static bool take_large(void *block, struct fixed_range *range)
+{
+	return ranges_take((uintptr_t)block, RANGE_BLOCK, range) &&
+	       range->size == range_of(block).size;
+}
+
+/*
+ * Advice about huge pages does the neighbours no harm, and covering all of a block's mapping lets
+ * realloc still move it without copying.
+ */
+static void *fix_large(void *block)
+{
+	struct fixed_range range = range_of(block);
+	struct page_span pages =
+		(fixer.kind == FIX_HUGE_PAGES ? page_span_around : page_span_within)(range.start,
+										     range.size);
+	if (!ranges_add(range) || !page_fix_apply(pages))
+		FIXER_ADD(missed_blocks, 1);
+	return block;
+}
+
+/* One that does not suit is freed, so that no more are kept than were in use at once. */
+static void *take_kept(const struct block_wish *wish)
+{
+	struct fixed_range kept;
+	if (!ranges_take_kept(RANGE_BLOCK, wish->size, &kept))
+		return NULL;
+	if (kept.size >= wish->size && kept.start % (wish->alignment ?: 1) == 0)
+		return reuse((void *)kept.start, wish);
+	fixer.real.free((void *)kept.start);
+	return NULL;
+}
+
+static void *allocate_large(const struct block_wish *wish)
+{
+	void *block =
+		(fixer.kind == FIX_KEEP_FREED ? take_kept(wish) : NULL) ?: allocate_really(wish);
+	/* Pages that the allocator has used before would stay where they are. */
+	if (block && fixer.kind == FIX_INTERLEAVE)
+		page_fix_discard(page_span_within((uintptr_t)block, wish->size));
+	return block ? fix_large(block) : NULL;
+}
+
+void *block_fix_allocate(const struct block_wish *wish)
+{
+	void *block;
+	if (fixer.kind == FIX_ALIGN)
+		block = allocate_really(&(struct block_wish){
+			whole_lines(wish->size), MAX(wish->alignment, CACHE_LINE_BYTES),
+			wish->is_zeroed });
+	else if (wish->size < pool_limit() && wish->alignment < pool_limit())
+		block = allocate_pooled(wish);
+	else
+		block = allocate_large(wish);
+	if (!block)
+		FIXER_ADD(missed_blocks, 1);
+	return block;
+}
+
+void block_fix_free(void *block)
+{
+	if (pool_holds(block)) {
+		pool_free(block);
+		return;
+	}
+	struct fixed_range range;
+	if (block && take_large(block, &range)) {
+		range.is_kept = true;
+		if (fixer.kind == FIX_KEEP_FREED && ranges_add(range))
+			return;
+		/* The allocator's next block must not inherit its nodes. */
+		if (fix_places_nodes(fixer.kind)) {
+			page_fix_unbind(page_span_within(range.start, range.size));
+			page_fix_discard(page_span_within(range.start, range.size));
+		}
+	}
+	fixer.real.free(block);
+}
+
+size_t block_fix_capacity(void *block)
+{
+	return pool_holds(block) ? pool_capacity(block) : fixer.real.malloc_usable_size(block);
+}
+
+/* `block` is NULL if there was no memory for it, and `old` then stays. */
+static void *move_to(void *block, void *old, size_t size)
+{
+	if (block) {
+		memcpy(block, old, MIN(size, block_fix_capacity(old)));
+		block_fix_free(old);
+	}
+	return block;
+}
+
+void *block_fix_resize_away(void *old, size_t size)
+{
+	/* The real allocator says what a resize to nothing returns. */
+	if (pool_holds(old) && !size) {
+		pool_free(old);
+		return fixer.real.realloc(fixer.real.malloc(1), 0);
+	}
+	if (pool_holds(old))
+		return move_to(fixer.real.malloc(size), old, size);
+	struct fixed_range range;
+	if (take_large(old, &range) && fix_places_nodes(fixer.kind))
+		page_fix_unbind(page_span_within(range.start, range.size));
+	return fixer.real.realloc(old, size);
+}
+
+static void *resize_aligned(void *old, size_t size)
+{
+	void *block = fixer.real.realloc(old, whole_lines(size));
+	if ((uintptr_t)block % CACHE_LINE_BYTES == 0)
+		return block;
+	/* With room to grow, or each small step of a large block would copy it. */
+	return move_to(block_fix_allocate(&(struct block_wish){ size + size / 2 }), block, size)
+		       ?: block;
+}
+
+/* Whether a block that is fixed already can hold that size. One for keep-freed never shrinks. */
+static bool still_suits(void *block, size_t size)
+{
+	size_t capacity = block_fix_capacity(block);
+	if (size > capacity)
+		return false;
+	if (fixer.kind == FIX_ALIGN)
+		return (uintptr_t)block % CACHE_LINE_BYTES == 0 && whole_lines(size) <= capacity &&
+		       size > capacity / 2;
+	if (pool_holds(block)) {
+		FIXER_ADD(pooled_bytes, size);
+		return true;
+	}
+	struct fixed_range range;
+	return fixer.kind == FIX_KEEP_FREED && take_large(block, &range) && ranges_add(range);
+}
+
+void *block_fix_resize(void *old, size_t size)
+{
+	if (still_suits(old, size))
+		return old;
+	if (fixer.kind == FIX_ALIGN)
+		return resize_aligned(old, size);
+	if (size < pool_limit()) {
+		size_t roomy = pool_holds(old) ? MIN(size + size / 2, pool_limit() - 1) : size;
+		return move_to(allocate_pooled(&(struct block_wish){ roomy }), old, size)
+			       ?: block_fix_resize_away(old, size);
+	}
+	if (pool_holds(old) || block_fix_capacity(old) < pool_limit())
+		return move_to(allocate_large(&(struct block_wish){ size }), old, size);
+	void *block = block_fix_resize_away(old, size);
+	return block ? fix_large(block) : NULL;
+}

@@ -1,0 +1,118 @@
+#include "collector/preload/fix/fixed_mappings.h"
+
+#include <stdarg.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "collector/preload/fix/fixed_ranges.h"
+#include "collector/preload/fix/fixer.h"
+#include "collector/preload/fix/page_fixes.h"
+#include "collector/preload/fix/site_match.h"
+
+enum {
+	ADVICE_POPULATE_WRITE = 23, /* older headers lack it */
+	/* With other flags, a mapping is not like every other, and cannot stand in for one. */
+	PLAIN_FLAGS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_POPULATE,
+	READ_WRITE = PROT_READ | PROT_WRITE,
+};
+
+static bool is_to_fix(const struct entry_frame *entry, size_t size)
+{
+	if (!size || !site_matches(entry, size))
+		return false;
+	fixer_count(size);
+	FIXER_ADD(mappings, 1);
+	return fixer.applies;
+}
+
+static void *fix_mapping(void *start, size_t size, bool may_keep)
+{
+	struct fixed_range range = { (uintptr_t)start, size, RANGE_MAPPING };
+	if ((fixer.kind == FIX_KEEP_FREED && !may_keep) ||
+	    !page_fix_apply((struct page_span){ range.start, size }) || !ranges_add(range))
+		FIXER_ADD(missed_blocks, 1);
+	return start;
+}
+
+/* One that does not suit is unmapped, so that no more are kept than were in use at once. */
+static void *take_kept(size_t size)
+{
+	struct fixed_range kept;
+	if (!ranges_take_kept(RANGE_MAPPING, size, &kept))
+		return NULL;
+	if (kept.size >= size &&
+	    !system_call(SYS_mprotect, (long)kept.start, (long)size, READ_WRITE, 0)) {
+		system_call(SYS_munmap, (long)(kept.start + size), (long)(kept.size - size), 0, 0);
+		FIXER_ADD(reused_blocks, 1);
+		return memset((void *)kept.start, 0, size);
+	}
+	system_call(SYS_munmap, (long)kept.start, (long)kept.size, 0, 0);
+	return NULL;
+}
+
+static void *map_fixed(void *hint, size_t size, int protection, int flags, int fd, off_t offset)
+{
+	bool is_plain = !hint && protection == READ_WRITE && !(flags & ~PLAIN_FLAGS);
+	void *start = fixer.kind == FIX_KEEP_FREED && is_plain ? take_kept(size) : NULL;
+	if (start)
+		return fix_mapping(start, size, true);
+	/* The pages must not come before the advice does. */
+	int postponed = fix_is_of_pages(fixer.kind) && is_plain ? flags & MAP_POPULATE : 0;
+	start = fixer.real.mmap(hint, size, protection, flags & ~postponed, fd, offset);
+	if (start == MAP_FAILED)
+		return start;
+	fix_mapping(start, size, is_plain);
+	if (postponed)
+		system_call(SYS_madvise, (long)start, (long)size, ADVICE_POPULATE_WRITE, 0);
+	return start;
+}
+
+static void *fixed_mmap(void *hint, size_t size, int protection, int flags, int fd, off_t offset)
+{
+	size_t whole = align_up(size, PAGE_BYTES);
+	if (flags & MAP_FIXED)
+		ranges_forget((uintptr_t)hint, whole);
+	if (flags & MAP_ANONYMOUS && is_to_fix(ENTRY_FRAME, whole))
+		return map_fixed(hint, whole, protection, flags, fd, offset);
+	void *start = fixer.real.mmap(hint, size, protection, flags, fd, offset);
+	/* What was there has been unmapped unseen, and this must not be kept in its place. */
+	if (fixer.kind == FIX_KEEP_FREED && start != MAP_FAILED)
+		ranges_forget((uintptr_t)start, whole);
+	return start;
+}
+
+static void *fixed_mremap(void *old, size_t old_size, size_t size, int flags, ...)
+{
+	va_list rest;
+	va_start(rest, flags);
+	void *wanted = va_arg(rest, void *); /* the exported function always passes it */
+	va_end(rest);
+	size_t whole = align_up(size, PAGE_BYTES);
+	ranges_forget((uintptr_t)old, align_up(old_size, PAGE_BYTES));
+	if (flags & MREMAP_FIXED)
+		ranges_forget((uintptr_t)wanted, whole);
+	void *start = fixer.real.mremap(old, old_size, size, flags, wanted);
+	return start != MAP_FAILED && is_to_fix(ENTRY_FRAME, whole)
+		       ? fix_mapping(start, whole, false)
+		       : start;
+}
+
+static int fixed_munmap(void *start, size_t size)
+{
+	size_t whole = align_up(size, PAGE_BYTES);
+	struct fixed_range range;
+	if (fixer.kind == FIX_KEEP_FREED && ranges_take((uintptr_t)start, RANGE_MAPPING, &range)) {
+		range.is_kept = true;
+		if (range.size == whole && ranges_add(range))
+			return 0;
+	}
+	ranges_forget((uintptr_t)start, whole);
+	return fixer.real.munmap(start, size);
+}
+
+void fixed_mappings_start(void)
+{
+	next.mmap = fixed_mmap;
+	next.mremap = fixed_mremap;
+	next.munmap = fixed_munmap;
+}

@@ -1,0 +1,137 @@
+#include "collector/preload/fix/fixer.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+#include "base/number.h"
+#include "collector/preload/fix/block_pool.h"
+#include "collector/preload/fix/fixed_blocks.h"
+#include "collector/preload/fix/fixed_mappings.h"
+#include "collector/preload/fix/fixed_ranges.h"
+#include "collector/preload/fix/page_fixes.h"
+#include "collector/preload/fix/plan_modules.h"
+#include "collector/preload/fix/site_match.h"
+#include "collector/preload/loaded_symbols.h"
+
+struct fixer fixer;
+
+void fixer_count(size_t bytes)
+{
+	struct fix_outcome *outcome = &fixer.plan->outcome;
+	if (fixer.checks || !atomic_load_explicit(&outcome->blocks, memory_order_relaxed)) {
+		outcome->blocks++;
+		outcome->bytes += bytes;
+	}
+}
+
+static struct fix_plan *attach_plan(const char *setting)
+{
+	long id = (long)read_number(&setting, 16);
+	long address = system_call(SYS_shmat, id, 0, 0, 0);
+	if (address < 0)
+		return NULL;
+	struct fix_plan *plan = (struct fix_plan *)address;
+	if (plan->token == read_number(&setting, 16))
+		return plan;
+	system_call(SYS_shmdt, address, 0, 0, 0);
+	return NULL;
+}
+
+/* Only its whole pages, since the others hold its neighbours too. */
+static void fix_global(const struct plan_module *module, const struct fix_global *global)
+{
+	uintptr_t image = plan_module_image(module, global->text_offset);
+	struct fixed_range range = { image + (uintptr_t)global->offset, global->size, RANGE_OTHER };
+	struct page_span pages = page_span_within(range.start, range.size);
+	if (!image || !pages.size)
+		return;
+	fixer_count(pages.size);
+	if (fixer.applies && page_fix_apply(pages))
+		ranges_add(range);
+}
+
+static void visit_modules(void)
+{
+	const struct fix_plan *plan = fixer.plan;
+	for (const struct link_map *object = symbols_first_object(); object;
+	     object = object->l_next) {
+		struct plan_module module;
+		if (!plan_module_at((uintptr_t)object->l_ld, &module))
+			continue;
+		for (uint32_t i = 0; i < plan->global_count; i++)
+			if (plan->globals[i].module == module.number)
+				fix_global(&module, &plan->globals[i]);
+	}
+}
+
+/* In the order in which they nest. */
+static void before_fork(void)
+{
+	pool_lock_all();
+	ranges_lock();
+}
+
+static void after_fork(void)
+{
+	ranges_unlock();
+	pool_unlock_all();
+}
+
+static void in_child(void)
+{
+	fixer.pid = (pid_t)system_call(SYS_getpid, 0, 0, 0, 0);
+	ranges_inherit();
+	after_fork();
+}
+
+__attribute__((destructor)) static void check_at_exit(void)
+{
+	if (fixer.checks && fixer.applies && fixer.pid == system_call(SYS_getpid, 0, 0, 0, 0))
+		ranges_check_all();
+}
+
+/* Forked workers end this way, which runs no destructor. */
+static void exit_at_once(int status)
+{
+	check_at_exit();
+	fixer.real._exit(status);
+}
+
+/* Blocks move between the allocator and the pool, which takes knowing their size. */
+static bool tells_sizes(void)
+{
+	struct link_map *after = symbols_own_object()->l_next;
+	return symbols_definer(after, "malloc") == symbols_definer(after, "malloc_usable_size");
+}
+
+void fixer_start(const char *setting, enum heap_coverage coverage)
+{
+	struct fix_plan *plan = attach_plan(setting);
+	if (!plan)
+		return;
+	plan->outcome.was_loaded = true;
+	if (coverage == COVERAGE_SANITIZER) {
+		plan->outcome.has_sanitizer = true;
+		return;
+	}
+	if (!ranges_start() || !pool_start() || !site_match_start())
+		return;
+	fixer = (struct fixer){ plan,
+				next,
+				.pid = (pid_t)system_call(SYS_getpid, 0, 0, 0, 0),
+				.kind = plan->kind,
+				.applies = plan->applies,
+				.checks = plan->checks };
+	pthread_atfork(before_fork, after_fork, in_child);
+	next._exit = exit_at_once;
+	visit_modules();
+	if (!plan->stack_count)
+		return;
+	fixer.has_heap = coverage == COVERAGE_FULL && tells_sizes();
+	if (!fixer.has_heap) {
+		plan->outcome.has_own_allocator = true;
+		return;
+	}
+	fixed_blocks_start();
+	fixed_mappings_start();
+}

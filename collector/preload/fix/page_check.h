@@ -1,0 +1,7 @@
+/* Asks the kernel what became of fixed pages. It is slow, so only a run that is not timed does. */
+#pragma once
+
+#include "collector/preload/fix/fixed_ranges.h"
+
+/* Adds the ranges, which are in order, to the outcome. Each stands for `weight` like it. */
+void page_check(const struct fixed_range *ranges, size_t count, uint64_t weight);
