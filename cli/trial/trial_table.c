@@ -10,6 +10,8 @@
 /* Of the resident memory. With less, the result understates what the fix can do. */
 static const double NEARLY_ALL = 0.75;
 
+static const double NOTABLE_PART = 0.05;
+
 static const char *const verdict_names[] = {
 	[SPEED_INCONCLUSIVE] = "inconclusive",
 	[SPEED_FASTER] = "faster",
@@ -132,16 +134,18 @@ static char *describe_doubt(const struct fix_trial *trial)
 static char *describe_evidence(const struct fix_trial *trial)
 {
 	const struct fix_outcome *outcome = &trial->outcome;
-	int64_t blocks = (int64_t)outcome->blocks, missed = (int64_t)outcome->missed_blocks;
+	int64_t blocks = (int64_t)outcome->blocks;
 	char *text = text_format("It reached %s block%s of %s%s", format_count(blocks).text,
 				 plural(blocks), format_bytes((double)outcome->bytes).text,
 				 blocks > 1 ? " in all" : "");
 	AUTO_FREE char *proof = describe_proof(trial), *costs = describe_costs(trial);
 	text = phrase_append(text, "", proof);
-	if (missed) {
-		AUTO_FREE char *misses = text_format("It had to leave %s of the blocks unchanged.",
-						     format_count(missed).text);
-		text = phrase_append(text, " ", misses);
+	double pooled = (double)outcome->pooled_bytes / (double)outcome->bytes;
+	if (pooled >= NOTABLE_PART) {
+		AUTO_FREE char *pool = text_format(
+			"Small blocks, %s of the bytes, came from a pool, which has an effect of its own.",
+			format_percent(fmin(pooled, 1)).text);
+		text = phrase_append(text, " ", pool);
 	}
 	text = phrase_append(text, " ", costs);
 	if (paired_times_speedup(&trial->wall).verdict != SPEED_INCONCLUSIVE)

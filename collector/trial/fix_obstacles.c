@@ -113,7 +113,7 @@ struct error *fix_check_program(const struct fix_target *target, const char *com
 
 struct error *fix_check_found(const struct fix_target *target, const struct fix_outcome *outcome)
 {
-	if (outcome->blocks)
+	if (outcome->was_found)
 		return NULL;
 	if (!outcome->was_loaded)
 		return error_new(
@@ -159,11 +159,11 @@ struct error *fix_check_effect(const struct fix *fix, const struct fix_outcome *
 		return error_errno(outcome->refusal, "the kernel refused %s",
 				   fix->kind == FIX_HUGE_PAGES ? "madvise(MADV_HUGEPAGE)"
 							       : "mbind");
-	if (outcome->missed_blocks >= outcome->blocks)
+	if (!outcome->blocks)
 		return error_new(
 			"nothing was reached, as %s",
-			outcome->mappings
-				? "only private, writable mappings at any address can be kept"
+			fix->kind == FIX_KEEP_FREED
+				? "only private, writable mappings at no chosen address can be kept"
 				: "memory ran out");
 	if (fix->kind == FIX_KEEP_FREED && !outcome->reused_blocks)
 		return error_new(

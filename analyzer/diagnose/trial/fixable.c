@@ -23,6 +23,7 @@ static struct error *add_object(struct report *report, int64_t id, fixables *obj
 					    .id = id,
 					    .size = db_int(&row, "size"),
 					    .language = language_named(db_text(&row, "language")),
+					    .is_mapped = db_int(&row, "is_mapped"),
 					    .is_in_image = db_int(&row, "is_in_image"),
 					    .is_named_range = db_int(&row, "is_range"),
 					    .is_part = db_int(&row, "is_part"),
@@ -77,7 +78,7 @@ static const char *obstacle_of_global(const struct fixable *object, enum fix_kin
 
 const char *fixable_obstacle(const struct fixable *object, enum fix_kind kind)
 {
-	if (object->allocator && kind == FIX_ALIGN && fixable_is_mapped(object))
+	if (kind == FIX_ALIGN && object->is_mapped)
 		return "it comes from mmap, and so starts on a page already";
 	if (object->allocator)
 		return kind == FIX_ALIGN && object->is_part ? "it is only a part of its blocks"

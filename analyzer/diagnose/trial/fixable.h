@@ -12,6 +12,7 @@ struct fixable {
 	char *place;	 /* "solver.c:97", or NULL */
 	char *allocator; /* as in the table `sites`; NULL unless the capture has its stacks */
 	enum language language;
+	bool is_mapped;	  /* all of it comes from the program's own mmap */
 	bool is_in_image; /* of an executable or a library */
 	bool is_named_range;
 	bool is_part; /* of blocks that hold other objects too */
@@ -22,12 +23,6 @@ typedef VEC(struct fixable) fixables;
 /* `ids` is as "12,15". */
 MUST_CHECK struct error *fixables_read(struct report *report, const char *ids, fixables *objects);
 void fixables_clear(fixables *objects);
-
-static inline bool fixable_is_mapped(const struct fixable *object)
-{
-	return object->allocator &&
-	       (!strcmp(object->allocator, "mmap") || !strcmp(object->allocator, "mremap"));
-}
 
 /* Why the fix cannot be applied to it, as a static clause; NULL if it can. */
 const char *fixable_obstacle(const struct fixable *object, enum fix_kind kind);

@@ -13,6 +13,8 @@ calls (instruction_id, next_id) AS (
     FROM calls k CROSS JOIN frames f ON f.id = k.next_id)
 SELECT l.name, l.variable, l.label, l.kind, o.size, basename(o.file) || ':' || o.line AS place,
        (SELECT allocator FROM largest) AS allocator,
+       (SELECT min(allocator IN ('mmap', 'mremap')) FROM held JOIN sites USING (origin_id))
+           AS is_mapped,
        (SELECT max(is_part) FROM held) AS is_part,
        (SELECT max(g.kind = 'image') FROM held JOIN origins g ON g.id = origin_id) AS is_in_image,
        (SELECT max(g.kind = 'range') FROM held JOIN origins g ON g.id = origin_id) AS is_range,

@@ -8,6 +8,11 @@
 
 char *lasting_change_subjects(const fixables *objects, bool with_places)
 {
+	bool is_one_site = objects->count > 1;
+	VEC_FOREACH(it, objects)
+		is_one_site &= text_equal(it->name, objects->items[0].name);
+	if (is_one_site)
+		return strdup(objects->items[0].name);
 	char *list = strdup("");
 	VEC_FOREACH(it, objects) {
 		bool says_place = with_places && it->place && !strstr(it->label, it->place);
@@ -50,7 +55,7 @@ static char *place_on_nodes(const struct fix *fix, const struct fixable *it, con
 	const char *verb = binds ? "Bind" : "Interleave", *where = binds ? "to node" : "over nodes";
 	if (!nodes)
 		return NULL;
-	if (!it->allocator || fixable_is_mapped(it))
+	if (!it->allocator || it->is_mapped)
 		return text_format(
 			"%s %s %s %s: before it is first written, call mbind with %s on its whole pages.",
 			verb, subjects, where, nodes, binds ? "MPOL_BIND" : "MPOL_INTERLEAVE");
@@ -98,5 +103,5 @@ char *lasting_change(const struct fix *fix, const fixables *objects, bool was_po
 				   subjects, pool_in(first->language));
 	return text_format("Keep %s between uses. %s%s.", subjects,
 			   objects->count > 1 ? "For each: " : "To do so, ",
-			   fix_wording_keeping(first->language, fixable_is_mapped(first)));
+			   fix_wording_keeping(first->language, first->is_mapped));
 }

@@ -71,8 +71,8 @@ static void *fix_large(void *block)
 	struct page_span pages =
 		(fixer.kind == FIX_HUGE_PAGES ? page_span_around : page_span_within)(range.start,
 										     range.size);
-	if (!ranges_add(range) || !page_fix_apply(pages))
-		FIXER_ADD(missed_blocks, 1);
+	ranges_add(range);
+	page_fix_apply(pages);
 	return block;
 }
 
@@ -100,18 +100,12 @@ static void *allocate_large(const struct block_wish *wish)
 
 void *block_fix_allocate(const struct block_wish *wish)
 {
-	void *block;
 	if (fixer.kind == FIX_ALIGN)
-		block = allocate_really(&(struct block_wish){
-			whole_lines(wish->size), MAX(wish->alignment, CACHE_LINE_BYTES),
-			wish->is_zeroed });
-	else if (wish->size < pool_limit() && wish->alignment < pool_limit())
-		block = allocate_pooled(wish);
-	else
-		block = allocate_large(wish);
-	if (!block)
-		FIXER_ADD(missed_blocks, 1);
-	return block;
+		return allocate_really(&(struct block_wish){ whole_lines(wish->size),
+							     MAX(wish->alignment, CACHE_LINE_BYTES),
+							     wish->is_zeroed });
+	bool is_small = wish->size < pool_limit() && wish->alignment < pool_limit();
+	return is_small ? allocate_pooled(wish) : allocate_large(wish);
 }
 
 void block_fix_free(void *block)

@@ -21,15 +21,13 @@ struct page_tally {
 	_Atomic uint64_t node_bytes[PLAN_NODE_LIMIT];
 };
 
-/* Of one run. A timed run only makes `blocks` nonzero, and notes failures. */
+/* Of one run. Only one that checks has the counts. */
 struct fix_outcome {
-	_Atomic uint64_t blocks, bytes;
-	_Atomic uint64_t pooled_bytes; /* in blocks that are too small for pages of their own */
-	_Atomic uint64_t mappings;     /* from the program's own mmap */
+	_Atomic uint64_t blocks, bytes; /* that were fixed */
+	_Atomic uint64_t pooled_bytes;	/* in blocks that are too small for pages of their own */
 	_Atomic uint64_t reused_blocks;
-	_Atomic uint64_t missed_blocks; /* of the target, but left as they were */
-	_Atomic int refusal;		/* the errno of a failed madvise or mbind */
-	_Atomic bool was_loaded, was_checked;
+	_Atomic int refusal; /* the errno of a failed madvise or mbind */
+	_Atomic bool was_loaded, was_found, was_checked;
 	_Atomic bool has_own_allocator, has_sanitizer;
 	_Atomic bool saw_module[FIX_MODULE_LIMIT];
 	/* A forked child sees its parent's pages again, so it has a tally apart. */

@@ -9,16 +9,13 @@
 /* What no allocator could give is left for the real one to refuse. */
 static bool is_to_fix(const struct entry_frame *entry, const struct block_wish *wish)
 {
-	if (wish->size > PTRDIFF_MAX || (wish->alignment & (wish->alignment - 1)) ||
-	    !site_matches(entry, wish->size))
-		return false;
-	fixer_count(wish->size);
-	return fixer.applies;
+	return wish->size <= PTRDIFF_MAX && !(wish->alignment & (wish->alignment - 1)) &&
+	       site_matches(entry, wish->size) && fixer_found();
 }
 
 static void *allocate(const struct entry_frame *entry, struct block_wish wish)
 {
-	return is_to_fix(entry, &wish) ? block_fix_allocate(&wish) : NULL;
+	return is_to_fix(entry, &wish) ? fixer_count(block_fix_allocate(&wish), wish.size) : NULL;
 }
 
 void *fixed_blocks_allocate(const struct entry_frame *entry, size_t size, size_t alignment)
@@ -79,7 +76,7 @@ static void *resize(const struct entry_frame *entry, void *old, size_t size)
 	if (!old)
 		return allocate(entry, wish) ?: fixer.real.realloc(NULL, size);
 	if (size && is_to_fix(entry, &wish))
-		return block_fix_resize(old, size);
+		return fixer_count(block_fix_resize(old, size), size);
 	return block_fix_resize_away(old, size);
 }
 

@@ -18,20 +18,17 @@ enum {
 
 static bool is_to_fix(const struct entry_frame *entry, size_t size)
 {
-	if (!size || !site_matches(entry, size))
-		return false;
-	fixer_count(size);
-	FIXER_ADD(mappings, 1);
-	return fixer.applies;
+	return size && site_matches(entry, size) && fixer_found();
 }
 
 static void *fix_mapping(void *start, size_t size, bool may_keep)
 {
 	struct fixed_range range = { (uintptr_t)start, size, RANGE_MAPPING };
-	if ((fixer.kind == FIX_KEEP_FREED && !may_keep) ||
-	    !page_fix_apply((struct page_span){ range.start, size }) || !ranges_add(range))
-		FIXER_ADD(missed_blocks, 1);
-	return start;
+	if (fixer.kind == FIX_KEEP_FREED && !may_keep)
+		return start;
+	ranges_add(range);
+	page_fix_apply((struct page_span){ range.start, size });
+	return fixer_count(start, size);
 }
 
 /* One that does not suit is unmapped, so that no more are kept than were in use at once. */

@@ -15,13 +15,21 @@
 
 struct fixer fixer;
 
-void fixer_count(size_t bytes)
+bool fixer_found(void)
 {
-	struct fix_outcome *outcome = &fixer.plan->outcome;
-	if (fixer.checks || !atomic_load_explicit(&outcome->blocks, memory_order_relaxed)) {
-		outcome->blocks++;
-		outcome->bytes += bytes;
+	_Atomic bool *was_found = &fixer.plan->outcome.was_found;
+	if (!atomic_load_explicit(was_found, memory_order_relaxed))
+		*was_found = true;
+	return fixer.applies;
+}
+
+void *fixer_count(void *block, size_t size)
+{
+	if (block) {
+		FIXER_ADD(blocks, 1);
+		FIXER_ADD(bytes, size);
 	}
+	return block;
 }
 
 static struct fix_plan *attach_plan(const char *setting)
@@ -41,13 +49,10 @@ static struct fix_plan *attach_plan(const char *setting)
 static void fix_global(const struct plan_module *module, const struct fix_global *global)
 {
 	uintptr_t image = plan_module_image(module, global->text_offset);
-	struct fixed_range range = { image + (uintptr_t)global->offset, global->size, RANGE_OTHER };
-	struct page_span pages = page_span_within(range.start, range.size);
-	if (!image || !pages.size)
-		return;
-	fixer_count(pages.size);
-	if (fixer.applies && page_fix_apply(pages))
-		ranges_add(range);
+	struct page_span pages = page_span_within(image + (uintptr_t)global->offset, global->size);
+	struct fixed_range range = { pages.start, pages.size, RANGE_OTHER };
+	if (image && pages.size && fixer_found() && page_fix_apply(pages) && ranges_add(range))
+		fixer_count((void *)pages.start, pages.size);
 }
 
 static void visit_modules(void)
@@ -86,7 +91,8 @@ static void in_child(void)
 
 __attribute__((destructor)) static void check_at_exit(void)
 {
-	if (fixer.checks && fixer.applies && fixer.pid == system_call(SYS_getpid, 0, 0, 0, 0))
+	if (fixer.checks && fix_is_of_pages(fixer.kind) &&
+	    fixer.pid == system_call(SYS_getpid, 0, 0, 0, 0))
 		ranges_check_all();
 }
 
@@ -133,5 +139,6 @@ void fixer_start(const char *setting, enum heap_coverage coverage)
 		return;
 	}
 	fixed_blocks_start();
-	fixed_mappings_start();
+	if (plan->kind != FIX_ALIGN)
+		fixed_mappings_start();
 }

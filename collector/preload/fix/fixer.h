@@ -22,8 +22,10 @@ extern struct fixer fixer;
 
 /* `setting` is the value of PLAN_VARIABLE. */
 void fixer_start(const char *setting, enum heap_coverage coverage);
-/* Counts a block that the fix reached, or would have. */
-void fixer_count(size_t bytes);
+/* Notes that the target turned up, and says whether to fix it. */
+bool fixer_found(void);
+/* Counts a block that has been fixed, unless it is NULL, and returns it. */
+void *fixer_count(void *block, size_t size);
 
 /* Timed runs do not count, as their threads would fight over the counter. */
 #define FIXER_ADD(counter, amount)                                                                 \
