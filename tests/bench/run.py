@@ -3,8 +3,9 @@
 
     tests/bench/run.py [PART...]
 
-The parts are overhead, volume, scale, rings, attach, heap and names; all by default. It needs a
-build in build/ (or LOADSTONE_BUILD), perf, heaptrack, 4 GB of disk and an otherwise idle machine.
+The parts are overhead, volume, scale, rings, attach, heap, names and fixes; all by default. It
+needs a build in build/ (or LOADSTONE_BUILD), perf, heaptrack, 4 GB of disk and an otherwise idle
+machine.
 """
 
 import os
@@ -13,6 +14,7 @@ import tempfile
 from collections.abc import Callable
 
 import attach
+import fixes
 import heap
 import names
 import overhead
@@ -27,6 +29,7 @@ PARTS: dict[str, Callable[[], list[Figure]]] = {
     "attach": attach.measure,
     "heap": heap.measure,
     "names": names.measure,
+    "fixes": fixes.measure,
 }
 
 

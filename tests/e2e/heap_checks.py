@@ -4,7 +4,9 @@ import collections
 import os
 import subprocess
 
-from harness import record
+import pytest
+
+from harness import record, tool
 
 PAGES = 8
 
@@ -35,3 +37,15 @@ def same_as_bare(*command, env=None, **options):
     assert [line for line in capture.done.stderr.splitlines()
             if not line.startswith("loadstone: ")] == bare.stderr.splitlines()
     return capture
+
+
+def library(name):
+    found = subprocess.run([tool("gcc"), f"-print-file-name=lib{name}.so"], text=True,
+                           capture_output=True).stdout.strip()
+    if not os.path.isabs(found):
+        pytest.skip(f"lib{name} is not installed")
+    return os.path.realpath(found)
+
+
+def link_flags(allocator):
+    return ["-Wl,--no-as-needed", library(allocator)] if allocator != "glibc" else []

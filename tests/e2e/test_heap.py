@@ -16,7 +16,7 @@ import pytest
 
 from harness import (BUILD, LOADSTONE, ROOT, Capture, compile_program, is_sanitized, record, run,
                      started, tool, unprivileged, workload)
-from heap_checks import PAGES, faults, notes, same_as_bare, touches
+from heap_checks import PAGES, faults, library, link_flags, notes, same_as_bare, touches
 
 BYTES = (PAGES + 2) * 4096
 SITES = workload("heap_sites")
@@ -31,18 +31,6 @@ OPERATORS = dict.fromkeys([
     "by_aligned_nothrow", "by_aligned_nothrow_array", "by_container"], 1)
 
 
-def library(name):
-    found = subprocess.run([tool("gcc"), f"-print-file-name=lib{name}.so"], text=True,
-                           capture_output=True).stdout.strip()
-    if not os.path.isabs(found):
-        pytest.skip(f"lib{name} is not installed")
-    return os.path.realpath(found)
-
-
-def link_flags(allocator):
-    return ["-Wl,--no-as-needed", library(allocator)] if allocator != "glibc" else []
-
-
 def test_tracker_needs_only_libc_and_exports_only_what_it_must_see():
     def words(*command):
         return subprocess.check_output([*command, TRACKER], text=True).split()
@@ -55,7 +43,7 @@ def test_tracker_needs_only_libc_and_exports_only_what_it_must_see():
         "malloc", "calloc", "realloc", "reallocarray", "aligned_alloc", "memalign", "valloc",
         "pvalloc", "posix_memalign", "free", "mmap", "mmap64", "mremap", "munmap", "dlopen",
         "prctl", "syscall", "clone", "__clone", "setrlimit", "setrlimit64", "prlimit", "prlimit64",
-        "mlockall"}
+        "mlockall", "malloc_usable_size", "_exit"}
 
 
 def test_whole_family():

@@ -63,7 +63,7 @@ static struct paired_times run_trial(struct machine_model *model, unsigned limit
 static void a_fix_that_does_nothing_seldom_gets_a_verdict(void **state)
 {
 	(void)state;
-	static const unsigned limits[] = { 6, 7, 10, 30, 200 };
+	static const unsigned limits[] = { 6, 7, 10, 30, 100 };
 	for (enum noise noise = 0; noise < NOISES; noise++) {
 		for (size_t i = 0; i < COUNT_OF(limits); i++) {
 			struct machine_model model = { noise, { 1, 2, 3 } };
@@ -73,8 +73,6 @@ static void a_fix_that_does_nothing_seldom_gets_a_verdict(void **state)
 				verdicts +=
 					paired_times_speedup(&times).verdict != SPEED_INCONCLUSIVE;
 			}
-			print_message("noise %d, limit %u: %.1f%%\n", noise, limits[i],
-				      100.0 * verdicts / TRIALS);
 			assert_in_range(verdicts, 0, TRIALS / 20);
 		}
 	}

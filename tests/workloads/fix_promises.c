@@ -1,6 +1,8 @@
 /*
  * Checks the allocator's promises on the blocks of one site, in several threads that pass blocks to
  * each other, and in a forked child. It aborts at the first that is broken.
+ *
+ *   fix_promises [ROUNDS]
  */
 #include <errno.h>
 #include <malloc.h>
@@ -32,7 +34,6 @@ enum way {
 enum {
 	THREADS = 3,
 	SLOTS = 16,
-	ROUNDS = 600,
 	STEP = 509, /* between the bytes that are checked */
 };
 
@@ -45,6 +46,7 @@ struct slot {
 };
 
 static struct slot slots[SLOTS];
+static long rounds;
 
 /* A wrapper, so that its caller's line is the site of them all. */
 APART static void *xrealloc(enum way way, void *old, size_t size, size_t alignment)
@@ -134,7 +136,7 @@ static void renew(struct slot *slot, unsigned *seed)
 static void *churn(void *number)
 {
 	unsigned seed = (unsigned)(uintptr_t)number;
-	for (int i = 0; i < ROUNDS; i++) {
+	for (int i = 0; i < rounds; i++) {
 		struct slot *slot = &slots[rand_r(&seed) % SLOTS];
 		pthread_mutex_lock(&slot->lock);
 		renew(slot, &seed);
@@ -165,8 +167,9 @@ static void check_refusals(void)
 	CHECK(errno == EDOM);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+	rounds = argc > 1 ? strtol(argv[1], NULL, 10) : 600;
 	pthread_t threads[THREADS];
 	for (uintptr_t i = 0; i < THREADS; i++)
 		CHECK(pthread_create(&threads[i], NULL, churn, (void *)i) == 0);

@@ -12,7 +12,9 @@ calls (instruction_id, next_id) AS (
     SELECT f.instruction_id, CASE WHEN f.caller_id < f.id THEN f.caller_id END
     FROM calls k CROSS JOIN frames f ON f.id = k.next_id)
 SELECT l.name, l.variable, l.label, l.kind, o.size, basename(o.file) || ':' || o.line AS place,
-       (SELECT allocator FROM largest) AS allocator,
+       (SELECT iif(function GLOB 'operator new*', 'new', allocator)
+        FROM largest JOIN frames f ON f.id = frame_id
+        LEFT JOIN instruction_names USING (instruction_id)) AS allocator,
        (SELECT min(allocator IN ('mmap', 'mremap')) FROM held JOIN sites USING (origin_id))
            AS is_mapped,
        (SELECT max(is_part) FROM held) AS is_part,

@@ -6,9 +6,13 @@
 
 #define LINE CACHE_LINE_TEXT
 
+enum {
+	MOST_VARIABLES_OF_SITE = 3 /* more go by the name of their site */
+};
+
 char *lasting_change_subjects(const fixables *objects, bool with_places)
 {
-	bool is_one_site = objects->count > 1;
+	bool is_one_site = objects->count > MOST_VARIABLES_OF_SITE;
 	VEC_FOREACH(it, objects)
 		is_one_site &= text_equal(it->name, objects->items[0].name);
 	if (is_one_site)
