@@ -139,6 +139,13 @@ def test_a_findings_command_keeps_all_its_sites(way, sites):
     assert row["fixed_page_faults"] < row["page_faults"] / 3 and "between uses" in row["change"]
 
 
+def test_what_is_kept_stays_in_proportion():
+    capture = record(*FAULTS, "--", SUBJECTS, "varied")
+    done = tried(capture, "keep-freed", "varied", "sh", "-c", f"{SUBJECTS} varied; true")
+    assert done.row["blocks"] == 80 and "; 20 reused" in done.row["evidence"]
+    assert done.after["varied"]["peak"] < 2 * done.before["varied"]["peak"]
+
+
 @asks_for_huge_pages
 def test_the_findings_choose_the_fix_and_the_text_ends_with_the_change():
     capture = record("--source", "timer", "--", SUBJECTS, "chase", 256, 5_000_000,

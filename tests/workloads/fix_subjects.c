@@ -3,6 +3,7 @@
  *
  *   fix_subjects pages [MIB]     prints a line for each object: where the kernel has its pages
  *   fix_subjects worker          the same for a block of a forked child, which ends with _exit
+ *   fix_subjects varied          frees blocks of many sizes, and holds small ones; prints its peak
  *   fix_subjects counters LAPS   two threads count in neighbouring blocks; prints their alignment
  *   fix_subjects chase MIB LAPS  follows a random cycle
  */
@@ -13,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -146,6 +148,21 @@ APART static void show_worker(size_t size)
 	}
 	wait(NULL);
 }
+
+/* The large blocks grow now and then, and the small ones of the same site stay. */
+APART static void vary_sizes(void)
+{
+	for (size_t step = 0; step < 80; step++) {
+		size_t size = step % 2 ? 200 << 10 : (2 << 20) + step / 4 * 65536;
+		char *varied = xmalloc(size);
+		touch(varied, size);
+		if (step % 2 == 0)
+			free(varied);
+	}
+	struct rusage usage;
+	getrusage(RUSAGE_SELF, &usage);
+	printf("varied peak=%ld\n", usage.ru_maxrss);
+}
 /* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 static long laps;
@@ -185,7 +202,7 @@ APART static void chase(size_t size)
 	size_t(*cycle)[8] = xmalloc(size);
 	for (size_t i = 0; i < count; i++)
 		cycle[i][0] = (i * 6364136223846793005 + 1442695040888963407) % count;
-	for (long i = 0; i < laps; i++)
+	for (long i = 0; i < laps && count; i++)
 		at = cycle[at][0];
 	printf("chase end=%zu\n", at);
 	free(cycle);
@@ -200,6 +217,8 @@ int main(int argc, char **argv)
 		show_pages(size);
 	else if (strcmp(way, "worker") == 0)
 		show_worker(size);
+	else if (strcmp(way, "varied") == 0)
+		vary_sizes();
 	else if (strcmp(way, "counters") == 0)
 		count_side_by_side();
 	else if (strcmp(way, "chase") == 0)

@@ -4,6 +4,7 @@
  */
 #include "analyzer/diagnose/trial/target.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 #include "analyzer/diagnose/trial/target.sql.h"
@@ -71,9 +72,15 @@ static uint32_t module_of(const struct target_reader *reader, const struct db_ro
 	return entry ? entry->known : 0;
 }
 
+static struct known_module *module_at(const struct target_reader *reader, uint32_t known)
+{
+	assert(reader->modules.items && known - 1 < reader->modules.count);
+	return &reader->modules.items[known - 1];
+}
+
 static struct error *number_module(struct target_reader *reader, uint32_t known, uint32_t *number)
 {
-	struct known_module *it = &reader->modules.items[known - 1];
+	struct known_module *it = module_at(reader, known);
 	struct fix_target *target = reader->target;
 	if (!it->number && target->modules.count == FIX_MODULE_LIMIT)
 		return error_new("it is allocated through more than %d libraries",
@@ -92,7 +99,7 @@ static struct error *read_program(struct target_reader *reader, const struct db_
 	uint32_t known = module_of(reader, row);
 	if (!known)
 		return NULL;
-	const struct fix_module *module = &reader->modules.items[known - 1].module;
+	const struct fix_module *module = &module_at(reader, known)->module;
 	struct fix_target *target = reader->target;
 	TRY_ALLOC(vec_push(&target->programs, (struct fix_module){ module->build }));
 	TRY_ALLOC(target->programs.items[target->programs.count - 1].path = strdup(module->path));

@@ -68,15 +68,14 @@ static bool take_large(void *block, struct fixed_range *range)
 static void *fix_large(void *block)
 {
 	struct fixed_range range = range_of(block);
-	struct page_span pages =
-		(fixer.kind == FIX_HUGE_PAGES ? page_span_around : page_span_within)(range.start,
-										     range.size);
+	struct page_span pages = fixer.kind == FIX_HUGE_PAGES
+					 ? page_span_around(range.start, range.size)
+					 : page_span_within(range.start, range.size);
 	ranges_add(range);
 	page_fix_apply(pages);
 	return block;
 }
 
-/* One that does not suit is freed, so that no more are kept than were in use at once. */
 static void *take_kept(const struct block_wish *wish)
 {
 	struct fixed_range kept;
@@ -168,7 +167,7 @@ static void *resize_aligned(void *old, size_t size)
 		       ?: block;
 }
 
-/* Whether a block that is fixed already can hold that size. One for keep-freed never shrinks. */
+/* Whether a block that is fixed already can hold that size. */
 static bool still_suits(void *block, size_t size)
 {
 	size_t capacity = block_fix_capacity(block);
@@ -182,7 +181,8 @@ static bool still_suits(void *block, size_t size)
 		return true;
 	}
 	struct fixed_range range;
-	return fixer.kind == FIX_KEEP_FREED && take_large(block, &range) && ranges_add(range);
+	return fixer.kind == FIX_KEEP_FREED && size >= capacity / 2 && take_large(block, &range) &&
+	       ranges_add(range);
 }
 
 void *block_fix_resize(void *old, size_t size)
@@ -198,6 +198,9 @@ void *block_fix_resize(void *old, size_t size)
 	}
 	if (pool_holds(old) || block_fix_capacity(old) < pool_limit())
 		return move_to(allocate_large(&(struct block_wish){ size }), old, size);
+	void *kept = fixer.kind == FIX_KEEP_FREED ? take_kept(&(struct block_wish){ size }) : NULL;
+	if (kept)
+		return move_to(fix_large(kept), old, size);
 	void *block = block_fix_resize_away(old, size);
 	return block ? fix_large(block) : NULL;
 }

@@ -31,7 +31,6 @@ static void *fix_mapping(void *start, size_t size, bool may_keep)
 	return fixer_count(start, size);
 }
 
-/* One that does not suit is unmapped, so that no more are kept than were in use at once. */
 static void *take_kept(size_t size)
 {
 	struct fixed_range kept;

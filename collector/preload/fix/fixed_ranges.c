@@ -118,6 +118,8 @@ bool ranges_take(uintptr_t start, enum range_kind kind, struct fixed_range *rang
 static bool suits_better(const struct fixed_range *range, const struct fixed_range *best,
 			 size_t size)
 {
+	if (range->size < size - size / 4 || range->size / 2 > size)
+		return false;
 	if (!best)
 		return true;
 	return best->size < size ? range->size > best->size

@@ -29,4 +29,4 @@ void *fixer_count(void *block, size_t size);
 
 /* Timed runs do not count, as their threads would fight over the counter. */
 #define FIXER_ADD(counter, amount)                                                                 \
-	((void)(fixer.checks && (fixer.plan->outcome.counter += (amount))))
+	(fixer.checks ? (void)(fixer.plan->outcome.counter += (amount)) : (void)0)
