@@ -78,6 +78,11 @@ static inline bool fix_build_equal(const struct fix_build *a, const struct fix_b
 	       (*a->id || (a->size == b->size && a->mtime_ns == b->mtime_ns));
 }
 
+static inline bool fix_equal(const struct fix *a, const struct fix *b)
+{
+	return a->kind == b->kind && memcmp(&a->nodes, &b->nodes, sizeof(a->nodes)) == 0;
+}
+
 static inline bool fix_places_nodes(enum fix_kind kind)
 {
 	return kind == FIX_INTERLEAVE || kind == FIX_BIND;

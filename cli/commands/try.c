@@ -61,6 +61,9 @@ static struct error *read_fix(const char *text, struct try_request *request)
 		return message_unknown("fix", "", text, fix_kind_names);
 	}
 	TRY(error);
+	VEC_FOREACH(earlier, &request->fixes)
+		if (fix_equal(earlier, &fix))
+			return NULL;
 	TRY_ALLOC(vec_push(&request->fixes, fix));
 	return NULL;
 }
@@ -148,8 +151,8 @@ static struct error *show_progress(const struct planned_trial *planned)
 	TRY_ALLOC(speedup);
 	double pair_ns = (trial->sums[false].wall_ns + trial->sums[true].wall_ns) / done;
 	AUTO_FREE char *line =
-		text_format("pair %u of at most %u: speed-up %s; at most %s to go", done,
-			    trial->wall.limit, speedup, format_duration(left * pair_ns).text);
+		text_format("pair %u of %u: speed-up %s; at most %s to go", done, trial->wall.limit,
+			    speedup, format_duration(left * pair_ns).text);
 	TRY_ALLOC(line);
 	if (isatty(STDERR_FILENO))
 		message_status("loadstone: %s", line);

@@ -11,6 +11,7 @@
 static const double NEARLY_ALL = 0.75;
 
 static const double NOTABLE_PART = 0.05;
+static const double WIDEST_FACTOR = 10; /* of an interval that is worth printing */
 
 static const char *const verdict_names[] = {
 	[SPEED_INCONCLUSIVE] = "inconclusive",
@@ -29,7 +30,7 @@ static const struct column columns[] = {
 	{ "pairs", COLUMN_COUNT, .spare = 2 },
 	{ "wall_ns", COLUMN_DURATION, "without", .spare = 1 },
 	{ "fixed_wall_ns", COLUMN_DURATION, "with", ATTACHED },
-	{ "shown_speedup", COLUMN_TEXT, "speed-up (95%)", SHOW_ONLY | ROOMY },
+	{ "shown_speedup", COLUMN_PROSE, "speed-up (95%)", SHOW_ONLY | ROOMY },
 	{ "speedup", COLUMN_NUMBER, .flags = DATA_ONLY },
 	{ "speedup_low", COLUMN_NUMBER, .flags = DATA_ONLY },
 	{ "speedup_high", COLUMN_NUMBER, .flags = DATA_ONLY },
@@ -57,6 +58,8 @@ char *trial_table_speedup(const struct paired_times *times)
 {
 	struct speedup it = paired_times_speedup(times);
 	int digits = fabs(it.low - 1) < 0.005 || fabs(it.high - 1) < 0.005 ? 3 : 2;
+	if (it.high > WIDEST_FACTOR * it.ratio)
+		return text_format("%.2f (very uncertain)", it.ratio);
 	return isnan(it.low) ? text_format("%.2f", it.ratio)
 			     : text_format("%.2f (%.*f to %.*f)", it.ratio, digits, it.low, digits,
 					   it.high);
@@ -85,26 +88,47 @@ static char *describe_nodes(const struct fix_proof *proof)
 	return list;
 }
 
+static char *describe_pages(const struct fix *fix, const struct fix_proof *proof)
+{
+	if (fix->kind != FIX_HUGE_PAGES)
+		return describe_nodes(proof);
+	return text_format("%s in huge pages",
+			   format_percent(proof->good_bytes / proof->resident_bytes).text);
+}
+
+/* Only large blocks are looked at without the fix, so they must be most of the object. */
+static char *describe_baseline(const struct fix_trial *trial, const struct fix_proof *proof)
+{
+	struct fix_proof before = fix_read_proof(&trial->fix, &trial->baseline);
+	if (!before.is_known || before.resident_bytes < proof->resident_bytes / 2)
+		return strdup("");
+	AUTO_FREE char *where = describe_pages(&trial->fix, &before);
+	bool is_alike = trial->fix.kind != FIX_INTERLEAVE &&
+			before.good_bytes >= NEARLY_ALL * before.resident_bytes;
+	return where ? text_format(" Without the fix it had %s%s.", where,
+				   is_alike ? " already" : "")
+		     : NULL;
+}
+
 static char *describe_proof(const struct fix_trial *trial)
 {
-	const struct fix_proof *proof = &trial->proof;
+	struct fix_proof proof = fix_read_proof(&trial->fix, &trial->outcome);
 	int64_t reused = (int64_t)trial->outcome.reused_blocks;
 	if (trial->fix.kind == FIX_KEEP_FREED)
 		return text_format("; %s reused freed memory.", format_count(reused).text);
 	if (trial->fix.kind == FIX_ALIGN)
 		return strdup(".");
-	if (!proof->is_known)
+	if (!proof.is_known)
 		return strdup(", but the kernel could not be asked whether it took effect.");
-	double share = proof->good_bytes / proof->resident_bytes;
-	AUTO_FREE char *where =
-		trial->fix.kind == FIX_HUGE_PAGES
-			? text_format("%s in huge pages", format_percent(share).text)
-			: describe_nodes(proof);
-	return where ? text_format(". Of the %s that were resident, the kernel had %s%s.",
-				   format_bytes(proof->resident_bytes).text, where,
-				   share < NEARLY_ALL ? ", so this shows only a part of the effect"
-						      : "")
-		     : NULL;
+	AUTO_FREE char *where = describe_pages(&trial->fix, &proof);
+	AUTO_FREE char *baseline = describe_baseline(trial, &proof);
+	bool is_partial = proof.good_bytes < NEARLY_ALL * proof.resident_bytes;
+	return where && baseline
+		       ? text_format(". Of the %s that were resident, the kernel had %s%s.%s",
+				     format_bytes(proof.resident_bytes).text, where,
+				     is_partial ? ", so this shows only a part of the effect" : "",
+				     baseline)
+		       : NULL;
 }
 
 static char *describe_costs(const struct fix_trial *trial)
@@ -154,6 +178,16 @@ static char *describe_evidence(const struct fix_trial *trial)
 	return phrase_append(text, " ", doubt);
 }
 
+/* By bytes, since an array that grows has many small blocks before its large one. */
+static enum fix_method method_of(const struct fix_outcome *outcome)
+{
+	if (outcome->was_copied)
+		return FIXED_BY_COPYING;
+	if (2 * outcome->pooled_bytes > outcome->bytes)
+		return FIXED_IN_POOL;
+	return 2 * outcome->recycled_bytes > outcome->bytes ? FIXED_IN_USED_MEMORY : FIXED_IN_PLACE;
+}
+
 static struct db_value real_if_known(double value)
 {
 	return isnan(value) ? DB_NULL : DB_REAL(value);
@@ -168,16 +202,15 @@ struct error *trial_table_add(struct document *document, const struct fix_choice
 		[SPEED_SLOWER] = "Do not make this change",
 	};
 	const struct fixable *first = &choice->objects.items[0];
-	const struct fix_proof *proof = &trial->proof;
+	struct fix_proof proof = fix_read_proof(&trial->fix, &trial->outcome);
 	struct speedup wall = paired_times_speedup(&trial->wall),
 		       cpu = paired_times_speedup(&trial->cpu);
 	struct run_cost before = mean_cost(trial, false), after = mean_cost(trial, true);
-	/* By bytes, since an array that grows has many small blocks before its large one. */
-	bool was_pooled = 2 * trial->outcome.pooled_bytes > trial->outcome.bytes;
 	AUTO_FREE char *fix = fix_spell(&choice->fix), *shown = trial_table_speedup(&trial->wall);
 	AUTO_FREE char *labels = lasting_change_subjects(&choice->objects, false);
 	AUTO_FREE char *evidence = describe_evidence(trial);
-	AUTO_FREE char *change = lasting_change(&trial->fix, &choice->objects, was_pooled);
+	AUTO_FREE char *change =
+		lasting_change(&trial->fix, &choice->objects, method_of(&trial->outcome));
 	TRY_ALLOC(fix && shown && labels && evidence && change);
 	TRY(notes_add(&document->notes, "%s: %s", leads[wall.verdict], change));
 	return table_add(
@@ -186,8 +219,8 @@ struct error *trial_table_add(struct document *document, const struct fix_choice
 		{ "object_label", DB_TEXT(labels) }, { "object_id", DB_INT(first->id) },
 		{ "blocks", DB_INT(trial->outcome.blocks) },
 		{ "bytes", DB_INT(trial->outcome.bytes) },
-		{ "resident_bytes", DB_INT_IF(proof->is_known, proof->resident_bytes) },
-		{ "confirmed_bytes", DB_INT_IF(proof->is_known, proof->good_bytes) },
+		{ "resident_bytes", DB_INT_IF(proof.is_known, proof.resident_bytes) },
+		{ "confirmed_bytes", DB_INT_IF(proof.is_known, proof.good_bytes) },
 		{ "pairs", DB_INT(trial->wall.count) }, { "wall_ns", DB_INT(before.wall_ns) },
 		{ "fixed_wall_ns", DB_INT(after.wall_ns) }, { "shown_speedup", DB_TEXT(shown) },
 		{ "speedup", DB_REAL(wall.ratio) }, { "speedup_low", real_if_known(wall.low) },

@@ -31,18 +31,22 @@ static struct error *check_huge_pages(void)
 	return NULL;
 }
 
-/* The nodes whose CPUs the command may run on. Memory without CPUs would only slow it down. */
+/* Those whose CPUs the command may use, or else any with CPUs. Other memory would slow it down. */
 static struct error *choose_nodes(const struct id_set *allowed, struct id_set *nodes)
 {
 	AUTO(topology_free) struct topology *topology = NULL;
 	TRY(topology_read(&topology));
-	struct id_set cpus = { 0 };
+	struct id_set cpus = { 0 }, with_cpus = { 0 };
 	sched_getaffinity(0, sizeof(cpus.words), (cpu_set_t *)cpus.words);
-	ID_SET_FOREACH(cpu, &cpus)
-		if (id_set_has(allowed, topology_cpu_node(topology, cpu)))
-			id_set_add(nodes, topology_cpu_node(topology, cpu));
+	for (int cpu = 0; cpu < ID_SET_LIMIT; cpu++) {
+		int node = topology_cpu_node(topology, cpu);
+		if (id_set_has(allowed, node))
+			id_set_add(&with_cpus, node);
+		if (id_set_has(allowed, node) && id_set_has(&cpus, cpu))
+			id_set_add(nodes, node);
+	}
 	if (id_set_count(nodes) < 2)
-		*nodes = *allowed;
+		*nodes = id_set_count(&with_cpus) < 2 ? *allowed : with_cpus;
 	return NULL;
 }
 
@@ -125,9 +129,12 @@ struct error *fix_check_found(const struct fix_target *target, const struct fix_
 	for (size_t i = 0; i < target->modules.count; i++)
 		if (!outcome->saw_module[i])
 			return error_new(
-				"nothing was reached, as the command did not %s the build of %s that is in the capture: it is another build or another program; " RECORD_AGAIN,
-				target->globals.count ? "start with" : "load",
-				target->modules.items[i].path);
+				"nothing was reached, as the recorded build of %s was not seen. If this is another build or program, " RECORD_AGAIN
+				". Otherwise, no script may clear its environment or leave it in the background%s",
+				target->modules.items[i].path,
+				target->globals.count
+					? ", and a global's library must not be opened with dlopen"
+					: "");
 	if (outcome->has_own_allocator)
 		return error_new(
 			"nothing was reached, as the program has a malloc of its own, or one without malloc_usable_size");
@@ -135,10 +142,10 @@ struct error *fix_check_found(const struct fix_target *target, const struct fix_
 		return error_new(
 			"nothing was reached, as it shares all its pages with its neighbours");
 	return error_new(
-		"nothing was reached, as the command did not allocate it; give the arguments with which it was recorded");
+		"nothing was reached, as the command did not allocate it by a call that the capture has; give the recorded arguments, or " RECORD_AGAIN);
 }
 
-static struct fix_proof read_proof(const struct fix *fix, const struct fix_outcome *outcome)
+struct fix_proof fix_read_proof(const struct fix *fix, const struct fix_outcome *outcome)
 {
 	const struct page_tally *pages =
 		outcome->own_pages.resident_bytes < outcome->inherited_pages.resident_bytes / 2
@@ -151,10 +158,28 @@ static struct fix_proof read_proof(const struct fix *fix, const struct fix_outco
 	return proof;
 }
 
-struct error *fix_check_effect(const struct fix *fix, const struct fix_outcome *outcome,
-			       struct fix_proof *proof)
+static struct error *check_pages(const struct fix *fix, const struct fix_proof *proof)
 {
-	*proof = read_proof(fix, outcome);
+	if (!(proof->resident_bytes > 0))
+		return error_new("nothing was reached, as the program did not write to it");
+	if (fix->kind == FIX_HUGE_PAGES && !(proof->good_bytes > 0))
+		return error_new(
+			"nothing was reached: the kernel gave it no huge page. That takes an"
+			" aligned 2 MiB of private memory, and as much unbroken free memory. Reading"
+			" it before writing, or a fork, can also leave it with small pages");
+	if (!(proof->good_bytes > 0))
+		return error_new("nothing was reached: the kernel put none of its pages there");
+	ID_SET_FOREACH(node, &fix->nodes)
+		if (fix->kind == FIX_INTERLEAVE &&
+		    (double)proof->pages->node_bytes[node] == proof->resident_bytes)
+			return error_new(
+				"nothing was reached: all its pages are on node %d, as when it has only one, or the other nodes are full",
+				node);
+	return NULL;
+}
+
+struct error *fix_check_effect(const struct fix *fix, const struct fix_outcome *outcome)
+{
 	if (outcome->refusal)
 		return error_errno(outcome->refusal, "the kernel refused %s",
 				   fix->kind == FIX_HUGE_PAGES ? "madvise(MADV_HUGEPAGE)"
@@ -167,14 +192,7 @@ struct error *fix_check_effect(const struct fix *fix, const struct fix_outcome *
 				: "memory ran out");
 	if (fix->kind == FIX_KEEP_FREED && !outcome->reused_blocks)
 		return error_new(
-			"nothing was reached, as none of it was freed and then allocated again");
-	if (!proof->is_known || proof->good_bytes > 0)
-		return NULL;
-	if (!(proof->resident_bytes > 0))
-		return error_new("nothing was reached, as the program did not write to it");
-	if (fix->kind == FIX_HUGE_PAGES)
-		return error_new(
-			"nothing was reached: the kernel gave it no huge page. It gives them only for aligned 2 MiB of private memory that no file backs, and only while it has unbroken free memory");
-	return error_new(
-		"nothing was reached: the kernel put none of its pages there, as happens to pages of a file that are only read");
+			"nothing was reached, as no block of it was freed whole and then allocated again in a like size");
+	struct fix_proof proof = fix_read_proof(fix, outcome);
+	return proof.is_known ? check_pages(fix, &proof) : NULL;
 }

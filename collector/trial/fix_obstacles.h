@@ -7,7 +7,7 @@
 struct fix_proof {
 	bool is_known;
 	double resident_bytes, good_bytes; /* the second are huge, or on the fix's nodes */
-	const struct page_tally *pages;
+	const struct page_tally *pages;	   /* in the outcome */
 };
 
 /* Before any run. It also chooses the nodes to interleave over, unless the user has. */
@@ -16,6 +16,6 @@ MUST_CHECK struct error *fix_check_program(const struct fix_target *target, cons
 /* After any run. */
 MUST_CHECK struct error *fix_check_found(const struct fix_target *target,
 					 const struct fix_outcome *outcome);
-/* After the run that checks the fix. The proof points into `outcome`. */
-MUST_CHECK struct error *fix_check_effect(const struct fix *fix, const struct fix_outcome *outcome,
-					  struct fix_proof *proof);
+/* After the run that checks the fix. */
+MUST_CHECK struct error *fix_check_effect(const struct fix *fix, const struct fix_outcome *outcome);
+struct fix_proof fix_read_proof(const struct fix *fix, const struct fix_outcome *outcome);

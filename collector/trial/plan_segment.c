@@ -6,7 +6,9 @@
 #include <sys/shm.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "collector/heap/shared_segment.h"
+#include "collector/pages/paging.h"
 
 struct error *plan_segment_create(struct plan_segment *segment, const struct trial_arm *arm)
 {
@@ -23,6 +25,7 @@ struct error *plan_segment_create(struct plan_segment *segment, const struct tri
 	plan->kind = arm->fix->kind;
 	plan->applies = arm->applies;
 	plan->checks = arm->checks;
+	plan->huge_by_default = text_equal(paging_huge_mode(), "always");
 	memcpy(plan->nodes, arm->fix->nodes.words, sizeof(plan->nodes));
 	VEC_FOREACH(module, &target->modules)
 		plan->modules[plan->module_count++] = module->build;

@@ -17,8 +17,8 @@ struct fix_trial {
 	struct fix fix;
 	struct fix_target target;
 
-	struct fix_outcome outcome; /* of the run that checked the fix */
-	struct fix_proof proof;
+	struct fix_outcome baseline,
+		outcome; /* of the runs that check: without the fix, and with it */
 	struct paired_times wall, cpu;
 	struct run_cost sums[2]; /* of the timed runs: without the fix, and with it */
 	bool coin;

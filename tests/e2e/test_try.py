@@ -59,6 +59,31 @@ def test_a_site_is_found_with_other_arguments_in_a_script_and_without_privileges
 
 
 @asks_for_huge_pages
+def test_a_small_mapping_joins_a_huge_page(pages):
+    done = tried(pages, "huge-pages", "window", SUBJECTS, "pages", 1)
+    assert advised(done.after) == {"window"} and done.after["window"]["huge"] == 2048
+    assert "came from a pool" in done.row["evidence"]
+
+
+@asks_for_huge_pages
+def test_an_initialised_global_leaves_its_file_and_keeps_its_values():
+    program = compile_program("program", "fix_subjects.c", flags=["-g", "-DPRESET=7", "-lnuma"])
+    done = tried(record(*FAULTS, "--", program, "pages"), "huge-pages", "table", program, "pages")
+    assert advised(done.after) == {"table"} and done.after["table"]["huge"] >= 2048
+    assert done.row["change"].startswith("Copy table")
+
+
+@asks_for_huge_pages
+def test_recycled_memory_neither_passes_a_fix_on_nor_escapes_it():
+    capture = record(*FAULTS, "--", SUBJECTS, "recycled")
+    for name, change in [("earlier", "Call madvise"), ("later", "Allocate later")]:
+        done = tried(capture, "huge-pages", name, SUBJECTS, "recycled")
+        assert {name for name, seen in done.after.items() if seen["huge"]} == {name}
+        assert advised(done.after) == {name} and done.row["change"].startswith(change)
+        assert "Without the fix it had 0% in huge pages." in done.row["evidence"]
+
+
+@asks_for_huge_pages
 def test_a_forked_worker_is_fixed_and_checked():
     capture = record(*FAULTS, "--", SUBJECTS, "worker")
     done = tried(capture, "huge-pages", "own", SUBJECTS, "worker")
@@ -96,9 +121,12 @@ def test_each_form_of_new(allocator):
     cells, _, wides = (f"#{row[0]}" for row in capture.rows(
         "SELECT object_id FROM objects WHERE blocks = 10000 ORDER BY line"))
     done = tried(capture, "align", cells, program)
-    assert done.row["blocks"] == 10000 and "alignas(64)" in done.row["change"]
+    assert done.row["blocks"] == 10000
     assert done.before["misplaced"]["cells"] > 0 and done.after["misplaced"]["cells"] == 0
     assert done.after["misplaced"]["twins"] > 0
+    assert "alignas(64)" in tried(capture, "align", wides, program).row["change"]
+    pointers = capture.value("SELECT object_id FROM objects WHERE size = 40000 ORDER BY line")
+    assert "std::align_val_t{64}" in tried(capture, "align", f"#{pointers}", program).row["change"]
     assert tried(capture, "keep-freed", wides, program).after["misplaced"]["wides"] == 0
 
 
@@ -142,7 +170,7 @@ def test_a_findings_command_keeps_all_its_sites(way, sites):
 def test_what_is_kept_stays_in_proportion():
     capture = record(*FAULTS, "--", SUBJECTS, "varied")
     done = tried(capture, "keep-freed", "varied", "sh", "-c", f"{SUBJECTS} varied; true")
-    assert done.row["blocks"] == 80 and "; 20 reused" in done.row["evidence"]
+    assert done.row["blocks"] == 80 and "; 39 reused" in done.row["evidence"]
     assert done.after["varied"]["peak"] < 2 * done.before["varied"]["peak"]
 
 
@@ -154,7 +182,7 @@ def test_the_findings_choose_the_fix_and_the_text_ends_with_the_change():
     assert finding["kind"] == "huge pages"
     assert finding["try"].startswith("loadstone try --fix huge-pages --object 'cycle' -- ")
     done = run("try", "--runs", 2, "--", SUBJECTS, "chase", 16, 10)
-    assert "up to 6 times" in done.stderr.splitlines()[0] and "pair 1 of at most 2" in done.stderr
+    assert "up to 6 times" in done.stderr.splitlines()[0] and "pair 1 of 2" in done.stderr
     assert "chase end" not in done.stdout + done.stderr
     assert "It reached 1 block of 16 MiB" in done.stdout
     assert "MADV_HUGEPAGE) on cycle (fix_subjects.c:" in done.stdout.splitlines()[-1]

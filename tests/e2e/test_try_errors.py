@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -95,7 +96,9 @@ def test_huge_pages_switched_off(pages):
 
 @needs_huge_pages
 def test_the_kernel_gives_no_huge_page(pages):
-    said = refusal(pages, "--fix", "huge-pages", "--object", "window", "--", *COUNTED)
+    script = (f"import ctypes, os, sys; ctypes.CDLL(None).prctl({PR_SET_THP_DISABLE}, 1, 0, 0, 0); "
+              "os.execvp('sh', sys.argv[1:])")
+    said = refusal(pages, *HUGE, "--", sys.executable, "-c", script, *COUNTED)
     assert "the kernel gave it no huge page" in said and runs() == 2
 
 
@@ -125,6 +128,10 @@ def test_another_build(flags):
     assert "another build" in refusal(capture, *ALIGN, "--", "sh", "-c", "./program pages")
 
 
+def test_a_cleared_environment_is_among_the_causes_given(pages):
+    assert "clear its environment" in refusal(pages, *ALIGN, "--", "env", "-i", SUBJECTS, "pages")
+
+
 def test_a_static_program(pages):
     program = compile_program("static", "refaults/buffers.c",
                               flags=["-O2", "-static"])
@@ -132,7 +139,7 @@ def test_a_static_program(pages):
 
 
 def test_a_failing_run_ends_all_trials(pages):
-    fixes = (*ALIGN, "--fix", "align", "--")
+    fixes = (*ALIGN, "--fix", "keep-freed", "--")
     said = refusal(pages, *fixes, "sh", "-c", "echo >>runs; echo no such input >&2; exit 3")
     assert "status 3 instead of 0 in a run without the fix" in said and runs() == 1
     assert "it said: no such input" in said and "--status 3" in said

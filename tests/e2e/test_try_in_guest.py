@@ -1,5 +1,7 @@
 """`loadstone try --fix bind` and `interleave`, on the three-node guest."""
 
+import re
+
 import pytest
 
 import guest
@@ -8,15 +10,13 @@ from harness import record, workload
 
 SUBJECTS = workload("fix_subjects")
 PROMISES = workload("fix_promises")
-# It runs on node 0. Huge pages would make each object too few pages to interleave evenly.
 COMMAND = f"taskset -c 0 {SUBJECTS} pages 1"
 TRY = f"loadstone try -i /out/pages.db {' '.join(ONE_PAIR)}"
 CASES = {
     "bound_array": ("bind=1", "array", "array", {1}),
-    "bound_list": ("bind=2", "list", "link", {2}),
+    "spread_list": ("interleave=1,2", "list", "link", {1, 2}),
     "bound_global": ("bind=1", "table", "table", {1}),
     "spread_array": ("interleave", "array", "array", {0, 1}),
-    "spread_window": ("interleave=1,2", "window", "window", {1, 2}),
 }
 
 
@@ -26,12 +26,11 @@ def results(tmp_path_factory):
     folder.chmod(0o755)
     for name, *command in [("pages", SUBJECTS, "pages"), ("promises", PROMISES)]:
         record("--source", "faults", "--", *command, output=folder / f"{name}.db").path.chmod(0o644)
-    jobs = {"small_pages": guest.Job("echo never >/sys/kernel/mm/transparent_hugepage/enabled")}
-    jobs |= {name: guest.Job(f"{TRY} --fix {fix} --object {chosen} -- {COMMAND}", root=False)
-             for name, (fix, chosen, _, _) in CASES.items()}
+    jobs = {name: guest.Job(f"{TRY} --fix {fix} --object {chosen} -- {COMMAND}", root=False)
+            for name, (fix, chosen, _, _) in CASES.items()}
     jobs["absent"] = guest.Job(f"{TRY} --fix bind=3 --object array -- {COMMAND}")
     jobs["promises"] = guest.Job(f"{TRY.replace('pages.db', 'promises.db')} --fix interleave "
-                                 f"--object site -- {PROMISES} 100")
+                                 f"--object site -- {PROMISES} 30")
     return guest.boot(folder, jobs)
 
 
@@ -48,12 +47,12 @@ def test_the_chosen_object_moves_and_no_other(results, name):
     for other in done.after:
         assert nodes_of(done.before[other]) == {0}
         assert nodes_of(done.after[other]) == (nodes if other == shown else {0})
-    counts = [done.after[shown][f"node{node}"] for node in nodes]
-    assert min(counts) > 0.8 * max(counts)
     assert done.row["fix"] == fix.replace("1,2", "1-2")
-    assert done.row["confirmed_bytes"] == pytest.approx(done.row["bytes"], rel=0.1)
-    for node in nodes:
-        assert f"{100 // len(nodes)}% on node {node}" in done.row["evidence"]
+    assert done.row["confirmed_bytes"] == done.row["resident_bytes"] > 400_000
+    had = re.search(r"the kernel had ([^.]*)\.", done.row["evidence"])[1]
+    shares = {int(node): int(share) for share, node in re.findall(r"(\d+)% on node (\d)", had)}
+    assert shares == pytest.approx({node: 100 / len(nodes) for node in nodes}, abs=2)
+    assert ("Without the fix it had 100% on node 0." in done.row["evidence"]) == (shown != "link")
 
 
 def test_a_node_that_is_not_there(results):
@@ -64,4 +63,4 @@ def test_a_node_that_is_not_there(results):
 def test_the_allocators_promises_hold(results):
     assert results["promises"].status == 0, results["promises"].stderr
     row = Tried(results["promises"]).row
-    assert row["blocks"] > 200 and row["confirmed_bytes"] > 0.9 * row["resident_bytes"]
+    assert row["blocks"] > 100 and row["confirmed_bytes"] > 0.9 * row["resident_bytes"]

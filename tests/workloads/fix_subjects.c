@@ -3,10 +3,12 @@
  *
  *   fix_subjects pages [MIB]     prints a line for each object: where the kernel has its pages
  *   fix_subjects worker          the same for a block of a forked child, which ends with _exit
+ *   fix_subjects recycled        the same for two blocks that follow each other at one address
  *   fix_subjects varied          frees blocks of many sizes, and holds small ones; prints its peak
  *   fix_subjects counters LAPS   two threads count in neighbouring blocks; prints their alignment
  *   fix_subjects chase MIB LAPS  follows a random cycle
  */
+#include <malloc.h>
 #include <numaif.h>
 #include <pthread.h>
 #include <stdint.h>
@@ -14,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -23,7 +26,7 @@
 enum {
 	PAGE = 4096,
 	GLOBAL_BYTES = 6 << 20,
-	LINKS = 20000,
+	LINKS_PER_MIB = 2000,
 	NODES = 3,
 };
 
@@ -32,8 +35,11 @@ struct link {
 	char payload[200];
 };
 
-char table[GLOBAL_BYTES], table_twin[GLOBAL_BYTES];
-long tiny;
+#ifndef PRESET
+#define PRESET 0 /* any other value puts the table into the program's file */
+#endif
+
+char table[GLOBAL_BYTES] = { [GLOBAL_BYTES / 2 + 1] = PRESET }, table_twin[GLOBAL_BYTES];
 
 APART static void *xmalloc(size_t size)
 {
@@ -102,9 +108,9 @@ static void print_list(const char *name, struct link *first)
 	print_object(name, first, counts);
 }
 
-APART static void fill_lists(struct link **list, struct link **list_twin)
+APART static void fill_lists(size_t count, struct link **list, struct link **list_twin)
 {
-	for (int i = 0; i < LINKS; i++) {
+	for (size_t i = 0; i < count; i++) {
 		struct link *link = xmalloc(sizeof(*link));
 		struct link *link_twin = xmalloc(sizeof(*link_twin));
 		link->next = *list;
@@ -125,14 +131,15 @@ APART static void show_pages(size_t size)
 	char *const starts[] = { array, array_twin, window, table, table_twin };
 	const char *const names[] = { "array", "array_twin", "window", "table", "table_twin" };
 	struct link *list = NULL, *list_twin = NULL;
-	fill_lists(&list, &list_twin);
+	fill_lists((size >> 20) * LINKS_PER_MIB, &list, &list_twin);
 	for (int i = 0; i < 5; i++)
-		touch(starts[i], i < 3 ? size : GLOBAL_BYTES);
+		touch(starts[i], i < 3 ? size : MIN(size, GLOBAL_BYTES));
 	for (int i = 0; i < 5; i++)
-		print_array(names[i], starts[i], i < 3 ? size : GLOBAL_BYTES);
+		print_array(names[i], starts[i], i < 3 ? size : MIN(size, GLOBAL_BYTES));
 	print_list("link", list);
 	print_list("link_twin", list_twin);
-	touch((char *)&tiny, 1);
+	if (table[GLOBAL_BYTES / 2 + 1] != PRESET)
+		abort();
 	free(array);
 	munmap(window, size);
 }
@@ -147,6 +154,19 @@ APART static void show_worker(size_t size)
 		_exit(0);
 	}
 	wait(NULL);
+}
+
+APART static void show_recycled(size_t size)
+{
+	mallopt(M_MMAP_MAX, 0);
+	mallopt(M_TRIM_THRESHOLD, -1);
+	char *earlier = xmalloc(size);
+	touch(earlier, size);
+	print_array("earlier", earlier, size);
+	free(earlier);
+	char *later = xmalloc(size);
+	touch(later, size);
+	print_array("later", later, size);
 }
 
 /* The large blocks grow now and then, and the small ones of the same site stay. */
@@ -217,6 +237,8 @@ int main(int argc, char **argv)
 		show_pages(size);
 	else if (strcmp(way, "worker") == 0)
 		show_worker(size);
+	else if (strcmp(way, "recycled") == 0)
+		show_recycled(size);
 	else if (strcmp(way, "varied") == 0)
 		vary_sizes();
 	else if (strcmp(way, "counters") == 0)

@@ -77,8 +77,7 @@ static bool overlap(const fixables *a, const fixables *b)
 static bool is_chosen(const struct chooser *chooser, const struct fix *fix, const fixables *objects)
 {
 	VEC_FOREACH(choice, chooser->choices)
-		if (choice->fix.kind == fix->kind && overlap(&choice->objects, objects) &&
-		    memcmp(&choice->fix.nodes, &fix->nodes, sizeof(fix->nodes)) == 0)
+		if (fix_equal(&choice->fix, fix) && overlap(&choice->objects, objects))
 			return true;
 	return false;
 }
@@ -119,25 +118,28 @@ static struct error *choose_likeliest(struct chooser *chooser, const struct fix 
 {
 	const char *name = fix_kind_names[fix->kind];
 	bool by_churn = fix->kind == FIX_KEEP_FREED;
-	AUTO_ROWS struct db_rows rows = { 0 };
-	TRY(db_query(chooser->report->db, &rows, sql_likeliest_object, DB_INT(by_churn)));
-	if (!db_next(&rows))
-		return db_rows_error(&rows)
-			       ?: error_new("the capture has no object that %s could help", name);
-	CLEANUP(fixables_clear) fixables objects = { 0 };
-	TRY(fixables_read(chooser->report, db_text(&rows, "id"), &objects));
-	VEC_FOREACH(object, &objects) {
-		const char *which = by_churn ? "the site that frees most" : "the hottest object";
-		const char *obstacle = fixable_obstacle(object, fix->kind);
-		if (obstacle)
-			return error_new("cannot try %s on %s, %s: %s (--object chooses another)",
-					 name, object->label, which, obstacle);
+	const char *which = by_churn ? "the site that frees most" : "the hottest object";
+	AUTO_ROWS struct db_rows row = { 0 };
+	TRY(db_query(chooser->report->db, &row, sql_likeliest_objects, DB_INT(by_churn)));
+	CLEANUP(fixables_clear) fixables likely = { 0 }, one = { 0 };
+	TRY(db_next(&row) ? fixables_read(chooser->report, db_text(&row, "ids") ?: "", &likely)
+			  : db_rows_error(&row));
+	VEC_FOREACH(object, &likely) {
+		if (fixable_obstacle(object, fix->kind))
+			continue;
 		TRY(notes_add(
 			chooser->notes,
-			"no finding suggests %s, so it is tried on %s, %s; --object chooses another",
-			name, object->label, which));
+			"no finding suggests %s, so it is tried on %s, %s%s; --object chooses another",
+			name, object->label, which,
+			object == likely.items ? "" : " that it can apply to"));
+		TRY_ALLOC(vec_push(&one, TAKE_OR(*object, (struct fixable){ 0 })));
+		return add_choice(chooser, fix, &one);
 	}
-	return add_choice(chooser, fix, &objects);
+	if (!likely.count)
+		return error_new("the capture has no object that %s could help", name);
+	return error_new("cannot try %s on %s, %s: %s (--object chooses another)", name,
+			 likely.items[0].label, which,
+			 fixable_obstacle(&likely.items[0], fix->kind));
 }
 
 static struct error *choose_for_fix(struct chooser *chooser, const struct fix *fix)

@@ -10,10 +10,11 @@ SELECT count(*) AS count, group_concat(id) AS ids,
            AS examples
 FROM ranked;
 
--- name: likeliest_object
--- The costliest; or with ?1, the one that allocates most beyond what it holds at once.
-SELECT o.id FROM object_rows o
-LEFT JOIN (SELECT object_id, total(cost) AS cost FROM chosen_facts GROUP BY 1) f
-    ON f.object_id = o.id
-WHERE iif(?1, o.bytes > o.size, f.cost > 0)
-ORDER BY iif(?1, o.bytes - o.size, f.cost) DESC, o.id LIMIT 1;
+-- name: likeliest_objects
+-- The costliest; or with ?1, those that allocate most beyond what they hold at once.
+SELECT group_concat(id) AS ids FROM (
+    SELECT o.id FROM object_rows o
+    LEFT JOIN (SELECT object_id, total(cost) AS cost FROM chosen_facts GROUP BY 1) f
+        ON f.object_id = o.id
+    WHERE iif(?1, o.bytes > o.size, f.cost > 0)
+    ORDER BY iif(?1, o.bytes - o.size, f.cost) DESC, o.id LIMIT 5);

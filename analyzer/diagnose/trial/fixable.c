@@ -19,15 +19,17 @@ static struct error *add_object(struct report *report, int64_t id, fixables *obj
 	TRY(db_query(report->db, &row, sql_describe_object, DB_INT(id)));
 	if (!db_next(&row))
 		return db_rows_error(&row);
-	TRY_ALLOC(vec_push(objects, (struct fixable){
-					    .id = id,
-					    .size = db_int(&row, "size"),
-					    .language = language_named(db_text(&row, "language")),
-					    .is_mapped = db_int(&row, "is_mapped"),
-					    .is_in_image = db_int(&row, "is_in_image"),
-					    .is_named_range = db_int(&row, "is_range"),
-					    .is_part = db_int(&row, "is_part"),
-				    }));
+	TRY_ALLOC(vec_push(objects,
+			   (struct fixable){
+				   .id = id,
+				   .size = db_int(&row, "size"),
+				   .language = language_named(db_text(&row, "language")),
+				   .is_mapped = db_int(&row, "is_mapped"),
+				   .is_in_image = db_int(&row, "is_in_image"),
+				   .is_named_range = db_int(&row, "is_range"),
+				   .holds_single_values = db_int(&row, "holds_single_values"),
+				   .is_part = db_int(&row, "is_part"),
+			   }));
 	struct fixable *it = &objects->items[objects->count - 1];
 	TRY_ALLOC(copy_text(&it->name, &row, "name") &&
 		  copy_text(&it->variable, &row, "variable") &&

@@ -15,7 +15,8 @@ struct fixable {
 	bool is_mapped;	  /* all of it comes from the program's own mmap */
 	bool is_in_image; /* of an executable or a library */
 	bool is_named_range;
-	bool is_part; /* of blocks that hold other objects too */
+	bool holds_single_values; /* each block has one of a known type, and no array */
+	bool is_part;		  /* of blocks that hold other objects too */
 };
 
 typedef VEC(struct fixable) fixables;

@@ -17,6 +17,8 @@ SELECT l.name, l.variable, l.label, l.kind, o.size, basename(o.file) || ':' || o
         LEFT JOIN instruction_names USING (instruction_id)) AS allocator,
        (SELECT min(allocator IN ('mmap', 'mremap')) FROM held JOIN sites USING (origin_id))
            AS is_mapped,
+       o.bytes / o.blocks < 2 * (SELECT size FROM types WHERE id = o.type_id)
+           AS holds_single_values,
        (SELECT max(is_part) FROM held) AS is_part,
        (SELECT max(g.kind = 'image') FROM held JOIN origins g ON g.id = origin_id) AS is_in_image,
        (SELECT max(g.kind = 'range') FROM held JOIN origins g ON g.id = origin_id) AS is_range,

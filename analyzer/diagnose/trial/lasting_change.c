@@ -40,54 +40,71 @@ static const char *pool_in(enum language language)
 	}
 }
 
-static char *ask_for_huge_pages(const struct fixable *it, const char *subjects, bool was_pooled)
+static char *ask_for_huge_pages(const struct fixable *it, const char *subjects,
+				enum fix_method method)
 {
 	const char *call = fix_wording_huge_pages(it->language);
-	if (was_pooled)
+	if (method == FIXED_IN_POOL)
 		return text_format(
-			"Take %s from memory that is aligned to 2 MiB and a multiple of that, for small blocks through %s. Call %s on that memory before it is first written.",
+			"Take %s from memory that is aligned to 2 MiB and a multiple of that, for small blocks through %s. Call %s on that memory before it is first used.",
 			subjects, pool_in(it->language), call);
-	return text_format("Call %s on %s before it is first written.", call, subjects);
+	if (method == FIXED_BY_COPYING)
+		return text_format(
+			"Copy %s at the start, as its pages are its file's, to memory that is aligned to 2 MiB. Call %s on that memory first.",
+			subjects, call);
+	if (method == FIXED_IN_USED_MEMORY)
+		return text_format(
+			"Allocate %s with mmap, as its allocator gives it pages that are in use already. Call %s on it before it is first used.",
+			subjects, call);
+	return text_format("Call %s on %s before it is first used.", call, subjects);
 }
 
 static char *place_on_nodes(const struct fix *fix, const struct fixable *it, const char *subjects,
-			    bool was_pooled)
+			    enum fix_method method)
 {
 	AUTO_FREE char *nodes = id_set_format(&fix->nodes);
 	const struct placing_calls *calls = fix_wording_placing(it->language);
 	bool binds = fix->kind == FIX_BIND;
 	const char *verb = binds ? "Bind" : "Interleave", *where = binds ? "to node" : "over nodes";
+	const char *call = binds ? calls->bind : calls->interleave;
 	if (!nodes)
 		return NULL;
+	if (method == FIXED_IN_POOL)
+		return text_format("Take %s from %s. %s that %s %s, with %s.", subjects,
+				   pool_in(it->language), verb, where, nodes, call);
+	if (method == FIXED_BY_COPYING)
+		return text_format(
+			"Copy %s at the start, as its pages are its file's. %s the copy %s %s, with %s.",
+			subjects, verb, where, nodes, call);
 	if (!it->allocator || it->is_mapped)
 		return text_format(
 			"%s %s %s %s: before it is first written, call mbind with %s on its whole pages.",
 			verb, subjects, where, nodes, binds ? "MPOL_BIND" : "MPOL_INTERLEAVE");
-	if (was_pooled)
-		return text_format("Take %s from %s. %s that %s %s, with %s.", subjects,
-				   pool_in(it->language), verb, where, nodes,
-				   binds ? calls->bind : calls->interleave);
-	return text_format("%s %s %s %s, with %s.", verb, subjects, where, nodes,
-			   binds ? calls->bind : calls->interleave);
+	return text_format("%s %s %s %s, with %s.", verb, subjects, where, nodes, call);
 }
 
+/* Aligning the elements of an array would spread them out, which is not what was timed. */
 static char *align_blocks(const struct fixable *it, const char *subjects)
 {
-	bool is_of_new = text_equal(it->allocator, "new");
-	if (it->language == LANGUAGE_RUST || is_of_new)
+	bool is_of_new = text_equal(it->allocator, "new"), is_rust = it->language == LANGUAGE_RUST;
+	if ((is_rust || is_of_new) && it->holds_single_values)
 		return text_format("Put %s on the type that %s holds, or on a struct around it.%s",
-				   is_of_new ? "alignas(" LINE ")" : "#[repr(align(" LINE "))]",
+				   is_rust ? "#[repr(align(" LINE "))]" : "alignas(" LINE ")",
 				   subjects, fix_wording_aligning(it->language, it->allocator));
-	if (it->language == LANGUAGE_FORTRAN)
-		return text_format(
-			"Allocate %s with C's aligned_alloc, through bind(c) and c_f_pointer, aligned to " LINE
-			" bytes and in a multiple of that.",
-			subjects);
-	return text_format("Round the size of %s up to a multiple of " LINE ".%s", subjects,
-			   fix_wording_aligning(LANGUAGE_C, it->allocator));
+	const char *how = fix_wording_aligning(LANGUAGE_C, it->allocator);
+	if (is_rust)
+		how = " Allocate it with Layout::from_size_align(size, " LINE
+		      "), or keep it in structs of that size under #[repr(align(" LINE "))].";
+	else if (is_of_new)
+		how = " Allocate it with operator new(size, std::align_val_t{" LINE
+		      "}); a container needs an allocator that does so.";
+	else if (it->language == LANGUAGE_FORTRAN)
+		how = " Allocate it with C's aligned_alloc(" LINE
+		      ", size), through bind(c) and c_f_pointer.";
+	return text_format("Round the size of %s up to a multiple of " LINE ".%s", subjects, how);
 }
 
-char *lasting_change(const struct fix *fix, const fixables *objects, bool was_pooled)
+char *lasting_change(const struct fix *fix, const fixables *objects, enum fix_method method)
 {
 	const struct fixable *first = &objects->items[0];
 	AUTO_FREE char *named = lasting_change_subjects(objects, true);
@@ -97,12 +114,12 @@ char *lasting_change(const struct fix *fix, const fixables *objects, bool was_po
 	if (!subjects)
 		return NULL;
 	if (fix->kind == FIX_HUGE_PAGES)
-		return ask_for_huge_pages(first, subjects, was_pooled);
+		return ask_for_huge_pages(first, subjects, method);
 	if (fix->kind == FIX_ALIGN)
 		return align_blocks(first, subjects);
 	if (fix_places_nodes(fix->kind))
-		return place_on_nodes(fix, first, subjects, was_pooled);
-	if (was_pooled)
+		return place_on_nodes(fix, first, subjects, method);
+	if (method == FIXED_IN_POOL)
 		return text_format("Keep the blocks of %s between uses, in %s or a free list.",
 				   subjects, pool_in(first->language));
 	return text_format("Keep %s between uses. %s%s.", subjects,

@@ -14,7 +14,7 @@ enum {
 /* Blocks that start anywhere get huge pages for three quarters of POOL_BLOCK_LIMIT, on average. */
 static size_t pool_limit(void)
 {
-	return fixer.kind == FIX_HUGE_PAGES ? POOL_BLOCK_LIMIT : LARGE_BYTES;
+	return fixer.kind == FIX_HUGE_PAGES && fixer.applies ? POOL_BLOCK_LIMIT : LARGE_BYTES;
 }
 
 static void *allocate_really(const struct block_wish *wish)
@@ -65,36 +65,54 @@ static bool take_large(void *block, struct fixed_range *range)
  * Advice about huge pages does the neighbours no harm, and covering all of a block's mapping lets
  * realloc still move it without copying.
  */
+static struct page_span pages_to_fix(const struct fixed_range *range)
+{
+	return fixer.kind == FIX_HUGE_PAGES ? page_span_around(range->start, range->size)
+					    : page_span_within(range->start, range->size);
+}
+
 static void *fix_large(void *block)
 {
 	struct fixed_range range = range_of(block);
-	struct page_span pages = fixer.kind == FIX_HUGE_PAGES
-					 ? page_span_around(range.start, range.size)
-					 : page_span_within(range.start, range.size);
 	ranges_add(range);
-	page_fix_apply(pages);
+	page_fix_apply(pages_to_fix(&range));
 	return block;
 }
 
+/* One that is too small grows, with room to spare, since the next may be larger again. */
 static void *take_kept(const struct block_wish *wish)
 {
 	struct fixed_range kept;
-	if (!ranges_take_kept(RANGE_BLOCK, wish->size, &kept))
+	if (fixer.kind != FIX_KEEP_FREED || !ranges_take_kept(RANGE_BLOCK, wish->size, &kept))
 		return NULL;
-	if (kept.size >= wish->size && kept.start % (wish->alignment ?: 1) == 0)
-		return reuse((void *)kept.start, wish);
-	fixer.real.free((void *)kept.start);
+	void *old = (void *)kept.start;
+	void *block = kept.size >= wish->size
+			      ? old
+			      : fixer.real.realloc(old, wish->size + wish->size / 4);
+	if (block && (uintptr_t)block % (wish->alignment ?: 1) == 0)
+		return reuse(block, wish);
+	fixer.real.free(block ?: old);
 	return NULL;
+}
+
+static bool is_resident(uintptr_t address)
+{
+	unsigned char state = 0;
+	system_call(SYS_mincore, (long)align_down(address, PAGE_BYTES), PAGE_BYTES, (long)&state,
+		    0);
+	return state & 1;
 }
 
 static void *allocate_large(const struct block_wish *wish)
 {
-	void *block =
-		(fixer.kind == FIX_KEEP_FREED ? take_kept(wish) : NULL) ?: allocate_really(wish);
-	/* Pages that the allocator has used before would stay where they are. */
-	if (block && fixer.kind == FIX_INTERLEAVE)
-		page_fix_discard(page_span_within((uintptr_t)block, wish->size));
-	return block ? fix_large(block) : NULL;
+	void *block = take_kept(wish) ?: allocate_really(wish);
+	if (!block)
+		return NULL;
+	/* Pages that the allocator has used before would stay as they are. */
+	if (fixer.checks && is_resident((uintptr_t)block + wish->size / 2))
+		FIXER_ADD(recycled_bytes, wish->size);
+	page_fix_discard(page_span_within((uintptr_t)block, wish->size));
+	return fix_large(block);
 }
 
 void *block_fix_allocate(const struct block_wish *wish)
@@ -103,8 +121,9 @@ void *block_fix_allocate(const struct block_wish *wish)
 		return allocate_really(&(struct block_wish){ whole_lines(wish->size),
 							     MAX(wish->alignment, CACHE_LINE_BYTES),
 							     wish->is_zeroed });
-	bool is_small = wish->size < pool_limit() && wish->alignment < pool_limit();
-	return is_small ? allocate_pooled(wish) : allocate_large(wish);
+	if (wish->size >= pool_limit() || wish->alignment >= pool_limit())
+		return allocate_large(wish);
+	return fixer.applies ? allocate_pooled(wish) : NULL;
 }
 
 void block_fix_free(void *block)
@@ -118,11 +137,9 @@ void block_fix_free(void *block)
 		range.is_kept = true;
 		if (fixer.kind == FIX_KEEP_FREED && ranges_add(range))
 			return;
-		/* The allocator's next block must not inherit its nodes. */
-		if (fix_places_nodes(fixer.kind)) {
-			page_fix_unbind(page_span_within(range.start, range.size));
-			page_fix_discard(page_span_within(range.start, range.size));
-		}
+		/* The allocator's next block must not inherit the fix. */
+		page_fix_withdraw(pages_to_fix(&range));
+		page_fix_discard(page_span_within(range.start, range.size));
 	}
 	fixer.real.free(block);
 }
@@ -152,8 +169,8 @@ void *block_fix_resize_away(void *old, size_t size)
 	if (pool_holds(old))
 		return move_to(fixer.real.malloc(size), old, size);
 	struct fixed_range range;
-	if (take_large(old, &range) && fix_places_nodes(fixer.kind))
-		page_fix_unbind(page_span_within(range.start, range.size));
+	if (take_large(old, &range))
+		page_fix_withdraw(pages_to_fix(&range));
 	return fixer.real.realloc(old, size);
 }
 
@@ -193,12 +210,12 @@ void *block_fix_resize(void *old, size_t size)
 		return resize_aligned(old, size);
 	if (size < pool_limit()) {
 		size_t roomy = pool_holds(old) ? MIN(size + size / 2, pool_limit() - 1) : size;
-		return move_to(allocate_pooled(&(struct block_wish){ roomy }), old, size)
+		return move_to(block_fix_allocate(&(struct block_wish){ roomy }), old, size)
 			       ?: block_fix_resize_away(old, size);
 	}
 	if (pool_holds(old) || block_fix_capacity(old) < pool_limit())
 		return move_to(allocate_large(&(struct block_wish){ size }), old, size);
-	void *kept = fixer.kind == FIX_KEEP_FREED ? take_kept(&(struct block_wish){ size }) : NULL;
+	void *kept = take_kept(&(struct block_wish){ size });
 	if (kept)
 		return move_to(fix_large(kept), old, size);
 	void *block = block_fix_resize_away(old, size);

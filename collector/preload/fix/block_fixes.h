@@ -14,7 +14,7 @@ struct block_wish {
 	bool is_zeroed;
 };
 
-/* NULL if memory ran out. */
+/* NULL if memory ran out, or for a small block in a run that only looks. */
 void *block_fix_allocate(const struct block_wish *wish);
 
 /* The rest take any block. These two are realloc: to a block that is fixed, and to one that is not.

@@ -1,7 +1,6 @@
 #include "collector/preload/fix/block_pool.h"
 
 #include <pthread.h>
-#include <sys/mman.h>
 
 #include "collector/preload/fix/fixed_ranges.h"
 #include "collector/preload/fix/fixer.h"
@@ -34,7 +33,7 @@ struct pool_shard {
 };
 
 struct block_pool {
-	struct pool_shard shards[SHARDS];
+	struct pool_shard shards[SHARDS + 1]; /* the last is for mappings */
 	_Atomic unsigned threads;
 	_Atomic uint64_t is_arena[(1 << (ADDRESS_BITS - ARENA_BITS)) / 64];
 };
@@ -64,14 +63,9 @@ static size_t class_of(size_t spacing)
 
 static bool add_arena(struct pool_shard *shard)
 {
-	uintptr_t mapped = (uintptr_t)system_zeros(2 * (size_t)ARENA_BYTES);
-	if (!mapped)
+	uintptr_t start = page_fix_arena(ARENA_BYTES), number = start >> ARENA_BITS;
+	if (!start)
 		return false;
-	uintptr_t start = align_up(mapped, ARENA_BYTES), number = start >> ARENA_BITS;
-	system_call(SYS_munmap, (long)mapped, (long)(start - mapped), 0, 0);
-	system_call(SYS_munmap, (long)start + ARENA_BYTES, (long)(mapped + ARENA_BYTES - start), 0,
-		    0);
-	page_fix_apply((struct page_span){ start, ARENA_BYTES });
 	ranges_add((struct fixed_range){ start, ARENA_BYTES, RANGE_OTHER });
 	pool->is_arena[number / 64] |= UINT64_C(1) << number % 64;
 	shard->next = start;
@@ -120,6 +114,21 @@ void *pool_allocate(size_t size, size_t alignment, bool *is_reused)
 	return block;
 }
 
+void *pool_map(size_t size)
+{
+	struct pool_shard *shard = &pool->shards[SHARDS];
+	pthread_mutex_lock(&shard->lock);
+	uintptr_t arena = shard->next + size > shard->end ? page_fix_arena(ARENA_BYTES) : 0;
+	if (arena) {
+		shard->next = arena;
+		shard->end = arena + ARENA_BYTES;
+	}
+	uintptr_t start = shard->next + size <= shard->end ? shard->next : 0;
+	shard->next += start ? size : 0;
+	pthread_mutex_unlock(&shard->lock);
+	return (void *)start;
+}
+
 bool pool_holds(const void *block)
 {
 	uintptr_t number = (uintptr_t)block >> ARENA_BITS;
@@ -146,12 +155,12 @@ void pool_free(void *block)
 
 void pool_lock_all(void)
 {
-	for (size_t i = 0; i < SHARDS; i++)
+	for (size_t i = 0; i < COUNT_OF(pool->shards); i++)
 		pthread_mutex_lock(&pool->shards[i].lock);
 }
 
 void pool_unlock_all(void)
 {
-	for (size_t i = 0; i < SHARDS; i++)
+	for (size_t i = 0; i < COUNT_OF(pool->shards); i++)
 		pthread_mutex_unlock(&pool->shards[i].lock);
 }

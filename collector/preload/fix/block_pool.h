@@ -16,6 +16,8 @@ bool pool_start(void);
 /* `alignment` is a power of two, or 0. NULL if memory ran out. A block that is not reused is zero.
  */
 void *pool_allocate(size_t size, size_t alignment, bool *is_reused);
+/* Whole pages of zeros, which the program will unmap itself. NULL if memory ran out. */
+void *pool_map(size_t size);
 /* Takes any pointer. */
 bool pool_holds(const void *block);
 size_t pool_capacity(const void *block);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "collector/preload/fix/block_pool.h"
 #include "collector/preload/fix/fixed_ranges.h"
 #include "collector/preload/fix/fixer.h"
 #include "collector/preload/fix/page_fixes.h"
@@ -31,30 +32,45 @@ static void *fix_mapping(void *start, size_t size, bool may_keep)
 	return fixer_count(start, size);
 }
 
+/* As far as the program can tell, a new mapping. */
 static void *take_kept(size_t size)
 {
 	struct fixed_range kept;
 	if (!ranges_take_kept(RANGE_MAPPING, size, &kept))
 		return NULL;
-	if (kept.size >= size &&
-	    !system_call(SYS_mprotect, (long)kept.start, (long)size, READ_WRITE, 0)) {
-		system_call(SYS_munmap, (long)(kept.start + size), (long)(kept.size - size), 0, 0);
-		FIXER_ADD(reused_blocks, 1);
-		return memset((void *)kept.start, 0, size);
+	long start = (long)kept.start, old_size = (long)kept.size;
+	system_call(SYS_madvise, start, old_size, MADV_DOFORK, 0);
+	system_call(SYS_madvise, start, old_size, MADV_KEEPONFORK, 0);
+	long resized =
+		system_call(SYS_mprotect, start, old_size, READ_WRITE, 0)
+			?: system_call(SYS_mremap, start, old_size, (long)size, MREMAP_MAYMOVE);
+	if (resized < 0) {
+		system_call(SYS_munmap, start, old_size, 0, 0);
+		return NULL;
 	}
-	system_call(SYS_munmap, (long)kept.start, (long)kept.size, 0, 0);
-	return NULL;
+	FIXER_ADD(reused_blocks, 1);
+	return memset((void *)resized, 0, MIN(size, kept.size));
+}
+
+/* Memory for a plain mapping that is not the kernel's choice, or NULL. */
+static void *take_other(size_t size)
+{
+	if (fixer.kind == FIX_KEEP_FREED)
+		return take_kept(size);
+	bool is_pooled = fixer.applies && fixer.kind == FIX_HUGE_PAGES && size < POOL_BLOCK_LIMIT;
+	FIXER_ADD(pooled_bytes, is_pooled ? size : 0);
+	return is_pooled ? pool_map(size) : NULL;
 }
 
 static void *map_fixed(void *hint, size_t size, int protection, int flags, int fd, off_t offset)
 {
-	bool is_plain = !hint && protection == READ_WRITE && !(flags & ~PLAIN_FLAGS);
-	void *start = fixer.kind == FIX_KEEP_FREED && is_plain ? take_kept(size) : NULL;
-	if (start)
-		return fix_mapping(start, size, true);
+	bool is_plain =
+		!hint && protection == READ_WRITE && !(flags & ~PLAIN_FLAGS) && flags & MAP_PRIVATE;
 	/* The pages must not come before the advice does. */
 	int postponed = fix_is_of_pages(fixer.kind) && is_plain ? flags & MAP_POPULATE : 0;
-	start = fixer.real.mmap(hint, size, protection, flags & ~postponed, fd, offset);
+	void *start =
+		(is_plain ? take_other(size) : NULL)
+			?: fixer.real.mmap(hint, size, protection, flags & ~postponed, fd, offset);
 	if (start == MAP_FAILED)
 		return start;
 	fix_mapping(start, size, is_plain);
@@ -84,12 +100,15 @@ static void *fixed_mremap(void *old, size_t old_size, size_t size, int flags, ..
 	void *wanted = va_arg(rest, void *); /* the exported function always passes it */
 	va_end(rest);
 	size_t whole = align_up(size, PAGE_BYTES);
+	struct fixed_range range;
+	bool was_plain =
+		fixer.kind == FIX_KEEP_FREED && ranges_take((uintptr_t)old, RANGE_MAPPING, &range);
 	ranges_forget((uintptr_t)old, align_up(old_size, PAGE_BYTES));
 	if (flags & MREMAP_FIXED)
 		ranges_forget((uintptr_t)wanted, whole);
 	void *start = fixer.real.mremap(old, old_size, size, flags, wanted);
 	return start != MAP_FAILED && is_to_fix(ENTRY_FRAME, whole)
-		       ? fix_mapping(start, whole, false)
+		       ? fix_mapping(start, whole, was_plain)
 		       : start;
 }
 

@@ -29,8 +29,8 @@ bool ranges_add(struct fixed_range range);
 /* For one that the program is about to release. Quick, without the lock, for most others. */
 bool ranges_take(uintptr_t start, enum range_kind kind, struct fixed_range *range);
 /*
- * The kept one that suits `size` best, or else one that is a little too small and is to be
- * released. None is far off in size, which bounds what is kept and what a block can waste.
+ * The kept one that suits `size` best, or else one that is a little too small. None is far off in
+ * size, which bounds what is kept and what a block can waste.
  */
 bool ranges_take_kept(enum range_kind kind, size_t size, struct fixed_range *range);
 /* For memory that is about to be unmapped or replaced, wholly or in part. */

@@ -1,15 +1,12 @@
 #include "collector/preload/fix/fixer.h"
 
 #include <pthread.h>
-#include <sys/mman.h>
 
-#include "base/number.h"
 #include "collector/preload/fix/block_pool.h"
 #include "collector/preload/fix/fixed_blocks.h"
+#include "collector/preload/fix/fixed_globals.h"
 #include "collector/preload/fix/fixed_mappings.h"
 #include "collector/preload/fix/fixed_ranges.h"
-#include "collector/preload/fix/page_fixes.h"
-#include "collector/preload/fix/plan_modules.h"
 #include "collector/preload/fix/site_match.h"
 #include "collector/preload/loaded_symbols.h"
 
@@ -20,7 +17,7 @@ bool fixer_found(void)
 	_Atomic bool *was_found = &fixer.plan->outcome.was_found;
 	if (!atomic_load_explicit(was_found, memory_order_relaxed))
 		*was_found = true;
-	return fixer.applies;
+	return fixer.applies || (fixer.checks && fix_is_of_pages(fixer.kind));
 }
 
 void *fixer_count(void *block, size_t size)
@@ -43,30 +40,6 @@ static struct fix_plan *attach_plan(const char *setting)
 		return plan;
 	system_call(SYS_shmdt, address, 0, 0, 0);
 	return NULL;
-}
-
-/* Only its whole pages, since the others hold its neighbours too. */
-static void fix_global(const struct plan_module *module, const struct fix_global *global)
-{
-	uintptr_t image = plan_module_image(module, global->text_offset);
-	struct page_span pages = page_span_within(image + (uintptr_t)global->offset, global->size);
-	struct fixed_range range = { pages.start, pages.size, RANGE_OTHER };
-	if (image && pages.size && fixer_found() && page_fix_apply(pages) && ranges_add(range))
-		fixer_count((void *)pages.start, pages.size);
-}
-
-static void visit_modules(void)
-{
-	const struct fix_plan *plan = fixer.plan;
-	for (const struct link_map *object = symbols_first_object(); object;
-	     object = object->l_next) {
-		struct plan_module module;
-		if (!plan_module_at((uintptr_t)object->l_ld, &module))
-			continue;
-		for (uint32_t i = 0; i < plan->global_count; i++)
-			if (plan->globals[i].module == module.number)
-				fix_global(&module, &plan->globals[i]);
-	}
 }
 
 /* In the order in which they nest. */
@@ -130,7 +103,7 @@ void fixer_start(const char *setting, enum heap_coverage coverage)
 				.checks = plan->checks };
 	pthread_atfork(before_fork, after_fork, in_child);
 	next._exit = exit_at_once;
-	visit_modules();
+	fixed_globals_start();
 	if (!plan->stack_count)
 		return;
 	fixer.has_heap = coverage == COVERAGE_FULL && tells_sizes();

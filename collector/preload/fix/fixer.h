@@ -22,7 +22,10 @@ extern struct fixer fixer;
 
 /* `setting` is the value of PLAN_VARIABLE. */
 void fixer_start(const char *setting, enum heap_coverage coverage);
-/* Notes that the target turned up, and says whether to fix it. */
+/*
+ * Notes that the target turned up, and says whether to go on. A run that checks without the fix
+ * does, to see where the pages lie by themselves.
+ */
 bool fixer_found(void);
 /* Counts a block that has been fixed, unless it is NULL, and returns it. */
 void *fixer_count(void *block, size_t size);

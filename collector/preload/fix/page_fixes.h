@@ -23,9 +23,13 @@ static inline struct page_span page_span_around(uintptr_t start, size_t size)
 	return (struct page_span){ first, align_up(start + size, PAGE_BYTES) - first };
 }
 
-/* False if the kernel refuses, which is noted in the outcome. Other fixes do nothing here. */
-bool page_fix_apply(struct page_span pages);
-/* Gives them the process's own memory policy again. */
-void page_fix_unbind(struct page_span pages);
+/* These three do nothing in a run without the fix, or for another kind of fix. */
+
+/* A refusal of the kernel is noted in the outcome. */
+void page_fix_apply(struct page_span pages);
+void page_fix_withdraw(struct page_span pages);
 /* Returns them to the kernel, so that the next touch places them anew. */
 void page_fix_discard(struct page_span pages);
+
+/* New, fixed memory of that size and alignment, for small things to share. 0 if there is none. */
+uintptr_t page_fix_arena(size_t size);

@@ -97,6 +97,18 @@ bool plan_module_at(uintptr_t address, struct plan_module *module)
 	return false;
 }
 
+bool plan_module_holds(const struct plan_module *module, uintptr_t start, size_t size,
+		       bool from_file)
+{
+	SEGMENTS_FOREACH(segment, module, PT_LOAD) {
+		uintptr_t low = module->bias + segment->p_vaddr;
+		uintptr_t high = align_up(low + segment->p_memsz, PAGE_BYTES);
+		if (start >= align_down(low, PAGE_BYTES) && start < high && size <= high - start)
+			return !from_file || start + size <= low + segment->p_filesz;
+	}
+	return false;
+}
+
 uint64_t plan_module_offset(const struct plan_module *module, uintptr_t address)
 {
 	const Elf64_Phdr *segment = segment_at(module, address);
