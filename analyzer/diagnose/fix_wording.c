@@ -64,12 +64,18 @@ const char *fix_wording_keeping(enum language language, bool is_mapped)
 			 : ways[language];
 }
 
+/* An allocator's aligned new shows only as the function that it calls. */
+bool fix_wording_is_of_new(enum language language, const char *allocator)
+{
+	return text_equal(allocator, "new") ||
+	       (language == LANGUAGE_CXX && text_equal(allocator, "memalign"));
+}
+
 const char *fix_wording_aligning(enum language language, const char *allocator)
 {
 	if (language == LANGUAGE_RUST)
 		return " Box, Vec and Arc honour that alignment.";
-	if (text_equal(allocator, "new") ||
-	    (language == LANGUAGE_CXX && text_equal(allocator, "memalign")))
+	if (fix_wording_is_of_new(language, allocator))
 		return " From C++17 on, new, std::vector and make_shared honour that alignment;"
 		       " before it, they need -faligned-new.";
 	if (text_equal(allocator, "calloc"))

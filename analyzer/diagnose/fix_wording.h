@@ -15,5 +15,7 @@ const struct placing_calls *fix_wording_placing(enum language language);
 const char *fix_wording_huge_pages(enum language language);
 /* A clause on how to keep a buffer between uses. */
 const char *fix_wording_keeping(enum language language, bool is_mapped);
-/* A space and a sentence, on blocks that start a line. `allocator` is as in `sites`, or NULL. */
+/* `allocator` is as in `sites`, or NULL. */
+bool fix_wording_is_of_new(enum language language, const char *allocator);
+/* A space and a sentence, on how its blocks come to start a cache line. */
 const char *fix_wording_aligning(enum language language, const char *allocator);

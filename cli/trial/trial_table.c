@@ -97,10 +97,10 @@ static char *describe_pages(const struct fix *fix, const struct fix_proof *proof
 }
 
 /* Only large blocks are looked at without the fix, so they must be most of the object. */
-static char *describe_baseline(const struct fix_trial *trial, const struct fix_proof *proof)
+static char *describe_baseline(const struct fix_trial *trial)
 {
 	struct fix_proof before = fix_read_proof(&trial->fix, &trial->baseline);
-	if (!before.is_known || before.resident_bytes < proof->resident_bytes / 2)
+	if (!(before.resident_bytes > 0) || trial->baseline.bytes < trial->outcome.bytes / 2)
 		return strdup("");
 	AUTO_FREE char *where = describe_pages(&trial->fix, &before);
 	bool is_alike = trial->fix.kind != FIX_INTERLEAVE &&
@@ -121,7 +121,7 @@ static char *describe_proof(const struct fix_trial *trial)
 	if (!proof.is_known)
 		return strdup(", but the kernel could not be asked whether it took effect.");
 	AUTO_FREE char *where = describe_pages(&trial->fix, &proof);
-	AUTO_FREE char *baseline = describe_baseline(trial, &proof);
+	AUTO_FREE char *baseline = describe_baseline(trial);
 	bool is_partial = proof.good_bytes < NEARLY_ALL * proof.resident_bytes;
 	return where && baseline
 		       ? text_format(". Of the %s that were resident, the kernel had %s%s.%s",

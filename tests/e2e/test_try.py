@@ -117,14 +117,13 @@ def test_align_parts_two_counters():
 def test_each_form_of_new(allocator):
     program = compile_program("program", "fixes/containers.cpp", compiler="g++",
                               flags=["-O2", "-g", "-std=c++17", *link_flags(allocator)])
-    capture = record(*FAULTS, "--", program)
+    capture = record("--source", "timer", "-F", 5000, "--", program, "hot")
     cells, _, wides = (f"#{row[0]}" for row in capture.rows(
         "SELECT object_id FROM objects WHERE blocks = 10000 ORDER BY line"))
     done = tried(capture, "align", cells, program)
-    assert done.row["blocks"] == 10000
+    assert done.row["blocks"] == 10000 and "alignas(64)" in done.row["change"]
     assert done.before["misplaced"]["cells"] > 0 and done.after["misplaced"]["cells"] == 0
     assert done.after["misplaced"]["twins"] > 0
-    assert "alignas(64)" in tried(capture, "align", wides, program).row["change"]
     pointers = capture.value("SELECT object_id FROM objects WHERE size = 40000 ORDER BY line")
     assert "std::align_val_t{64}" in tried(capture, "align", f"#{pointers}", program).row["change"]
     assert tried(capture, "keep-freed", wides, program).after["misplaced"]["wides"] == 0

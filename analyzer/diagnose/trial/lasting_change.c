@@ -86,7 +86,8 @@ static char *place_on_nodes(const struct fix *fix, const struct fixable *it, con
 /* Aligning the elements of an array would spread them out, which is not what was timed. */
 static char *align_blocks(const struct fixable *it, const char *subjects)
 {
-	bool is_of_new = text_equal(it->allocator, "new"), is_rust = it->language == LANGUAGE_RUST;
+	bool is_rust = it->language == LANGUAGE_RUST;
+	bool is_of_new = fix_wording_is_of_new(it->language, it->allocator);
 	if ((is_rust || is_of_new) && it->holds_single_values)
 		return text_format("Put %s on the type that %s holds, or on a struct around it.%s",
 				   is_rust ? "#[repr(align(" LINE "))]" : "alignas(" LINE ")",

@@ -23,7 +23,7 @@ template <typename Pointers> long misplaced(const Pointers &all, uintptr_t align
 }
 } // namespace
 
-int main()
+int main(int argc, char **)
 {
 	std::vector<std::unique_ptr<Cell>> cells(5000), twins(5000);
 	std::vector<std::unique_ptr<Wide>> wides(5000);
@@ -34,6 +34,10 @@ int main()
 			wides[i] = std::make_unique<Wide>();
 		}
 	}
+	// With an argument, the cells get samples, and so a type.
+	for (int lap = 0; argc > 1 && lap < 10000; lap++)
+		for (const auto &cell : cells)
+			cell->value[lap % 3]++;
 	std::printf("misplaced cells=%ld twins=%ld wides=%ld\n", misplaced(cells, 64),
 		    misplaced(twins, 64), misplaced(wides, alignof(Wide)));
 }
