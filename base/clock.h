@@ -20,6 +20,14 @@ static inline uint64_t clock_monotonic_ns(void)
 	return (uint64_t)clock_ns_of(now);
 }
 
+/* The CPU time of the calling thread. Unlike the time of day, it leaves out waiting for a CPU. */
+static inline uint64_t clock_thread_cpu_ns(void)
+{
+	struct timespec used;
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return (uint64_t)clock_ns_of(used);
+}
+
 /* Since 1970, as the times of files are. */
 static inline int64_t clock_wall_ns(void)
 {

@@ -147,6 +147,19 @@ CREATE TABLE size_parts (
     PRIMARY KEY (origin_id, size)
 ) WITHOUT ROWID;
 
+-- resident_rows, divided among the large objects. A key can stand in several rows.
+CREATE TABLE placement_rows (
+    object_id INTEGER NOT NULL REFERENCES object_rows,
+    recording_id INTEGER NOT NULL REFERENCES recordings,
+    node INTEGER,
+    policy TEXT,
+    bytes INTEGER NOT NULL,
+    huge_bytes INTEGER,
+    is_estimate INTEGER NOT NULL,
+    time_ns INTEGER,
+    shifted_bytes INTEGER NOT NULL
+);
+
 CREATE TABLE instruction_names (
     instruction_id INTEGER PRIMARY KEY REFERENCES instructions,
     function TEXT,                           -- the innermost, inlined or not

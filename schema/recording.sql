@@ -33,7 +33,9 @@ CREATE TABLE recordings (
     tlb_entries INTEGER,                     -- for 4 KiB pages, in the last-level data TLB
     huge_pages TEXT,                         -- transparent ones: always, madvise or never
     page_faults INTEGER,                     -- minor ones, of all tasks
-    repeated_faults INTEGER                  -- those that took no process to a new peak of memory
+    repeated_faults INTEGER,                 -- those that took no process to a new peak of memory
+    numa_balancing INTEGER,                  -- the kernel was moving pages to their users' nodes
+    machine_moved_pages INTEGER              -- base pages that it moved so, in any process
 );
 
 -- Where a recording's CPU time went. The parts add up to all that was measured, which is only the
@@ -81,6 +83,9 @@ CREATE TABLE node_rows (
     node INTEGER NOT NULL,
     cpus TEXT,                               -- as "0-3,8"; NULL for a node without CPUs
     memory_bytes INTEGER,
+    least_free_bytes INTEGER,                -- at any look during the recording
+    reserved_bytes INTEGER,                  -- with no more than this free, pages go elsewhere
+    was_full INTEGER,                        -- it came down to about that
     PRIMARY KEY (recording_id, node)
 ) WITHOUT ROWID;
 
@@ -133,6 +138,16 @@ CREATE TABLE tasks (
     born_ns INTEGER,                         -- NULL if it was there before the start
     died_ns INTEGER,                         -- NULL if it outlived the recording
     samples INTEGER NOT NULL DEFAULT 0
+);
+
+-- Where a task was allowed to run and to get memory, when it was last looked at.
+CREATE TABLE task_settings (
+    task_id INTEGER PRIMARY KEY REFERENCES tasks,
+    cpus TEXT,                               -- its affinity, as "0-3,8"
+    memory_nodes TEXT,                       -- those of its cpuset
+    memory_policy TEXT,                      -- as numa_maps spells it: "interleave:0-1"
+    moved_pages INTEGER,                     -- by balancing, for this task, since its birth
+    moved_before INTEGER                     -- the part of that from before the recording
 );
 
 -- A stretch of a task's life under one name and in one address space.
@@ -233,7 +248,12 @@ CREATE TABLE accesses (
     mem_node INTEGER,
     node_gap TEXT,                           -- why an address has no mem_node
     part TEXT,                               -- by a timer: data, compute, spin or kernel
-    page_size INTEGER                        -- of the page at the address
+    page_size INTEGER,                       -- of the page at the address
+    refault TEXT                             -- why a page fault placed no page:
+                                             -- repeat: another process or an earlier fault had
+                                             -- hint: automatic NUMA balancing had taken it away
+                                             -- move: a hint fault after which it had another node
+                                             -- return: a move to the node that it had last left
 );
 
 -- One row a sample or first touch, written once, in time order except for late arrivals.
@@ -252,3 +272,26 @@ CREATE TABLE sample_rows (
     weight2 INTEGER,
     frame_id INTEGER REFERENCES frames       -- with -g: the callers
 );
+
+-- The page fault that placed a sample's page, where that was seen.
+CREATE TABLE touch_links (
+    sample_id INTEGER PRIMARY KEY REFERENCES sample_rows,
+    touch_id INTEGER NOT NULL REFERENCES sample_rows
+);
+
+-- The resident memory of large origins, in all processes together. The rows of one origin and part
+-- are of one time: the last at which it was about as large as it ever was.
+CREATE TABLE resident_rows (
+    origin_id INTEGER NOT NULL REFERENCES origins,
+    part INTEGER NOT NULL,                   -- where an image's large variable starts; else -1
+    lo INTEGER NOT NULL,                     -- the bytes lie at offsets lo <= x < hi
+    hi INTEGER NOT NULL,                     -- both are 0 for small blocks
+    node INTEGER,
+    policy TEXT,                             -- as in task_settings
+    bytes INTEGER NOT NULL,
+    huge_bytes INTEGER,
+    is_estimate INTEGER NOT NULL,            -- only some of the pages were asked about
+    time_ns INTEGER,
+    shifted_bytes INTEGER NOT NULL           -- its share of what changed node up to that time
+);
+CREATE INDEX residents_by_origin ON resident_rows (origin_id, part);

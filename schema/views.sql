@@ -14,7 +14,8 @@ SELECT s.id AS sample_id, e.recording_id AS capture_id,
        s.time_ns AS elapsed_ns, t.id AS thread_id, s.weight2, a.tlb_miss, a.locked, i.width,
        a.node_gap, a.part, a.page_size,
        s.addr & -64 AS cacheline, s.addr & -coalesce(c.page_size, 4096) AS page,
-       e.first_touch, o.variable, w.own_function, w.own_file, w.own_line
+       e.first_touch, o.variable, w.own_function, w.own_file, w.own_line, a.refault,
+       (SELECT touch_id FROM touch_links WHERE sample_id = s.id) AS first_touch_id
 FROM named_rows s
 CROSS JOIN accesses a ON a.id = s.access_id
 CROSS JOIN events e ON e.id = a.event_id
@@ -44,15 +45,30 @@ SELECT sample_id, capture_id, time_ns, pid, tid, comm, cpu, cpu_node, source, ev
        ip, module, function, file, line, addr, addr_quality, phys_addr, mem_node,
        op, level, hitm, weight, data_src, object_kind, object, object_offset, object_id,
        type, field, elapsed_ns, thread_id, weight2, tlb_miss, locked, width, node_gap,
-       cacheline, page, part, variable, own_function, own_file, own_line, page_size
+       cacheline, page, part, variable, own_function, own_file, own_line, page_size, first_touch_id
 FROM spelled_rows WHERE NOT first_touch;
 
 CREATE VIEW first_touches AS
 SELECT sample_id, capture_id, time_ns, pid, tid, comm, cpu, cpu_node,
        ip, module, function, file, line, addr, phys_addr, mem_node,
        object_kind, object, object_offset, object_id, elapsed_ns, thread_id, node_gap, page,
-       variable, own_function, own_file, own_line
-FROM spelled_rows WHERE first_touch;
+       variable, own_function, own_file, own_line, page_size
+FROM spelled_rows WHERE first_touch AND refault ISNULL;
+
+CREATE VIEW hint_faults AS
+SELECT sample_id, capture_id, time_ns, pid, tid, comm, cpu, cpu_node,
+       ip, module, function, file, line, addr, phys_addr, mem_node,
+       object_kind, object, object_offset, object_id, elapsed_ns, thread_id, node_gap, page,
+       variable, own_function, own_file, own_line, page_size,
+       refault != 'hint' AS moved, refault = 'return' AS moved_back
+FROM spelled_rows WHERE refault IN ('hint', 'move', 'return');
+
+CREATE VIEW placement AS
+SELECT object_id, node, sum(bytes) AS bytes,
+       iif(count(huge_bytes) = count(*), sum(huge_bytes), NULL) AS huge_bytes,
+       recording_id AS capture_id, max(time_ns) AS elapsed_ns, max(is_estimate) AS estimated,
+       group_concat(DISTINCT policy) AS policy
+FROM placement_rows GROUP BY object_id, recording_id, node;
 
 CREATE VIEW captures AS
 SELECT id, command, host, source, samples, lost, throttled, not_memory, complete,
@@ -60,7 +76,7 @@ SELECT id, command, host, source, samples, lost, throttled, not_memory, complete
        duration_ns, cpu_ns, unsampled_cpu_ns,
        (SELECT cpu_ns FROM time_parts WHERE recording_id = recordings.id AND part = 'kernel')
            AS kernel_cpu_ns,
-       tlb_entries, huge_pages, page_faults
+       tlb_entries, huge_pages, page_faults, numa_balancing, machine_moved_pages
 FROM recordings;
 
 CREATE VIEW account AS
@@ -68,11 +84,14 @@ SELECT recording_id AS capture_id, part, cpu_ns, samples FROM time_parts;
 
 CREATE VIEW threads AS
 SELECT t.id AS thread_id, t.recording_id AS capture_id, t.pid, t.tid, t.comm, t.parent_tid,
-       c.start_ns + t.born_ns AS start_ns, c.start_ns + t.died_ns AS end_ns, t.samples
-FROM tasks t JOIN recordings c ON c.id = t.recording_id;
+       c.start_ns + t.born_ns AS start_ns, c.start_ns + t.died_ns AS end_ns, t.samples,
+       s.cpus, s.memory_nodes, s.memory_policy, s.moved_pages - s.moved_before AS moved_pages
+FROM tasks t JOIN recordings c ON c.id = t.recording_id
+LEFT JOIN task_settings s ON s.task_id = t.id;
 
 CREATE VIEW nodes AS
-SELECT recording_id AS capture_id, node, cpus, memory_bytes FROM node_rows;
+SELECT recording_id AS capture_id, node, cpus, memory_bytes, least_free_bytes, was_full
+FROM node_rows;
 
 CREATE VIEW caches AS
 SELECT recording_id AS capture_id, level, bytes, ways, sets, cpus FROM cache_rows;

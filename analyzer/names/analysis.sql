@@ -19,6 +19,7 @@ DELETE FROM facts;
 DELETE FROM union_members;
 DELETE FROM inlined_callers;
 DELETE FROM instruction_names;
+DELETE FROM placement_rows;
 DELETE FROM size_parts;
 DELETE FROM instruction_parts;
 DELETE FROM spans;

@@ -11,6 +11,7 @@
 #include "analyzer/names/origin_parts.h"
 #include "analyzer/names/parts/pool.h"
 #include "analyzer/names/parts/size_classes.h"
+#include "analyzer/names/resident_objects.h"
 #include "analyzer/names/site.h"
 #include "analyzer/names/untyped.h"
 #include "analyzer/names/uses.h"
@@ -43,11 +44,12 @@ static struct error *store_layouts(struct naming *naming)
 struct error *naming_run(struct naming *naming)
 {
 	static struct error *(*const steps[])(struct naming *) = {
-		modules_load,	     instructions_name,	    origins_load,	 uses_load,
-		sites_name_all,	     folded_samples_review, votes_count,	 pools_divide,
-		size_classes_divide, reach_name_objects,    hot_loops_read,	 facts_store,
-		hot_types_store,     store_layouts,	    spans_store,	 origin_parts_store,
-		instructions_store,  objects_store,	    modules_store_notes, untyped_explain,
+		modules_load,		instructions_name,     origins_load,   uses_load,
+		sites_name_all,		folded_samples_review, votes_count,    pools_divide,
+		size_classes_divide,	reach_name_objects,    hot_loops_read, facts_store,
+		resident_objects_store, hot_types_store,       store_layouts,  spans_store,
+		origin_parts_store,	instructions_store,    objects_store,  modules_store_notes,
+		untyped_explain,
 	};
 	for (size_t i = 0; i < COUNT_OF(steps); i++) {
 		TRY(steps[i](naming));

@@ -323,8 +323,8 @@ static bool list_level(const struct block_table *table, unsigned level, uint64_t
 	return true;
 }
 
-static bool list_levels(const struct block_table *table, unsigned level, uint64_t start,
-			uint64_t end, block_list *list)
+bool block_table_list_from(const struct block_table *table, unsigned level, uint64_t start,
+			   uint64_t end, block_list *list)
 {
 	for (; table && start < end && level < BLOCK_LEVELS; level++)
 		if (table->live[level] && !list_level(table, level, start, end, list))
@@ -335,13 +335,13 @@ static bool list_levels(const struct block_table *table, unsigned level, uint64_
 bool block_table_list(const struct block_table *table, uint64_t start, uint64_t end,
 		      block_list *list)
 {
-	return list_levels(table, 0, start, end, list);
+	return block_table_list_from(table, 0, start, end, list);
 }
 
 bool block_table_list_large(const struct block_table *table, uint64_t start, uint64_t end,
 			    block_list *list)
 {
-	return list_levels(table, 1, start, end, list);
+	return block_table_list_from(table, 1, start, end, list);
 }
 
 void block_table_visit(const struct block_table *table,

@@ -84,6 +84,9 @@ bool block_table_list(const struct block_table *table, uint64_t start, uint64_t 
 /* The same without level 0, which would take a look for each KiB. */
 bool block_table_list_large(const struct block_table *table, uint64_t start, uint64_t end,
 			    block_list *list);
+/* The same from any level up. */
+bool block_table_list_from(const struct block_table *table, unsigned level, uint64_t start,
+			   uint64_t end, block_list *list);
 void block_table_visit(const struct block_table *table,
 		       void (*visit)(void *context, const struct block *block), void *context);
 

@@ -1,5 +1,6 @@
 #include "collector/heap/heap.h"
 
+#include "base/text.h"
 #include "collector/heap/environment.h"
 #include "collector/heap/heap_notes.h"
 
@@ -159,6 +160,13 @@ struct error *heap_tracker_mapped(struct heap *heap, pid_t pid, uint64_t offset,
 	return process_leave(process, (uint32_t)reason, time);
 }
 
+bool heap_is_inbox(const struct heap *heap, const char *path, uint64_t inode)
+{
+	/* The kernel gives a segment's id as its inode. */
+	return !is_off(heap) && text_starts_with(path, "/SYSV") &&
+	       inode == (uint64_t)inbox_segment_id(heap->context.inbox);
+}
+
 bool heap_tracker_was_loaded(const struct heap *heap)
 {
 	return heap->processes.saw_tracker;
@@ -188,6 +196,37 @@ struct error *heap_locate(struct heap *heap, const struct heap_query *query,
 	if (!process || (process->memory.died && time >= process->memory.died))
 		return NULL;
 	return memory_locate(&process->memory, query, time, placement);
+}
+
+static struct memory *live_memory(const struct heap *heap, pid_t pid)
+{
+	struct heap_process *process =
+		is_off(heap) ? NULL : processes_find(&heap->processes, pid, UINT64_MAX);
+	return process && !process->memory.died ? &process->memory : NULL;
+}
+
+struct error *heap_find_holder(struct heap *heap, pid_t pid, uint64_t address,
+			       struct heap_holder *holder)
+{
+	*holder = (struct heap_holder){ 0 };
+	struct memory *memory = live_memory(heap, pid);
+	return memory ? memory_find_holder(memory, address, holder) : NULL;
+}
+
+struct error *heap_list_edges(struct heap *heap, pid_t pid, uint64_t start, uint64_t end,
+			      uint64_t least_bytes, address_list *edges)
+{
+	struct memory *memory = live_memory(heap, pid);
+	return memory ? memory_list_edges(memory, start, end, least_bytes, edges) : NULL;
+}
+
+struct error *heap_site_origin(struct heap *heap, struct allocation_site *site, bool make,
+			       uint32_t *origin_id)
+{
+	if (make && !site_is_arena(site))
+		TRY(sites_store(heap->context.sites, site));
+	*origin_id = site->origin_id;
+	return NULL;
 }
 
 bool heap_in_region_of_interest(const struct heap *heap, pid_t pid, uint64_t time_ns)

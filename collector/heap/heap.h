@@ -10,6 +10,7 @@
 #include <sys/types.h>
 
 #include "base/notes.h"
+#include "base/vec.h"
 #include "collector/store/catalog.h"
 
 /* A return address. */
@@ -70,6 +71,8 @@ MUST_CHECK struct error *heap_process_exited(struct heap *heap, pid_t pid, uint6
 /* The kernel saw a part of the tracker's file being mapped. */
 MUST_CHECK struct error *heap_tracker_mapped(struct heap *heap, pid_t pid, uint64_t offset,
 					     uint64_t time_ns);
+/* Whether a mapped file is the shared memory in which the tracker leaves its events. */
+bool heap_is_inbox(const struct heap *heap, const char *path, uint64_t inode);
 /* In any process, even if it then stood down. */
 bool heap_tracker_was_loaded(const struct heap *heap);
 
@@ -98,6 +101,28 @@ struct heap_query {
  */
 MUST_CHECK struct error *heap_locate(struct heap *heap, const struct heap_query *query,
 				     struct placement *placement);
+/* These describe a process as of the last heap_advance, and store nothing. */
+
+struct heap_holder {
+	struct allocation_site
+		*site; /* NULL if there is no holder. It lasts as long as the heap. */
+	uint64_t start, end;
+	uint64_t base; /* from which offsets count */
+	bool is_arena; /* an allocator's mapping, which blocks lie in */
+};
+
+typedef VEC(uint64_t) address_list;
+
+/* What heap_locate would find. */
+MUST_CHECK struct error *heap_find_holder(struct heap *heap, pid_t pid, uint64_t address,
+					  struct heap_holder *holder);
+/* Appends both ends of each holder of at least `least_bytes` that overlaps [start, end). */
+MUST_CHECK struct error *heap_list_edges(struct heap *heap, pid_t pid, uint64_t start, uint64_t end,
+					 uint64_t least_bytes, address_list *edges);
+/* The site's origin, or 0 if it has none. `make` stores it, unless it stands for an arena. */
+MUST_CHECK struct error *heap_site_origin(struct heap *heap, struct allocation_site *site,
+					  bool make, uint32_t *origin_id);
+
 /* Whether the process was inside a region of interest, for --paused. */
 bool heap_in_region_of_interest(const struct heap *heap, pid_t pid, uint64_t time_ns);
 

@@ -37,6 +37,7 @@ struct queued {
 
 struct inbox {
 	struct segment *segment;
+	int segment_id;
 	char address[48];
 	struct inbox_totals totals;
 	uint64_t polled_at, damaged_at;
@@ -69,6 +70,7 @@ static struct error *create_segment(struct inbox *inbox, const struct segment_se
 	int id;
 	TRY(shared_segment_create(sizeof(struct segment), &memory, &id));
 	inbox->segment = memory;
+	inbox->segment_id = id;
 	inbox->segment->settings = *settings;
 	for (size_t i = 0; i < CHUNK_MASKS; i++)
 		inbox->segment->vacant[i] = UINT64_MAX;
@@ -106,6 +108,11 @@ void inbox_free(struct inbox *inbox)
 		shmdt(segment);
 	}
 	free(inbox);
+}
+
+int inbox_segment_id(const struct inbox *inbox)
+{
+	return inbox->segment_id;
 }
 
 const char *inbox_address(const struct inbox *inbox)

@@ -21,6 +21,8 @@ struct inbox;
 MUST_CHECK struct error *inbox_create(struct segment_settings settings, struct inbox **inbox);
 /* Also tells programs that are still running to stop tracking. */
 void inbox_free(struct inbox *inbox);
+/* As shmget gave it. */
+int inbox_segment_id(const struct inbox *inbox);
 /* The value for SEGMENT_VARIABLE. */
 const char *inbox_address(const struct inbox *inbox);
 

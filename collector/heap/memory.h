@@ -66,3 +66,8 @@ MUST_CHECK struct error *memory_end(struct memory *memory, uint64_t died);
 /* Leaves `placement` alone if nothing is sure to have held the address. */
 MUST_CHECK struct error *memory_locate(struct memory *memory, const struct heap_query *query,
 				       uint64_t time, struct placement *placement);
+/* See heap_find_holder and heap_list_edges. */
+MUST_CHECK struct error *memory_find_holder(struct memory *memory, uint64_t address,
+					    struct heap_holder *holder);
+MUST_CHECK struct error *memory_list_edges(struct memory *memory, uint64_t start, uint64_t end,
+					   uint64_t least_bytes, address_list *edges);

@@ -1,4 +1,4 @@
-/* The part of memory.h that answers for samples. */
+/* The part of memory.h that says what holds an address. */
 #include "collector/heap/memory_parts.h"
 
 static bool is_younger(const struct block *a, const struct block *b)
@@ -80,4 +80,33 @@ struct error *memory_locate(struct memory *memory, const struct heap_query *quer
 	struct sampled_block *sampled = memory_mark_sampled(memory, block);
 	TRY_ALLOC(sampled);
 	return place(memory, block, memory->died, query->space_id, &sampled->region_id, placement);
+}
+
+struct error *memory_find_holder(struct memory *memory, uint64_t address,
+				 struct heap_holder *holder)
+{
+	TRY(memory_settle(memory->context));
+	const struct block *block = find_holder(memory, address, UINT64_MAX);
+	if (block && block->site)
+		*holder =
+			(struct heap_holder){ block->site, block->start, block->start + block->size,
+					      block->site->shared_base ?: block->start,
+					      site_is_arena(block->site) };
+	return NULL;
+}
+
+struct error *memory_list_edges(struct memory *memory, uint64_t start, uint64_t end,
+				uint64_t least_bytes, address_list *edges)
+{
+	TRY(memory_settle(memory->context));
+	const struct block_table *tables[] = { memory->blocks, memory->mappings, memory->ranges };
+	AUTO_VEC block_list blocks = { 0 };
+	for (size_t i = 0; i < COUNT_OF(tables); i++)
+		TRY_ALLOC(block_table_list_from(tables[i], block_level(least_bytes), start, end,
+						&blocks));
+	VEC_FOREACH(block, &blocks)
+		TRY_ALLOC(block->size < least_bytes ||
+			  (vec_push(edges, block->start) &&
+			   vec_push(edges, block->start + block->size)));
+	return NULL;
 }

@@ -18,6 +18,12 @@ enum page_state {
 struct page_asker {
 	/* `pages` are addresses, best in ascending order. `tid` is the thread to try first. */
 	void (*ask)(void *context, pid_t pid, pid_t tid, void **pages, int *states, size_t count);
+	/*
+	 * The same, but quicker, as all that is no resident page is just PAGE_ABSENT. `shared` may
+	 * be NULL, and gets whether a page is mapped more than once.
+	 */
+	void (*ask_resident)(void *context, pid_t pid, pid_t tid, void **pages, int *states,
+			     bool *shared, size_t count);
 	void *context;
 	uint64_t page_size;
 	bool always_refused; /* even for our own pages, so the cause is not the target's owner */

@@ -115,6 +115,14 @@ int topology_node_count(const struct topology *topology)
 	return topology->node_count;
 }
 
+int topology_next_node(const struct topology *topology, int from)
+{
+	for (int node = from; node < TOPOLOGY_NODE_LIMIT; node++)
+		if (topology->nodes[node])
+			return node;
+	return NO_NODE;
+}
+
 int topology_cpu_node(const struct topology *topology, int cpu)
 {
 	return cpu >= 0 && cpu < ID_SET_LIMIT ? MAX(topology->cpu_nodes[cpu], NO_NODE) : NO_NODE;

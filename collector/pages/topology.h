@@ -29,6 +29,8 @@ MUST_CHECK struct error *topology_add_distance(struct topology *topology, int fr
 					       int distance);
 
 int topology_node_count(const struct topology *topology);
+/* The first node that is at least `from`, or -1. */
+int topology_next_node(const struct topology *topology, int from);
 /* These give -1 for unknown, and are fast enough to call for each sample. */
 int topology_cpu_node(const struct topology *topology, int cpu);
 int topology_memory_node(struct topology *topology, uint64_t phys_addr);

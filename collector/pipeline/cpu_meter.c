@@ -70,6 +70,9 @@ static void read_process(struct cpu_meter *meter, const struct inspector *inspec
 		return;
 	meter->works = true;
 	count_repeats(meter, process, &now);
+	meter->trend.pages += now.resident_pages;
+	meter->trend.changed_pages += MAX(now.resident_pages, process->last.resident_pages) -
+				      MIN(now.resident_pages, process->last.resident_pages);
 	add_growth(&meter->own, process->last.own, now.own);
 	add_growth(&meter->reaped, process->last.reaped, now.reaped);
 	process->last = now;
@@ -90,8 +93,13 @@ static struct error *read_all(struct cpu_meter *meter, const struct tasks *tasks
 {
 	MAP_FOREACH(struct process, process, &tasks->processes)
 		TRY_ALLOC(map_insert(&meter->processes, &process->pid, NULL));
+	struct memory_trend *trend = &meter->trend;
+	uint64_t changed_before = trend->changed_pages;
+	trend->pages = 0;
 	MAP_FOREACH(struct metered_process, process, &meter->processes)
 		read_process(meter, tasks->spaces->inspector, process);
+	trend->is_changing =
+		trend->changed_pages - changed_before > trend->pages / PAGES_PER_CHANGE;
 	/* A parent that reaps a child is handed all of its time, that which we have seen too. */
 	MAP_FOREACH(struct metered_process, process, &meter->processes) {
 		if (!process->is_gone || !has_heir(meter, process))

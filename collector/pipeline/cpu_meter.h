@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "collector/process/tasks.h"
+#include "collector/process/survey/survey.h"
 
 struct cpu_meter {
 	struct map processes;	/* those that have been read and are still there */
@@ -13,6 +13,7 @@ struct cpu_meter {
 	struct cpu_time twice; /* the part of `reaped` that is in `own`, or from before the start */
 	uint64_t stolen_before_ns, stolen_ns; /* from the whole machine; the second once stopped */
 	uint64_t repeated_faults;
+	struct memory_trend trend;
 	uint64_t next_ns;
 	bool works; /* some process could be read */
 };

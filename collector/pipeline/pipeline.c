@@ -6,6 +6,7 @@
 #include "collector/perf/order.h"
 #include "collector/pipeline/time_account.h"
 #include "collector/process/heap_link.h"
+#include "collector/resolve/touches.h"
 
 enum {
 	/* Bounds our memory when nobody flushes, as in a perf.data file without rounds. */
@@ -27,6 +28,7 @@ struct pipeline {
 	struct time_account account;
 	struct decoder *decoder;
 	struct resolver *resolver;
+	struct survey *survey; /* NULL unless the processes run here */
 	struct side_band side_band;
 	struct tasks tasks;
 	struct spaces spaces;
@@ -49,11 +51,16 @@ struct error *pipeline_create(const struct pipeline_options *options, struct pip
 	TRY(recording_row_add(&pipeline->recording, pipeline->writer, options->notes));
 	TRY(spaces_init(&pipeline->spaces, pipeline->catalog, &pipeline->options.inspector,
 			options->finder));
+	pipeline->spaces.is_balanced =
+		options->node_watch && node_watch_is_balanced(options->node_watch);
 	tasks_init(&pipeline->tasks, &pipeline->spaces);
 	TRY(jit_names_create(&pipeline->tasks, &pipeline->spaces.jit));
 	side_band_init(&pipeline->side_band, &pipeline->tasks, options->heap);
 	TRY(resolver_create(&pipeline->tasks, options->heap, options->topology, options->notes,
 			    &pipeline->resolver));
+	if (options->node_watch)
+		TRY(survey_create(&pipeline->tasks, options->heap, options->node_watch,
+				  &pipeline->survey));
 	TRY(decoder_create(&pipeline->decoder));
 	known_events_init(&pipeline->events, pipeline->writer);
 	time_account_init(&pipeline->account, options->filter.paused);
@@ -70,6 +77,7 @@ void pipeline_free(struct pipeline *pipeline)
 	cpu_meter_clear(&pipeline->account.meter);
 	decoder_free(pipeline->decoder);
 	resolver_free(pipeline->resolver);
+	survey_free(pipeline->survey);
 	jit_names_free(pipeline->spaces.jit);
 	tasks_clear(&pipeline->tasks);
 	spaces_clear(&pipeline->spaces);
@@ -165,6 +173,10 @@ static struct error *apply_sample(struct pipeline *pipeline, struct known_event 
 	if (unwanted)
 		return NULL;
 
+	const struct sighting seen = sighting_of(task, record->time_ns);
+	if (event->role == EVENT_FAULT_START)
+		return touches_begin_fault(&seen, record->sample.addr,
+					   record->sample.data_page_size);
 	struct decoded_sample sample;
 	known->event.marks_exact_ips |= (record->misc & PERF_RECORD_MISC_EXACT_IP) != 0;
 	event_decode(event, record, &sample);
@@ -172,7 +184,6 @@ static struct error *apply_sample(struct pipeline *pipeline, struct known_event 
 		pipeline->totals.not_memory++;
 		return NULL;
 	}
-	const struct sighting seen = sighting_of(task, record->time_ns);
 	struct sampled_code code;
 	TRY(resolver_begin(&seen, &sample, &code));
 	if (sample.ip)
@@ -335,6 +346,17 @@ void pipeline_set_event_time(struct pipeline *pipeline, size_t index, struct eve
 {
 	assert(index < pipeline->events.list.count);
 	pipeline->events.list.items[index]->time = time;
+}
+
+struct error *pipeline_survey(struct pipeline *pipeline, uint64_t applied_ns, bool is_last)
+{
+	assert(pipeline->survey && !pipeline->flushing);
+	pipeline->flushing = true;
+	struct error *error =
+		is_last ? survey_finish(pipeline->survey, applied_ns)
+			: survey_poll(pipeline->survey, applied_ns, &pipeline->account.meter.trend);
+	pipeline->flushing = false;
+	return error;
 }
 
 struct error *pipeline_checkpoint(struct pipeline *pipeline)

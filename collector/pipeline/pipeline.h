@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "collector/pages/node_watch.h"
 #include "collector/pipeline/recording_row.h"
 #include "collector/pipeline/sample_filter.h"
 #include "collector/process/jit/jit_names.h"
@@ -20,7 +21,8 @@ struct pipeline_options {
 	struct module_finder finder;
 	struct heap *heap;
 	struct sample_filter filter;
-	size_t queue_bytes; /* that may wait for the disk; 0 for the writer's default */
+	struct node_watch *node_watch; /* set if the processes' memory is to be surveyed */
+	size_t queue_bytes;	       /* that may wait for the disk; 0 for the writer's default */
 };
 
 struct pipeline;
@@ -78,6 +80,12 @@ void pipeline_suspect_loss(struct pipeline *pipeline, uint64_t since_ns);
 /* The kernel's own counts, which include what was lost too late for a LOST record. */
 void pipeline_set_losses(struct pipeline *pipeline, uint64_t samples, uint64_t others);
 void pipeline_set_event_time(struct pipeline *pipeline, size_t index, struct event_time time);
+/*
+ * After a flush up to `applied_ns`: measures where the memory lies, if that is due or this is the
+ * last chance. Needs `node_watch`.
+ */
+MUST_CHECK struct error *pipeline_survey(struct pipeline *pipeline, uint64_t applied_ns,
+					 bool is_last);
 /* Hands what has been processed to the writer, so that a crash does not lose it. */
 MUST_CHECK struct error *pipeline_checkpoint(struct pipeline *pipeline);
 

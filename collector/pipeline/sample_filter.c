@@ -59,6 +59,7 @@ struct error *sample_filter_check(const struct sample_filter *filter, const stru
 	const struct event *event = &known->event;
 	*unwanted = band->before_exec || event->role == EVENT_LEADER ||
 		    (filter->paused && event->role != EVENT_FIRST_TOUCH &&
+		     event->role != EVENT_FAULT_START &&
 		     !heap_in_region_of_interest(band->heap, task->pid, record->time_ns));
 	if (!*unwanted && band->coverage == COVERAGE_OVERLAPPING && !event->takes_turns)
 		TRY(check_duplicate(task, known, record, unwanted));

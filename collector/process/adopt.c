@@ -40,7 +40,7 @@ static struct error *adopt_mappings(struct space *space, pid_t tid)
 
 struct error *adopt_running_process(struct side_band *band, pid_t pid)
 {
-	const struct spaces *all = band->tasks->spaces;
+	struct spaces *all = band->tasks->spaces;
 	const struct inspector *inspector = all->inspector;
 	assert(inspector->list_threads);
 	AUTO_VEC pid_list tids = { 0 };
@@ -57,6 +57,7 @@ struct error *adopt_running_process(struct side_band *band, pid_t pid)
 			TRY(adopt_mappings(task->phase->space, *tid));
 		TRY(sighting_find_idle_stack(task, 0));
 	}
+	all->adopted_serial = all->serials;
 	band->adopted_ns = inspector_now_ns(inspector);
 	/* It ends last, or the process would end with it before its workers were known. */
 	return exited_main ? tasks_exit(band->tasks, exited_main, catalog_start_ns(all->catalog))

@@ -74,6 +74,44 @@ struct size_asker {
 	/* The size of the pages that are there now. 0 if there are none, or if it cannot tell. */
 	uint64_t (*ask)(void *context, const struct size_question *question);
 	void *context;
+	bool is_exact; /* it looks at the very page, and not at sums over its area */
+};
+
+struct node_bytes {
+	int node;
+	uint64_t bytes;
+};
+
+/* A stretch of data that the kernel keeps as one mapping, with its counts if they were had. */
+struct kernel_area {
+	uint64_t start, end;
+	bool is_counted; /* by numa_maps, which gives the rest of this group */
+	bool has_shared_pages, is_hugetlb;
+	uint64_t resident_bytes;
+	size_t first_node, node_count; /* in the list's `nodes` */
+	const char *policy;
+	bool knows_huge;
+	uint64_t huge_bytes;
+};
+
+struct area_list {
+	VEC(struct kernel_area) areas; /* by address */
+	VEC(struct node_bytes) nodes;
+	uint64_t resident_bytes; /* of the whole process */
+	char *text;		 /* holds the policies */
+};
+
+static inline void area_list_clear(struct area_list *list)
+{
+	vec_free(&list->areas);
+	vec_free(&list->nodes);
+	free(TAKE(list->text));
+}
+
+/* Where a thread may run and get memory. What is unknown is "" or -1. */
+struct thread_settings {
+	char cpus[512], memory_nodes[128], memory_policy[128];
+	int64_t moved_pages; /* by automatic balancing, since the thread's birth */
 };
 
 /* Either all hooks are set, or none. */
@@ -103,15 +141,23 @@ struct inspector {
 	bool (*name_is_path)(const struct mapped_file *file, pid_t tid);
 	/* Of a process that is gone or out of reach, gives ours. The caller closes it. */
 	void (*open_temporary_folder)(pid_t pid, struct temporary_folder *folder);
+	/* Fills a zeroed list with what can be read or written and is not code. */
+	struct error *(*read_areas)(pid_t tid, struct area_list *list);
+	/* Adds the sizes of their pages, if they are counted. It costs as much again. */
+	void (*count_huge_pages)(pid_t tid, struct area_list *list);
+	/* False if the thread has exited. */
+	bool (*read_settings)(pid_t pid, pid_t tid, struct thread_settings *settings);
 	struct page_asker pages;
 	struct size_asker sizes;
 
-	/* These two place the answers among the records. */
+	/* These place the answers among the records. */
 	void *context;
 	/* The time now, on the records' clock. */
 	uint64_t (*now_ns)(void *context);
 	/* Pushes the mappings and execs that the kernel has reported so far; see upcoming.h. */
 	struct error *(*catch_up)(void *context);
+	/* The same for all records, so that no ring overflows during a long task. */
+	struct error *(*keep_up)(void *context);
 };
 
 /* 0 if the inspector is empty. */

@@ -30,8 +30,10 @@ void modules_init(struct modules *modules, struct writer *writer, const struct i
 
 void modules_clear(struct modules *modules)
 {
-	MAP_FOREACH(struct module, module, &modules->all)
+	MAP_FOREACH(struct module, module, &modules->all) {
 		elf_file_close(module->elf);
+		page_history_clear(&module->history);
+	}
 	map_clear(&modules->all);
 	map_clear(&modules->paths);
 }

@@ -1,6 +1,7 @@
 /* The files that processes map. Those with code are kept open, so deleting them loses nothing. */
 #pragma once
 
+#include "collector/pages/page_history.h"
 #include "collector/process/inspector.h"
 #include "collector/store/writer.h"
 
@@ -30,6 +31,7 @@ struct module {
 	bool open_tried, is_tracker;
 	bool is_original; /* `elf` is no copy, so its size and time are those of the mapped file */
 	struct tls_slots tls;
+	struct page_history history; /* by offset, of the pages that processes have in common */
 };
 
 /* Where an import looks for a local copy of a module, so that its code can be decoded. */

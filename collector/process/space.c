@@ -37,8 +37,8 @@ void spaces_suspect_loss(struct spaces *all, uint64_t since_ns)
 	all->loss_until_ns = inspector_now_ns(all->inspector);
 }
 
-struct error *space_create(struct spaces *all, const struct space *parent, pid_t pid,
-			   uint64_t time_ns, struct space **out)
+struct error *space_create(struct spaces *all, struct space *parent, pid_t pid, uint64_t time_ns,
+			   struct space **out)
 {
 	AUTO(space_release) struct space *space = malloc(sizeof(*space));
 	TRY_ALLOC(space);
@@ -52,6 +52,7 @@ struct error *space_create(struct spaces *all, const struct space *parent, pid_t
 		space->brk_start = parent->brk_start;
 		space->thread_pointer_depth = parent->thread_pointer_depth;
 		TRY(mapping_set_copy(&space->maps, &parent->maps, time_ns));
+		TRY(page_history_fork(&space->history, &parent->history));
 	}
 	*out = TAKE(space);
 	return NULL;
@@ -69,6 +70,7 @@ static void forget_mappings(struct space *space)
 	mapping_set_clear(&space->maps);
 	mapping_set_clear(&space->stacks);
 	mapping_set_clear(&space->tls);
+	page_history_clear(&space->history);
 }
 
 void space_release(struct space *space)
@@ -86,6 +88,7 @@ struct error *space_end(struct space *space, uint64_t time_ns)
 				     1 + space->maps.current.count + space->maps.ended.count };
 	space->ended = true;
 	space->ended_ns = time_ns;
+	page_history_clear(&space->history);
 	TRY_ALLOC(vec_push(&all->ended, ended));
 	space_hold(space);
 	size_t count = 0;

@@ -20,6 +20,9 @@ struct spaces {
 	struct map origins; /* see place.c */
 	struct placement kernel, tracker;
 	uint32_t count, stored, serials;
+	uint32_t adopted_serial;       /* mappings up to this one were there before the attach */
+	size_t history_bytes;	       /* used by the pages' histories */
+	bool is_balanced;	       /* automatic NUMA balancing is on */
 	VEC(struct ended_space) ended; /* oldest first */
 	size_t ended_mappings;
 
@@ -42,6 +45,7 @@ struct space {
 
 	struct mapping_set maps;
 	struct mapping_set stacks, tls; /* of its threads; they lie over `maps` */
+	struct page_history history;	/* of its private memory */
 	struct module *program;		/* NULL if unknown */
 	uint64_t program_end;		/* roughly, for finding the brk heap above it */
 	uint64_t brk_start;
@@ -62,7 +66,7 @@ void spaces_clear(struct spaces *all);
 void spaces_suspect_loss(struct spaces *all, uint64_t since_ns);
 
 /* Empty, or a copy of `parent`. The caller is its first user. */
-MUST_CHECK struct error *space_create(struct spaces *all, const struct space *parent, pid_t pid,
+MUST_CHECK struct error *space_create(struct spaces *all, struct space *parent, pid_t pid,
 				      uint64_t time_ns, struct space **space);
 struct space *space_hold(struct space *space);
 void space_release(struct space *space);

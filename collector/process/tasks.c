@@ -76,6 +76,26 @@ struct process *tasks_process(const struct tasks *tasks, pid_t pid)
 	return map_find(&tasks->processes, &pid);
 }
 
+struct task *tasks_next_live(const struct tasks *tasks, size_t *position)
+{
+	for (int lap = 0; lap < 2; lap++, *position = 0)
+		for (const struct tid_entry *entry; (entry = map_next(&tasks->by_tid, position));)
+			if (entry->latest->died_ns == STILL_ALIVE)
+				return entry->latest;
+	return NULL;
+}
+
+pid_t tasks_live_tid(struct tasks *tasks, pid_t pid)
+{
+	const struct task *first = tasks_find(tasks, pid, STILL_ALIVE);
+	if (first && first->died_ns == STILL_ALIVE)
+		return pid;
+	MAP_FOREACH(struct tid_entry, entry, &tasks->by_tid)
+		if (entry->latest->pid == pid && entry->latest->died_ns == STILL_ALIVE)
+			return entry->tid;
+	return pid;
+}
+
 struct phase *task_phase_at(const struct task *task, uint64_t time_ns)
 {
 	struct phase *phase = task->phase;
@@ -112,7 +132,7 @@ static struct error *begin_phase(struct task *task, struct space *space, const c
 }
 
 /* `parent` is the space to copy if the process is new. */
-static struct error *find_process(struct tasks *tasks, pid_t pid, const struct space *parent,
+static struct error *find_process(struct tasks *tasks, pid_t pid, struct space *parent,
 				  uint64_t time_ns, struct process **process)
 {
 	if ((*process = tasks_process(tasks, pid)))

@@ -31,6 +31,19 @@ struct chosen_stream {
 	} last;		   /* the latest sample of any of them */
 };
 
+/* What the page tables had when a thread's fault began. */
+enum fault_finding {
+	FOUND_UNKNOWN,
+	FOUND_NOTHING,
+	FOUND_PAGE,
+	FOUND_MIGRATION, /* nothing, because another thread's fault was moving the page */
+};
+
+struct begun_fault {
+	uint64_t address;
+	enum fault_finding found;
+};
+
 struct task {
 	struct task *earlier; /* that had the same tid */
 	struct phase *phase;  /* the latest */
@@ -41,6 +54,7 @@ struct task {
 	uint64_t died_ns;
 	uint64_t samples, stored_samples;
 	struct thread_memory memory;
+	struct begun_fault fault; /* see resolve/touches.h */
 	VEC(struct chosen_stream) streams;
 	struct {
 		uint32_t event;
@@ -77,6 +91,11 @@ void tasks_clear(struct tasks *tasks);
 struct task *tasks_find(struct tasks *tasks, pid_t tid, uint64_t time_ns);
 /* A process with tasks that have not ended, or NULL. */
 struct process *tasks_process(const struct tasks *tasks, pid_t pid);
+
+/* Goes round and round the tasks that have not ended, from *position. NULL if there are none. */
+struct task *tasks_next_live(const struct tasks *tasks, size_t *position);
+/* A thread of the process that has not ended: the main one, if that has not. */
+pid_t tasks_live_tid(struct tasks *tasks, pid_t pid);
 
 /* A task whose birth was not seen. `comm` may be NULL. */
 MUST_CHECK struct error *tasks_adopt(struct tasks *tasks, pid_t pid, pid_t tid, const char *comm,

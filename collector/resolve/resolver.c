@@ -7,6 +7,7 @@
 #include "collector/resolve/page_sizes.h"
 #include "collector/resolve/stack_census.h"
 #include "collector/resolve/step_tally.h"
+#include "collector/resolve/touches.h"
 
 enum {
 	/* Enough to spread a system call's cost, and few enough to stay in the cache. */
@@ -23,12 +24,14 @@ struct resolver {
 	struct unwinder *unwinder; /* NULL until it is needed */
 	struct stack_census stacks;
 	struct map steps;
+	uint64_t written_rows;
 
 	/* Samples that lack only their page's node, which is cheaper to ask for in batches. */
 	size_t waiting;
 	struct sample_row rows[SAMPLES_AT_ONCE];
 	struct access accesses[SAMPLES_AT_ONCE];
 	struct page_query pages[SAMPLES_AT_ONCE];
+	struct judged_touch touches[SAMPLES_AT_ONCE];
 };
 
 struct error *resolver_create(struct tasks *tasks, struct heap *heap, struct topology *topology,
@@ -51,6 +54,8 @@ void resolver_free(struct resolver *resolver)
 {
 	if (!resolver)
 		return;
+	for (size_t i = 0; i < SAMPLES_AT_ONCE; i++)
+		touches_drop(&resolver->touches[i]);
 	page_nodes_free(resolver->page_nodes);
 	page_sizes_clear(&resolver->page_sizes);
 	map_clear(&resolver->steps);
@@ -172,6 +177,24 @@ static uint8_t shift_of(uint64_t page_size)
 	return is_size ? (uint8_t)__builtin_ctzll(page_size) : 0;
 }
 
+static struct error *judge_touch(struct resolver *resolver, const struct sighting *seen,
+				 const struct decoded_sample *sample, const struct page_query *page)
+{
+	uint64_t row_id = resolver->written_rows + resolver->waiting + 1;
+	bool may_know = page->addr && (sample->is_fault || seen->space->all->history_bytes);
+	const struct touch touch = {
+		.mapping = may_know && page->mapping_id
+				   ? mapping_set_find(&seen->space->maps, page->addr, seen->time_ns)
+				   : NULL,
+		.address = page->addr,
+		.page_size = shift_of(page->page_size) ? page->page_size : 0,
+		.row_id = row_id <= UINT32_MAX ? (uint32_t)row_id : 0,
+		.is_fault = sample->is_fault,
+		.only_reads = sample->op == OP_LOAD,
+	};
+	return touches_judge(resolver->tasks, seen, &touch, &resolver->touches[resolver->waiting]);
+}
+
 struct error *resolver_add(struct resolver *resolver, const struct sighting *seen,
 			   const struct stored_event *event, const struct sampled_code *code,
 			   struct decoded_sample *sample)
@@ -199,6 +222,7 @@ struct error *resolver_add(struct resolver *resolver, const struct sighting *see
 	struct page_query *page = &resolver->pages[resolver->waiting];
 	TRY(find_data(resolver, seen, code, sample, row, page));
 	TRY(add_callers(resolver, seen, event, code, sample, &row->frame_id));
+	TRY(judge_touch(resolver, seen, sample, page));
 
 	enum addr_quality quality = sample->addr ? sample->quality : ADDR_NONE;
 	resolver->accesses[resolver->waiting++] = (struct access){
@@ -235,8 +259,15 @@ struct error *resolver_flush(struct resolver *resolver)
 		access->mem_node = (int16_t)(page->addr ? page->node : -1);
 		if (page->addr && page->node < 0)
 			access->node_gap = page->gap;
+		struct judged_touch *touch = &resolver->touches[i];
+		TRY(touches_conclude(touch, access->mem_node));
+		access->refault = touch->refault;
 		TRY(catalog_access(resolver->catalog, access, &resolver->rows[i].access_id));
 		TRY(writer_sample(writer, &resolver->rows[i]));
+		resolver->written_rows++;
+		if (touch->first_touch_id)
+			TRY(catalog_link_touch(resolver->catalog, resolver->written_rows,
+					       touch->first_touch_id));
 	}
 	return NULL;
 }

@@ -64,7 +64,7 @@ static int nap_ms(const struct session *session, uint64_t now_ns)
 	return (int)MIN(session->heap_busy ? BUSY_NAP_MS : nap, left);
 }
 
-static struct error *gather(struct session *session)
+struct error *session_gather(struct session *session)
 {
 	TRY(rings_drain(&session->rings, true, NULL, NULL));
 	if (session->heap)
@@ -98,10 +98,11 @@ struct error *session_step(struct session *session, bool *done)
 		return NULL;
 
 	uint64_t drained_bytes = session->rings.drained_bytes;
-	TRY(gather(session));
+	TRY(session_gather(session));
 	if (session->rings.drained_bytes != drained_bytes)
 		session->active_ns = now_ns;
 	TRY(process_until(session, now_ns - SETTLE_NS));
+	TRY(pipeline_survey(session->pipeline, session->processed_ns, false));
 	*done = pipeline_has_enough(session->pipeline);
 	if (now_ns - session->checkpoint_ns < CHECKPOINT_NS)
 		return NULL;
@@ -131,8 +132,9 @@ struct error *session_stop(struct session *session)
 	counters_disable(&session->counters);
 	uint64_t end_ns = clock_monotonic_ns();
 	TRY(pipeline_stop_clock(pipeline));
-	TRY(gather(session));
+	TRY(session_gather(session));
 	TRY(pipeline_flush(pipeline, UINT64_MAX));
+	TRY(pipeline_survey(pipeline, end_ns, true));
 	struct counter_totals counted;
 	uint64_t lost_in_rings;
 	TRY(count_losses(session, &counted, &lost_in_rings));

@@ -36,6 +36,8 @@ static struct error *make_plan(struct session *session)
 	options->events.first_touch = options->first_touch == FIRST_TOUCH_ON ||
 				      (options->first_touch == FIRST_TOUCH_ON_NUMA &&
 				       topology_node_count(session->topology) > 1);
+	node_watch_start(&session->node_watch, session->topology);
+	options->events.is_balanced = node_watch_is_balanced(&session->node_watch);
 	TRY(find_target_cpus(options));
 	return plan_build(&options->events, options->notes, &session->plan);
 }
@@ -62,14 +64,21 @@ static struct error *drain_side_band(void *context)
 	return rings_drain(&session->rings, true, NULL, NULL);
 }
 
+static struct error *drain_all(void *context)
+{
+	return session_gather(context);
+}
+
 static struct inspector make_inspector(struct session *session)
 {
 	struct inspector inspector = proc_inspector;
 	inspector.pages = page_probe_start(&session->page_probe, session->topology);
+	session->page_probe.may_hide = node_watch_is_balanced(&session->node_watch);
 	inspector.sizes = size_probe_start(&session->size_probe);
 	inspector.context = session;
 	inspector.now_ns = read_clock;
 	inspector.catch_up = drain_side_band;
+	inspector.keep_up = drain_all;
 	return inspector;
 }
 
@@ -86,6 +95,7 @@ static struct error *open_pipeline(struct session *session)
 		.filter = { .paused = options->paused,
 			    .memory_only = true,
 			    .stop_after = options->stop_after },
+		.node_watch = &session->node_watch,
 		.queue_bytes = QUEUE_BYTES,
 	};
 	TRY(pipeline_create(&pipeline, &session->pipeline));

@@ -1,6 +1,7 @@
 /* What session_start.c sets up, and session.c then runs and takes down. */
 #pragma once
 
+#include "collector/pages/node_watch.h"
 #include "collector/process/proc/page_probe.h"
 #include "collector/process/proc/size_probe.h"
 #include "collector/session/counters.h"
@@ -12,6 +13,7 @@
 struct session {
 	struct session_options options;
 	struct topology *topology;
+	struct node_watch node_watch;
 	struct page_probe page_probe;
 	struct size_probe size_probe;
 	struct plan plan;
@@ -27,3 +29,6 @@ struct session {
 	uint64_t deadline_ns, checkpoint_ns, active_ns, processed_ns;
 	bool heap_busy, had_tracker, program_ended;
 };
+
+/* Takes in what the rings and the heap tracker have, without processing it. */
+MUST_CHECK struct error *session_gather(struct session *session);

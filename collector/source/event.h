@@ -22,6 +22,7 @@ struct event_reading {
 enum event_role {
 	EVENT_SAMPLES,
 	EVENT_FIRST_TOUCH, /* minor faults beside another source */
+	EVENT_FAULT_START, /* the same faults as they begin; its samples only explain those */
 	EVENT_ACCOUNT,	   /* a timer beside another source; its samples only split the CPU time */
 	EVENT_LEADER,	   /* only there to lead a group; its samples are dropped */
 	EVENT_SIDE_BAND,   /* reports mappings, names, forks and exits, on rings of its own */

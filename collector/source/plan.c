@@ -195,6 +195,8 @@ static struct error *build(struct planner *planner)
 		TRY(timer_add_account(planner));
 	if (request->first_touch && !counts_faults(plan))
 		TRY(faults_add_first_touch(planner));
+	if (request->is_balanced)
+		TRY(faults_add_starts(planner));
 	TRY(add_side_band(planner));
 	VEC_FOREACH(event, &plan->events)
 		event_explain(event, &planner->facts.cpu);

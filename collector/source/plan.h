@@ -20,8 +20,9 @@ struct plan_request {
 	bool call_chains;
 	uint32_t stack_bytes; /* with call_chains: to copy and unwind; 0 to follow frame pointers */
 	bool first_touch;
-	bool watch;	 /* --watch was given; plan_add_watch supplies the address later */
-	bool diagnostic; /* for doctor, which probes by itself and one PMU at a time */
+	bool is_balanced; /* automatic NUMA balancing makes pages fault again */
+	bool watch;	  /* --watch was given; plan_add_watch supplies the address later */
+	bool diagnostic;  /* for doctor, which probes by itself and one PMU at a time */
 };
 
 struct plan {

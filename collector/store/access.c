@@ -87,3 +87,15 @@ const char *node_gap_name(enum node_gap gap)
 	assert(gap < COUNT_OF(names));
 	return names[gap];
 }
+
+const char *refault_name(enum refault refault)
+{
+	static const char *const names[] = {
+		[REFAULT_REPEAT] = "repeat",
+		[REFAULT_HINT] = "hint",
+		[REFAULT_MOVE] = "move",
+		[REFAULT_RETURN] = "return",
+	};
+	assert(refault < COUNT_OF(names));
+	return names[refault];
+}

@@ -74,6 +74,15 @@ enum node_gap {
 	GAP_MIGRATING,
 };
 
+/* Why a page fault placed no page. */
+enum refault {
+	REFAULT_NONE,
+	REFAULT_REPEAT, /* another process, or this one before a fork, had placed it */
+	REFAULT_HINT,	/* automatic NUMA balancing wanted to see who uses it */
+	REFAULT_MOVE,	/* the same, and the page was seen to change its node */
+	REFAULT_RETURN, /* the same, to the node that it had last left */
+};
+
 /* Flags and nodes of -1 are unknown. It serves as a key, so it may have no padding. */
 struct access {
 	uint64_t data_src;
@@ -84,7 +93,8 @@ struct access {
 	uint8_t level;		/* enum memory_level */
 	uint8_t quality : 2;	/* enum addr_quality */
 	uint8_t page_shift : 6; /* the logarithm of the page's size; 0 if unknown */
-	uint8_t node_gap;	/* enum node_gap */
+	uint8_t node_gap : 5;	/* enum node_gap */
+	uint8_t refault : 3;	/* enum refault */
 	int8_t hitm, tlb_miss, locked;
 	uint8_t has_data_src : 1;
 	/* The rest is not stored, and only keeps unlike samples out of one sum. */
@@ -98,3 +108,4 @@ const char *addr_quality_name(enum addr_quality quality);
 const char *time_part_name(enum time_part part);
 const char *memory_level_name(enum memory_level level);
 const char *node_gap_name(enum node_gap gap);
+const char *refault_name(enum refault refault);

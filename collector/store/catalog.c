@@ -145,7 +145,13 @@ struct error *catalog_access(struct catalog *catalog, const struct access *acces
 		DB_TEXT(addr_quality_name(access->quality)), unless_negative(access->cpu_node),
 		unless_negative(access->mem_node), DB_TEXT(node_gap_name(access->node_gap)),
 		DB_TEXT(time_part_name(access->part)),
-		DB_INT_IF(access->page_shift, UINT64_C(1) << access->page_shift));
+		DB_INT_IF(access->page_shift, UINT64_C(1) << access->page_shift),
+		DB_TEXT(refault_name(access->refault)));
+}
+
+struct error *catalog_link_touch(struct catalog *catalog, uint64_t sample_id, uint64_t touch_id)
+{
+	return writer_put(catalog->writer, sql_link_touch, DB_INT(sample_id), DB_INT(touch_id));
 }
 
 struct error *catalog_add_origin(struct catalog *catalog, const struct origin *origin, uint32_t *id)

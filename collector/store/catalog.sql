@@ -19,5 +19,8 @@ INSERT INTO frames (id, caller_id, instruction_id) VALUES (?, ?, ?);
 
 -- name: add_access
 INSERT INTO accesses (id, event_id, op, level, hitm, tlb_miss, locked, data_src, addr_quality,
-                      cpu_node, mem_node, node_gap, part, page_size)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+                      cpu_node, mem_node, node_gap, part, page_size, refault)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+
+-- name: link_touch
+INSERT INTO touch_links (sample_id, touch_id) VALUES (?, ?);

@@ -18,7 +18,8 @@ FROM main.events;
 CREATE TEMP VIEW accesses AS
 SELECT a.id, event_id, op, level, iif(e.source = 'ibs' AND level = 'L3', NULL, hitm) AS hitm,
        tlb_miss, locked, data_src, addr_quality, cpu_node, mem_node, node_gap,
-       CASE WHEN op NOTNULL AND e.source = 'timer' THEN 'data' END AS part, NULL AS page_size
+       CASE WHEN op NOTNULL AND e.source = 'timer' THEN 'data' END AS part, NULL AS page_size,
+       NULL AS refault
 FROM main.accesses a LEFT JOIN main.events e ON e.id = a.event_id;
 
 -- Format 1 knows the timer's accesses and the whole CPU time, but not what the rest was.
@@ -38,14 +39,31 @@ SELECT recording_id, 'unknown', s.samples - data_samples,
 FROM sums s JOIN main.recordings c ON c.id = recording_id;
 
 CREATE TEMP VIEW recordings AS
-SELECT *, NULL AS tlb_entries, NULL AS huge_pages, NULL AS page_faults, NULL AS repeated_faults
+SELECT *, NULL AS tlb_entries, NULL AS huge_pages, NULL AS page_faults, NULL AS repeated_faults,
+       NULL AS numa_balancing, NULL AS machine_moved_pages
 FROM main.recordings;
 
 CREATE TEMP VIEW cache_rows AS
 SELECT NULL AS recording_id, NULL AS level, NULL AS bytes, NULL AS ways, NULL AS sets, NULL AS cpus
 WHERE 0;
 
-CREATE TEMP VIEW node_rows AS SELECT * FROM main.nodes;
+CREATE TEMP VIEW node_rows AS
+SELECT *, NULL AS least_free_bytes, NULL AS reserved_bytes, NULL AS was_full FROM main.nodes;
+
+CREATE TEMP VIEW task_settings AS
+SELECT NULL AS task_id, NULL AS cpus, NULL AS memory_nodes, NULL AS memory_policy,
+       NULL AS moved_pages, NULL AS moved_before WHERE 0;
+
+CREATE TEMP VIEW touch_links AS SELECT NULL AS sample_id, NULL AS touch_id WHERE 0;
+
+CREATE TEMP VIEW resident_rows AS
+SELECT NULL AS origin_id, NULL AS part, NULL AS lo, NULL AS hi, NULL AS node, NULL AS policy,
+       NULL AS bytes, NULL AS huge_bytes, NULL AS is_estimate, NULL AS time_ns,
+       NULL AS shifted_bytes WHERE 0;
+
+CREATE TEMP VIEW placement_rows AS
+SELECT NULL AS object_id, NULL AS recording_id, NULL AS node, NULL AS policy, NULL AS bytes,
+       NULL AS huge_bytes, NULL AS is_estimate, NULL AS time_ns, NULL AS shifted_bytes WHERE 0;
 
 -- Only a type's name can tell whose it is, and its language. Rust's and Go's have no keyword.
 CREATE TEMP VIEW types AS

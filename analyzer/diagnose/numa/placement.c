@@ -2,6 +2,7 @@
 
 #include "analyzer/diagnose/numa/placement.sql.h"
 #include "analyzer/diagnose/numa/placement_advice.h"
+#include "analyzer/diagnose/numa/placement_evidence.h"
 
 enum {
 	LEAST_FINDING_SAMPLES = 15, /* remote ones */
@@ -13,7 +14,8 @@ static bool matters(enum placement_verdict verdict, const struct usage *usage)
 {
 	bool cached = usage->extent_bytes < CACHED_BYTES &&
 		      (verdict == VERDICT_READ_MOSTLY || verdict == VERDICT_THREADS_MOVE);
-	return verdict_is_fault(verdict) && !cached && usage->remote >= LEAST_FINDING_SAMPLES;
+	return verdict_is_of_balancing(verdict) ||
+	       (verdict_is_fault(verdict) && !cached && usage->remote >= LEAST_FINDING_SAMPLES);
 }
 
 static struct error *diagnose(void *context, const struct usage *usage)

@@ -1,10 +1,9 @@
 #include "analyzer/diagnose/numa/placement_advice.h"
 
-#include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 
 #include "analyzer/diagnose/fix_wording.h"
+#include "analyzer/query/phrase.h"
 #include "base/text.h"
 
 const char *placement_name(enum placement_verdict verdict)
@@ -23,96 +22,10 @@ const char *placement_name(enum placement_verdict verdict)
 		[VERDICT_MISPLACED_PARTS] = "misplaced parts",
 		[VERDICT_READ_MOSTLY] = "shared, read-mostly",
 		[VERDICT_SHARED] = "shared by all",
+		[VERDICT_MOVED] = "moved by balancing",
+		[VERDICT_BOUNCING] = "moves back and forth",
 	};
 	return names[verdict];
-}
-
-static char *describe_use(enum placement_verdict verdict, const struct usage *usage)
-{
-	struct short_text memory = format_percent(usage->memory.share);
-	switch (verdict) {
-	case VERDICT_NO_CPUS:
-		return text_format("%s goes to memory without CPUs, on node %d",
-				   format_percent(usage->cpuless.share).text, usage->cpuless.node);
-	case VERDICT_OTHER_NODE:
-		if (usage->memory.node == usage->cpu.node)
-			return text_format("%s comes from node %d, but only %s stays there",
-					   format_percent(usage->cpu.share).text, usage->cpu.node,
-					   memory.text);
-		return text_format("%s comes from node %d, and %s goes to node %d",
-				   format_percent(usage->cpu.share).text, usage->cpu.node,
-				   memory.text, usage->memory.node);
-	case VERDICT_THREADS_MOVE:
-		return text_format("%s comes from threads that had left their usual node",
-				   format_percent(usage->away_share).text);
-	case VERDICT_SERIAL_INITIALISATION:
-	case VERDICT_MISPLACED_PARTS:
-		return text_format("%" PRId64
-				   " threads on nodes %s use disjoint parts, and %s goes "
-				   "to node %d",
-				   usage->threads, usage->users, memory.text, usage->memory.node);
-	case VERDICT_READ_MOSTLY:
-		return text_format("%" PRId64 " threads on nodes %s read the same pages, and about "
-				   "%s is writes",
-				   usage->threads, usage->users,
-				   format_percent(usage->write_share).text);
-	default:
-		return text_format("%" PRId64
-				   " threads on nodes %s use the same pages, and %s goes "
-				   "to node %d",
-				   usage->threads, usage->users, memory.text, usage->memory.node);
-	}
-}
-
-static char *describe_placer(const struct usage *usage)
-{
-	const struct placer *placer = &usage->placer;
-	if (!placer->threads)
-		return strdup("Its first touch was not seen.");
-	AUTO_FREE char *who = placer->threads > 1
-				      ? text_format("%" PRId64 " threads", placer->threads)
-				      : strdup(placer->thread ? placer->thread : "one thread");
-	bool one_node = verdict_placed_from_one_node(usage) && placer->cpu.node >= 0;
-	AUTO_FREE char *where =
-		one_node ? text_format(" on node %d", placer->cpu.node) : strdup("");
-	if (!who || !where)
-		return NULL;
-	return text_format("It was first touched by %s%s%s%s%s.", who, where,
-			   placer->code ? ", in " : "", placer->code ? placer->code : "",
-			   one_node && placer->cpu.node != usage->memory.node
-				   ? "; a memory policy, a full node, migration or the page cache "
-				     "put it elsewhere"
-				   : "");
-}
-
-char *placement_evidence(enum placement_verdict verdict, const struct usage *usage)
-{
-	if (verdict == VERDICT_ONE_NODE_MACHINE)
-		return strdup("The machine has one node.");
-	if (verdict == VERDICT_ONLY_FAULTS)
-		return strdup("Page faults show who placed it, not who uses it.");
-	if (verdict == VERDICT_CACHED)
-		return text_format("The caches serve %s of it, so its node does not matter.",
-				   format_percent(usage->cached_share).text);
-	if (verdict == VERDICT_TOO_FEW_SAMPLES && usage->not_beyond)
-		return text_format(
-			"%s of its %s sample%s came from beyond the caches, and both nodes "
-			"are known for %s.",
-			format_count(usage->samples - usage->not_beyond).text,
-			format_count(usage->samples).text, plural(usage->samples),
-			format_count(llround(usage->used)).text);
-	if (verdict == VERDICT_TOO_FEW_SAMPLES)
-		return text_format("Both nodes are known for %s of its %s sample%s.",
-				   format_count(usage->placed).text,
-				   format_count(usage->samples).text, plural(usage->samples));
-	struct short_text remote = format_percent(usage->remote / usage->used);
-	if (verdict == VERDICT_LOCAL)
-		return text_format("%s of its use is remote.", remote.text);
-	AUTO_FREE char *use = describe_use(verdict, usage);
-	AUTO_FREE char *placer = describe_placer(usage);
-	if (!use || !placer)
-		return NULL;
-	return text_format("%s of its use is remote: %s. %s", remote.text, use, placer);
 }
 
 static char *advise_on_shared(const struct usage *usage)
@@ -140,6 +53,11 @@ static char *advise_on_thread_memory(enum placement_verdict verdict, const struc
 {
 	const char *subject = usage->is_stack ? "A stack" : "Thread-local data";
 	const char *away = usage->is_stack ? "off the stack" : "out of thread-local storage";
+	if (verdict_is_of_balancing(verdict))
+		return text_format(
+			"%s should stay with its thread: pin that thread from its start, with "
+			"%s, and take what other threads use %s.",
+			subject, fix_wording_placing(usage->language)->start_pinned, away);
 	if (verdict == VERDICT_NO_CPUS)
 		return text_format("%s follows its thread's memory policy: start the program with "
 				   "`numactl --membind=%s`, and give node %d only to colder data.",
@@ -159,7 +77,7 @@ static char *advise_on_thread_memory(enum placement_verdict verdict, const struc
 		subject, own, usage->cpu.node, usage->cpu.node, away);
 }
 
-char *placement_advice(enum placement_verdict verdict, const struct usage *usage)
+static char *advise(enum placement_verdict verdict, const struct usage *usage)
 {
 	if (belongs_to_thread(usage) && verdict_is_fault(verdict) &&
 	    verdict != VERDICT_THREADS_MOVE)
@@ -202,11 +120,44 @@ char *placement_advice(enum placement_verdict verdict, const struct usage *usage
 		return text_format("Replicate it: keep a copy on each of nodes %s, "
 				   "with %s, and let each thread read its own node's.",
 				   usage->users, fix_wording_placing(usage->language)->bind);
+	case VERDICT_MOVED:
+		return text_format(
+			"The kernel is mending its placement, with a fault and a copy for each page. "
+			"Place it right from the start: let the threads that use it first write it%s%s, "
+			"and pin them, with %s.",
+			at, code, fix_wording_placing(usage->language)->pin);
+	case VERDICT_BOUNCING:
+		return text_format(
+			"Several nodes take turns with it, and each move costs a fault and a copy. "
+			"Pin the threads that use it to one node, with %s. Or give it a memory policy, "
+			"which balancing leaves alone, with %s.",
+			fix_wording_placing(usage->language)->pin,
+			fix_wording_placing(usage->language)->interleave);
 	case VERDICT_SHARED:
 		return advise_on_shared(usage);
 	default:
 		return strdup("Nothing to fix.");
 	}
+}
+
+char *placement_advice(enum placement_verdict verdict, const struct usage *usage)
+{
+	char *advice = advise(verdict, usage);
+	bool moves_to_user = verdict == VERDICT_OTHER_NODE || verdict == VERDICT_NO_CPUS;
+	bool needs_first_touch = verdict == VERDICT_OTHER_NODE || verdict == VERDICT_THREADS_MOVE ||
+				 verdict == VERDICT_SERIAL_INITIALISATION;
+	if (needs_first_touch && usage->policy) {
+		AUTO_FREE char *policy = text_format(
+			"Its memory policy, %s, overrides the first touch, so change or drop that.",
+			usage->policy);
+		advice = phrase_append(advice, " ", policy);
+	}
+	if (moves_to_user && usage->user_was_full) {
+		AUTO_FREE char *full =
+			text_format("Node %d was full, so make room there first.", usage->cpu.node);
+		advice = phrase_append(advice, " ", full);
+	}
+	return advice;
 }
 
 struct short_text placement_fix(enum placement_verdict verdict, const struct usage *usage)

@@ -6,7 +6,6 @@
 
 /* A few fixed words, which scripts may match: "serial initialisation". Static. */
 const char *placement_name(enum placement_verdict verdict);
-char *placement_evidence(enum placement_verdict verdict, const struct usage *usage);
 char *placement_advice(enum placement_verdict verdict, const struct usage *usage);
 /* The argument of `try --fix` that tries the advice, or "". */
 struct short_text placement_fix(enum placement_verdict verdict, const struct usage *usage);

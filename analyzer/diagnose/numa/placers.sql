@@ -6,21 +6,22 @@ DROP TABLE IF EXISTS temp.numa_placers;
 CREATE TEMP TABLE numa_touches AS
 WITH faults AS (
     SELECT f.object_id, e.recording_id, h.task_id, a.cpu_node, f.instruction_id,
-           sum(f.period) AS touches, min(f.min_offset) AS lo, max(f.max_offset) AS hi,
+           sum(f.period) AS touches, total(1.0 * f.period * coalesce(a.page_size, 4096)) AS bytes,
+           min(f.min_offset) AS lo, max(f.max_offset) AS hi,
            min(f.first_ns) AS first_ns, max(f.last_ns) AS last_ns
     FROM facts f
     JOIN accesses a ON a.id = f.access_id
     JOIN events e ON e.id = a.event_id
     JOIN phases h ON h.id = f.phase_id
-    WHERE (e.first_touch OR e.counts_faults) AND f.object_id IS NOT NULL
+    WHERE (e.first_touch OR e.counts_faults) AND f.object_id IS NOT NULL AND a.refault IS NULL
       AND (a.node_gap GLOB 'zero page*') IS NOT 1     -- reading it placed nothing
     GROUP BY 1, 2, 3, 4, 5),
 -- Looks through inlined library code, such as std::fill, to the program's own.
 located AS (
     SELECT f.*, lead_function AS function, lead_file AS file, lead_line AS line
     FROM faults f LEFT JOIN line_names USING (instruction_id)),
--- A page can fault again: automatic balancing makes each one do so, in whoever uses it. So other
--- code does not count where it only revisits what had been touched densely before it began.
+-- An import or a capture of format 1 does not mark the hint faults of automatic balancing. There,
+-- other code does not count where it only revisits what had been touched densely before it began.
 compared AS (
     SELECT *, first_value(coalesce(function, instruction_id)) OVER earlier AS first_code,
            min(lo) FILTER (WHERE touches > 2) OVER earlier AS covered_lo,
@@ -30,34 +31,35 @@ compared AS (
     FROM located
     WINDOW earlier AS (PARTITION BY object_id, recording_id ORDER BY first_ns
                        ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING))
-SELECT object_id, recording_id, task_id, cpu_node, instruction_id, function, file, line, touches
+SELECT object_id, recording_id, task_id, cpu_node, instruction_id, function, file, line, bytes
 FROM (SELECT *, (covered_hi - covered_lo) / (covering - 1) AS spacing FROM compared) t
 JOIN (SELECT id, blocks FROM object_rows) o ON o.id = t.object_id
-WHERE (coalesce(o.blocks, 1) = 1 AND first_ns > covered_ns
+WHERE (recording_id IN (SELECT id FROM recordings WHERE numa_balancing IS NULL)
+       AND coalesce(o.blocks, 1) = 1 AND first_ns > covered_ns
        AND coalesce(function, instruction_id) IS NOT first_code AND spacing <= 2 * 2097152
        AND lo >= covered_lo - 2 * spacing AND hi <= covered_hi + 2 * spacing) IS NOT 1;
 
 CREATE TEMP TABLE numa_placers AS
 WITH ranked AS (
-    SELECT *, sum(touches) OVER (PARTITION BY object_id, recording_id) AS all_touches,
-           sum(touches) OVER (PARTITION BY object_id, recording_id, cpu_node) AS node_touches,
-           sum(touches) OVER (PARTITION BY object_id, recording_id,
-                              coalesce(function, instruction_id)) AS code_touches
+    SELECT *, sum(bytes) OVER (PARTITION BY object_id, recording_id) AS all_bytes,
+           sum(bytes) OVER (PARTITION BY object_id, recording_id, cpu_node) AS node_bytes,
+           sum(bytes) OVER (PARTITION BY object_id, recording_id,
+                              coalesce(function, instruction_id)) AS code_bytes
     FROM numa_touches),
 best AS (
     SELECT *, row_number() OVER (PARTITION BY object_id, recording_id
-                                 ORDER BY code_touches DESC, node_touches DESC, touches DESC,
+                                 ORDER BY code_bytes DESC, node_bytes DESC, bytes DESC,
                                           cpu_node, task_id) AS rank
     FROM ranked),
 -- A thread that touched a page or two, as an allocator does, is not one of the initialisers.
 crews AS (
-    SELECT object_id, recording_id, count(*) FILTER (WHERE touches * 20 >= most) AS threads
-    FROM (SELECT object_id, recording_id, sum(touches) AS touches,
-                 max(sum(touches)) OVER (PARTITION BY object_id, recording_id) AS most
+    SELECT object_id, recording_id, count(*) FILTER (WHERE bytes * 20 >= most) AS threads
+    FROM (SELECT object_id, recording_id, sum(bytes) AS bytes,
+                 max(sum(bytes)) OVER (PARTITION BY object_id, recording_id) AS most
           FROM numa_touches GROUP BY 1, 2, task_id)
     GROUP BY 1, 2)
 SELECT b.object_id, b.recording_id, b.cpu_node AS node,
-       1.0 * b.node_touches / b.all_touches AS node_share, c.threads, t.tid,
+       1.0 * b.node_bytes / b.all_bytes AS node_share, c.threads, t.tid,
        CASE WHEN t.tid = t.pid THEN 'the main thread' ELSE 'a thread' END
            || ' (' || coalesce(t.comm || ', ', '') || 'tid ' || t.tid || ')' AS thread,
        b.function, b.file, b.line, n.own_function, n.own_file, n.own_line,

@@ -1,6 +1,7 @@
 #include "analyzer/diagnose/numa/usage.h"
 
 #include "analyzer/diagnose/numa/placers.sql.h"
+#include "analyzer/diagnose/numa/residence.sql.h"
 #include "analyzer/diagnose/numa/usage.sql.h"
 
 static struct node_share read_node_share(const struct db_rows *rows, const char *node,
@@ -43,7 +44,14 @@ static struct usage read_usage(const struct db_rows *rows)
 		.placer = { .cpu = read_node_share(rows, "placer_node", "placer_share"),
 			    .threads = db_int(rows, "placer_threads"),
 			    .thread = db_text(rows, "placer_thread"),
-			    .code = db_text(rows, "placer_code") },
+			    .code = db_text(rows, "placer_code"),
+			    .was_full = db_int(rows, "placer_was_full") },
+		.user_was_full = db_int(rows, "user_was_full"),
+		.resident_bytes = db_real(rows, "resident_bytes"),
+		.policy = db_text(rows, "policy"),
+		.moved_bytes = db_real(rows, "moved_bytes"),
+		.returned_bytes = db_real(rows, "returned_bytes"),
+		.returns = db_int(rows, "returns"),
 		.is_stack = db_int(rows, "is_stack"),
 		.is_tls = db_int(rows, "is_tls"),
 		.size_bytes = db_int(rows, "size_bytes"),
@@ -56,6 +64,7 @@ struct error *usage_visit_all(struct report *report, usage_visitor *visit, void 
 	TRY(db_exec(report->db, sql_remove_usage));
 	TRY(db_exec(report->db, sql_create_facts));
 	TRY(db_exec(report->db, placers_sql));
+	TRY(db_exec(report->db, residence_sql));
 	TRY(db_exec(report->db, sql_create_uses));
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(report->db, &rows, sql_list_usages));

@@ -15,6 +15,7 @@ struct placer {
 	int64_t threads;
 	const char *thread; /* "the main thread (server, tid 12)" */
 	const char *code;   /* "table_fill (table.c:43)" */
+	bool was_full;	    /* its node had no memory to give, at some time */
 };
 
 struct usage {
@@ -29,6 +30,13 @@ struct usage {
 	int64_t size_bytes;	/* 0 if unknown */
 	enum language language; /* of most of the code that uses it */
 
+	double resident_bytes; /* 0 if unknown */
+	const char *policy;    /* "bind:1"; NULL if it is unknown or the default */
+	/* What automatic balancing moved, and the moves that took a page back to where it had been.
+	 */
+	double moved_bytes, returned_bytes;
+	int64_t returns;
+
 	/*
 	 * The rest is about its use: the placed samples, less those `not_beyond` and less its
 	 * initialisation, which is the local writes that its first toucher finished before any
@@ -38,6 +46,7 @@ struct usage {
 	int64_t threads;
 	int64_t extent_bytes;	   /* between the lowest and the highest offset */
 	struct node_share cpu;	   /* the node that uses it most */
+	bool user_was_full;	   /* that node had no memory to give, at some time */
 	int user_count;		   /* nodes with more than a trace of the use */
 	const char *users;	   /* those nodes: "0,1" */
 	struct node_share memory;  /* the node that serves most of the use */
@@ -56,6 +65,7 @@ struct usage {
 /* The usage and its text last until the visitor returns. */
 typedef struct error *usage_visitor(void *context, const struct usage *usage);
 
-/* Makes numa_facts, numa_uses (usage.sql) and numa_placers (placers.sql), and visits each usage. */
+/* Makes numa_facts, numa_uses (usage.sql), numa_placers (placers.sql) and numa_residence
+ * (residence.sql), and visits each usage. */
 MUST_CHECK struct error *usage_visit_all(struct report *report, usage_visitor *visit,
 					 void *context);

@@ -139,6 +139,12 @@ SELECT w.object_id, w.recording_id, w.samples, w.placed, w.remote_cost,
        h.page_size, h.one_node, h.only_faults, h.sees_writes,
        p.node AS placer_node, p.node_share AS placer_share, p.threads AS placer_threads,
        p.thread AS placer_thread, p.code AS placer_code,
+       (SELECT was_full FROM node_rows WHERE recording_id = w.recording_id AND node = p.node)
+           AS placer_was_full,
+       (SELECT was_full FROM node_rows WHERE recording_id = w.recording_id AND node = c.node)
+           AS user_was_full,
+       z.resident_bytes, nullif(nullif(z.policy, 'default'), 'local') AS policy, z.moved_bytes,
+       z.returned_bytes, z.returns,
        o.kind = 'stack' AS is_stack, o.kind = 'tls' AS is_tls, o.size AS size_bytes, g.language
 FROM wholes w
 JOIN machines h USING (recording_id)
@@ -155,4 +161,5 @@ LEFT JOIN users u USING (object_id, recording_id)
 LEFT JOIN memories m USING (object_id, recording_id)
 LEFT JOIN far_memories f USING (object_id, recording_id)
 LEFT JOIN workers k USING (object_id, recording_id)
+LEFT JOIN numa_residence z USING (object_id, recording_id)
 LEFT JOIN numa_placers p USING (object_id, recording_id);

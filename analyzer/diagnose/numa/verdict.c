@@ -1,7 +1,7 @@
 /*
  * The rules are tried in order, and the first that fits holds: those of judge_by_shares, and then
  * those for threads that use disjoint parts or for threads that share pages. Shares are of the
- * object's use, as usage.h defines it.
+ * object's use, as usage.h defines it. What automatic balancing did can overrule them.
  */
 #include "analyzer/diagnose/numa/verdict.h"
 
@@ -14,8 +14,12 @@ static const double MOST_WRITES_OF_READ_MOSTLY = 0.05;
 static const double LEAST_CACHED_SHARE = 0.98;
 /* How far above an even share a node may be, for pages that count as interleaved. */
 static const double SPREAD_SLACK = 0.2;
+/* Of the object, that balancing must have moved to be worth a verdict. */
+static const double LEAST_MOVED_SHARE = 0.1;
 
 enum {
+	LEAST_RETURNS = 4,
+	LEAST_MOVED_PAGES = 16,
 	LEAST_SAMPLES = 10,	  /* of use; with fewer, the verdict is "cannot tell" */
 	LEAST_REMOTE_SAMPLES = 5, /* fewer count as local, whatever their share */
 };
@@ -82,13 +86,32 @@ static bool judge_by_shares(const struct usage *usage, enum placement_verdict *v
 	return true;
 }
 
-struct error *verdict_reach(const struct usage *usage, struct parts *parts,
-			    enum placement_verdict *verdict)
+static struct error *judge_use(const struct usage *usage, struct parts *parts,
+			       enum placement_verdict *verdict)
 {
 	if (judge_by_shares(usage, verdict))
 		return NULL;
 	bool disjoint;
 	TRY(parts_are_disjoint(parts, usage, &disjoint));
 	*verdict = disjoint ? judge_disjoint(usage) : judge_shared(usage);
+	return NULL;
+}
+
+static bool is_much(const struct usage *usage, double bytes)
+{
+	double whole =
+		usage->resident_bytes > 0 ? usage->resident_bytes : (double)usage->size_bytes;
+	return bytes >= LEAST_MOVED_SHARE * whole &&
+	       bytes >= (double)(LEAST_MOVED_PAGES * usage->page_size);
+}
+
+struct error *verdict_reach(const struct usage *usage, struct parts *parts,
+			    enum placement_verdict *verdict)
+{
+	TRY(judge_use(usage, parts, verdict));
+	if (usage->returns >= LEAST_RETURNS && is_much(usage, usage->returned_bytes))
+		*verdict = VERDICT_BOUNCING;
+	else if (!verdict_is_fault(*verdict) && is_much(usage, usage->moved_bytes))
+		*verdict = VERDICT_MOVED;
 	return NULL;
 }

@@ -18,11 +18,19 @@ enum placement_verdict {
 	VERDICT_MISPLACED_PARTS,
 	VERDICT_READ_MOSTLY,
 	VERDICT_SHARED,
+	/* These rest on what automatic balancing did, and need no samples. */
+	VERDICT_MOVED,
+	VERDICT_BOUNCING,
 };
 
 static inline bool verdict_is_fault(enum placement_verdict verdict)
 {
 	return verdict >= VERDICT_NO_CPUS;
+}
+
+static inline bool verdict_is_of_balancing(enum placement_verdict verdict)
+{
+	return verdict >= VERDICT_MOVED;
 }
 
 MUST_CHECK struct error *verdict_reach(const struct usage *usage, struct parts *parts,

@@ -28,10 +28,15 @@ function nodeMatrix(lines) {
 }
 
 const MOST_MATRICES = 8;
+// The tables that need neither samples nor several nodes.
+const RESIDENCE = ["placement", "policies"];
 
 function numaPanels(sheet, options) {
   const matrix = tableOf(sheet, "matrix");
-  if (!matrix || !matrix.rows.length) return [];
+  if (!matrix) return [];
+  const only = keys => sheetPanels(
+    { ...sheet, tables: sheet.tables.filter(table => keys.includes(table.key)) }, options);
+  if (!matrix.rows.length) return tableOf(sheet, "placement").rows.length ? only(RESIDENCE) : [];
   const captures = [...new Set(matrix.rows.map(line => line.capture_id))];
   const grids = captures.slice(0, MOST_MATRICES).map(id =>
     panel(captures.length > 1 ? `Capture ${id}` : "Whole run",
@@ -42,6 +47,6 @@ function numaPanels(sheet, options) {
   const rest = nodes.rows.length > captures.length
     ? sheetPanels(sheet, options, ["nodes", "unknown_nodes", "object_matrix",
                                    captures.length > MOST_MATRICES ? null : "matrix"])
-    : sheetPanels({ ...sheet, tables: [] });
+    : only(RESIDENCE);
   return [html("div", { class: "columns" }, grids, facts), rest];
 }

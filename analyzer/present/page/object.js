@@ -29,9 +29,13 @@ function objectFigures(object) {
 function placementPanel(numa, id) {
   const rowsOf = key => tableOf(numa, key).rows.filter(row => row.object_id === id);
   const [verdict] = rowsOf("rows");
-  if (!verdict || tableOf(numa, "object_matrix").hidden) return null;
+  const resident = dataTable({ ...tableOf(numa, "placement"), rows: rowsOf("placement"), more: 0 },
+    { omit: ["object_label"] });
+  if (!verdict || tableOf(numa, "object_matrix").hidden) {
+    return resident && panel("Placement", resident);
+  }
   const lines = rowsOf("object_matrix").filter(line => line.capture_id === verdict.capture_id);
-  return panel(`Placement: ${verdict.diagnosis}`, lines.length && nodeMatrix(lines),
+  return panel(`Placement: ${verdict.diagnosis}`, lines.length && nodeMatrix(lines), resident,
     notes([verdict.evidence], "plain"), verdict.story && notes([verdict.advice], "plain"));
 }
 

@@ -1,5 +1,6 @@
 #include "analyzer/diagnose/numa/placement.h"
 #include "analyzer/present/node_matrix.h"
+#include "analyzer/present/residence_tables.h"
 #include "analyzer/present/view.h"
 #include "analyzer/present/views/numa.sql.h"
 
@@ -15,6 +16,9 @@ static struct error *add_nodes(struct report *report, struct document *document)
 		{ "cpus", COLUMN_TEXT, .flags = DATA_ONLY },
 		{ "cpu_list", COLUMN_TEXT, "CPUs", SHOW_ONLY },
 		{ "memory_bytes", COLUMN_BYTES, "memory" },
+		{ "least_free_bytes", COLUMN_BYTES, "least free" },
+		{ "was_full", COLUMN_FLAG, .flags = DATA_ONLY },
+		{ "fullness", COLUMN_TEXT, "", SHOW_ONLY | ATTACHED | ALERT },
 		{ "distances", COLUMN_JSON, .flags = DATA_ONLY },
 		{ "distance_list", COLUMN_TEXT, "distances", SHOW_ONLY },
 		{ 0 },
@@ -122,6 +126,7 @@ static struct error *build(struct report *report, const char *operand __attribut
 	TRY(node_matrix_add(report, MATRIX_OF_RUN, document, &matrix));
 	TRY(add_gaps(report, document));
 	TRY(add_objects(report, document));
+	TRY(residence_tables_add(report, document));
 	TRY(node_matrix_add(report, MATRIX_OF_OBJECTS, document, &matrix));
 	matrix->data_only = !several_nodes;
 	TRY(node_matrix_add(report, MATRIX_OF_THREADS, document, &matrix));

@@ -1,6 +1,7 @@
 -- name: numa_nodes
 SELECT n.recording_id AS capture_id, c.host, n.node, n.cpus, coalesce(n.cpus, 'none') AS cpu_list,
-       n.memory_bytes, d.distances, d.distance_list
+       n.memory_bytes, n.least_free_bytes, n.was_full, iif(n.was_full, 'full', NULL) AS fullness,
+       d.distances, d.distance_list
 FROM node_rows n
 JOIN recordings c ON c.id = n.recording_id
 LEFT JOIN (SELECT recording_id, from_node,

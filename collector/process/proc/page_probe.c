@@ -10,6 +10,7 @@
 #include "base/number.h"
 
 #define PAGEMAP_PRESENT (UINT64_C(1) << 63)
+#define PAGEMAP_EXCLUSIVE (UINT64_C(1) << 56)
 #define PAGEMAP_FRAME ((UINT64_C(1) << 55) - 1)
 
 enum {
@@ -114,7 +115,9 @@ static int explain(const struct page_probe *probe, struct pagemap *map, uint64_t
 									 : PAGE_ABSENT;
 	}
 	uint64_t frame = entry & PAGEMAP_FRAME;
-	if (status == -EFAULT || (frame && frame == probe->zero_frame))
+	/* A hidden huge page gives EFAULT too, but the zero page is never one process's own. */
+	if ((status == -EFAULT && !(entry & PAGEMAP_EXCLUSIVE)) ||
+	    (frame && frame == probe->zero_frame))
 		return PAGE_ZERO;
 	int node = topology_memory_node(probe->topology, frame * probe->page_size);
 	if (node >= 0)
@@ -136,10 +139,33 @@ static void ask(void *context, pid_t pid, pid_t tid, void **pages, int *states, 
 	}
 }
 
+static void ask_resident(void *context, pid_t pid, pid_t tid, void **pages, int *states,
+			 bool *shared, size_t count)
+{
+	const struct page_probe *probe = context;
+	int code = probe->refusal ? EPERM : ask_process(pid, &tid, pages, states, count);
+	CLEANUP(pagemap_close) struct pagemap map = { .pid = pid, .tid = tid };
+	for (size_t i = 0; i < count; i++) {
+		uint64_t page = (uintptr_t)pages[i] / probe->page_size, entry = 0;
+		int state = code ? -EPERM : states[i];
+		bool may_be_there =
+			!task_has_ended(code) && (state >= 0 || code || probe->may_hide);
+		if (may_be_there && (state < 0 || shared))
+			pagemap_entry(&map, page, &entry);
+		if (state < 0)
+			state = entry & PAGEMAP_PRESENT ? explain(probe, &map, page, state)
+							: PAGE_ABSENT;
+		states[i] = state == PAGE_ZERO ? PAGE_ABSENT : state;
+		if (shared)
+			shared[i] = !(entry & PAGEMAP_EXCLUSIVE);
+	}
+}
+
 struct page_asker page_probe_start(struct page_probe *probe, struct topology *topology)
 {
 	calibrate(probe, topology);
 	return (struct page_asker){ .ask = ask,
+				    .ask_resident = ask_resident,
 				    .context = probe,
 				    .page_size = probe->page_size,
 				    .always_refused = probe->refusal != 0 };

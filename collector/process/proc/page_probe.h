@@ -9,7 +9,8 @@ struct page_probe {
 	uint64_t page_size;
 	uint64_t zero_frame;	    /* of the shared zero page; 0 if frames are hidden from us */
 	bool efault_means_unmapped; /* older kernels also give it for untouched pages */
-	int refusal;		    /* the errno, if move_pages is refused even for our own pages */
+	bool may_hide; /* automatic balancing is on; the caller sets this after the start */
+	int refusal;   /* the errno, if move_pages is refused even for our own pages */
 };
 
 /* Learns how this kernel answers, from two pages of our own. `probe` must outlive the result. */

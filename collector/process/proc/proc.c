@@ -229,4 +229,7 @@ const struct inspector proc_inspector = {
 	.open_file = module_file_open,
 	.name_is_path = module_file_name_is_path,
 	.open_temporary_folder = proc_open_temporary_folder,
+	.read_areas = proc_read_areas,
+	.count_huge_pages = proc_count_huge_pages,
+	.read_settings = proc_read_settings,
 };

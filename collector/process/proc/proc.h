@@ -5,8 +5,7 @@
 #include "base/id_set.h"
 #include "collector/process/inspector.h"
 
-/* Lacks `pages` and `sizes`, which the probes give, and the two hooks that depend on a recording.
- */
+/* Lacks `pages` and `sizes`, which the probes give, and the recording's own hooks. */
 extern const struct inspector proc_inspector;
 
 /* Takes `text`, which is terminated at `size`. Skips lines that make no sense. */
@@ -44,3 +43,12 @@ uint64_t proc_stolen_ns(void);
 uint64_t proc_thread_pointer(pid_t tid);
 /* temporary_folder.c: the inspector's `open_temporary_folder`. */
 void proc_open_temporary_folder(pid_t pid, struct temporary_folder *folder);
+/* areas.c: the inspector's `read_areas` and `count_huge_pages`. */
+MUST_CHECK struct error *proc_read_areas(pid_t tid, struct area_list *list);
+void proc_count_huge_pages(pid_t tid, struct area_list *list);
+/* Takes the text of numa_maps, which is terminated at `size`, and counts the list's areas by it. */
+MUST_CHECK struct error *proc_numa_maps_parse(char *text, size_t size, struct area_list *list);
+/* Steps over the policy in a line of numa_maps, after the address, and returns it. */
+struct cursor proc_take_policy(struct cursor *line);
+/* thread_settings.c: the inspector's `read_settings`. */
+bool proc_read_settings(pid_t pid, pid_t tid, struct thread_settings *settings);

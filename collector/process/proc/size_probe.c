@@ -100,7 +100,10 @@ static uint64_t ask(void *context, const struct size_question *question)
 
 struct size_asker size_probe_start(struct size_probe *probe)
 {
-	return (struct size_asker){ ask, probe };
+	AUTO_CLOSE int fd = open_file(getpid(), "pagemap");
+	struct scan_request nothing = { .size = sizeof(nothing) };
+	bool scans = !probe->lacks_scan && ioctl(fd, SCAN_PAGES, &nothing) == 0;
+	return (struct size_asker){ ask, probe, .is_exact = scans };
 }
 
 void size_probe_clear(struct size_probe *probe)

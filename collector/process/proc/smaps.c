@@ -30,7 +30,7 @@ static void parse_figure(struct cursor line, struct smaps_area *area)
 		area->huge_bytes += read_bytes(line);
 }
 
-static void read_areas(struct smaps *smaps, pid_t tid)
+void smaps_read(struct smaps *smaps, pid_t tid)
 {
 	AUTO_FREE char *text = NULL;
 	size_t size = 0;
@@ -46,14 +46,6 @@ static void read_areas(struct smaps *smaps, pid_t tid)
 			parse_figure(line, &smaps->areas.items[smaps->areas.count - 1]);
 		}
 	}
-}
-
-/* A reading's cost is the CPU time, since a wait for the CPU would make the pause far too long. */
-static uint64_t own_cpu_ns(void)
-{
-	struct timespec used;
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return (uint64_t)used.tv_sec * NS_PER_SECOND + (uint64_t)used.tv_nsec;
 }
 
 /* Returns whether `smaps` describes the question's address space. */
@@ -74,11 +66,11 @@ static bool refresh(struct smaps *smaps, const struct size_question *question, b
 	smaps->lacks_hugetlb = !read_bytes(proc_status_line(status, "\nHugetlbPages:"));
 	if (only_hugetlb && smaps->lacks_hugetlb)
 		return true;
-	uint64_t used_ns = own_cpu_ns();
+	uint64_t used_ns = clock_thread_cpu_ns();
 	if (read_bytes(tables) <= MOST_PAGE_TABLE_BYTES)
-		read_areas(smaps, question->tid);
-	smaps->next_ns =
-		began_ns + MAX(PAUSE_PER_COST * (own_cpu_ns() - used_ns), SHORTEST_PAUSE_NS);
+		smaps_read(smaps, question->tid);
+	smaps->next_ns = began_ns +
+			 MAX(PAUSE_PER_COST * (clock_thread_cpu_ns() - used_ns), SHORTEST_PAUSE_NS);
 	return true;
 }
 
@@ -89,7 +81,7 @@ static int compare_address(const void *key, const void *item)
 	return address < area->start ? -1 : address >= area->end;
 }
 
-static const struct smaps_area *find_area(const struct smaps *smaps, uint64_t address)
+const struct smaps_area *smaps_find(const struct smaps *smaps, uint64_t address)
 {
 	return smaps->areas.count ? bsearch(&address, smaps->areas.items, smaps->areas.count,
 					    sizeof(struct smaps_area), compare_address)
@@ -99,7 +91,7 @@ static const struct smaps_area *find_area(const struct smaps *smaps, uint64_t ad
 uint64_t smaps_page_size(struct smaps *smaps, const struct size_question *question)
 {
 	const struct smaps_area *area =
-		refresh(smaps, question, false) ? find_area(smaps, question->start) : NULL;
+		refresh(smaps, question, false) ? smaps_find(smaps, question->start) : NULL;
 	if (!area)
 		return 0;
 	if (area->page_size > (uint64_t)getpagesize())
@@ -126,7 +118,7 @@ uint64_t smaps_huge_page_size(struct smaps *smaps, const struct size_question *q
 		return 0;
 	if (smaps->lacks_hugetlb)
 		return paging_huge_bytes();
-	const struct smaps_area *area = find_area(smaps, address);
+	const struct smaps_area *area = smaps_find(smaps, address);
 	if (!area)
 		return 0;
 	return area->page_size > (uint64_t)getpagesize() ? area->page_size : paging_huge_bytes();

@@ -27,4 +27,7 @@ uint64_t smaps_page_size(struct smaps *smaps, const struct size_question *questi
 /* For an address that is known to be on a huge page. */
 uint64_t smaps_huge_page_size(struct smaps *smaps, const struct size_question *question,
 			      uint64_t address);
+/* Appends the areas now, whatever that costs. */
+void smaps_read(struct smaps *smaps, pid_t tid);
+const struct smaps_area *smaps_find(const struct smaps *smaps, uint64_t address);
 void smaps_clear(struct smaps *smaps);

@@ -35,6 +35,24 @@ struct error *faults_add_first_touch(struct planner *planner)
 	return add_faults(planner, NULL, &event);
 }
 
+struct error *faults_add_starts(struct planner *planner)
+{
+	bool is_useful = false;
+	VEC_FOREACH(event, &planner->plan->events)
+		is_useful |= event_traits(event).counts_faults && !event->attr.freq &&
+			     event->attr.config == PERF_COUNT_SW_PAGE_FAULTS_MIN &&
+			     event->attr.sample_period == 1 &&
+			     event->attr.sample_type & PERF_SAMPLE_DATA_PAGE_SIZE;
+	if (!is_useful)
+		return NULL;
+	struct event event = planner_event(planner, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS,
+					   "page-faults");
+	event.role = EVENT_FAULT_START;
+	event.attr.sample_period = 1;
+	event.attr.sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE;
+	return planner_add(planner, &event);
+}
+
 static bool recognise_faults(struct event *event, const struct cpu_identity *cpu)
 {
 	(void)cpu;

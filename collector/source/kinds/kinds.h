@@ -18,3 +18,5 @@ SOURCE_TABLE(DECLARE_SOURCE)
 MUST_CHECK struct error *timer_add_account(struct planner *planner);
 /* Adds minor faults in the role of first touches. */
 MUST_CHECK struct error *faults_add_first_touch(struct planner *planner);
+/* If the plan has every fault: the event that tells which of them found a page already mapped. */
+MUST_CHECK struct error *faults_add_starts(struct planner *planner);
