@@ -36,7 +36,7 @@ static struct error *add_placement(struct report *report, struct document *docum
 	struct table *table;
 	TRY(view_add_ranking(document, "placement", columns, SHOWN_ROWS, &table));
 	return fill(table, report->db, sql_resident_objects,
-		    "Where the large objects lie, each at its fullest");
+		    "Where the large objects lie, each at the fullest that it was seen");
 }
 
 static struct error *add_bouncing_pages(struct report *report, struct document *document)

@@ -15,6 +15,16 @@ enum page_state {
 	PAGE_ENDED = -6,    /* the process has ended */
 };
 
+enum {
+	SWEEP_PAGES = 512
+};
+
+/* A run of pages that is looked at as a whole, which costs little more than one page does. */
+struct page_sweep {
+	uint64_t start;
+	bool is_present[SWEEP_PAGES]; /* the zero page is, too */
+};
+
 struct page_asker {
 	/* `pages` are addresses, best in ascending order. `tid` is the thread to try first. */
 	void (*ask)(void *context, pid_t pid, pid_t tid, void **pages, int *states, size_t count);
@@ -24,6 +34,7 @@ struct page_asker {
 	 */
 	void (*ask_resident)(void *context, pid_t pid, pid_t tid, void **pages, int *states,
 			     bool *shared, size_t count);
+	void (*sweep)(void *context, pid_t pid, pid_t tid, struct page_sweep *sweeps, size_t count);
 	void *context;
 	uint64_t page_size;
 	bool always_refused; /* even for our own pages, so the cause is not the target's owner */

@@ -189,6 +189,8 @@ static struct error *attach_to_process(struct session *session)
 		TRY(waiter_add_target(&session->waiter, options->pids[i]));
 	}
 	TRY(attach_all(&session->rings, &session->counters, &request, options->notes));
+	/* At once, to see the pages before automatic balancing moves any more of them. */
+	TRY(pipeline_survey(session->pipeline, 0, false));
 	if (!options->track_heap)
 		return NULL;
 	return notes_add(

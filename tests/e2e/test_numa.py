@@ -1,7 +1,11 @@
 """Page nodes, first touch and `report numa`: on this machine, and on the three-node guest."""
 
+import contextlib
 import csv
 import io
+import re
+import shutil
+import sqlite3
 
 import pytest
 
@@ -161,6 +165,28 @@ def test_a_stack_gets_advice_that_fits_a_stack(results):
     found, = numa_findings(results["stack"].capture())
     assert found["subject"].startswith("[stack")
     assert "start that thread on node 1" in found["advice"]
+
+
+@pytest.mark.parametrize("kind", ["stack", "tls"])
+def test_no_diagnosis_gives_a_threads_own_memory_advice_for_the_heap(results, kind):
+    """Every pattern, as if its array were on a stack or thread-local."""
+    shutil.copy(results["root"].capture().path, "own.db")
+    with contextlib.closing(sqlite3.connect("own.db")) as db, db:
+        db.execute("UPDATE object_rows SET kind = ?", (kind,))
+    rows = Capture("own.db").report("numa")["rows"]
+    assert len({row["diagnosis"] for row in rows} - {"nothing to fix", "cannot tell"}) == 7
+    for row in rows:
+        assert not re.search("alloc|mbind|nterleave|Replicate|nitialise|MADV", row["advice"]), row
+        assert row["fix"] is None
+
+
+def test_advice_names_the_fix_to_try_and_the_policy_in_force(results):
+    rows = rows_by_object(results["root"].capture())
+    fixes = {"handed_over": "bind=1", "far_away": "bind=0", "serial": "interleave",
+             "swapped": "interleave", "lookup": "interleave", "contended": "interleave",
+             "wanderers": None, "parallel": None}
+    assert {name: rows[name]["fix"] for name in fixes} == fixes
+    assert "its memory policy, bind:2, put it elsewhere" in rows["far_away"]["evidence"]
 
 
 def test_balancing_faults_are_not_first_touches(results):

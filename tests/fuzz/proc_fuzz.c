@@ -21,5 +21,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			abort();
 		covered = line->start + line->size;
 	}
+
+	CLEANUP(area_list_clear) struct area_list list = { 0 };
+	char *counts = calloc(size + 1, 1);
+	if (!counts || !vec_push(&list.areas, (struct kernel_area){ 0x1000, 0x100000 }))
+		abort();
+	error_free(proc_numa_maps_parse(memcpy(counts, data, size), size, &list));
 	return 0;
 }

@@ -17,6 +17,7 @@
 enum {
 	PAGE = 4096,
 	PAGES = 512,
+	LEAST_ROUNDS = 10, /* for it to get samples */
 	MOST_SECONDS = 100,
 };
 
@@ -55,11 +56,10 @@ static int count_on(char *bytes, int node)
 STEP void pull(char *bytes, int node)
 {
 	pin_to(node);
-	while (count_on(bytes, node) < PAGES)
+	for (int round = 0; round < LEAST_ROUNDS || count_on(bytes, node) < PAGES; round++)
 		for (size_t at = 0; at < 20 * sizeof(settler); at += 64)
 			__asm__ volatile("addb $1, %0; je 1f; nop; 1:"
 					 : "+m"(bytes[at % sizeof(settler)]));
-	sleep(1); /* an emulated recorder lags, and must see the pages before they move again */
 }
 
 int main(int argc, char **argv)
@@ -74,8 +74,11 @@ int main(int argc, char **argv)
 	fflush(stdout);
 	getchar();
 	pull(settler, 1);
-	if (argc > 1) /* it is attached to */
-		return 0;
+	if (argc > 1) { /* it is attached to */
+		puts("pulled");
+		fflush(stdout);
+		return getchar() != EOF;
+	}
 	pull(bouncer, 1);
 	pull(bouncer, 0);
 	outlast_recorder();

@@ -28,6 +28,7 @@ enum {
 char global[6 * MIB] __attribute__((aligned(PAGE)));
 char half_used[8 * MIB] __attribute__((aligned(PAGE)));
 void *volatile kept;
+volatile int last_line;
 
 static void check(bool worked)
 {
@@ -96,11 +97,12 @@ static void tell(const char *name, const void *start)
 	fclose(file);
 }
 
-/* Each is an allocation site of its own. */
+/* Each is an allocation site of its own. The line keeps the compiler from folding them. */
 #define ALLOCATOR(name)                                                                            \
 	STEP char *name(size_t size)                                                               \
 	{                                                                                          \
 		check((kept = aligned_alloc(size < MIB ? 8 : 2 * MIB, size)));                     \
+		last_line = __LINE__;                                                              \
 		return kept;                                                                       \
 	}
 #define MAPPER(name, flags)                                                                        \
@@ -108,6 +110,7 @@ static void tell(const char *name, const void *start)
 	{                                                                                          \
 		kept = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_ANONYMOUS | (flags), -1, 0);   \
 		check(kept != MAP_FAILED);                                                         \
+		last_line = __LINE__;                                                              \
 		return kept;                                                                       \
 	}
 ALLOCATOR(bound)
@@ -145,7 +148,7 @@ static void make_all_kinds(void)
 	fill(reserved + 12345 * MIB, 3 * MIB, PAGE);
 	fill(reserved, MIB << 20, 4096 * MIB);
 	tell("sparse", reserved);
-	scan(large, 32 * MIB, 100);
+	scan(large, 32 * MIB, has_three_nodes() ? 40 : 1);
 }
 
 /* Two children read what their parent placed, and one of them writes a part of it. */
@@ -168,14 +171,14 @@ static void make_family(void)
 		if (child)
 			fill(copied, size / 2, PAGE);
 		for (int i = 0; i < 3; i++)
-			scan(all[i], size, 200);
+			scan(all[i], size, 100);
 		close(gate[1]);
 		check(write(ready[1], "", 1) == 1);
 		_exit((int)read(gate[0], &(char){ 0 }, 1));
 	}
 }
 
-/* Waits for a line of input between its steps. */
+/* Waits for the end of its input before the free. */
 static void free_and_exit(void)
 {
 	char *block = freed(40 * MIB);
@@ -186,10 +189,11 @@ static void free_and_exit(void)
 	free(block);
 }
 
-/* It asks for more than its node has. */
-static void overflow(void)
+/* Too many page tables for the kernel to count them cheaply: 64 MiB, all over a terabyte. */
+static void scatter(void)
 {
-	make("huge", huge(520 * MIB), 520 * MIB, MADV_HUGEPAGE, MPOL_DEFAULT, 0);
+	fill(prepare(sparse(MIB << 20), MIB << 20, MADV_NOHUGEPAGE, MPOL_DEFAULT, 0), MIB << 20,
+	     64 * MIB);
 }
 
 int main(int argc, char **argv)
@@ -203,8 +207,8 @@ int main(int argc, char **argv)
 	}
 	if (strcmp(argv[1], "family") == 0)
 		make_family();
-	else if (strcmp(argv[1], "overflow") == 0)
-		overflow();
+	else if (strcmp(argv[1], "scatter") == 0)
+		scatter();
 	else
 		make_all_kinds();
 	if (argc > 2)

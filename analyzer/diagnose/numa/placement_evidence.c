@@ -132,7 +132,7 @@ char *placement_evidence(enum placement_verdict verdict, const struct usage *usa
 		char *evidence = describe_samples(verdict, usage);
 		return moves && !*moves ? evidence : phrase_append(evidence, " ", moves);
 	}
-	if (usage->used > 0) {
+	if (usage->used >= LEAST_USE_SAMPLES) {
 		AUTO_FREE char *use = text_format("%s of its use, from node%s %s, is remote.",
 						  format_percent(usage->remote / usage->used).text,
 						  plural(usage->user_count), usage->users);

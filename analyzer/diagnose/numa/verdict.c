@@ -20,7 +20,6 @@ static const double LEAST_MOVED_SHARE = 0.1;
 enum {
 	LEAST_RETURNS = 4,
 	LEAST_MOVED_PAGES = 16,
-	LEAST_SAMPLES = 10,	  /* of use; with fewer, the verdict is "cannot tell" */
 	LEAST_REMOTE_SAMPLES = 5, /* fewer count as local, whatever their share */
 };
 
@@ -69,9 +68,9 @@ static bool judge_by_shares(const struct usage *usage, enum placement_verdict *v
 		*verdict = VERDICT_ONE_NODE_MACHINE;
 	else if (usage->only_faults && (is_mostly_local(usage) || usage->memory.share < NEARLY_ALL))
 		*verdict = VERDICT_ONLY_FAULTS;
-	else if (usage->cached >= LEAST_SAMPLES && usage->cached_share >= LEAST_CACHED_SHARE)
+	else if (usage->cached >= LEAST_USE_SAMPLES && usage->cached_share >= LEAST_CACHED_SHARE)
 		*verdict = VERDICT_CACHED;
-	else if (usage->used < LEAST_SAMPLES)
+	else if (usage->used < LEAST_USE_SAMPLES)
 		*verdict = VERDICT_TOO_FEW_SAMPLES;
 	else if (is_mostly_local(usage))
 		*verdict = VERDICT_LOCAL;

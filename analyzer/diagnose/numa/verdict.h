@@ -3,6 +3,10 @@
 
 #include "analyzer/diagnose/numa/parts.h"
 
+enum {
+	LEAST_USE_SAMPLES = 10 /* with fewer, they give no verdict but "cannot tell" */
+};
+
 enum placement_verdict {
 	VERDICT_TOO_FEW_SAMPLES,
 	VERDICT_ONLY_FAULTS,

@@ -75,6 +75,7 @@ static struct error *add_objects(struct report *report, struct document *documen
 		{ "diagnosis", COLUMN_TEXT },
 		{ "evidence", COLUMN_TEXT, .flags = DATA_ONLY },
 		{ "advice", COLUMN_TEXT, .flags = DATA_ONLY },
+		{ "fix", COLUMN_TEXT, .flags = DATA_ONLY },
 		{ "story", COLUMN_DETAIL, .flags = SHOW_ONLY },
 		{ 0 },
 	};

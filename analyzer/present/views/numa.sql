@@ -36,6 +36,7 @@ SELECT share(s.cost) AS share, share_error(s.cost, s.variance) AS share_error,
        p.own_function AS first_touch_own_function, p.own_file AS first_touch_own_file,
        p.own_line AS first_touch_own_line,
        p.code AS first_touch, d.recording_id AS capture_id, d.diagnosis, d.evidence, d.advice,
+       d.fix,
        CASE WHEN d.matters AND share(s.cost) >= ?1 THEN d.evidence || char(10) || d.advice END
            AS story
 FROM sums s

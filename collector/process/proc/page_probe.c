@@ -32,12 +32,17 @@ static void pagemap_close(const struct pagemap *map)
 		close(map->fd);
 }
 
+static int open_pagemap(pid_t pid, pid_t tid)
+{
+	char path[64];
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/pagemap", pid, tid);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
 static bool pagemap_entry(struct pagemap *map, uint64_t page, uint64_t *entry)
 {
 	if (!map->opened) {
-		char path[64];
-		snprintf(path, sizeof(path), "/proc/%d/task/%d/pagemap", map->pid, map->tid);
-		map->fd = open(path, O_RDONLY | O_CLOEXEC);
+		map->fd = open_pagemap(map->pid, map->tid);
 		map->opened = true;
 	}
 	if (map->fd >= 0 && page - map->first_page >= map->entry_count) {
@@ -161,11 +166,26 @@ static void ask_resident(void *context, pid_t pid, pid_t tid, void **pages, int 
 	}
 }
 
+static void sweep(void *context, pid_t pid, pid_t tid, struct page_sweep *sweeps, size_t count)
+{
+	const struct page_probe *probe = context;
+	AUTO_CLOSE int fd = open_pagemap(pid, tid);
+	for (struct page_sweep *it = sweeps; it < sweeps + count; it++) {
+		uint64_t entries[SWEEP_PAGES];
+		off_t offset = (off_t)(it->start / probe->page_size * sizeof(*entries));
+		bool was_read =
+			fd >= 0 && pread(fd, entries, sizeof(entries), offset) == sizeof(entries);
+		for (size_t i = 0; i < SWEEP_PAGES; i++)
+			it->is_present[i] = was_read && entries[i] & PAGEMAP_PRESENT;
+	}
+}
+
 struct page_asker page_probe_start(struct page_probe *probe, struct topology *topology)
 {
 	calibrate(probe, topology);
 	return (struct page_asker){ .ask = ask,
 				    .ask_resident = ask_resident,
+				    .sweep = sweep,
 				    .context = probe,
 				    .page_size = probe->page_size,
 				    .always_refused = probe->refusal != 0 };

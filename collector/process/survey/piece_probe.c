@@ -8,6 +8,10 @@
 
 enum {
 	PAGES_AT_ONCE = 1024,
+	SPARSE_PROBES_PER_HIT = 16,
+	LEAST_SWEPT_BYTES = 1 << 30,
+	SWEEPS_PER_PROBE = 4,
+	SWEEPS_AT_ONCE = 64,
 	POINTS_PER_MIXED_PAGE = 2, /* at which its owners are looked up */
 	/* An owner's bytes are kept by offset, since the analyzer may find several objects there.
 	 */
@@ -23,6 +27,11 @@ struct probing {
 	double weight; /* the bytes that each page stands for */
 	uint64_t sized_stretch;
 	double stretch_is_huge;
+
+	/* The pages that are yet to be asked about. */
+	size_t count;
+	void *pages[PAGES_AT_ONCE];
+	double company[PAGES_AT_ONCE]; /* how many were picked together: they tell as much as one */
 };
 
 /* 1 or 0, or NAN if unknown. Without an exact answer, 1 only says that a huge page would fit. */
@@ -67,8 +76,9 @@ static uint64_t point_in(uint64_t start, uint64_t size)
 	return start + ((mixed ^ mixed >> 29) * UINT64_C(0xbf58476d1ce4e5b9) >> 32) % size;
 }
 
-static struct error *count_page(struct probing *it, uint64_t address, int node, bool is_shared)
+static struct error *count_page(struct probing *it, size_t index, int node, bool is_shared)
 {
+	uint64_t address = (uintptr_t)it->pages[index];
 	struct piece *piece = it->piece;
 	unsigned points = piece->is_mixed ? POINTS_PER_MIXED_PAGE : 1;
 	uint64_t step = it->page_size / points;
@@ -89,13 +99,14 @@ static struct error *count_page(struct probing *it, uint64_t address, int node, 
 		TRY_ALLOC(portion);
 		portion->bytes += bytes;
 		portion->huge_bytes += bytes * huge;
-		portion->variance += is_count ? 0 : bytes * bytes;
+		portion->variance += is_count ? 0 : bytes * bytes * it->company[index];
 	}
 	return NULL;
 }
 
-static struct error *ask_about(struct probing *it, void **pages, size_t count)
+static struct error *ask_about(struct probing *it)
 {
+	size_t count = TAKE_OR(it->count, 0);
 	const struct surveyed *process = it->process;
 	const struct kernel_area *area = it->piece->area;
 	const struct inspector *inspector = process->space->all->inspector;
@@ -105,37 +116,90 @@ static struct error *ask_about(struct probing *it, void **pages, size_t count)
 	int states[PAGES_AT_ONCE];
 	bool shared[PAGES_AT_ONCE];
 	inspector->pages.ask_resident(inspector->pages.context, process->space->pid, process->tid,
-				      pages, states, asks_sharing ? shared : NULL, count);
+				      it->pages, states, asks_sharing ? shared : NULL, count);
 	for (size_t i = 0; i < count; i++) {
 		bool is_shared = asks_sharing && shared[i];
 		/* Without move_pages, only its other users give the zero page away. */
 		if (states[i] != PAGE_ABSENT && !(is_shared && is_all_own))
-			TRY(count_page(it, (uintptr_t)pages[i],
-				       states[i] < 0 ? process->only_node : states[i], is_shared));
+			TRY(count_page(it, i, states[i] < 0 ? process->only_node : states[i],
+				       is_shared));
 	}
 	return inspector->keep_up(inspector->context);
 }
 
+static struct error *add_page(struct probing *it, uint64_t address, double company)
+{
+	it->pages[it->count] = (void *)(uintptr_t)address;
+	it->company[it->count++] = company;
+	return it->count == PAGES_AT_ONCE ? ask_about(it) : NULL;
+}
+
+static struct error *probe_pages(struct probing *it)
+{
+	struct piece *piece = it->piece;
+	uint64_t pages = (piece->end - piece->start) / it->page_size;
+	uint64_t stride = page_stride(pages, piece->most_probes, it->process->node_count);
+	piece->probes = (pages - 1) / stride + 1;
+	it->weight = (double)(piece->end - piece->start) / (double)piece->probes;
+	for (uint64_t page = (pages - 1) % stride / 2; page < pages; page += stride)
+		TRY(add_page(it, piece->start + page * it->page_size, 1));
+	return ask_about(it);
+}
+
+/* Adds every `thinning`th of the pages that are there. `*passed` counts those. */
+static struct error *add_swept(struct probing *it, const struct page_sweep *sweep,
+			       uint64_t thinning, uint64_t *passed)
+{
+	unsigned present = 0;
+	for (size_t i = 0; i < SWEEP_PAGES; i++)
+		present += sweep->is_present[i];
+	for (size_t i = 0; present && i < SWEEP_PAGES; i++)
+		if (sweep->is_present[i] && ++*passed % thinning == 0)
+			TRY(add_page(it, sweep->start + i * it->page_size,
+				     fmax((double)present / (double)thinning, 1)));
+	return NULL;
+}
+
+/* After single pages have found little: looks at whole runs, and asks about what is in them. */
+static struct error *probe_sweeps(struct probing *it)
+{
+	struct piece *piece = it->piece;
+	const struct surveyed *process = it->process;
+	const struct inspector *inspector = process->space->all->inspector;
+	uint64_t run_bytes = SWEEP_PAGES * it->page_size,
+		 runs = (piece->end - piece->start) / run_bytes;
+	uint64_t stride =
+		page_stride(runs, SWEEPS_PER_PROBE * piece->most_probes, process->node_count);
+	uint64_t swept = (runs - 1) / stride + 1, passed = 0;
+	uint64_t thinning = page_stride(swept * SWEEP_PAGES * (piece->hits + 1) / piece->probes,
+					piece->most_probes, process->node_count);
+	it->weight = (double)(piece->end - piece->start) * (double)thinning /
+		     (double)(swept * SWEEP_PAGES);
+	struct page_sweep sweeps[SWEEPS_AT_ONCE];
+	for (uint64_t run = (runs - 1) % stride / 2; run < runs;) {
+		size_t count = 0;
+		for (; count < SWEEPS_AT_ONCE && run < runs; run += stride)
+			sweeps[count++].start = piece->start + run * run_bytes;
+		inspector->pages.sweep(inspector->pages.context, process->space->pid, process->tid,
+				       sweeps, count);
+		for (size_t i = 0; i < count; i++)
+			TRY(add_swept(it, &sweeps[i], thinning, &passed));
+		TRY(inspector->keep_up(inspector->context));
+	}
+	return ask_about(it);
+}
+
 struct error *piece_probe(const struct surveyed *process, struct piece *piece, struct map *portions)
 {
-	uint64_t page_size = process->space->all->inspector->pages.page_size;
-	uint64_t pages = (piece->end - piece->start) / page_size;
-	uint64_t stride = page_stride(pages, piece->most_probes, process->node_count);
-	uint64_t first = (pages - 1) % stride / 2;
-	piece->probes = (pages - 1) / stride + 1;
-	struct probing it = { process,
-			      piece,
-			      portions,
-			      page_size,
-			      paging_huge_bytes(),
-			      .weight = (double)(pages * page_size) / (double)piece->probes };
-	void *batch[PAGES_AT_ONCE];
-	for (uint64_t done = 0; done < piece->probes;) {
-		size_t count = 0;
-		for (; count < PAGES_AT_ONCE && done < piece->probes; count++, done++)
-			batch[count] = (void *)(uintptr_t)(piece->start +
-							   (first + done * stride) * page_size);
-		TRY(ask_about(&it, batch, count));
-	}
-	return NULL;
+	struct probing it = { process, piece, portions, (uint64_t)getpagesize(),
+			      paging_huge_bytes() };
+	TRY(probe_pages(&it));
+	/* Where the kernel has counted the area, that does better. */
+	if (piece->area->is_counted || piece->hits * SPARSE_PROBES_PER_HIT >= piece->probes ||
+	    piece->end - piece->start < LEAST_SWEPT_BYTES)
+		return NULL;
+	MAP_FOREACH(struct portion, portion, portions)
+		if (portion->key.piece == piece)
+			map_remove(portions, portion);
+	return probe_sweeps(&it);
 }

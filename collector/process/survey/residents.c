@@ -161,6 +161,14 @@ struct error *residents_end_round(struct residents *residents, uint64_t time_ns)
 	return NULL;
 }
 
+/* Rounds so that the results add up to the rounded sum. */
+static int64_t round_in_sum(double *sum, double bytes)
+{
+	int64_t before = llround(*sum);
+	*sum += bytes;
+	return llround(*sum) - before;
+}
+
 static struct error *store(struct residents *residents, struct resident *resident)
 {
 	uint32_t origin_id = (uint32_t)resident->key.origin_id;
@@ -173,14 +181,17 @@ static struct error *store(struct residents *residents, struct resident *residen
 	struct writer *writer = catalog_writer(residents->catalog);
 	resident->is_stored = true;
 	TRY(writer_put(writer, sql_forget_resident, DB_INT(origin_id), DB_INT(resident->key.part)));
-	VEC_FOREACH(it, &resident->holdings)
+	double sum = 0, huge_sum = 0;
+	VEC_FOREACH(it, &resident->holdings) {
+		int64_t whole = round_in_sum(&sum, it->bytes);
+		int64_t huge = isnan(it->huge_bytes) ? -1 : round_in_sum(&huge_sum, it->huge_bytes);
 		TRY(writer_put(writer, sql_add_resident, DB_INT(origin_id), DB_INT(it->key.part),
 			       DB_INT(it->lo), DB_INT(it->hi), DB_INT_IF(it->node >= 0, it->node),
-			       DB_TEXT(it->policy), DB_INT(llround(it->bytes)),
-			       DB_INT_IF(!isnan(it->huge_bytes), llround(it->huge_bytes)),
-			       DB_INT(it->variance > 0),
+			       DB_TEXT(it->policy), DB_INT(whole),
+			       DB_INT_IF(huge >= 0, MIN(huge, whole)), DB_INT(it->variance > 0),
 			       catalog_time(residents->catalog, resident->time_ns),
 			       DB_INT(llround(resident->shifted_bytes * it->bytes / bytes))));
+	}
 	return NULL;
 }
 
