@@ -32,8 +32,9 @@ struct portion {
 		struct owner_key owner;
 		int64_t lo, hi; /* see resident_rows in schema/recording.sql */
 		struct piece *piece;
-		int32_t node;	   /* -1 if unknown */
-		int32_t is_shared; /* its pages are mapped more than once */
+		int32_t node;	    /* -1 if unknown */
+		int16_t is_shared;  /* its pages are mapped more than once */
+		int16_t is_at_edge; /* a huge page there would reach into the next piece */
 	} key;
 	double bytes;
 	double huge_bytes; /* NAN if unknown */

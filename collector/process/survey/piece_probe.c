@@ -84,6 +84,8 @@ static struct error *count_page(struct probing *it, size_t index, int node, bool
 	uint64_t step = it->page_size / points;
 	double bytes = it->weight / points, huge = is_huge(it, address);
 	bool is_count = !piece->is_mixed && it->weight == (double)it->page_size;
+	uint64_t stretch = align_down(address, it->huge_size);
+	bool is_at_edge = stretch < piece->start || stretch + it->huge_size > piece->end;
 	piece->hits++;
 	for (unsigned i = 0; i < points; i++) {
 		uint64_t point =
@@ -92,7 +94,7 @@ static struct error *count_page(struct probing *it, size_t index, int node, bool
 		if (piece->is_mixed)
 			TRY(owner_at(it->process->owners, it->process->space, point, &owner));
 		struct portion_key key = { owner.key, .piece = piece, .node = node,
-					   .is_shared = is_shared };
+					   .is_shared = is_shared, .is_at_edge = is_at_edge };
 		if (owner.start <= point && point < owner.end)
 			choose_cell(piece, &owner, point, &key);
 		struct portion *portion = map_insert(it->portions, &key, NULL);

@@ -49,9 +49,9 @@ static double unknown_bytes(const struct portion *portion)
 	return portion->key.node < 0 ? portion->bytes : 0;
 }
 
-static double huge_bytes(const struct portion *portion)
+static double inner_huge_bytes(const struct portion *portion)
 {
-	return portion->huge_bytes;
+	return portion->key.is_at_edge ? 0 : portion->huge_bytes;
 }
 
 /* Adds up an amount, and says whether one owner has nearly all of it. */
@@ -154,18 +154,28 @@ static struct error *count_sparse(const struct surveyed *process, struct piece *
 	return spread(whole, &rest, total, portions);
 }
 
-/* So far, the portions' huge bytes are all those that could be. The area tells how many are. */
+static double share_of(double bytes, double possible)
+{
+	return bytes <= 0 ? 0 : bytes >= ALL_BUT_ERROR * possible ? 1 : bytes / possible;
+}
+
+/*
+ * So far, the portions' huge bytes are all those that could be. The area tells how many are. The
+ * edges come last: a block that is filled before its neighbour is mapped has small pages there.
+ */
 static void scale_huge(const struct kernel_area *area, struct map *portions)
 {
-	double possible;
-	bool is_one_owners = has_one_owner(portions, huge_bytes, &possible);
-	double share = possible > 0 ? fmin((double)area->huge_bytes / possible, 1) : 0;
-	if (share >= ALL_BUT_ERROR)
-		share = 1;
-	bool is_clear = is_one_owners || share >= NEARLY_ALL || share <= 1 - NEARLY_ALL;
+	double inner, edges = 0;
+	bool is_one_owners = has_one_owner(portions, inner_huge_bytes, &inner);
+	MAP_FOREACH(struct portion, portion, portions)
+		edges += portion->key.is_at_edge ? portion->huge_bytes : 0;
+	double share = share_of((double)area->huge_bytes, inner);
+	double edge_share = share_of((double)area->huge_bytes - inner, edges);
+	if (!is_one_owners && share < NEARLY_ALL && share > 1 - NEARLY_ALL)
+		share = NAN;
 	MAP_FOREACH(struct portion, portion, portions)
 		if (portion->huge_bytes > 0)
-			portion->huge_bytes *= is_clear ? share : NAN;
+			portion->huge_bytes *= portion->key.is_at_edge ? edge_share : share;
 }
 
 struct error *pieces_settle(const struct surveyed *process, struct piece *pieces, size_t count,
