@@ -64,7 +64,7 @@ static struct error *open_stretch(struct page_history *history, size_t *used_byt
 struct error *page_history_fork(struct page_history *child, struct page_history *parent)
 {
 	child->forks = ++parent->forks;
-	if (map_count(&parent->stretches) > MOST_FORKED_STRETCHES)
+	if (!parent->used_bytes || map_count(&parent->stretches) > MOST_FORKED_STRETCHES)
 		return NULL;
 	MAP_FOREACH(struct page_stretch, stretch, &parent->stretches) {
 		struct page_stretch *copy;

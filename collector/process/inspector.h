@@ -145,6 +145,8 @@ struct inspector {
 	struct error *(*read_areas)(pid_t tid, struct area_list *list);
 	/* Adds the sizes of their pages, if they are counted. It costs as much again. */
 	void (*count_huge_pages)(pid_t tid, struct area_list *list);
+	/* Whether a process runs in its parent's very memory, as it does after vfork. */
+	bool (*borrows_memory)(pid_t pid);
 	/* False if the thread has exited. */
 	bool (*read_settings)(pid_t pid, pid_t tid, struct thread_settings *settings);
 	struct page_asker pages;

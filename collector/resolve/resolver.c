@@ -182,7 +182,7 @@ static struct error *judge_touch(struct resolver *resolver, const struct sightin
 {
 	uint64_t row_id = resolver->written_rows + resolver->waiting + 1;
 	bool may_know = page->addr && (sample->is_fault || seen->space->all->history_bytes);
-	const struct touch touch = {
+	const struct page_touch touch = {
 		.mapping = may_know && page->mapping_id
 				   ? mapping_set_find(&seen->space->maps, page->addr, seen->time_ns)
 				   : NULL,

@@ -87,7 +87,7 @@ static bool predates_attach(const struct spaces *all, const struct mapping *mapp
 	return mapping->serial <= all->adopted_serial;
 }
 
-static enum refault judge_common(const struct touch *touch, const struct page_entry *entry,
+static enum refault judge_common(const struct page_touch *touch, const struct page_entry *entry,
 				 enum fault_finding found)
 {
 	if (found == FOUND_PAGE || found == FOUND_MIGRATION) {
@@ -100,7 +100,7 @@ static enum refault judge_common(const struct touch *touch, const struct page_en
 }
 
 static enum refault judge_private(const struct tasks *tasks, const struct space *space,
-				  const struct touch *touch, const struct page_entry *entry,
+				  const struct page_touch *touch, const struct page_entry *entry,
 				  enum fault_finding found)
 {
 	const struct page_past *past = &entry->past;
@@ -130,7 +130,7 @@ static enum refault judge_private(const struct tasks *tasks, const struct space 
 }
 
 struct error *touches_judge(const struct tasks *tasks, const struct sighting *seen,
-			    const struct touch *touch, struct judged_touch *judged)
+			    const struct page_touch *touch, struct judged_touch *judged)
 {
 	*judged = (struct judged_touch){ 0 };
 	if (!touch->mapping)

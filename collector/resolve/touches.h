@@ -8,7 +8,7 @@
 #include "collector/process/sighting.h"
 
 /* An access to a page. */
-struct touch {
+struct page_touch {
 	const struct mapping *mapping; /* NULL if unknown */
 	uint64_t address;
 	uint64_t page_size; /* a power of two, or 0 if unknown */
@@ -31,7 +31,7 @@ struct judged_touch {
 MUST_CHECK struct error *touches_begin_fault(const struct sighting *seen, uint64_t address,
 					     uint64_t page_size);
 MUST_CHECK struct error *touches_judge(const struct tasks *tasks, const struct sighting *seen,
-				       const struct touch *touch, struct judged_touch *judged);
+				       const struct page_touch *touch, struct judged_touch *judged);
 /* In the same order, with the page's node or -1. A hint fault may turn out to have moved it. */
 MUST_CHECK struct error *touches_conclude(struct judged_touch *judged, int node);
 void touches_drop(struct judged_touch *judged);

@@ -176,7 +176,7 @@ def test_no_diagnosis_gives_a_threads_own_memory_advice_for_the_heap(results, ki
     rows = Capture("own.db").report("numa")["rows"]
     assert len({row["diagnosis"] for row in rows} - {"nothing to fix", "cannot tell"}) == 7
     for row in rows:
-        assert not re.search("alloc|mbind|nterleave|Replicate|nitialise|MADV", row["advice"]), row
+        assert not re.search(r"alloc|\bmbind|nterleave|Replicate|nitialise|MADV", row["advice"])
         assert row["fix"] is None
 
 

@@ -5,10 +5,12 @@ import contextlib
 import signal
 import sqlite3
 import subprocess
+from pathlib import Path
 
 import pytest
 
 import guest
+from browser import launched
 from harness import LOADSTONE, Capture, attached, record, run, started, wait_until, workload
 
 MIB = 1 << 20
@@ -58,8 +60,9 @@ def kernels_counts(lines):
 def placement(capture, name=NAME):
     """The same from the capture."""
     found = collections.defaultdict(lambda: {"huge": 0})
-    for key, node, size, huge in capture.rows(
-            f"SELECT {name}, node, bytes, huge_bytes FROM placement JOIN objects o USING (object_id)"):
+    for key, node, size, huge in capture.rows(f"""
+            SELECT {name}, node, bytes, huge_bytes
+            FROM placement JOIN objects o USING (object_id)"""):
         found[key][node] = size
         found[key]["huge"] += huge
     return found
@@ -171,14 +174,28 @@ def test_a_migration_after_an_attach_is_no_first_touch(results):
     assert "Automatic balancing moved 512 pages of it" in row["evidence"]
     # Nobody has used `bouncer` since balancing took its pages away, which hides them from us.
     found = placement(capture)
-    assert (found["settler"], found["bouncer"]) == ({1: 2 * MIB, "huge": 0}, {0: 2 * MIB, "huge": 0})
+    assert found["settler"] == {1: 2 * MIB, "huge": 0}
+    assert found["bouncer"] == {0: 2 * MIB, "huge": 0}
+
+
+def test_the_page_shows_it(results):
+    with launched() as browser:
+        for job, texts in [("kinds", ["0: 18 MiB, 1: 18 MiB", "bind:2", "CPU affinity"]),
+                           ("balanced", ["back and forth", "balancing is on", "Node 2 was full"])]:
+            run("html", "-i", results[job].capture().path, "-o", f"{job}.html")
+            browser.open(Path(f"{job}.html"))
+            browser.each("tr.choice:first-child", "it.click()")
+            assert browser.problems() == []
+            section, = browser.each("#numa")
+            assert [text for text in texts if text not in section] == []
+            assert "resident" in browser.each(".object")[0]
 
 
 def test_merged_captures_keep_their_own_placement_and_touchers(results):
     capture = results["kinds"].capture()
     run("merge", "-o", "all.db", results["family"].capture().path, capture.path, capture.path)
     merged = Capture("all.db")
-    for question in ["SELECT object, node, bytes, policy FROM placement JOIN objects USING (object_id)",
+    for question in ["SELECT object, node, bytes FROM placement JOIN objects USING (object_id)",
                      """SELECT s.addr, t.addr FROM (SELECT sample_id, addr FROM first_touches) t
                         JOIN samples s ON first_touch_id = t.sample_id"""]:
         own = sorted(capture.rows(question))
@@ -231,7 +248,7 @@ def test_an_object_outlasts_its_free_and_its_process():
     assert flat(placement(Capture("loadstone.db"))["freed"]) == near({"bytes": 40 * MIB, "huge": 0})
 
 
-def test_pages_all_over_a_terabyte():
+def test_pages_all_over_a_terabyte_that_two_processes_use():
     capture = record("--", RESIDENTS, "scatter")
     assert flat(placement(capture)["sparse"]) == near({"bytes": 64 * MIB, "huge": 0})
     assert capture.value("SELECT min(estimated) FROM placement") == 1

@@ -26,6 +26,7 @@ ANSWERS = {
     "hot-offsets": {"object": "/data/b", "object_offset": "16"},
     "hot-pages": {"page": "0x10000000", "samples": "64", "lines": "64"},
     "node-matrix": {"cpu_node": "0", "mem_node": "0", "samples": "100"},
+    "placed-by": {"object": "/data/b", "samples": "20", "remote": "20"},
     "remote-objects": {"object": "/data/b", "remote": "20", "local": "0"},
     "samples-per-mib": {"object": "/data/a", "samples": "100", "size": "1048576"},
     "shared-lines": {"object": "/data/b", "threads": "2"},
@@ -48,6 +49,8 @@ def rich(tmp_path_factory):
     for statement in (
             "UPDATE accesses SET cpu_node = 0, mem_node = (level = 'RAM')",
             "UPDATE events SET first_touch = 1 WHERE name LIKE '%stores%'",
+            "INSERT INTO touch_links SELECT sample_id, (SELECT min(sample_id) FROM first_touches)"
+            " FROM samples",
             "UPDATE accesses SET op = 'update' WHERE locked",
             "UPDATE sample_rows SET phase_id = (SELECT phase_id FROM sample_rows LIMIT 1)"
             " WHERE id = (SELECT max(id) FROM sample_rows)",

@@ -15,7 +15,7 @@ static void check_shares(uint64_t pages, uint64_t run, int nodes)
 		hits[page / run % (uint64_t)nodes]++;
 	assert_in_range(probes, 1, MOST);
 	for (int node = 0; node < nodes; node++) {
-		uint64_t per_mille = hits[node] * (uint64_t)nodes * 1000 / probes;
+		uint64_t per_mille = hits[node] * (uint64_t)nodes * 1000 / (probes ?: 1);
 		assert_in_range(per_mille, 975, 1025);
 	}
 }

@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "numa/outlast_recorder.h"
@@ -189,9 +190,21 @@ static void free_and_exit(void)
 	free(block);
 }
 
-/* Too many page tables for the kernel to count them cheaply: 64 MiB, all over a terabyte. */
+static int idle(void *unused)
+{
+	(void)unused;
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	return pause();
+}
+
+/*
+ * Too many page tables for the kernel to count them cheaply: 64 MiB, all over a terabyte. A child
+ * runs in the same memory, as after vfork.
+ */
 static void scatter(void)
 {
+	static char stack[16 * PAGE] __attribute__((aligned(PAGE)));
+	check(clone(idle, stack + sizeof(stack), CLONE_VM | SIGCHLD, NULL) > 0);
 	fill(prepare(sparse(MIB << 20), MIB << 20, MADV_NOHUGEPAGE, MPOL_DEFAULT, 0), MIB << 20,
 	     64 * MIB);
 }

@@ -2,7 +2,9 @@
  * A process's areas, with the kernel's own counts of their pages. To count, the kernel walks the
  * page tables under a lock that the program needs to map memory, so a large process goes uncounted.
  */
+#include <linux/kcmp.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 #include "base/file.h"
 #include "base/number.h"
@@ -120,4 +122,11 @@ void proc_count_huge_pages(pid_t tid, struct area_list *list)
 			area->huge_bytes =
 				area->is_hugetlb ? area->resident_bytes : same->huge_bytes;
 	}
+}
+
+bool proc_borrows_memory(pid_t pid)
+{
+	struct proc_stat stat;
+	return proc_stat_read(pid, pid, &stat) &&
+	       syscall(SYS_kcmp, pid, stat.parent, KCMP_VM, 0, 0) == 0;
 }

@@ -231,5 +231,6 @@ const struct inspector proc_inspector = {
 	.open_temporary_folder = proc_open_temporary_folder,
 	.read_areas = proc_read_areas,
 	.count_huge_pages = proc_count_huge_pages,
+	.borrows_memory = proc_borrows_memory,
 	.read_settings = proc_read_settings,
 };

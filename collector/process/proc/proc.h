@@ -43,9 +43,10 @@ uint64_t proc_stolen_ns(void);
 uint64_t proc_thread_pointer(pid_t tid);
 /* temporary_folder.c: the inspector's `open_temporary_folder`. */
 void proc_open_temporary_folder(pid_t pid, struct temporary_folder *folder);
-/* areas.c: the inspector's `read_areas` and `count_huge_pages`. */
+/* areas.c: the inspector's `read_areas`, `count_huge_pages` and `borrows_memory`. */
 MUST_CHECK struct error *proc_read_areas(pid_t tid, struct area_list *list);
 void proc_count_huge_pages(pid_t tid, struct area_list *list);
+bool proc_borrows_memory(pid_t pid);
 /* Takes the text of numa_maps, which is terminated at `size`, and counts the list's areas by it. */
 MUST_CHECK struct error *proc_numa_maps_parse(char *text, size_t size, struct area_list *list);
 /* Steps over the policy in a line of numa_maps, after the address, and returns it. */

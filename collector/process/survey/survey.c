@@ -8,8 +8,8 @@
  * A round's CPU time is paid off by a pause of PAUSE_PER_COST times as much. The more a round is
  * likely to find, the more may still be unpaid when it starts.
  */
-static const uint64_t SETTLED_CREDIT_NS = 20 * NS_PER_SECOND; /* memory has just stopped changing */
-static const uint64_t STEADY_CREDIT_NS = 10 * NS_PER_SECOND;  /* pages may have moved */
+static const uint64_t SETTLED_CREDIT_NS = 10 * NS_PER_SECOND; /* memory has just stopped changing */
+static const uint64_t STEADY_CREDIT_NS = 3 * NS_PER_SECOND;   /* pages may have moved */
 static const uint64_t CHANGING_CREDIT_NS = NS_PER_SECOND;     /* its figures will soon be old */
 
 enum {
@@ -108,6 +108,8 @@ static struct error *take_turn(struct survey *survey, uint64_t applied_ns)
 	const struct survey_turn *turn = &survey->turns.items[survey->done++];
 	const struct process *process = tasks_process(survey->tasks, turn->pid);
 	if (!process || process->space->number != turn->space_number)
+		return NULL;
+	if (survey->turns.count > 1 && survey->tasks->spaces->inspector->borrows_memory(turn->pid))
 		return NULL;
 	const struct surveyed surveyed = {
 		.owners = &survey->owners,
