@@ -205,6 +205,12 @@ static struct memory *live_memory(const struct heap *heap, pid_t pid)
 	return process && !process->memory.died ? &process->memory : NULL;
 }
 
+bool heap_is_tracking(const struct heap *heap, pid_t pid)
+{
+	const struct memory *memory = live_memory(heap, pid);
+	return memory && (memory->changed || memory->blocks);
+}
+
 struct error *heap_find_holder(struct heap *heap, pid_t pid, uint64_t address,
 			       struct heap_holder *holder)
 {

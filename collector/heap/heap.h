@@ -113,6 +113,7 @@ struct heap_holder {
 
 typedef VEC(uint64_t) address_list;
 
+bool heap_is_tracking(const struct heap *heap, pid_t pid);
 /* What heap_locate would find. */
 MUST_CHECK struct error *heap_find_holder(struct heap *heap, pid_t pid, uint64_t address,
 					  struct heap_holder *holder);

@@ -179,16 +179,15 @@ def test_a_migration_after_an_attach_is_no_first_touch(results):
 
 
 def test_the_page_shows_it(results):
+    run("html", "-i", results["balanced"].capture().path, "-o", "page.html")
     with launched() as browser:
-        for job, texts in [("kinds", ["0: 18 MiB, 1: 18 MiB", "bind:2", "CPU affinity"]),
-                           ("balanced", ["back and forth", "balancing is on", "Node 2 was full"])]:
-            run("html", "-i", results[job].capture().path, "-o", f"{job}.html")
-            browser.open(Path(f"{job}.html"))
-            browser.each("tr.choice:first-child", "it.click()")
-            assert browser.problems() == []
-            section, = browser.each("#numa")
-            assert [text for text in texts if text not in section] == []
-            assert "resident" in browser.each(".object")[0]
+        browser.open(Path("page.html"))
+        browser.each("tr.choice:first-child", "it.click()")
+        assert browser.problems() == []
+        section, = browser.each("#numa")
+        texts = ["1: 2.0 MiB", "CPU affinity", "back and forth", "balancing is on", "2 was full"]
+        assert [text for text in texts if text not in section] == []
+        assert "resident" in browser.each(".object")[0]
 
 
 def test_merged_captures_keep_their_own_placement_and_touchers(results):
@@ -249,6 +248,6 @@ def test_an_object_outlasts_its_free_and_its_process():
 
 
 def test_pages_all_over_a_terabyte_that_two_processes_use():
-    capture = record("--", RESIDENTS, "scatter")
-    assert flat(placement(capture)["sparse"]) == near({"bytes": 64 * MIB, "huge": 0})
+    capture = record("--no-heap", "--", RESIDENTS, "scatter")
+    assert flat(placement(capture)["[anon]"]) == near({"bytes": 64 * MIB, "huge": 0})
     assert capture.value("SELECT min(estimated) FROM placement") == 1

@@ -172,7 +172,7 @@ static void make_family(void)
 		if (child)
 			fill(copied, size / 2, PAGE);
 		for (int i = 0; i < 3; i++)
-			scan(all[i], size, 100);
+			scan(all[i], size, 70);
 		close(gate[1]);
 		check(write(ready[1], "", 1) == 1);
 		_exit((int)read(gate[0], &(char){ 0 }, 1));

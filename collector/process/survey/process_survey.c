@@ -138,7 +138,9 @@ static struct error *name_mapping(const struct surveyed *process, const struct m
 	struct placement placement;
 	TRY(place_mapping(space, mapping, &placement));
 	holding->key.origin_id = placement.origin_id;
-	holding->is_doubtful = process->owners->heap && mapping->kind == MAPPING_ANON;
+	const struct heap *heap = process->owners->heap;
+	holding->is_doubtful =
+		mapping->kind == MAPPING_ANON && heap && heap_is_tracking(heap, space->pid);
 	return NULL;
 }
 
