@@ -6,11 +6,17 @@
 
 /*
  * A round's CPU time is paid off by a pause of PAUSE_PER_COST times as much. The more a round is
- * likely to find, the more may still be unpaid when it starts.
+ * likely to find, the more may still be unpaid when it starts: so much time, or the pauses for so
+ * many rounds like the last, whichever is more.
  */
-static const uint64_t SETTLED_CREDIT_NS = 10 * NS_PER_SECOND; /* memory has just stopped changing */
-static const uint64_t STEADY_CREDIT_NS = 3 * NS_PER_SECOND;   /* pages may have moved */
-static const uint64_t CHANGING_CREDIT_NS = NS_PER_SECOND;     /* its figures will soon be old */
+struct round_credit {
+	uint64_t ns, rounds;
+};
+
+static const struct round_credit ONCE_SETTLED = { 10 * NS_PER_SECOND, 8 };
+static const struct round_credit WHILE_STEADY = { 3 * NS_PER_SECOND, 3 }; /* pages may have moved */
+static const struct round_credit WHILE_CHANGING = { NS_PER_SECOND,
+						    0 }; /* it will soon be outdated */
 
 enum {
 	PAUSE_PER_COST = 100,
@@ -40,6 +46,7 @@ struct survey {
 	size_t done;
 	size_t next_task; /* see tasks_next_live */
 	uint64_t ended_ns, paid_ns, stored_ns;
+	uint64_t round_debt_ns;		    /* the pause that the last round has earned */
 	uint64_t changed_pages, tasks_seen; /* when the last round began */
 };
 
@@ -142,15 +149,17 @@ static struct error *work(struct survey *survey, uint64_t applied_ns, uint64_t m
 
 static bool is_due(const struct survey *survey, const struct memory_trend *trend, uint64_t now)
 {
-	uint64_t pause_ns = SHORTEST_PAUSE_NS, credit_ns = STEADY_CREDIT_NS;
+	uint64_t pause_ns = SHORTEST_PAUSE_NS;
+	struct round_credit credit = WHILE_STEADY;
 	uint64_t age_ns = now - MIN(catalog_start_ns(survey->tasks->spaces->catalog), now);
 	if (trend->is_changing)
-		credit_ns = CHANGING_CREDIT_NS;
+		credit = WHILE_CHANGING;
 	else if (trend->changed_pages - survey->changed_pages > trend->pages / PAGES_PER_CHANGE)
-		credit_ns = SETTLED_CREDIT_NS;
+		credit = ONCE_SETTLED;
 	else if (survey->tasks->totals.seen == survey->tasks_seen)
 		pause_ns = MAX(pause_ns, MIN(age_ns / AGE_PER_PAUSE, LONGEST_PAUSE_NS));
-	return now >= survey->ended_ns + pause_ns && survey->paid_ns <= now + credit_ns;
+	return now >= survey->ended_ns + pause_ns &&
+	       survey->paid_ns <= now + MAX(credit.ns, credit.rounds * survey->round_debt_ns);
 }
 
 struct error *survey_poll(struct survey *survey, uint64_t applied_ns,
@@ -162,6 +171,7 @@ struct error *survey_poll(struct survey *survey, uint64_t applied_ns,
 		return NULL;
 	uint64_t began_ns = clock_thread_cpu_ns();
 	if (!is_in_round) {
+		survey->round_debt_ns = 0;
 		survey->changed_pages = trend->changed_pages;
 		survey->tasks_seen = survey->tasks->totals.seen;
 		TRY(begin_round(survey, THREADS_PER_ROUND));
@@ -171,8 +181,9 @@ struct error *survey_poll(struct survey *survey, uint64_t applied_ns,
 		survey->stored_ns = now;
 		TRY(residents_store(&survey->residents));
 	}
-	survey->paid_ns =
-		MAX(survey->paid_ns, now) + PAUSE_PER_COST * (clock_thread_cpu_ns() - began_ns);
+	uint64_t debt_ns = PAUSE_PER_COST * (clock_thread_cpu_ns() - began_ns);
+	survey->round_debt_ns += debt_ns;
+	survey->paid_ns = MAX(survey->paid_ns, now) + debt_ns;
 	return NULL;
 }
 
