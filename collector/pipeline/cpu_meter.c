@@ -98,8 +98,8 @@ static struct error *read_all(struct cpu_meter *meter, const struct tasks *tasks
 	trend->pages = 0;
 	MAP_FOREACH(struct metered_process, process, &meter->processes)
 		read_process(meter, tasks->spaces->inspector, process);
-	trend->is_changing =
-		trend->changed_pages - changed_before > trend->pages / PAGES_PER_CHANGE;
+	trend->latest_pages[1] =
+		TAKE_OR(trend->latest_pages[0], trend->changed_pages - changed_before);
 	/* A parent that reaps a child is handed all of its time, that which we have seen too. */
 	MAP_FOREACH(struct metered_process, process, &meter->processes) {
 		if (!process->is_gone || !has_heir(meter, process))

@@ -24,6 +24,8 @@ enum {
 	/* While memory is steady, a pause is a part of the recording so far, up to a limit. */
 	AGE_PER_PAUSE = 4,
 	LONGEST_PAUSE_NS = NS_PER_SECOND,
+	PAGES_PER_CHANGE = 200, /* of which one must have come or gone, to count as a change */
+	SETTLED_RATIO = 256,	/* a change is over when it is so many times its latest part */
 
 	STEP_NS = 2 * NS_PER_MS, /* after which no further process is begun until the next poll */
 	LAST_ROUND_NS = 500 * NS_PER_MS,
@@ -152,10 +154,10 @@ static bool is_due(const struct survey *survey, const struct memory_trend *trend
 	uint64_t pause_ns = SHORTEST_PAUSE_NS;
 	struct round_credit credit = WHILE_STEADY;
 	uint64_t age_ns = now - MIN(catalog_start_ns(survey->tasks->spaces->catalog), now);
-	if (trend->is_changing)
-		credit = WHILE_CHANGING;
-	else if (trend->changed_pages - survey->changed_pages > trend->pages / PAGES_PER_CHANGE)
-		credit = ONCE_SETTLED;
+	uint64_t unseen = trend->changed_pages - survey->changed_pages;
+	uint64_t latest = trend->latest_pages[0] + trend->latest_pages[1];
+	if (unseen > trend->pages / PAGES_PER_CHANGE)
+		credit = latest * SETTLED_RATIO <= unseen ? ONCE_SETTLED : WHILE_CHANGING;
 	else if (survey->tasks->totals.seen == survey->tasks_seen)
 		pause_ns = MAX(pause_ns, MIN(age_ns / AGE_PER_PAUSE, LONGEST_PAUSE_NS));
 	return now >= survey->ended_ns + pause_ns &&

@@ -15,15 +15,11 @@ MUST_CHECK struct error *survey_create(struct tasks *tasks, struct heap *heap,
 				       struct node_watch *nodes, struct survey **survey);
 void survey_free(struct survey *survey);
 
-enum {
-	PAGES_PER_CHANGE = 200 /* of which one must have come or gone, to count as a change */
-};
-
 /* How the processes' resident memory has changed lately. */
 struct memory_trend {
-	uint64_t pages;		/* that they have now */
-	uint64_t changed_pages; /* all gains and losses so far */
-	bool is_changing;	/* the latest reading saw much of that */
+	uint64_t pages;		  /* that they have now */
+	uint64_t changed_pages;	  /* all gains and losses so far */
+	uint64_t latest_pages[2]; /* the part of that in each of the last readings */
 };
 
 /* Does a part of a round, if one is due. The records have been applied up to `applied_ns`. */
