@@ -49,10 +49,9 @@ void page_history_clear(struct page_history *history)
 static struct error *open_stretch(struct page_history *history, size_t *used_bytes, uint64_t number,
 				  struct page_stretch **stretch)
 {
-	if (!history->used_bytes) {
+	if (!history->stretches.entry_size)
 		history->stretches = MAP_OF(struct page_stretch, number);
-		history->used_bytes = used_bytes;
-	}
+	history->used_bytes = used_bytes;
 	*stretch = map_find(&history->stretches, &number);
 	if (*stretch || *used_bytes >= MOST_USED_BYTES)
 		return NULL;
@@ -81,7 +80,7 @@ struct error *page_history_fork(struct page_history *child, struct page_history 
 static const struct page_stretch *find_stretch(const struct page_history *history, uint64_t address)
 {
 	uint64_t number = address / STRETCH_BYTES;
-	return history->used_bytes ? map_find(&history->stretches, &number) : NULL;
+	return history->stretches.entry_size ? map_find(&history->stretches, &number) : NULL;
 }
 
 static size_t index_of(uint64_t address)
