@@ -7,9 +7,6 @@
 #include "analyzer/query/phrase.h"
 #include "analyzer/query/units.h"
 
-/* Of the resident memory. With less, the result understates what the fix can do. */
-static const double NEARLY_ALL = 0.75;
-
 static const double NOTABLE_PART = 0.05;
 static const double WIDEST_FACTOR = 10; /* of an interval that is worth printing */
 
@@ -104,7 +101,7 @@ static char *describe_baseline(const struct fix_trial *trial)
 		return strdup("");
 	AUTO_FREE char *where = describe_pages(&trial->fix, &before);
 	bool is_alike = trial->fix.kind != FIX_INTERLEAVE &&
-			before.good_bytes >= NEARLY_ALL * before.resident_bytes;
+			before.good_bytes >= FIX_NEARLY_ALL * before.resident_bytes;
 	return where ? text_format(" Without the fix it had %s%s.", where,
 				   is_alike ? " already" : "")
 		     : NULL;
@@ -122,7 +119,7 @@ static char *describe_proof(const struct fix_trial *trial)
 		return strdup(", but the kernel could not be asked whether it took effect.");
 	AUTO_FREE char *where = describe_pages(&trial->fix, &proof);
 	AUTO_FREE char *baseline = describe_baseline(trial);
-	bool is_partial = proof.good_bytes < NEARLY_ALL * proof.resident_bytes;
+	bool is_partial = proof.good_bytes < FIX_NEARLY_ALL * proof.resident_bytes;
 	return where && baseline
 		       ? text_format(". Of the %s that were resident, the kernel had %s%s.%s",
 				     format_bytes(proof.resident_bytes).text, where,

@@ -96,6 +96,12 @@ struct page_past page_history_get(const struct page_history *history, uint64_t a
 	return stretch->small ? stretch->small->pages[index_of(address)] : stretch->whole;
 }
 
+uint64_t page_history_huge_size(const struct page_history *history, uint64_t address)
+{
+	const struct page_stretch *stretch = find_stretch(history, address);
+	return stretch && !stretch->small && stretch->whole.touch_id ? STRETCH_BYTES : 0;
+}
+
 /* Gives the stretch entries that it may change. Without room, it forgets those that it had. */
 static struct error *own_small(struct page_history *history, struct page_stretch *stretch)
 {

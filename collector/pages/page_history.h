@@ -32,6 +32,8 @@ void page_history_clear(struct page_history *history);
 MUST_CHECK struct error *page_history_fork(struct page_history *child, struct page_history *parent);
 
 struct page_past page_history_get(const struct page_history *history, uint64_t address);
+/* The size of the huge page that a fault last mapped there; 0 if it was small, or not seen. */
+uint64_t page_history_huge_size(const struct page_history *history, uint64_t address);
 /* Describes the whole page of `page_size` that holds the address. */
 MUST_CHECK struct error *page_history_put(struct page_history *history, size_t *used_bytes,
 					  uint64_t address, uint64_t page_size,

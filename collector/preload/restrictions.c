@@ -9,6 +9,7 @@
 #include <linux/seccomp.h>
 
 #include "collector/preload/channel.h"
+#include "collector/preload/fix/fixed_mappings.h"
 #include "collector/preload/mappings.h"
 #include "collector/preload/next.h"
 #include "collector/preload/retreat.h"
@@ -147,6 +148,8 @@ long syscall(long number, long a, long b, long c, long d, long e, long f)
 		if (channel.tracks_mappings)
 			return mappings_system_call(number, a, b, c, d, e, f);
 		break;
+	case SYS_mbind:
+		return fixed_mappings_bind(a, b, c, d, e, f);
 	case SYS_setrlimit:
 	case SYS_prlimit64:
 		return after_limit(UNTRACKED(syscall)(number, a, b, c, d));

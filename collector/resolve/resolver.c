@@ -223,6 +223,8 @@ struct error *resolver_add(struct resolver *resolver, const struct sighting *see
 	TRY(find_data(resolver, seen, code, sample, row, page));
 	TRY(add_callers(resolver, seen, event, code, sample, &row->frame_id));
 	TRY(judge_touch(resolver, seen, sample, page));
+	/* Before Linux 6.7, nothing else tells the size in a mapping that has pages of both. */
+	page->page_size = page->page_size ?: resolver->touches[resolver->waiting].page_size;
 
 	enum addr_quality quality = sample->addr ? sample->quality : ADDR_NONE;
 	resolver->accesses[resolver->waiting++] = (struct access){

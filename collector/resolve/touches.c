@@ -139,6 +139,9 @@ struct error *touches_judge(const struct tasks *tasks, const struct sighting *se
 					     touch->is_fault ? touch->page_size : 0);
 	if (!touch->is_fault) {
 		judged->first_touch_id = entry.past.touch_id;
+		judged->page_size = entry.past.touch_id
+					    ? page_history_huge_size(entry.history, entry.place)
+					    : 0;
 		return NULL;
 	}
 	struct begun_fault begun = TAKE_OR(seen->task->fault, (struct begun_fault){ 0 });

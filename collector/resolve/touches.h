@@ -20,11 +20,12 @@ struct page_touch {
 struct judged_touch {
 	enum refault refault;
 	uint32_t first_touch_id; /* for what is no fault; 0 if unknown */
+	uint64_t page_size; /* as a fault gave it; for what is no fault, 0 unless that was huge */
 
 	/* Where a fault's node is to be noted, once that is known. */
 	struct space *space;
 	struct page_history *history;
-	uint64_t place, page_size;
+	uint64_t place;
 };
 
 /* The thread has begun a fault, and the page tables then had a page of this size, or 0 for none. */

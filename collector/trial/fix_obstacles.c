@@ -16,6 +16,8 @@
 
 #define RECORD_AGAIN "record this command, and try the fix on that capture"
 
+static const double CHANCE_SHARE = 0.15; /* by which two runs can differ in what a node holds */
+
 static struct error *check_huge_pages(void)
 {
 	const char *mode = paging_huge_mode();
@@ -158,7 +160,8 @@ struct fix_proof fix_read_proof(const struct fix *fix, const struct fix_outcome 
 	return proof;
 }
 
-static struct error *check_pages(const struct fix *fix, const struct fix_proof *proof)
+static struct error *check_pages(const struct fix *fix, const struct fix_proof *proof,
+				 const struct fix_proof *before)
 {
 	if (!(proof->resident_bytes > 0))
 		return error_new("nothing was reached, as the program did not write to it");
@@ -169,6 +172,11 @@ static struct error *check_pages(const struct fix *fix, const struct fix_proof *
 			" it before writing, or a fork, can also leave it with small pages");
 	if (!(proof->good_bytes > 0))
 		return error_new("nothing was reached: the kernel put none of its pages there");
+	double share = proof->good_bytes / proof->resident_bytes;
+	if (fix->kind == FIX_BIND && share < FIX_NEARLY_ALL && before->resident_bytes > 0 &&
+	    share < before->good_bytes / before->resident_bytes + CHANCE_SHARE)
+		return error_new(
+			"nothing was reached: hardly more of its pages are on that node than without the fix, as when the program places them itself");
 	ID_SET_FOREACH(node, &fix->nodes)
 		if (fix->kind == FIX_INTERLEAVE &&
 		    (double)proof->pages->node_bytes[node] == proof->resident_bytes)
@@ -178,7 +186,8 @@ static struct error *check_pages(const struct fix *fix, const struct fix_proof *
 	return NULL;
 }
 
-struct error *fix_check_effect(const struct fix *fix, const struct fix_outcome *outcome)
+struct error *fix_check_effect(const struct fix *fix, const struct fix_outcome *baseline,
+			       const struct fix_outcome *outcome)
 {
 	if (outcome->refusal)
 		return error_errno(outcome->refusal, "the kernel refused %s",
@@ -193,6 +202,7 @@ struct error *fix_check_effect(const struct fix *fix, const struct fix_outcome *
 	if (fix->kind == FIX_KEEP_FREED && !outcome->reused_blocks)
 		return error_new(
 			"nothing was reached, as no block of it was freed whole and then allocated again in a like size");
-	struct fix_proof proof = fix_read_proof(fix, outcome);
-	return proof.is_known ? check_pages(fix, &proof) : NULL;
+	struct fix_proof proof = fix_read_proof(fix, outcome),
+			 before = fix_read_proof(fix, baseline);
+	return proof.is_known ? check_pages(fix, &proof, &before) : NULL;
 }

@@ -3,6 +3,9 @@
 
 #include "collector/preload/fix/fix_plan.h"
 
+/* Of the resident memory. With less, a result understates what the fix can do. */
+#define FIX_NEARLY_ALL 0.75
+
 /* What the kernel confirms of the memory that a fix reached. */
 struct fix_proof {
 	bool is_known;
@@ -16,6 +19,7 @@ MUST_CHECK struct error *fix_check_program(const struct fix_target *target, cons
 /* After any run. */
 MUST_CHECK struct error *fix_check_found(const struct fix_target *target,
 					 const struct fix_outcome *outcome);
-/* After the run that checks the fix. */
-MUST_CHECK struct error *fix_check_effect(const struct fix *fix, const struct fix_outcome *outcome);
+/* After the runs that check, without the fix and with it. */
+MUST_CHECK struct error *fix_check_effect(const struct fix *fix, const struct fix_outcome *baseline,
+					  const struct fix_outcome *outcome);
 struct fix_proof fix_read_proof(const struct fix *fix, const struct fix_outcome *outcome);

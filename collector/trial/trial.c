@@ -26,7 +26,7 @@ struct error *trial_check(struct fix_trial *trial, struct trial_runner *runner)
 	struct run_cost cost;
 	TRY(run_arm(trial, runner, false, true, &cost, &trial->baseline));
 	TRY(run_arm(trial, runner, true, true, &cost, &trial->outcome));
-	return fix_check_effect(&trial->fix, &trial->outcome);
+	return fix_check_effect(&trial->fix, &trial->baseline, &trial->outcome);
 }
 
 struct error *trial_add_pair(struct fix_trial *trial, struct trial_runner *runner)

@@ -43,6 +43,8 @@ def results(tmp_path_factory):
         "setup": guest.Job(SETUP),
         "kinds": guest.Job(f"loadstone record -- {RESIDENTS} kinds", root=False),
         "family": guest.Job(f"loadstone record -- {RESIDENTS} family", root=False),
+        "mixed": guest.Job(f"loadstone record -- {workload('fix_subjects')} chase 16 1000000",
+                           root=False),
         "fill": guest.Job(FILL_NODE_2),
         "balanced": guest.Job(f"loadstone record --no-heap -- {BALANCED}", balancing=True),
         "attached": guest.Job(ATTACH, root=False, balancing=True),
@@ -113,6 +115,14 @@ def test_samples_in_huge_pages_find_their_first_touch(results):
         SELECT count(*) FROM (SELECT * FROM samples WHERE {scanned}) s
         JOIN first_touches t ON t.sample_id = s.first_touch_id
         WHERE t.function = 'fill' AND t.addr >> 21 = s.addr >> 21""")
+
+
+def test_huge_pages_beside_small_ones_can_be_joined_by_their_size(results):
+    capture = results["mixed"].capture()
+    inside = "variable = 'cycle'"
+    assert capture.count(inside) > 20
+    assert capture.share("""EXISTS (SELECT 1 FROM first_touches t
+        WHERE t.addr & -samples.page_size = samples.addr & -samples.page_size)""", inside) > 0.7
 
 
 def test_a_family_counts_each_page_once(results):

@@ -16,7 +16,7 @@ CASES = {
     "bound_array": ("bind=1", "array", "array", {1}),
     "spread_list": ("interleave=1,2", "list", "link", {1, 2}),
     "bound_global": ("bind=1", "table", "table", {1}),
-    "spread_array": ("interleave", "array", "array", {0, 1}),
+    "spread_window": ("interleave", "window", "window", {0, 1}),
 }
 
 

@@ -128,6 +128,8 @@ APART static void show_pages(size_t size)
 	char *array = xmalloc(size);
 	char *array_twin = xmalloc(size);
 	char *window = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	/* The program's own policy, which a fix has to overrule. */
+	mbind(window, size, MPOL_BIND, &(unsigned long){ 1 }, NODES + 1, 0);
 	char *const starts[] = { array, array_twin, window, table, table_twin };
 	const char *const names[] = { "array", "array_twin", "window", "table", "table_twin" };
 	struct link *list = NULL, *list_twin = NULL;

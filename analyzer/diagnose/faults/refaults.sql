@@ -53,7 +53,7 @@ uses AS (
     FROM facts f
     JOIN accesses a ON a.id = f.access_id JOIN events e ON e.id = a.event_id
     JOIN phases h ON h.id = f.phase_id JOIN tasks t ON t.id = h.task_id
-    WHERE f.object_id IN (SELECT object_id FROM churn) GROUP BY 1)
+    WHERE f.object_id IN (SELECT object_id FROM churn) AND a.refault ISNULL GROUP BY 1)
 SELECT c.*, l.name, l.label, u.sampled_faults, u.sampled_bytes, u.is_of_worker,
        coalesce(u.pages_per_byte, 1.0 / base_page) AS pages_per_byte,
        is_mapped OR c.bytes / c.blocks >= ?2 AS is_returned,

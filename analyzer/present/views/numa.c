@@ -1,4 +1,5 @@
 #include "analyzer/diagnose/numa/placement.h"
+#include "analyzer/diagnose/trial/suggestion.h"
 #include "analyzer/present/node_matrix.h"
 #include "analyzer/present/residence_tables.h"
 #include "analyzer/present/view.h"
@@ -44,6 +45,20 @@ static struct error *add_gaps(struct report *report, struct document *document)
 	return NULL;
 }
 
+/* Beneath the rows whose advice is shown. */
+static struct error *add_try_commands(struct report *report, struct table *table)
+{
+	for (size_t row = 0; row < table->row_count; row++) {
+		struct finding finding = { .object_id = table_int(table, row, "object_id"),
+					   .fix = table_text(table, row, "fix") };
+		AUTO_FREE char *command = NULL;
+		if (table_text(table, row, "story"))
+			TRY(suggestion_command(report, &finding, &command));
+		TRY(table_set(table, row, "try", DB_TEXT(command)));
+	}
+	return NULL;
+}
+
 static struct error *add_objects(struct report *report, struct document *document)
 {
 	static const struct column columns[] = {
@@ -77,11 +92,13 @@ static struct error *add_objects(struct report *report, struct document *documen
 		{ "advice", COLUMN_TEXT, .flags = DATA_ONLY },
 		{ "fix", COLUMN_TEXT, .flags = DATA_ONLY },
 		{ "story", COLUMN_DETAIL, .flags = SHOW_ONLY },
+		{ "try", COLUMN_SOURCE },
 		{ 0 },
 	};
 	struct table *table;
 	TRY(view_add_ranking(document, MAIN_TABLE, columns, 10, &table));
 	TRY(table_query(table, report->db, sql_numa_objects, DB_REAL(LEAST_EXPLAINED_SHARE)));
+	TRY(add_try_commands(report, table));
 	return table->row_count ? NULL : notes_add(&table->notes, "No sample is in an object.");
 }
 

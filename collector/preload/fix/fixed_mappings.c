@@ -125,6 +125,18 @@ static int fixed_munmap(void *start, size_t size)
 	return fixer.real.munmap(start, size);
 }
 
+long fixed_mappings_bind(long start, long size, long mode, long nodes, long node_limit, long flags)
+{
+	long result = UNTRACKED(syscall)(SYS_mbind, start, size, mode, nodes, node_limit, flags);
+	uintptr_t at = (uintptr_t)start, end = at + align_up((uint64_t)size, PAGE_BYTES);
+	struct fixed_range range;
+	if (result || !fixer.plan || !fix_places_nodes(fixer.kind))
+		return result;
+	for (; ranges_find(at, &range) && range.start < end; at = range.start + range.size)
+		page_fix_apply(page_span_within(range.start, range.size));
+	return result;
+}
+
 void fixed_mappings_start(void)
 {
 	next.mmap = fixed_mmap;

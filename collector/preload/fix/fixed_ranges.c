@@ -100,6 +100,17 @@ bool ranges_add(struct fixed_range range)
 	return has_room;
 }
 
+bool ranges_find(uintptr_t address, struct fixed_range *range)
+{
+	ranges_lock();
+	const struct fixed_range *at = first_ending_after(address);
+	bool found = at < table_end();
+	if (found)
+		*range = *at;
+	ranges_unlock();
+	return found;
+}
+
 bool ranges_take(uintptr_t start, enum range_kind kind, struct fixed_range *range)
 {
 	if (LIKELY(!atomic_load_explicit(filter_of(start), memory_order_relaxed)))

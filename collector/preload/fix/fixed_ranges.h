@@ -26,6 +26,8 @@ struct fixed_range {
 bool ranges_start(void);
 /* It replaces any that it overlaps. False if the table is full. */
 bool ranges_add(struct fixed_range range);
+/* The first that ends after the address. */
+bool ranges_find(uintptr_t address, struct fixed_range *range);
 /* For one that the program is about to release. Quick, without the lock, for most others. */
 bool ranges_take(uintptr_t start, enum range_kind kind, struct fixed_range *range);
 /*

@@ -21,6 +21,8 @@ struct resident {
 	struct resident_key key;
 	holding_list holdings;
 	double peak_bytes, shifted_bytes;
+	holding_list fullest; /* the latest look that lacked nothing */
+	double shifted_by_then;
 	uint64_t time_ns;
 	bool was_seen, is_stored;
 };
@@ -32,8 +34,10 @@ void residents_init(struct residents *residents, struct heap *heap, struct catal
 
 void residents_clear(struct residents *residents)
 {
-	MAP_FOREACH(struct resident, resident, &residents->kept)
+	MAP_FOREACH(struct resident, resident, &residents->kept) {
 		vec_free(&resident->holdings);
+		vec_free(&resident->fullest);
+	}
 	map_clear(&residents->kept);
 	vec_free(&residents->round);
 }
@@ -124,6 +128,21 @@ static bool is_better(const struct resident *resident, const holding_list *found
 	       (knows_as_much || bytes > CLEARLY_LARGER * kept);
 }
 
+/* A page that is on its way between two nodes is missing from a look, so that is no base. */
+static struct error *note_shift(struct resident *resident, const holding_list *found)
+{
+	holding_list *base = &resident->fullest;
+	resident->shifted_bytes =
+		resident->shifted_by_then + fmin(surplus(found, base), surplus(base, found));
+	if (all_bytes(found) < all_bytes(base))
+		return NULL;
+	resident->shifted_by_then = resident->shifted_bytes;
+	base->count = 0;
+	VEC_FOREACH(holding, found)
+		TRY_ALLOC(vec_push(base, *holding));
+	return NULL;
+}
+
 static struct error *consider(struct residents *residents, struct holding *first,
 			      struct holding *end, uint64_t time_ns)
 {
@@ -139,8 +158,7 @@ static struct error *consider(struct residents *residents, struct holding *first
 	bool is_new = !TAKE_OR(resident->was_seen, true);
 	if ((is_new && first->is_doubtful) || !is_better(resident, &found))
 		return NULL;
-	resident->shifted_bytes +=
-		fmin(surplus(&found, &resident->holdings), surplus(&resident->holdings, &found));
+	TRY(note_shift(resident, &found));
 	found = TAKE_OR(resident->holdings, found);
 	resident->peak_bytes = fmax(resident->peak_bytes, bytes);
 	resident->time_ns = time_ns;
