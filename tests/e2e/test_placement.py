@@ -15,6 +15,7 @@ from harness import LOADSTONE, Capture, attached, record, run, started, wait_unt
 
 MIB = 1 << 20
 RESIDENTS, BALANCED = workload("residents"), workload("balanced")
+SUBJECTS = workload("fix_subjects")
 KINDS = ["global", "bound", "interleaved", "huge", "huge_interleaved", "sparse"]
 # A heap object goes by the function that called the allocator.
 NAME = """coalesce((SELECT function FROM allocation_stacks a
@@ -43,8 +44,7 @@ def results(tmp_path_factory):
         "setup": guest.Job(SETUP),
         "kinds": guest.Job(f"loadstone record -- {RESIDENTS} kinds", root=False),
         "family": guest.Job(f"loadstone record -- {RESIDENTS} family", root=False),
-        "mixed": guest.Job(f"loadstone record -- {workload('fix_subjects')} chase 16 1000000",
-                           root=False),
+        "mixed": guest.Job(f"loadstone record -F 4000 -- {SUBJECTS} chase 128 1", root=False),
         "fill": guest.Job(FILL_NODE_2),
         "balanced": guest.Job(f"loadstone record --no-heap -- {BALANCED}", balancing=True),
         "attached": guest.Job(ATTACH, root=False, balancing=True),
@@ -119,7 +119,7 @@ def test_samples_in_huge_pages_find_their_first_touch(results):
 
 def test_huge_pages_beside_small_ones_can_be_joined_by_their_size(results):
     capture = results["mixed"].capture()
-    inside = "variable = 'cycle'"
+    inside = "variable = 'cycle' AND addr_quality != 'nearby'"
     assert capture.count(inside) > 20
     assert capture.share("""EXISTS (SELECT 1 FROM first_touches t
         WHERE t.addr & -samples.page_size = samples.addr & -samples.page_size)""", inside) > 0.7
