@@ -10,7 +10,7 @@ from harness import record, workload
 
 SUBJECTS = workload("fix_subjects")
 PROMISES = workload("fix_promises")
-COMMAND = f"taskset -c 0 {SUBJECTS} pages 1"
+COMMAND = f"taskset -c 0 {SUBJECTS} pages 1 bound"
 TRY = f"loadstone try -i /out/pages.db {' '.join(ONE_PAIR)}"
 CASES = {
     "bound_array": ("bind=1", "array", "array", {1}),

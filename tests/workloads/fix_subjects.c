@@ -1,12 +1,12 @@
 /*
- * Objects for `loadstone try` to fix, each beside a twin that it must leave alone.
+ * Objects for `loadstone try` to fix, each beside a twin that it must leave alone. It takes:
  *
- *   fix_subjects pages [MIB]     prints a line for each object: where the kernel has its pages
- *   fix_subjects worker          the same for a block of a forked child, which ends with _exit
- *   fix_subjects recycled        the same for two blocks that follow each other at one address
- *   fix_subjects varied          frees blocks of many sizes, and holds small ones; prints its peak
- *   fix_subjects counters LAPS   two threads count in neighbouring blocks; prints their alignment
- *   fix_subjects chase MIB LAPS  follows a random cycle
+ *   pages [MIB [bound]]  prints where the kernel has each object's pages
+ *   worker               the same for a block of a forked child, which ends with _exit
+ *   recycled             the same for two blocks that follow each other at one address
+ *   varied               frees blocks of many sizes, and holds small ones; prints its peak
+ *   counters LAPS        two threads count in neighbouring blocks; prints their alignment
+ *   chase MIB LAPS       follows a random cycle
  */
 #include <malloc.h>
 #include <numaif.h>
@@ -123,13 +123,14 @@ APART static void fill_lists(size_t count, struct link **list, struct link **lis
 }
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): what is live at the end is checked then */
-APART static void show_pages(size_t size)
+APART static void show_pages(size_t size, int binds)
 {
 	char *array = xmalloc(size);
 	char *array_twin = xmalloc(size);
 	char *window = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	/* The program's own policy, which a fix has to overrule. */
-	mbind(window, size, MPOL_BIND, &(unsigned long){ 1 }, NODES + 1, 0);
+	if (binds)
+		mbind(window, size, MPOL_BIND, &(unsigned long){ 1 }, NODES + 1, 0);
 	char *const starts[] = { array, array_twin, window, table, table_twin };
 	const char *const names[] = { "array", "array_twin", "window", "table", "table_twin" };
 	struct link *list = NULL, *list_twin = NULL;
@@ -153,6 +154,8 @@ APART static void show_worker(size_t size)
 		touch(own, size);
 		print_array("own", own, size);
 		fflush(stdout);
+		/* As in a sandbox, it can open nothing any more. */
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, 0 });
 		_exit(0);
 	}
 	wait(NULL);
@@ -236,7 +239,7 @@ int main(int argc, char **argv)
 	size_t size = (argc > 2 ? strtoul(argv[2], NULL, 10) : 10) << 20;
 	laps = strtol(argv[argc - 1], NULL, 10);
 	if (strcmp(way, "pages") == 0)
-		show_pages(size);
+		show_pages(size, argc > 3);
 	else if (strcmp(way, "worker") == 0)
 		show_worker(size);
 	else if (strcmp(way, "recycled") == 0)

@@ -57,7 +57,8 @@ static struct fixed_range range_of(void *block)
 /* A block may have been freed behind our back, and its address given to another. */
 static bool take_large(void *block, struct fixed_range *range)
 {
-	return ranges_take((uintptr_t)block, RANGE_BLOCK, range) &&
+	return ranges_may_start_at((uintptr_t)block) &&
+	       ranges_take((uintptr_t)block, RANGE_BLOCK, range) &&
 	       range->size == range_of(block).size;
 }
 
@@ -126,7 +127,8 @@ void *block_fix_allocate(const struct block_wish *wish)
 	return fixer.applies ? allocate_pooled(wish) : NULL;
 }
 
-void block_fix_free(void *block)
+/* Apart, so that the other blocks pass quickly. */
+__attribute__((noinline)) static void free_if_fixed(void *block)
 {
 	if (pool_holds(block)) {
 		pool_free(block);
@@ -142,6 +144,14 @@ void block_fix_free(void *block)
 		page_fix_discard(page_span_within(range.start, range.size));
 	}
 	fixer.real.free(block);
+}
+
+void block_fix_free(void *block)
+{
+	if (UNLIKELY(pool_holds(block) || ranges_may_start_at((uintptr_t)block)))
+		free_if_fixed(block);
+	else
+		fixer.real.free(block);
 }
 
 size_t block_fix_capacity(void *block)

@@ -7,31 +7,35 @@
 #include "collector/preload/fix/site_match.h"
 
 /* What no allocator could give is left for the real one to refuse. */
-static bool is_to_fix(const struct entry_frame *entry, const struct block_wish *wish)
+INLINE bool is_to_fix(const struct entry_frame *entry, size_t size, size_t alignment)
 {
-	return wish->size <= PTRDIFF_MAX && !(wish->alignment & (wish->alignment - 1)) &&
-	       site_matches(entry, wish->size) && fixer_found();
+	return UNLIKELY(site_matches(entry, size)) && size <= PTRDIFF_MAX &&
+	       !(alignment & (alignment - 1)) && fixer_found();
 }
 
-static void *allocate(const struct entry_frame *entry, struct block_wish wish)
+INLINE void *allocate(const struct entry_frame *entry, size_t size, size_t alignment,
+		      bool is_zeroed)
 {
-	return is_to_fix(entry, &wish) ? fixer_count(block_fix_allocate(&wish), wish.size) : NULL;
+	if (!is_to_fix(entry, size, alignment))
+		return NULL;
+	return fixer_count(block_fix_allocate(&(struct block_wish){ size, alignment, is_zeroed }),
+			   size);
 }
 
 void *fixed_blocks_allocate(const struct entry_frame *entry, size_t size, size_t alignment)
 {
-	return allocate(entry, (struct block_wish){ size, alignment });
+	return allocate(entry, size, alignment, false);
 }
 
 static void *fixed_malloc(size_t size)
 {
-	return allocate(ENTRY_FRAME, (struct block_wish){ size }) ?: fixer.real.malloc(size);
+	return allocate(ENTRY_FRAME, size, 0, false) ?: fixer.real.malloc(size);
 }
 
 static void *fixed_calloc(size_t count, size_t size)
 {
-	struct block_wish wish = { saturating_product(count, size), .is_zeroed = true };
-	return allocate(ENTRY_FRAME, wish) ?: fixer.real.calloc(count, size);
+	return allocate(ENTRY_FRAME, saturating_product(count, size), 0, true)
+		       ?: fixer.real.calloc(count, size);
 }
 
 static void *fixed_aligned_alloc(size_t alignment, size_t size)
@@ -72,10 +76,9 @@ static void *fixed_pvalloc(size_t size)
  */
 static void *resize(const struct entry_frame *entry, void *old, size_t size)
 {
-	struct block_wish wish = { size };
 	if (!old)
-		return allocate(entry, wish) ?: fixer.real.realloc(NULL, size);
-	if (size && is_to_fix(entry, &wish))
+		return fixed_blocks_allocate(entry, size, 0) ?: fixer.real.realloc(NULL, size);
+	if (size && is_to_fix(entry, size, 0))
 		return fixer_count(block_fix_resize(old, size), size);
 	return block_fix_resize_away(old, size);
 }

@@ -111,10 +111,13 @@ bool ranges_find(uintptr_t address, struct fixed_range *range)
 	return found;
 }
 
+bool ranges_may_start_at(uintptr_t start)
+{
+	return atomic_load_explicit(filter_of(start), memory_order_relaxed);
+}
+
 bool ranges_take(uintptr_t start, enum range_kind kind, struct fixed_range *range)
 {
-	if (LIKELY(!atomic_load_explicit(filter_of(start), memory_order_relaxed)))
-		return false;
 	ranges_lock();
 	struct fixed_range *at = first_ending_after(start);
 	bool found = at < table_end() && at->start == start && at->kind == kind && !at->is_kept;

@@ -28,7 +28,9 @@ bool ranges_start(void);
 bool ranges_add(struct fixed_range range);
 /* The first that ends after the address. */
 bool ranges_find(uintptr_t address, struct fixed_range *range);
-/* For one that the program is about to release. Quick, without the lock, for most others. */
+/* Quick, without the lock, and false for most addresses at which none does. */
+bool ranges_may_start_at(uintptr_t start);
+/* For one that the program is about to release. */
 bool ranges_take(uintptr_t start, enum range_kind kind, struct fixed_range *range);
 /*
  * The kept one that suits `size` best, or else one that is a little too small. None is far off in

@@ -7,6 +7,7 @@
 #include "collector/preload/fix/fixed_globals.h"
 #include "collector/preload/fix/fixed_mappings.h"
 #include "collector/preload/fix/fixed_ranges.h"
+#include "collector/preload/fix/page_check.h"
 #include "collector/preload/fix/site_match.h"
 #include "collector/preload/loaded_symbols.h"
 
@@ -59,6 +60,7 @@ static void in_child(void)
 {
 	fixer.pid = (pid_t)system_call(SYS_getpid, 0, 0, 0, 0);
 	ranges_inherit();
+	page_check_prepare();
 	after_fork();
 }
 
@@ -103,6 +105,7 @@ void fixer_start(const char *setting, enum heap_coverage coverage)
 				.checks = plan->checks };
 	pthread_atfork(before_fork, after_fork, in_child);
 	next._exit = exit_at_once;
+	page_check_prepare();
 	fixed_globals_start();
 	if (!plan->stack_count)
 		return;

@@ -1,5 +1,7 @@
 #include "collector/preload/fix/page_check.h"
 
+#include <sys/stat.h>
+
 #include "collector/preload/fix/fixer.h"
 #include "collector/preload/fix/page_fixes.h"
 
@@ -7,6 +9,7 @@ enum {
 	PAGES_AT_ONCE = 256,
 	MOST_ASKED_PAGES = 1 << 14, /* of one range; of a larger one, they are a sample */
 	LINE_START_BYTES = 64,
+	OUT_OF_THE_WAY_FD = 200,
 };
 
 /* What smaps says of one mapping. */
@@ -25,6 +28,10 @@ struct smaps_reading {
 static uintptr_t asked[PAGES_AT_ONCE];
 static int answers[PAGES_AT_ONCE];
 static char text[PAGE_BYTES];
+static struct {
+	long fd;
+	uint64_t inode, device;
+} smaps_file;
 
 static struct page_tally *tally_of(const struct fixed_range *range)
 {
@@ -94,10 +101,36 @@ static void read_line(struct smaps_reading *it, const char *line)
 			       read_kib(line, "ShmemPmdMapped:") + read_kib(line, "FilePmdMapped:");
 }
 
+/* The program may have closed it, and opened something else under its number. */
+static bool has_smaps(void)
+{
+	struct stat status = { 0 };
+	return smaps_file.inode &&
+	       system_call(SYS_fstat, smaps_file.fd, (long)&status, 0, 0) == 0 &&
+	       status.st_ino == smaps_file.inode && status.st_dev == smaps_file.device;
+}
+
+void page_check_prepare(void)
+{
+	if (!fixer.checks || fixer.kind != FIX_HUGE_PAGES)
+		return;
+	if (has_smaps())
+		system_call(SYS_close, smaps_file.fd, 0, 0, 0);
+	long low = system_open("/proc/self/smaps");
+	struct stat status = { 0 };
+	smaps_file.fd = system_call(SYS_fcntl, low, F_DUPFD_CLOEXEC, OUT_OF_THE_WAY_FD, 0);
+	system_call(SYS_close, low, 0, 0, 0);
+	system_call(SYS_fstat, smaps_file.fd, (long)&status, 0, 0);
+	smaps_file.inode = status.st_ino;
+	smaps_file.device = status.st_dev;
+}
+
 static bool count_huge(struct smaps_reading *reading)
 {
-	long fd = system_open("/proc/thread-self/smaps"), size;
-	if (fd < 0)
+	if (!has_smaps())
+		page_check_prepare();
+	long fd = smaps_file.fd, size;
+	if (system_call(SYS_lseek, fd, 0, SEEK_SET, 0) != 0)
 		return false;
 	char line[LINE_START_BYTES];
 	size_t length = 0;
@@ -112,7 +145,6 @@ static bool count_huge(struct smaps_reading *reading)
 		}
 	}
 	count_area(reading);
-	system_call(SYS_close, fd, 0, 0, 0);
 	return size == 0;
 }
 
