@@ -80,6 +80,8 @@ def boot(folder, jobs, cpus_per_node=1, readable=()):
     """Runs the jobs in order, and returns a Result for each name. Their files go to `folder`."""
     _skip_unless_possible()
     script = f"PATH={shlex.quote(str(BUILD))}:$PATH\n"
+    # The system's debug information takes seconds to read under emulation, and no test needs it.
+    script += "[ ! -d /usr/lib/debug ] || /bb/mount -t tmpfs none /usr/lib/debug\n"
     script += f"{shlex.quote(str(workload('hold_events')))}\n"
     script += "".join(_commands(name, job) for name, job in jobs.items())
     (folder / "jobs.sh").write_text(script)

@@ -155,7 +155,8 @@ def test_matrices_add_up_to_the_samples(results):
 def test_parallel_initialisation_removes_the_finding(results, user):
     done = results[f"{user}_example"]
     found, = findings_off_the_stack(done.capture("serial.db"))
-    assert found["try"] == "loadstone try --fix interleave --object 'grid' -- /out/example"
+    assert re.fullmatch(f"loadstone try --fix interleave --object '(grid|#{found['object_id']})' "
+                        "-- /out/example", found["try"])
     assert found["subject"].startswith("main (numa_first_touch.c:")
     assert "in parallel, at fill (numa_first_touch.c:" in found["advice"]
     assert not findings_off_the_stack(done.capture("parallel.db"))

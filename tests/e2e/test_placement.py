@@ -21,7 +21,6 @@ KINDS = ["global", "bound", "interleaved", "huge", "huge_interleaved", "sparse"]
 NAME = """coalesce((SELECT function FROM allocation_stacks a
                     WHERE a.object_id = o.object_id AND depth = 0), object)"""
 SETUP = """
-    [ ! -d /usr/lib/debug ] || /bb/mount -t tmpfs none /usr/lib/debug  # slow to read, emulated
     /bb/mount -t debugfs none /sys/kernel/debug && cd /sys/kernel/debug/sched/numa_balancing &&
         for pause in scan_delay_ms scan_period_min_ms scan_period_max_ms; do echo 100 >$pause; done
 """
