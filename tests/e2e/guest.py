@@ -92,5 +92,6 @@ def boot(folder, jobs, cpus_per_node=1, readable=()):
                                "-t", "300", "bash", "/out/jobs.sh"], capture_output=True, text=True)
         if "kernel locked up" not in done.stderr:
             break
-    assert done.returncode == 0 and not done.stderr, done.stderr
+    ended = [name for name in jobs if (folder / f"{name}.status").exists()]
+    assert done.returncode == 0 and not done.stderr, f"after {ended}: {done.stderr}"
     return {name: _result(folder, name) for name in jobs}

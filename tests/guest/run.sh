@@ -14,7 +14,7 @@
 # status is the command's, 124 at the time limit, or 125 if the guest could not run.
 set -Eeuo pipefail
 
-readonly QEMU=qemu-system-x86_64 NODE_MIB=512
+readonly QEMU=qemu-system-x86_64 NODE_MIB=512 SILENT_SECONDS=45
 
 die() {
 	echo "run.sh: $*" >&2
@@ -49,6 +49,7 @@ trap 'exit 130' INT
 trap 'exit 143' TERM
 control=$work/control
 mkdir "$control"
+: >"$control/beat"
 
 kernel_options=(console=ttyS0 quiet panic=-1 cryptomgr.notests numa_balancing=disable tsc=reliable)
 $step || kernel_options+=(softlockup_panic=1)
@@ -83,6 +84,7 @@ offer control "$control"
 		echo "share read$i $(quote "${readable[i]}") ro,cache=loose || exit"
 	done
 	! $step || echo ': >/control/booted; until [ -e /control/go ]; do sleep 0.1; done'
+	echo 'while sleep 5; do echo >>/control/beat; done &'
 	echo "cd /tmp"
 	# An absolute path, since busybox's shell prefers its own env.
 	echo "/usr/bin/env -i PATH=/usr/bin:/usr/sbin:/bb HOME=/tmp $(quote "$@")" \
@@ -106,10 +108,14 @@ if $step; then
 	sleep 0.3
 	: >"$control/go"
 fi
-# A kernel that has lost the timer of one CPU crawls on instead of panicking.
-lost_timer='Possible timer handling issue'
+# A kernel that has lost the timer of one CPU crawls on instead of panicking. One that has frozen
+# says nothing at all, and only the missing beat tells it from a command that hangs.
+lost_timer='Possible timer handling issue' frozen=false
 while ! $step && kill -0 $qemu_pid 2>/dev/null; do
-	! grep -qs "$lost_timer" "$work/console" || kill $qemu_pid 2>/dev/null || :
+	((EPOCHSECONDS - $(stat -c %Y "$control/beat") < SILENT_SECONDS)) || frozen=true
+	if $frozen || grep -qs "$lost_timer" "$work/console"; then
+		kill $qemu_pid 2>/dev/null || :
+	fi
 	sleep 0.2
 done
 qemu_status=0
@@ -122,7 +128,9 @@ if [ $qemu_status = 0 ] && [ -s "$control/status" ]; then
 	exit "$(cat "$control/status")"
 fi
 tail -n 30 "$work/console" >&2 || :
-! grep -qs -e 'soft lockup' -e "$lost_timer" "$work/console" || die "the guest's kernel locked up"
+if $frozen || grep -qs -e 'soft lockup' -e "$lost_timer" "$work/console"; then
+	die "the guest's kernel locked up"
+fi
 if [ $qemu_status = 124 ] || [ $qemu_status = 137 ]; then
 	echo "run.sh: the guest was stopped after $seconds s" >&2
 	exit 124
