@@ -38,8 +38,9 @@ if(PYTEST)
       ENVIRONMENT "LOADSTONE_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
   endforeach()
   # These repeat their checks over many inputs or compilers. CI runs them; `setup.sh test` does not.
-  set_tests_properties(e2e/test_block_types e2e/test_crashes e2e/test_figures e2e/test_generated
-    e2e/test_injected e2e/test_types e2e/test_variables PROPERTIES LABELS stress)
+  set_tests_properties(e2e/test_advice e2e/test_block_types e2e/test_crashes e2e/test_debug_info
+    e2e/test_figures e2e/test_generated e2e/test_injected e2e/test_types e2e/test_variables
+    PROPERTIES LABELS stress)
   # The longest starts first, so that no CPU is idle at the end.
   set_tests_properties(e2e/test_numa PROPERTIES COST 1000)
   # Threads fight over a cache line only while they run at the same moment.

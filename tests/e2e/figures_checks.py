@@ -409,6 +409,34 @@ def moved_threads(truth, rows, _):
         "1", "GROUP BY thread_id HAVING count(DISTINCT cpu_node) > 1"))
 
 
+def residence(truth, rows, _):
+    for row in rows:
+        held = dict(truth.rows("SELECT node, bytes FROM placement WHERE object_id = ?"
+                               " AND capture_id = ?", row["object_id"], row["capture_id"]))
+        assert row["bytes"] == sum(held.values())
+        assert row["nodes"] == {str(node): size for node, size in held.items() if node is not None}
+
+
+def policies(truth, rows, _):
+    for row in rows:
+        alike = truth.rows("SELECT tid FROM threads WHERE capture_id = ? AND cpus IS ?"
+                           " AND memory_policy IS ? AND memory_nodes IS ?", row["capture_id"],
+                           row["cpus"], row["memory_policy"], row["memory_nodes"])
+        assert (row["tid"],) in alike and row["threads"] <= len(alike)
+
+
+def balancing(truth, rows, _):
+    for row in rows:
+        assert [(row["enabled"],)] == truth.rows("SELECT numa_balancing FROM captures WHERE id = ?",
+                                                 row["capture_id"])
+
+
+def bouncing_pages(truth, rows, _):
+    for row in rows:
+        assert truth.rows("SELECT 1 FROM hint_faults WHERE moved_back AND object_id = ?",
+                          row["object_id"])
+
+
 CHECKS = {
     "summary": {"rows": objects, "findings": findings, "account": account},
     "objects": {"rows": objects, "offsets": offsets, "stacks": allocation_stacks},
@@ -425,7 +453,8 @@ CHECKS = {
     "sharing": {"rows": sharing},
     "numa": {"nodes": nodes, "matrix": matrix(), "object_matrix": matrix("object_id"),
              "thread_matrix": matrix("thread_id"), "unknown_nodes": unknown_nodes,
-             "rows": placement, "moved_threads": moved_threads},
+             "rows": placement, "moved_threads": moved_threads, "placement": residence,
+             "policies": policies, "balancing": balancing, "bouncing_pages": bouncing_pages},
 }
 
 
