@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "numa/outlast_recorder.h"
+#include "numa/pin_to.h"
 
 #define STEP __attribute__((noinline)) static
 
@@ -23,15 +24,6 @@ enum {
 
 char settler[PAGES * PAGE] __attribute__((aligned(PAGE)));
 char bouncer[PAGES * PAGE] __attribute__((aligned(PAGE)));
-
-static void pin_to(int cpu)
-{
-	cpu_set_t cpus;
-	CPU_ZERO(&cpus);
-	CPU_SET(cpu, &cpus);
-	if (sched_setaffinity(0, sizeof(cpus), &cpus))
-		abort();
-}
 
 STEP void fill(volatile char *bytes)
 {

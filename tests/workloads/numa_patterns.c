@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #include "numa/outlast_recorder.h"
+#include "numa/pin_to.h"
 
 enum {
 	PAGE = 4096,
@@ -45,15 +46,6 @@ ARRAY(migrated);
 static long *blocks[2];
 static bool quick;
 static pthread_barrier_t barrier;
-
-static void pin_to(int cpu)
-{
-	cpu_set_t cpus;
-	CPU_ZERO(&cpus);
-	CPU_SET(cpu, &cpus);
-	if (sched_setaffinity(0, sizeof(cpus), &cpus))
-		abort();
-}
 
 static void set_policy(long *array, int mode, unsigned long nodes)
 {

@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "numa/outlast_recorder.h"
+#include "numa/pin_to.h"
 
 #define STEP __attribute__((noinline)) static
 #define MIB ((size_t)1 << 20)
@@ -35,14 +36,6 @@ static void check(bool worked)
 {
 	if (!worked)
 		abort();
-}
-
-static void pin_to(int cpu)
-{
-	cpu_set_t cpus;
-	CPU_ZERO(&cpus);
-	CPU_SET(cpu, &cpus);
-	check(!sched_setaffinity(0, sizeof(cpus), &cpus));
 }
 
 static bool has_three_nodes(void)
