@@ -11,6 +11,7 @@ struct error *filter_from_options(const struct arguments *arguments, struct filt
 		.type = arguments_value(arguments, "type", NULL),
 		.function = arguments_value(arguments, "function", NULL),
 		.comm = arguments_value(arguments, "comm", NULL),
+		.program = arguments_value(arguments, "program", NULL),
 		.cpus = arguments_value(arguments, "cpu", NULL),
 	};
 	return filter_check(filter);

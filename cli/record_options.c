@@ -41,7 +41,7 @@ const struct option_spec record_options[] = {
 void record_request_clear(struct record_request *request)
 {
 	notes_clear(&request->notes);
-	free(request->session.pids);
+	target_clear(&request->session.target);
 	free(request->output);
 	free(request->events);
 	free(request->wrappers);
@@ -109,6 +109,7 @@ static struct error *read_limits(const struct arguments *arguments, struct sessi
 
 struct error *record_request_read(const struct arguments *arguments, struct record_request *request)
 {
+	request->session.notes = &request->notes;
 	TRY(target_from_options(arguments, &request->session));
 	TRY(read_events(arguments, request));
 	TRY(read_limits(arguments, &request->session));
@@ -119,6 +120,5 @@ struct error *record_request_read(const struct arguments *arguments, struct reco
 	request->analysis.wrappers = request->wrappers;
 	request->skips_naming = arguments_has(arguments, "no-analyze");
 	request->session.output = request->output;
-	request->session.notes = &request->notes;
 	return NULL;
 }

@@ -127,7 +127,16 @@ CREATE TABLE spaces (
     program_id INTEGER REFERENCES modules    -- the executable; NULL if unknown
 );
 
--- Every task seen, sampled or not. A reused tid is a new row.
+-- What tells a sampled process from others of its program, when it was last looked at.
+CREATE TABLE titles (
+    space_id INTEGER PRIMARY KEY REFERENCES spaces,
+    title TEXT,                              -- as ps shows it
+    cgroup TEXT,
+    inner_pid INTEGER                        -- in its own pid namespace, if it has one
+);
+
+-- Every task seen, sampled or not; where whole CPUs or single threads were sampled, only those of
+-- sampled processes. A reused tid is a new row.
 CREATE TABLE tasks (
     id INTEGER PRIMARY KEY,
     recording_id INTEGER NOT NULL REFERENCES recordings,
@@ -182,8 +191,9 @@ CREATE TABLE steps (
     PRIMARY KEY (instruction_id, register)
 ) WITHOUT ROWID;
 
--- What a JIT compiler called the code around an instruction, in that process's perf map. Generated
--- code has no module, and one address has separate instructions for each process and function.
+-- The functions that only the recording machine could name: by a process's perf map, or by the
+-- kernel's symbols. Generated code has no module, and one address has separate instructions for
+-- each process and function.
 CREATE TABLE jit_names (
     instruction_id INTEGER PRIMARY KEY REFERENCES instructions,
     function TEXT NOT NULL
@@ -207,7 +217,7 @@ CREATE TABLE frames (
 --   brk     the heap that brk grows, outside any known block: from its start
 --   anon    one anonymous mapping: from its start
 --   guarded the same, in an import, with a guard below it: it may be a thread's stack
---   kernel  the address itself
+--   kernel  a global of the kernel, if it has a name: from its start. Else the address itself.
 --   block   the heap blocks of one allocation stack (heap.sql): from each block's start
 --   range   ranges that the program named with loadstone.h: from each one's start
 CREATE TABLE origins (

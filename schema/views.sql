@@ -15,13 +15,16 @@ SELECT s.id AS sample_id, e.recording_id AS capture_id,
        a.node_gap, a.part, a.page_size,
        s.addr & -64 AS cacheline, s.addr & -coalesce(c.page_size, 4096) AS page,
        e.first_touch, o.variable, w.own_function, w.own_file, w.own_line, a.refault,
-       (SELECT touch_id FROM touch_links WHERE sample_id = s.id) AS first_touch_id
+       (SELECT touch_id FROM touch_links WHERE sample_id = s.id) AS first_touch_id,
+       h.space_id AS process_id, x.path AS program
 FROM named_rows s
 CROSS JOIN accesses a ON a.id = s.access_id
 CROSS JOIN events e ON e.id = a.event_id
 LEFT JOIN recordings c ON c.id = e.recording_id
 LEFT JOIN phases h ON h.id = s.phase_id
 LEFT JOIN tasks t ON t.id = h.task_id
+LEFT JOIN spaces p ON p.id = h.space_id
+LEFT JOIN modules x ON x.id = p.program_id
 LEFT JOIN instructions i ON i.id = s.instruction_id
 LEFT JOIN modules m ON m.id = i.module_id
 LEFT JOIN instruction_names n ON n.instruction_id = s.instruction_id
@@ -45,7 +48,8 @@ SELECT sample_id, capture_id, time_ns, pid, tid, comm, cpu, cpu_node, source, ev
        ip, module, function, file, line, addr, addr_quality, phys_addr, mem_node,
        op, level, hitm, weight, data_src, object_kind, object, object_offset, object_id,
        type, field, elapsed_ns, thread_id, weight2, tlb_miss, locked, width, node_gap,
-       cacheline, page, part, variable, own_function, own_file, own_line, page_size, first_touch_id
+       cacheline, page, part, variable, own_function, own_file, own_line, page_size,
+       first_touch_id, process_id, program
 FROM spelled_rows WHERE NOT first_touch;
 
 CREATE VIEW first_touches AS
@@ -88,6 +92,10 @@ SELECT t.id AS thread_id, t.recording_id AS capture_id, t.pid, t.tid, t.comm, t.
        s.cpus, s.memory_nodes, s.memory_policy, s.moved_pages - s.moved_before AS moved_pages
 FROM tasks t JOIN recordings c ON c.id = t.recording_id
 LEFT JOIN task_settings s ON s.task_id = t.id;
+
+CREATE VIEW processes AS
+SELECT process_id, capture_id, pid, comm, program, build_id, title, cgroup, inner_pid
+FROM process_rows;
 
 CREATE VIEW nodes AS
 SELECT recording_id AS capture_id, node, cpus, memory_bytes, least_free_bytes, was_full

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <math.h>
 
+#include "analyzer/diagnose/kernel_time.h"
 #include "analyzer/query/account.h"
 #include "analyzer/query/units.h"
 #include "base/number.h"
@@ -109,18 +110,6 @@ static struct error *ask_finder(unsigned index, struct report *report, struct fi
 	return NULL;
 }
 
-static struct error *doubt_kernel(const struct report *report, const struct account *account,
-				  struct findings *findings)
-{
-	double share = account_share(account, ACCOUNT_KERNEL);
-	if (report->filtered || !account_hides_kernel(account, report) ||
-	    2 * findings->explained_kernel_share >= share)
-		return NULL;
-	return notes_add(&findings->doubts,
-			 "Kernel: cannot tell what its %s of the CPU time goes to.",
-			 format_percent(share).text);
-}
-
 struct error *findings_collect(struct report *report, struct findings *findings)
 {
 	const struct totals *totals = &report->totals;
@@ -143,7 +132,7 @@ struct error *findings_collect(struct report *report, struct findings *findings)
 	if (report->metric.traits.watches_range)
 		TRY(notes_add(&findings->doubts,
 			      "Other data: cannot tell, as only the watched bytes were seen."));
-	return doubt_kernel(report, &account, findings);
+	return kernel_time_doubt(report, findings);
 }
 
 bool findings_rule_out(const struct findings *findings, const struct finding *finding)

@@ -94,10 +94,15 @@ static struct object *brk_object(struct naming *naming, const struct origin_map 
 
 static struct object *kernel_object(struct naming *naming, const struct origin_map *origin)
 {
-	(void)origin;
-	return object_intern(
-		naming,
-		(struct object){ .identity = "kernel", .kind = "kernel", .name = "[kernel]" });
+	struct object model = { .identity = "kernel", .kind = "kernel", .name = "[kernel]" };
+	if (!origin->name)
+		return object_intern(naming, model);
+	/* Static variables can share a name. At each boot the kernel moves, but by whole pages. */
+	model.identity = arena_format(&naming->arena, "kernel:%s:%llx", origin->name,
+				      (unsigned long long)(origin->base & 0xfff));
+	model.name = model.variable = origin->name;
+	model.size = origin->size;
+	return object_intern(naming, model);
 }
 
 static struct object *block_object(struct naming *naming, const struct origin_map *origin)

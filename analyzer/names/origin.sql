@@ -34,7 +34,7 @@ stacks_by_use AS (
     FROM dwellers WHERE rank = 1 GROUP BY 1),
 -- Without its executable, a program goes by the name of its first thread.
 programs AS (
-    SELECT h.space_id, min(h.id), coalesce(m.path, h.comm) AS program
+    SELECT h.space_id, min(h.id), coalesce(m.path, h.comm) AS program, m.build_id
     FROM phases h
     JOIN spaces p ON p.id = h.space_id
     LEFT JOIN modules m ON m.id = p.program_id
@@ -66,7 +66,8 @@ SELECT g.id, CASE WHEN g.kind != 'guarded' THEN g.kind WHEN u.origin_id THEN 'st
        iif(u.origin_id, s.size, 0) AS top,
        g.module_id, g.text_offset, coalesce(g.name, t.comm) AS name, g.type_name,
        t.tid, s.size, g.shared, printf('%s:%d:%d', c.host, c.started_at, c.start_ns) AS scope,
-       s.base, p.program, k.likeness, g.kind IN ('block', 'range') AS has_blocks
+       s.base, p.program, coalesce(p.build_id, '') || k.likeness AS likeness,
+       g.kind IN ('block', 'range') AS has_blocks
 FROM origins g
 JOIN recordings c ON c.id = g.recording_id
 LEFT JOIN stacks_by_use u ON u.origin_id = g.id

@@ -50,8 +50,8 @@ static struct error *warn_of_unseen_time(const struct report *report, const stru
 		return notes_add(
 			warnings,
 			"%s of the CPU time (%s) is in the kernel, which the shares leave out."
-			" `loadstone record --source faults` shows page faults, and `strace -c`"
-			" system calls.",
+			" `loadstone record --kernel` samples it, and `loadstone record --source faults`"
+			" shows page faults.",
 			format_percent(account_share(account, ACCOUNT_KERNEL)).text,
 			format_duration(account->parts[ACCOUNT_KERNEL].cpu_ns).text);
 	double unsampled = 1 - report->totals.whole_cost / account->all.cpu_ns;

@@ -3,8 +3,6 @@
 #include "analyzer/query/account.sql.h"
 #include "base/text.h"
 
-static const double MUCH_KERNEL_SHARE = 1.0 / 3;
-
 const char *account_part_key(enum account_part part)
 {
 	static const char *const keys[ACCOUNT_PARTS] = { "data", "compute", "spin", "kernel",

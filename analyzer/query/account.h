@@ -6,6 +6,8 @@
 
 #include "analyzer/query/report.h"
 
+#define MUCH_KERNEL_SHARE (1.0 / 3)
+
 enum account_part {
 	ACCOUNT_DATA,
 	ACCOUNT_COMPUTE,

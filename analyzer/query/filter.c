@@ -83,7 +83,7 @@ static struct error *check_cpus(const char *list)
 
 static bool chooses_tasks(const struct filter *filter)
 {
-	return filter->captures || filter->pids || filter->tids || filter->comm;
+	return filter->captures || filter->pids || filter->tids || filter->comm || filter->program;
 }
 
 struct error *filter_check(const struct filter *filter)
@@ -93,8 +93,10 @@ struct error *filter_check(const struct filter *filter)
 	TRY(check_ids("--tid", filter->tids));
 	if (text_equal(filter->object, "") || text_equal(filter->type, ""))
 		return error_new("--object and --type take a name, which cannot be empty");
-	if (text_equal(filter->function, "") || text_equal(filter->comm, ""))
-		return error_new("--function and --comm take a name, which cannot be empty");
+	if (text_equal(filter->function, "") || text_equal(filter->comm, "") ||
+	    text_equal(filter->program, ""))
+		return error_new(
+			"--function, --comm and --program take a name, which cannot be empty");
 	TRY(check_cpus(filter->cpus));
 	return parse_range(filter->time, &(struct time_range){ 0 });
 }
@@ -106,7 +108,7 @@ char *filter_describe(const struct filter *filter)
 		{ "--tid", filter->tids },	    { "--time", filter->time },
 		{ "--object", filter->object },	    { "--type", filter->type },
 		{ "--function", filter->function }, { "--comm", filter->comm },
-		{ "--cpu", filter->cpus },
+		{ "--cpu", filter->cpus },	    { "--program", filter->program },
 	};
 	char *text = strdup("");
 	for (size_t i = 0; text && i < COUNT_OF(parts); i++) {
@@ -156,7 +158,7 @@ static struct error *keep_from_rows(struct db *db)
 static struct error *choose_tasks(struct db *db, const struct filter *filter, struct notes *notes)
 {
 	TRY(db_run(db, sql_choose_phases, DB_TEXT(filter->captures), DB_TEXT(filter->pids),
-		   DB_TEXT(filter->tids), DB_TEXT(filter->comm)));
+		   DB_TEXT(filter->tids), DB_TEXT(filter->comm), DB_TEXT(filter->program)));
 	if (!chooses_tasks(filter) || sqlite3_changes(db->handle))
 		return NULL;
 	return notes_add(notes, "No such task: `loadstone report threads` lists them.");

@@ -11,8 +11,9 @@ struct filter {
 	const char *object;   /* a label, a variable, a name, a part of one, or "#" and an id */
 	const char *type;     /* a name, with or without "struct", or a part of one */
 	const char *function; /* see function_names.h */
-	const char *comm;
-	const char *cpus; /* "0-3,8" */
+	const char *comm;     /* a thread's name, or the first words of a process's title */
+	const char *program;  /* its path, file name or build id */
+	const char *cpus;     /* "0-3,8" */
 };
 
 /* Fails if a value is not well formed. */

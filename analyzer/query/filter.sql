@@ -24,14 +24,20 @@ CREATE TEMP TABLE chosen_cpus (id INTEGER PRIMARY KEY);
 INSERT INTO filter VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8);
 
 -- name: choose_phases
--- The kernel keeps only the first 15 bytes of a task's name.
+-- The kernel keeps only the first 15 bytes of a task's name. A name that no task has may be the
+-- start of a title.
 INSERT INTO chosen_phases
 SELECT h.id, t.id, t.recording_id
 FROM phases h JOIN tasks t ON t.id = h.task_id
 WHERE (?1 IS NULL OR instr(',' || ?1 || ',', ',' || t.recording_id || ','))
   AND (?2 IS NULL OR instr(',' || ?2 || ',', ',' || t.pid || ','))
   AND (?3 IS NULL OR instr(',' || ?3 || ',', ',' || t.tid || ','))
-  AND (?4 IS NULL OR h.comm IN (?4, CAST(substr(CAST(?4 AS BLOB), 1, 15) AS TEXT)));
+  AND (?4 IS NULL OR h.comm IN (?4, CAST(substr(CAST(?4 AS BLOB), 1, 15) AS TEXT))
+       OR h.space_id IN (SELECT space_id FROM titles WHERE instr(title || ' ', ?4 || ' ') = 1
+                           AND NOT EXISTS (SELECT 1 FROM phases WHERE comm = ?4)))
+  AND (?5 IS NULL OR h.space_id IN (SELECT process_id FROM process_rows
+                                    WHERE ?5 IN (program, coalesce(basename(program), comm),
+                                                 build_id)));
 
 -- name: choose_objects
 -- Only the closest kind of match counts, so that `buf` does not also choose `buffer`.

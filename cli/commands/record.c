@@ -15,12 +15,10 @@ static struct error *sample_until_done(struct session *session, struct record_re
 	const struct pipeline_totals *totals = pipeline_totals(session_pipeline(session));
 	const char *source = session_source(session)->name;
 	message_notes(&request->notes, &request->notes_shown);
-	if (!request->session.command)
-		message_print("recording process %d%s (threads: %" PRIu64
-			      ") with the %s source; Ctrl-C stops",
-			      request->session.pids[0],
-			      request->session.pid_count > 1 ? " and the others" : "",
-			      totals->tasks, source);
+	const struct target *target = &request->session.target;
+	if (target->kind != TARGET_COMMAND)
+		message_print("recording %s with the %s source; Ctrl-C stops", target->phrase,
+			      source);
 	uint64_t start_ns = clock_monotonic_ns(), shown_ns = start_ns;
 	for (bool done = false; !done;) {
 		TRY(session_step(session, &done));
@@ -141,13 +139,16 @@ static int run(const struct arguments *arguments)
 const struct command command_record = {
 	.name = "record",
 	.summary = "Sample the memory accesses of a command or a running process",
-	.usage = "[OPTION...] (-p PID | -- COMMAND...)",
+	.usage = "[OPTION...] [-p PID | -t TID | -u USER | -a | -G NAME] [-- COMMAND...]",
 	.details =
 		"Every thread and child process is followed. Ctrl-C, SIGTERM, --duration and\n"
 		"--stop-after end with a complete capture; the previous one is kept as FILE.old.\n"
-		"The exit status is the command's, 0 after -p, or 125 if recording failed.\n",
+		"Beside another target, COMMAND only sets the length.\n"
+		"The exit status is the command's, 0 without one, or 125 if recording failed.\n",
 	.examples = "loadstone record -- ./server --port 8080\n"
 		    "loadstone record --duration 10 -p 4242\n"
+		    "loadstone record -G postgresql.service -- sleep 10\n"
+		    "loadstone record -a --kernel --no-analyze --duration 10\n"
 		    "loadstone record --call-graph dwarf -- ./server\n"
 		    "loadstone record --source faults -o startup.db -- ./server\n"
 		    "loadstone record --watch stats+8:rw -- ./server\n",

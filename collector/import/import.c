@@ -180,7 +180,8 @@ static struct error *read_file(struct import *import, struct db *db)
 	struct pipeline_options pipeline = { .db = db,
 					     .topology = import->header.topology,
 					     .notes = options->notes,
-					     .finder = { binaries_find, (void *)options->symfs } };
+					     .finder = { binaries_find, binaries_find_kallsyms,
+							 (void *)options->symfs } };
 	import->feed = (struct feed){ .header = &import->header,
 				      .by_rounds = import->container.parts.count == 1 };
 	TRY(pipeline_create(&pipeline, &import->feed.pipeline));

@@ -70,7 +70,7 @@ static const void *take_registers(struct cursor *cursor, uint64_t mask, uint64_t
 static void read_sample_tail(const struct perf_event_attr *attr, struct cursor *cursor,
 			     struct sample *sample)
 {
-	uint64_t type = attr->sample_type, abi;
+	uint64_t type = attr->sample_type;
 	if (type & PERF_SAMPLE_REGS_USER)
 		sample->user_regs =
 			take_registers(cursor, attr->sample_regs_user, &sample->user_abi);
@@ -84,7 +84,8 @@ static void read_sample_tail(const struct perf_event_attr *attr, struct cursor *
 	sample->data_src = word_if(cursor, type & PERF_SAMPLE_DATA_SRC);
 	sample->transaction = word_if(cursor, type & PERF_SAMPLE_TRANSACTION);
 	if (type & PERF_SAMPLE_REGS_INTR)
-		take_registers(cursor, attr->sample_regs_intr, &abi);
+		sample->interrupt_regs =
+			take_registers(cursor, attr->sample_regs_intr, &sample->interrupt_abi);
 	sample->phys_addr = word_if(cursor, type & PERF_SAMPLE_PHYS_ADDR);
 	sample->cgroup = word_if(cursor, type & PERF_SAMPLE_CGROUP);
 	sample->data_page_size = word_if(cursor, type & PERF_SAMPLE_DATA_PAGE_SIZE);

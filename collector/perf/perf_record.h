@@ -25,6 +25,9 @@ struct sample {
 	const void *user_regs;	/* one u64 for each bit of sample_regs_user; NULL if none */
 	const void *user_stack; /* from the stack pointer up */
 	uint64_t user_stack_size;
+	/* Like the user's, but of the very code that was sampled, by sample_regs_intr. */
+	uint64_t interrupt_abi;
+	const void *interrupt_regs;
 };
 
 struct mmap_record {

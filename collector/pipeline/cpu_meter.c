@@ -35,17 +35,31 @@ static void add_growth(struct cpu_time *sum, struct cpu_time from, struct cpu_ti
 	sum->faults += to.faults - MIN(from.faults, to.faults);
 }
 
-struct error *cpu_meter_adopt(struct cpu_meter *meter, const struct tasks *tasks, pid_t pid)
+static struct error *add(struct cpu_meter *meter, const struct tasks *tasks, pid_t pid)
 {
 	if (!map_count(&meter->processes))
 		meter->stolen_before_ns = tasks->spaces->inspector->stolen_ns();
 	struct process_times times;
-	if (!tasks->spaces->inspector->read_times(pid, &times))
+	if (!tasks->spaces->inspector->read_times(pid, meter->has_threads, &times))
 		return NULL;
 	struct metered_process *process = map_insert(&meter->processes, &pid, NULL);
 	TRY_ALLOC(process);
 	process->last = times;
 	process->peak_pages = times.resident_pages;
+	return NULL;
+}
+
+struct error *cpu_meter_adopt(struct cpu_meter *meter, const struct tasks *tasks, pid_t pid)
+{
+	return tasks->hides_unsampled ? NULL : add(meter, tasks, pid);
+}
+
+struct error *cpu_meter_choose_threads(struct cpu_meter *meter, const struct tasks *tasks,
+				       const pid_list *tids)
+{
+	meter->has_threads = true;
+	VEC_FOREACH(tid, tids)
+		TRY(add(meter, tasks, *tid));
 	return NULL;
 }
 
@@ -65,7 +79,7 @@ static void read_process(struct cpu_meter *meter, const struct inspector *inspec
 			 struct metered_process *process)
 {
 	struct process_times now;
-	process->is_gone = !inspector->read_times(process->pid, &now);
+	process->is_gone = !inspector->read_times(process->pid, meter->has_threads, &now);
 	if (process->is_gone)
 		return;
 	meter->works = true;
@@ -92,7 +106,8 @@ static bool has_heir(const struct cpu_meter *meter, const struct metered_process
 static struct error *read_all(struct cpu_meter *meter, const struct tasks *tasks)
 {
 	MAP_FOREACH(struct process, process, &tasks->processes)
-		TRY_ALLOC(map_insert(&meter->processes, &process->pid, NULL));
+		if (!process->is_hidden && !meter->has_threads)
+			TRY_ALLOC(map_insert(&meter->processes, &process->pid, NULL));
 	struct memory_trend *trend = &meter->trend;
 	uint64_t changed_before = trend->changed_pages;
 	trend->pages = 0;
@@ -102,7 +117,7 @@ static struct error *read_all(struct cpu_meter *meter, const struct tasks *tasks
 		TAKE_OR(trend->latest_pages[0], trend->changed_pages - changed_before);
 	/* A parent that reaps a child is handed all of its time, that which we have seen too. */
 	MAP_FOREACH(struct metered_process, process, &meter->processes) {
-		if (!process->is_gone || !has_heir(meter, process))
+		if (!process->is_gone || meter->has_threads || !has_heir(meter, process))
 			continue;
 		add_growth(&meter->twice, (struct cpu_time){ 0 }, process->last.own);
 		add_growth(&meter->twice, (struct cpu_time){ 0 }, process->last.reaped);
@@ -120,8 +135,9 @@ struct error *cpu_meter_poll(struct cpu_meter *meter, const struct tasks *tasks)
 	if (!inspector->read_times || now_ns < meter->next_ns)
 		return NULL;
 	MAP_FOREACH(struct process, process, &tasks->processes)
-		pause_ns +=
-			PAUSE_PER_PROCESS_NS + (uint64_t)process->live_tasks * PAUSE_PER_TASK_NS;
+		if (!process->is_hidden)
+			pause_ns += PAUSE_PER_PROCESS_NS +
+				    (uint64_t)process->live_tasks * PAUSE_PER_TASK_NS;
 	meter->next_ns = now_ns + MAX(pause_ns, SHORTEST_PAUSE_NS);
 	return read_all(meter, tasks);
 }

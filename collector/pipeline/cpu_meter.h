@@ -15,7 +15,8 @@ struct cpu_meter {
 	uint64_t repeated_faults;
 	struct memory_trend trend;
 	uint64_t next_ns;
-	bool works; /* some process could be read */
+	bool has_threads; /* `processes` holds chosen threads, and no others join them */
+	bool works;	  /* some process could be read */
 };
 
 void cpu_meter_init(struct cpu_meter *meter);
@@ -23,6 +24,9 @@ void cpu_meter_clear(struct cpu_meter *meter);
 /* For a process that is older than the recording: its time so far does not count. */
 MUST_CHECK struct error *cpu_meter_adopt(struct cpu_meter *meter, const struct tasks *tasks,
 					 pid_t pid);
+/* Before any other call: measures only these threads, from now on. */
+MUST_CHECK struct error *cpu_meter_choose_threads(struct cpu_meter *meter,
+						  const struct tasks *tasks, const pid_list *tids);
 /* Reads the processes if it is time to. */
 MUST_CHECK struct error *cpu_meter_poll(struct cpu_meter *meter, const struct tasks *tasks);
 /* Reads them for the last time. */

@@ -6,6 +6,9 @@
 #include "collector/perf/order.h"
 #include "collector/pipeline/time_account.h"
 #include "collector/process/heap_link.h"
+#include "collector/process/kernel/kernel_names.h"
+#include "collector/process/title.h"
+#include "collector/recover/kernel_access.h"
 #include "collector/resolve/touches.h"
 
 enum {
@@ -13,6 +16,9 @@ enum {
 	MOST_WAITING_BYTES = 64 << 20,
 	/* Rewriting the totals of every allocation site costs more than a plain checkpoint. */
 	HEAP_CHECKPOINT_NS = NS_PER_SECOND,
+	/* Binaries are held open, since a container's cannot be had once its processes are gone. */
+	LEAST_OPEN_MODULES = 512,
+	MOST_OPEN_MODULES = 8192,
 };
 
 struct pipeline {
@@ -53,8 +59,12 @@ struct error *pipeline_create(const struct pipeline_options *options, struct pip
 			options->finder));
 	pipeline->spaces.is_balanced =
 		options->node_watch && node_watch_is_balanced(options->node_watch);
+	pipeline->spaces.modules.most_opened =
+		MIN(MAX(options->descriptor_limit / 4, LEAST_OPEN_MODULES), MOST_OPEN_MODULES);
 	tasks_init(&pipeline->tasks, &pipeline->spaces);
+	pipeline->tasks.hides_unsampled = options->is_host_wide || options->filter.tids;
 	TRY(jit_names_create(&pipeline->tasks, &pipeline->spaces.jit));
+	TRY(kernel_names_create(&pipeline->spaces, options->notes, &pipeline->spaces.kernel_names));
 	side_band_init(&pipeline->side_band, &pipeline->tasks, options->heap);
 	TRY(resolver_create(&pipeline->tasks, options->heap, options->topology, options->notes,
 			    &pipeline->resolver));
@@ -63,7 +73,7 @@ struct error *pipeline_create(const struct pipeline_options *options, struct pip
 				  &pipeline->survey));
 	TRY(decoder_create(&pipeline->decoder));
 	known_events_init(&pipeline->events, pipeline->writer);
-	time_account_init(&pipeline->account, options->filter.paused);
+	time_account_init(&pipeline->account, options->filter.paused, options->is_host_wide);
 	*out = TAKE(pipeline);
 	return NULL;
 }
@@ -79,6 +89,7 @@ void pipeline_free(struct pipeline *pipeline)
 	resolver_free(pipeline->resolver);
 	survey_free(pipeline->survey);
 	jit_names_free(pipeline->spaces.jit);
+	kernel_names_free(pipeline->spaces.kernel_names);
 	tasks_clear(&pipeline->tasks);
 	spaces_clear(&pipeline->spaces);
 	catalog_free(pipeline->catalog);
@@ -184,14 +195,25 @@ static struct error *apply_sample(struct pipeline *pipeline, struct known_event 
 		pipeline->totals.not_memory++;
 		return NULL;
 	}
+	if (sample.mode == MODE_KERNEL &&
+	    (event->only_counts_kernel || event->role == EVENT_ACCOUNT)) {
+		time_account_add(&pipeline->account, known, &sample);
+		return NULL;
+	}
 	struct sampled_code code;
 	TRY(resolver_begin(&seen, &sample, &code));
 	if (sample.ip)
 		TRY(event_decode_code(event, &record->sample, pipeline->decoder, &code.place,
 				      &sample));
+	if (sample.mode == MODE_KERNEL)
+		TRY(kernel_access_recover(pipeline->decoder, &seen, &record->sample, &code,
+					  &sample));
 	time_account_add(&pipeline->account, known, &sample);
 	if (event->role == EVENT_ACCOUNT)
 		return NULL;
+	if (task->is_hidden)
+		TRY(tasks_reveal(&pipeline->tasks, task));
+	TRY(title_look(&seen));
 	if (!known->stored.id)
 		TRY(known_events_store(&pipeline->events, known));
 	TRY(resolver_add(pipeline->resolver, &seen, &known->stored, &code, &sample));
@@ -199,6 +221,7 @@ static struct error *apply_sample(struct pipeline *pipeline, struct known_event 
 		task->samples++;
 		pipeline->totals.samples++;
 		pipeline->totals.with_address += sample.addr != 0;
+		pipeline->totals.denied += seen.space->is_denied;
 	}
 	return NULL;
 }
@@ -312,7 +335,18 @@ struct error *pipeline_start(struct pipeline *pipeline)
 	assert(pipeline->options.inspector.now_ns);
 	struct heap *heap = pipeline->options.heap;
 	catalog_note_time(pipeline->catalog, inspector_now_ns(&pipeline->options.inspector));
+	pipeline->side_band.own_pid = getpid();
+	if (pipeline->options.is_host_wide)
+		pipeline->side_band.coverage = COVERAGE_ALL;
+	if (pipeline->options.filter.tids)
+		TRY(cpu_meter_choose_threads(&pipeline->account.meter, &pipeline->tasks,
+					     pipeline->options.filter.tids));
 	return heap ? heap_link_connect(heap, &pipeline->tasks) : NULL;
+}
+
+struct error *pipeline_load_kernel_names(struct pipeline *pipeline)
+{
+	return kernel_names_load(pipeline->spaces.kernel_names);
 }
 
 struct error *pipeline_adopt_held(struct pipeline *pipeline, pid_t pid, enum coverage coverage)
@@ -325,10 +359,20 @@ struct error *pipeline_adopt_held(struct pipeline *pipeline, pid_t pid, enum cov
 struct error *pipeline_adopt_running(struct pipeline *pipeline, pid_t pid, enum coverage coverage)
 {
 	pipeline->side_band.coverage = coverage;
+	if (pipeline_knows_process(pipeline, pid))
+		return NULL;
 	TRY(cpu_meter_adopt(&pipeline->account.meter, &pipeline->tasks, pid));
-	TRY(adopt_running_process(&pipeline->side_band, pid));
+	pipeline->flushing = true;
+	struct error *error = adopt_running_process(&pipeline->side_band, pid, 0);
+	pipeline->flushing = false;
 	pipeline->totals.tasks = pipeline->tasks.totals.seen;
-	return NULL;
+	return error;
+}
+
+bool pipeline_knows_process(struct pipeline *pipeline, pid_t pid)
+{
+	return tasks_process(&pipeline->tasks, pid) ||
+	       tasks_find(&pipeline->tasks, pid, STILL_ALIVE);
 }
 
 void pipeline_suspect_loss(struct pipeline *pipeline, uint64_t since_ns)

@@ -22,6 +22,8 @@ struct pipeline_options {
 	struct heap *heap;
 	struct sample_filter filter;
 	struct node_watch *node_watch; /* set if the processes' memory is to be surveyed */
+	bool is_host_wide;	       /* the events are CPU-wide, and all their tasks are wanted */
+	size_t descriptor_limit;       /* of this process, with an inspector */
 	size_t queue_bytes;	       /* that may wait for the disk; 0 for the writer's default */
 };
 
@@ -64,14 +66,18 @@ MUST_CHECK struct error *pipeline_finish(struct pipeline *pipeline, bool complet
 
 /* The rest is for recording processes that run here, and needs an inspector. */
 
+/* Before the start, if the kernel is to be sampled. It takes a tenth of a second. */
+MUST_CHECK struct error *pipeline_load_kernel_names(struct pipeline *pipeline);
 /* The recording begins now, and not with its first record. Connects the heap. */
 MUST_CHECK struct error *pipeline_start(struct pipeline *pipeline);
 /* Before the first flush: a process that is held before its exec. */
 MUST_CHECK struct error *pipeline_adopt_held(struct pipeline *pipeline, pid_t pid,
 					     enum coverage coverage);
-/* Before the first flush, with its events enabled: a running process. */
+/* Once its events are enabled: a running process. Does nothing if it is known. */
 MUST_CHECK struct error *pipeline_adopt_running(struct pipeline *pipeline, pid_t pid,
 						enum coverage coverage);
+/* Also if it has ended lately. */
+bool pipeline_knows_process(struct pipeline *pipeline, pid_t pid);
 
 /* Whether the filter's limit has been reached. Later samples are neither stored nor missed. */
 bool pipeline_has_enough(const struct pipeline *pipeline);

@@ -57,10 +57,11 @@ struct error *sample_filter_check(const struct sample_filter *filter, const stru
 {
 	assert(!filter->paused || band->heap);
 	const struct event *event = &known->event;
-	*unwanted = band->before_exec || event->role == EVENT_LEADER ||
-		    (filter->paused && event->role != EVENT_FIRST_TOUCH &&
-		     event->role != EVENT_FAULT_START &&
-		     !heap_in_region_of_interest(band->heap, task->pid, record->time_ns));
+	*unwanted = (band->held_pid && task->pid == band->held_pid) || event->role == EVENT_LEADER;
+	if (!*unwanted && !event_is_background(event))
+		*unwanted = (filter->tids && !pid_list_has(filter->tids, task->tid)) ||
+			    (filter->paused &&
+			     !heap_in_region_of_interest(band->heap, task->pid, record->time_ns));
 	if (!*unwanted && band->coverage == COVERAGE_OVERLAPPING && !event->takes_turns)
 		TRY(check_duplicate(task, known, record, unwanted));
 	if (!*unwanted && event->shares_traps)

@@ -6,9 +6,10 @@
 
 /* Zeroed, it asks for every sample. */
 struct sample_filter {
-	bool paused;	     /* keep only those inside a region of interest; needs a heap */
-	bool memory_only;    /* of a source that samples any instruction, only count the others */
-	uint64_t stop_after; /* samples; 0 for no limit */
+	bool paused;	      /* keep only those inside a region of interest; needs a heap */
+	bool memory_only;     /* of a source that samples any instruction, only count the others */
+	uint64_t stop_after;  /* samples; 0 for no limit */
+	const pid_list *tids; /* keep only these threads' samples; NULL for any */
 };
 
 static inline bool sample_filter_has_enough(const struct sample_filter *filter, uint64_t samples)

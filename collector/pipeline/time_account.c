@@ -3,9 +3,9 @@
 #include "base/number.h"
 #include "collector/pipeline/pipeline.sql.h"
 
-void time_account_init(struct time_account *account, bool is_partial)
+void time_account_init(struct time_account *account, bool is_partial, bool is_host_wide)
 {
-	*account = (struct time_account){ .is_partial = is_partial };
+	*account = (struct time_account){ .is_partial = is_partial, .is_host_wide = is_host_wide };
 	cpu_meter_init(&account->meter);
 }
 
@@ -37,7 +37,11 @@ uint64_t time_account_cpu_ns(const struct time_account *account)
 {
 	struct cpu_time booked = cpu_meter_total(&account->meter);
 	uint64_t counted_ns = account->counted_ns, sampled = sampled_ns(account);
-	uint64_t cpu_ns = MAX(booked.user_ns, sampled) + booked.kernel_ns;
+	if (account->is_host_wide)
+		return sampled;
+	uint64_t in_kernel_ns = account->parts[PART_KERNEL].cpu_ns;
+	uint64_t cpu_ns =
+		MAX(booked.user_ns, sampled - in_kernel_ns) + MAX(booked.kernel_ns, in_kernel_ns);
 	if (!counted_ns)
 		return account->meter.works ? cpu_ns : 0;
 	cpu_ns = MAX(cpu_ns, counted_ns - MIN(account->meter.stolen_ns, counted_ns));
@@ -53,9 +57,11 @@ struct error *time_account_store(const struct time_account *account, struct writ
 	if (!whole_ns && !account->timer)
 		return NULL;
 	uint64_t rest_ns = whole_ns ? whole_ns - sampled_ns(account) : 0;
-	if (whole_ns && account->meter.works) {
+	if (whole_ns && account->meter.works && !account->is_host_wide) {
 		/* The books go by the scheduler's ticks, which are fewer than the samples. */
-		uint64_t kernel_ns = MIN(cpu_meter_total(&account->meter).kernel_ns, rest_ns);
+		uint64_t booked_ns = cpu_meter_total(&account->meter).kernel_ns;
+		uint64_t kernel_ns =
+			MIN(booked_ns - MIN(parts[PART_KERNEL].cpu_ns, booked_ns), rest_ns);
 		parts[PART_KERNEL].cpu_ns += kernel_ns;
 		rest_ns -= kernel_ns;
 		knows_kernel = true;

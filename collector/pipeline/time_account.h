@@ -13,12 +13,12 @@ struct time_account {
 	} parts[PART_COUNT];
 	const struct known_event *timer; /* the first to have a sample; another would count twice */
 	struct cpu_meter meter;
-	uint64_t counted_ns; /* the tasks' whole CPU time by the timer's count; 0 until it is known
-			      */
+	uint64_t counted_ns; /* all the tasks' CPU time by the timer's count; 0 until known */
+	bool is_host_wide;   /* the books are of no use, and the timer samples the kernel too */
 	bool is_partial;     /* only stretches of the run are sampled, which the totals overstate */
 };
 
-void time_account_init(struct time_account *account, bool is_partial);
+void time_account_init(struct time_account *account, bool is_partial, bool is_host_wide);
 /* Ignores the samples of events that do not measure time. */
 void time_account_add(struct time_account *account, const struct known_event *event,
 		      const struct decoded_sample *sample);

@@ -6,6 +6,7 @@
 
 struct pipeline_totals {
 	uint64_t samples, with_address, not_memory, throttled, tasks;
+	uint64_t denied;	/* samples of processes whose mappings could not be read */
 	uint64_t lost;		/* samples */
 	uint64_t lost_in_rings; /* the part of `lost` that LOST records told of */
 	uint64_t lost_in_all;	/* that part again, by the records with which perf closes a file */

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "collector/process/jit/jit_names.h"
+#include "collector/process/kernel/kernel_names.h"
 #include "collector/process/text_copy.h"
 
 struct error *code_site_mapping(struct space *space, uint64_t address, uint64_t time_ns,
@@ -27,7 +28,7 @@ bool code_site_is_generated(struct space *space, const struct mapping *mapping)
 	/* Some JIT compilers map their code twice, to write it here and run it there. */
 	struct module *module = mapping->module;
 	return text_starts_with(module->path->text, "/memfd:") && !*module->build_id &&
-	       !*module->path->build_id && !module_elf(&space->all->modules, module);
+	       !*module->path->build_id && !module_elf(&space->all->modules, module, space->pid);
 }
 
 struct error *code_site_identify(struct space *space, const struct mapping *mapping,
@@ -38,6 +39,9 @@ struct error *code_site_identify(struct space *space, const struct mapping *mapp
 	if (code_site_is_generated(space, mapping))
 		return jit_names_identify(space->all->jit, space, time_ns, instruction);
 	instruction->offset = instruction->ip - mapping->base;
+	/* Before it is stored, so that it has its build id. */
+	if (space->all->inspector->open_file && space->pid >= 0)
+		module_elf(&space->all->modules, mapping->module, space->pid);
 	return module_id(&space->all->modules, mapping->module, &instruction->module_id);
 }
 
@@ -45,5 +49,6 @@ struct error *code_site_store(struct spaces *all, const struct instruction *inst
 			      uint32_t *id)
 {
 	TRY(catalog_instruction(all->catalog, instruction, id));
+	TRY(kernel_names_add_row(all->kernel_names, instruction, *id));
 	return jit_names_add_row(all->jit, instruction, *id);
 }

@@ -11,7 +11,7 @@ enum {
 
 struct elf_file *image_elf(struct space *space, const struct image *image, uint64_t *bias)
 {
-	struct elf_file *elf = module_elf(&space->all->modules, image->module);
+	struct elf_file *elf = module_elf(&space->all->modules, image->module, space->pid);
 	if (!elf || !elf_file_text_bias(elf, image->text_offset, bias))
 		return NULL;
 	*bias = image->base - *bias;
@@ -31,7 +31,7 @@ static bool is_text(struct space *space, const struct mapping *mapping)
 	struct image image = image_of_code(mapping);
 	uint64_t bias;
 	return !(mapping->prot & PROT_WRITE) || image_elf(space, &image, &bias) ||
-	       !module_elf(&space->all->modules, image.module);
+	       !module_elf(&space->all->modules, image.module, space->pid);
 }
 
 /* Whether the mapping lies where loading the image would put that part of the file. */

@@ -15,10 +15,19 @@
 
 typedef VEC(pid_t) pid_list;
 
+static inline bool pid_list_has(const pid_list *list, pid_t id)
+{
+	VEC_FOREACH(each, list)
+		if (*each == id)
+			return true;
+	return false;
+}
+
 /* A process's mappings, by address, as the kernel's records would have reported them. */
 struct proc_maps {
 	VEC(struct mmap_record) lines;
-	char *text; /* holds the names */
+	char *text;	/* holds the names */
+	bool is_denied; /* it is empty for want of a right */
 };
 
 static inline void proc_maps_clear(struct proc_maps *maps)
@@ -114,14 +123,23 @@ struct thread_settings {
 	int64_t moved_pages; /* by automatic balancing, since the thread's birth */
 };
 
+/* What tells a process from others of its program. What is unknown is "" or 0. */
+struct process_identity {
+	char title[256]; /* as ps shows it */
+	char cgroup[512];
+	pid_t inner_pid; /* in its own pid namespace, if that is not ours */
+};
+
 /* Either all hooks are set, or none. */
 struct inspector {
 	/* Appends the threads; none if the process is gone. */
 	struct error *(*list_threads)(pid_t pid, pid_list *tids);
 	/* False if the task is gone. */
 	bool (*read_stat)(pid_t pid, pid_t tid, struct proc_stat *stat);
-	/* False if the process has been reaped. */
-	bool (*read_times)(pid_t pid, struct process_times *times);
+	/* Of a process, or of one thread alone. False if it has been reaped. */
+	bool (*read_times)(pid_t id, bool is_thread, struct process_times *times);
+	/* False if the process has exited. */
+	bool (*read_identity)(pid_t pid, struct process_identity *identity);
 	/* What a virtual machine's host has taken from all its CPUs so far. */
 	uint64_t (*stolen_ns)(void);
 	/* Fills zeroed `maps`. It stays empty if the thread has exited. */

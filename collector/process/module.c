@@ -7,14 +7,10 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "collector/preload/protocol.h"
 #include "collector/process/space.sql.h"
-
-/* Each costs a descriptor. Beyond this many, a file is opened only when a sample needs it. */
-enum {
-	MOST_OPENED_AHEAD = 512
-};
 
 void modules_init(struct modules *modules, struct writer *writer, const struct inspector *inspector,
 		  struct module_finder finder)
@@ -120,7 +116,7 @@ struct error *modules_find(struct modules *modules, const struct mmap_record *ma
 	if (!module)
 		TRY(add(modules, &file, tid, key, &module));
 	*out = module;
-	if (module->elf || !(map->prot & PROT_EXEC) || modules->opened >= MOST_OPENED_AHEAD)
+	if (module->elf || !(map->prot & PROT_EXEC) || modules->opened >= modules->most_opened)
 		return NULL;
 	try_original(modules, module, &file, tid);
 	modules->opened += module->elf != NULL;
@@ -157,23 +153,23 @@ struct elf_file *module_open_elf(int fd, const char *build_id)
 										   : NULL;
 }
 
-static void open_late(const struct modules *modules, struct module *module)
+static void open_late(const struct modules *modules, struct module *module, pid_t pid)
 {
 	const struct module_finder *finder = &modules->finder;
 	const struct mapped_file file = { .name = module->path->text,
 					  .build_id = known_build_id(module),
 					  .inode = module->inode };
 	/* Only a build id can prove that a copy is the same. */
-	if (!try_original(modules, module, &file, 0) && finder->find && *file.build_id)
+	if (!try_original(modules, module, &file, pid) && finder->find && *file.build_id)
 		module->elf = module_open_elf(
 			finder->find(finder->context, file.name, file.build_id), file.build_id);
 	module->open_tried = true;
 }
 
-struct elf_file *module_elf(struct modules *modules, struct module *module)
+struct elf_file *module_elf(struct modules *modules, struct module *module, pid_t pid)
 {
 	if (!module->open_tried)
-		open_late(modules, module);
+		open_late(modules, module, MAX(pid, 0));
 	return module->elf;
 }
 

@@ -1,6 +1,8 @@
 /* The files that processes map. Those with code are kept open, so deleting them loses nothing. */
 #pragma once
 
+#include <limits.h>
+
 #include "collector/pages/page_history.h"
 #include "collector/process/inspector.h"
 #include "collector/store/writer.h"
@@ -34,10 +36,19 @@ struct module {
 	struct page_history history; /* by offset, of the pages that processes have in common */
 };
 
+struct kallsyms_source {
+	char path[PATH_MAX]; /* which need not exist */
+	bool is_same_build;
+};
+
 /* Where an import looks for a local copy of a module, so that its code can be decoded. */
 struct module_finder {
 	/* An open file that may have this build id, or -1. May be NULL. */
 	int (*find)(void *context, const char *path, const char *build_id);
+	/* The places where the kernel's symbols may be, best first; false after the last. May be
+	 * NULL. */
+	bool (*find_kallsyms)(void *context, const char *build_id, unsigned index,
+			      struct kallsyms_source *source);
 	void *context;
 };
 
@@ -46,7 +57,10 @@ struct modules {
 	const struct inspector *inspector;
 	struct module_finder finder;
 	struct map paths, all;
-	uint32_t stored, opened;
+	uint32_t stored;
+	/* Each costs a descriptor. Beyond the most, a file is opened only when a sample needs it.
+	 */
+	size_t opened, most_opened;
 };
 
 struct open_module {
@@ -78,7 +92,7 @@ bool module_is_loader(const struct module *module);
 
 /* Takes `fd`, which may be -1. NULL unless it is ELF and has the build id, if that is not "". */
 struct elf_file *module_open_elf(int fd, const char *build_id);
-/* NULL if the file cannot be had, or is not ELF. */
-struct elf_file *module_elf(struct modules *modules, struct module *module);
+/* NULL if the file cannot be had, or is not ELF. `pid` maps it, and may have a root of its own. */
+struct elf_file *module_elf(struct modules *modules, struct module *module, pid_t pid);
 /* Stores the module if this is its first use. NULL gives 0. */
 MUST_CHECK struct error *module_id(struct modules *modules, struct module *module, uint32_t *id);

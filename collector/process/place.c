@@ -131,14 +131,14 @@ struct error *place_mapping(struct space *space, struct mapping *mapping,
 	return NULL;
 }
 
-/* For a region that is the same in every space, and whose offsets are addresses. */
-static struct error *place_everywhere(struct spaces *all, const struct origin *origin,
-				      struct placement *known, struct placement *placement)
+struct error *place_everywhere(struct spaces *all, const struct origin *origin,
+			       struct region region, struct placement *known,
+			       struct placement *placement)
 {
 	if (!known->region_id) {
-		TRY(catalog_add_origin(all->catalog, origin, &known->origin_id));
-		TRY(catalog_add_region(all->catalog, &(struct region){ known->origin_id },
-				       &known->region_id));
+		TRY(catalog_add_origin(all->catalog, origin, &region.origin_id));
+		*known = (struct placement){ .origin_id = region.origin_id, region.base };
+		TRY(catalog_add_region(all->catalog, &region, &known->region_id));
 	}
 	*placement = *known;
 	return NULL;
@@ -146,13 +146,13 @@ static struct error *place_everywhere(struct spaces *all, const struct origin *o
 
 struct error *place_kernel(struct spaces *all, struct placement *placement)
 {
-	return place_everywhere(all, &(struct origin){ "kernel", .shared = true }, &all->kernel,
-				placement);
+	return place_everywhere(all, &(struct origin){ "kernel", .shared = true },
+				(struct region){ 0 }, &all->kernel, placement);
 }
 
 struct error *place_tracker(struct spaces *all, struct placement *placement)
 {
 	return place_everywhere(all,
 				&(struct origin){ "file", .name = "[loadstone's heap tracker]" },
-				&all->tracker, placement);
+				(struct region){ 0 }, &all->tracker, placement);
 }

@@ -1,7 +1,7 @@
 #include "collector/process/side_band.h"
 
 #include "base/number.h"
-#include "base/text.h"
+#include "collector/process/kernel/kernel_names.h"
 #include "collector/process/sighting.h"
 
 enum {
@@ -19,7 +19,16 @@ void side_band_init(struct side_band *band, struct tasks *tasks, struct heap *he
 
 static bool is_foreign(const struct side_band *band, pid_t pid)
 {
+	/* The idle task has pid 0, and so has every task outside our pid namespace. */
+	if (band->coverage == COVERAGE_ALL)
+		return pid == band->own_pid || pid <= 0;
 	return band->coverage == COVERAGE_CPU_WIDE && !tasks_process(band->tasks, pid);
+}
+
+/* A process can turn up without a birth: it has entered the cgroup, or was born as we began. */
+static struct error *meet_process(struct side_band *band, pid_t pid, uint64_t time_ns)
+{
+	return band->coverage == COVERAGE_ALL ? adopt_running_process(band, pid, time_ns) : NULL;
 }
 
 struct error *side_band_task(struct side_band *band, const struct perf_record *record,
@@ -34,9 +43,16 @@ struct error *side_band_task(struct side_band *band, const struct perf_record *r
 	*task = NULL;
 	if (is_foreign(band, pid))
 		return NULL;
-	const struct inspector *inspector = band->tasks->spaces->inspector;
+	TRY(meet_process(band, pid, record->time_ns));
+	struct task *met = tasks_find(band->tasks, tid, STILL_ALIVE);
+	if (met && met->pid == pid && met->died_ns == STILL_ALIVE) {
+		*task = met;
+		return NULL;
+	}
+	const struct spaces *all = band->tasks->spaces;
 	struct proc_stat stat;
-	bool named = inspector->read_stat && inspector->read_stat(pid, tid, &stat);
+	bool named = all->inspector->read_stat && all->inspector->read_stat(pid, tid, &stat) &&
+		     upcoming_change(&all->upcoming, pid, record->time_ns, 0, 0) != UPCOMING_EXEC;
 	const char *idle_name = tid == 0 ? "swapper" : NULL;
 	return tasks_adopt(band->tasks, pid, tid, named ? stat.comm : idle_name, task);
 }
@@ -47,12 +63,8 @@ static struct error *apply_mmap(struct side_band *band, const struct perf_record
 	uint16_t mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
 		return NULL;
-	if (record->pid < 0 || mode == PERF_RECORD_MISC_KERNEL) {
-		/* perf appends the symbol that the mapping starts at. */
-		if (text_starts_with(map.name, "[kernel.kallsyms]"))
-			map.name = "[kernel.kallsyms]";
-		return space_map(band->tasks->spaces->kernel_space, &map, 0, 0, NULL);
-	}
+	if (record->pid < 0 || mode == PERF_RECORD_MISC_KERNEL)
+		return kernel_names_map(band->tasks->spaces->kernel_names, map);
 	struct task *task;
 	TRY(side_band_task(band, record, &task));
 	if (!task)
@@ -78,7 +90,8 @@ static struct error *apply_exec(struct side_band *band, const struct perf_record
 		    !process->space->unreported && !process->space->maps.current.count;
 	if (echo || is_foreign(band, record->pid))
 		return NULL;
-	band->before_exec = false;
+	if (record->pid == band->held_pid)
+		band->held_pid = 0;
 	TRY(tasks_exec(band->tasks, record));
 	return band->heap
 		       ? heap_process_execed(band->heap, record->pid, record->comm, record->time_ns)
@@ -107,7 +120,10 @@ static bool is_known_birth(struct side_band *band, const struct perf_record *rec
 
 static struct error *apply_fork(struct side_band *band, const struct perf_record *record)
 {
-	if (is_foreign(band, record->parent.pid) || is_known_birth(band, record))
+	if (is_foreign(band, record->parent.pid))
+		return NULL;
+	TRY(meet_process(band, record->parent.pid, record->time_ns));
+	if (is_known_birth(band, record))
 		return NULL;
 	TRY(tasks_fork(band->tasks, record));
 	if (record->pid == record->parent.pid)

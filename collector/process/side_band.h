@@ -12,13 +12,15 @@ enum coverage {
 	COVERAGE_ONCE,
 	COVERAGE_OVERLAPPING, /* a task may have both inherited events and its own */
 	COVERAGE_CPU_WIDE,    /* records of other processes come too, and are dropped */
+	COVERAGE_ALL,	      /* any process that has a record is wanted, but for our own */
 };
 
 struct side_band {
 	struct tasks *tasks;
 	struct heap *heap; /* is told of forks, execs and exits; may be NULL */
 	enum coverage coverage;
-	bool before_exec; /* the launched child still runs our code */
+	pid_t own_pid;	/* the recorder; 0 in an import */
+	pid_t held_pid; /* the launched child, while it still runs our code; else 0 */
 	/* Up to this time, a FORK record may be of a task that has been adopted already. */
 	uint64_t adopted_ns;
 };
@@ -34,5 +36,5 @@ MUST_CHECK struct error *side_band_task(struct side_band *band, const struct per
 
 /* A process that is held before its exec. */
 MUST_CHECK struct error *adopt_held_process(struct side_band *band, pid_t pid);
-/* A running process whose events are enabled, as the inspector shows it. */
-MUST_CHECK struct error *adopt_running_process(struct side_band *band, pid_t pid);
+/* A process that was running at `time_ns`, as the inspector shows it now, unless it is known. */
+MUST_CHECK struct error *adopt_running_process(struct side_band *band, pid_t pid, uint64_t time_ns);

@@ -47,6 +47,8 @@ struct error *space_create(struct spaces *all, struct space *parent, pid_t pid, 
 	space->lineage = parent ? parent->lineage : space->number;
 	if (parent) {
 		space->unreported = parent->unreported;
+		space->is_denied = parent->is_denied;
+		space->adopted_serial = parent->adopted_serial;
 		space->program = parent->program;
 		space->program_end = parent->program_end;
 		space->brk_start = parent->brk_start;

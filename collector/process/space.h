@@ -15,12 +15,13 @@ struct spaces {
 	struct catalog *catalog;
 	const struct inspector *inspector; /* never NULL, but may be empty */
 	struct modules modules;
-	struct jit_names *jit; /* set and owned by the pipeline */
+	/* These two are set and owned by the pipeline. */
+	struct jit_names *jit;
+	struct kernel_names *kernel_names;
 	struct space *kernel_space;
 	struct map origins; /* see place.c */
 	struct placement kernel, tracker;
 	uint32_t count, stored, serials;
-	uint32_t adopted_serial;       /* mappings up to this one were there before the attach */
 	size_t history_bytes;	       /* used by the pages' histories */
 	bool is_balanced;	       /* automatic NUMA balancing is on */
 	VEC(struct ended_space) ended; /* oldest first */
@@ -39,9 +40,12 @@ struct space {
 	uint32_t lineage; /* the number of the space that it was forked from, or its own */
 	uint32_t id;	  /* 0 until something refers to it */
 	uint32_t main_task_id;
+	uint32_t adopted_serial; /* its mappings up to this one were there before the attach */
 	uint64_t born_ns, ended_ns;
 	bool ended;
-	bool unreported; /* its first mappings were never reported */
+	bool unreported;		       /* its first mappings were never reported */
+	bool is_denied;			       /* nor may they be read */
+	uint64_t title_due_ns, title_pause_ns; /* see title.h */
 
 	struct mapping_set maps;
 	struct mapping_set stacks, tls; /* of its threads; they lie over `maps` */

@@ -5,6 +5,9 @@ VALUES (?, ?, ?, nullif(?, ''), ?, ?, ?);
 -- name: store_space
 INSERT OR REPLACE INTO spaces (id, recording_id, pid, program_id) VALUES (?, ?, ?, ?);
 
+-- name: store_title
+INSERT OR REPLACE INTO titles (space_id, title, cgroup, inner_pid) VALUES (?, ?, nullif(?, ''), ?);
+
 -- name: store_task
 INSERT OR REPLACE INTO tasks (id, recording_id, pid, tid, comm, parent_tid, born_ns, died_ns,
                               samples)

@@ -80,7 +80,7 @@ struct task *tasks_next_live(const struct tasks *tasks, size_t *position)
 {
 	for (int lap = 0; lap < 2; lap++, *position = 0)
 		for (const struct tid_entry *entry; (entry = map_next(&tasks->by_tid, position));)
-			if (entry->latest->died_ns == STILL_ALIVE)
+			if (entry->latest->died_ns == STILL_ALIVE && !entry->latest->is_hidden)
 				return entry->latest;
 	return NULL;
 }
@@ -108,6 +108,8 @@ static struct error *store(struct tasks *tasks, struct task *task)
 {
 	struct catalog *catalog = tasks->spaces->catalog;
 	task->stored_samples = task->samples;
+	if (task->is_hidden)
+		return NULL;
 	return writer_put(catalog_writer(catalog), sql_store_task, DB_INT(task->id),
 			  DB_INT(WRITER_RECORDING_ID), DB_INT_IF(task->pid != NO_TASK, task->pid),
 			  DB_INT_IF(task->tid != NO_TASK, task->tid), DB_TEXT(task->phase->comm),
@@ -142,6 +144,7 @@ static struct error *find_process(struct tasks *tasks, pid_t pid, struct space *
 	space->unreported |= !parent;
 	TRY_ALLOC(*process = map_insert(&tasks->processes, &pid, NULL));
 	(*process)->space = TAKE(space);
+	(*process)->is_hidden = tasks->hides_unsampled;
 	return NULL;
 }
 
@@ -156,7 +159,9 @@ static struct error *add_task(struct tasks *tasks, struct process *process,
 	TRY(begin_phase(task, process->space, comm, task->born_ns));
 	struct tid_entry *entry = map_insert(&tasks->by_tid, &task->tid, NULL);
 	TRY_ALLOC(entry);
-	task->id = (uint32_t)++tasks->totals.seen;
+	task->id = ++tasks->last_id;
+	task->is_hidden = process->is_hidden;
+	tasks->totals.seen += !task->is_hidden;
 	task->earlier = entry->latest;
 	process->live_tasks++;
 	if (task->tid == task->pid)
@@ -248,7 +253,7 @@ struct error *tasks_exec(struct tasks *tasks, const struct perf_record *record)
 
 static void count_if_unsampled(struct tasks *tasks, const struct task *task, uint64_t end_ns)
 {
-	if (task->samples)
+	if (task->samples || task->is_hidden)
 		return;
 	tasks->totals.unsampled++;
 	/* One that was there before the start is more likely idle than short. */
@@ -302,6 +307,26 @@ struct error *tasks_exit(struct tasks *tasks, struct task *task, uint64_t time_n
 	}
 	TRY(thread_memory_end(&task->memory, task->phase->space, time_ns));
 	return store(tasks, task);
+}
+
+static struct error *show(struct tasks *tasks, struct task *task)
+{
+	tasks->totals.seen += TAKE_OR(task->is_hidden, false);
+	return store(tasks, task);
+}
+
+struct error *tasks_reveal(struct tasks *tasks, struct task *task)
+{
+	TRY(show(tasks, task));
+	struct process *process = tasks_process(tasks, task->pid);
+	if (!process || !TAKE_OR(process->is_hidden, false) ||
+	    (process->live_tasks == 1 && task->tid == task->pid))
+		return NULL;
+	/* The sampled thread may use the others' stacks, which go by their names. */
+	MAP_FOREACH(struct tid_entry, entry, &tasks->by_tid)
+		if (entry->latest->pid == task->pid && entry->latest->is_hidden)
+			TRY(show(tasks, entry->latest));
+	return NULL;
 }
 
 struct error *tasks_phase_id(struct tasks *tasks, struct phase *phase, uint32_t *id)

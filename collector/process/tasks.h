@@ -50,6 +50,7 @@ struct task {
 	pid_t pid, tid;
 	pid_t parent_tid; /* 0 if unknown */
 	uint32_t id;
+	bool is_hidden;	  /* see `hides_unsampled` */
 	uint64_t born_ns; /* 0 if unknown */
 	uint64_t died_ns;
 	uint64_t samples, stored_samples;
@@ -66,10 +67,11 @@ struct process {
 	pid_t pid;
 	struct space *space;
 	unsigned live_tasks;
+	bool is_hidden;
 };
 
 struct task_totals {
-	uint64_t seen;
+	uint64_t seen;	       /* but for the hidden */
 	uint64_t unsampled;    /* complete after the census */
 	uint64_t unsampled_ns; /* their lifetimes, each counted up to `period_ns` */
 };
@@ -77,11 +79,13 @@ struct task_totals {
 struct tasks {
 	struct spaces *spaces;
 	uint64_t period_ns; /* of CPU time between samples; 0 if the source does not measure time */
+	/* A process and its tasks are not stored, measured or counted until it has a sample. */
+	bool hides_unsampled;
 	struct task_totals totals;
 	struct map by_tid, processes;
 	VEC(struct task *) ended; /* oldest first */
 	struct task *last_found;
-	uint32_t phases;
+	uint32_t last_id, phases;
 };
 
 void tasks_init(struct tasks *tasks, struct spaces *spaces);
@@ -92,7 +96,8 @@ struct task *tasks_find(struct tasks *tasks, pid_t tid, uint64_t time_ns);
 /* A process with tasks that have not ended, or NULL. */
 struct process *tasks_process(const struct tasks *tasks, pid_t pid);
 
-/* Goes round and round the tasks that have not ended, from *position. NULL if there are none. */
+/* Goes round and round the live tasks that are not hidden, from *position. NULL if there is none.
+ */
 struct task *tasks_next_live(const struct tasks *tasks, size_t *position);
 /* A thread of the process that has not ended: the main one, if that has not. */
 pid_t tasks_live_tid(struct tasks *tasks, pid_t pid);
@@ -107,6 +112,9 @@ MUST_CHECK struct error *tasks_rename(struct tasks *tasks, struct task *task, co
 /* Gives the process an empty space, and ends its other threads. */
 MUST_CHECK struct error *tasks_exec(struct tasks *tasks, const struct perf_record *record);
 MUST_CHECK struct error *tasks_exit(struct tasks *tasks, struct task *task, uint64_t time_ns);
+
+/* A hidden task has a sample. */
+MUST_CHECK struct error *tasks_reveal(struct tasks *tasks, struct task *task);
 
 struct phase *task_phase_at(const struct task *task, uint64_t time_ns);
 /* Stores the phase if this is its first use. */

@@ -66,7 +66,7 @@ static bool is_copied(struct space *space, const struct mapping *copy, struct or
 	/* A library that follows another may well have the same code, under other names. */
 	if (copy->kind == MAPPING_FILE &&
 	    (copy->module->path == text->module->path ||
-	     (!is_program && module_elf(&space->all->modules, copy->module))))
+	     (!is_program && module_elf(&space->all->modules, copy->module, space->pid))))
 		return false;
 	enum likeness likeness = compare(space, text, copy->born_ns);
 	/* The program itself is never unloaded. */
@@ -138,7 +138,7 @@ static bool find_beside(struct space *space, const struct mapping *copy, const s
 {
 	if (part->kind != MAPPING_FILE || part->shared || part->module == copy->module)
 		return false;
-	struct elf_file *elf = module_elf(&space->all->modules, part->module);
+	struct elf_file *elf = module_elf(&space->all->modules, part->module, space->pid);
 	uint64_t bias, page_size = (uint64_t)getpagesize();
 	if (!elf || !find_bias(elf, part, &bias))
 		return false;

@@ -19,7 +19,11 @@ size_t code_read(const struct code_place *place, uint64_t address, void *buffer,
 		return elf_file_read(place->elf, address, buffer, size);
 	if (address < place->start || address >= place->end)
 		return 0;
-	return code_read_process(place, address, buffer, MIN(size, place->end - address));
+	size = MIN(size, place->end - address);
+	if (!place->copy)
+		return code_read_process(place, address, buffer, size);
+	memcpy(buffer, place->copy + (address - place->start), size);
+	return size;
 }
 
 static uint64_t lowest_readable(const struct code_place *place, uint64_t address)

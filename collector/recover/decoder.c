@@ -5,10 +5,6 @@
 #include "base/number.h"
 #include "collector/recover/consensus.h"
 
-/* Outside these lie null pointers with an offset, and what no user instruction can have touched. */
-#define LOWEST_ADDRESS UINT64_C(0x10000)
-#define ADDRESS_LIMIT (UINT64_C(1) << 56)
-
 struct decoder {
 	struct instruction_cache cache;
 	struct word_cache words;
@@ -48,11 +44,11 @@ static void describe(const struct replay_outcome *outcome, uint64_t bias,
 	};
 }
 
-static void set_address(struct decoded_access *access, struct x86_value address,
-			enum addr_quality quality)
+static void set_address(const struct snapshot *snapshot, struct decoded_access *access,
+			struct x86_value address, enum addr_quality quality)
 {
-	if (x86_is_known(address) && address.bits >= LOWEST_ADDRESS &&
-	    address.bits < ADDRESS_LIMIT) {
+	if (x86_is_known(address) && (is_user_address(address.bits) ||
+				      (snapshot->place->copy && is_kernel_address(address.bits)))) {
 		access->addr = address.bits;
 		access->quality = quality;
 	}
@@ -111,10 +107,10 @@ static void recover_timer(const struct cached_instruction *cached, const struct 
 	if (!outcome.has_access)
 		return;
 	bool is_exact = cached->knows_function && ways == 1 && outcome.is_intact;
-	set_address(access, outcome.nearby, ADDR_NEARBY);
-	set_address(access, outcome.address, is_exact ? ADDR_EXACT : ADDR_DERIVED);
+	set_address(snapshot, access, outcome.nearby, ADDR_NEARBY);
+	set_address(snapshot, access, outcome.address, is_exact ? ADDR_EXACT : ADDR_DERIVED);
 	if (!access->quality && access->found) {
-		set_address(access, outcome.first_element, ADDR_NEARBY);
+		set_address(snapshot, access, outcome.first_element, ADDR_NEARBY);
 		access->index_lost = access->quality != ADDR_NONE;
 	}
 }
@@ -271,5 +267,28 @@ struct error *decoder_describe(struct decoder *decoder, const struct code_place 
 	    (outcome.instruction.memory.reads &&
 	     (outcome.instruction.flow == X86_FLOW_CALL || outcome.instruction.stack_change < 0)))
 		access->op = OP_UNKNOWN;
+	return NULL;
+}
+
+struct error *decoder_find_fault(struct decoder *decoder, const struct code_place *place,
+				 const struct perf_event_attr *attr, const struct sample *sample,
+				 uint64_t ip, uint64_t *address)
+{
+	*address = 0;
+	struct sample in_user_mode = *sample;
+	in_user_mode.ip = ip;
+	struct snapshot snapshot;
+	if (!snapshot_take(&snapshot, place, &decoder->words, attr, &in_user_mode))
+		return NULL;
+	const struct cached_instruction *cached;
+	TRY(instruction_cache_get(&decoder->cache, place, snapshot.ip, false, &cached));
+	const struct x86_instruction *instruction = &cached->instruction;
+	if (!cached->is_decoded || !x86_accesses_memory(instruction))
+		return NULL;
+	struct x86_value found = instruction->memory.addressing == X86_ADDRESS_STRING
+					 ? snapshot.state.registers[instruction->memory.base]
+					 : x86_address(instruction, &snapshot.bases,
+						       &snapshot.state, &(struct x86_state){ 0 });
+	*address = x86_is_known(found) && is_user_address(found.bits) ? found.bits : 0;
 	return NULL;
 }

@@ -5,6 +5,17 @@
 #include "collector/resolve/code_place.h"
 #include "collector/store/access.h"
 
+/* Outside both lie null pointers with an offset, error codes, and what nothing can have touched. */
+static inline bool is_user_address(uint64_t address)
+{
+	return address >= 0x10000 && address < UINT64_C(1) << 56;
+}
+
+static inline bool is_kernel_address(uint64_t address)
+{
+	return is_user_address(-address);
+}
+
 struct decoded_access {
 	/* Either can be known without the other: the accessing instruction, and its address. */
 	bool found;
@@ -40,3 +51,8 @@ MUST_CHECK struct error *decoder_recover_watched(struct decoder *decoder,
 /* For sources whose IP is the access itself: its op and width, but no address. Needs `elf`. */
 MUST_CHECK struct error *decoder_describe(struct decoder *decoder, const struct code_place *place,
 					  uint64_t ip, struct decoded_access *access);
+/* For a sample in the kernel: what the user instruction at `ip` was about to access, or 0. */
+MUST_CHECK struct error *decoder_find_fault(struct decoder *decoder, const struct code_place *place,
+					    const struct perf_event_attr *attr,
+					    const struct sample *sample, uint64_t ip,
+					    uint64_t *address);

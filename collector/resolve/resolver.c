@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "collector/pages/page_nodes.h"
+#include "collector/process/kernel/kernel_names.h"
 #include "collector/process/place.h"
 #include "collector/resolve/page_sizes.h"
 #include "collector/resolve/stack_census.h"
@@ -72,14 +73,18 @@ struct error *resolver_begin(const struct sighting *seen, const struct decoded_s
 
 /* The innermost thing at page->addr: a thread's stack or TLS, a heap block, or else the mapping. */
 static struct error *find_region(struct resolver *resolver, const struct sighting *seen,
-				 const struct sampled_code *code, enum access_op op,
-				 struct page_query *page, struct placement *placement)
+				 const struct sampled_code *code,
+				 const struct decoded_sample *sample, struct page_query *page,
+				 struct placement *placement)
 {
 	uint64_t address = page->addr;
 	if ((int64_t)address < 0)
-		return place_kernel(seen->space->all, placement);
+		return sample->mode == MODE_KERNEL
+			       ? kernel_names_place(seen->space->all->kernel_names, address,
+						    placement)
+			       : place_kernel(seen->space->all, placement);
 	struct mapping *mapping;
-	bool stores = op == OP_STORE || op == OP_UPDATE;
+	bool stores = sample->op == OP_STORE || sample->op == OP_UPDATE;
 	TRY(sighting_mapping(seen, address, stores ? USE_STORE : USE_DATA, &mapping));
 	TRY(space_id(seen->space, &page->space_id));
 	page->mapping_id = mapping ? mapping->serial : 0;
@@ -126,7 +131,7 @@ static struct error *find_data(struct resolver *resolver, const struct sighting 
 	if (!sample->addr)
 		return NULL;
 	struct placement placement = { 0 };
-	TRY(find_region(resolver, seen, code, sample->op, page, &placement));
+	TRY(find_region(resolver, seen, code, sample, page, &placement));
 	row->offset = (int64_t)(sample->addr - placement.base);
 	row->region_id = placement.region_id;
 	row->origin_id = placement.origin_id;

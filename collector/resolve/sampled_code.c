@@ -6,23 +6,41 @@
 #include "collector/process/code_site.h"
 #include "collector/process/image.h"
 #include "collector/process/jit/jit_names.h"
+#include "collector/process/kernel/kernel_names.h"
 
 enum {
 	MOST_CALLS_BEFORE_INTERRUPT = 2,
 };
 
+static struct error *locate_in_kernel(struct spaces *all, struct instruction *instruction,
+				      struct kernel_function *function)
+{
+	struct space *space = all->kernel_space;
+	TRY(code_site_identify(space, mapping_set_find(&space->maps, instruction->ip, 0), 0,
+			       instruction));
+	return kernel_names_identify(all->kernel_names, instruction, function);
+}
+
 /* From the records alone: a call chain holds too much rubbish to ask the inspector about. */
-static struct error *locate_as_recorded(const struct sighting *seen, bool in_kernel,
+static struct error *locate_as_recorded(const struct sighting *seen,
 					struct instruction *instruction, bool *is_code)
 {
-	struct space *space = in_kernel ? seen->space->all->kernel_space : seen->space;
-	struct mapping *mapping = NULL;
-	if (in_kernel)
-		mapping = mapping_set_find(&space->maps, instruction->ip, 0);
-	else
-		TRY(code_site_mapping(space, instruction->ip, seen->time_ns, &mapping));
-	*is_code = in_kernel || mapping;
-	return code_site_identify(space, mapping, seen->time_ns, instruction);
+	struct mapping *mapping;
+	TRY(code_site_mapping(seen->space, instruction->ip, seen->time_ns, &mapping));
+	*is_code = mapping;
+	return code_site_identify(seen->space, mapping, seen->time_ns, instruction);
+}
+
+static struct error *locate_sample_in_kernel(struct spaces *all, struct sampled_code *code)
+{
+	struct kernel_function function = { 0 };
+	TRY(locate_in_kernel(all, &code->instruction, &function));
+	code->kernel_function = function.name;
+	if (function.code)
+		code->place = (struct code_place){ .start = function.start,
+						   .end = function.end,
+						   .copy = function.code };
+	return NULL;
 }
 
 struct error *sampled_code_locate(const struct sighting *seen, const struct decoded_sample *sample,
@@ -32,7 +50,7 @@ struct error *sampled_code_locate(const struct sighting *seen, const struct deco
 	if (!sample->ip)
 		return NULL;
 	if (sample->mode == MODE_KERNEL)
-		return locate_as_recorded(seen, true, &code->instruction, &(bool){ false });
+		return locate_sample_in_kernel(seen->space->all, code);
 	struct mapping *mapping = NULL;
 	if (sample->mode == MODE_USER)
 		TRY(sighting_mapping(seen, sample->ip, USE_CODE, &mapping));
@@ -72,7 +90,7 @@ static struct error *blame_caller_of_libc(const struct sighting *seen, uint64_t 
 		return NULL;
 	struct instruction caller = { return_address, .role = ROLE_RETURN };
 	bool is_code;
-	TRY(locate_as_recorded(seen, false, &caller, &is_code));
+	TRY(locate_as_recorded(seen, &caller, &is_code));
 	if (is_code && caller.module_id != instruction->module_id)
 		*instruction = caller;
 	return NULL;
@@ -162,8 +180,9 @@ struct error *sampled_code_store_callers(const struct sighting *seen,
 			own--;
 			continue;
 		}
-		bool is_code;
-		TRY(locate_as_recorded(seen, in_kernel, &caller, &is_code));
+		bool is_code = true;
+		TRY(in_kernel ? locate_in_kernel(seen->space->all, &caller, NULL)
+			      : locate_as_recorded(seen, &caller, &is_code));
 		/* Without frame pointers the kernel walks into rubbish that would fill the file. */
 		if (!is_code)
 			break;

@@ -11,6 +11,7 @@ enum {
 
 struct sampled_code {
 	struct instruction instruction; /* at the IP as it was sampled */
+	const char *kernel_function;	/* NULL if it is in none that is known */
 	struct code_place place;	/* zeroed unless that is in a known mapping of user code */
 	bool is_tracker;		/* the heap tracker's own */
 	bool is_generated;		/* by a JIT compiler */

@@ -16,6 +16,7 @@ enum {
 /* A page's entry in a history. */
 struct page_entry {
 	struct spaces *all;
+	bool predates_attach; /* its mapping does */
 	struct page_history *history;
 	uint64_t place;
 	bool is_common; /* the same page in every process that maps it */
@@ -25,7 +26,8 @@ struct page_entry {
 static struct page_entry find_entry(struct space *space, const struct mapping *mapping,
 				    uint64_t address, uint64_t page_size)
 {
-	struct page_entry entry = { space->all, &space->history, address };
+	struct page_entry entry = { space->all, mapping->serial <= space->adopted_serial,
+				    &space->history, address };
 	struct module *module = mapping->module;
 	/* Without an inode, one module stands for all pieces of anonymous shared memory. */
 	entry.is_common = module && (module->inode || mapping->kind == MAPPING_FILE) &&
@@ -82,11 +84,6 @@ static bool has_sharer(const struct tasks *tasks, const struct space *space,
 	return false;
 }
 
-static bool predates_attach(const struct spaces *all, const struct mapping *mapping)
-{
-	return mapping->serial <= all->adopted_serial;
-}
-
 static enum refault judge_common(const struct page_touch *touch, const struct page_entry *entry,
 				 enum fault_finding found)
 {
@@ -95,8 +92,7 @@ static enum refault judge_common(const struct page_touch *touch, const struct pa
 		bool may_be_dirtying = touch->mapping->kind == MAPPING_FILE && !touch->only_reads;
 		return may_be_dirtying ? REFAULT_REPEAT : REFAULT_HINT;
 	}
-	return entry->past.touch_id || predates_attach(entry->all, touch->mapping) ? REFAULT_REPEAT
-										   : REFAULT_NONE;
+	return entry->past.touch_id || entry->predates_attach ? REFAULT_REPEAT : REFAULT_NONE;
 }
 
 static enum refault judge_private(const struct tasks *tasks, const struct space *space,
@@ -117,8 +113,8 @@ static enum refault judge_private(const struct tasks *tasks, const struct space 
 		return has_sharer(tasks, space, entry) ? REFAULT_NONE : REFAULT_REPEAT;
 	if (found == FOUND_PAGE) {
 		/* The kernel maps a file's pages ahead, and the first write copies one. */
-		bool copies_file = is_file && !touch->only_reads && !past->touch_id &&
-				   !predates_attach(entry->all, touch->mapping);
+		bool copies_file =
+			is_file && !touch->only_reads && !past->touch_id && !entry->predates_attach;
 		return copies_file ? REFAULT_NONE : REFAULT_HINT;
 	}
 	/* Without the fault's start, a page that was freed and placed anew looks the same. */
@@ -126,7 +122,7 @@ static enum refault judge_private(const struct tasks *tasks, const struct space 
 		return REFAULT_NONE;
 	if (past->touch_id)
 		return REFAULT_HINT;
-	return predates_attach(entry->all, touch->mapping) ? REFAULT_REPEAT : REFAULT_NONE;
+	return entry->predates_attach ? REFAULT_REPEAT : REFAULT_NONE;
 }
 
 struct error *touches_judge(const struct tasks *tasks, const struct sighting *seen,
@@ -174,7 +170,7 @@ struct error *touches_judge(const struct tasks *tasks, const struct sighting *se
 
 static struct error *note_node(struct judged_touch *judged, int node)
 {
-	struct page_entry entry = { judged->space->all, judged->history, judged->place };
+	struct page_entry entry = { judged->space->all, .history = judged->history, judged->place };
 	entry.past = page_history_get(entry.history, entry.place);
 	struct page_past *past = &entry.past;
 	unsigned now = (unsigned)(node + 1);

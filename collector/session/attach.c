@@ -94,13 +94,6 @@ static struct error *learn_from_births(struct attach *attach)
 	return NULL;
 }
 
-static bool is_among(pid_t pid, const pid_t *pids, size_t count)
-{
-	while (count && pids[count - 1] != pid)
-		count--;
-	return count;
-}
-
 static struct error *open_thread(struct attach *attach, pid_t pid, struct thread_state *thread)
 {
 	bool first = !attach->counters->list.count;
@@ -114,16 +107,17 @@ static struct error *open_thread(struct attach *attach, pid_t pid, struct thread
 		error->code == ESRCH || !proc_stat_read(pid, thread->tid, &stat) || stat.has_exited;
 	/* No breakpoint is free because it has inherited ours. */
 	bool has_ours = error->code == ENOSPC && !first;
-	bool refused_child = !is_among(pid, attach->request->pids, attach->request->pid_count) &&
-			     (error->code == EACCES || error->code == EPERM);
-	if (error->code == EMFILE || !(gone || has_ours || refused_child))
+	bool is_child = !pid_list_has(attach->request->pids, pid);
+	bool may_go_without = (is_child || attach->request->are_optional) &&
+			      (error->code == EACCES || error->code == EPERM);
+	if (error->code == EMFILE || !(gone || has_ours || may_go_without))
 		return error;
 	error_free(error);
 	if (gone || has_ours)
 		return NULL;
 	return notes_add(attach->notes,
-			 "child process %d (%s) is not sampled: it is not yours to profile", pid,
-			 stat.comm);
+			 "%sprocess %d (%s) is not sampled: it is not yours to profile",
+			 is_child ? "child " : "", pid, stat.comm);
 }
 
 static struct error *open_new_threads(struct attach *attach, pid_t pid, bool *found)
@@ -148,15 +142,17 @@ static struct error *open_new_threads(struct attach *attach, pid_t pid, bool *fo
 
 static struct error *list_family(const struct attach_request *request, pid_list *pids)
 {
-	for (size_t i = 0; i < request->pid_count; i++)
-		TRY_ALLOC(vec_push(pids, request->pids[i]));
-	TRY(proc_add_descendants(pids));
-	/* One process may be named twice, or be named and also descend from another. */
-	for (size_t i = pids->count - 1; i; i--)
-		if (is_among(pids->items[i], pids->items, MIN(i, request->pid_count)) ||
-		    (i >= request->pid_count && request->wants_child &&
-		     !request->wants_child(request->context, pids->items[i])))
-			vec_remove(pids, i, 1);
+	AUTO_VEC pid_list all = { 0 };
+	VEC_FOREACH(pid, request->pids)
+		TRY_ALLOC(pid_list_has(&all, *pid) || vec_push(&all, *pid));
+	size_t named = all.count;
+	TRY(proc_add_descendants(&all));
+	/* A process may be named and also descend from another. */
+	for (size_t i = 0; i < all.count; i++)
+		if (i < named || (!pid_list_has(request->pids, all.items[i]) &&
+				  (!request->wants_child ||
+				   request->wants_child(request->context, all.items[i]))))
+			TRY_ALLOC(vec_push(pids, all.items[i]));
 	return NULL;
 }
 
@@ -173,8 +169,8 @@ static struct error *scan(struct attach *attach, bool *found)
 static struct error *open_each_thread(struct attach *attach)
 {
 	bool found = false;
-	for (size_t i = 0; i < attach->request->pid_count; i++)
-		TRY(open_new_threads(attach, attach->request->pids[i], &found));
+	VEC_FOREACH(pid, attach->request->pids)
+		TRY(open_new_threads(attach, *pid, &found));
 	attach->rescanning = true;
 	uint64_t deadline_ns = clock_monotonic_ns() + GIVE_UP_SECONDS * NS_PER_SECOND;
 	for (int quiet = 0; quiet < 2; quiet = found ? 0 : quiet + 1) {
@@ -186,8 +182,8 @@ static struct error *open_each_thread(struct attach *attach)
 			usleep(SETTLE_US);
 		TRY(scan(attach, &found));
 	}
-	if (!attach->counters->list.count)
-		return error_code(ESRCH, "process %d has exited", attach->request->pids[0]);
+	if (!attach->counters->list.count && !attach->request->are_optional)
+		return error_code(ESRCH, "process %d has exited", attach->request->pids->items[0]);
 	return NULL;
 }
 
@@ -224,11 +220,13 @@ static struct error *open_cpu_wide_instead(struct attach *attach)
 static struct error *open_events(struct attach *attach, enum coverage *coverage)
 {
 	*coverage = COVERAGE_CPU_WIDE;
+	if (attach->counters->cpu_wide)
+		return NULL;
 	if (attach->rings->plan->cpu_wide_only)
 		return counters_open(attach->counters, ALL_TASKS, 0, START_NOW);
 	AUTO_VEC pid_list tids = { 0 };
-	for (size_t i = 0; i < attach->request->pid_count; i++)
-		TRY(proc_threads(attach->request->pids[i], &tids));
+	VEC_FOREACH(pid, attach->request->pids)
+		TRY(proc_threads(*pid, &tids));
 	if (counters_needed(attach->rings->plan, tids.count) > attach->request->descriptor_limit)
 		return open_cpu_wide_instead(attach);
 	struct error *error = open_each_thread(attach);

@@ -4,12 +4,12 @@
 #include "collector/session/counters.h"
 
 struct attach_request {
-	const pid_t *pids;
-	size_t pid_count;
+	const pid_list *pids;
 	size_t descriptor_limit;
 	/* Whether a child process that exists already is to be sampled. May be NULL. */
 	bool (*wants_child)(void *context, pid_t pid);
 	void *context;
+	bool are_optional; /* it is no failure if `pids` have gone, or are refused */
 };
 
 /* Finds the process of a process or thread id, and says so if there is none to attach to. */

@@ -28,27 +28,39 @@ size_t counters_needed(const struct plan *plan, size_t threads)
 	return threads * each + 2 * (size_t)id_set_count(&plan->cpus) + SPARE_DESCRIPTORS;
 }
 
-static int open_event(const struct event *event, struct perf_event_attr *attr, pid_t tid, int cpu,
-		      int group_fd)
-{
-	/* A watched address means nothing in another program. Linux knows the flag from 5.13. */
-	if (event->attr.type == PERF_TYPE_BREAKPOINT && tid != ALL_TASKS) {
-		attr->remove_on_exec = 1;
-		int fd = kernel_open_event(attr, tid, cpu, group_fd);
-		if (fd != -EINVAL)
-			return fd;
-		attr->remove_on_exec = 0;
-	}
-	return kernel_open_event(attr, tid, cpu, group_fd);
-}
-
 /* What one call of counters_open works with. */
 struct opening {
 	struct counters *counters;
 	pid_t tid;
 	enum counters_start start;
 	int cpu;
+	const struct cgroup *cgroup; /* may be NULL */
 };
+
+static int open_event(const struct opening *opening, struct perf_event_attr *attr, int group_fd)
+{
+	if (opening->cgroup)
+		return kernel_open_in_cgroup(attr, opening->cgroup->fd, opening->cpu, group_fd);
+	/* A watched address means nothing in another program. Linux knows the flag from 5.13. */
+	if (attr->type == PERF_TYPE_BREAKPOINT && opening->tid != ALL_TASKS) {
+		attr->remove_on_exec = 1;
+		int fd = kernel_open_event(attr, opening->tid, opening->cpu, group_fd);
+		if (fd != -EINVAL)
+			return fd;
+		attr->remove_on_exec = 0;
+	}
+	return kernel_open_event(attr, opening->tid, opening->cpu, group_fd);
+}
+
+static bool is_wanted(const struct opening *opening, const struct event *event)
+{
+	const struct counters *counters = opening->counters;
+	if (event_is_background(event))
+		return true;
+	if (opening->tid != ALL_TASKS)
+		return !counters->tids || pid_list_has(counters->tids, opening->tid);
+	return id_set_has(counters->cpus, opening->cpu) || !id_set_count(counters->cpus);
+}
 
 /* Appends the descriptor to the list. A member's leader is the one before it there. */
 static struct error *open_one(const struct opening *opening, size_t index)
@@ -57,15 +69,20 @@ static struct error *open_one(const struct opening *opening, size_t index)
 	const struct rings *rings = counters->rings;
 	const struct event *event = &rings->plan->events.items[index];
 	struct perf_event_attr attr = event->attr;
-	attr.inherit = opening->tid != ALL_TASKS;
+	attr.inherit = opening->tid != ALL_TASKS && (!counters->tids || event_is_background(event));
 	attr.disabled = attr.enable_on_exec = opening->start == START_AT_EXEC;
 	TRY_ALLOC(vec_reserve(&counters->list, counters->list.count + 1));
 	int group_fd = event->leader < 0 ? -1 : counters->list.items[counters->list.count - 1].fd;
-	int fd = counters->list.count >= counters->most
-			 ? -EMFILE
-			 : open_event(event, &attr, opening->tid, opening->cpu, group_fd);
+	int fd = counters->list.count >= counters->most ? -EMFILE
+							: open_event(opening, &attr, group_fd);
 	if (fd == -ESRCH || fd == -EMFILE)
 		return error_errno(-fd, "cannot open %s", event->name);
+	/* The same event was opened in a trial, so the cgroup is at fault. */
+	if (fd < 0 && opening->cgroup)
+		return error_errno(
+			-fd,
+			"cannot sample the cgroup %s, which needs a kernel with CONFIG_CGROUP_PERF and its perf_event controller",
+			opening->cgroup->folder);
 	if (fd < 0)
 		return kernel_explain_refusal(&attr, opening->tid, -fd);
 	counters->list.items[counters->list.count++] =
@@ -103,7 +120,7 @@ static struct error *open_on_cpu(const struct opening *opening, size_t first, bo
 	for (size_t i = first; i < plan->events.count; i++) {
 		const struct event *event = &plan->events.items[i];
 		if ((event->role == EVENT_SIDE_BAND) != side_band || event->role == EVENT_LEADER ||
-		    !id_set_has(&event->cpus, opening->cpu))
+		    !id_set_has(&event->cpus, opening->cpu) || !is_wanted(opening, event))
 			continue;
 		TRY(event->leader < 0 ? open_one(opening, i)
 				      : open_with_leader(opening, i, (size_t)event->leader));
@@ -119,10 +136,14 @@ struct error *counters_open(struct counters *counters, pid_t tid, size_t first,
 		TRY(pipeline_add_event(counters->rings->pipeline,
 				       &plan->events.items[counters->registered], &index));
 	counters->cpu_wide = tid == ALL_TASKS;
-	for (int side_band = 0; side_band <= 1; side_band++)
-		ID_SET_FOREACH(cpu, &plan->cpus)
-			TRY(open_on_cpu(&(struct opening){ counters, tid, start, cpu }, first,
-					side_band));
+	const struct cgroup *cgroups = counters->cgroups->items;
+	/* CPU-wide, nothing is inherited, and a sample should not come before its mapping. */
+	for (int pass = 0; pass <= 1; pass++)
+		for (size_t i = 0; i < MAX(counters->cgroups->count, 1); i++)
+			ID_SET_FOREACH(cpu, &plan->cpus)
+				TRY(open_on_cpu(&(struct opening){ counters, tid, start, cpu,
+								   cgroups ? cgroups + i : NULL },
+						first, pass != counters->cpu_wide));
 	return NULL;
 }
 

@@ -1,6 +1,7 @@
 /* The plan's events, opened: one descriptor for each event, CPU and attached thread. */
 #pragma once
 
+#include "collector/session/cgroups.h"
 #include "collector/session/rings.h"
 
 struct counter {
@@ -10,8 +11,12 @@ struct counter {
 
 struct counters {
 	const struct rings *rings;
-	size_t registered; /* the plan's events that the pipeline has been told of */
-	size_t most;	   /* descriptors that may be spent here */
+	size_t registered;    /* the plan's events that the pipeline has been told of */
+	size_t most;	      /* descriptors that may be spent here */
+	const pid_list *tids; /* the only threads to sample; NULL for any */
+	/* These narrow CPU-wide events, unless they are empty. */
+	const struct id_set *cpus;
+	const cgroup_list *cgroups;
 	bool cpu_wide;
 	VEC(struct counter) list;
 };
@@ -31,8 +36,8 @@ size_t counters_raise_limit(void);
 size_t counters_needed(const struct plan *plan, size_t threads);
 
 /*
- * Opens the plan's events from `first` on, for a thread and what it will create, or CPU-wide. The
- * side band comes last, so any record of it proves that its task has all the sampling events.
+ * Opens the plan's events from `first` on, for a thread and what it will create, or CPU-wide. A
+ * thread's side band comes last, so any record of it proves that its task has all the events.
  * Fails with ESRCH if the thread has gone, and with EMFILE when descriptors run out.
  */
 MUST_CHECK struct error *counters_open(struct counters *counters, pid_t tid, size_t first,

@@ -72,16 +72,20 @@ static const char *huge_page_mode(pid_t pid)
 }
 
 struct error *describe_start(struct pipeline *pipeline, const struct plan *plan,
-			     char *const *command, pid_t pid, const struct id_set *cpus)
+			     const struct session_options *options)
 {
+	const struct target *target = &options->target;
+	char *const *command = target->kind == TARGET_COMMAND ? options->command : NULL;
+	pid_t pid = target->ids.count ? target->ids.items[0] : 0;
 	AUTO_VEC characters line = { 0 };
-	TRY(command_line(command, pid, &line));
+	if (command || pid)
+		TRY(command_line(command, pid, &line));
 	struct utsname system;
 	uname(&system);
 	char buffer[256];
 	struct recording_info info = {
 		.mode = command ? "launch" : "attach",
-		.command = line.items,
+		.command = command || pid ? line.items : target->phrase,
 		.host = system.nodename,
 		.kernel = system.release,
 		.arch = system.machine,
@@ -93,7 +97,7 @@ struct error *describe_start(struct pipeline *pipeline, const struct plan *plan,
 		.tlb_entries = paging_tlb_entries(),
 		.huge_pages = huge_page_mode(pid),
 	};
-	TRY(caches_read(&info.caches, cpus));
+	TRY(caches_read(&info.caches, &options->events.target_cpus));
 	return pipeline_describe(pipeline, &info);
 }
 
@@ -212,5 +216,11 @@ static struct error *describe_missed_tasks(const struct session_outcome *outcome
 struct error *describe_outcome(const struct session_outcome *outcome, struct notes *notes)
 {
 	TRY(describe_losses(outcome, notes));
+	const struct pipeline_totals *totals = outcome->totals;
+	if (100 * totals->denied > totals->samples)
+		TRY(notes_add(
+			notes,
+			"%.0f%% of the samples are of processes whose mappings may not be read, so they have no names; give loadstone CAP_SYS_PTRACE, or run it as root",
+			100.0 * (double)totals->denied / (double)totals->samples));
 	return describe_missed_tasks(outcome, notes);
 }

@@ -1,12 +1,11 @@
 /* What a capture says of how it was made, and of what to make of it. */
 #pragma once
 
-#include "collector/pipeline/pipeline.h"
-#include "collector/source/plan.h"
+#include "collector/session/session.h"
 
-/* The machine as `cpus` see it, the source, and `command` or else the command line of `pid`. */
+/* The machine as the target's CPUs see it, the source, and the target's command line or phrase. */
 MUST_CHECK struct error *describe_start(struct pipeline *pipeline, const struct plan *plan,
-					char *const *command, pid_t pid, const struct id_set *cpus);
+					const struct session_options *options);
 
 struct session_outcome {
 	const struct plan *plan;

@@ -51,6 +51,9 @@ void session_free(struct session *session)
 	let_go(session);
 	launch_clear(&session->launch);
 	waiter_close(&session->waiter);
+	cgroups_close(&session->cgroups);
+	vec_free(&session->pids);
+	vec_free(&session->newcomers.unknown);
 	plan_clear(&session->plan);
 	topology_free(session->topology);
 	free(session);
@@ -90,9 +93,12 @@ struct error *session_step(struct session *session, bool *done)
 	const struct session_options *options = &session->options;
 	TRY(waiter_sleep(&session->waiter, nap_ms(session, clock_monotonic_ns())));
 	uint64_t now_ns = clock_monotonic_ns();
-	session->program_ended = options->command ? launch_has_exited(&session->launch)
-						  : !session->waiter.targets.count;
-	*done = session->program_ended || session->waiter.stop_signal ||
+	bool command_ended = options->command && launch_has_exited(&session->launch);
+	session->program_ended =
+		options->target.kind == TARGET_COMMAND
+			? command_ended
+			: options->target.ids.count && !session->waiter.targets.count;
+	*done = session->program_ended || command_ended || session->waiter.stop_signal ||
 		now_ns >= session->deadline_ns;
 	if (*done)
 		return NULL;
@@ -103,7 +109,8 @@ struct error *session_step(struct session *session, bool *done)
 		session->active_ns = now_ns;
 	TRY(process_until(session, now_ns - SETTLE_NS));
 	TRY(pipeline_survey(session->pipeline, session->processed_ns, false));
-	*done = pipeline_has_enough(session->pipeline);
+	TRY(session_follow_target(session, done));
+	*done |= pipeline_has_enough(session->pipeline);
 	if (now_ns - session->checkpoint_ns < CHECKPOINT_NS)
 		return NULL;
 	session->checkpoint_ns = now_ns;
@@ -142,7 +149,9 @@ struct error *session_stop(struct session *session)
 	struct session_outcome outcome = { &session->plan, pipeline_totals(pipeline),
 					   .ring_pages = session->rings.sample_pages,
 					   .lost_in_rings = lost_in_rings,
-					   .program_ended = session->program_ended };
+					   .program_ended =
+						   session->program_ended &&
+						   session->options.target.kind != TARGET_THREADS };
 	/* A CPU-wide timer counts every process's time. */
 	outcome.cpu_ns = session->counters.cpu_wide ? 0 : counted.cpu_ns;
 	close_events(session);

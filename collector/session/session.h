@@ -5,20 +5,20 @@
 #pragma once
 
 #include "collector/pipeline/pipeline.h"
+#include "collector/session/target.h"
 #include "collector/session/watch_symbol.h"
 #include "collector/source/plan.h"
 
 enum first_touch {
-	FIRST_TOUCH_ON_NUMA, /* if the machine has several nodes */
+	FIRST_TOUCH_ON_NUMA, /* if the machine has several nodes, and not all of it is sampled */
 	FIRST_TOUCH_ON,
 	FIRST_TOUCH_OFF,
 };
 
 struct session_options {
 	const char *output;
-	char *const *command; /* NULL to attach */
-	pid_t *pids;	      /* to attach to; a thread's id is replaced by its process's */
-	size_t pid_count;
+	struct target target;
+	char *const *command; /* may be NULL. Beside another target, it only sets the length. */
 	struct plan_request events;
 	struct watch_spec watch; /* if events.watch */
 	enum first_touch first_touch;

@@ -5,7 +5,6 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "collector/process/proc/proc.h"
-#include "collector/session/attach.h"
 #include "collector/session/describe.h"
 #include "collector/session/session_state.h"
 #include "collector/session/watch_launch.h"
@@ -15,30 +14,18 @@ enum {
 	QUEUE_BYTES = 80 << 20,
 };
 
-/* A launched program inherits our own affinity. */
-static struct error *find_target_cpus(struct session_options *options)
-{
-	AUTO_VEC pid_list tids = { 0 };
-	if (options->command)
-		TRY_ALLOC(vec_push(&tids, 0));
-	else
-		TRY(attach_list_threads(
-			&(struct attach_request){ options->pids, options->pid_count }, &tids));
-	VEC_FOREACH(tid, &tids)
-		proc_add_allowed_cpus(*tid, &options->events.target_cpus);
-	return NULL;
-}
-
 static struct error *make_plan(struct session *session)
 {
 	struct session_options *options = &session->options;
 	TRY(topology_read(&session->topology));
-	options->events.first_touch = options->first_touch == FIRST_TOUCH_ON ||
-				      (options->first_touch == FIRST_TOUCH_ON_NUMA &&
-				       topology_node_count(session->topology) > 1);
+	/* Trapping every page fault of a host would slow programs that nobody asked about. */
+	bool is_whole_host = options->target.kind == TARGET_CPUS && !options->target.cgroups;
+	options->events.first_touch =
+		options->first_touch == FIRST_TOUCH_ON ||
+		(options->first_touch == FIRST_TOUCH_ON_NUMA && !is_whole_host &&
+		 topology_node_count(session->topology) > 1);
 	node_watch_start(&session->node_watch, session->topology);
 	options->events.is_balanced = node_watch_is_balanced(&session->node_watch);
-	TRY(find_target_cpus(options));
 	return plan_build(&options->events, options->notes, &session->plan);
 }
 
@@ -46,7 +33,7 @@ static struct error *fork_program(struct session *session)
 {
 	const struct session_options *options = &session->options;
 	struct heap_options heap = { options->track_heap, options->paused };
-	if (options->track_heap || options->paused)
+	if (options->target.kind == TARGET_COMMAND && (options->track_heap || options->paused))
 		TRY(heap_create(&heap, options->notes, &session->heap));
 	return launch_fork(&session->launch, options->command,
 			   session->heap ? heap_environment(session->heap) : environ, NULL);
@@ -82,9 +69,20 @@ static struct inspector make_inspector(struct session *session)
 	return inspector;
 }
 
+static bool samples_kernel(const struct plan *plan)
+{
+	VEC_FOREACH(event, &plan->events)
+		if (event->role == EVENT_SAMPLES && !event->attr.exclude_kernel &&
+		    !event->only_counts_kernel)
+			return true;
+	return plan->breakpoint.source && !plan->breakpoint.attr.exclude_kernel;
+}
+
 static struct error *open_pipeline(struct session *session)
 {
 	const struct session_options *options = &session->options;
+	const struct target *target = &options->target;
+	session->descriptor_limit = counters_raise_limit();
 	TRY(output_create(options->output, OUTPUT_LIVE, &session->output));
 	struct pipeline_options pipeline = {
 		.db = output_db(session->output),
@@ -94,20 +92,25 @@ static struct error *open_pipeline(struct session *session)
 		.heap = session->heap,
 		.filter = { .paused = options->paused,
 			    .memory_only = true,
-			    .stop_after = options->stop_after },
+			    .stop_after = options->stop_after,
+			    .tids = target->kind == TARGET_THREADS ? &target->ids : NULL },
+		.is_host_wide = target->kind == TARGET_CPUS,
+		.descriptor_limit = session->descriptor_limit,
 		.node_watch = &session->node_watch,
 		.queue_bytes = QUEUE_BYTES,
 	};
 	TRY(pipeline_create(&pipeline, &session->pipeline));
 	TRY(pipeline_store_topology(session->pipeline));
-	TRY(describe_start(session->pipeline, &session->plan, options->command,
-			   options->command ? 0 : options->pids[0], &options->events.target_cpus));
+	if (samples_kernel(&session->plan))
+		TRY(pipeline_load_kernel_names(session->pipeline));
+	TRY(describe_start(session->pipeline, &session->plan, options));
 
-	session->descriptor_limit = counters_raise_limit();
 	size_t fixed = counters_needed(&session->plan, 0);
 	session->rings = (struct rings){ &session->plan, session->pipeline };
-	session->counters = (struct counters){ &session->rings, .most = SIZE_MAX };
-	if (!options->command)
+	session->counters =
+		(struct counters){ &session->rings, .most = SIZE_MAX, .tids = pipeline.filter.tids,
+				   .cpus = &target->cpus, .cgroups = &session->cgroups };
+	if (target->kind != TARGET_COMMAND)
 		session->counters.most =
 			session->descriptor_limit - MIN(session->descriptor_limit, fixed);
 	TRY(rings_open(&session->rings, options->ring_pages, options->notes));
@@ -115,7 +118,7 @@ static struct error *open_pipeline(struct session *session)
 	return pipeline_start(session->pipeline);
 }
 
-static struct error *plan_watch(struct session *session)
+struct error *session_plan_watch(struct session *session)
 {
 	const struct watch_spec *spec = &session->options.watch;
 	const struct watch_target *target = &session->watched;
@@ -132,12 +135,18 @@ static struct error *plan_watch(struct session *session)
 static struct error *watch_stopped_program(struct session *session)
 {
 	size_t first = session->plan.events.count;
-	TRY(plan_watch(session));
+	TRY(session_plan_watch(session));
 	AUTO_VEC pid_list tids = { 0 };
 	TRY(proc_threads(session->launch.pid, &tids));
 	VEC_FOREACH(tid, &tids)
 		TRY(counters_open(&session->counters, *tid, first, START_NOW));
 	return NULL;
+}
+
+static struct error *release_program(struct launch *launch)
+{
+	TRY(launch_release(launch));
+	return launch_check_exec(launch);
 }
 
 static struct error *start_program(struct session *session)
@@ -152,63 +161,34 @@ static struct error *start_program(struct session *session)
 		return error_wrap(error, "recording needs %zu file descriptors; raise 'ulimit -Hn'",
 				  counters_needed(&session->plan, 1));
 	TRY(error);
-	if (!session->options.events.watch) {
-		TRY(launch_release(launch));
-		return launch_check_exec(launch);
-	}
+	if (!session->options.events.watch)
+		return release_program(launch);
 	TRY(watch_launch_stop(launch, &session->options.watch, &session->watched));
 	error = watch_stopped_program(session);
 	(error ? watch_launch_abandon : watch_launch_resume)(launch);
 	return error;
 }
 
-/* A child that runs another program has something else at the watched address. */
-static bool has_watched_variable(void *context, pid_t pid)
+static struct error *start_attached(struct session *session)
 {
-	const struct session *session = context;
-	struct watch_target target = { 0 };
-	error_free(watch_resolve(&session->options.watch, pid, &target));
-	return target.address == session->watched.address;
-}
-
-static struct error *attach_to_process(struct session *session)
-{
-	const struct session_options *options = &session->options;
-	struct attach_request request = { options->pids, options->pid_count,
-					  session->descriptor_limit, .context = session };
-	if (options->events.watch) {
-		TRY(watch_resolve(&options->watch, options->pids[0], &session->watched));
-		TRY(plan_watch(session));
-		request.wants_child = has_watched_variable;
-	}
-	for (size_t i = 0; i < options->pid_count; i++) {
-		if (options->events.watch && !has_watched_variable(session, options->pids[i]))
-			return error_new(
-				"process %d does not have %s where process %d has it; watch each in a recording of its own",
-				options->pids[i], options->watch.symbol, options->pids[0]);
-		TRY(waiter_add_target(&session->waiter, options->pids[i]));
-	}
-	TRY(attach_all(&session->rings, &session->counters, &request, options->notes));
-	/* At once, to see the pages before automatic balancing moves any more of them. */
-	TRY(pipeline_survey(session->pipeline, 0, false));
-	if (!options->track_heap)
-		return NULL;
-	return notes_add(
-		options->notes,
-		"with -p, heap blocks cannot be traced to their allocation, so the heap is shown by the types and variables that the code reaches it through; launch the program to see its sites");
+	TRY(session_attach(session));
+	return session->options.command ? release_program(&session->launch) : NULL;
 }
 
 struct error *session_start(struct session *session)
 {
 	struct session_options *options = &session->options;
-	for (size_t i = 0; i < options->pid_count; i++)
-		TRY(attach_find_process(options->pids[i], &options->pids[i]));
+	bool is_launch = options->target.kind == TARGET_COMMAND;
+	if (is_launch) /* it inherits our own affinity */
+		proc_add_allowed_cpus(0, &options->events.target_cpus);
+	else
+		TRY(session_find_target(session));
 	TRY(make_plan(session));
 	if (options->command)
 		TRY(fork_program(session));
 	TRY(waiter_open(&session->waiter, session->launch.pid));
 	TRY(open_pipeline(session));
-	TRY(options->command ? start_program(session) : attach_to_process(session));
+	TRY(is_launch ? start_program(session) : start_attached(session));
 	output_confirm(session->output);
 	session->processed_ns = session->active_ns = clock_monotonic_ns();
 	session->deadline_ns =

@@ -25,6 +25,12 @@ struct session {
 	struct rings rings;
 	struct counters counters;
 	struct watch_target watched;
+	pid_list pids; /* the processes that were attached to at the start */
+	cgroup_list cgroups;
+	struct {
+		pid_list unknown; /* the user's processes that were not sampled at the last look */
+		uint64_t next_ns;
+	} newcomers;
 	size_t descriptor_limit;
 	uint64_t deadline_ns, checkpoint_ns, active_ns, processed_ns;
 	bool heap_busy, had_tracker, program_ended;
@@ -32,3 +38,14 @@ struct session {
 
 /* Takes in what the rings and the heap tracker have, without processing it. */
 MUST_CHECK struct error *session_gather(struct session *session);
+/* Adds the breakpoints for `watched` to the plan. */
+MUST_CHECK struct error *session_plan_watch(struct session *session);
+
+/* session_target.c: every target but a launched program. */
+
+/* Before the plan is made: finds the target, and tells the plan's request where it runs. */
+MUST_CHECK struct error *session_find_target(struct session *session);
+/* Opens its events, and tells the pipeline what is there. */
+MUST_CHECK struct error *session_attach(struct session *session);
+/* After each flush: takes in what has joined the target since. */
+MUST_CHECK struct error *session_follow_target(struct session *session, bool *is_gone);

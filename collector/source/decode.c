@@ -12,6 +12,8 @@ enum {
 static enum cpu_mode mode_of(const struct perf_record *record)
 {
 	uint16_t mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	if (mode == PERF_RECORD_MISC_GUEST_KERNEL)
+		return MODE_ELSEWHERE;
 	if (mode == PERF_RECORD_MISC_KERNEL || (int64_t)record->sample.ip < 0)
 		return MODE_KERNEL;
 	return mode == PERF_RECORD_MISC_USER || !mode ? MODE_USER : MODE_ELSEWHERE;

@@ -45,9 +45,17 @@ struct event {
 	bool marks_exact_ips;	 /* a sample so far had PERF_RECORD_MISC_EXACT_IP */
 
 	/* Only for the events of a plan. */
-	struct id_set cpus;	/* where to open it */
-	int leader;		/* the index in the plan of its group's leader, or -1 */
-	bool has_common_period; /* that of -c */
+	struct id_set cpus;	 /* where to open it */
+	int leader;		 /* the index in the plan of its group's leader, or -1 */
+	bool only_counts_kernel; /* its samples in kernel mode are only for the account of time */
+	bool has_common_period;	 /* that of -c */
 	bool takes_turns;  /* only one counter fits it, so opening it twice doubles no sample */
 	bool shares_traps; /* one access can give a sample of this event and of its neighbours */
 };
+
+/* It tells of the memory that samples hit, which any thread may map or first touch, on any CPU. */
+static inline bool event_is_background(const struct event *event)
+{
+	return event->role == EVENT_SIDE_BAND || event->role == EVENT_FIRST_TOUCH ||
+	       event->role == EVENT_FAULT_START;
+}

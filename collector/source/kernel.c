@@ -10,11 +10,23 @@
 #include "base/cleanup.h"
 #include "base/file.h"
 
-static int open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd)
+static int open_with_flags(const struct perf_event_attr *attr, int subject, int cpu, int group_fd,
+			   unsigned long flags)
 {
 	struct perf_event_attr copy = *attr; /* the kernel writes to it on E2BIG */
-	long fd = syscall(SYS_perf_event_open, &copy, pid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
+	long fd = syscall(SYS_perf_event_open, &copy, subject, cpu, group_fd,
+			  flags | PERF_FLAG_FD_CLOEXEC);
 	return fd < 0 ? -errno : (int)fd;
+}
+
+static int open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd)
+{
+	return open_with_flags(attr, pid, cpu, group_fd, 0);
+}
+
+int kernel_open_in_cgroup(const struct perf_event_attr *attr, int cgroup_fd, int cpu, int group_fd)
+{
+	return open_with_flags(attr, cgroup_fd, cpu, group_fd, PERF_FLAG_PID_CGROUP);
 }
 
 static bool succeeded(struct error *error)

@@ -31,6 +31,8 @@ void kernel_use(const struct kernel *kernel);
 /* A close-on-exec descriptor, or a negative errno. */
 int kernel_open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd);
 void kernel_read_facts(struct kernel_facts *facts);
+/* Like kernel_open_event, for the tasks of the cgroup that is open as `cgroup_fd`. */
+int kernel_open_in_cgroup(const struct perf_event_attr *attr, int cgroup_fd, int cpu, int group_fd);
 /* The event that takes the least rights: a disabled dummy, in user mode. */
 struct perf_event_attr kernel_least_event(void);
 

@@ -19,6 +19,7 @@ static const struct optional_field {
 	  .loss = "samples have no physical address, so nodes come from move_pages" },
 	{ PERF_SAMPLE_CALLCHAIN, .loss = "samples have no call chain" },
 	{ PERF_SAMPLE_REGS_USER, .loss = "samples have no registers" },
+	{ PERF_SAMPLE_REGS_INTR, .loss = "samples in the kernel have no address" },
 	{ .read_format = PERF_FORMAT_LOST },
 	{ PERF_SAMPLE_STACK_USER },
 	{ PERF_SAMPLE_DATA_PAGE_SIZE },

@@ -94,7 +94,7 @@ static struct error *plan_automatically(struct planner *planner)
 		error_free(error);
 		TRY(failure);
 		plan->events.count = 0;
-		plan->cpu_wide_only = false;
+		plan->cpu_wide_only = planner->request->cpu_wide;
 		plan->obstacle = (struct obstacle){ 0 };
 	}
 	TRY(cannot_sample(&source_timer, plan_source(planner, &source_timer)));
@@ -145,6 +145,7 @@ static struct error *add_side_band(struct planner *planner)
 		planner_event(planner, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, "dummy");
 	struct perf_event_attr *attr = &event.attr;
 	event.role = EVENT_SIDE_BAND;
+	attr->exclude_kernel = 1;
 	attr->sample_period = 1;
 	attr->mmap = attr->mmap2 = attr->mmap_data = attr->build_id = 1;
 	attr->comm = attr->comm_exec = attr->task = 1;

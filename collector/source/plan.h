@@ -17,6 +17,8 @@ struct plan_request {
 	uint64_t frequency_hz, period; /* 0: the source's default */
 	uint64_t ldlat_cycles;	       /* 0: the default */
 	struct id_set target_cpus;     /* where the program may run; empty if anywhere */
+	bool cpu_wide;		       /* the target is whatever runs on those CPUs */
+	bool kernel;		       /* sample kernel mode too */
 	bool call_chains;
 	uint32_t stack_bytes; /* with call_chains: to copy and unwind; 0 to follow frame pointers */
 	bool first_touch;
@@ -35,9 +37,9 @@ struct plan {
 	 */
 	VEC(struct event) events;
 	const struct source *source;
-	char *reason;		  /* why auto came to this source; NULL if it was asked for */
-	struct id_set cpus;	  /* online */
-	bool cpu_wide_only;	  /* the kernel refuses these events per task */
+	char *reason;	    /* why auto came to this source; NULL if it was asked for */
+	struct id_set cpus; /* online */
+	bool cpu_wide_only; /* that was asked for, or the kernel refuses these events per task */
 	struct obstacle obstacle; /* after a failure, what was in the way, if its kind is set */
 	struct event breakpoint;  /* what plan_add_watch copies */
 };

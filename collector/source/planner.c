@@ -13,7 +13,7 @@ struct planner planner_start(const struct plan_request *request, struct notes *n
 {
 	struct planner planner = { .request = request, .plan = plan, .notes = notes };
 	kernel_read_facts(&planner.facts);
-	*plan = (struct plan){ .cpus = planner.facts.online };
+	*plan = (struct plan){ .cpus = planner.facts.online, .cpu_wide_only = request->cpu_wide };
 	return planner;
 }
 
@@ -30,7 +30,7 @@ struct event planner_event(const struct planner *planner, uint32_t type, uint64_
 			.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
 				       PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST,
 			.sample_id_all = 1,
-			.exclude_kernel = 1,
+			.exclude_kernel = !planner->request->kernel,
 			.exclude_hv = 1,
 			.use_clockid = 1,
 			.clockid = CLOCK_MONOTONIC,
@@ -103,8 +103,8 @@ struct id_set planner_target_cpus(const struct planner *planner)
 uint64_t planner_cpu_budget_hz(const struct planner *planner)
 {
 	/* CPU-wide events also deliver the samples of other programs, from every CPU. */
-	struct id_set cpus =
-		planner->plan->cpu_wide_only ? planner->plan->cpus : planner_target_cpus(planner);
+	bool has_bystanders = planner->plan->cpu_wide_only && !planner->request->cpu_wide;
+	struct id_set cpus = has_bystanders ? planner->plan->cpus : planner_target_cpus(planner);
 	uint64_t stack_bytes = planner->request->stack_bytes;
 	uint64_t budget_hz = MIN(COLLECTOR_BUDGET_HZ, COLLECTOR_BUDGET_BYTES / MAX(stack_bytes, 1));
 	return MAX(budget_hz / (uint64_t)MAX(id_set_count(&cpus), 1), LOWEST_BUDGET_HZ);
@@ -133,13 +133,15 @@ void planner_ask_context(const struct planner *planner, struct event *event, boo
 	event->unwinds = planner->request->stack_bytes && event->role == EVENT_SAMPLES;
 	if (event->unwinds)
 		planner_ask_stack(event, planner->request->stack_bytes);
+	/* In the kernel, they tell whose page fault it is working on. */
+	all_registers |= planner->request->kernel && event->role == EVENT_SAMPLES;
 	attr->sample_regs_user = all_registers || event->unwinds ? SAMPLE_GENERAL_REGISTERS_MASK
 								 : SAMPLE_STACK_POINTER_MASK;
 	if (attr->sample_regs_user)
 		attr->sample_type |= PERF_SAMPLE_REGS_USER;
 	if (planner->request->call_chains) {
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-		attr->exclude_callchain_kernel = 1;
+		attr->exclude_callchain_kernel = !planner->request->kernel;
 	}
 }
 

@@ -163,6 +163,9 @@ CREATE TEMP VIEW walk_fields AS SELECT NULL AS walk_id, NULL AS field_id WHERE 0
 
 CREATE TEMP VIEW spaces AS SELECT *, NULL AS program_id FROM main.spaces;
 
+CREATE TEMP VIEW titles AS
+SELECT NULL AS space_id, NULL AS title, NULL AS cgroup, NULL AS inner_pid WHERE 0;
+
 CREATE TEMP VIEW steps AS SELECT NULL AS instruction_id, NULL AS register, NULL AS value WHERE 0;
 
 CREATE TEMP VIEW jit_names AS SELECT NULL AS instruction_id, NULL AS function WHERE 0;

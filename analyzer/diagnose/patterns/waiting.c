@@ -18,6 +18,7 @@ struct data_parts {
 	double waiting, unjudged;
 	double delayed;	   /* arithmetic that may be waiting for its loads */
 	double of_samples; /* that time, as a share of the chosen samples */
+	double in_kernel;  /* the same for the kernel's own accesses, which are not judged */
 };
 
 static struct error *divide_data(struct report *report, double contended, struct data_parts *parts)
@@ -26,9 +27,12 @@ static struct error *divide_data(struct report *report, double contended, struct
 	AUTO_ROWS struct db_rows sums = { 0 };
 	TRY(db_query(report->db, &sums, sql_waiting_sums,
 		     DB_INT(report->metric.traits.measures_time)));
-	if (!db_next(&sums) || db_real(&sums, "data") <= 0)
+	if (!db_next(&sums))
 		return db_rows_error(&sums);
+	parts->in_kernel = report_share(report, db_real(&sums, "kernel_data"));
 	double data = db_real(&sums, "data");
+	if (data <= 0)
+		return NULL;
 	parts->of_samples = report_share(report, data);
 	parts->waiting = fmin(db_real(&sums, "waiting") / data + contended / parts->of_samples, 1);
 	parts->delayed = db_real(&sums, "delayed") / data;
@@ -101,10 +105,11 @@ static struct error *judge(struct report *report, double contended, struct waiti
 		return tell_main_wait(report, text, &waiting->verdict);
 	}
 	double data = is_of_all ? account_share(&account, ACCOUNT_DATA) : parts.of_samples;
-	double share = data * parts.waiting, open = data * (parts.unjudged + parts.delayed);
+	double share = data * parts.waiting,
+	       open = data * (parts.unjudged + parts.delayed) + parts.in_kernel;
 	if (is_of_all)
 		open += account_share(&account, ACCOUNT_UNKNOWN);
-	waiting->is_minor = share + open / 2 < BOUND_SHARE;
+	waiting->is_minor = share + (open + parts.in_kernel) / 2 < BOUND_SHARE;
 	if (is_of_all && (waiting->is_minor || parts.unjudged <= MOST_UNJUDGED_PART))
 		waiting->share = share;
 	AUTO_FREE char *amount =

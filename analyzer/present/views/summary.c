@@ -5,6 +5,7 @@
 #include "analyzer/diagnose/trial/suggestion.h"
 #include "analyzer/present/account_table.h"
 #include "analyzer/present/object_ranking.h"
+#include "analyzer/present/program_sums.h"
 #include "analyzer/present/trust.h"
 #include "analyzer/present/view.h"
 #include "analyzer/present/views/summary.sql.h"
@@ -146,6 +147,7 @@ static struct error *build(struct report *report, const char *operand, struct do
 	TRY(findings_collect(report, &findings));
 	TRY(describe_waiting(&findings.waiting, document));
 	TRY(account_table_add(report, findings.waiting.share, document));
+	TRY(program_sums_add_headline(report, document));
 	struct table *objects;
 	TRY(view_add_ranking(document, MAIN_TABLE, columns, OBJECTS_ON_SCREEN, &objects));
 	TRY(object_ranking_add(report, objects));

@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 
 #include "base/cursor.h"
@@ -81,6 +82,7 @@ static struct error *read_maps_unless_gone(pid_t tid, struct proc_maps *maps)
 	struct error *error = proc_maps_read(tid, maps);
 	if (error == &error_no_memory)
 		return error;
+	maps->is_denied = error && error->code == EACCES;
 	error_free(error);
 	return NULL;
 }
@@ -150,6 +152,36 @@ struct error *proc_threads(pid_t pid, pid_list *tids)
 	return list_numbered(path, tids);
 }
 
+struct error *proc_processes(pid_list *pids)
+{
+	TRY(list_numbered("/proc", pids));
+	pid_t own = getpid();
+	for (size_t i = pids->count; i--;)
+		if (pids->items[i] == own)
+			vec_remove(pids, i, 1);
+	return NULL;
+}
+
+static bool read_status(struct stat *status, pid_t pid, const char *file)
+{
+	char path[48];
+	snprintf(path, sizeof(path), "/proc/%d/%s", pid, file);
+	return stat(path, status) == 0;
+}
+
+bool proc_belongs_to(pid_t pid, uid_t user)
+{
+	struct stat status;
+	return read_status(&status, pid, "") && status.st_uid == user;
+}
+
+bool proc_sees_all_processes(void)
+{
+	const ino_t first_namespace = 0xeffffffc; /* the kernel's PROC_PID_INIT_INO */
+	struct stat status;
+	return !read_status(&status, getpid(), "ns/pid") || status.st_ino == first_namespace;
+}
+
 struct kinship {
 	pid_t parent, child;
 };
@@ -157,11 +189,11 @@ struct kinship {
 struct error *proc_add_descendants(pid_list *pids)
 {
 	AUTO_VEC pid_list all = { 0 };
-	TRY(list_numbered("/proc", &all));
+	TRY(proc_processes(&all));
 	AUTO_VEC VEC(struct kinship) family = { 0 };
 	VEC_FOREACH(pid, &all) {
 		struct proc_stat stat;
-		if (*pid != getpid() && proc_stat_read(*pid, *pid, &stat))
+		if (proc_stat_read(*pid, *pid, &stat))
 			TRY_ALLOC(vec_push(&family, (struct kinship){ stat.parent, *pid }));
 	}
 	for (size_t i = 0; i < pids->count; i++) {
@@ -221,6 +253,7 @@ const struct inspector proc_inspector = {
 	.list_threads = proc_threads,
 	.read_stat = proc_stat_read,
 	.read_times = proc_process_times,
+	.read_identity = proc_read_identity,
 	.stolen_ns = proc_stolen_ns,
 	.read_maps = read_maps_unless_gone,
 	.program_path = proc_program_path,

@@ -24,6 +24,12 @@ struct cursor proc_status_line(const char *status, const char *label);
 MUST_CHECK struct error *proc_process_of(pid_t tid, pid_t *pid);
 /* Appends the threads; none if the process is gone. */
 MUST_CHECK struct error *proc_threads(pid_t pid, pid_list *tids);
+/* Fills an empty list with every process but our own. */
+MUST_CHECK struct error *proc_processes(pid_list *pids);
+/* By its effective user. */
+bool proc_belongs_to(pid_t pid, uid_t user);
+/* False inside a pid namespace. */
+bool proc_sees_all_processes(void);
 /* Appends all descendants of the listed processes, parents first, but never ourselves. */
 MUST_CHECK struct error *proc_add_descendants(pid_list *pids);
 /* Adds the CPUs that a thread may run on, or we for 0. None if it is gone. */
@@ -37,8 +43,10 @@ MUST_CHECK struct error *proc_entry_point(pid_t pid, uint64_t *entry);
 /* Returns how many bytes it copied. If none, errno says why. */
 size_t proc_read_memory(pid_t tid, uint64_t address, void *buffer, size_t size);
 /* process_times.c: the inspector's `read_times` and `stolen_ns`. */
-bool proc_process_times(pid_t pid, struct process_times *times);
+bool proc_process_times(pid_t id, bool is_thread, struct process_times *times);
 uint64_t proc_stolen_ns(void);
+/* identity.c: the inspector's `read_identity`. */
+bool proc_read_identity(pid_t pid, struct process_identity *identity);
 /* thread_pointer.c: the thread's fs base, or 0. */
 uint64_t proc_thread_pointer(pid_t tid);
 /* temporary_folder.c: the inspector's `open_temporary_folder`. */

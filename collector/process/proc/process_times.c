@@ -37,11 +37,12 @@ static struct cpu_time read_pair(struct cursor *fields, uint64_t faults)
 	return (struct cpu_time){ user_ns, read_ns(fields), faults };
 }
 
-bool proc_process_times(pid_t pid, struct process_times *times)
+bool proc_process_times(pid_t id, bool is_thread, struct process_times *times)
 {
 	AUTO_FREE char *text = NULL;
 	size_t size = 0;
-	error_free(file_read(&text, &size, "/proc/%d/stat", pid));
+	error_free(is_thread ? file_read(&text, &size, "/proc/%d/task/%d/stat", id, id)
+			     : file_read(&text, &size, "/proc/%d/stat", id));
 	struct proc_stat stat;
 	if (!text || !proc_stat_parse(text, size, &stat))
 		return false;
@@ -53,6 +54,8 @@ bool proc_process_times(pid_t pid, struct process_times *times)
 	times->parent = stat.parent;
 	times->own = read_pair(&fields, own_faults);
 	times->reaped = read_pair(&fields, reaped_faults);
+	if (is_thread) /* those are its whole process's */
+		times->reaped = (struct cpu_time){ 0 };
 	skip_fields(&fields, FIELDS_FROM_TIMES_TO_START);
 	times->started_ns = read_ns(&fields);
 	skip_fields(&fields, 1); /* the virtual size */

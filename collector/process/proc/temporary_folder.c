@@ -23,7 +23,7 @@ static int64_t start_time_ns(pid_t pid)
 {
 	struct process_times times;
 	struct timespec up;
-	if (!proc_process_times(pid, &times) || clock_gettime(CLOCK_BOOTTIME, &up))
+	if (!proc_process_times(pid, false, &times) || clock_gettime(CLOCK_BOOTTIME, &up))
 		return 0;
 	return clock_wall_ns() - clock_ns_of(up) + (int64_t)times.started_ns;
 }

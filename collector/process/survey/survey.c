@@ -102,7 +102,7 @@ static struct error *begin_round(struct survey *survey, size_t most_threads)
 	survey->turns.count = survey->done = survey->residents.round.count = 0;
 	MAP_FOREACH(struct process, process, &survey->tasks->processes)
 		TRY_ALLOC(
-			process->pid <= 0 ||
+			process->pid <= 0 || process->is_hidden ||
 			vec_push(&survey->turns,
 				 (struct survey_turn){ process->pid,
 						       tasks_live_tid(survey->tasks, process->pid),

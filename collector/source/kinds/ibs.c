@@ -94,9 +94,11 @@ static struct error *settle_scope(struct planner *planner, const struct pmu *pmu
 			return NULL;
 		TRY(pmu_set(pmu, "swfilt", 0, &event->attr));
 	}
+	if (event->attr.exclude_user || event->attr.exclude_kernel)
+		TRY(notes_add(
+			planner->notes,
+			"this kernel's IBS has no user-mode filter, so samples include kernel mode"));
 	event->attr.exclude_user = event->attr.exclude_kernel = 0;
-	TRY(notes_add(planner->notes,
-		      "this kernel's IBS has no user-mode filter, so samples include kernel mode"));
 	if (try_scope(planner, *event) != EINVAL)
 		return NULL;
 	planner->plan->cpu_wide_only = true;

@@ -1,6 +1,7 @@
 /* A timer with the user registers, from which collector/recover works out the access. */
 #include <inttypes.h>
 
+#include "base/arch/abi.h"
 #include "base/clock.h"
 #include "base/number.h"
 #include "collector/source/kinds/kinds.h"
@@ -33,12 +34,22 @@ static struct error *fix_period(struct planner *planner, struct event *event)
 static struct error *add_timer(struct planner *planner, const struct pmu *pmu, struct event *event)
 {
 	(void)pmu;
-	if (!event->attr.exclude_kernel)
-		return error_new("the timer can decode only user mode");
 	if (planner->facts.cpu.vendor == CPU_NOT_X86)
 		return planner_obstacle(planner, "hardware", "only x86-64 instructions are decoded",
 					"use --source faults or --watch");
 	event->source = &source_timer;
+	struct perf_event_attr *attr = &event->attr;
+	if (!attr->exclude_kernel && event->role == EVENT_SAMPLES) {
+		attr->sample_type |= PERF_SAMPLE_REGS_INTR;
+		attr->sample_regs_intr = SAMPLE_GENERAL_REGISTERS_MASK;
+	}
+	/* Nobody keeps books of the kernel's time for some CPUs' or cgroups' tasks, less our own.
+	 */
+	if (planner->request->cpu_wide) {
+		event->only_counts_kernel = attr->exclude_kernel;
+		attr->exclude_kernel = 0;
+		attr->exclude_idle = 1;
+	}
 	planner_ask_context(planner, event, true);
 	planner_ask_stack(event, STACK_BYTES);
 	/* Half the budget: recovering an access takes longer than reading one. */

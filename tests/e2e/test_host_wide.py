@@ -1,0 +1,145 @@
+"""Whole hosts, CPUs and cgroups. Only the guest may be sampled CPU-wide."""
+
+import pytest
+
+import guest
+from harness import Capture, compile_program, run, workload
+
+TOUCH = workload("touch")
+CONTAINER = "docker-3f9a1c77e2b04d5588aa.scope"
+# Two programs at one path. The second is in a container: its file exists in no other namespace.
+SERVICES = f"""
+    set -e
+    mount -t cgroup2 none /sys/fs/cgroup; cd /sys/fs/cgroup
+    mkdir -p system.slice/web.service system.slice/{CONTAINER}/inner system.slice/job.service
+    cd - >/dev/null; mkdir /tmp/app; mkfifo ready go
+    enter() {{ echo $BASHPID >/sys/fs/cgroup/system.slice/$1/cgroup.procs; }}
+    cp $BUILT/web /tmp/app/server
+    (enter web.service; exec taskset -c 0 /tmp/app/server) >ready & web=$!
+    read <ready
+    (enter {CONTAINER}/inner; exec taskset -c 1 unshare -mpf --kill-child sh -c "
+        mount -t tmpfs none /tmp/app; cp $BUILT/database /tmp/app/server; exec /tmp/app/server"
+    ) >ready & box=$!
+    read <ready
+    echo $web $(cat /proc/$box/task/$box/children)
+
+    loadstone record -o all.db -a -- sleep 1
+    loadstone record -o container.db -G 3f9a1c77e2b0 --duration 0.7
+    loadstone record -o cpu.db -C 0 --duration 0.5 --no-analyze
+    kill -9 $web $box; wait
+
+    # Children that were there and end at once, and others that enter the cgroup and exec.
+    (enter job.service; exec {TOUCH} children 2 30) <go >ready & job=$!
+    exec 3>go; read <ready
+    loadstone record -o job.db --source faults -G job --no-analyze -- bash -c "
+        echo >&3; {TOUCH} threads 1 99
+        (echo \\$BASHPID >/sys/fs/cgroup/system.slice/job.service/cgroup.procs
+         exec {TOUCH} forks 3 20)
+        while ! rmdir /sys/fs/cgroup/system.slice/job.service 2>/dev/null; do sleep 0.1; done
+        sleep 0.3"
+    rm ready go
+    loadstone record -o kernel.db -a --kernel --no-analyze -- {workload("kernel_work")} 25
+"""
+WITH_PERFMON = ("setpriv --reuid 65534 --regid 65534 --clear-groups --inh-caps +perfmon"
+                " --ambient-caps +perfmon")
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    built = tmp_path_factory.mktemp("built")
+    for name, hot in (("web", "sessions"), ("database", "buffers")):
+        compile_program(built / name, "targets/service.c", flags=("-O2", "-g", f"-DHOT={hot}"))
+    found = guest.boot(tmp_path_factory.mktemp("guest"), {
+        "services": guest.Job(f"BUILT={built}\n{SERVICES}"),
+        "user": guest.Job("loadstone record -a -- true", root=False),
+        "perfmon": guest.Job(f"""
+            {built}/web >/dev/null & web=$!
+            {WITH_PERFMON} loadstone record -a --kernel --no-analyze --duration 0.3; kill $web"""),
+        "boxed": guest.Job(f"""
+            {built}/web >/dev/null & web=$!
+            unshare -pf --mount-proc loadstone record -a --no-analyze --duration 0.3; kill $web"""),
+    }, readable=[built])
+    return found
+
+
+def named(results, name):
+    capture = results["services"].capture(name)
+    run("analyze", "-i", capture.path)
+    return Capture(capture.path)
+
+
+def pids(results):
+    return [int(word) for word in results["services"].stdout.split()]
+
+
+def hot_globals(capture):
+    """Of each process that has 50 samples in globals: the hottest, and its nodes."""
+    return {pid: (name, nodes) for pid, name, nodes, _ in capture.rows(
+        "SELECT pid, object, nodes, max(n) FROM (SELECT pid, object, count(*) AS n,"
+        " group_concat(DISTINCT mem_node) AS nodes FROM samples WHERE object_kind = 'global'"
+        " GROUP BY 1, 2) WHERE n >= 50 GROUP BY 1")}
+
+
+def test_a_whole_host_gives_each_programs_global_and_node(results):
+    capture, (web, database) = results["services"].capture("all.db"), pids(results)
+    assert hot_globals(capture) == {web: ("sessions", "0"), database: ("buffers", "1")}
+    assert capture.count("comm = 'loadstone' OR pid = 0 OR ip < 0") == 0
+    rows = {row["pid"]: row for row in capture.report("processes")["rows"]}
+    assert [(rows[pid]["inner_pid"], rows[pid]["cgroup"]) for pid in (web, database)] == [
+        (None, "/system.slice/web.service"), (1, f"/system.slice/{CONTAINER}/inner")]
+
+
+def test_two_builds_at_one_path_are_two_programs(results):
+    rows = results["services"].capture("all.db").report("programs")["rows"][:2]
+    assert {(row["program"], row["object"]) for row in rows} == {
+        ("/tmp/app/server", "sessions"), ("/tmp/app/server", "buffers")}
+
+
+def test_the_time_of_a_whole_host_is_that_of_its_samples(results):
+    capture = results["services"].capture("all.db")
+    parts = dict(capture.rows("SELECT part, samples FROM account"))
+    assert sum(parts.values()) - parts["kernel"] <= capture.count() <= sum(parts.values())
+    assert capture.value("SELECT cpu_ns FROM captures") == sum(parts.values()) * 10**6
+
+
+def test_a_cgroup_gives_nothing_from_outside(results):
+    capture, (_, database) = results["services"].capture("container.db"), pids(results)
+    assert hot_globals(capture) == {database: ("buffers", "1")}
+    assert capture.rows("SELECT pid FROM samples UNION SELECT pid FROM threads") == [(database,)]
+
+
+def test_chosen_cpus_give_only_what_ran_there(results):
+    capture, (web, database) = results["services"].capture("cpu.db"), pids(results)
+    assert capture.rows("SELECT DISTINCT cpu FROM samples") == [(0,)]
+    assert capture.count("pid = ?", web) > 50
+    assert not capture.rows("SELECT 1 FROM threads WHERE pid = ?", database)
+
+
+def test_processes_that_end_start_and_exec_keep_their_names(results):
+    capture = named(results, "job.db")
+    assert capture.rows("SELECT comm, count(*) FROM samples WHERE object = 'pages' GROUP BY pid"
+                        " ORDER BY 2") == [("touch", 20)] * 3 + [("touch", 30)] * 2
+    assert "its cgroup was removed" in results["services"].stderr
+
+
+def test_the_kernels_samples_have_functions_globals_and_the_programs_buffers(results):
+    capture = named(results, "kernel.db")
+    assert capture.count("ip < 0") > 200
+    assert capture.share("function NOTNULL", among="ip < 0") > 0.9
+    done = set(capture.rows("SELECT object, op FROM samples WHERE ip < 0"
+                            " AND object_kind = 'global' AND comm = 'kernel_work'"))
+    assert {("inbox", "store"), ("outbox", "load"), ("fresh", "store")} <= done
+    assert not {("inbox", "load"), ("fresh", "load")} & done
+    assert capture.count("object_kind = 'kernel' AND variable NOTNULL") > 0
+
+
+def test_a_missing_right_names_the_least_change(results):
+    assert results["user"].status == 125
+    assert "perf_event_paranoid=0`, or give loadstone CAP_PERFMON" in results["user"].stderr
+    said = results["perfmon"].stderr
+    assert "give loadstone CAP_SYS_PTRACE" in said and "give loadstone CAP_SYSLOG" in said
+
+
+def test_processes_outside_our_pid_namespace_are_left_out(results):
+    assert "--pid=host" in results["boxed"].stderr
+    assert results["boxed"].capture().count() == 0
