@@ -30,7 +30,7 @@ SELECT share(s.cost) AS share, share_error(s.cost, s.variance) AS share_error,
        p.pid, p.inner_pid, p.comm, p.program, p.build_id, p.title, p.cgroup,
        coalesce(basename(p.program), p.comm) AS name, coalesce(p.title, p.comm) AS shown_title,
        iif((SELECT min(cgroup) < max(cgroup) FROM process_rows),
-           coalesce(nullif(basename(p.cgroup), ''), p.cgroup), NULL) AS shown_cgroup,
+           replace(p.cgroup, '/system.slice/', ''), NULL) AS shown_cgroup,
        s.remote_share, s.object_id, o.name AS object, o.variable, o.label AS object_label,
        s.object_share
 FROM sums s

@@ -365,6 +365,9 @@ struct error *pipeline_adopt_running(struct pipeline *pipeline, pid_t pid, enum 
 	pipeline->flushing = true;
 	struct error *error = adopt_running_process(&pipeline->side_band, pid, 0);
 	pipeline->flushing = false;
+	struct process *process = tasks_process(&pipeline->tasks, pid);
+	if (process)
+		process->is_in_cgroup = true;
 	pipeline->totals.tasks = pipeline->tasks.totals.seen;
 	return error;
 }

@@ -51,6 +51,22 @@ static bool repeats_last_trap(struct task *task, const struct known_event *known
 	return false;
 }
 
+/* A process that has gone is taken to be where it was, or where its parent was. */
+static bool is_in_wanted_cgroup(const struct sample_filter *filter, const struct tasks *tasks,
+				pid_t pid, uint64_t time_ns)
+{
+	const uint64_t pause_ns = 40 * NS_PER_MS;
+	struct process *process = tasks_process(tasks, pid);
+	struct process_identity identity;
+	if (process && time_ns >= process->cgroup_due_ns) {
+		process->cgroup_due_ns = time_ns + pause_ns;
+		if (tasks->spaces->inspector->read_identity(pid, &identity))
+			process->is_in_cgroup =
+				filter->wants_cgroup(filter->context, identity.cgroup);
+	}
+	return process && process->is_in_cgroup;
+}
+
 struct error *sample_filter_check(const struct sample_filter *filter, const struct side_band *band,
 				  const struct known_event *known, struct task *task,
 				  const struct perf_record *record, bool *unwanted)
@@ -58,6 +74,8 @@ struct error *sample_filter_check(const struct sample_filter *filter, const stru
 	assert(!filter->paused || band->heap);
 	const struct event *event = &known->event;
 	*unwanted = (band->held_pid && task->pid == band->held_pid) || event->role == EVENT_LEADER;
+	if (!*unwanted && filter->wants_cgroup)
+		*unwanted = !is_in_wanted_cgroup(filter, band->tasks, task->pid, record->time_ns);
 	if (!*unwanted && !event_is_background(event))
 		*unwanted = (filter->tids && !pid_list_has(filter->tids, task->tid)) ||
 			    (filter->paused &&

@@ -10,6 +10,9 @@ struct sample_filter {
 	bool memory_only;     /* of a source that samples any instruction, only count the others */
 	uint64_t stop_after;  /* samples; 0 for no limit */
 	const pid_list *tids; /* keep only these threads' samples; NULL for any */
+	/* If set, keep only the samples of processes whose cgroup it wants. Needs an inspector. */
+	bool (*wants_cgroup)(const void *context, const char *path);
+	const void *context;
 };
 
 static inline bool sample_filter_has_enough(const struct sample_filter *filter, uint64_t samples)

@@ -198,9 +198,11 @@ struct error *tasks_fork(struct tasks *tasks, const struct perf_record *record)
 		      !(record->misc & PERF_RECORD_MISC_FORK_EXEC);
 	if (copies && parent)
 		model.memory.thread_pointer = parent->memory.thread_pointer;
+	bool is_in_cgroup = parent_process && parent_process->is_in_cgroup;
 	struct process *process;
 	TRY(find_process(tasks, record->pid, copies ? parent_process->space : NULL, record->time_ns,
 			 &process));
+	process->is_in_cgroup = is_in_cgroup;
 	struct task *task;
 	return add_task(tasks, process, &model, parent ? parent->phase->comm : NULL, &task);
 }
@@ -247,6 +249,7 @@ struct error *tasks_exec(struct tasks *tasks, const struct perf_record *record)
 	space->main_task_id = task->id;
 	space_release(process->space);
 	process->space = space;
+	process->cgroup_due_ns = 0;
 	TRY(begin_phase(task, space, record->comm, record->time_ns));
 	return store(tasks, task);
 }

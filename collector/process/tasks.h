@@ -68,6 +68,8 @@ struct process {
 	struct space *space;
 	unsigned live_tasks;
 	bool is_hidden;
+	bool is_in_cgroup; /* see pipeline/sample_filter.c */
+	uint64_t cgroup_due_ns;
 };
 
 struct task_totals {

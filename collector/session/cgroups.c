@@ -5,11 +5,13 @@
 #include <fts.h>
 #include <limits.h>
 #include <mntent.h>
+#include <sched.h>
 #include <stdio.h>
 
 #include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "collector/source/kernel.h"
 
 enum {
 	SHORTEST_CONTAINER_ID = 12, /* as `docker ps` prints it */
@@ -127,6 +129,7 @@ static struct error *add(char *root, const char *name, cgroup_list *list)
 		cgroup_clear(&list->items[i]);
 		vec_remove(list, i, 1);
 	}
+	new.path = new.folder + strlen(root);
 	new.fd = open(new.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (new.fd < 0)
 		return error_errno(errno, "cannot open the cgroup %s", new.folder);
@@ -184,4 +187,23 @@ bool cgroups_are_gone(const cgroup_list *list)
 		if (faccessat(cgroup->fd, "cgroup.procs", F_OK, 0) == 0 || errno != ENOENT)
 			return false;
 	return list->count;
+}
+
+bool cgroups_confine_events(const cgroup_list *list)
+{
+	struct perf_event_attr attr = kernel_least_event();
+	VEC_FOREACH(cgroup, list) {
+		AUTO_CLOSE int fd = kernel_open_in_cgroup(&attr, cgroup->fd, sched_getcpu(), -1);
+		if (fd < 0)
+			return false;
+	}
+	return true;
+}
+
+bool cgroups_hold(const void *list, const char *path)
+{
+	VEC_FOREACH(cgroup, (const cgroup_list *)list)
+		if (is_within(path, cgroup->path))
+			return true;
+	return false;
 }

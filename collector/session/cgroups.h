@@ -6,6 +6,7 @@
 struct cgroup {
 	int fd;
 	char *folder;
+	const char *path; /* the end of that, as /proc/PID/cgroup spells it */
 };
 
 typedef VEC(struct cgroup) cgroup_list;
@@ -20,3 +21,10 @@ void cgroups_close(cgroup_list *list);
 MUST_CHECK struct error *cgroups_list_processes(const cgroup_list *list, pid_list *pids);
 /* Whether there were some, and all have been removed. */
 bool cgroups_are_gone(const cgroup_list *list);
+/*
+ * False if the kernel cannot confine events to one of them: it lacks CONFIG_CGROUP_PERF, or no
+ * controller has been enabled since it booted, as systemd and container runtimes would have done.
+ */
+bool cgroups_confine_events(const cgroup_list *list);
+/* Whether a path as in /proc/PID/cgroup is inside one of the list. */
+bool cgroups_hold(const void *list, const char *path);

@@ -77,12 +77,6 @@ static struct error *open_one(const struct opening *opening, size_t index)
 							: open_event(opening, &attr, group_fd);
 	if (fd == -ESRCH || fd == -EMFILE)
 		return error_errno(-fd, "cannot open %s", event->name);
-	/* The same event was opened in a trial, so the cgroup is at fault. */
-	if (fd < 0 && opening->cgroup)
-		return error_errno(
-			-fd,
-			"cannot sample the cgroup %s, which needs a kernel with CONFIG_CGROUP_PERF and its perf_event controller",
-			opening->cgroup->folder);
 	if (fd < 0)
 		return kernel_explain_refusal(&attr, opening->tid, -fd);
 	counters->list.items[counters->list.count++] =
@@ -136,14 +130,15 @@ struct error *counters_open(struct counters *counters, pid_t tid, size_t first,
 		TRY(pipeline_add_event(counters->rings->pipeline,
 				       &plan->events.items[counters->registered], &index));
 	counters->cpu_wide = tid == ALL_TASKS;
-	const struct cgroup *cgroups = counters->cgroups->items;
+	const cgroup_list *cgroups = counters->cgroups;
 	/* CPU-wide, nothing is inherited, and a sample should not come before its mapping. */
 	for (int pass = 0; pass <= 1; pass++)
-		for (size_t i = 0; i < MAX(counters->cgroups->count, 1); i++)
+		for (size_t i = 0; i < (cgroups ? cgroups->count : 1); i++)
 			ID_SET_FOREACH(cpu, &plan->cpus)
-				TRY(open_on_cpu(&(struct opening){ counters, tid, start, cpu,
-								   cgroups ? cgroups + i : NULL },
-						first, pass != counters->cpu_wide));
+				TRY(open_on_cpu(
+					&(struct opening){ counters, tid, start, cpu,
+							   cgroups ? &cgroups->items[i] : NULL },
+					first, pass != counters->cpu_wide));
 	return NULL;
 }
 

@@ -11,12 +11,11 @@ struct counter {
 
 struct counters {
 	const struct rings *rings;
-	size_t registered;    /* the plan's events that the pipeline has been told of */
-	size_t most;	      /* descriptors that may be spent here */
-	const pid_list *tids; /* the only threads to sample; NULL for any */
-	/* These narrow CPU-wide events, unless they are empty. */
-	const struct id_set *cpus;
-	const cgroup_list *cgroups;
+	size_t registered;	    /* the plan's events that the pipeline has been told of */
+	size_t most;		    /* descriptors that may be spent here */
+	const pid_list *tids;	    /* the only threads to sample; NULL for any */
+	const struct id_set *cpus;  /* the only ones for CPU-wide samples, unless it is empty */
+	const cgroup_list *cgroups; /* to confine CPU-wide events to; may be NULL */
 	bool cpu_wide;
 	VEC(struct counter) list;
 };

@@ -99,6 +99,14 @@ static struct error *open_pipeline(struct session *session)
 		.node_watch = &session->node_watch,
 		.queue_bytes = QUEUE_BYTES,
 	};
+	bool confines = session->cgroups.count && cgroups_confine_events(&session->cgroups);
+	if (session->cgroups.count && !confines) {
+		pipeline.filter.wants_cgroup = cgroups_hold;
+		pipeline.filter.context = &session->cgroups;
+		TRY(notes_add(
+			options->notes,
+			"the kernel has no perf_event controller for this cgroup, so all CPUs are sampled and other processes dropped; for 50 ms after a process enters or leaves it, that can err"));
+	}
 	TRY(pipeline_create(&pipeline, &session->pipeline));
 	TRY(pipeline_store_topology(session->pipeline));
 	if (samples_kernel(&session->plan))
@@ -107,9 +115,9 @@ static struct error *open_pipeline(struct session *session)
 
 	size_t fixed = counters_needed(&session->plan, 0);
 	session->rings = (struct rings){ &session->plan, session->pipeline };
-	session->counters =
-		(struct counters){ &session->rings, .most = SIZE_MAX, .tids = pipeline.filter.tids,
-				   .cpus = &target->cpus, .cgroups = &session->cgroups };
+	session->counters = (struct counters){ &session->rings, .most = SIZE_MAX,
+					       .tids = pipeline.filter.tids, .cpus = &target->cpus,
+					       .cgroups = confines ? &session->cgroups : NULL };
 	if (target->kind != TARGET_COMMAND)
 		session->counters.most =
 			session->descriptor_limit - MIN(session->descriptor_limit, fixed);

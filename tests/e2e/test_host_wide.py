@@ -23,8 +23,10 @@ SERVICES = f"""
     read <ready
     echo $web $(cat /proc/$box/task/$box/children)
 
-    loadstone record -o all.db -a -- sleep 1
-    loadstone record -o container.db -G 3f9a1c77e2b0 --duration 0.7
+    loadstone record -o unconfined.db -G web --duration 0.3 --no-analyze
+    echo +pids >/sys/fs/cgroup/cgroup.subtree_control
+    loadstone record -o all.db -a -- sleep 0.7
+    loadstone record -o container.db -G 3f9a1c77e2b0 --duration 0.5
     loadstone record -o cpu.db -C 0 --duration 0.5 --no-analyze
     kill -9 $web $box; wait
 
@@ -49,7 +51,7 @@ def results(tmp_path_factory):
     built = tmp_path_factory.mktemp("built")
     for name, hot in (("web", "sessions"), ("database", "buffers")):
         compile_program(built / name, "targets/service.c", flags=("-O2", "-g", f"-DHOT={hot}"))
-    found = guest.boot(tmp_path_factory.mktemp("guest"), {
+    return guest.boot(tmp_path_factory.mktemp("guest"), {
         "services": guest.Job(f"BUILT={built}\n{SERVICES}"),
         "user": guest.Job("loadstone record -a -- true", root=False),
         "perfmon": guest.Job(f"""
@@ -59,7 +61,6 @@ def results(tmp_path_factory):
             {built}/web >/dev/null & web=$!
             unshare -pf --mount-proc loadstone record -a --no-analyze --duration 0.3; kill $web"""),
     }, readable=[built])
-    return found
 
 
 def named(results, name):
@@ -106,6 +107,11 @@ def test_a_cgroup_gives_nothing_from_outside(results):
     capture, (_, database) = results["services"].capture("container.db"), pids(results)
     assert hot_globals(capture) == {database: ("buffers", "1")}
     assert capture.rows("SELECT pid FROM samples UNION SELECT pid FROM threads") == [(database,)]
+
+
+def test_a_cgroup_without_the_controller_is_filtered_by_us(results):
+    capture, (web, _) = results["services"].capture("unconfined.db"), pids(results)
+    assert capture.rows("SELECT pid FROM samples UNION SELECT pid FROM threads") == [(web,)]
 
 
 def test_chosen_cpus_give_only_what_ran_there(results):
