@@ -250,6 +250,26 @@ def threads(truth, rows, _):
     is_ranked(rows)
 
 
+def processes(truth, rows, _):
+    for row in rows:
+        group = truth.same(row, "process_id")
+        group.agrees(row, remote_share=REMOTE_SHARE, pid="max(pid)", program="max(program)")
+        group.mostly("object_id", row["object_id"], row["object_share"])
+    covers(rows, truth.group())
+    is_ranked(rows)
+
+
+def programs(truth, rows, _):
+    for row in rows:
+        group = truth.group("process_id IN (SELECT process_id FROM processes"
+                            " WHERE coalesce(build_id, program, comm) IS ?)",
+                            row["build_id"] or row["program"] or row["name"])
+        group.agrees(row, remote_share=REMOTE_SHARE, processes="count(DISTINCT process_id)")
+        group.mostly("object_id", row["object_id"], row["object_share"])
+    covers(rows, truth.group())
+    is_ranked(rows)
+
+
 def patterns(truth, rows, _):
     """Loops are not in the public views, so the rows are checked by object."""
     for object_id in {row["object_id"] for row in rows}:
@@ -447,6 +467,8 @@ CHECKS = {
     "callers": {"rows": callers},
     "patterns": {"rows": patterns},
     "threads": {"rows": threads},
+    "processes": {"rows": processes},
+    "programs": {"rows": programs},
     "captures": {"rows": recordings, "events": events},
     "latency": {"rows": latency_by_object, "code": latency_by_line},
     "timeline": {"slices": slices, "rows": timeline},

@@ -128,9 +128,9 @@ def started(*command, **options):
 
 
 @contextlib.contextmanager
-def attached(pid, *arguments, output="test.db", program=LOADSTONE, **options):
-    """A recorder of `pid` that is sampling by the time the block starts."""
-    with started(program, "record", "-o", output, *arguments, "-p", pid, stderr=subprocess.PIPE,
+def attached(pid, *arguments, output="test.db", program=LOADSTONE, by="-p", **options):
+    """A recorder of `pid`, or another target, that is sampling by the time the block starts."""
+    with started(program, "record", "-o", output, *arguments, by, pid, stderr=subprocess.PIPE,
                  **options) as recorder:
         said = []
         for line in recorder.stderr:

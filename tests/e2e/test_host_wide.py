@@ -23,11 +23,11 @@ SERVICES = f"""
     read <ready
     echo $web $(cat /proc/$box/task/$box/children)
 
-    loadstone record -o unconfined.db -G web --duration 0.3 --no-analyze
+    loadstone record -o unconfined.db -G web --stop-after 100 --no-analyze
     echo +pids >/sys/fs/cgroup/cgroup.subtree_control
-    loadstone record -o all.db -a -- sleep 0.7
-    loadstone record -o container.db -G 3f9a1c77e2b0 --duration 0.5
-    loadstone record -o cpu.db -C 0 --duration 0.5 --no-analyze
+    loadstone record -o all.db -a --stop-after 1000
+    loadstone record -o container.db -G 3f9a1c77e2b0 --stop-after 150
+    loadstone record -o cpu.db -C 0 --stop-after 150 --no-analyze
     kill -9 $web $box; wait
 
     # Children that were there and end at once, and others that enter the cgroup and exec.
@@ -56,7 +56,7 @@ def results(tmp_path_factory):
         "user": guest.Job("loadstone record -a -- true", root=False),
         "perfmon": guest.Job(f"""
             {built}/web >/dev/null & web=$!
-            {WITH_PERFMON} loadstone record -a --kernel --no-analyze --duration 0.3; kill $web"""),
+            {WITH_PERFMON} loadstone record -a --kernel --no-analyze --stop-after 100; kill $web"""),
         "boxed": guest.Job(f"""
             {built}/web >/dev/null & web=$!
             unshare -pf --mount-proc loadstone record -a --no-analyze --duration 0.3; kill $web"""),
