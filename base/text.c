@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -47,6 +48,24 @@ bool text_ends_with(const char *text, const char *suffix)
 {
 	size_t length = strlen(text), tail = strlen(suffix);
 	return length >= tail && strcmp(text + length - tail, suffix) == 0;
+}
+
+bool text_lists(const char *list, const char *word, size_t length)
+{
+	for (const char *at = list; *at; at += strspn(at, " ")) {
+		size_t listed = strcspn(at, " ");
+		if (listed == length && strncasecmp(at, word, length) == 0)
+			return true;
+		at += listed;
+	}
+	return false;
+}
+
+char *text_lower(char *text)
+{
+	for (char *at = text; at && *at; at++)
+		*at = (char)tolower((unsigned char)*at);
+	return text;
 }
 
 const char *text_basename(const char *path)

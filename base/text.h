@@ -10,6 +10,10 @@ MUST_CHECK PRINTF_LIKE(1, 2) char *text_format(const char *format, ...);
 bool text_equal(const char *a, const char *b); /* NULL equals only NULL */
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+/* Whether `list`, whose words blanks part, has these `length` bytes as a word, in any case. */
+bool text_lists(const char *list, const char *word, size_t length);
+/* In place, and only ASCII. Returns its argument, which may be NULL. */
+char *text_lower(char *text);
 /* What follows the last slash, in place. */
 const char *text_basename(const char *path);
 /* As one word for a shell, in quotes if it needs them. */

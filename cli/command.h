@@ -36,7 +36,7 @@ struct option_spec {
 struct given_option {
 	const struct option_spec *spec;
 	const char *value; /* "" for a switch */
-	char *list;	   /* owns `value`, if that was joined to an earlier one */
+	char *copy;	   /* owns `value`, if that is not as it was typed */
 };
 
 struct arguments {
@@ -44,6 +44,16 @@ struct arguments {
 	VEC(struct given_option) options;
 	char **operands; /* NULL-terminated */
 	int operand_count;
+};
+
+/* A command line, from the command's name on. */
+struct invocation {
+	const struct command *command;
+	int argc;
+	char **argv;
+	/* For one of perf's commands: the first operand that it implies, and whose options it has.
+	 */
+	const char *view, *dialect;
 };
 
 struct command {
@@ -59,6 +69,7 @@ struct command {
 	int most_operands;
 	bool runs_program; /* the first operand ends the options, and failures exit with 125 */
 	bool takes_sql;	   /* so an argument that starts with -- may be a comment, not an option */
+	bool pages;	   /* on a terminal, its output goes through the pager */
 	int (*run)(const struct arguments *arguments);
 };
 
@@ -71,8 +82,10 @@ struct command {
 /* Ends with NULL. */
 extern const struct command *const commands[];
 
-/* `argv` starts at the command's name. */
-MUST_CHECK struct error *arguments_parse(const struct command *command, int argc, char **argv,
+/* What every command takes besides its own options. Ends with an empty entry. */
+extern const struct option_spec common_options[];
+
+MUST_CHECK struct error *arguments_parse(const struct invocation *invocation,
 					 struct arguments *arguments);
 void arguments_clear(struct arguments *arguments);
 /* Prints a line for each value that a later one of the same option replaced. */
@@ -85,8 +98,13 @@ bool arguments_has(const struct arguments *arguments, const char *name);
 /* Every value of a repeatable option, in an array for the caller to free. */
 MUST_CHECK struct error *arguments_values(const struct arguments *arguments, const char *name,
 					  const char ***values, size_t *count);
-/* These leave *value alone if the option was not given. */
+/*
+ * A count such as 500 or 4k, which the name of the option's value may follow, as in 4kHz. Leaves
+ * *value alone if the option was not given.
+ */
 MUST_CHECK struct error *arguments_integer(const struct arguments *arguments, const char *name,
 					   uint64_t least, uint64_t most, uint64_t *value);
-MUST_CHECK struct error *arguments_real(const struct arguments *arguments, const char *name,
-					double least, double most, double *value);
+/* The same for an option whose caller reads other forms too: `others` names them for the error. */
+MUST_CHECK struct error *arguments_integer_or(const struct arguments *arguments, const char *name,
+					      const char *others, uint64_t least, uint64_t most,
+					      uint64_t *value);

@@ -1,5 +1,7 @@
 #include "cli/help.h"
 
+#include "base/text.h"
+
 void help_print_overview(FILE *out)
 {
 	fputs("Usage: loadstone COMMAND [OPTION...]\n\n"
@@ -9,8 +11,12 @@ void help_print_overview(FILE *out)
 	for (const struct command *const *command = commands; *command; command++)
 		fprintf(out, "  %-9s %s\n", (*command)->name, (*command)->summary);
 	fputs("\nOptions:\n"
-	      "  -h, --help     show this help; each command has its own\n"
-	      "      --version  show the version\n"
+	      "  -q, --quiet     print no progress or notes, only results and errors\n"
+	      "      --no-pager  do not send long output through a pager\n"
+	      "  -h, --help      show this help; each command has its own\n"
+	      "      --version   show the version\n"
+	      "\nperf's mem, c2c and annotate work too. Its other commands and options either\n"
+	      "work, or say what to use instead.\n"
 	      "\nExamples:\n"
 	      "  loadstone record -- ./server\n"
 	      "  loadstone report\n",
@@ -39,7 +45,9 @@ void help_print_command(FILE *out, const struct command *command)
 	fputs("\nOptions:\n", out);
 	for (const struct option_spec *spec = command->options; spec->name; spec++)
 		print_option(out, spec);
-	print_option(out, &(struct option_spec){ "help", 'h', NULL, "show this help" });
+	for (const struct option_spec *spec = common_options; spec->name; spec++)
+		if (command->pages || !text_equal(spec->name, "no-pager"))
+			print_option(out, spec);
 	fputs("\nExamples:\n", out);
 	for (const char *line = command->examples; *line;) {
 		int length = (int)strcspn(line, "\n");

@@ -3,11 +3,14 @@
 #include <jansson.h>
 #include <sqlite3.h>
 
+#include "analyzer/present/view.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "cli/help.h"
 #include "cli/manual.h"
 #include "cli/message.h"
+#include "cli/pager.h"
+#include "cli/perf_commands.h"
 #include "cli/temporary_file.h"
 
 #define COMMAND(name) extern const struct command command_##name;
@@ -20,27 +23,36 @@ const struct command *const commands[] = {
 	NULL,
 };
 
-static const struct command *find_command(const char *name)
+static struct error *find_command(struct invocation *invocation)
 {
 	const char *names[COUNT_OF(commands)] = { 0 };
-	for (size_t i = 0; commands[i]; i++) {
-		if (text_equal(commands[i]->name, name))
-			return commands[i];
+	for (size_t i = 0; commands[i]; i++)
 		names[i] = commands[i]->name;
+	const char *name = invocation->argv[0];
+	TRY(perf_command_translate(invocation, &name));
+	for (size_t i = 0; commands[i]; i++) {
+		invocation->command = commands[i];
+		if (strcasecmp(names[i], name) == 0)
+			return NULL;
 	}
-	struct error *error = message_unknown("command", "", name, names);
-	message_print("%s (see 'loadstone --help')", error->message);
-	error_free(error);
-	return NULL;
+	if (view_find(name))
+		return error_new("'%s' is a view: write 'loadstone report %s'", name, name);
+	return message_unknown("command", "", name, names);
 }
 
-static int run_command(const struct command *command, int argc, char **argv, bool help)
+static int run_command(const struct invocation *invocation, bool help, bool may_page)
 {
+	const struct command *command = invocation->command;
 	CLEANUP(arguments_clear) struct arguments arguments;
-	struct error *error = arguments_parse(command, argc, argv, &arguments);
+	struct error *error = arguments_parse(invocation, &arguments);
 	if (error)
 		return message_usage(&arguments, error);
-	if (help || arguments_has(&arguments, "help")) {
+	help |= arguments_has(&arguments, "help");
+	if (arguments_has(&arguments, "quiet"))
+		message_be_quiet();
+	if (may_page && (help || command->pages) && !arguments_has(&arguments, "no-pager"))
+		pager_start();
+	if (help) {
 		help_print_command(stdout, command);
 		return STATUS_OK;
 	}
@@ -51,37 +63,60 @@ static int run_command(const struct command *command, int argc, char **argv, boo
 	return status;
 }
 
-/* loadstone help --man [COMMAND] */
-static int print_manual(const char *name)
+/* Steps over the next word if it is one of these. */
+static bool accept_word(struct invocation *invocation, const char *words)
 {
-	const struct command *command = name ? find_command(name) : NULL;
-	if (name && !command)
-		return STATUS_USAGE;
-	manual_print(stdout, command);
-	return STATUS_OK;
+	if (!invocation->argc || !text_lists(words, *invocation->argv, strlen(*invocation->argv)))
+		return false;
+	invocation->argc--;
+	invocation->argv++;
+	return true;
+}
+
+/* Reads the options that may come before the command too. Returns whether paging is allowed. */
+static bool read_leading_options(struct invocation *invocation)
+{
+	for (bool may_page = true;;) {
+		if (accept_word(invocation, "--no-pager"))
+			may_page = false;
+		else if (accept_word(invocation, "-q --quiet"))
+			message_be_quiet();
+		else
+			return may_page;
+	}
 }
 
 static int dispatch(int argc, char **argv)
 {
-	if (argc < 2) {
+	struct invocation invocation = { .argc = MAX(argc - 1, 0), .argv = argv + 1 };
+	bool may_page = read_leading_options(&invocation);
+	if (!invocation.argc) {
 		help_print_overview(stderr);
 		return STATUS_USAGE;
 	}
-	if (text_equal(argv[1], "--version") || text_equal(argv[1], "version")) {
+	if (accept_word(&invocation, "--version -v version")) {
 		puts("loadstone " LOADSTONE_VERSION);
 		return STATUS_OK;
 	}
-	bool help = text_equal(argv[1], "--help") || text_equal(argv[1], "-h") ||
-		    text_equal(argv[1], "help");
-	if (help && text_equal(argv[2], "--man"))
-		return print_manual(argv[3]);
-	if (help && argc == 2) {
-		help_print_overview(stdout);
+	bool help = accept_word(&invocation, "--help -h help");
+	bool manual = help && accept_word(&invocation, "--man");
+	may_page &= read_leading_options(&invocation);
+	struct error *error = invocation.argc ? find_command(&invocation) : NULL;
+	if (error) {
+		message_error("%s", error->message);
+		error_free(error);
+		return STATUS_USAGE;
+	}
+	if (manual) {
+		manual_print(stdout, invocation.command);
 		return STATUS_OK;
 	}
-	int first = help ? 2 : 1;
-	const struct command *command = find_command(argv[first]);
-	return command ? run_command(command, argc - first, argv + first, help) : STATUS_USAGE;
+	if (invocation.command)
+		return run_command(&invocation, help, may_page);
+	if (may_page)
+		pager_start();
+	help_print_overview(stdout);
+	return STATUS_OK;
 }
 
 /*
@@ -102,7 +137,8 @@ static void *allocate_or_exit(size_t size)
 	if (block)
 		return block;
 	temporary_file_remove();
-	message_print("%s", error_no_memory.message);
+	pager_finish();
+	message_error("%s", error_no_memory.message);
 	exit(STATUS_FAILURE);
 }
 
@@ -113,9 +149,10 @@ int main(int argc, char **argv)
 	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 	json_set_alloc_funcs(allocate_or_exit, free);
 	int status = dispatch(argc, argv);
+	pager_finish();
 	message_shortage();
 	if ((fflush(stdout) || ferror(stdout)) && status == STATUS_OK) {
-		message_print("cannot write the output: %s", strerror(errno));
+		message_error("cannot write the output: %s", strerror(errno));
 		return STATUS_FAILURE;
 	}
 	return status;

@@ -33,6 +33,19 @@ static void print_title(FILE *out, const char *name, const char *summary)
 	print_text(out, summary);
 }
 
+static void print_options(FILE *out, const struct option_spec *spec)
+{
+	for (; spec->name; spec++) {
+		char label[128];
+		int used = spec->letter ? snprintf(label, sizeof(label), "-%c, ", spec->letter) : 0;
+		snprintf(label + used, sizeof(label) - (size_t)used, "--%s %s", spec->name,
+			 spec->value ? spec->value : "");
+		fputs(".TP\n.B ", out);
+		print_text(out, label);
+		print_text(out, spec->help);
+	}
+}
+
 static void print_command(FILE *out, const struct command *command)
 {
 	print_title(out, command->name, command->summary);
@@ -48,15 +61,8 @@ static void print_command(FILE *out, const struct command *command)
 		fputs(".fi\n", out);
 	}
 	fputs(".SH OPTIONS\n", out);
-	for (const struct option_spec *spec = command->options; spec->name; spec++) {
-		char label[128];
-		int used = spec->letter ? snprintf(label, sizeof(label), "-%c, ", spec->letter) : 0;
-		snprintf(label + used, sizeof(label) - (size_t)used, "--%s %s", spec->name,
-			 spec->value ? spec->value : "");
-		fputs(".TP\n.B ", out);
-		print_text(out, label);
-		print_text(out, spec->help);
-	}
+	print_options(out, command->options);
+	print_options(out, common_options);
 	fputs(".SH EXAMPLES\n", out);
 	print_unfilled(out, command->examples);
 	fputs(".SH SEE ALSO\n.BR loadstone (1)\n", out);
@@ -78,6 +84,7 @@ static void print_overview(FILE *out)
 	      "record exits with the status of its command, or 125 for its own failure.\n"
 	      ".SH ENVIRONMENT\n"
 	      ".TP\n.B DEBUGINFOD_URLS\nServers to ask for debug information.\n"
+	      ".TP\n.B LOADSTONE_PAGER, PAGER\nThe pager for a terminal, by default less; cat for none.\n"
 	      ".TP\n.B LOADSTONE_SYSFS\nA folder to read instead of /sys.\n"
 	      ".TP\n.B NO_COLOR\nIf set, reports use no colour.\n"
 	      ".SH SEE ALSO\n.BR perf\\-mem (1),\n.BR sqlite3 (1),\n"

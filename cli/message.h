@@ -4,8 +4,12 @@
 #include "base/notes.h"
 #include "cli/command.h"
 
+/* From now on, only errors are printed. */
+void message_be_quiet(void);
 /* "loadstone: TEXT" on a line. */
 PRINTF_LIKE(1, 2) void message_print(const char *format, ...);
+/* The same for the reason why a command fails, which --quiet does not hide. */
+PRINTF_LIKE(1, 2) void message_error(const char *format, ...);
 /* Prints the notes from index *shown on, and advances it. */
 void message_notes(const struct notes *notes, size_t *shown);
 /* Replaces the status line, if stderr is a terminal. The next message erases it. */
@@ -19,7 +23,7 @@ int message_usage(const struct arguments *arguments, struct error *error);
 /* Warns if a shortage was noted, unless the command has reported a failure. */
 void message_shortage(void);
 
-/* "unknown KIND 'WORD'", with the nearest of `known` (NULL-terminated) if one is near. */
+/* "unknown KIND 'WORD'", with the nearest of `known` (NULL-terminated), or else all of them. */
 MAKES_ERROR struct error *message_unknown(const char *kind, const char *prefix, const char *word,
 					  const char *const *known);
 /* Whether message_usage or message_failure has printed an error. */

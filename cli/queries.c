@@ -16,7 +16,7 @@ struct error *queries_find(const char *name, const char **text)
 {
 	AUTO_FREE char *plain =
 		strndup(name, strlen(name) - (text_ends_with(name, ".sql") ? strlen(".sql") : 0));
-	TRY_ALLOC(plain);
+	TRY_ALLOC(text_lower(plain));
 	for (char *at = plain; (at = strchr(at, '_'));)
 		*at = '-';
 	const char *names[COUNT_OF(queries) + 1] = { 0 };

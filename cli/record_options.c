@@ -1,16 +1,17 @@
 #include "cli/record_options.h"
 
 #include "base/clock.h"
-#include "base/cursor.h"
 #include "base/number.h"
+#include "base/quantity.h"
 #include "base/text.h"
 #include "cli/output_path.h"
 #include "cli/target_options.h"
+#include "collector/source/kernel.h"
 
 enum {
 	DEFAULT_STACK_BYTES = 32 << 10, /* perf's 8 KiB cut many of an interpreter's stacks short */
 	MOST_RING_PAGES = 1 << 18,
-	MOST_SECONDS = 365 * 24 * 3600,
+	MOST_DAYS = 365,
 };
 
 const struct option_spec record_options[] = {
@@ -19,21 +20,21 @@ const struct option_spec record_options[] = {
 	OPTIONS_TARGET,
 	{ "source", 0, "SOURCE", "auto (default), pebs, ibs, timer, faults or watch" },
 	{ "event", 'e', "EVENT", "an event as perf spells it; repeatable", .repeatable = true },
-	{ "frequency", 'F', "HZ", "samples a second for each running thread" },
+	{ "frequency", 'F', "HZ", "samples a second for each thread: 997, 4k, max" },
 	{ "period", 'c', "PERIOD", "events (timer: ns; PEBS: slow loads) between samples" },
 	{ "ldlat", 0, "CYCLES", "sample only loads slower than this" },
 	{ "watch", 0, "SYMBOL", "each access to SYMBOL[+OFFSET][/BYTES][:w|:rw]" },
 	{ "call-graph", 'g', "[HOW]", "keep callers: fp (as -g does) or dwarf[,BYTES]",
 	  .keywords = (const char *const[]){ "fp", "dwarf", "lbr", NULL } },
-	{ "mmap-pages", 'm', "PAGES", "the size of each CPU's ring" },
+	{ "mmap-pages", 'm', "PAGES", "the size of each CPU's ring, in pages or as 8M" },
 	{ "no-heap", 0, NULL, "do not track heap blocks" },
 	{ "wrapper", 0, "FUNCTION", "name heap blocks by this function's caller; repeatable",
 	  .repeatable = true },
 	{ "first-touch", 0, NULL, "also record who placed each page (default with NUMA)" },
 	{ "no-first-touch", 0, NULL, "do not" },
 	{ "paused", 0, NULL, "sample only inside the regions marked with loadstone.h" },
-	{ "duration", 0, "SECONDS", "stop after this long" },
-	{ "stop-after", 0, "SAMPLES", "stop after this many" },
+	{ "duration", 0, "TIME", "stop after this long: 10 or 10s, 500ms, 2m" },
+	{ "stop-after", 0, "SAMPLES", "stop after this many, such as 500k" },
 	{ "no-analyze", 0, NULL, "leave naming to 'loadstone analyze', here or elsewhere" },
 	{ 0 },
 };
@@ -53,17 +54,42 @@ static struct error *read_call_graph(const struct arguments *arguments, struct p
 	events->call_chains = text != NULL;
 	if (!text || !*text || text_equal(text, "fp"))
 		return NULL;
-	struct cursor cursor = cursor_over(text, strlen(text));
-	bool is_dwarf = cursor_accept(&cursor, "dwarf");
-	uint64_t bytes =
-		cursor_accept(&cursor, ",") ? cursor_number(&cursor, 0) : DEFAULT_STACK_BYTES;
-	if (!is_dwarf || cursor.failed || cursor_left(&cursor) || !bytes ||
-	    bytes > MOST_STACK_COPY_BYTES)
+	const char *size = text_starts_with(text, "dwarf,") ? strchr(text, ',') + 1 : NULL;
+	uint64_t bytes = DEFAULT_STACK_BYTES;
+	bool is_dwarf =
+		size ? quantity_bytes(size, strlen(size), &bytes) : text_equal(text, "dwarf");
+	if (!is_dwarf || !bytes || bytes > MOST_STACK_COPY_BYTES)
 		return error_new(
 			"--call-graph takes fp, dwarf, or dwarf,BYTES with 1 to %d bytes of stack, not '%s'",
 			MOST_STACK_COPY_BYTES, text);
 	events->stack_bytes = (uint32_t)align_up(bytes, sizeof(uint64_t));
 	return NULL;
+}
+
+static struct error *read_frequency(const struct arguments *arguments, uint64_t *hz)
+{
+	if (!text_equal(arguments_value(arguments, "frequency", NULL), "max"))
+		return arguments_integer_or(arguments, "frequency", "'max'", 1, NS_PER_SECOND, hz);
+	struct kernel_facts facts;
+	kernel_read_facts(&facts);
+	*hz = facts.max_sample_rate_hz;
+	return *hz ? NULL
+		   : error_new(
+			     "-F max: cannot read kernel.perf_event_max_sample_rate; give a number");
+}
+
+/* Only the timer's period is a time. As a count, 1m is a million. */
+static struct error *read_period(const struct arguments *arguments, struct plan_request *events)
+{
+	const char *text = arguments_value(arguments, "period", "");
+	int64_t time_ns;
+	if (text_equal(events->source, "timer") && strpbrk(text, "sS") &&
+	    quantity_duration(text, strlen(text), &time_ns) && time_ns) {
+		events->period = (uint64_t)time_ns;
+		return NULL;
+	}
+	return arguments_integer_or(arguments, "period", "with --source timer a time such as 250us",
+				    1, INT64_MAX, &events->period);
 }
 
 static struct error *read_events(const struct arguments *arguments, struct record_request *request)
@@ -74,8 +100,8 @@ static struct error *read_events(const struct arguments *arguments, struct recor
 	TRY(read_call_graph(arguments, events));
 	TRY(arguments_values(arguments, "event", &request->events, &events->event_count));
 	events->events = request->events;
-	TRY(arguments_integer(arguments, "frequency", 1, NS_PER_SECOND, &events->frequency_hz));
-	TRY(arguments_integer(arguments, "period", 1, INT64_MAX, &events->period));
+	TRY(read_frequency(arguments, &events->frequency_hz));
+	TRY(read_period(arguments, events));
 	TRY(arguments_integer(arguments, "ldlat", 1, UINT16_MAX, &events->ldlat_cycles));
 	if (events->frequency_hz && events->period)
 		return error_new("give only one of -F and -c");
@@ -93,14 +119,45 @@ static struct error *read_events(const struct arguments *arguments, struct recor
 		       : NULL;
 }
 
+/* As in perf, a bare number counts pages, and one with a unit is a size. */
+static struct error *read_ring_pages(const struct arguments *arguments, uint64_t *pages)
+{
+	const char *text = arguments_value(arguments, "mmap-pages", NULL);
+	if (!text)
+		return NULL;
+	uint64_t page_bytes = (uint64_t)sysconf(_SC_PAGESIZE), bytes = 0;
+	char *unit;
+	(void)strtod(text, &unit);
+	if (unit[strspn(unit, " ")] && quantity_bytes(text, strlen(text), &bytes) && bytes &&
+	    bytes <= MOST_RING_PAGES * page_bytes) {
+		*pages = align_up(bytes, page_bytes) / page_bytes;
+		return NULL;
+	}
+	return arguments_integer_or(arguments, "mmap-pages",
+				    "a size of as many pages, such as 512K or 8M", 1,
+				    MOST_RING_PAGES, pages);
+}
+
+static struct error *read_duration(const struct arguments *arguments, uint64_t *duration_ns)
+{
+	const char *text = arguments_value(arguments, "duration", NULL);
+	int64_t time_ns = 0;
+	if (text &&
+	    (!quantity_duration(text, strlen(text), &time_ns) || time_ns < (int64_t)NS_PER_MS ||
+	     time_ns > (int64_t)NS_PER_SECOND * 3600 * 24 * MOST_DAYS))
+		return error_new(
+			"--duration takes seconds or a time such as 500ms, 10s, 2m or 1.5h, from 1ms to %dd, not '%s'",
+			MOST_DAYS, text);
+	*duration_ns = (uint64_t)time_ns;
+	return NULL;
+}
+
 static struct error *read_limits(const struct arguments *arguments, struct session_options *options)
 {
 	uint64_t pages = 0;
-	double seconds = 0;
-	TRY(arguments_integer(arguments, "mmap-pages", 1, MOST_RING_PAGES, &pages));
-	TRY(arguments_real(arguments, "duration", 0.001, MOST_SECONDS, &seconds));
+	TRY(read_ring_pages(arguments, &pages));
+	TRY(read_duration(arguments, &options->duration_ns));
 	TRY(arguments_integer(arguments, "stop-after", 1, INT64_MAX, &options->stop_after));
-	options->duration_ns = (uint64_t)(seconds * NS_PER_SECOND);
 	/* Rounded up, as perf does. */
 	for (options->ring_pages = pages ? 1 : 0; options->ring_pages < pages;)
 		options->ring_pages *= 2;

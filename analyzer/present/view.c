@@ -16,7 +16,7 @@ const struct view *const views[] = {
 const struct view *view_find(const char *name)
 {
 	for (const struct view *const *view = views; *view; view++)
-		if (text_equal((*view)->name, name))
+		if (strcasecmp((*view)->name, name) == 0)
 			return *view;
 	return NULL;
 }

@@ -1,12 +1,11 @@
 #include "analyzer/query/filter.h"
 
-#include <ctype.h>
-
 #include "analyzer/query/filter.sql.h"
 #include "analyzer/query/function_names.h"
 #include "analyzer/query/units.h"
 #include "base/id_set.h"
 #include "base/number.h"
+#include "base/quantity.h"
 #include "base/text.h"
 
 enum {
@@ -34,26 +33,7 @@ static struct error *check_ids(const char *option, const char *list)
 /* Reads up to `stop`. An empty time leaves *time_ns alone. */
 static bool parse_time(const char *text, const char *stop, int64_t *time_ns)
 {
-	static const struct {
-		const char *suffix;
-		double ns;
-	} units[] = { { "", 1e9 },   { "s", 1e9 }, { "ms", 1e6 },
-		      { "us", 1e3 }, { "ns", 1 },  { "min", 60e9 } };
-	if (text == stop)
-		return true;
-	char *end;
-	double number = strtod(text, &end);
-	if (end == text || !(isdigit((unsigned char)*text) || *text == '.'))
-		return false;
-	for (size_t i = 0; i < COUNT_OF(units); i++) {
-		if (end + strlen(units[i].suffix) == stop &&
-		    text_starts_with(end, units[i].suffix)) {
-			double rounded = number * units[i].ns + 0.5;
-			*time_ns = rounded < 9e18 ? (int64_t)rounded : INT64_MAX;
-			return true;
-		}
-	}
-	return false;
+	return text == stop || quantity_duration(text, (size_t)(stop - text), time_ns);
 }
 
 static struct error *parse_range(const char *text, struct time_range *range)

@@ -30,7 +30,7 @@ static struct error *list_choices(struct db *db, struct metric *metric)
 
 static struct error *find_best(struct db *db, const char *wanted, struct metric *metric)
 {
-	bool plain = text_equal(wanted, "samples");
+	bool plain = wanted && strcasecmp(wanted, "samples") == 0;
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(db, &rows, sql_best, DB_TEXT(plain ? NULL : wanted)));
 	bool found = db_next(&rows);

@@ -58,7 +58,7 @@ WITH sources AS (
     SELECT source, total(addressed) AS all_addressed, total(samples) AS all_samples
     FROM (SELECT DISTINCT event_id, source, samples, addressed FROM measures) GROUP BY 1)
 SELECT name, description, source, unit FROM measures JOIN sources USING (source)
-WHERE ?1 IS NULL OR name = ?1 OR (?1 = 'latency' AND unit = 3)
+WHERE ?1 IS NULL OR lower(name) = lower(?1) OR (lower(?1) = 'latency' AND unit = 3)
 GROUP BY source, name
 ORDER BY all_addressed DESC, all_samples DESC, min(rank), total(addressed) DESC,
          total(samples) DESC, min(event_id)

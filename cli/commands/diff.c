@@ -49,10 +49,7 @@ static struct error *read_request(const struct arguments *arguments, struct diff
 	TRY(read_level(arguments, &request->options.main_level));
 	TRY(read_percent(arguments, "fail-above", &request->options.gate));
 	TRY(read_percent(arguments, "noise", &request->options.drift));
-	if (text_equal(arguments_value(arguments, "top", NULL), "all"))
-		request->top = SIZE_MAX;
-	else
-		TRY(arguments_integer(arguments, "top", 1, INT32_MAX, &request->top));
+	TRY(render_top(arguments, &request->top));
 	TRY(render_format(arguments, &request->format));
 	return filter_from_options(arguments, &request->filter);
 }
@@ -85,7 +82,8 @@ static int run_diff(const struct arguments *arguments)
 	if ((error = print_diff(arguments, &request, &tripped)))
 		return message_failure(arguments, error);
 	fflush(stdout);
-	message_notes(&tripped, &(size_t){ 0 });
+	VEC_FOREACH(line, &tripped.lines)
+		message_error("%s", *line);
 	return tripped.lines.count ? STATUS_GATE_TRIPPED : STATUS_OK;
 }
 
@@ -106,10 +104,11 @@ const struct command command_diff = {
 			  "exit with 3 if the total or a row grew by more" },
 			{ "noise", 0, "PERCENT", "variation between runs (default: 2, 30 or 100)" },
 			{ "by", 0, "WHAT", "the main table: object (default), type or field" },
-			{ "top", 0, "N", "show N rows, or 'all' (JSON and CSV: all by default)" },
+			OPTION_TOP,
 			OPTIONS_FILTER,
 			{ 0 },
 		},
 	.most_operands = SIDE_COUNT,
+	.pages = true,
 	.run = run_diff,
 };

@@ -293,5 +293,6 @@ const struct command command_doctor = {
 	.examples = "loadstone doctor\n"
 		    "loadstone doctor --format json > doctor.json",
 	.options = (const struct option_spec[]){ OPTION_FORMAT, { 0 } },
+	.pages = true,
 	.run = run,
 };

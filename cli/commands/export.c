@@ -9,6 +9,7 @@
 #include "cli/message.h"
 #include "cli/output_file.h"
 #include "cli/output_path.h"
+#include "cli/pager.h"
 #include "cli/render/row_writer.h"
 #include "schema/capture.h"
 
@@ -35,7 +36,7 @@ static struct error *write_csv(struct report *report, FILE *out, struct notes *n
 static struct error *write_pprof(struct report *report, FILE *out, struct notes *notes)
 {
 	(void)notes;
-	if (isatty(fileno(out)))
+	if (isatty(pager_destination(out)))
 		return error_new("a pprof profile is binary; name a file with -o");
 	return pprof_write(report, out);
 }
@@ -119,5 +120,6 @@ const struct command command_export = {
 			OPTIONS_FILTER,
 			{ 0 },
 		},
+	.pages = true,
 	.run = run_export,
 };

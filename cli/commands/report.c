@@ -4,6 +4,7 @@
 #include "cli/filter_options.h"
 #include "cli/message.h"
 #include "cli/render/render.h"
+#include "cli/sort_keys.h"
 
 enum {
 	VIEW_NAME_WIDTH = 16
@@ -28,18 +29,21 @@ static struct error *unknown_view(const char *name)
 	return message_unknown("view", "", name, names.items);
 }
 
+static struct error *choose_view(const struct arguments *arguments, const struct view **view)
+{
+	if (arguments->operand_count && !(*view = view_find(arguments->operands[0])))
+		return unknown_view(arguments->operands[0]);
+	TRY(sort_keys_choose_view(arguments_value(arguments, "sort", ""), view));
+	*view = *view ?: view_find(DEFAULT_VIEW);
+	return NULL;
+}
+
 static struct error *read_request(const struct arguments *arguments, struct report_request *request)
 {
-	const char *name = arguments->operand_count ? arguments->operands[0] : DEFAULT_VIEW;
-	request->view = view_find(name);
-	if (!request->view)
-		return unknown_view(name);
+	TRY(choose_view(arguments, &request->view));
 	if (arguments->operand_count > 1 && !request->view->operand)
 		return error_new("unexpected argument '%s'", arguments->operands[1]);
-	if (text_equal(arguments_value(arguments, "top", NULL), "all"))
-		request->top = SIZE_MAX;
-	else
-		TRY(arguments_integer(arguments, "top", 1, INT32_MAX, &request->top));
+	TRY(render_top(arguments, &request->top));
 	TRY(render_format(arguments, &request->format));
 	if (arguments_has(arguments, "table") && request->format != FORMAT_CSV)
 		return error_new("--table needs --format csv");
@@ -90,6 +94,11 @@ static struct error *print_report(const struct arguments *arguments,
 	TRY(choose_csv_table(arguments_value(arguments, "table", NULL), &document));
 	if (request->top)
 		document_keep_top(&document, request->top);
+	/* A view does not group in quite perf's way: `code` has lines, for one, not functions. */
+	if (!arguments->operand_count && arguments_has(arguments, "sort"))
+		message_print("the nearest to --sort %s is 'loadstone report %s': %s",
+			      arguments_value(arguments, "sort", NULL), request->view->name,
+			      request->view->summary);
 	return render_document(stdout, request->format, &document);
 }
 
@@ -129,7 +138,9 @@ const struct command command_report = {
 		(const struct option_spec[]){
 			OPTION_INPUT,
 			OPTION_FORMAT,
-			{ "top", 0, "N", "show N rows, or 'all' (JSON and CSV: all by default)" },
+			OPTION_TOP,
+			{ "sort", 's', "KEY,...",
+			  "choose the view by perf's keys: sym, mem, pid..." },
 			{ "table", 0, "KEY", "with csv: this table of the JSON, not 'rows'" },
 			{ "asm", 0, NULL, "with annotate: show the assembly too" },
 			{ "symfs", 0, "DIR", "with annotate: look here for binaries and source" },
@@ -137,5 +148,6 @@ const struct command command_report = {
 			{ 0 },
 		},
 	.most_operands = 3,
+	.pages = true,
 	.run = run,
 };

@@ -133,5 +133,6 @@ const struct command command_sql = {
 		},
 	.most_operands = 1,
 	.takes_sql = true,
+	.pages = true,
 	.run = run,
 };

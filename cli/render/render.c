@@ -5,6 +5,14 @@
 #include "cli/render/csv.h"
 #include "cli/render/grid.h"
 
+struct error *render_top(const struct arguments *arguments, uint64_t *top)
+{
+	if (!text_equal(arguments_value(arguments, "top", NULL), "all"))
+		return arguments_integer_or(arguments, "top", "'all'", 1, INT64_MAX, top);
+	*top = SIZE_MAX;
+	return NULL;
+}
+
 struct error *render_format(const struct arguments *arguments, enum format *format)
 {
 	static const char *const names[] = {

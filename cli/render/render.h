@@ -17,7 +17,13 @@ enum format {
 		"format", 0, "FORMAT", "table (default), json or csv"                              \
 	}
 
-/* Reads --format. A failure is a usage error. */
+#define OPTION_TOP                                                                                 \
+	{                                                                                          \
+		"top", 0, "N", "show N rows, or 'all' (JSON and CSV: all by default)"              \
+	}
+
+/* These read --top, which leaves *top alone if it is absent, and --format. They fail for usage. */
+MUST_CHECK struct error *render_top(const struct arguments *arguments, uint64_t *top);
 MUST_CHECK struct error *render_format(const struct arguments *arguments, enum format *format);
 /* CSV holds only the main table, so its warnings go to stderr. */
 MUST_CHECK struct error *render_document(FILE *out, enum format format,

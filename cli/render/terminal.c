@@ -10,6 +10,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "cli/pager.h"
 
 enum {
 	DEFAULT_WIDTH = 80,
@@ -37,7 +38,8 @@ static bool locale_is_utf8(void)
 struct terminal terminal_of(FILE *out)
 {
 	struct winsize size;
-	if (!isatty(fileno(out)) || ioctl(fileno(out), TIOCGWINSZ, &size))
+	int fd = pager_destination(out);
+	if (!isatty(fd) || ioctl(fd, TIOCGWINSZ, &size))
 		return (struct terminal){ out };
 	const char *columns = setting("COLUMNS");
 	size_t width = (columns ? strtoul(columns, NULL, 10) : 0) ?: size.ws_col ?: DEFAULT_WIDTH;

@@ -9,26 +9,37 @@
 #include "base/cursor.h"
 #include "base/elf/demangle.h"
 #include "base/number.h"
+#include "base/quantity.h"
 #include "base/text.h"
 #include "collector/process/proc/module_file.h"
 #include "collector/process/proc/proc.h"
 
+/* Up to the next slash. */
+static bool read_bytes(struct cursor *rest, uint64_t *bytes)
+{
+	size_t length = MIN(strcspn((const char *)rest->at, "/"), cursor_left(rest));
+	return quantity_bytes(cursor_take(rest, length), length, bytes);
+}
+
 struct error *watch_spec_parse(const char *text, struct watch_spec *spec)
 {
-	*spec = (struct watch_spec){ .reads_too = text_ends_with(text, ":rw") };
+	/* Two colons are C++'s, and belong to the symbol. */
+	const char *colon = strrchr(text, ':');
+	const char *mode = colon && colon > text && colon[-1] != ':' ? colon + 1 : "";
+	*spec = (struct watch_spec){ .reads_too = text_lists("rw wr", mode, strlen(mode)) };
 	size_t length =
-		strlen(text) - (spec->reads_too ? 3 : 0) - (text_ends_with(text, ":w") ? 2 : 0);
-	if (text_ends_with(text, ":r") && !text_ends_with(text, "::r"))
+		text_lists("w rw wr", mode, strlen(mode)) ? (size_t)(colon - text) : strlen(text);
+	if (strcasecmp(mode, "r") == 0)
 		return error_new("--watch %s: x86 cannot watch reads alone; use :rw", text);
 	size_t name_length = MIN(strcspn(text, "+/"), length);
 	struct cursor rest = cursor_over(text + name_length, length - name_length);
+	bool is_valid = name_length && name_length < sizeof(spec->symbol);
 	if ((spec->has_offset = cursor_accept(&rest, "+")))
-		spec->offset = cursor_number(&rest, 0);
+		is_valid &= read_bytes(&rest, &spec->offset);
 	bool has_size = cursor_accept(&rest, "/");
 	if (has_size)
-		spec->size = cursor_number(&rest, 0);
-	if (!name_length || name_length >= sizeof(spec->symbol) || rest.failed ||
-	    cursor_left(&rest))
+		is_valid &= read_bytes(&rest, &spec->size);
+	if (!is_valid || cursor_left(&rest))
 		return error_new("--watch takes SYMBOL[+OFFSET][/BYTES][:w|:rw], not '%s'", text);
 	if (has_size && (!spec->size || spec->size > WATCH_MOST_BYTES))
 		return error_new("--watch %s: from 1 to %d bytes can be watched", text,

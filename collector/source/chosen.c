@@ -24,7 +24,7 @@ static const struct generic_event {
 static const struct generic_event *find_generic(const char *name)
 {
 	for (size_t i = 0; i < COUNT_OF(generic_events); i++)
-		if (text_equal(generic_events[i].name, name))
+		if (strcasecmp(generic_events[i].name, name) == 0)
 			return &generic_events[i];
 	return NULL;
 }
