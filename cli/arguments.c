@@ -202,7 +202,9 @@ static struct error *take_perf_option(const struct option_tables *tables, const 
 	if (!option)
 		return NULL;
 	if (option->answer)
-		return error_new("%s is perf's option: %s", typed->spelling, option->answer);
+		return error_new("%s%s%s is perf's option: %s", typed->spelling,
+				 option->values ? " " : "", option->values ? typed->value : "",
+				 option->answer);
 	if (typed->value ? !takes_value : needs_value)
 		return error_new("%s %s", typed->spelling,
 				 needs_value ? "needs a value" : "takes no value");

@@ -6,6 +6,9 @@
 #include "base/text.h"
 
 #define READERS "report diff"
+#define ONE_KIND                                                                                   \
+	"with PEBS, --metric loads or --metric stores counts one kind; 'loadstone report code'"    \
+	" shows each line's op"
 
 static const struct perf_option perf_options[] = {
 	{ "record report diff import", "-v --verbose" },
@@ -47,10 +50,8 @@ static const struct perf_option perf_options[] = {
 	  "loads and stores are sampled together, so leave it out; with PEBS, -e mem-loads or"
 	  " -e mem-stores samples one kind",
 	  "load store loads stores" },
-	{ "mem-report", "-t= --type=",
-	  "with PEBS, --metric loads or --metric stores counts one kind; 'loadstone report code'"
-	  " shows each line's op",
-	  "load store loads stores" },
+	{ "mem-report", "--type=", ONE_KIND, "load store loads stores" },
+	{ "mem-report", "-t=", ONE_KIND },
 	{ "mem-record c2c-record",
 	  "-e= --event=", "'loadstone doctor' lists what this machine can sample", "list" },
 	{ "mem-record", "-U" },
@@ -71,7 +72,7 @@ static const struct perf_option perf_options[] = {
 
 	/* How loadstone's reports look anyway. */
 	{ READERS, "--stdio --stdio2 -f --force --no-children --mem-mode --demangle --inline" },
-	{ "report", "-n --show-nr-samples --source -l --print-line --skip-empty --full-symbols" },
+	{ "report", "--source -l --print-line --skip-empty --full-symbols" },
 	{ "report", "-g= --call-graph=", .values = "none" },
 	{ "report", "-M= --disassembler-style=", .values = "intel" },
 	{ READERS, "-S= --symbols= --symbol-filter=", .same_as = "function" },

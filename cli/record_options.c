@@ -170,6 +170,9 @@ struct error *record_request_read(const struct arguments *arguments, struct reco
 	TRY(target_from_options(arguments, &request->session));
 	TRY(read_events(arguments, request));
 	TRY(read_limits(arguments, &request->session));
+	if (text_equal(arguments_value(arguments, "output", NULL), "-"))
+		return error_new(
+			"a capture is a database and cannot go to a pipe; name a file with -o");
 	TRY(output_path_expand(arguments_value(arguments, "output", DEFAULT_CAPTURE),
 			       &request->output));
 	TRY(arguments_values(arguments, "wrapper", &request->wrappers,

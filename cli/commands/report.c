@@ -72,6 +72,17 @@ static struct error *choose_csv_table(const char *key, struct document *document
 	return error_new("this report has no table '%s'; --format json shows their names", key);
 }
 
+static void show_sample_counts(struct document *document)
+{
+	VEC_FOREACH(table, &document->tables) {
+		struct column *column = table_column(*table, "samples");
+		if (column) {
+			column->flags &= ~(unsigned)DATA_ONLY;
+			column->spare = 0;
+		}
+	}
+}
+
 static struct error *print_report(const struct arguments *arguments,
 				  const struct report_request *request)
 {
@@ -94,6 +105,8 @@ static struct error *print_report(const struct arguments *arguments,
 	TRY(choose_csv_table(arguments_value(arguments, "table", NULL), &document));
 	if (request->top)
 		document_keep_top(&document, request->top);
+	if (arguments_has(arguments, "show-nr-samples"))
+		show_sample_counts(&document);
 	/* A view does not group in quite perf's way: `code` has lines, for one, not functions. */
 	if (!arguments->operand_count && arguments_has(arguments, "sort"))
 		message_print("the nearest to --sort %s is 'loadstone report %s': %s",
@@ -141,6 +154,7 @@ const struct command command_report = {
 			OPTION_TOP,
 			{ "sort", 's', "KEY,...",
 			  "choose the view by perf's keys: sym, mem, pid..." },
+			{ "show-nr-samples", 'n', NULL, "always show the column of samples" },
 			{ "table", 0, "KEY", "with csv: this table of the JSON, not 'rows'" },
 			{ "asm", 0, NULL, "with annotate: show the assembly too" },
 			{ "symfs", 0, "DIR", "with annotate: look here for binaries and source" },

@@ -14,14 +14,23 @@ _loadstone() {
 		((i + 1 == COMP_CWORD)) && mapfile -t COMPREPLY < <(compgen -c -- "$current")
 		return
 	done
+	# perf's commands complete as the ones of ours that they are.
+	case $command:$COMP_CWORD in
+	mem:2 | c2c:2) ;;
+	mem:* | c2c:*) command=${COMP_WORDS[2]} ;;
+	esac
 	if ((COMP_CWORD == 1)); then
-		words="$(_loadstone_listed Commands "$program") --help --version"
+		words="$(_loadstone_listed Commands "$program") mem c2c annotate --help --version --no-pager"
 	elif [[ $current == -* ]]; then
 		words=$("$program" "$command" --help 2>/dev/null |
 			sed -n 's/^  \(-., \|    \)\(--[a-z-]*\).*/\2/p')
 	else
 		case $command:$previous in
 		*:--source) words='auto pebs ibs timer faults watch' ;;
+		mem:* | c2c:*) words='record report' ;;
+		report:-s | report:--sort) words='sym srcline symbol_daddr type mem pid tid' ;;
+		*:--top) words=all ;;
+		diff:--by) words='object type field' ;;
 		record:--call-graph) words='fp dwarf' ;;
 		try:--fix) words='huge-pages align interleave bind= keep-freed' ;;
 		export:--format) words='pprof folded csv' ;;

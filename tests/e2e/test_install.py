@@ -57,7 +57,8 @@ def test_version_and_mistyped_commands():
 
 
 LINES = [("rec", "record"), ("record --no-h", "--no-heap"), ("report shar", "sharing"),
-         ("record --source ti", "timer"), ("export --format pp", "pprof")]
+         ("record --source ti", "timer"), ("export --format pp", "pprof"),
+         ("c2c rep", "report"), ("mem record --qu", "--quiet"), ("report --sort sr", "srcline")]
 
 
 @pytest.mark.parametrize("line, word", LINES)

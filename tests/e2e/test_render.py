@@ -28,7 +28,7 @@ MAP = ("std::_Rb_tree<std::__cxx11::basic_string<char, std::char_traits<char>, "
 def on_terminal(capture, *arguments, width=80, **settings):
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, width, 0, 0))
-    env = {"LANG": "C.UTF-8", "TERM": "xterm", **settings}
+    env = {"LANG": "C.UTF-8", "TERM": "xterm", "PAGER": "cat", **settings}
     with subprocess.Popen([LOADSTONE, "report", "-i", capture.path, *arguments], stdout=theirs,
                           env=env) as process, open(ours, "rb", buffering=0) as screen:
         os.close(theirs)
