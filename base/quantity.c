@@ -7,23 +7,23 @@
 
 #include "base/text.h"
 
-struct unit {
+struct suffix {
 	const char *names;
 	double worth;
 };
 
 /* The first of each list is what a bare number counts. */
-static const struct unit count_units[] = {
+static const struct suffix count_units[] = {
 	{ "", 1 }, { "k", 1e3 }, { "m", 1e6 }, { "g", 1e9 }, { 0 },
 };
-static const struct unit byte_units[] = {
+static const struct suffix byte_units[] = {
 	{ "b byte bytes", 1 },
 	{ "k kb ki kib", 1 << 10 },
 	{ "m mb mi mib", 1 << 20 },
 	{ "g gb gi gib", 1 << 30 },
 	{ 0 },
 };
-static const struct unit time_units[] = {
+static const struct suffix time_units[] = {
 	{ "s sec secs second seconds", 1e9 },
 	{ "ns nsec", 1 },
 	{ "us µs μs usec", 1e3 },
@@ -35,7 +35,8 @@ static const struct unit time_units[] = {
 };
 
 /* Steps over a number and its unit. A long double holds every 64-bit number exactly. */
-static const struct unit *read_term(const char **at, const struct unit *units, long double *value)
+static const struct suffix *read_term(const char **at, const struct suffix *units,
+				      long double *value)
 {
 	char *end;
 	*value = strtold(*at, &end);
@@ -44,7 +45,7 @@ static const struct unit *read_term(const char **at, const struct unit *units, l
 	end += strspn(end, " ");
 	size_t length = strcspn(end, "0123456789 ");
 	*at = end + length + strspn(end + length, " ");
-	for (const struct unit *unit = units; unit->names; unit++) {
+	for (const struct suffix *unit = units; unit->names; unit++) {
 		if (length ? text_lists(unit->names, end, length) : !*end) {
 			*value *= unit->worth;
 			return unit;
@@ -54,18 +55,18 @@ static const struct unit *read_term(const char **at, const struct unit *units, l
 }
 
 /* Only times have several terms, and then each names a smaller unit than the one before. */
-static bool read_quantity(const char *text, size_t length, const struct unit *units,
+static bool read_quantity(const char *text, size_t length, const struct suffix *units,
 			  long double *sum)
 {
 	char copy[64] = { 0 };
 	if (!length || length >= sizeof(copy))
 		return false;
 	memcpy(copy, text, length);
-	const struct unit *before = NULL;
+	const struct suffix *before = NULL;
 	*sum = 0;
 	for (const char *at = copy + strspn(copy, " "); *at;) {
 		long double value;
-		const struct unit *unit = read_term(&at, units, &value);
+		const struct suffix *unit = read_term(&at, units, &value);
 		if (!unit || (before && (units != time_units || unit->worth >= before->worth ||
 					 !isalpha((unsigned char)copy[length - 1]))))
 			return false;

@@ -32,7 +32,7 @@ static struct error *find_command(struct invocation *invocation)
 	TRY(perf_command_translate(invocation, &name));
 	for (size_t i = 0; commands[i]; i++) {
 		invocation->command = commands[i];
-		if (strcasecmp(names[i], name) == 0)
+		if (strcasecmp(commands[i]->name, name) == 0)
 			return NULL;
 	}
 	if (view_find(name))

@@ -1,6 +1,5 @@
 #include "cli/pager.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -42,8 +41,7 @@ static void wait_for_pager(void)
 	/* This closes the pipe, which tells the pager that there is no more. */
 	if (dup2(terminal_fd, STDOUT_FILENO) < 0)
 		close(STDOUT_FILENO);
-	while (waitpid(pager_pid, NULL, 0) < 0 && errno == EINTR)
-		continue;
+	waitpid(pager_pid, NULL, 0);
 }
 
 /* If we ended first, the user's shell and the pager would both read the terminal. */
