@@ -18,7 +18,7 @@ static const struct choice {
 };
 
 /* Spaces and newlines part them too, as pidof and pgrep print them. */
-static struct error *read_ids(const char *option, const char *list, struct target *target)
+static struct error *read_ids(const char *option, const char *list, struct sampled_target *target)
 {
 	static const char gaps[] = ", \t\n";
 	bool is_bad = false;
@@ -45,7 +45,7 @@ static struct error *read_ids(const char *option, const char *list, struct targe
 	return NULL;
 }
 
-static struct error *read_user(const char *name, struct target *target)
+static struct error *read_user(const char *name, struct sampled_target *target)
 {
 	const struct passwd *entry = getpwnam(name);
 	struct cursor word = cursor_over(name, strlen(name));
@@ -57,7 +57,7 @@ static struct error *read_user(const char *name, struct target *target)
 	return NULL;
 }
 
-static struct error *read_cpus(const struct arguments *arguments, struct target *target)
+static struct error *read_cpus(const struct arguments *arguments, struct sampled_target *target)
 {
 	const char *list = arguments_value(arguments, "cpu", NULL);
 	struct error *error = list ? id_set_parse(&target->cpus, list) : NULL;
@@ -102,7 +102,7 @@ static struct error *choose(const struct arguments *arguments, struct notes *not
 struct error *target_from_options(const struct arguments *arguments,
 				  struct session_options *options)
 {
-	struct target *target = &options->target;
+	struct sampled_target *target = &options->target;
 	options->command = arguments->operand_count ? arguments->operands : NULL;
 	options->track_heap = !arguments_has(arguments, "no-heap");
 	options->paused = arguments_has(arguments, "paused");

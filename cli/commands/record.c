@@ -15,7 +15,7 @@ static struct error *sample_until_done(struct session *session, struct record_re
 	const struct pipeline_totals *totals = pipeline_totals(session_pipeline(session));
 	const char *source = session_source(session)->name;
 	message_notes(&request->notes, &request->notes_shown);
-	const struct target *target = &request->session.target;
+	const struct sampled_target *target = &request->session.target;
 	if (target->kind != TARGET_COMMAND)
 		message_print("recording %s with the %s source; Ctrl-C stops", target->phrase,
 			      source);

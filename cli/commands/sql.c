@@ -116,8 +116,8 @@ const struct command command_sql = {
 	.usage = "[OPTION...] [QUERY | NAME | -]",
 	.details = "The capture is never changed. Without a query, or with -, it is read from\n"
 		   "stdin. The views are samples, objects, fields, stacks, allocation_stacks,\n"
-		   "placement, first_touches, hint_faults, threads, nodes, caches, captures and\n"
-		   "account.\n",
+		   "placement, first_touches, hint_faults, threads, processes, nodes, caches,\n"
+		   "captures and account.\n",
 	.explain = explain,
 	.examples = "loadstone sql hot-cachelines\n"
 		    "loadstone sql 'SELECT object, count(*) FROM samples GROUP BY object_id'\n"

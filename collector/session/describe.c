@@ -74,7 +74,7 @@ static const char *huge_page_mode(pid_t pid)
 struct error *describe_start(struct pipeline *pipeline, const struct plan *plan,
 			     const struct session_options *options)
 {
-	const struct target *target = &options->target;
+	const struct sampled_target *target = &options->target;
 	char *const *command = target->kind == TARGET_COMMAND ? options->command : NULL;
 	pid_t pid = target->ids.count ? target->ids.items[0] : 0;
 	AUTO_VEC characters line = { 0 };

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "collector/pipeline/pipeline.h"
-#include "collector/session/target.h"
+#include "collector/session/sampled_target.h"
 #include "collector/session/watch_symbol.h"
 #include "collector/source/plan.h"
 
@@ -17,7 +17,7 @@ enum first_touch {
 
 struct session_options {
 	const char *output;
-	struct target target;
+	struct sampled_target target;
 	char *const *command; /* may be NULL. Beside another target, it only sets the length. */
 	struct plan_request events;
 	struct watch_spec watch; /* if events.watch */

@@ -81,7 +81,7 @@ static bool samples_kernel(const struct plan *plan)
 static struct error *open_pipeline(struct session *session)
 {
 	const struct session_options *options = &session->options;
-	const struct target *target = &options->target;
+	const struct sampled_target *target = &options->target;
 	session->descriptor_limit = counters_raise_limit();
 	TRY(output_create(options->output, OUTPUT_LIVE, &session->output));
 	struct pipeline_options pipeline = {

@@ -33,7 +33,7 @@ static struct error *find_cpus(struct session *session)
 
 struct error *session_find_target(struct session *session)
 {
-	const struct target *target = &session->options.target;
+	const struct sampled_target *target = &session->options.target;
 	if (target->kind == TARGET_CPUS)
 		return find_cpus(session);
 	VEC_FOREACH(id, &target->ids) {
@@ -143,7 +143,7 @@ static struct error *attach_to_users(struct session *session, const pid_list *pi
 
 static struct error *attach_to_user(struct session *session)
 {
-	const struct target *target = &session->options.target;
+	const struct sampled_target *target = &session->options.target;
 	struct kernel_facts facts;
 	kernel_read_facts(&facts);
 	if (target->user != geteuid() && !facts.cap_perfmon && !facts.cap_sys_admin && geteuid())
@@ -200,7 +200,7 @@ static struct error *welcome_newcomers(struct session *session)
 
 struct error *session_follow_target(struct session *session, bool *is_gone)
 {
-	const struct target *target = &session->options.target;
+	const struct sampled_target *target = &session->options.target;
 	*is_gone = cgroups_are_gone(&session->cgroups);
 	if (*is_gone)
 		return notes_add(

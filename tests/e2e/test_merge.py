@@ -15,7 +15,7 @@ from harness import LOADSTONE, Capture, record, run, tool, view_names, workload
 from perf_data import BASIC, PHYS_ADDR, Event, file_form, imported, machine
 
 FAULTS = Event(fields=BASIC | PHYS_ADDR)
-IDS = {"sample_id", "capture_id", "object_id", "thread_id"}
+IDS = {"process_id", "sample_id", "capture_id", "object_id", "thread_id"}
 
 
 def merged(*inputs, output="all.db"):

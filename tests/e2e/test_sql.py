@@ -90,7 +90,7 @@ def test_the_docs_cover_every_view_column_and_query(rich):
     page = (ROOT / "docs/sql.md").read_text()
     views = {name for name, in rich.rows("SELECT name FROM sqlite_schema WHERE type = 'view'")}
     for view in views - {"placed_rows", "typed_rows", "named_rows", "spelled_rows",
-                         "source_frames"}:
+                         "source_frames", "process_rows"}:
         assert view in run("sql", "--help").stdout
         assert view in ask(rich, "SELECT * FROM nowhere", status=1).stderr
         section = page.split(f"## `{view}`")[1].split("\n## ")[0]

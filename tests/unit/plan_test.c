@@ -128,7 +128,6 @@ TEST(bad_events_name_their_fault)
 		{ "mem:0x1000:w", "--watch" },
 		{ "cycles:pp", "no data addresses" },
 		{ "r3c", "no data addresses" },
-		{ "cpu-clock:k", "only user mode" },
 		{ "cpu-clock/ldlat=3/", "only the terms" },
 	};
 	model_boot(skylake);

@@ -12,7 +12,7 @@ enum target_kind {
 	TARGET_CPUS,	  /* whatever runs on them, but for the recorder */
 };
 
-struct target {
+struct sampled_target {
 	enum target_kind kind;
 	pid_list ids; /* of processes or threads. Any thread's id can stand for its process. */
 	uid_t user;
@@ -21,7 +21,7 @@ struct target {
 	char *phrase;	     /* for a sentence: "process 12", "CPUs 0-3" */
 };
 
-static inline void target_clear(struct target *target)
+static inline void target_clear(struct sampled_target *target)
 {
 	vec_free(&target->ids);
 	free(TAKE(target->phrase));
