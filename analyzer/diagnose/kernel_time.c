@@ -1,5 +1,7 @@
 #include "analyzer/diagnose/kernel_time.h"
 
+#include <math.h>
+
 #include "analyzer/diagnose/kernel_time.sql.h"
 #include "analyzer/query/account.h"
 #include "analyzer/query/units.h"
@@ -7,13 +9,15 @@
 
 static const double LEAST_BUFFER_SHARE = 0.05;
 
-static struct error *describe_sampled(struct report *report, struct findings *findings)
+static struct error *describe_sampled(struct report *report, double booked_share,
+				      struct findings *findings)
 {
 	AUTO_ROWS struct db_rows row = { 0 };
 	TRY(db_query(report->db, &row, sql_sampled));
 	if (!db_next(&row))
 		return db_rows_error(&row);
-	double share = db_real(&row, "share"), buffer_share = db_real(&row, "buffer_share");
+	double share = fmax(db_real(&row, "share"), booked_share),
+	       buffer_share = db_real(&row, "buffer_share");
 	if (share < MUCH_KERNEL_SHARE || 2 * findings->explained_kernel_share >= share)
 		return NULL;
 	AUTO_FREE char *code =
@@ -36,11 +40,11 @@ static struct error *describe_sampled(struct report *report, struct findings *fi
 
 struct error *kernel_time_doubt(struct report *report, struct findings *findings)
 {
-	if (report->metric.samples_kernel && !report->metric.traits.counts_exactly)
-		return describe_sampled(report, findings);
 	struct account account;
 	TRY(account_read(report, &account));
 	double share = account_share(&account, ACCOUNT_KERNEL);
+	if (report->metric.samples_kernel && !report->metric.traits.counts_exactly)
+		return describe_sampled(report, report->filtered ? 0 : share, findings);
 	if (report->filtered || !account_hides_kernel(&account, report) ||
 	    2 * findings->explained_kernel_share >= share)
 		return NULL;

@@ -28,6 +28,7 @@ struct kernel_names {
 	struct notes *notes;
 	bool is_loaded;
 	struct kallsyms table;
+	struct kernel_memory memory;
 	struct map used;
 	uint32_t last_instruction_id;
 
@@ -55,6 +56,7 @@ void kernel_names_free(struct kernel_names *names)
 		free(used->code);
 	map_clear(&names->used);
 	kallsyms_clear(&names->table);
+	kernel_memory_close(&names->memory);
 	free(names);
 }
 
@@ -75,6 +77,7 @@ struct error *kernel_names_load(struct kernel_names *names)
 {
 	names->is_loaded = true;
 	TRY(read_table(names, RUNNING_KALLSYMS));
+	kernel_memory_open(&names->memory);
 	char build_id[BUILD_ID_TEXT_BYTES];
 	running_kernel_build_id(build_id);
 	TRY(modules_set_build_id(&names->all->modules, KERNEL_MODULE, build_id));
@@ -154,11 +157,10 @@ static struct error *find(struct kernel_names *names, uint64_t address, bool is_
 static struct error *read_code(const struct kernel_names *names, struct used_symbol *used)
 {
 	size_t size = used->symbol->end - used->symbol->start;
-	if (TAKE_OR(used->code_tried, true) || names->anchor_address ||
-	    size > LARGEST_FUNCTION_BYTES)
+	if (TAKE_OR(used->code_tried, true) || !names->memory.core || size > LARGEST_FUNCTION_BYTES)
 		return NULL;
 	TRY_ALLOC(used->code = malloc(size));
-	if (!running_kernel_read(used->symbol->start, used->code, size))
+	if (!kernel_memory_read(&names->memory, used->symbol->start, used->code, size))
 		free(TAKE(used->code));
 	return NULL;
 }

@@ -7,8 +7,6 @@
 #include "base/number.h"
 #include "base/text.h"
 
-DEFINE_AUTO(Elf, elf_end);
-
 void running_kernel_build_id(char hex[BUILD_ID_TEXT_BYTES])
 {
 	AUTO_FREE char *bytes = NULL;
@@ -43,15 +41,29 @@ const char *running_kernel_why_hidden(void)
 		" hides their addresses: give loadstone CAP_SYSLOG, or run `sudo sysctl kernel.perf_event_paranoid=1`";
 }
 
-bool running_kernel_read(uint64_t address, void *buffer, size_t size)
+void kernel_memory_open(struct kernel_memory *memory)
 {
 	AUTO_CLOSE int fd = open("/proc/kcore", O_RDONLY | O_CLOEXEC);
 	elf_version(EV_CURRENT);
-	AUTO(elf_end) Elf *core = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
+	if (fd >= 0 && (memory->core = elf_begin(fd, ELF_C_READ, NULL)))
+		memory->fd = TAKE_FD(fd);
+}
+
+void kernel_memory_close(struct kernel_memory *memory)
+{
+	if (!memory->core)
+		return;
+	elf_end(TAKE(memory->core));
+	close(memory->fd);
+}
+
+bool kernel_memory_read(const struct kernel_memory *memory, uint64_t address, void *buffer,
+			size_t size)
+{
 	GElf_Phdr part;
-	for (int i = 0; core && gelf_getphdr(core, i, &part); i++)
+	for (int i = 0; gelf_getphdr(memory->core, i, &part); i++)
 		if (part.p_type == PT_LOAD && address - part.p_vaddr < part.p_filesz)
-			return pread(fd, buffer, size,
+			return pread(memory->fd, buffer, size,
 				     (off_t)(part.p_offset + address - part.p_vaddr)) ==
 			       (ssize_t)size;
 	return false;
