@@ -40,7 +40,7 @@ SERVICES = f"""
         while ! rmdir /sys/fs/cgroup/system.slice/job.service 2>/dev/null; do sleep 0.1; done
         sleep 0.3"
     rm ready go
-    loadstone record -o kernel.db -a --kernel --no-analyze -- {workload("kernel_work")} 25
+    loadstone record -o kernel.db -a --kernel --no-analyze -- {workload("kernel_work")} 5
 """
 WITH_PERFMON = ("setpriv --reuid 65534 --regid 65534 --clear-groups --inh-caps +perfmon"
                 " --ambient-caps +perfmon")
@@ -136,7 +136,7 @@ def test_the_kernels_samples_have_functions_globals_and_the_programs_buffers(res
                             " AND object_kind = 'global' AND comm = 'kernel_work'"))
     assert {("inbox", "store"), ("outbox", "load"), ("fresh", "store")} <= done
     assert not {("inbox", "load"), ("fresh", "load")} & done
-    assert capture.count("object_kind = 'kernel' AND variable NOTNULL") > 0
+    assert capture.count("object_kind = 'kernel' AND variable = 'init_uts_ns'") > 0
 
 
 def test_a_missing_right_names_the_least_change(results):

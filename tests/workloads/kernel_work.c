@@ -1,8 +1,11 @@
-/* kernel_work ROUNDS: has the kernel fill one global, copy from another, and clear a third's pages.
+/*
+ * kernel_work ROUNDS: has the kernel fill one global, copy from another, clear the pages of a
+ * third, and read a global of its own, which holds the system's names.
  */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 enum {
@@ -22,6 +25,8 @@ int main(int argc, char **argv)
 		madvise((void *)fresh, BYTES, MADV_DONTNEED);
 		for (long i = 0; i < BYTES; i += PAGE)
 			fresh[i] = 1;
+		for (int i = 0; i < 8000; i++)
+			uname(&(struct utsname){ 0 });
 	}
 	return 0;
 }

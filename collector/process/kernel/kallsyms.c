@@ -9,12 +9,12 @@ enum {
 	PAGE_BYTES = 4096
 };
 
-/* The linker script's symbols. Unless the kernel has KALLSYMS_ALL, its data has no others. */
+/* Labels, and the linker script's symbols. Without KALLSYMS_ALL, data has no others. */
 static bool is_marker(const char *name)
 {
 	static const char *const whole[] = { "_text",  "_stext",     "_etext",	   "_sdata",
 					     "_edata", "_sinittext", "_einittext", "_end" };
-	static const char *const starts[] = { "__start_", "__stop_", "__end_", "__begin_" };
+	static const char *const starts[] = { ".L", "__start_", "__stop_", "__end_", "__begin_" };
 	static const char *const ends[] = {
 		"_start", "_stop", "_begin", "_end", "_base", "_limit"
 	};
