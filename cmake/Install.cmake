@@ -3,7 +3,8 @@
 install(TARGETS loadstone)
 install(FILES README.md LICENSE NOTICE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
-install(DIRECTORY contrib/queries contrib/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/loadstone)
+install(DIRECTORY contrib/queries contrib/examples contrib/fleet
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/loadstone)
 install(FILES contrib/completions/loadstone.bash RENAME loadstone
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 # The first is on zsh's path under /usr/local, the second under Debian's /usr.

@@ -19,6 +19,7 @@
  *   chosen_accesses  `accesses`, with recording_id, event_period, weight_kind, the traits of its
  *                    event (see `events` in recording.sql), and the factors of cost = samples x
  *                    per_sample + period x per_period + latency x per_latency.
+ *   measures         each way to count each event: see metric.sql
  *   recording_traits recording_id, and what that recording can show:
  *                      sees_writes  one of its accesses does, so a lack of stores is evidence
  *                      only_faults  page faults are all that it knows about data

@@ -1,9 +1,10 @@
+#include <strings.h>
+
 #include "analyzer/names/analysis.h"
 #include "analyzer/present/export/folded.h"
 #include "analyzer/present/export/pprof.h"
+#include "analyzer/present/export/sums.h"
 #include "analyzer/query/user_query.h"
-#include "base/number.h"
-#include "base/text.h"
 #include "cli/commands/export.sql.h"
 #include "cli/filter_options.h"
 #include "cli/message.h"
@@ -13,62 +14,119 @@
 #include "cli/render/row_writer.h"
 #include "schema/capture.h"
 
-struct exporter {
-	const char *name;
-	struct error *(*write)(struct report *report, FILE *out, struct notes *notes);
+enum export_format {
+	EXPORT_PPROF,
+	EXPORT_FOLDED,
+	EXPORT_CSV,
+	EXPORT_JSON_LINES,
 };
 
-static struct error *write_csv(struct report *report, FILE *out, struct notes *notes)
-{
-	(void)notes;
-	TRY(capture_add_public_views(report->db));
-	AUTO_ROWS struct db_rows rows = { 0 };
-	TRY(db_query(report->db, &rows, report->filtered ? sql_chosen_samples : sql_all_samples));
-	AUTO(table_free) struct table *table = NULL;
-	TRY(user_query_columns(&rows, &table));
-	AUTO(row_writer_free) struct row_writer *writer = NULL;
-	TRY(row_writer_create(out, FORMAT_CSV, table->columns.items, table->columns.count,
-			      &writer));
-	TRY(row_writer_put_all(writer, &rows));
-	return row_writer_finish(writer);
-}
+enum export_table {
+	EXPORT_SAMPLES,
+	EXPORT_SUMS,
+};
 
-static struct error *write_pprof(struct report *report, FILE *out, struct notes *notes)
-{
-	(void)notes;
-	if (isatty(pager_destination(out)))
-		return error_new("a pprof profile is binary; name a file with -o");
-	return pprof_write(report, out);
-}
+static const char *const format_names[] = {
+	[EXPORT_PPROF] = "pprof",
+	[EXPORT_FOLDED] = "folded",
+	[EXPORT_CSV] = "csv",
+	[EXPORT_JSON_LINES] = "jsonl",
+	NULL,
+};
 
-static const struct exporter exporters[] = {
-	{ "pprof", write_pprof },
-	{ "folded", folded_write },
-	{ "csv", write_csv },
+static const char *const table_names[] = {
+	[EXPORT_SAMPLES] = "samples",
+	[EXPORT_SUMS] = "sums",
+	NULL,
 };
 
 struct export_request {
-	const struct exporter *exporter;
+	enum export_format format;
+	enum export_table table;
 	struct filter filter;
 	char *path; /* NULL for standard output */
 };
 
-static struct error *find_exporter(const char *name, const struct exporter **exporter)
+static struct error *query_samples(struct report *report, struct db_rows *rows)
+{
+	TRY(capture_add_public_views(report->db));
+	return db_query(report->db, rows, report->filtered ? sql_chosen_samples : sql_all_samples);
+}
+
+static struct error *write_table(struct report *report, enum export_table which, enum format format,
+				 FILE *out)
+{
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(which == EXPORT_SUMS ? sums_query(report, &rows) : query_samples(report, &rows));
+	AUTO(table_free) struct table *table = NULL;
+	TRY(user_query_columns(&rows, &table));
+	AUTO(row_writer_free) struct row_writer *writer = NULL;
+	TRY(row_writer_create(out, format, table->columns.items, table->columns.count, &writer));
+	TRY(row_writer_put_all(writer, &rows));
+	return row_writer_finish(writer);
+}
+
+static struct error *write_export(struct report *report, const struct export_request *request,
+				  FILE *out, struct notes *notes)
+{
+	switch (request->format) {
+	case EXPORT_PPROF:
+		if (isatty(pager_destination(out)))
+			return error_new("a pprof profile is binary; name a file with -o");
+		return pprof_write(report, out);
+	case EXPORT_FOLDED:
+		return folded_write(report, out, notes);
+	case EXPORT_CSV:
+		return write_table(report, request->table, FORMAT_CSV, out);
+	default:
+		return write_table(report, request->table, FORMAT_JSON_LINES, out);
+	}
+}
+
+/* The position of `name` among `names`, or -1. */
+static int find_name(const char *name, const char *const *names)
+{
+	for (int i = 0; names[i]; i++)
+		if (strcasecmp(name, names[i]) == 0)
+			return i;
+	return -1;
+}
+
+static struct error *read_format(const char *name, enum export_format *format)
 {
 	if (!name)
-		return error_new("choose a --format: pprof, folded or csv");
-	const char *names[COUNT_OF(exporters) + 1] = { 0 };
-	for (size_t i = 0; i < COUNT_OF(exporters); i++) {
-		*exporter = &exporters[i];
-		if (text_equal(name, names[i] = exporters[i].name))
-			return NULL;
-	}
-	return message_unknown("format", "", name, names);
+		return error_new("choose a --format: pprof, folded, csv or jsonl");
+	if (strcasecmp(name, "parquet") == 0)
+		return error_new("loadstone writes no Parquet: export with --format jsonl, which"
+				 " DuckDB or Spark can convert; see many-hosts.md in the docs");
+	int found = strcasecmp(name, "ndjson") == 0 ? EXPORT_JSON_LINES
+						    : find_name(name, format_names);
+	if (found < 0)
+		return message_unknown("format", "", name, format_names);
+	*format = (enum export_format)found;
+	return NULL;
+}
+
+static struct error *read_table(const char *name, struct export_request *request)
+{
+	if (!name)
+		return NULL;
+	if (request->format != EXPORT_CSV && request->format != EXPORT_JSON_LINES)
+		return error_new("--table needs --format csv or jsonl; %s holds stacks",
+				 format_names[request->format]);
+	int found = find_name(name, table_names);
+	if (found < 0)
+		return error_new("--table takes samples or sums, not '%s'; `loadstone sql` writes"
+				 " any other view",
+				 name);
+	request->table = (enum export_table)found;
+	return NULL;
 }
 
 static struct error *read_request(const struct arguments *arguments, struct export_request *request)
 {
-	TRY(find_exporter(arguments_value(arguments, "format", NULL), &request->exporter));
+	TRY(read_format(arguments_value(arguments, "format", NULL), &request->format));
+	TRY(read_table(arguments_value(arguments, "table", NULL), request));
 	TRY(filter_from_options(arguments, &request->filter));
 	const char *pattern = arguments_value(arguments, "output", NULL);
 	return pattern ? output_path_expand(pattern, &request->path) : NULL;
@@ -85,7 +143,7 @@ static struct error *export_capture(const struct arguments *arguments,
 	AUTO_OUTPUT_FILE struct output_file file = { 0 };
 	TRY(output_file_open(&file, request->path, input));
 	CLEANUP(notes_clear) struct notes notes = { 0 };
-	TRY(request->exporter->write(report, file.stream, &notes));
+	TRY(write_export(report, request, file.stream, &notes));
 	TRY(output_file_commit(&file));
 	message_notes(&report->filter_notes, &(size_t){ 0 });
 	message_notes(&notes, &(size_t){ 0 });
@@ -105,17 +163,21 @@ static int run_export(const struct arguments *arguments)
 const struct command command_export = {
 	.name = "export",
 	.summary = "Write a capture for pprof, flame graphs or a database",
-	.usage = "[-i FILE] --format pprof|folded|csv [-o OUT]",
+	.usage = "[-i FILE] --format pprof|folded|csv|jsonl [--table samples|sums] [-o OUT]",
 	.details = "pprof and folded hold stacks that end in the object and its field; they have\n"
-		   "callers if the capture was recorded with -g. csv is the view `samples`.",
+		   "callers if the capture was recorded with -g. csv and jsonl (JSON Lines) hold\n"
+		   "the view `samples`, or `sums`: far fewer rows, with host, build and time,\n"
+		   "which DuckDB or Spark can add up for a whole fleet.",
 	.examples =
 		"loadstone export --format pprof -o data.pb.gz && go tool pprof -top data.pb.gz\n"
 		"loadstone export --format folded | flamegraph.pl > data.svg\n"
-		"loadstone export --format csv -o samples.csv",
+		"loadstone export --format csv -o samples.csv\n"
+		"loadstone export --format jsonl --table sums -o exports/%h-%p.jsonl",
 	.options =
 		(const struct option_spec[]){
 			OPTION_INPUT,
-			{ "format", 0, "FORMAT", "pprof, folded or csv" },
+			{ "format", 0, "FORMAT", "pprof, folded, csv or jsonl" },
+			{ "table", 0, "TABLE", "for csv and jsonl: samples (default) or sums" },
 			{ "output", 'o', "OUT", "the file to write (default: standard output)" },
 			OPTIONS_FILTER,
 			{ 0 },

@@ -10,6 +10,7 @@ enum format {
 	FORMAT_TABLE,
 	FORMAT_JSON,
 	FORMAT_CSV,
+	FORMAT_JSON_LINES, /* only for a row_writer */
 };
 
 #define OPTION_FORMAT                                                                              \

@@ -33,7 +33,8 @@ _loadstone() {
 		diff:--by) words='object type field' ;;
 		record:--call-graph) words='fp dwarf' ;;
 		try:--fix) words='huge-pages align interleave bind= keep-freed' ;;
-		export:--format) words='pprof folded csv' ;;
+		export:--format) words='pprof folded csv jsonl' ;;
+		export:--table) words='samples sums' ;;
 		*:--format) words='table json csv' ;;
 		record:-p | record:--pid) words=$(cd /proc && echo [0-9]*) ;;
 		*:-*) ;;
