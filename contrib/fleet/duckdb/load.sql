@@ -2,13 +2,15 @@
 --   duckdb -init schema.sql -f load.sql
 .bail on
 
--- A reader refuses an empty list, so a format that no file has gets an empty file.
 CREATE TEMP MACRO files_of(format) AS TABLE
-SELECT coalesce(list(file), ['/dev/null']) AS files
-FROM glob([getenv('FLEET') || '/exports/**/*.' || format,
-           getenv('FLEET') || '/exports/**/*.' || format || '.gz']);
+SELECT list(file) FROM glob([getenv('FLEET') || '/exports/**/*.' || format,
+                             getenv('FLEET') || '/exports/**/*.' || format || '.gz']);
 SET VARIABLE jsonl_files = (FROM files_of('jsonl'));
 SET VARIABLE csv_files = (FROM files_of('csv'));
+
+CREATE TEMP MACRO jsonl_rows(files) AS TABLE
+FROM read_ndjson(files, columns = getvariable('sums_columns'), filename = 'export_file',
+                 hive_partitioning = false);
 
 -- In CSV, text that a spreadsheet would run has gained an apostrophe, which goes here.
 CREATE TEMP MACRO unguarded(cell) AS
@@ -16,14 +18,20 @@ CASE WHEN typeof(cell) = 'VARCHAR'
      THEN cast_to_type(regexp_replace(cell::VARCHAR, '^''([ \n]*[-=+@\t])', '\1'), cell)
      ELSE cell END;
 
-CREATE TEMP VIEW exported AS
-SELECT * FROM read_ndjson(getvariable('jsonl_files'), columns = getvariable('sums_columns'),
-                          filename = 'export_file', hive_partitioning = false)
-UNION ALL
+CREATE TEMP MACRO csv_rows(files) AS TABLE
 SELECT unguarded(COLUMNS(*))
-FROM read_csv(getvariable('csv_files'), columns = getvariable('sums_columns'),
-              filename = 'export_file', hive_partitioning = false,
-              auto_detect = false, header = true, delim = ',', quote = '"', escape = '"');
+FROM read_csv(files, columns = getvariable('sums_columns'), filename = 'export_file',
+              hive_partitioning = false, auto_detect = false, header = true, delim = ',',
+              quote = '"', escape = '"');
+
+-- A reader refuses an empty list of files, so only the formats that are there are read.
+SET VARIABLE readers = concat_ws(' UNION ALL ',
+    if(getvariable('jsonl_files') NOTNULL, 'FROM jsonl_rows(getvariable(''jsonl_files''))', NULL),
+    if(getvariable('csv_files') NOTNULL, 'FROM csv_rows(getvariable(''csv_files''))', NULL));
+SET VARIABLE no_sums = 'No sums in *.jsonl or *.csv under ' || getenv('FLEET')
+    || '/exports. Set FLEET to the folder that holds exports/.';
+SET VARIABLE checked = if(getvariable('readers') = '', error(getvariable('no_sums')), NULL);
+CREATE TEMP VIEW exported AS FROM query(getvariable('readers'));
 
 -- One row for each time that a recording was exported. The fullest and best named one counts.
 CREATE TEMP TABLE copies AS
@@ -37,9 +45,7 @@ SELECT export_file, capture_id, recording,
 FROM exported GROUP BY export_file, capture_id, recording;
 
 SET VARIABLE checked = (
-    SELECT CASE WHEN count(*) = 0
-                THEN error('No sums in *.jsonl or *.csv under ' || getenv('FLEET') || '/exports.'
-                           || ' Set FLEET to the folder that holds exports/.')
+    SELECT CASE WHEN count(*) = 0 THEN error(getvariable('no_sums'))
                 WHEN NOT bool_and(is_whole)
                 THEN error(min(export_file) FILTER (WHERE NOT is_whole) || ' is cut short, repeats'
                            || ' rows or holds no sums. Export it again with --table sums.') END

@@ -6,7 +6,8 @@ WITH costs AS (
            sum(cost) / nullif(sum(sum(cost)) OVER (PARTITION BY source, metric, unit), 0) AS share
     FROM sums GROUP BY source, metric, unit, type),
 ranked AS (
-    SELECT *, row_number() OVER (PARTITION BY source, metric, unit ORDER BY cost DESC, type) AS place
+    SELECT *, row_number() OVER (PARTITION BY source, metric, unit
+                                 ORDER BY cost DESC, type) AS place
     FROM costs WHERE type IS NOT NULL)
 SELECT source, metric, round(share, 4) AS share, type, hosts, samples, cost, unit
 FROM ranked WHERE place <= 20
