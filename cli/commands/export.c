@@ -99,8 +99,8 @@ static struct error *read_format(const char *name, enum export_format *format)
 	if (strcasecmp(name, "parquet") == 0)
 		return error_new("loadstone writes no Parquet: export with --format jsonl, which"
 				 " DuckDB or Spark can convert; see many-hosts.md in the docs");
-	int found = strcasecmp(name, "ndjson") == 0 ? EXPORT_JSON_LINES
-						    : find_name(name, format_names);
+	int found =
+		strcasecmp(name, "ndjson") == 0 ? EXPORT_JSON_LINES : find_name(name, format_names);
 	if (found < 0)
 		return message_unknown("format", "", name, format_names);
 	*format = (enum export_format)found;
@@ -172,7 +172,7 @@ const struct command command_export = {
 		"loadstone export --format pprof -o data.pb.gz && go tool pprof -top data.pb.gz\n"
 		"loadstone export --format folded | flamegraph.pl > data.svg\n"
 		"loadstone export --format csv -o samples.csv\n"
-		"loadstone export --format jsonl --table sums -o exports/%h-%p.jsonl",
+		"loadstone export -i web1.db --format jsonl --table sums -o exports/web1.jsonl",
 	.options =
 		(const struct option_spec[]){
 			OPTION_INPUT,

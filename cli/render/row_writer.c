@@ -54,7 +54,8 @@ static struct error *put_row(struct row_writer *writer, const struct db_value *v
 				   0);
 	case FORMAT_JSON_LINES:
 		TRY(render_json(writer->out,
-				json_of_row(table->columns.items, values, table->columns.count), 0));
+				json_of_row(table->columns.items, values, table->columns.count),
+				0));
 		fputc('\n', writer->out);
 		return NULL;
 	default:

@@ -209,12 +209,23 @@ def test_each_row_has_the_build_of_its_program_and_of_its_code(captures):
     assert {row["program_build_id"] for row in sums(captures["timer"])} == {None}
 
 
-def test_an_objects_key_has_no_line_or_thread_id(captures):
+def test_an_objects_key_has_no_line_folder_or_thread_id(captures):
     old, new = ({row["object_key"]: row["object"] for row in sums(captures[host])}
                 for host in ("old1", "new1"))
     assert old["savings in open_books"] != new["savings in open_books"]
     assert old["branch"] == new["branch"] == "branch"
     assert "tid" in old["[stack]"]
+    assert {row["object_key"] for row in sums(captures["pebs"])} == {"a", "b", "c"}
+
+
+def test_imports_without_times_are_told_apart(captures):
+    recordings = set()
+    for name in "pebs", "odd", "odd":
+        capture = Capture(shutil.copy(captures[name].path, "copy.db"))
+        edit(capture, "UPDATE recordings SET host = NULL, start_ns = NULL, duration_ns = NULL,"
+             " samples = 2")
+        recordings |= {row["recording"] for row in parsed(export(capture, "jsonl").stdout)}
+    assert len(recordings) == 2
 
 
 def test_mistaken_options_name_the_right_ones(captures):

@@ -2,12 +2,13 @@
 CREATE TEMP TABLE exported_recordings (id INTEGER PRIMARY KEY, recording TEXT, filters TEXT);
 CREATE TEMP TABLE event_metrics (event_id INTEGER PRIMARY KEY, name TEXT, unit INTEGER);
 
--- The key is an object's name without what differs between hosts or builds: lines, addresses and
--- thread ids.
+-- The key is an object's name without what differs between hosts or builds: lines, addresses,
+-- folders and thread ids.
 CREATE TEMP VIEW keyed_objects AS
 SELECT id, kind, name, variable,
        CASE WHEN function NOTNULL THEN coalesce(variable || ' in ', '') || function
             WHEN variable NOTNULL THEN variable
+            WHEN kind = 'file' THEN basename(name)
             WHEN kind = 'stack' AND name GLOB '[[]*' THEN '[stack]'
             WHEN kind = 'heap' AND (module NOTNULL OR name GLOB '0x*')
             THEN coalesce(basename(module) || ' ', '') || '(sites without symbols)'
