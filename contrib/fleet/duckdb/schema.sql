@@ -25,5 +25,5 @@ SET VARIABLE samples_columns = {
     thread_id: 'BIGINT', weight2: 'BIGINT', tlb_miss: 'BIGINT', locked: 'BIGINT', width: 'BIGINT',
     node_gap: 'VARCHAR', cacheline: 'VARCHAR', page: 'VARCHAR', part: 'VARCHAR',
     variable: 'VARCHAR', own_function: 'VARCHAR', own_file: 'VARCHAR', own_line: 'BIGINT',
-    page_size: 'BIGINT', first_touch_id: 'BIGINT'
+    page_size: 'BIGINT', first_touch_id: 'BIGINT', process_id: 'BIGINT', program: 'VARCHAR'
 };

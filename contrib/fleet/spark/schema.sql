@@ -21,4 +21,4 @@ SET samples_columns =
     type STRING, field STRING, elapsed_ns BIGINT, thread_id BIGINT, weight2 BIGINT, tlb_miss BIGINT,
     locked BIGINT, width BIGINT, node_gap STRING, cacheline STRING, page STRING, part STRING,
     variable STRING, own_function STRING, own_file STRING, own_line BIGINT, page_size BIGINT,
-    first_touch_id BIGINT;
+    first_touch_id BIGINT, process_id BIGINT, program STRING;
