@@ -5,6 +5,7 @@
 
 #include "analyzer/present/view.h"
 #include "base/number.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "cli/help.h"
 #include "cli/manual.h"
@@ -142,12 +143,21 @@ static void *allocate_or_exit(size_t size)
 	exit(STATUS_FAILURE);
 }
 
+static void show_progress(const char *line)
+{
+	if (line)
+		message_status("loadstone: %s", line);
+	else
+		message_clear_status();
+}
+
 int main(int argc, char **argv)
 {
 	occupy_closed_streams();
 	/* SQLite's allocation statistics take a global lock. */
 	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 	json_set_alloc_funcs(allocate_or_exit, free);
+	progress_listen(show_progress);
 	int status = dispatch(argc, argv);
 	pager_finish();
 	message_shortage();

@@ -206,6 +206,13 @@ struct error *capture_open(const char *path, enum capture_access access, struct 
 	return NULL;
 }
 
+struct error *capture_recover(const char *path)
+{
+	AUTO(db_close) struct db *db = NULL;
+	TRY(capture_open(path, CAPTURE_UPDATE, &db));
+	return db_exec(db, sql_drop_journal);
+}
+
 struct error *capture_add_public_views(struct db *db)
 {
 	return create_temporary(db, views_sql);

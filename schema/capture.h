@@ -20,6 +20,8 @@ enum capture_access {
  * trusted: they are switched off, and temporary ones from row_views.sql stand in.
  */
 MUST_CHECK struct error *capture_open(const char *path, enum capture_access access, struct db **db);
+/* Takes back an update whose process was killed, and leaves one plain file. */
+MUST_CHECK struct error *capture_recover(const char *path);
 /* Adds those of views.sql. No report reads them, and they would add a tenth to its time. */
 MUST_CHECK struct error *capture_add_public_views(struct db *db);
 /* Rewrites a capture of an older format, whole or not at all, and notes that it did. */

@@ -33,6 +33,15 @@ PRAGMA wal_autocheckpoint = 0;
 -- Only "WAL or not" is kept in the file. MEMORY gets there without a journal file.
 PRAGMA journal_mode = MEMORY;
 
+-- name: resumed_bulk_settings
+-- With a journal on disk, another process can take back what a killed one has half written.
+PRAGMA synchronous = OFF;
+
+-- name: drop_journal
+-- SQLite rolls back a dead writer's journal, but leaves one that was never needed. This removes it.
+PRAGMA journal_mode = TRUNCATE;
+PRAGMA journal_mode = DELETE;
+
 -- name: recover
 PRAGMA journal_mode = DELETE;
 

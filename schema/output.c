@@ -166,8 +166,38 @@ struct db *output_db(struct output *output)
 	return output->db;
 }
 
+static bool is_in_place(const struct output *output)
+{
+	struct stat ours, there;
+	return !fstat(output->fd, &ours) && !lstat(output->temporary ?: output->path, &there) &&
+	       ours.st_dev == there.st_dev && ours.st_ino == there.st_ino;
+}
+
+bool output_suspend(struct output *output)
+{
+	if (!is_in_place(output))
+		return false;
+	/* The commit folds the WAL in, so waiting for the disk now would be wasted. */
+	sqlite3_db_config(output->db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+	db_close(TAKE(output->db));
+	return true;
+}
+
+struct error *output_resume(struct output *output)
+{
+	if (!is_in_place(output))
+		return error_new("%s was moved or deleted while it was being written",
+				 output->path);
+	if (output->mode == OUTPUT_LIVE)
+		return open_database(output, output->path, sql_live_settings);
+	TRY(open_database(output, output->temporary, sql_resumed_bulk_settings));
+	return db_exec(output->db, sql_drop_journal);
+}
+
 static struct error *leave_wal(struct output *output)
 {
+	if (!output->db)
+		TRY(output_resume(output));
 	/* Leaving WAL needs the file to ourselves, and SQLite does not wait for that by itself. */
 	struct error *error = NULL;
 	for (int tries = 0; tries < 100; tries++) {

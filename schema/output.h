@@ -17,6 +17,13 @@ struct output;
 MUST_CHECK struct error *output_create(const char *path, enum output_mode mode,
 				       struct output **output);
 struct db *output_db(struct output *output);
+/*
+ * These close the connection and open a new one, so that a forked process can write in between.
+ * Resuming takes back what that has not committed. Suspending does nothing and returns false if
+ * the file was moved, since only the present connection can reach it.
+ */
+MUST_CHECK bool output_suspend(struct output *output);
+MUST_CHECK struct error *output_resume(struct output *output);
 /* Leaves one plain file at the path. The connection is closed afterwards. */
 MUST_CHECK struct error *output_commit(struct output *output);
 /* A live output is on trial until this call: closing it puts back what was there before. */

@@ -119,6 +119,20 @@ CREATE TABLE modules (
     mtime_ns INTEGER
 );
 
+-- What stands in for a module's file on another machine, or recognises it without a build id.
+CREATE TABLE module_contents (
+    module_id INTEGER PRIMARY KEY REFERENCES modules,
+    size INTEGER NOT NULL,
+    checksum INTEGER,                        -- CRC-32 of the whole file
+    image TEXT                               -- of the vdso, which is in no file: its bytes in hex
+);
+
+-- The functions that `record --wrapper` named.
+CREATE TABLE wrappers (
+    recording_id INTEGER NOT NULL REFERENCES recordings,
+    function TEXT NOT NULL
+);
+
 -- One address space: a process from its fork or exec to its next exec or exit.
 CREATE TABLE spaces (
     id INTEGER PRIMARY KEY,

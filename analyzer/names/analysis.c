@@ -1,7 +1,11 @@
 #include "analyzer/names/analysis.h"
 
+#include <sys/stat.h>
+
 #include "analyzer/names/analysis.sql.h"
 #include "analyzer/names/naming.h"
+#include "base/progress.h"
+#include "base/text.h"
 #include "schema/capture.h"
 #include "schema/rollup.h"
 
@@ -31,10 +35,29 @@ static struct error *mark_analysed(struct naming *naming)
 	return db_run(naming->db, sql_set_analysed);
 }
 
-static struct error *analyse(struct db *db, const struct analysis_options *options, bool in_place)
+typedef VEC(const char *) wrapper_names;
+
+static struct error *read_recorded_wrappers(struct naming *naming, wrapper_names *names)
 {
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(naming->db, &rows, sql_wrappers));
+	while (db_next(&rows))
+		TRY_ALLOC(vec_push(names, arena_text(&naming->arena, db_text(&rows, "function"))));
+	return db_rows_error(&rows);
+}
+
+static struct error *analyse(struct db *db, const struct analysis_options *given, bool in_place)
+{
+	struct analysis_options options = *given;
 	CLEANUP(naming_clear) struct naming naming;
-	naming_start(&naming, db, options);
+	naming_start(&naming, db, &options);
+	progress_phase("naming %s", text_basename(db->path));
+	AUTO_VEC wrapper_names recorded = { 0 };
+	if (!options.wrapper_count) {
+		TRY(read_recorded_wrappers(&naming, &recorded));
+		options.wrappers = recorded.items;
+		options.wrapper_count = recorded.count;
+	}
 	TRY(db_exec(db, in_place ? sql_forget_names : sql_borrow_rollups));
 	TRY(prepare_recordings(&naming));
 	TRY(naming_run(&naming));
@@ -44,6 +67,7 @@ static struct error *analyse(struct db *db, const struct analysis_options *optio
 /* Ends the transaction that sql_begin started. */
 static struct error *conclude(struct db *db, struct error *error, bool keep)
 {
+	progress_end();
 	if (!error && keep && !(error = db_exec(db, sql_commit)))
 		return NULL;
 	return error_first(error, db_exec(db, sql_roll_back));
@@ -101,16 +125,28 @@ struct error *analysis_repeat(struct db *db, const struct analysis_options *opti
 	bool worse = false;
 	TRY(db_exec(db, sql_begin));
 	struct error *error = analyse_and_compare(db, options, notes, &worse);
-	TRY(conclude(db, error, force || !worse));
-	if (worse && !force)
-		return notes_add(notes,
-				 "%s keeps its earlier names, which are more complete; "
-				 "--force replaces them",
-				 db->path);
-	return analysis_summarise(db, notes);
+	bool keep = force || !worse;
+	/* Before the commit, after which the user can no longer stop us. */
+	if (!error && keep)
+		error = analysis_summarise(db, notes);
+	TRY(conclude(db, error, keep));
+	return keep ? NULL
+		    : notes_add(notes,
+				"%s keeps its earlier names, which are more complete; "
+				"--force replaces them",
+				db->path);
 }
 
-struct error *analysis_open(const char *path, struct db **out)
+struct error *analysis_check_symfs(const char *symfs)
+{
+	struct stat status;
+	if (symfs && (stat(symfs, &status) || !S_ISDIR(status.st_mode)))
+		return error_new("--symfs %s: no such folder", symfs);
+	return NULL;
+}
+
+struct error *analysis_open_with(const char *path, const char *symfs, struct notes *notes,
+				 struct db **out)
 {
 	AUTO(db_close) struct db *db = NULL;
 	TRY(capture_open(path, CAPTURE_READ, &db));
@@ -119,8 +155,15 @@ struct error *analysis_open(const char *path, struct db **out)
 	if (unanalysed) {
 		TRY(capture_shadow_derived(db));
 		TRY(db_exec(db, sql_begin));
-		TRY(conclude(db, analyse(db, &(struct analysis_options){ 0 }, false), true));
+		TRY(conclude(db, analyse(db, &(struct analysis_options){ symfs }, false), true));
+		if (notes)
+			TRY(add_notes(db, sql_missing_files, notes));
 	}
 	*out = TAKE(db);
 	return NULL;
+}
+
+struct error *analysis_open(const char *path, struct db **db)
+{
+	return analysis_open_with(path, NULL, NULL, db);
 }

@@ -14,7 +14,7 @@ struct analysis_options {
 	const char *symfs;
 	const struct analysis_file *files;
 	size_t file_count;
-	const char *const *wrappers; /* more allocator wrappers to look through */
+	const char *const *wrappers; /* to look through; if none, those that were recorded */
 	size_t wrapper_count;
 };
 
@@ -30,3 +30,9 @@ MUST_CHECK struct error *analysis_repeat(struct db *db, const struct analysis_op
 MUST_CHECK struct error *analysis_summarise(struct db *db, struct notes *notes);
 /* Opens a capture for reading. If it was not analysed, that is done now, in memory. */
 MUST_CHECK struct error *analysis_open(const char *path, struct db **db);
+/* The same, with a folder of binaries, and with notes on those that are missing. Both may be NULL.
+ */
+MUST_CHECK struct error *analysis_open_with(const char *path, const char *symfs,
+					    struct notes *notes, struct db **db);
+/* Refuses a value of --symfs that is no folder. */
+MUST_CHECK struct error *analysis_check_symfs(const char *symfs);

@@ -38,6 +38,9 @@ SELECT count(*) FROM recordings WHERE NOT analysed;
 -- name: recordings
 SELECT id, slice_ns FROM recordings;
 
+-- name: wrappers
+SELECT DISTINCT function FROM wrappers;
+
 -- name: borrow_rollups
 INSERT INTO temp.rollups SELECT * FROM main.rollups;
 INSERT INTO temp.slice_rollups SELECT * FROM main.slice_rollups;
@@ -53,6 +56,9 @@ SELECT note FROM name_notes;
 
 -- name: module_notes
 SELECT note FROM name_notes WHERE module_id NOT NULL;
+
+-- name: missing_files
+SELECT note FROM name_notes WHERE instr(note, '--symfs');
 
 -- name: coverage
 WITH totals AS (

@@ -9,6 +9,7 @@
 #include "analyzer/names/facts.sql.h"
 #include "analyzer/names/ledger.h"
 #include "base/number.h"
+#include "base/progress.h"
 
 enum {
 	/* The rows are divided into this many stretches, each read or passed over as a whole. */
@@ -29,7 +30,7 @@ struct work {
 	struct naming *naming;
 	struct ledger ledger;
 	struct map accesses, leftovers;
-	int64_t stretch_rows;
+	int64_t last_row, stretch_rows;
 	bool *wanted; /* by stretch */
 };
 
@@ -171,7 +172,8 @@ static struct error *read_stretches(struct work *work, int64_t first, int64_t en
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(work->naming->db, &rows, sql_rows, DB_INT(first * work->stretch_rows),
 		     DB_INT(end == STRETCHES ? INT64_MAX : end * work->stretch_rows - 1)));
-	while (db_next(&rows)) {
+	for (uint64_t row = (uint64_t)(first * work->stretch_rows); db_next(&rows); row++) {
+		progress_count(row, (uint64_t)work->last_row);
 		struct leftover_key key = key_of(&rows);
 		if (map_find(&work->leftovers, &key))
 			TRY(take_row(work, &rows));
@@ -233,6 +235,7 @@ struct error *facts_store(struct naming *naming)
 		.ledger = ledger_start(naming),
 		.accesses = MAP_OF(struct access_event, id),
 		.leftovers = MAP_OF(struct leftover, key),
+		.last_row = last_row,
 		.stretch_rows = MAX(last_row, 0) / STRETCHES + 1,
 		.wanted = arena_allocate(&naming->arena, STRETCHES, sizeof(bool)),
 	};

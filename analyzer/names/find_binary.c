@@ -1,13 +1,16 @@
 #include "analyzer/names/find_binary.h"
 
+#include <errno.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
+#include <zlib.h>
 
 #include "analyzer/names/dwarf/debuginfod.h"
 #include "analyzer/names/dwarf/search.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/number.h"
+#include "base/shortage.h"
 #include "base/text.h"
 
 enum binary_match {
@@ -17,7 +20,31 @@ enum binary_match {
 	SAME,
 };
 
-/* Without a build id: by what the recorder saw of the file, or what perf.data says of it. */
+bool find_binary_sum(const struct elf_file *elf, struct file_sum *sum)
+{
+	*sum = (struct file_sum){ 0 };
+	uint8_t bytes[64 << 10];
+	ssize_t size;
+	while ((size = pread(elf_file_fd(elf), bytes, sizeof(bytes), sum->size)) > 0) {
+		sum->checksum = (int64_t)crc32_z((uLong)sum->checksum, bytes, (size_t)size);
+		sum->size += size;
+	}
+	if (size)
+		shortage_note(errno);
+	return !size;
+}
+
+static enum binary_match judge_by_sum(const struct named_module *module, const struct elf_file *elf)
+{
+	struct file_sum sum;
+	if (!find_binary_sum(elf, &sum))
+		return MISSING;
+	return sum.size == module->sum.size && sum.checksum == module->sum.checksum ? SAME
+										    : DIFFERENT;
+}
+
+/* Without a build id or a checksum: by what the recorder saw of the file, or what perf.data says of
+ * it. */
 static enum binary_match judge_by_status(const struct named_module *module, int fd)
 {
 	struct stat status;
@@ -42,29 +69,51 @@ static enum binary_match judge(const struct named_module *module, const struct e
 		return MISSING;
 	if (module->build_id)
 		return search_has_build_id(elf, module->build_id) ? SAME : DIFFERENT;
-	return judge_by_status(module, elf_file_fd(elf));
+	return module->sum.size ? judge_by_sum(module, elf)
+				: judge_by_status(module, elf_file_fd(elf));
+}
+
+/* The recorder's descriptor for it, or -1. */
+static int held_fd(const struct analysis_options *options, const struct named_module *module)
+{
+	for (size_t i = 0; i < options->file_count; i++)
+		if (options->files[i].module_id == module->id)
+			return options->files[i].fd;
+	return -1;
 }
 
 static struct elf_file *open_held(struct naming *naming, const struct named_module *module)
 {
-	const struct analysis_options *options = naming->options;
-	for (size_t i = 0; i < options->file_count; i++)
-		if (options->files[i].module_id == module->id)
-			return search_open_fd(&naming->arena, file_duplicate(options->files[i].fd));
-	return NULL;
+	int fd = held_fd(naming->options, module);
+	return fd < 0 ? NULL : search_open_fd(&naming->arena, file_duplicate(fd));
+}
+
+static struct elf_file *open_bytes(struct arena *arena, const void *bytes, size_t size)
+{
+	struct elf_file *elf = NULL;
+	struct error *error = bytes ? elf_file_from_bytes(bytes, size, &elf) : NULL;
+	arena_check(arena, error != &error_no_memory);
+	error_free(error);
+	return elf;
+}
+
+static struct elf_file *open_stored(struct arena *arena, const char *hex)
+{
+	size_t size = strlen(hex) / 2;
+	uint8_t *bytes = arena_allocate(arena, size, 1);
+	for (size_t i = 0; bytes && i < size; i++) {
+		struct cursor digits = cursor_over(hex + 2 * i, 2);
+		bytes[i] = (uint8_t)cursor_number(&digits, 16);
+	}
+	return open_bytes(arena, bytes, size);
 }
 
 static struct elf_file *open_own_vdso(struct arena *arena)
 {
 	const Elf64_Ehdr *image = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-	struct elf_file *elf = NULL;
-	struct error *error =
-		image ? elf_file_from_bytes(
-				image, image->e_shoff + image->e_shnum * sizeof(Elf64_Shdr), &elf)
-		      : NULL;
-	arena_check(arena, error != &error_no_memory);
-	error_free(error);
-	return elf;
+	return image ? open_bytes(arena, image,
+				  image->e_shoff + image->e_shnum * sizeof(Elf64_Shdr))
+		     : NULL;
 }
 
 static void explain(struct naming *naming, struct named_module *module, enum binary_match verdict)
@@ -76,11 +125,15 @@ static void explain(struct naming *naming, struct named_module *module, enum bin
 	else if (verdict == UNPROVEN)
 		cause = "was recorded without a build id, so the file here cannot be verified";
 	module->differs = verdict == DIFFERENT && module->recorded_here;
+	const char *download = search_is_build_id(module->build_id)
+				       ? arena_format(&naming->arena, ", or %s build id %s",
+						      debuginfod_remedy(), module->build_id)
+				       : NULL;
 	module->problem = arena_format(
 		&naming->arena,
 		"%s %s, so its code and data have no names: put the recorded file under DIR and run "
-		"`loadstone analyze --symfs DIR`",
-		module->path, cause);
+		"`loadstone analyze --symfs DIR`%s",
+		module->path, cause, download ?: "");
 }
 
 struct hunt {
@@ -134,24 +187,55 @@ static struct elf_file *find_on_disk(struct naming *naming, struct hunt *hunt, c
 	return elf;
 }
 
+/* A library is recorded as libz.so.1.2.13, but `ldd` lists it, and people copy it, as libz.so.1. */
+static struct elf_file *find_by_short_name(struct naming *naming, struct hunt *hunt)
+{
+	const char *symfs = naming->options->symfs, *name = text_basename(hunt->module->path);
+	struct elf_file *elf = NULL;
+	for (const char *end = strstr(name, ".so.");
+	     symfs && !elf && end && (end = strchr(end + 1, '.'));)
+		elf = verified(hunt, search_open(&naming->arena,
+						 arena_format(&naming->arena, "%s/%.*s", symfs,
+							      (int)(end - name), name)));
+	return elf;
+}
+
+static bool is_provable(const struct named_module *module)
+{
+	return module->build_id || module->sum.size || module->mtime_ns;
+}
+
+bool find_binary_is_only_held(struct naming *naming, const struct named_module *module)
+{
+	int fd = held_fd(naming->options, module);
+	AUTO(elf_file_close) struct elf_file *elf = search_open(&naming->arena, module->path);
+	/* By its status, so that a large file without a build id is not read once more. */
+	return fd >= 0 && (elf && !module->build_id ? judge_by_status(module, elf_file_fd(elf))
+						    : judge(module, elf)) != SAME;
+}
+
 struct elf_file *find_binary(struct naming *naming, struct named_module *module)
 {
 	struct arena *arena = &naming->arena;
 	struct hunt hunt = { module };
-	bool is_provable = module->build_id || module->mtime_ns;
 	const char *id = search_is_build_id(module->build_id) ? module->build_id : NULL;
 
 	/* Even a held file is checked: one that is overwritten changes under its descriptor. */
 	struct elf_file *elf = open_held(naming, module);
-	if (is_provable)
+	if (!elf && module->image)
+		elf = open_stored(arena, module->image);
+	if (is_provable(module) && (id || !module->image))
 		elf = verified(&hunt, elf);
-	elf = elf ?: find_on_disk(naming, &hunt, id);
-	if (!elf && !is_provable)
+	elf = elf ?: find_on_disk(naming, &hunt, id) ?: find_by_short_name(naming, &hunt);
+	if (!elf && !is_provable(module))
 		elf = vouched_for(naming, module);
 	if (!elf && id && text_equal(module->path, "[vdso]"))
 		elf = verified(&hunt, open_own_vdso(arena));
-	if (!elf && id && module->path[0] == '/')
-		elf = verified(&hunt, search_open_fd(arena, debuginfod_fetch("executable", id)));
+	if (!elf && id && module->path[0] == '/') {
+		int fd = debuginfod_fetch("executable", id, module->path);
+		elf = verified(&hunt, search_open_fd(arena, fd));
+		module->was_downloaded = elf;
+	}
 	if (!elf && module->path[0] == '/')
 		explain(naming, module, hunt.closest);
 	return elf;

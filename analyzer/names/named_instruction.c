@@ -9,6 +9,7 @@
 #include "analyzer/names/types/downcast.h"
 #include "analyzer/names/wrapper.h"
 #include "base/elf/demangle.h"
+#include "base/progress.h"
 #include "base/text.h"
 
 static const struct die *function_around(const struct die *scope)
@@ -169,9 +170,12 @@ static void name_jitted(struct naming *naming, struct named_instruction *instruc
 struct error *instructions_name(struct naming *naming)
 {
 	static const struct source_frame unknown;
+	int64_t total;
+	TRY(db_integer(naming->db, &total, sql_count_instructions));
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(naming->db, &rows, sql_instructions));
 	while (db_next(&rows)) {
+		progress_count(map_count(&naming->instructions), (uint64_t)total);
 		int64_t id = db_int(&rows, "id");
 		struct named_instruction *instruction =
 			map_insert(&naming->instructions, &id, NULL);

@@ -8,6 +8,9 @@ SELECT id, ip, module_id, offset, role, j.function AS jit_name,
               WHERE e.watches_range AND a.addr_quality = 'nearby') AS has_rough_addresses
 FROM instructions LEFT JOIN jit_names j ON j.instruction_id = id ORDER BY module_id, offset;
 
+-- name: count_instructions
+SELECT count(*) FROM instructions;
+
 -- name: add_instruction_name
 INSERT INTO instruction_names
     (instruction_id, function, file, line, type_id, field_id, stack_type_id, object_id,

@@ -9,6 +9,7 @@
 #include "analyzer/names/named_module.sql.h"
 #include "analyzer/names/wrapper.h"
 #include "base/number.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "base/vec.h"
 
@@ -16,6 +17,10 @@
 static const double NOTEWORTHY_SHARE = 0.02;
 /* Below these, the C library and its like get symbols only: unpacking their DWARF is slow. */
 static const double RUNTIME_SHARE = 0.01, RUNTIME_SAMPLES = 200;
+
+struct module_key {
+	const char *path;
+};
 
 struct error *modules_load(struct naming *naming)
 {
@@ -31,6 +36,10 @@ struct error *modules_load(struct naming *naming)
 			.inode = db_int(&rows, "inode"),
 			.size = db_int(&rows, "size"),
 			.mtime_ns = db_int(&rows, "mtime_ns"),
+			.sum = { db_is_null(&rows, "checksum") ? 0 : db_int(&rows, "summed_size"),
+				 db_int(&rows, "checksum") },
+			.image = arena_text(&naming->arena, db_text(&rows, "image")),
+			.is_binary = db_int(&rows, "is_binary"),
 			.recorded_at = db_int(&rows, "started_at"),
 			.recorded_here = text_equal(db_text(&rows, "host"), host.nodename),
 			.share = db_real(&rows, "share"),
@@ -47,6 +56,9 @@ const char *module_identity(struct naming *naming, const struct named_module *mo
 {
 	if (module->build_id)
 		return module->build_id;
+	if (module->sum.size)
+		return arena_format(&naming->arena, "%s:%lld:crc%lld", module->path,
+				    (long long)module->sum.size, (long long)module->sum.checksum);
 	return arena_format(&naming->arena, "%s:%lld:%lld", module->path, (long long)module->size,
 			    (long long)(module->mtime_ns ?: module->inode));
 }
@@ -59,13 +71,15 @@ static void open_debug_info(struct naming *naming, const struct named_module *mo
 	struct search search = { &naming->arena,
 				 naming->options->symfs,
 				 module->path,
-				 .may_download = !binary->debug_skipped,
+				 .may_download = !binary->debug_skipped || module_is_remote(module),
 				 .find_class = class_home_find,
 				 .context = naming,
 				 .is_system = wrapper_is_system_module(module) };
 	binary->debug_elf = search_debug_file(&search, binary->elf);
-	if (!binary->debug_skipped)
-		binary->debug = debug_info_open(&search, binary->debug_elf ?: binary->elf);
+	if (binary->debug_skipped)
+		return;
+	progress_detail("reading %s", text_basename(module->path));
+	binary->debug = debug_info_open(&search, binary->debug_elf ?: binary->elf);
 }
 
 struct binary *module_binary(struct naming *naming, struct named_module *module)
@@ -131,6 +145,29 @@ static int compare_shares(const void *left, const void *right)
 	return COMPARE((*b)->share, (*a)->share) ?: COMPARE((*a)->id, (*b)->id);
 }
 
+const char *modules_list(struct naming *naming, size_t most,
+			 bool (*test)(struct naming *, const struct named_module *))
+{
+	AUTO_VEC VEC(struct named_module *) modules = { 0 };
+	MAP_FOREACH(struct named_module, module, &naming->modules)
+		if (module->is_binary && module->path[0] == '/' && (!test || test(naming, module)))
+			arena_check(&naming->arena, vec_push(&modules, module));
+	vec_sort(&modules, compare_shares);
+	/* The recordings of a merged capture repeat their paths. */
+	CLEANUP(map_clear) struct map paths = MAP_OF_STRINGS(struct module_key);
+	const char *list = NULL;
+	VEC_FOREACH(module, &modules) {
+		bool added = false;
+		naming_insert(naming, &paths, (*module)->path, &added);
+		if (added && map_count(&paths) <= most)
+			list = list ? arena_format(&naming->arena, "%s, %s", list, (*module)->path)
+				    : (*module)->path;
+	}
+	return list && map_count(&paths) > most ? arena_format(&naming->arena, "%s and %zu more",
+							       list, map_count(&paths) - most)
+						: list;
+}
+
 static const char *debug_problem(struct arena *arena, const struct named_module *module)
 {
 	const struct binary *binary = module->binary;
@@ -165,11 +202,43 @@ static const char *fold_problem(struct arena *arena, const struct named_module *
 		100 * MIN(module->folded_share, 1), module->path, module->hottest_fold);
 }
 
+static bool has_own_notes(const struct named_module *module)
+{
+	return module->differs || module->share >= NOTEWORTHY_SHARE;
+}
+
+static bool is_missing_unnoted(struct naming *naming, const struct named_module *module)
+{
+	(void)naming;
+	return module->sought && !module->binary && !has_own_notes(module);
+}
+
+/* A binary with few samples may still name callers and allocation sites. */
+static struct error *note_other_missing(struct naming *naming)
+{
+	enum {
+		MOST_NOTED = 12
+	};
+	/* What the recorder itself could not open, as of a brief process, is hardly worth a search.
+	 */
+	const char *list = naming->options->file_count
+				   ? NULL
+				   : modules_list(naming, MOST_NOTED, is_missing_unnoted);
+	const char *note =
+		list ? arena_format(&naming->arena,
+				    "binaries with few samples were not found as recorded, so "
+				    "callers and allocation sites may lack names: put %s under DIR "
+				    "and run `loadstone analyze --symfs DIR`",
+				    list)
+		     : NULL;
+	return note ? db_run(naming->db, sql_add_note, DB_NULL, DB_TEXT(note)) : NULL;
+}
+
 struct error *modules_store_notes(struct naming *naming)
 {
 	AUTO_VEC VEC(struct named_module *) modules = { 0 };
 	MAP_FOREACH(struct named_module, module, &naming->modules)
-		if (module->differs || module->share >= NOTEWORTHY_SHARE)
+		if (has_own_notes(module))
 			TRY_ALLOC(vec_push(&modules, module));
 	vec_sort(&modules, compare_shares);
 	VEC_FOREACH(module, &modules) {
@@ -180,5 +249,5 @@ struct error *modules_store_notes(struct naming *naming)
 				TRY(db_run(naming->db, sql_add_note, DB_INT((*module)->id),
 					   DB_TEXT(notes[i])));
 	}
-	return NULL;
+	return note_other_missing(naming);
 }

@@ -15,10 +15,18 @@ struct binary {
 	struct map folds, calls; /* what fold.c and callers.c have worked out */
 };
 
+/* What recognises a copy of a file that has no build id. */
+struct file_sum {
+	int64_t size, checksum;
+};
+
 struct named_module {
 	int64_t id;
 	const char *path, *build_id;
 	int64_t inode, size, mtime_ns; /* 0 if unknown */
+	struct file_sum sum;	       /* its size is 0 if unknown */
+	const char *image;	       /* in hex, if the capture holds the whole of it */
+	bool is_binary;		       /* its code or variables were seen: it is no mapped data */
 	int64_t recorded_at;	       /* seconds since 1970; 0 if unknown */
 	bool recorded_here;	       /* on a host of this name */
 	double samples, share;	       /* in its code or in its data, and that of its recording's */
@@ -27,6 +35,7 @@ struct named_module {
 	struct binary *binary;
 	const char *problem; /* why there is no binary, or what is unsure about it */
 	bool differs;	     /* another build stands at its path */
+	bool was_downloaded;
 	double folded_share; /* the part of `share` that is in folded code */
 	const char *hottest_fold;
 };
@@ -34,6 +43,16 @@ struct named_module {
 MUST_CHECK struct error *modules_load(struct naming *naming);
 /* Writes name_notes: what stood between the modules that matter and their names. */
 MUST_CHECK struct error *modules_store_notes(struct naming *naming);
+
+/* The paths of the binaries that pass `test`, if given, the most sampled first; or NULL. */
+const char *modules_list(struct naming *naming, size_t most,
+			 bool (*test)(struct naming *, const struct named_module *));
+
+/* Whether downloads must make up for all that the recording host had, not just what is hot. */
+static inline bool module_is_remote(const struct named_module *module)
+{
+	return !module->recorded_here || module->was_downloaded;
+}
 
 /* Looks for it on first use. NULL if there is none that can be trusted, or no module. */
 struct binary *module_binary(struct naming *naming, struct named_module *module);

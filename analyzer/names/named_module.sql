@@ -6,9 +6,13 @@ WITH hits AS (
     WHERE g.kind IN ('image', 'tls')),
 totals AS (SELECT module_id, total(samples) AS samples FROM hits GROUP BY module_id)
 SELECT m.id, m.path, m.build_id, m.inode, m.size, m.mtime_ns, c.started_at, c.host,
-       t.samples / max(c.samples, 1) AS share, t.samples
+       t.samples / max(c.samples, 1) AS share, t.samples,
+       m.id IN (SELECT module_id FROM instructions
+                UNION SELECT module_id FROM origins WHERE kind IN ('image', 'tls')) AS is_binary,
+       k.size AS summed_size, k.checksum, k.image
 FROM modules m
 JOIN recordings c ON c.id = m.recording_id
+LEFT JOIN module_contents k ON k.module_id = m.id
 LEFT JOIN totals t ON t.module_id = m.id;
 
 -- name: add_note

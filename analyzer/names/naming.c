@@ -18,6 +18,8 @@
 #include "analyzer/names/variables/reach.h"
 #include "analyzer/names/vote.h"
 #include "base/number.h"
+#include "base/progress.h"
+#include "base/text.h"
 
 void naming_start(struct naming *naming, struct db *db, const struct analysis_options *options)
 {
@@ -41,19 +43,36 @@ static struct error *store_layouts(struct naming *naming)
 	return layouts_store(&naming->layouts, naming->db);
 }
 
+enum {
+	MOST_STEPS = 12
+};
+
+/* What the user sees as one step. */
+static const struct naming_phase {
+	const char *subject;
+	struct error *(*steps[MOST_STEPS])(struct naming *);
+} phases[] = {
+	{ "code", { modules_load, instructions_name } },
+	{ "allocations", { origins_load, uses_load, sites_name_all } },
+	{ "types",
+	  { folded_samples_review, votes_count, pools_divide, size_classes_divide,
+	    reach_name_objects } },
+	{ "loops", { hot_loops_read } },
+	{ "samples", { facts_store } },
+	{ "storing",
+	  { resident_objects_store, hot_types_store, store_layouts, spans_store, origin_parts_store,
+	    instructions_store, objects_store, modules_store_notes, untyped_explain } },
+};
+
 struct error *naming_run(struct naming *naming)
 {
-	static struct error *(*const steps[])(struct naming *) = {
-		modules_load,		instructions_name,     origins_load,   uses_load,
-		sites_name_all,		folded_samples_review, votes_count,    pools_divide,
-		size_classes_divide,	reach_name_objects,    hot_loops_read, facts_store,
-		resident_objects_store, hot_types_store,       store_layouts,  spans_store,
-		origin_parts_store,	instructions_store,    objects_store,  modules_store_notes,
-		untyped_explain,
-	};
-	for (size_t i = 0; i < COUNT_OF(steps); i++) {
-		TRY(steps[i](naming));
-		TRY_ALLOC(!naming->arena.failed);
+	for (size_t i = 0; i < COUNT_OF(phases); i++) {
+		progress_phase("naming %s, step %zu of %zu (%s)", text_basename(naming->db->path),
+			       i + 1, COUNT_OF(phases), phases[i].subject);
+		for (size_t step = 0; step < MOST_STEPS && phases[i].steps[step]; step++) {
+			TRY(phases[i].steps[step](naming));
+			TRY_ALLOC(!naming->arena.failed);
+		}
 	}
 	return NULL;
 }

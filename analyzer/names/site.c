@@ -6,6 +6,7 @@
 #include "analyzer/names/variables/holder.h"
 #include "analyzer/names/wrapper.h"
 #include "base/number.h"
+#include "base/progress.h"
 #include "base/text.h"
 
 enum {
@@ -175,8 +176,10 @@ struct error *sites_name_all(struct naming *naming)
 	AUTO_VEC sited_stacks stacks = { 0 };
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(naming->db, &rows, sql_sites));
-	while (db_next(&rows))
+	while (db_next(&rows)) {
+		progress_count(stacks.count, map_count(&naming->origins));
 		TRY(add_stack(naming, &rows, &sites, &stacks));
+	}
 	VEC_FOREACH(stack, &stacks) {
 		struct origin_map *origin = stack->origin;
 		tell_targets_from_container(naming, &stacks, stack);

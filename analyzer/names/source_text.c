@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "analyzer/names/dwarf/debuginfod.h"
 #include "analyzer/names/dwarf/lines.h"
+#include "analyzer/names/dwarf/search.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/number.h"
@@ -29,6 +31,9 @@ static int64_t time_of_build(const struct named_module *module)
 {
 	struct stat status;
 	if (fstat(elf_file_fd(module->binary->elf), &status))
+		return module->mtime_ns;
+	/* tar and HTTP drop the fraction of a second. */
+	if (status.st_mtime == module->mtime_ns / (int64_t)NS_PER_SECOND)
 		return module->mtime_ns;
 	return MIN(clock_ns_of(status.st_mtim), module->mtime_ns ?: INT64_MAX);
 }
@@ -67,16 +72,9 @@ static bool split_lines(struct source_hunt *hunt, const char *bytes, size_t size
 	return true;
 }
 
-static bool try_path(struct source_hunt *hunt, const char *path)
+static bool try_file(struct source_hunt *hunt, const char *path, int fd)
 {
-	if (!path)
-		return false;
-	AUTO_CLOSE int fd = file_open_regular(path);
 	struct stat status;
-	if (fd < 0 && (errno == ENOENT || errno == ENOTDIR))
-		return false;
-	if (fd < 0 && (errno == EINVAL || errno == EISDIR))
-		return refuse(hunt, path, "is not a regular file");
 	if (fd < 0 || fstat(fd, &status))
 		return refuse(hunt, path, "cannot be read");
 	if (status.st_size > LARGEST_SOURCE_BYTES)
@@ -87,7 +85,7 @@ static bool try_path(struct source_hunt *hunt, const char *path)
 	AUTO_FREE char *bytes = calloc(size + 1, 1);
 	if (!arena_check(hunt->arena, bytes))
 		return false;
-	if (read(fd, bytes, size) != status.st_size)
+	if (pread(fd, bytes, size, 0) != status.st_size)
 		return refuse(hunt, path, "cannot be read");
 	if (hunt->wanted->md5 && !matches_checksum(bytes, size, hunt->wanted->md5))
 		return refuse(hunt, path, "has changed since it was compiled (checksum mismatch)");
@@ -96,7 +94,30 @@ static bool try_path(struct source_hunt *hunt, const char *path)
 	return split_lines(hunt, bytes, size);
 }
 
-static void find_text(struct source_hunt *hunt, const char *symfs)
+static bool try_path(struct source_hunt *hunt, const char *path)
+{
+	if (!path)
+		return false;
+	AUTO_CLOSE int fd = file_open_regular(path);
+	if (fd < 0 && (errno == ENOENT || errno == ENOTDIR))
+		return false;
+	if (fd < 0 && (errno == EINVAL || errno == EISDIR))
+		return refuse(hunt, path, "is not a regular file");
+	return try_file(hunt, path, fd);
+}
+
+/* A server may offer the file as it is today, so it is checked like any other. */
+static bool try_download(struct source_hunt *hunt, const struct named_module *module)
+{
+	const char *path = hunt->wanted->path;
+	if (!module_is_remote(module) || !search_is_build_id(module->build_id) || path[0] != '/')
+		return false;
+	AUTO_CLOSE int fd = debuginfod_fetch("source", module->build_id, path);
+	return fd >= 0 && try_file(hunt, path, fd);
+}
+
+static void find_text(struct source_hunt *hunt, const struct named_module *module,
+		      const char *symfs)
 {
 	const char *path = hunt->wanted->path;
 	if (symfs && try_path(hunt, arena_format(hunt->arena, "%s/%s", symfs, path)))
@@ -110,7 +131,8 @@ static void find_text(struct source_hunt *hunt, const char *symfs)
 		if ((hunt->wanted->md5 || !hunt->refused_one) &&
 		    try_path(hunt, arena_format(hunt->arena, "%s%s", symfs, tail)))
 			return;
-	refuse(hunt, path, "was not found");
+	if (!try_download(hunt, module))
+		refuse(hunt, path, "was not found");
 }
 
 const struct source_text *source_text_of(struct naming *naming, struct named_module *module,
@@ -132,7 +154,7 @@ const struct source_text *source_text_of(struct naming *naming, struct named_mod
 		return text;
 	}
 	hunt.built_ns = time_of_build(module);
-	find_text(&hunt, naming->options->symfs);
+	find_text(&hunt, module, naming->options->symfs);
 	return file->meaning = text;
 }
 

@@ -1,46 +1,74 @@
-#include <sys/stat.h>
+#include <errno.h>
 
 #include "analyzer/names/analysis.h"
 #include "cli/message.h"
+#include "cli/stoppable.h"
 #include "schema/capture.h"
 
-static struct error *analyze(const struct arguments *arguments)
-{
-	struct analysis_options options = { .symfs = arguments_value(arguments, "symfs", NULL) };
-	struct stat status;
-	if (options.symfs && (stat(options.symfs, &status) || !S_ISDIR(status.st_mode)))
-		return error_new("--symfs %s: no such folder", options.symfs);
-	AUTO_FREE const char **wrappers = NULL;
-	TRY(arguments_values(arguments, "wrapper", &wrappers, &options.wrapper_count));
-	options.wrappers = wrappers;
+struct analyze_request {
+	const char *path;
+	struct analysis_options options;
+	bool force;
+};
 
+static struct error *name_capture(void *context)
+{
+	const struct analyze_request *request = context;
 	AUTO(db_close) struct db *db = NULL;
-	TRY(capture_open(arguments_value(arguments, "input", DEFAULT_CAPTURE), CAPTURE_UPDATE,
-			 &db));
+	TRY(capture_open(request->path, CAPTURE_UPDATE, &db));
 	CLEANUP(notes_clear) struct notes notes = { 0 };
 	size_t shown = 0;
 	TRY(capture_upgrade(db, &notes));
 	message_notes(&notes, &shown);
-	TRY(analysis_repeat(db, &options, arguments_has(arguments, "force"), &notes));
+	stoppable_until_commit(db);
+	TRY(analysis_repeat(db, &request->options, request->force, &notes));
 	message_notes(&notes, &shown);
+	return NULL;
+}
+
+static struct error *analyze(const struct arguments *arguments)
+{
+	struct analyze_request request = {
+		arguments_value(arguments, "input", DEFAULT_CAPTURE),
+		{ .symfs = arguments_value(arguments, "symfs", NULL) },
+		arguments_has(arguments, "force"),
+	};
+	TRY(analysis_check_symfs(request.options.symfs));
+	AUTO_FREE const char **wrappers = NULL;
+	TRY(arguments_values(arguments, "wrapper", &wrappers, &request.options.wrapper_count));
+	request.options.wrappers = wrappers;
+
+	bool was_stopped;
+	struct error *error = stoppable_run(name_capture, &request, &was_stopped);
+	if (error && error->code == ECHILD)
+		return error_first(error, capture_recover(request.path));
+	if (!was_stopped)
+		return error;
+	TRY(capture_recover(request.path));
+	message_print("naming was stopped, and %s is whole, with the names that it had; "
+		      "`loadstone analyze` starts again",
+		      request.path);
 	return NULL;
 }
 
 static int run(const struct arguments *arguments)
 {
-	return message_failure(arguments, analyze(arguments));
+	int status = message_failure(arguments, analyze(arguments));
+	stoppable_obey_signal();
+	return status;
 }
 
 const struct command command_analyze = {
 	.name = "analyze",
-	.summary = "Name a capture's code and data again, once the symbols are at hand",
+	.summary = "Name a capture's code and data, once the symbols are at hand",
 	.usage = "[-i FILE] [--symfs DIR] [--wrapper NAME]... [--force]",
 	.details =
-		"`record` and `import` end by doing this. Run it again after installing debug\n"
-		"information, or to look through more allocator wrappers. Only files that are\n"
-		"the recorded builds are used. With DEBUGINFOD_URLS set, what is missing is\n"
-		"fetched from those servers. A capture of an older format is upgraded in place,\n"
-		"which needs no binaries.",
+		"`record` and `import` end by doing this, unless they are given --no-analyze.\n"
+		"Run it again after installing debug information, or to look through other\n"
+		"allocator wrappers. Only files that are the recorded builds are used. With\n"
+		"DEBUGINFOD_URLS set, what is missing is fetched from those servers. Ctrl-C\n"
+		"leaves the capture with the names that it had. A capture of an older format is\n"
+		"upgraded in place, which needs no binaries.",
 	.examples = "loadstone analyze\n"
 		    "loadstone analyze -i server.db --symfs ./sysroot\n"
 		    "loadstone analyze --wrapper pool_get --wrapper grow_array",

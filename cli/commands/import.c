@@ -4,12 +4,14 @@
 #include <signal.h>
 #include <sys/stat.h>
 
-#include "analyzer/names/analysis.h"
+#include "analyzer/names/handover.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/bulk_output.h"
 #include "cli/message.h"
+#include "cli/output_naming.h"
 #include "cli/output_path.h"
+#include "cli/stoppable.h"
 
 static const uint64_t progress_interval_ns = 200 * NS_PER_MS;
 
@@ -54,29 +56,36 @@ static struct error *prepare_input(const char *input, const char *path, bool *is
 	return NULL;
 }
 
-static struct error *check_symfs(const char *symfs)
+struct import_request {
+	const char *output;
+	struct import_options options;
+	bool skips_naming, was_stopped;
+};
+
+/* Or readies the capture to be named later, if the user asks for that or stops it. */
+static struct error *name_samples(struct output *output, struct import_request *request,
+				  uint64_t samples)
 {
-	struct stat status;
-	if (symfs && (stat(symfs, &status) || !S_ISDIR(status.st_mode)))
-		return error_new("--symfs %s is not a folder", symfs);
-	return NULL;
+	struct analysis_options options = { .symfs = request->options.symfs };
+	TRY(handover_store(output_db(output), &options));
+	if (!request->skips_naming)
+		TRY(output_naming_run(output, &options, &request->was_stopped));
+	if (request->skips_naming || request->was_stopped)
+		return handover_warn(output_db(output), &options, request->options.notes);
+	return samples ? analysis_summarise(output_db(output), request->options.notes) : NULL;
 }
 
-static struct error *import_to(const char *path, const struct import_options *options,
-			       struct import_result *result)
+static struct error *import_to(struct import_request *request, struct import_result *result)
 {
 	bool is_pipe = false;
-	TRY(check_symfs(options->symfs));
-	TRY(prepare_input(options->path, path, &is_pipe));
+	TRY(analysis_check_symfs(request->options.symfs));
+	TRY(prepare_input(request->options.path, request->output, &is_pipe));
 	AUTO(output_close) struct output *output = NULL;
-	TRY(bulk_output_create(path, &output));
+	TRY(bulk_output_create(request->output, &output));
 	if (is_pipe)
 		let_one_interrupt_pass();
-	TRY(import_run(options, output_db(output), result));
-	message_status("naming %" PRIu64 " samples", result->totals.samples);
-	TRY(analysis_run(output_db(output), &(struct analysis_options){ .symfs = options->symfs }));
-	if (result->totals.samples)
-		TRY(analysis_summarise(output_db(output), options->notes));
+	TRY(import_run(&request->options, output_db(output), result));
+	TRY(name_samples(output, request, result->totals.samples));
 	return bulk_output_commit(output);
 }
 
@@ -93,24 +102,30 @@ static int run_import(const struct arguments *arguments)
 
 	CLEANUP(notes_clear) struct notes notes = { 0 };
 	uint64_t due_ns = clock_monotonic_ns() + progress_interval_ns;
-	struct import_options options = { arguments->operands[0],
-					  arguments_value(arguments, "symfs", NULL), &notes,
-					  show_progress, &due_ns };
+	struct import_request request = {
+		path,
+		{ arguments->operands[0], arguments_value(arguments, "symfs", NULL), &notes,
+		  show_progress, &due_ns },
+		.skips_naming = arguments_has(arguments, "no-analyze"),
+	};
 	struct import_result result;
-	if ((error = import_to(path, &options, &result)))
+	if ((error = import_to(&request, &result)))
 		return message_failure(arguments, error);
 	message_notes(&notes, &(size_t){ 0 });
 	message_print("wrote %s%s: %" PRIu64 " samples, %" PRIu64 " with an address, %" PRIu64
 		      " lost",
 		      path, result.complete ? "" : " (incomplete)", result.totals.samples,
 		      result.totals.with_address, result.totals.lost);
+	if (request.skips_naming || request.was_stopped)
+		output_naming_advise(path, request.was_stopped);
+	stoppable_obey_signal();
 	return STATUS_OK;
 }
 
 const struct command command_import = {
 	.name = "import",
 	.summary = "Make a capture from a perf.data file",
-	.usage = "PERF_DATA [-o FILE] [--symfs DIR]",
+	.usage = "PERF_DATA [-o FILE] [--symfs DIR] [--no-analyze]",
 	.details = "PERF_DATA is perf's file or pipe form, compressed or not, a directory from\n"
 		   "'perf record --threads', or - for standard input. Every sample becomes a row.\n"
 		   "A truncated file gives what it holds, marked incomplete.",
@@ -123,6 +138,8 @@ const struct command command_import = {
 			  "the capture to write (default " DEFAULT_CAPTURE ")" },
 			{ "symfs", 0, "DIR",
 			  "a copy of the recording machine's binaries, by their paths" },
+			{ "no-analyze", 0, NULL,
+			  "leave naming to 'loadstone analyze', here or elsewhere" },
 			{ 0 },
 		},
 	.most_operands = 1,

@@ -21,6 +21,8 @@ static struct error *check_inputs(char *const *inputs)
 static struct error *merge_to(const char *path, const struct arguments *arguments,
 			      struct notes *notes)
 {
+	const char *symfs = arguments_value(arguments, "symfs", NULL);
+	TRY(analysis_check_symfs(symfs));
 	TRY(check_inputs(arguments->operands));
 	AUTO(output_close) struct output *output = NULL;
 	TRY(bulk_output_create(path, &output));
@@ -30,7 +32,7 @@ static struct error *merge_to(const char *path, const struct arguments *argument
 		message_status("merging %d of %d: %s", i + 1, arguments->operand_count,
 			       arguments->operands[i]);
 		AUTO(db_close) struct db *input = NULL;
-		TRY(analysis_open(arguments->operands[i], &input));
+		TRY(analysis_open_with(arguments->operands[i], symfs, notes, &input));
 		TRY(merge_add(merge, input));
 	}
 	TRY(merge_finish(merge, notes));
@@ -59,16 +61,18 @@ static int run_merge(const struct arguments *arguments)
 const struct command command_merge = {
 	.name = "merge",
 	.summary = "Combine captures, such as one from each rank or host",
-	.usage = "-o FILE CAPTURE...",
+	.usage = "-o FILE [--symfs DIR] CAPTURE...",
 	.details = "Hosts, processes and topologies stay apart, under their capture_id. The same\n"
 		   "object of the same build becomes one. The inputs are only read; FILE may be\n"
-		   "one of them, and is then kept as FILE.old.",
+		   "one of them, and is then kept as FILE.old. Inputs without names get them\n"
+		   "on the way, as from `loadstone analyze`.",
 	.examples =
 		"mpirun -n 4 loadstone record -o 'rank%q{OMPI_COMM_WORLD_RANK}.db' -- ./solver\n"
 		"loadstone merge -o job.db rank*.db",
 	.options =
 		(const struct option_spec[]){
 			{ "output", 'o', "FILE", "the capture to write" },
+			{ "symfs", 0, "DIR", "for inputs without names: look here for binaries" },
 			{ 0 },
 		},
 	.most_operands = INT_MAX,

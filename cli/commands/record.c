@@ -1,8 +1,10 @@
 #include <inttypes.h>
 #include <signal.h>
 
+#include "analyzer/names/handover.h"
 #include "base/clock.h"
 #include "cli/message.h"
+#include "cli/output_naming.h"
 #include "cli/record_options.h"
 
 enum {
@@ -34,7 +36,9 @@ static struct error *sample_until_done(struct session *session, struct record_re
 	return NULL;
 }
 
-static struct error *analyse(struct session *session, struct record_request *request)
+/* Or readies the capture to be named later, if the user asks for that or stops it. */
+static struct error *name_samples(struct session *session, struct record_request *request,
+				  bool *was_stopped)
 {
 	AUTO_VEC open_modules modules = { 0 };
 	TRY(pipeline_open_modules(session_pipeline(session), &modules));
@@ -44,12 +48,16 @@ static struct error *analyse(struct session *session, struct record_request *req
 	struct analysis_options options = request->analysis;
 	options.files = files.items;
 	options.file_count = files.count;
-	message_status("loadstone: naming the samples");
-	struct error *error = analysis_run(session_db(session), &options);
-	return error ? error_wrap(
-			       error,
-			       "the samples are stored, but naming them failed ('loadstone analyze' tries again)")
-		     : NULL;
+	struct output *output = session_output(session);
+	TRY(handover_store(output_db(output), &options));
+	/* The signal that ended the recording must not end naming too. */
+	*was_stopped = !request->skips_naming && session_read_signals(session);
+	if (!request->skips_naming && !*was_stopped)
+		TRY(output_naming_run(output, &options, was_stopped));
+	session_read_signals(session);
+	return request->skips_naming || *was_stopped
+		       ? handover_warn(output_db(output), &options, &request->notes)
+		       : NULL;
 }
 
 static void print_summary(const struct session *session, const char *output)
@@ -76,10 +84,16 @@ static struct error *record(struct session *session, struct record_request *requ
 		error = session_stop(session);
 	if (error)
 		return error_wrap(error, "recording stopped early; what was written can be read");
-	error = request->skips_naming ? NULL : analyse(session, request);
+	bool was_stopped = false;
+	if ((error = name_samples(session, request, &was_stopped)))
+		error = error_wrap(
+			error,
+			"the samples are stored, but naming them failed ('loadstone analyze' tries again)");
 	TRY(error_first(error, session_commit(session)));
 	message_notes(&request->notes, &request->notes_shown);
 	print_summary(session, request->output);
+	if (request->skips_naming || was_stopped)
+		output_naming_advise(request->output, was_stopped);
 	return NULL;
 }
 
@@ -143,6 +157,7 @@ const struct command command_record = {
 	.details =
 		"Every thread and child process is followed. Ctrl-C, SIGTERM, --duration and\n"
 		"--stop-after end with a complete capture; the previous one is kept as FILE.old.\n"
+		"Ctrl-C once more stops the naming, which 'loadstone analyze' can do later.\n"
 		"Beside another target, COMMAND only sets the length.\n"
 		"The exit status is the command's, 0 without one, or 125 if recording failed.\n",
 	.examples = "loadstone record -- ./server --port 8080\n"

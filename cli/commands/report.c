@@ -89,7 +89,8 @@ static struct error *print_report(const struct arguments *arguments,
 	AUTO_FREE char *operand = NULL;
 	TRY(join_operand(arguments, &operand));
 	AUTO(db_close) struct db *db = NULL;
-	TRY(analysis_open(arguments_value(arguments, "input", DEFAULT_CAPTURE), &db));
+	TRY(analysis_open_with(arguments_value(arguments, "input", DEFAULT_CAPTURE),
+			       arguments_value(arguments, "symfs", NULL), NULL, &db));
 	AUTO(report_close) struct report *report = NULL;
 	TRY(report_open(db, &request->filter, arguments_value(arguments, "metric", NULL), &report));
 	report->wishes = (struct view_wishes){

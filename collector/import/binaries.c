@@ -31,6 +31,8 @@ int binaries_find(void *context, const char *path, const char *build_id)
 {
 	const char *symfs = context, *home = getenv("HOME");
 	int fd = symfs ? open_build(text_format("%s/%s", symfs, path), build_id) : -1;
+	if (fd < 0 && symfs)
+		fd = open_build(text_format("%s/%s", symfs, text_basename(path)), build_id);
 	if (fd < 0)
 		fd = open_build(strdup(path), build_id);
 	if (fd < 0 && home && strlen(build_id) > 2)

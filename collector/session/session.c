@@ -176,9 +176,15 @@ int session_wait(struct session *session)
 	return launch_reap(&session->launch);
 }
 
-struct db *session_db(struct session *session)
+struct output *session_output(struct session *session)
 {
-	return output_db(session->output);
+	return session->output;
+}
+
+bool session_read_signals(struct session *session)
+{
+	waiter_read_signals(&session->waiter);
+	return session->waiter.was_pressed_again;
 }
 
 const struct pipeline *session_pipeline(const struct session *session)

@@ -8,6 +8,7 @@
 #include "collector/session/sampled_target.h"
 #include "collector/session/watch_symbol.h"
 #include "collector/source/plan.h"
+#include "schema/output.h"
 
 enum first_touch {
 	FIRST_TOUCH_ON_NUMA, /* if the machine has several nodes, and not all of it is sampled */
@@ -45,7 +46,9 @@ MUST_CHECK struct error *session_commit(struct session *session);
 /* Waits for a launched program. Its status as a shell gives it, or 0 if there is none. */
 int session_wait(struct session *session);
 
-struct db *session_db(struct session *session);
+struct output *session_output(struct session *session);
+/* Takes in the signals that are pending. True if Ctrl-C was typed after the first one. */
+bool session_read_signals(struct session *session);
 const struct pipeline *session_pipeline(const struct session *session);
 const struct source *session_source(const struct session *session);
 bool session_program_runs(const struct session *session);

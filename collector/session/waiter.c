@@ -84,12 +84,15 @@ static pid_t missed_receiver(const struct waiter *waiter, const struct signalfd_
 	return getpgid(waiter->program) == waiter->program ? -waiter->program : 0;
 }
 
-static void read_signals(struct waiter *waiter)
+void waiter_read_signals(struct waiter *waiter)
 {
 	struct signalfd_siginfo info;
 	while (read(waiter->signal_fd, &info, sizeof(info)) == sizeof(info)) {
 		if (info.ssi_signo == SIGCHLD)
 			continue;
+		/* Only keys count: programs such as timeout send one request twice. */
+		if (waiter->stop_signal && info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP)
+			waiter->was_pressed_again = true;
 		if (!waiter->stop_signal)
 			waiter->stop_signal = (int)info.ssi_signo;
 		pid_t receiver = missed_receiver(waiter, &info);
@@ -108,7 +111,7 @@ struct error *waiter_sleep(struct waiter *waiter, int timeout_ms)
 		return error_errno(errno, "cannot wait for samples");
 	for (int i = 0; i < count; i++)
 		if (events[i].data.fd == waiter->signal_fd)
-			read_signals(waiter);
+			waiter_read_signals(waiter);
 	forget_ended_targets(waiter, events, count);
 	return NULL;
 }
@@ -120,7 +123,7 @@ void waiter_outlast(struct waiter *waiter, const struct launch *launch)
 		int ready = poll(&signals, 1, waiter->unforwarded ? GRACE_MS : -1);
 		if (!ready)
 			kill(waiter->receiver, TAKE_OR(waiter->unforwarded, 0));
-		read_signals(waiter);
+		waiter_read_signals(waiter);
 	}
 }
 

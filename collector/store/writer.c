@@ -195,6 +195,7 @@ struct error *writer_finish(struct writer *writer)
 	TRY(writer_put(writer, sql_set_slice_width, DB_INT(WRITER_RECORDING_ID), DB_INT(slice_ns)));
 	TRY(writer_submit(writer));
 	stop_thread(writer);
+	inserter_free(TAKE(writer->inserter)); /* its statements would keep the file open */
 	return thread_error(writer);
 }
 

@@ -54,6 +54,11 @@ CREATE TEMP VIEW task_settings AS
 SELECT NULL AS task_id, NULL AS cpus, NULL AS memory_nodes, NULL AS memory_policy,
        NULL AS moved_pages, NULL AS moved_before WHERE 0;
 
+CREATE TEMP VIEW module_contents AS
+SELECT NULL AS module_id, NULL AS size, NULL AS checksum, NULL AS image WHERE 0;
+
+CREATE TEMP VIEW wrappers AS SELECT NULL AS recording_id, NULL AS function WHERE 0;
+
 CREATE TEMP VIEW touch_links AS SELECT NULL AS sample_id, NULL AS touch_id WHERE 0;
 
 CREATE TEMP VIEW resident_rows AS

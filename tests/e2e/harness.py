@@ -57,6 +57,7 @@ def run(*arguments, status=0, env=None, program=LOADSTONE, **options):
     done = subprocess.run([program, *map(str, arguments)], capture_output=True,
                           env={**os.environ, **(env or {})}, **options)
     assert status is None or done.returncode == status, f"{done.returncode}: {done.stderr}"
+    assert "names the samples died" not in str(done.stderr), done.stderr
     return done
 
 

@@ -42,8 +42,9 @@ COMMANDS = {
 LIVE = {"record", "watch", "attach", "doctor"}
 # System calls that cannot fail as loadstone makes them, or that only clean up.
 NEVER_FAILED = set("""
-    clock_gettime close exit geteuid getpgid getpgrp getpid getrlimit getrusage getsid gettid kill
-    munmap nanosleep prctl sched_getscheduler shmctl shmdt time uname unlink waitid""".split())
+    clock_gettime close exit geteuid getpgid getpgrp getpid getppid getrlimit getrusage getsid
+    gettid kill munmap nanosleep prctl sched_getscheduler shmctl shmdt time uname unlink
+    waitid""".split())
 
 Outcome = namedtuple("Outcome", "done stacks result")
 

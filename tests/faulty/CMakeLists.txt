@@ -6,7 +6,7 @@ target_link_libraries(loadstone-faulty PRIVATE cli)
 # The sanitizer makes wrapped calls before it is ready to check the wrappers.
 set_source_files_properties(faults.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS faults.c)
-file(STRINGS faults.c wrappers REGEX "^(WRAP|STARVE)\\(")
+file(STRINGS faults.c wrappers REGEX "^(WRAP|STARVE|DEFINE_WRAPPER)\\(")
 foreach(wrapper IN LISTS wrappers)
   string(REGEX MATCH ", ([a-z0-9_]+)," name "${wrapper}")
   target_link_options(loadstone-faulty PRIVATE LINKER:--wrap=${CMAKE_MATCH_1})

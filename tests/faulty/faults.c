@@ -18,9 +18,12 @@
 #include <signal.h>
 #include <sqlite3.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -35,10 +38,15 @@ enum {
 	FORMAT_LOST = 1 << 4
 };
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static uint64_t stacks[SLOTS];
-static long stack_count, fail_at;
-static pid_t owner; /* a forked child is left alone */
+/* Shared with the child that names the samples. */
+struct seen_stacks {
+	_Atomic uint64_t stacks[SLOTS];
+	atomic_long count;
+};
+
+static struct seen_stacks *seen;
+static long fail_at;
+static pid_t owner; /* other forked children are left alone */
 static sqlite3_mem_methods sqlite_memory;
 static __thread bool starving; /* SQLite gets no memory */
 static struct kernel kernel;
@@ -52,17 +60,16 @@ static bool fails(const char *name, int code)
 	int depth = backtrace(frames, DEPTH);
 	for (int i = 0; i < depth; i++)
 		digest = (digest ^ (uintptr_t)frames[i]) * 0x9e3779b97f4a7c15U;
-	pthread_mutex_lock(&mutex);
-	size_t slot = digest >> 46;
-	while (stacks[slot] && stacks[slot] != digest)
-		slot = (slot + 1) % SLOTS;
-	bool now = !stacks[slot] && stack_count < SLOTS / 2;
-	if (now) {
-		stacks[slot] = digest;
-		now = ++stack_count == fail_at;
+	if (seen->count >= SLOTS / 2)
+		return false;
+	for (size_t slot = digest >> 46;; slot = (slot + 1) % SLOTS) {
+		uint64_t there = 0;
+		if (atomic_compare_exchange_strong(&seen->stacks[slot], &there, digest))
+			break;
+		if (there == digest)
+			return false;
 	}
-	pthread_mutex_unlock(&mutex);
-	if (!now)
+	if (++seen->count != fail_at)
 		return false;
 	dprintf(STDERR_FILENO, "FAULT in %s\n", name);
 	backtrace_symbols_fd(frames, depth, STDERR_FILENO);
@@ -161,6 +168,13 @@ WRAP(long, syscall, (long a, long b, long c, long d, long e, long f), (a, b, c, 
 WRAP(long, ptrace, (int a, pid_t b, void *c, void *d), (a, b, c, d), EPERM,
      a == PTRACE_SEIZE ? -1 : __real_ptrace(a, b, c, d))
 WRAP(locale_t, newlocale, (int a, const char *b, locale_t c), (a, b, c), ENOMEM, NULL)
+/* The child that names the samples starts with this call, and its later ones can fail. */
+DEFINE_WRAPPER(int, prctl, (int a, long b, long c, long d, long e))
+{
+	if (a == PR_SET_PDEATHSIG && owner)
+		owner = getpid();
+	return __real_prctl(a, b, c, d, e);
+}
 STARVE(int, sqlite3_open_v2, (const char *a, sqlite3 **b, int c, const char *d), (a, b, c, d))
 STARVE(int, sqlite3_exec, (sqlite3 *a, const char *b, void *c, void *d, char **e), (a, b, c, d, e))
 STARVE(int, sqlite3_prepare_v2, (sqlite3 *a, const char *b, int c, sqlite3_stmt **d, const char **e),
@@ -205,6 +219,7 @@ __attribute__((constructor)) static void arm(void)
 	if (!at)
 		return;
 	fail_at = atol(at);
+	seen = mmap(NULL, sizeof(*seen), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	owner = getpid();
 	sqlite3_config(SQLITE_CONFIG_GETMALLOC, &sqlite_memory);
 	sqlite3_mem_methods failing = sqlite_memory;
@@ -219,7 +234,7 @@ __attribute__((destructor)) static void write_log(void)
 	const char *path = getenv("FAULT_LOG");
 	FILE *log = path ? fopen(path, "w") : NULL;
 	if (log) {
-		fprintf(log, "%ld\n", stack_count);
+		fprintf(log, "%ld\n", seen ? (long)seen->count : 0);
 		fclose(log);
 	}
 }

@@ -110,8 +110,10 @@ static struct elf_file *by_download(const struct search *search, const char *id)
 {
 	if (!search->may_download || !search_is_build_id(id))
 		return NULL;
-	return proven(search, search_open_fd(search->arena, debuginfod_fetch("debuginfo", id)),
-		      &(struct proof){ id });
+	return proven(
+		search,
+		search_open_fd(search->arena, debuginfod_fetch("debuginfo", id, search->path)),
+		&(struct proof){ id });
 }
 
 static struct elf_file *by_name(struct search *search, struct debug_sections *sections,

@@ -3,6 +3,7 @@
 #include "analyzer/names/loops/hot_loops.sql.h"
 #include "analyzer/names/loops/walk_store.h"
 #include "base/number.h"
+#include "base/progress.h"
 
 enum {
 	MOST_JUMPS = 16 /* that are looked up to find a loop's line */
@@ -231,6 +232,7 @@ struct error *hot_loops_read(struct naming *naming)
 	TRY(list_sampled(&reader));
 	const struct sampled *all = reader.sampled.items;
 	for (size_t first = 0, end; first < reader.sampled.count; first = end) {
+		progress_count(first, reader.sampled.count);
 		uint64_t start, stop;
 		if (!all[first].binary ||
 		    !elf_file_function_range(all[first].binary->elf,
