@@ -60,7 +60,8 @@ static struct error *attach_to_cpus(struct session *session)
 		return error_wrap(error, "recording needs %zu file descriptors; raise 'ulimit -Hn'",
 				  counters_needed(&session->plan, MAX(session->cgroups.count, 1)));
 	TRY(error);
-	if (session->launch.pid)
+	/* Outside the cgroup, its exec would go unseen. */
+	if (pid_list_has(&pids, session->launch.pid))
 		TRY(pipeline_adopt_held(session->pipeline, session->launch.pid, COVERAGE_ALL));
 	VEC_FOREACH(pid, &pids) {
 		TRY(pipeline_adopt_running(session->pipeline, *pid, COVERAGE_ALL));
