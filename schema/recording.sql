@@ -160,7 +160,8 @@ CREATE TABLE tasks (
     parent_tid INTEGER,
     born_ns INTEGER,                         -- NULL if it was there before the start
     died_ns INTEGER,                         -- NULL if it outlived the recording
-    samples INTEGER NOT NULL DEFAULT 0
+    samples INTEGER NOT NULL DEFAULT 0,
+    is_left_out INTEGER                      -- only other threads were to be sampled
 );
 
 -- Where a task was allowed to run and to get memory, when it was last looked at.

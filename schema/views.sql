@@ -88,7 +88,8 @@ SELECT recording_id AS capture_id, part, cpu_ns, samples FROM time_parts;
 
 CREATE VIEW threads AS
 SELECT t.id AS thread_id, t.recording_id AS capture_id, t.pid, t.tid, t.comm, t.parent_tid,
-       c.start_ns + t.born_ns AS start_ns, c.start_ns + t.died_ns AS end_ns, t.samples,
+       c.start_ns + t.born_ns AS start_ns, c.start_ns + t.died_ns AS end_ns,
+       iif(t.is_left_out, NULL, t.samples) AS samples,
        s.cpus, s.memory_nodes, s.memory_policy, s.moved_pages - s.moved_before AS moved_pages
 FROM tasks t JOIN recordings c ON c.id = t.recording_id
 LEFT JOIN task_settings s ON s.task_id = t.id;

@@ -117,8 +117,7 @@ struct error *findings_collect(struct report *report, struct findings *findings)
 		TRY(ask_finder(i, report, findings));
 	struct account account;
 	TRY(account_read(report, &account));
-	rank(findings,
-	     1 - account_share(&account, ACCOUNT_KERNEL) * !report->metric.samples_kernel);
+	rank(findings, account_sampled_share(&account, report));
 	TRY(waiting_estimate(report, findings->contended_share, &findings->waiting));
 	findings->too_thin = !findings->list.count && totals->addressed < FEW_SAMPLES;
 	/* Few addresses are no lack of evidence where nearly all the time is arithmetic. */

@@ -1,5 +1,6 @@
 #include "analyzer/names/find_binary.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
@@ -187,6 +188,24 @@ static struct elf_file *find_on_disk(struct naming *naming, struct hunt *hunt, c
 	return elf;
 }
 
+/* Containers can have different builds at one path, so the folder may hold a root for each. */
+static struct elf_file *find_in_roots(struct naming *naming, struct hunt *hunt)
+{
+	const char *symfs = naming->options->symfs;
+	DIR *folder = symfs ? opendir(symfs) : NULL;
+	if (!folder)
+		return NULL;
+	struct elf_file *elf = NULL;
+	for (const struct dirent *root; !elf && (root = readdir(folder));)
+		if (*root->d_name != '.' && root->d_type != DT_REG)
+			elf = verified(hunt,
+				       search_open(&naming->arena,
+						   arena_format(&naming->arena, "%s/%s/%s", symfs,
+								root->d_name, hunt->module->path)));
+	closedir(folder);
+	return elf;
+}
+
 /* A library is recorded as libz.so.1.2.13, but `ldd` lists it, and people copy it, as libz.so.1. */
 static struct elf_file *find_by_short_name(struct naming *naming, struct hunt *hunt)
 {
@@ -226,7 +245,7 @@ struct elf_file *find_binary(struct naming *naming, struct named_module *module)
 		elf = open_stored(arena, module->image);
 	if (is_provable(module) && (id || !module->image))
 		elf = verified(&hunt, elf);
-	elf = elf ?: find_on_disk(naming, &hunt, id) ?: find_by_short_name(naming, &hunt);
+	elf = elf ?: find_on_disk(naming, &hunt, id) ?: find_by_short_name(naming, &hunt) ?: find_in_roots(naming, &hunt);
 	if (!elf && !is_provable(module))
 		elf = vouched_for(naming, module);
 	if (!elf && id && text_equal(module->path, "[vdso]"))

@@ -153,19 +153,24 @@ const char *modules_list(struct naming *naming, size_t most,
 		if (module->is_binary && module->path[0] == '/' && (!test || test(naming, module)))
 			arena_check(&naming->arena, vec_push(&modules, module));
 	vec_sort(&modules, compare_shares);
-	/* The recordings of a merged capture repeat their paths. */
-	CLEANUP(map_clear) struct map paths = MAP_OF_STRINGS(struct module_key);
+	/* The recordings of a merged capture repeat their paths, and containers have other builds
+	 * there. */
+	CLEANUP(map_clear) struct map paths = MAP_OF_STRINGS(struct module_key), builds = paths;
 	const char *list = NULL;
 	VEC_FOREACH(module, &modules) {
-		bool added = false;
-		naming_insert(naming, &paths, (*module)->path, &added);
-		if (added && map_count(&paths) <= most)
-			list = list ? arena_format(&naming->arena, "%s, %s", list, (*module)->path)
-				    : (*module)->path;
+		const char *path = (*module)->path, *id = (*module)->build_id;
+		const char *build = arena_format(&naming->arena, "%s (another build, %.12s)", path,
+						 id ?: "no id");
+		bool is_new = false, is_first = false;
+		naming_insert(naming, &builds, build ?: path, &is_new);
+		naming_insert(naming, &paths, path, &is_first);
+		const char *item = is_first || !build ? path : build;
+		if (is_new && map_count(&builds) <= most)
+			list = list ? arena_format(&naming->arena, "%s, %s", list, item) : item;
 	}
-	return list && map_count(&paths) > most ? arena_format(&naming->arena, "%s and %zu more",
-							       list, map_count(&paths) - most)
-						: list;
+	return list && map_count(&builds) > most ? arena_format(&naming->arena, "%s and %zu more",
+								list, map_count(&builds) - most)
+						 : list;
 }
 
 static const char *debug_problem(struct arena *arena, const struct named_module *module)

@@ -39,6 +39,8 @@ programs AS (
     JOIN spaces p ON p.id = h.space_id
     LEFT JOIN modules m ON m.id = p.program_id
     GROUP BY 1),
+-- A task's last name in each of its address spaces, since it has another after an exec.
+task_names AS (SELECT task_id, space_id, comm, max(id) FROM phases GROUP BY 1, 2),
 -- perf reports a mapping anew each time that it grows, so in an import one address is one mapping.
 mappings AS (
     SELECT g.id, s.space_id, s.base, g.name, iif(c.mode = 'import', 0, g.id) AS instance,
@@ -56,15 +58,17 @@ likenesses AS (
     SELECT id, 'brk' FROM origins WHERE kind = 'brk'
     UNION ALL
     SELECT id, iif(processes > 1, 'stack:' || comm, NULL) FROM (
-        SELECT g.id, t.comm,
-               count(*) OVER (PARTITION BY g.recording_id, program, t.comm) AS processes
+        SELECT g.id, coalesce(n.comm, t.comm) AS comm,
+               count(*) OVER (PARTITION BY g.recording_id, program, coalesce(n.comm, t.comm))
+                   AS processes
         FROM origins g JOIN tasks t ON t.id = g.task_id AND t.tid = t.pid
         JOIN sizes s ON s.origin_id = g.id JOIN programs USING (space_id)
+        LEFT JOIN task_names n ON n.task_id = t.id AND n.space_id = s.space_id
         WHERE g.kind = 'stack'))
 SELECT g.id, CASE WHEN g.kind != 'guarded' THEN g.kind WHEN u.origin_id THEN 'stack' ELSE 'anon' END
            AS kind,
        iif(u.origin_id, s.size, 0) AS top,
-       g.module_id, g.text_offset, coalesce(g.name, t.comm) AS name, g.type_name,
+       g.module_id, g.text_offset, coalesce(g.name, n.comm, t.comm) AS name, g.type_name,
        t.tid, s.size, g.shared, printf('%s:%d:%d', c.host, c.started_at, c.start_ns) AS scope,
        s.base, p.program, coalesce(p.build_id, '') || k.likeness AS likeness,
        g.kind IN ('block', 'range') AS has_blocks
@@ -73,6 +77,7 @@ JOIN recordings c ON c.id = g.recording_id
 LEFT JOIN stacks_by_use u ON u.origin_id = g.id
 LEFT JOIN tasks t ON t.id = coalesce(g.task_id, u.task_id)
 LEFT JOIN sizes s ON s.origin_id = g.id
+LEFT JOIN task_names n ON n.task_id = t.id AND n.space_id = s.space_id
 LEFT JOIN programs p ON p.space_id = s.space_id
 LEFT JOIN likenesses k ON k.id = g.id AND p.program NOTNULL;
 

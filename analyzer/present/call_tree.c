@@ -49,6 +49,7 @@ static struct error *intern_place(struct call_tree *tree, const struct code *cod
 		.file = arena_text(&tree->texts, line->file),
 		.line = line->line,
 		.is_inlined = is_inlined,
+		.in_kernel = (int64_t)code->ip < 0,
 	};
 	TRY_ALLOC(place->function && place->name && !tree->texts.failed);
 	return NULL;

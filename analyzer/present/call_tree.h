@@ -14,7 +14,7 @@ struct call_place {
 	struct called_function *function;
 	const char *name, *module, *file; /* `name` is "[module]" for code without one */
 	int64_t line;
-	bool is_inlined;
+	bool is_inlined, in_kernel;
 };
 
 struct call_node {

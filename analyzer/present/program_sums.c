@@ -12,12 +12,14 @@ static const double SOLE_PROGRAM_SHARE = 0.95;
 
 struct error *program_sums_add(struct report *report, bool by_program, struct table *table)
 {
+	TRY(db_run(report->db, sql_name_programs));
 	return table_query(table, report->db, sql_sums, DB_INT(by_program),
 			   DB_INT(report->recordings > 1));
 }
 
 struct error *program_sums_add_headline(struct report *report, struct document *document)
 {
+	TRY(db_run(report->db, sql_name_programs));
 	AUTO_FREE char *line = NULL;
 	int64_t others = 0;
 	AUTO_ROWS struct db_rows rows = { 0 };

@@ -1,3 +1,12 @@
+-- name: name_programs
+-- Programs of one name are told apart by their builds.
+CREATE TEMP VIEW IF NOT EXISTS program_names AS
+SELECT program_key, name,
+       name || iif(count(*) OVER (PARTITION BY name) > 1,
+                   coalesce(' ' || substr(build_id, 1, 7), ''), '') AS label
+FROM (SELECT program_key, min(coalesce(basename(program), comm)) AS name, build_id
+      FROM process_rows GROUP BY 1);
+
 -- name: sums
 -- ?1 groups by program, and ?2 says that the capture has several recordings. The bare columns are
 -- those of the costliest process.
@@ -28,7 +37,7 @@ SELECT share(s.cost) AS share, share_error(s.cost, s.variance) AS share_error,
        store_share(s.store_cost) AS store_share, s.samples, m.processes, m.threads, p.process_id,
        p.capture_id, r.host, CASE WHEN ?2 THEN r.id || coalesce(' ' || r.host, '') END AS recording,
        p.pid, p.inner_pid, p.comm, p.program, p.build_id, p.title, p.cgroup,
-       coalesce(basename(p.program), p.comm) AS name, coalesce(p.title, p.comm) AS shown_title,
+       n.name, n.label, coalesce(short_title(p.title), p.comm) AS shown_title,
        iif((SELECT min(cgroup) < max(cgroup) FROM process_rows),
            replace(p.cgroup, '/system.slice/', ''), NULL) AS shown_cgroup,
        s.remote_share, s.object_id, o.name AS object, o.variable, o.label AS object_label,
@@ -36,15 +45,16 @@ SELECT share(s.cost) AS share, share_error(s.cost, s.variance) AS share_error,
 FROM sums s
 JOIN members m ON m.key = s.key
 JOIN process_rows p ON p.process_id = m.process_id
+JOIN program_names n ON n.program_key = p.program_key
 JOIN recordings r ON r.id = p.capture_id
 LEFT JOIN object_labels o ON o.id = s.object_id
 ORDER BY share DESC, store_share DESC, s.samples DESC, p.process_id;
 
 -- name: headline
-SELECT coalesce(basename(program), comm) AS name, share(total(cost)) AS share,
-       count(*) OVER () AS programs
+SELECT label AS name, share(total(cost)) AS share, count(*) OVER () AS programs
 FROM process_rows p
+JOIN program_names USING (program_key)
 JOIN (SELECT h.space_id, total(cost) AS cost
       FROM chosen_facts f CROSS JOIN phases h ON h.id = f.phase_id GROUP BY 1) f
     ON f.space_id = p.process_id
-GROUP BY program_key ORDER BY share DESC, name LIMIT ?1;
+GROUP BY program_key ORDER BY share DESC, label LIMIT ?1;

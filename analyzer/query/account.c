@@ -56,6 +56,11 @@ double account_share(const struct account *account, enum account_part part)
 				       : part == ACCOUNT_UNKNOWN;
 }
 
+double account_sampled_share(const struct account *account, const struct report *report)
+{
+	return report->metric.samples_kernel ? 1 : 1 - account_share(account, ACCOUNT_KERNEL);
+}
+
 /* A source that traps at every event causes much of the kernel's time itself. */
 bool account_hides_kernel(const struct account *account, const struct report *report)
 {

@@ -35,5 +35,7 @@ MUST_CHECK struct error *account_read(const struct report *report, struct accoun
 bool account_measures(const struct account *account, enum account_part part);
 /* From 0 to 1. Without any measure of time, all of it is unknown. */
 double account_share(const struct account *account, enum account_part part);
+/* The part of all the time that the report's shares are of. */
+double account_sampled_share(const struct account *account, const struct report *report);
 /* Whether so much went to the kernel, unsampled, that the report's shares can mislead. */
 bool account_hides_kernel(const struct account *account, const struct report *report);

@@ -39,6 +39,15 @@ SQL_FUNCTION(last_component)
 		sqlite3_result_text(context, text_basename(path), -1, SQLITE_TRANSIENT);
 }
 
+SQL_FUNCTION(without_folder)
+{
+	const char *title = text_of(values[0]);
+	if (!title)
+		return;
+	const char *slash = memrchr(title, '/', strcspn(title, " "));
+	sqlite3_result_text(context, slash ? slash + 1 : title, -1, SQLITE_TRANSIENT);
+}
+
 static void give_formatted(sqlite3_context *context, sqlite3_value *value,
 			   struct short_text (*format)(double))
 {
@@ -130,6 +139,7 @@ struct error *functions_register(struct report *report)
 		{ "share_error", 2, share_error },
 		{ "store_share", 1, store_share },
 		{ "basename", 1, last_component },
+		{ "short_title", 1, without_folder },
 		{ "percent", 1, percent },
 		{ "bytes", 1, bytes },
 		{ "name_distance", 2, name_distance },

@@ -38,6 +38,7 @@
  *   heaviest(id, cost, samples)     aggregate: the id with most cost in the group, and
  *   heaviest_part(id, cost, samples)    its part of the group's
  *   basename(path), percent(share), bytes(count)    for text that people read
+ *   short_title(title)                              a process's, without its program's folder
  */
 #pragma once
 

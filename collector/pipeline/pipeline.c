@@ -63,6 +63,7 @@ struct error *pipeline_create(const struct pipeline_options *options, struct pip
 		MIN(MAX(options->descriptor_limit / 4, LEAST_OPEN_MODULES), MOST_OPEN_MODULES);
 	tasks_init(&pipeline->tasks, &pipeline->spaces);
 	pipeline->tasks.hides_unsampled = options->is_host_wide || options->filter.tids;
+	pipeline->tasks.chosen_tids = options->filter.tids;
 	TRY(jit_names_create(&pipeline->tasks, &pipeline->spaces.jit));
 	TRY(kernel_names_create(&pipeline->spaces, options->notes, &pipeline->spaces.kernel_names));
 	side_band_init(&pipeline->side_band, &pipeline->tasks, options->heap);

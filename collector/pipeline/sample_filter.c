@@ -57,12 +57,9 @@ static bool is_in_wanted_cgroup(const struct sample_filter *filter, const struct
 {
 	const uint64_t pause_ns = 40 * NS_PER_MS;
 	struct process *process = tasks_process(tasks, pid);
-	struct process_identity identity;
 	if (process && time_ns >= process->cgroup_due_ns) {
 		process->cgroup_due_ns = time_ns + pause_ns;
-		if (tasks->spaces->inspector->read_identity(pid, &identity))
-			process->is_in_cgroup =
-				filter->wants_cgroup(filter->context, identity.cgroup);
+		filter->ask_member(filter->context, pid, &process->is_in_cgroup);
 	}
 	return process && process->is_in_cgroup;
 }
@@ -74,7 +71,7 @@ struct error *sample_filter_check(const struct sample_filter *filter, const stru
 	assert(!filter->paused || band->heap);
 	const struct event *event = &known->event;
 	*unwanted = (band->held_pid && task->pid == band->held_pid) || event->role == EVENT_LEADER;
-	if (!*unwanted && filter->wants_cgroup)
+	if (!*unwanted && filter->ask_member)
 		*unwanted = !is_in_wanted_cgroup(filter, band->tasks, task->pid, record->time_ns);
 	if (!*unwanted && !event_is_background(event))
 		*unwanted = (filter->tids && !pid_list_has(filter->tids, task->tid)) ||

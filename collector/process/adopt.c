@@ -48,7 +48,7 @@ static struct error *adopt_mappings(struct task *task, uint64_t time_ns)
 
 struct error *adopt_running_process(struct side_band *band, pid_t pid, uint64_t time_ns)
 {
-	if (tasks_process(band->tasks, pid))
+	if (pid == band->own_pid || tasks_process(band->tasks, pid))
 		return NULL;
 	struct spaces *all = band->tasks->spaces;
 	const struct inspector *inspector = all->inspector;

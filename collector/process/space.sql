@@ -10,8 +10,8 @@ INSERT OR REPLACE INTO titles (space_id, title, cgroup, inner_pid) VALUES (?, ?,
 
 -- name: store_task
 INSERT OR REPLACE INTO tasks (id, recording_id, pid, tid, comm, parent_tid, born_ns, died_ns,
-                              samples)
-VALUES (?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?);
+                              samples, is_left_out)
+VALUES (?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?);
 
 -- name: add_phase
 INSERT INTO phases (id, task_id, space_id, comm) VALUES (?, ?, ?, nullif(?, ''));

@@ -104,6 +104,11 @@ struct phase *task_phase_at(const struct task *task, uint64_t time_ns)
 	return phase;
 }
 
+static bool is_left_out(const struct tasks *tasks, const struct task *task)
+{
+	return tasks->chosen_tids && !pid_list_has(tasks->chosen_tids, task->tid);
+}
+
 static struct error *store(struct tasks *tasks, struct task *task)
 {
 	struct catalog *catalog = tasks->spaces->catalog;
@@ -116,7 +121,7 @@ static struct error *store(struct tasks *tasks, struct task *task)
 			  DB_INT_IF(task->parent_tid > 0, task->parent_tid),
 			  catalog_time(catalog, task->born_ns),
 			  catalog_time(catalog, task->died_ns == STILL_ALIVE ? 0 : task->died_ns),
-			  DB_INT(task->samples));
+			  DB_INT(task->samples), DB_ID(is_left_out(tasks, task)));
 }
 
 static struct error *begin_phase(struct task *task, struct space *space, const char *comm,
@@ -161,7 +166,7 @@ static struct error *add_task(struct tasks *tasks, struct process *process,
 	TRY_ALLOC(entry);
 	task->id = ++tasks->last_id;
 	task->is_hidden = process->is_hidden;
-	tasks->totals.seen += !task->is_hidden;
+	tasks->totals.seen += !task->is_hidden && !is_left_out(tasks, task);
 	task->earlier = entry->latest;
 	process->live_tasks++;
 	if (task->tid == task->pid)
@@ -256,7 +261,7 @@ struct error *tasks_exec(struct tasks *tasks, const struct perf_record *record)
 
 static void count_if_unsampled(struct tasks *tasks, const struct task *task, uint64_t end_ns)
 {
-	if (task->samples || task->is_hidden)
+	if (task->samples || task->is_hidden || is_left_out(tasks, task))
 		return;
 	tasks->totals.unsampled++;
 	/* One that was there before the start is more likely idle than short. */
@@ -314,7 +319,7 @@ struct error *tasks_exit(struct tasks *tasks, struct task *task, uint64_t time_n
 
 static struct error *show(struct tasks *tasks, struct task *task)
 {
-	tasks->totals.seen += TAKE_OR(task->is_hidden, false);
+	tasks->totals.seen += TAKE_OR(task->is_hidden, false) && !is_left_out(tasks, task);
 	return store(tasks, task);
 }
 

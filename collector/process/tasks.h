@@ -73,7 +73,7 @@ struct process {
 };
 
 struct task_totals {
-	uint64_t seen;	       /* but for the hidden */
+	uint64_t seen;	       /* but for the hidden, and those that are not chosen */
 	uint64_t unsampled;    /* complete after the census */
 	uint64_t unsampled_ns; /* their lifetimes, each counted up to `period_ns` */
 };
@@ -83,6 +83,7 @@ struct tasks {
 	uint64_t period_ns; /* of CPU time between samples; 0 if the source does not measure time */
 	/* A process and its tasks are not stored, measured or counted until it has a sample. */
 	bool hides_unsampled;
+	const pid_list *chosen_tids; /* the only ones that are sampled; NULL for any */
 	struct task_totals totals;
 	struct map by_tid, processes;
 	VEC(struct task *) ended; /* oldest first */

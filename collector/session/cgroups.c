@@ -9,8 +9,10 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "base/notes.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "collector/process/proc/proc.h"
 #include "collector/source/kernel.h"
 
 enum {
@@ -20,23 +22,24 @@ enum {
 DEFINE_AUTO(FTS, fts_close);
 
 /* The perf_event controller is in the unified hierarchy, unless one of version 1 has taken it. */
-static struct error *find_root(char **root)
+static struct error *list_roots(struct notes *roots)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
 	if (!mounts)
 		return error_errno(errno, "cannot read /proc/self/mounts");
-	char path[PATH_MAX] = "";
-	for (const struct mntent *mount; (mount = getmntent(mounts));)
-		if (text_equal(mount->mnt_type, "cgroup")
-			    ? hasmntopt(mount, "perf_event") != NULL
-			    : text_equal(mount->mnt_type, "cgroup2") && !*path)
-			snprintf(path, sizeof(path), "%s", mount->mnt_dir);
+	struct error *error = NULL;
+	for (int rank = 0; rank < 3; rank++, rewind(mounts))
+		for (const struct mntent *mount; !error && (mount = getmntent(mounts));)
+			if (text_starts_with(mount->mnt_type, "cgroup") &&
+			    rank == (hasmntopt(mount, "perf_event")	      ? 0
+				     : text_equal(mount->mnt_type, "cgroup2") ? 1
+									      : 2))
+				error = notes_add(roots, "%s", mount->mnt_dir);
 	endmntent(mounts);
-	if (!*path)
-		return error_new(
-			"no cgroups are mounted here; run `sudo mount -t cgroup2 none /sys/fs/cgroup`, or record on the host");
-	TRY_ALLOC(*root = strdup(path));
-	return NULL;
+	if (error || roots->lines.count)
+		return error;
+	return error_new(
+		"no cgroups are mounted here; run `sudo mount -t cgroup2 none /sys/fs/cgroup`, or record on the host");
 }
 
 static struct error *open_tree(char *folder, FTS **tree)
@@ -83,12 +86,7 @@ static struct error *search(char *root, const char *name, char **folder)
 				name, *folder + strlen(root), entry->fts_path + strlen(root));
 		TRY_ALLOC(*folder = strdup(entry->fts_path));
 	}
-	if (*folder)
-		return NULL;
-	return error_code(
-		ENOENT,
-		"there is no cgroup '%s' in %s; give a path as /proc/PID/cgroup has it, a running systemd unit or a container's id",
-		name, root);
+	return NULL;
 }
 
 static bool is_within(const char *inner, const char *outer)
@@ -97,6 +95,7 @@ static bool is_within(const char *inner, const char *outer)
 	return text_starts_with(inner, outer) && (!inner[length] || inner[length] == '/');
 }
 
+/* Leaves *folder NULL if this hierarchy has no such cgroup. */
 static struct error *find_folder(char *root, const char *name, char **folder)
 {
 	/* A whole line of /proc/PID/cgroup: "0::/system.slice/x.service". */
@@ -117,10 +116,18 @@ static void cgroup_clear(struct cgroup *cgroup)
 	free(cgroup->folder);
 }
 
-static struct error *add(char *root, const char *name, cgroup_list *list)
+static struct error *add(const struct notes *roots, const char *name, cgroup_list *list)
 {
 	CLEANUP(cgroup_clear) struct cgroup new = { -1 };
-	TRY(find_folder(root, name, &new.folder));
+	for (size_t i = 0; !new.folder &&i < roots->lines.count; i++) {
+		TRY(find_folder(roots->lines.items[i], name, &new.folder));
+		new.path = new.folder ? new.folder + strlen(roots->lines.items[i]) : NULL;
+	}
+	if (!new.folder)
+		return error_code(
+			ENOENT,
+			"there is no cgroup '%s'; give a path as /proc/PID/cgroup has it, a running systemd unit or a container's id",
+			name);
 	for (size_t i = list->count; i--;) {
 		if (is_within(new.folder, list->items[i].folder))
 			return NULL;
@@ -129,7 +136,6 @@ static struct error *add(char *root, const char *name, cgroup_list *list)
 		cgroup_clear(&list->items[i]);
 		vec_remove(list, i, 1);
 	}
-	new.path = new.folder + strlen(root);
 	new.fd = open(new.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (new.fd < 0)
 		return error_errno(errno, "cannot open the cgroup %s", new.folder);
@@ -140,12 +146,13 @@ static struct error *add(char *root, const char *name, cgroup_list *list)
 
 struct error *cgroups_open(const char *names, cgroup_list *list)
 {
-	AUTO_FREE char *root = NULL, *words = strdup(names);
+	AUTO_FREE char *words = strdup(names);
 	TRY_ALLOC(words);
-	TRY(find_root(&root));
+	CLEANUP(notes_clear) struct notes roots = { 0 };
+	TRY(list_roots(&roots));
 	char *rest;
 	for (char *name = strtok_r(words, ",", &rest); name; name = strtok_r(NULL, ",", &rest))
-		TRY(add(root, name, list));
+		TRY(add(&roots, name, list));
 	return list->count ? NULL : error_new("-G needs the name of a cgroup");
 }
 
@@ -200,10 +207,17 @@ bool cgroups_confine_events(const cgroup_list *list)
 	return true;
 }
 
-bool cgroups_hold(const void *list, const char *path)
+void cgroups_ask_member(const void *list, pid_t pid, bool *is_member)
 {
-	VEC_FOREACH(cgroup, (const cgroup_list *)list)
-		if (is_within(path, cgroup->path))
-			return true;
-	return false;
+	AUTO_FREE char *text = NULL;
+	error_free(file_read(&text, NULL, "/proc/%d/cgroup", pid));
+	struct proc_stat stat;
+	if (!text || !proc_stat_read(pid, pid, &stat) || stat.has_exited)
+		return;
+	*is_member = false;
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		const char *path = strstr(line, ":/");
+		VEC_FOREACH(cgroup, (const cgroup_list *)list)
+			*is_member |= path && is_within(path + 1, cgroup->path);
+	}
 }

@@ -1,4 +1,4 @@
-/* Finds the cgroups that a user names, in the hierarchy that perf events go by. */
+/* Finds the cgroups that a user names, in any hierarchy, but first in that of perf events. */
 #pragma once
 
 #include "collector/process/inspector.h"
@@ -26,5 +26,5 @@ bool cgroups_are_gone(const cgroup_list *list);
  * controller has been enabled since it booted, as systemd and container runtimes would have done.
  */
 bool cgroups_confine_events(const cgroup_list *list);
-/* Whether a path as in /proc/PID/cgroup is inside one of the list. */
-bool cgroups_hold(const void *list, const char *path);
+/* Whether the process is in one of the list. Leaves *is_member alone if it has exited. */
+void cgroups_ask_member(const void *list, pid_t pid, bool *is_member);

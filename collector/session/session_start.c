@@ -101,7 +101,7 @@ static struct error *open_pipeline(struct session *session)
 	};
 	bool confines = session->cgroups.count && cgroups_confine_events(&session->cgroups);
 	if (session->cgroups.count && !confines) {
-		pipeline.filter.wants_cgroup = cgroups_hold;
+		pipeline.filter.ask_member = cgroups_ask_member;
 		pipeline.filter.context = &session->cgroups;
 		TRY(notes_add(
 			options->notes,

@@ -60,6 +60,8 @@ static struct error *attach_to_cpus(struct session *session)
 		return error_wrap(error, "recording needs %zu file descriptors; raise 'ulimit -Hn'",
 				  counters_needed(&session->plan, MAX(session->cgroups.count, 1)));
 	TRY(error);
+	if (session->cgroups.count && !pids.count)
+		TRY(notes_add(session->options.notes, "the cgroup had no process at the start"));
 	/* Outside the cgroup, its exec would go unseen. */
 	if (pid_list_has(&pids, session->launch.pid))
 		TRY(pipeline_adopt_held(session->pipeline, session->launch.pid, COVERAGE_ALL));
@@ -147,10 +149,10 @@ static struct error *attach_to_user(struct session *session)
 	const struct sampled_target *target = &session->options.target;
 	struct kernel_facts facts;
 	kernel_read_facts(&facts);
-	if (target->user != geteuid() && !facts.cap_perfmon && !facts.cap_sys_admin && geteuid())
+	if (target->user != geteuid() && !facts.cap_perfmon && !facts.cap_sys_ptrace && geteuid())
 		return error_code(
 			EACCES,
-			"%s are not yours to sample: run as that user or as root, or give loadstone CAP_PERFMON and CAP_SYS_PTRACE",
+			"%s are not yours to sample: run as that user or as root, or with CAP_SYS_PTRACE",
 			target->phrase);
 	TRY(list_unknown_of_user(session, &session->pids));
 	if (session->pids.count)

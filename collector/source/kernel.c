@@ -83,6 +83,7 @@ static void read_facts(struct kernel_facts *facts)
 		facts->mlock_kb = (uint64_t)mlock_kb;
 	facts->cap_perfmon = !facts->user_namespace && has_capability(CAP_PERFMON);
 	facts->cap_sys_admin = !facts->user_namespace && has_capability(CAP_SYS_ADMIN);
+	facts->cap_sys_ptrace = !facts->user_namespace && has_capability(CAP_SYS_PTRACE);
 	read_online(&facts->online);
 }
 

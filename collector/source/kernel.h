@@ -11,9 +11,10 @@
 struct kernel_facts {
 	bool has_paranoid; /* false without perf events, or without /proc/sys */
 	int paranoid;
-	uint64_t max_sample_rate_hz;	 /* 0 if unknown */
-	uint64_t mlock_kb;		 /* for each CPU */
-	bool cap_perfmon, cap_sys_admin; /* false if held only inside a user namespace */
+	uint64_t max_sample_rate_hz; /* 0 if unknown */
+	uint64_t mlock_kb;	     /* for each CPU */
+	bool cap_perfmon, cap_sys_admin,
+		cap_sys_ptrace; /* false if held only inside a user namespace */
 	bool user_namespace, seccomp;
 	struct cpu_identity cpu;
 	struct id_set online;

@@ -90,7 +90,7 @@ static void find_denial(const struct kernel_facts *facts, const struct perf_even
 	} else if (pid > 0 && !try_least_event(sizeof(*attr))) {
 		set_cause(obstacle, "capability",
 			  "task %d belongs to another user, or is not dumpable", pid);
-		SET_FIX(obstacle, "run as that user or as root, or with CAP_PERFMON");
+		SET_FIX(obstacle, "run as that user or as root, or with CAP_SYS_PTRACE");
 	} else {
 		set_cause(
 			obstacle, "policy",

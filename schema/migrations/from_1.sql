@@ -168,6 +168,8 @@ CREATE TEMP VIEW walk_fields AS SELECT NULL AS walk_id, NULL AS field_id WHERE 0
 
 CREATE TEMP VIEW spaces AS SELECT *, NULL AS program_id FROM main.spaces;
 
+CREATE TEMP VIEW tasks AS SELECT *, NULL AS is_left_out FROM main.tasks;
+
 CREATE TEMP VIEW titles AS
 SELECT NULL AS space_id, NULL AS title, NULL AS cgroup, NULL AS inner_pid WHERE 0;
 

@@ -3,7 +3,7 @@
 import pytest
 
 import guest
-from harness import Capture, compile_program, run, workload
+from harness import NOBODY, Capture, compile_program, run, workload
 
 TOUCH = workload("touch")
 CONTAINER = "docker-3f9a1c77e2b04d5588aa.scope"
@@ -23,7 +23,7 @@ SERVICES = f"""
     read <ready
     echo $web $(cat /proc/$box/task/$box/children)
 
-    loadstone record -o unconfined.db -G web --stop-after 100 --no-analyze
+    (enter web.service; exec loadstone record -o unconfined.db -G web --stop-after 99 --no-analyze)
     echo +pids >/sys/fs/cgroup/cgroup.subtree_control
     loadstone record -o all.db -a --stop-after 1000
     loadstone record -o container.db -G 3f9a1c77e2b0 --stop-after 150
@@ -42,8 +42,11 @@ SERVICES = f"""
     rm ready go
     loadstone record -o kernel.db -a --kernel --no-analyze -- {workload("kernel_work")} 5
 """
-WITH_PERFMON = ("setpriv --reuid 65534 --regid 65534 --clear-groups --inh-caps +perfmon"
-                " --ambient-caps +perfmon")
+
+
+def as_nobody(capability):
+    return (f"setpriv --reuid {NOBODY} --regid {NOBODY} --clear-groups --inh-caps +{capability}"
+            f" --ambient-caps +{capability}")
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +59,9 @@ def results(tmp_path_factory):
         "user": guest.Job("loadstone record -a -- true", root=False),
         "perfmon": guest.Job(f"""
             {built}/web >/dev/null & web=$!
-            {WITH_PERFMON} loadstone record -a --kernel --no-analyze --stop-after 100; kill $web"""),
+            {as_nobody("perfmon")} loadstone record -a --kernel --no-analyze --stop-after 300
+            {as_nobody("sys_ptrace")} loadstone record -p $web --no-analyze --stop-after 20 \\
+                -o traced.db; kill $web"""),
         "boxed": guest.Job(f"""
             {built}/web >/dev/null & web=$!
             unshare -pf --mount-proc loadstone record -a --no-analyze --duration 0.3; kill $web"""),
@@ -94,6 +99,8 @@ def test_two_builds_at_one_path_are_two_programs(results):
     rows = results["services"].capture("all.db").report("programs")["rows"][:2]
     assert {(row["program"], row["object"]) for row in rows} == {
         ("/tmp/app/server", "sessions"), ("/tmp/app/server", "buffers")}
+    headline = results["services"].capture("all.db").text().split("Programs: ")[1]
+    assert all(f"server {row['build_id'][:7]}" in headline for row in rows)
 
 
 def test_the_time_of_a_whole_host_is_that_of_its_samples(results):
@@ -110,6 +117,7 @@ def test_a_cgroup_gives_nothing_from_outside(results):
 
 
 def test_a_cgroup_without_the_controller_is_filtered_by_us(results):
+    """The recorder runs inside it too, and is left out."""
     capture, (web, _) = results["services"].capture("unconfined.db"), pids(results)
     assert capture.rows("SELECT pid FROM samples UNION SELECT pid FROM threads") == [(web,)]
 
@@ -144,6 +152,11 @@ def test_a_missing_right_names_the_least_change(results):
     assert "perf_event_paranoid=0`, or give loadstone CAP_PERFMON" in results["user"].stderr
     said = results["perfmon"].stderr
     assert "give loadstone CAP_SYS_PTRACE" in said and "give loadstone CAP_SYSLOG" in said
+    assert results["perfmon"].capture("traced.db").count("addr NOTNULL") > 0
+
+
+def test_samples_that_could_not_be_read_are_not_called_healthy(results):
+    assert "not bound by memory" not in results["perfmon"].capture().text()
 
 
 def test_processes_outside_our_pid_namespace_are_left_out(results):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import stand_in
-from harness import record, workload
+from harness import record, run, workload
 from perf_data import Event, build_id, imported, pipe_form
 
 needs_root = pytest.mark.skipif(
@@ -40,6 +40,15 @@ def test_sampled_kernel_time_is_counted_once_and_not_called_healthy(timed):
     assert sum(parts.values()) == timed.value("SELECT cpu_ns FROM captures")
     assert parts["kernel"] >= timed.value("SELECT sum(period) FROM samples WHERE part = 'kernel'")
     assert "Kernel: cannot tell why it takes" in timed.text()
+    assert "not bound by memory" not in timed.text()
+    assert not any(row["pattern"] for row in timed.report("patterns")["rows"]
+                   if row["object"] in ("inbox", "outbox"))
+
+
+@needs_root
+def test_diff_refuses_to_compare_with_a_capture_that_lacks_the_kernel(timed):
+    plain = record("--source", "timer", "-F", 10000, "--", workload("kernel_work"), 20)
+    assert "record both with --kernel" in run("diff", plain.path, timed.path, status=1).stderr
 
 
 @needs_root

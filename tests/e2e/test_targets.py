@@ -31,6 +31,7 @@ def test_a_thread_is_sampled_without_its_siblings_or_what_it_starts():
     capture = Capture("test.db")
     assert capture.rows(TOUCHES) == [(worker, 10)]
     assert capture.count("tid NOT IN (?, ?)", main, worker) == 0
+    assert {row["tid"] for row in capture.report("threads")["rows"]} == {main, worker}
 
 
 def test_a_command_beside_a_target_only_sets_the_length():
@@ -94,3 +95,11 @@ def test_a_program_adds_up_its_processes(workers):
     row, = capture.report("programs", "--program", "db")["rows"]
     assert (row["name"], row["processes"], row["samples"], row["object"]) == ("db", 2, 300, "hot")
     assert capture.report("programs", "--program", "d")["rows"] == []
+
+
+def test_each_program_of_a_process_has_its_own_stack():
+    capture = record(*FAULTS, "--", "sh", "-c", f"exec {TOUCH} threads 1 1")
+    stacks = capture.rows("SELECT DISTINCT comm, object FROM samples WHERE object_kind = 'stack'"
+                          " AND tid = pid AND object LIKE '%tid ' || pid || ']'")
+    assert {(comm, name.split(",")[0]) for comm, name in stacks} == {
+        ("sh", "[stack of sh"), ("touch", "[stack of touch")}

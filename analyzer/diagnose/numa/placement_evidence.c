@@ -23,7 +23,7 @@ static char *describe_use(enum placement_verdict verdict, const struct usage *us
 				   format_percent(usage->cpu.share).text, usage->cpu.node,
 				   memory.text, usage->memory.node);
 	case VERDICT_THREADS_MOVE:
-		return text_format("%s comes from threads that had left their usual node",
+		return text_format("its threads move, and were off their usual node for %s of it",
 				   format_percent(usage->away_share).text);
 	case VERDICT_SERIAL_INITIALISATION:
 	case VERDICT_MISPLACED_PARTS:

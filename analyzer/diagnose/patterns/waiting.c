@@ -19,6 +19,7 @@ struct data_parts {
 	double delayed;	   /* arithmetic that may be waiting for its loads */
 	double of_samples; /* that time, as a share of the chosen samples */
 	double in_kernel;  /* the same for the kernel's own accesses, which are not judged */
+	double unknown;	   /* and for a timer's samples in code that could not be read */
 };
 
 static struct error *divide_data(struct report *report, double contended, struct data_parts *parts)
@@ -30,6 +31,7 @@ static struct error *divide_data(struct report *report, double contended, struct
 	if (!db_next(&sums))
 		return db_rows_error(&sums);
 	parts->in_kernel = report_share(report, db_real(&sums, "kernel_data"));
+	parts->unknown = report_share(report, db_real(&sums, "unknown"));
 	double data = db_real(&sums, "data");
 	if (data <= 0)
 		return NULL;
@@ -107,8 +109,7 @@ static struct error *judge(struct report *report, double contended, struct waiti
 	double data = is_of_all ? account_share(&account, ACCOUNT_DATA) : parts.of_samples;
 	double share = data * parts.waiting,
 	       open = data * (parts.unjudged + parts.delayed) + parts.in_kernel;
-	if (is_of_all)
-		open += account_share(&account, ACCOUNT_UNKNOWN);
+	open += is_of_all ? account_share(&account, ACCOUNT_UNKNOWN) : parts.unknown;
 	waiting->is_minor = share + (open + parts.in_kernel) / 2 < BOUND_SHARE;
 	if (is_of_all && (waiting->is_minor || parts.unjudged <= MOST_UNJUDGED_PART))
 		waiting->share = share;

@@ -3,6 +3,7 @@
 SELECT (SELECT total(cost) FROM chosen_facts WHERE coalesce(part = 'data', NOT ?1)) AS data,
        (SELECT total(cost) FROM chosen_facts WHERE part = 'kernel' AND addr_quality NOTNULL)
            AS kernel_data,
+       (SELECT total(cost) FROM chosen_facts WHERE ?1 AND part ISNULL) AS unknown,
        total(waiting) AS waiting, total(cost - unjudged) AS judged,
        -- A load that no prefetcher follows can hold up the arithmetic after it instead of itself.
        (SELECT total(cost) FROM chosen_facts CROSS JOIN loop_steps USING (instruction_id)

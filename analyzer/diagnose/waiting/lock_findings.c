@@ -34,8 +34,7 @@ static struct error *weigh_sleeping(struct report *report, const char *family,
 	struct account account;
 	TRY(account_read(report, &account));
 	double kernel_share = account_share(&account, ACCOUNT_KERNEL);
-	if (report->filtered || !report->metric.traits.measures_time ||
-	    report->metric.samples_kernel || kernel_share < LEAST_SHARE)
+	if (report->filtered || !report->metric.traits.measures_time || kernel_share < LEAST_SHARE)
 		return NULL;
 	AUTO_ROWS struct db_rows row = { 0 };
 	TRY(db_query(report->db, &row, sql_sleeping, DB_TEXT(family)));

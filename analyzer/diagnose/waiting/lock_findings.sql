@@ -3,7 +3,8 @@
 -- if that is NULL in code that is surely some lock's.
 WITH returns AS (
     SELECT instruction_id, total(period) AS period, total(samples) AS samples FROM chosen_facts
-    WHERE part = 'kernel' GROUP BY 1)
+    WHERE part = 'kernel' AND instruction_id NOT IN (SELECT id FROM instructions WHERE ip < 0)
+    GROUP BY 1)
 SELECT total(period) AS lock_ns, total(samples) AS samples,
        (SELECT total(period) FROM returns) AS all_ns,
        (SELECT total(period) FROM chosen_facts) AS sampled_ns

@@ -26,7 +26,7 @@ static bool is_reported(const struct db_rows *wait, const struct findings *findi
 }
 
 /* Go's mutex spins in a function that only counts, so its code does not show the lock. */
-static bool add_to_go_lock(const struct db_rows *wait, const struct account *account,
+static bool add_to_go_lock(const struct db_rows *wait, double sampled_share,
 			   struct findings *findings)
 {
 	if (!text_starts_with(db_text(wait, "code") ?: "", "runtime.procyield"))
@@ -38,7 +38,7 @@ static bool add_to_go_lock(const struct db_rows *wait, const struct account *acc
 			worst = other;
 	if (!worst)
 		return false;
-	double scale = worst->is_of_all_time ? 1 - account_share(account, ACCOUNT_KERNEL) : 1;
+	double scale = worst->is_of_all_time ? sampled_share : 1;
 	worst->share = fmin(worst->share + scale * db_real(wait, "share"), 1);
 	return true;
 }
@@ -103,7 +103,8 @@ static struct error *find(struct report *report, struct findings *findings)
 	AUTO_ROWS struct db_rows waits = { 0 };
 	TRY(db_query(report->db, &waits, sql_waits, DB_REAL(LEAST_FINDING_SHARE)));
 	while (db_next(&waits))
-		if (!is_reported(&waits, findings) && !add_to_go_lock(&waits, &account, findings))
+		if (!is_reported(&waits, findings) &&
+		    !add_to_go_lock(&waits, account_sampled_share(&account, report), findings))
 			TRY(add_finding(&waits, findings));
 	return db_rows_error(&waits);
 }

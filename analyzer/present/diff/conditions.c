@@ -14,7 +14,8 @@ struct conditions {
 	const struct report *report;
 	const char *path;
 	int64_t recordings, lost, incomplete, throttled;
-	bool attached, heap_tracked, multiplexed;
+	bool attached, imported, heap_tracked, multiplexed;
+	double kernel_share; /* of the sampled cost */
 	double duration_ns;
 	char cpu_model[128];
 	int64_t ldlat_cycles; /* 0 if unknown */
@@ -37,6 +38,8 @@ static struct error *read_conditions(const struct report *report, struct conditi
 		.throttled = db_int(&rows, "throttled"),
 		.multiplexed = db_int(&rows, "multiplexed"),
 		.attached = db_int(&rows, "attached"),
+		.imported = db_int(&rows, "imported"),
+		.kernel_share = db_real(&rows, "kernel_share"),
 		.duration_ns = db_real(&rows, "duration_ns"),
 		.heap_tracked = db_int(&rows, "heap_tracked"),
 		.ldlat_cycles = db_int(&rows, "ldlat_cycles"),
@@ -46,6 +49,16 @@ static struct error *read_conditions(const struct report *report, struct conditi
 	snprintf(conditions->cpu_model, sizeof(conditions->cpu_model), "%s",
 		 db_text(&rows, "cpu_model") ?: "");
 	return NULL;
+}
+
+/* The side that has much in the kernel while the other did not sample it, or NULL. */
+static const struct conditions *alone_in_kernel(const struct conditions *before,
+						const struct conditions *after)
+{
+	const double much = 0.02;
+	if (before->kernel_share >= much && !after->report->metric.samples_kernel)
+		return before;
+	return after->kernel_share >= much && !before->report->metric.samples_kernel ? after : NULL;
 }
 
 static struct error *refuse_unlike(const struct conditions *before, const struct conditions *after)
@@ -67,6 +80,11 @@ static struct error *refuse_unlike(const struct conditions *before, const struct
 				 "record both alike, or use --metric stores",
 				 before->path, first->description, after->path,
 				 second->description);
+	const struct conditions *alone = alone_in_kernel(before, after);
+	if (alone && !alone->imported)
+		return error_new(
+			"cannot compare a capture that samples the kernel, %s, with one that does not; record both with --kernel, or neither",
+			alone->path);
 	if (before->ldlat_cycles && after->ldlat_cycles &&
 	    before->ldlat_cycles != after->ldlat_cycles)
 		return error_new(
@@ -113,6 +131,11 @@ static struct error *warn_of_differences(const struct conditions *before,
 	    !text_equal(before->cpu_model, after->cpu_model))
 		TRY(notes_add(warnings, "The CPUs differ: %s and %s.", before->cpu_model,
 			      after->cpu_model));
+	const struct conditions *alone = alone_in_kernel(before, after);
+	if (alone)
+		TRY(notes_add(warnings,
+			      "Only %s has samples in the kernel, so its costs are higher.",
+			      alone->path));
 	if (before->heap_tracked != after->heap_tracked)
 		TRY(notes_add(warnings, "Only %s tracked the heap, so heap objects do not pair up.",
 			      (before->heap_tracked ? before : after)->path));

@@ -71,7 +71,11 @@ static void choose_nodes(const struct view_wishes *wishes, struct call_tree *tre
 	VEC_FOREACH(at, &tree->by_weight) {
 		struct call_node *node = *at, *parent = node->key.parent;
 		bool continues = parent && parent->place && parent->wanted_children == 1;
-		node->run = continues ? parent->run + 1 : 0;
+		/* However deep the kernel's frames are, the program's own are what is looked for.
+		 */
+		bool leaves_kernel =
+			continues && parent->place->in_kernel && !node->place->in_kernel;
+		node->run = leaves_kernel ? 1 : continues ? parent->run + 1 : 0;
 		node->indent = parent ? parent->indent + !continues : 0;
 		node->is_skipped =
 			is_brief && node->run >= LONGEST_RUN && node->wanted_children == 1;

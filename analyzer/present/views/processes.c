@@ -15,7 +15,7 @@ static const struct column columns[] = {
 	{ "program", COLUMN_TEXT, .flags = DATA_ONLY },
 	{ "build_id", COLUMN_TEXT, .flags = DATA_ONLY },
 	{ "title", COLUMN_TEXT, .flags = DATA_ONLY },
-	{ "shown_title", COLUMN_TEXT, "process", SHOW_ONLY | YIELDS },
+	{ "shown_title", COLUMN_NAME, "process", SHOW_ONLY | ROOMY },
 	{ "cgroup", COLUMN_TEXT, .flags = DATA_ONLY },
 	{ "shown_cgroup", COLUMN_TEXT, "cgroup", SHOW_ONLY | YIELDS, 2 },
 	{ "remote_share", COLUMN_PERCENT, "remote", .spare = 3 },

@@ -12,7 +12,7 @@ static const struct column columns[] = {
 	{ "tid", COLUMN_NUMBER },
 	{ "comm", COLUMN_TEXT, .flags = DATA_ONLY },
 	{ "title", COLUMN_TEXT, .flags = DATA_ONLY },
-	{ "name", COLUMN_TEXT, "comm", SHOW_ONLY | YIELDS },
+	{ "name", COLUMN_NAME, "comm", SHOW_ONLY },
 	{ "lifetime_ns", COLUMN_DURATION, "lived", .spare = 5 },
 	{ "remote_share", COLUMN_PERCENT, "remote", .spare = 3 },
 	{ "object_id", COLUMN_NUMBER, .flags = DATA_ONLY },

@@ -23,7 +23,7 @@ SELECT share(s.cost) AS share, share_error(s.cost, s.variance) AS share_error,
        -- A name says nothing if processes of different titles all have it.
        iif(t.tid = t.pid AND t.comm IN (SELECT comm FROM titled GROUP BY 1
                                         HAVING min(title) < max(title)),
-           coalesce(n.title, t.comm), t.comm) AS name,
+           coalesce(short_title(n.title), t.comm), t.comm) AS name,
        coalesce(t.died_ns, r.duration_ns) - coalesce(t.born_ns, 0) AS lifetime_ns,
        s.remote_share, s.object_id, o.name AS object, o.variable, o.label AS object_label,
        s.object_share
@@ -34,5 +34,6 @@ LEFT JOIN titled n ON n.task_id = t.id
 LEFT JOIN object_labels o ON o.id = s.object_id
 WHERE s.samples OR (SELECT NOT (by_time OR by_object OR by_type OR by_function OR by_cpu)
                            AND (NOT by_task OR t.id IN (SELECT task_id FROM chosen_phases))
+                           AND t.is_left_out ISNULL
                     FROM filter)
 ORDER BY share DESC, store_share DESC, samples DESC, t.id;

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "collector/process/proc/proc.h"
 
@@ -20,14 +21,17 @@ static void read_title(pid_t pid, char *title, size_t room)
 	text_repair(title);
 }
 
-/* In the hierarchy that -G goes by. */
+/* Of cgroup v1's hierarchies, systemd uses its own, and container runtimes all. */
 static void read_cgroup(pid_t pid, char *cgroup, size_t room)
 {
+	static const char *const hierarchies[] = { "0::", ":name=systemd:", ":perf_event:" };
 	AUTO_FREE char *text = NULL;
 	error_free(file_read(&text, NULL, "/proc/%d/cgroup", pid));
-	struct cursor path = proc_status_line(text ?: "", ":perf_event:");
-	if (!cursor_left(&path))
-		path = proc_status_line(text ?: "", "0::");
+	struct cursor path = { 0 };
+	for (size_t i = 0; text && i < COUNT_OF(hierarchies); i++) {
+		struct cursor line = proc_status_line(text, hierarchies[i]);
+		path = cursor_left(&line) > cursor_left(&path) ? line : path;
+	}
 	snprintf(cgroup, room, "%.*s", (int)cursor_left(&path),
 		 path.at ? (const char *)path.at : "");
 }
