@@ -115,6 +115,30 @@ static void random_addresses_have_neither(void **state)
 	}
 }
 
+/* Of an instruction that gets one in so many of a timer's samples. One in 50 of those is late. */
+static bool is_dense(uint64_t one_in)
+{
+	AUTO_VEC footprint_list list = { 0 };
+	CLEANUP(course_clear) struct course course = { 0 };
+	for (int64_t tick = 0; list.count < SAMPLES; tick++) {
+		if (below(one_in))
+			continue;
+		add(&list, below(MIB));
+		list.items[list.count - 1].time_ns = tick * GAP_NS + (below(50) ? 0 : GAP_NS - 1);
+	}
+	assert_ok(course_find(&list, &course));
+	return course.is_dense;
+}
+
+static void late_samples_do_not_change_the_density(void **state)
+{
+	(void)state;
+	for (int trial = 0; trial < 5; trial++) {
+		assert_true(is_dense(1) && is_dense(4));
+		assert_false(is_dense(30) || is_dense(300));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -124,6 +148,7 @@ int main(void)
 		cmocka_unit_test(a_stride_shows_in_a_walk_down_columns),
 		cmocka_unit_test(a_scan_has_an_order_and_no_stride),
 		cmocka_unit_test(random_addresses_have_neither),
+		cmocka_unit_test(late_samples_do_not_change_the_density),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

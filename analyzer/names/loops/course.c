@@ -8,6 +8,7 @@
 enum {
 	FEWEST_STEPS = 24,
 	MOST_STEPS = 1024,
+	STEPS_PER_LATE_SAMPLE = 16, /* on a very busy machine */
 	/* For finding a stride. */
 	SHORTEST_STRIDE = 16,
 	FEWEST_ROWS = 16,
@@ -127,7 +128,9 @@ struct error *course_find(footprint_list *footprints, struct course *course)
 	course->is_known = true;
 	size_t median = steps.count / 2;
 	course->typical_gap_ns = (double)steps.items[median].gap_ns;
-	course->is_dense = course->typical_gap_ns <= 2.5 * (double)steps.items[0].gap_ns;
+	/* Not the very shortest gap: a sample that came late is followed at once by the next. */
+	int64_t direct_gap_ns = steps.items[steps.count / STEPS_PER_LATE_SAMPLE].gap_ns;
+	course->is_dense = course->typical_gap_ns <= 2.5 * (double)direct_gap_ns;
 	vec_sort(&steps, by_length);
 	course->typical_step = (double)llabs(steps.items[median].bytes);
 	find_order(course);

@@ -25,6 +25,7 @@ struct evidence {
 	struct course course;
 	struct course joint; /* of a major walk: the same, with its instructions taken as one */
 	double span;	     /* of the offsets within a block */
+	bool is_small;	     /* by its cache lines, however far apart they lie */
 };
 
 static void evidence_clear(struct evidence *evidence)
@@ -165,7 +166,7 @@ static const char *pattern_by_samples(const struct evidence *evidence, struct wa
 	if (course->is_ordered || (motion && motion->is_string))
 		return "sequential";
 	/* Between samples that are far apart, a scan may have come round any number of times. */
-	bool shows_disorder = course->is_dense || traits->working_set.bytes <= SMALL_BYTES;
+	bool shows_disorder = course->is_dense || evidence->is_small;
 	/* Without the code, addresses cannot tell a chase from independent accesses. */
 	return motion && (traits->is_scattered ||
 			  (is_computed && motion->scope && course->is_known && shows_disorder))
@@ -228,6 +229,7 @@ struct error *walk_describe(const struct walk *walk, struct walk_traits *traits)
 		walk->motion && walk->motion->chain ? course->is_strict : course->is_ordered;
 	traits->misalignment = common_misalignment(&evidence);
 	*set = working_set_of(&evidence.footprints, walk->object->size);
+	evidence.is_small = set->line_bytes <= SMALL_BYTES;
 	if (course->is_known && !traits->is_ordered) {
 		/* A program that takes its data a piece at a time needs only that piece cached. */
 		double range = RANGE_PER_STEP * course->typical_step + CACHE_LINE_BYTES;
