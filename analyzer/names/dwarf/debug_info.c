@@ -422,8 +422,9 @@ struct die *debug_info_nth_function(struct unit *unit, size_t index)
 
 bool debug_info_defines(struct debug_info *info, const char *name)
 {
+	/* libc is full of aliases, and reading all its units to rule one out takes a second. */
 	return look_up(info, (struct index_key){ KEY_FUNCTION, hash_more(EMPTY_HASH, name) },
-		       DEBUG_THOROUGH);
+		       info && debug_info_is_system(info) ? DEBUG_AT_HAND : DEBUG_THOROUGH);
 }
 
 static struct die *inner_scope(struct die *scope, uint64_t address)

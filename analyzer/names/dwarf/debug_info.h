@@ -26,7 +26,10 @@ size_t debug_info_functions_at(struct debug_info *info, uint64_t address, struct
 			       size_t most);
 /* Of a unit in which a function has been found: the one at that index, or NULL after the last. */
 struct die *debug_info_nth_function(struct unit *unit, size_t index);
-/* Whether some unit defines a C function of that name, even if its code is gone. */
+/*
+ * Whether some unit defines a C function of that name, even if its code is gone. In a system
+ * library, only the units whose code has been asked for count.
+ */
 bool debug_info_defines(struct debug_info *info, const char *name);
 /* The innermost block, inlined call or function that covers the address. */
 struct die *debug_info_scope_at(struct debug_info *info, uint64_t address);
