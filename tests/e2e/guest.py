@@ -8,7 +8,8 @@
         })
 
 CPU 0 is on node 0 and CPU 1 on node 1; node 2 has only memory. The guest reads /usr, /etc and the
-build folder at their own paths. A boot takes 4 s, and code runs about ten times slower.
+build folder at their own paths. A boot takes 4 s, and code runs about ten times slower. Naming
+is slower still, so use RECORD where the names need not be made in the guest.
 """
 
 import dataclasses
@@ -19,9 +20,11 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, NOBODY, ROOT, Capture, is_sanitized, tool, workload
+from harness import BUILD, NOBODY, ROOT, Capture, is_sanitized, run, tool, workload
 
 SCRIPTS = ROOT / "tests" / "guest"
+# Result.capture() names what this leaves unnamed.
+RECORD = "loadstone record --no-analyze"
 
 
 @dataclasses.dataclass
@@ -43,7 +46,10 @@ class Result:
 
     def capture(self, name="loadstone.db"):
         assert self.status == 0, self.stderr
-        return Capture(self.folder / name)
+        capture = Capture(self.folder / name)
+        if not capture.value("SELECT min(analysed) FROM recordings"):
+            run("analyze", "-i", capture.path, "--symfs", self.folder.parent)  # the guest's /out
+        return capture
 
 
 def _commands(name, job):

@@ -17,7 +17,7 @@ def attach(arguments, descriptors="hard", meanwhile=""):
         {TOUCH} {arguments} <go >ready & target=$!
         exec 3>go; read <ready
         (ulimit -n {descriptors}
-         exec loadstone record --source faults --no-first-touch -p $target) 2>said 3>&- &
+         exec {guest.RECORD} --source faults --no-first-touch -p $target) 2>said 3>&- &
         recorder=$!
         exec 4<said
         while read -r line <&4; do

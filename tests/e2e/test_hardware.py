@@ -143,7 +143,8 @@ def test_attaching_a_group_to_a_program_that_keeps_starting_threads():
     with started(workload("thread_churn")) as program:
         assert program.stdout.readline() == "ready\n"
         for _ in range(15):
-            run("record", "--source", "pebs", "-p", program.pid, "--duration", 0.01, env=env)
+            run("record", "--source", "pebs", "--no-analyze", "-p", program.pid, "--duration", 0.01,
+                env=env)
     assert Capture("loadstone.db").value("SELECT count(*) FROM threads") > 16
 
 
@@ -201,9 +202,10 @@ def in_guest(tmp_path_factory):
     program = workload("pages_per_cpu")
     return guest.boot(folder, {
         "cpu_wide": guest.Job(f"(while :; do {program}; done) & other=$!\n"
-                              f"{old_ibs} record -c 160 --no-first-touch -- {program}\n"
+                              f"{old_ibs} record --no-analyze -c 160 --no-first-touch -- "
+                              f"{program}\n"
                               "status=$?; kill $other; exit $status"),
-        "remote": guest.Job("LOADSTONE_SYSFS=/out/intel loadstone record --no-first-touch -- "
+        "remote": guest.Job(f"LOADSTONE_SYSFS=/out/intel {guest.RECORD} --no-first-touch -- "
                             f"{workload('known_answers')} remote 1000 fault"),
         "level_1": guest.Job(f"{old_ibs} record --source ibs -- true", root=False, paranoid=1),
         "level_3": guest.Job("loadstone doctor; loadstone record -- true", root=False, paranoid=3),

@@ -10,6 +10,7 @@ import sqlite3
 import pytest
 
 import guest
+from guest import RECORD
 from harness import BUILD, ROOT, Capture, compile_program, record, run, shared, workload
 
 CONTRACT = {"object", "local", "remote", "unknown", "first_touch_node", "first_touch_function",
@@ -26,18 +27,18 @@ def results(tmp_path_factory):
     compile_program(folder / "example", ROOT / "contrib" / "examples" / "numa_first_touch.c",
                     "numa/outlast_recorder.c", flags=["-O2", "-g", "-Wl,--wrap=free"])
     jobs = {
-        "balancing": guest.Job("loadstone record -- /out/example", balancing=True),
+        "balancing": guest.Job(f"{RECORD} -- /out/example", balancing=True),
         "faults": guest.Job(f"loadstone record --source faults {PATTERNS} quick"),
-        "stack": guest.Job(f"loadstone record -F 2000 {PATTERNS} stack"),
-        "stall": guest.Job(f"loadstone record {PATTERNS} stall", False),
-        "untouched": guest.Job("loadstone record --no-first-touch -- /out/example"),
+        "stack": guest.Job(f"{RECORD} -F 2000 {PATTERNS} stack"),
+        "stall": guest.Job(f"{RECORD} {PATTERNS} stall", False),
+        "untouched": guest.Job(f"{RECORD} --no-first-touch -- /out/example"),
     }
     for user in USERS:
         root = user == "root"
-        jobs[user] = guest.Job(f"loadstone record -F 2000 {PATTERNS}", root)
+        jobs[user] = guest.Job(f"{RECORD} -F 2000 {PATTERNS}", root)
         jobs[f"{user}_example"] = guest.Job(
-            "loadstone record -o serial.db -- /out/example && "
-            "loadstone record -o parallel.db -- /out/example parallel", root)
+            f"{RECORD} -o serial.db -- /out/example && "
+            f"{RECORD} -o parallel.db -- /out/example parallel", root)
         if (BUILD / "tests" / "page_nodes_test").exists():
             jobs[f"{user}_unit"] = guest.Job(f"{BUILD}/tests/page_nodes_test", root)
     return guest.boot(folder, jobs)

@@ -11,6 +11,7 @@ import pytest
 
 import guest
 from browser import launched
+from guest import RECORD
 from harness import LOADSTONE, Capture, attached, record, run, started, wait_until, workload
 
 MIB = 1 << 20
@@ -29,7 +30,7 @@ ATTACH = f"""
     mkfifo input output said
     {BALANCED} attached <input >output & exec 3>input 4<output
     read -r <&4
-    loadstone record -p $! 2>said 3>&- & exec 5<said
+    {RECORD} -p $! 2>said 3>&- & exec 5<said
     while read -r line <&5 && [[ $line != *'recording process'* ]]; do :; done
     echo >&3 && read -r <&4 && kill -TERM $! && wait $! && rm input output said
 """
@@ -41,11 +42,11 @@ def results(tmp_path_factory):
     folder.chmod(0o755)
     return guest.boot(folder, {
         "setup": guest.Job(SETUP),
-        "kinds": guest.Job(f"loadstone record -- {RESIDENTS} kinds", root=False),
-        "family": guest.Job(f"loadstone record -- {RESIDENTS} family", root=False),
-        "mixed": guest.Job(f"loadstone record -F 4000 -- {SUBJECTS} chase 128 1", root=False),
+        "kinds": guest.Job(f"{RECORD} -- {RESIDENTS} kinds", root=False),
+        "family": guest.Job(f"{RECORD} -- {RESIDENTS} family", root=False),
+        "mixed": guest.Job(f"{RECORD} -F 4000 -- {SUBJECTS} chase 128 1", root=False),
         "fill": guest.Job(FILL_NODE_2),
-        "balanced": guest.Job(f"loadstone record --no-heap -- {BALANCED}", balancing=True),
+        "balanced": guest.Job(f"{RECORD} --no-heap -- {BALANCED}", balancing=True),
         "attached": guest.Job(ATTACH, root=False, balancing=True),
     })
 

@@ -52,8 +52,12 @@ mkdir "$control"
 : >"$control/beat"
 
 kernel_options=(console=ttyS0 quiet panic=-1 cryptomgr.notests numa_balancing=disable tsc=reliable)
+# For speed. QEMU reuses its translation of a library only where it is at the same address, and with
+# ERMS the kernel would clear and copy pages a byte at a time.
+kernel_options+=(norandmaps mitigations=off)
+cpu=max,erms=off,fsrm=off,la57=off
 $step || kernel_options+=(softlockup_panic=1)
-options=(-M q35 -cpu max -accel "tcg,thread=multi" -nodefaults -no-user-config -no-reboot
+options=(-M q35 -cpu "$cpu" -accel "tcg,thread=multi" -nodefaults -no-user-config -no-reboot
 	-display none -nic none -serial "file:$work/console"
 	-kernel "$image/kernel" -initrd "$image/initrd"
 	-append "${kernel_options[*]}"
