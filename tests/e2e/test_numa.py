@@ -196,7 +196,12 @@ def test_balancing_faults_are_not_first_touches(results):
     capture = results["balancing"].capture()
     row = rows_by_object(capture)["main"]
     assert (row["first_touch_function"], row["first_touch_threads"]) == ("fill", 1)
-    assert capture.share("mem_node IS NOT NULL", f"{PLACED} AND object_kind = 'heap'") > 0.8
+    # While pages move, a sample's node is rightly unknown, and for longer if the recorder lags.
+    moving = "node_gap IS 'page was being migrated'"
+    settled = f"{PLACED} AND object_kind = 'heap' AND NOT {moving}"
+    assert capture.count(settled) > 50 and capture.share("mem_node IS NOT NULL", settled) > 0.95
+    balancing, = capture.report("numa")["balancing"]
+    assert balancing["machine_moved_pages"] or not capture.count(moving)
 
 
 def test_faults_are_their_own_first_touches(results):
