@@ -63,8 +63,10 @@ static struct object *part_object(struct naming *naming, const struct named_modu
 static void describe(const struct lookup *lookup, const struct elf_symbol *symbol)
 {
 	struct object *object = lookup->span.object;
-	enum debug_effort effort =
-		wrapper_is_module(lookup->origin->module) ? DEBUG_GLANCE : DEBUG_THOROUGH;
+	/* A runtime's busy variables lie beside its busy code, except for errno and the locale. */
+	enum debug_effort effort = DEBUG_THOROUGH;
+	if (wrapper_is_module(lookup->origin->module))
+		effort = lookup->kind == ELF_THREAD_LOCAL ? DEBUG_GLANCE : DEBUG_AT_HAND;
 	const struct die *variable =
 		debug_info_omits(symbol->name)
 			? NULL

@@ -25,7 +25,7 @@ struct value operand_global(const struct routine *routine, enum elf_symbol_kind 
 		variable = debug_info_piece_at(routine->info, start, thread_local, &piece_offset);
 	if (!variable && !symbol->local)
 		variable = debug_info_declaration_of(routine->info, symbol->name);
-	if (!variable)
+	if (!variable && !debug_info_is_system(routine->info))
 		variable = debug_info_variable_at(routine->info, start, thread_local, DEBUG_GLANCE);
 	struct value pointer =
 		value_pointer(type_of_value(variable), (int64_t)(address - start + piece_offset));

@@ -2,11 +2,14 @@
 
 #include "analyzer/names/loops/hot_loops.sql.h"
 #include "analyzer/names/loops/walk_store.h"
+#include "analyzer/names/wrapper.h"
 #include "base/number.h"
 #include "base/progress.h"
 
 enum {
-	MOST_JUMPS = 16 /* that are looked up to find a loop's line */
+	MOST_JUMPS = 16, /* that are looked up to find a loop's line */
+	/* For a system library's function. The loader's are long, and most runs touch them. */
+	FEWEST_SYSTEM_SAMPLES = 8,
 };
 
 /* Of all samples, for a function to be read. This bounds their number. */
@@ -172,7 +175,9 @@ static struct error *read_function(struct loop_reader *reader, const struct samp
 	double samples = 0;
 	for (const struct sampled *each = first; each < end; each++)
 		samples += each->samples;
-	if (start < stop && samples >= LEAST_FUNCTION_SHARE * reader->naming->samples)
+	if (start < stop && samples >= LEAST_FUNCTION_SHARE * reader->naming->samples &&
+	    (samples >= FEWEST_SYSTEM_SAMPLES ||
+	     !wrapper_is_system_module(first->instruction->module)))
 		TRY(reading_make(reading, first->binary->elf, start, stop));
 	TRY_ALLOC(function.loop_ids = calloc(reading->loops.count + 1, sizeof(int64_t)));
 	for (const struct sampled *each = first; each < end; each++)
