@@ -41,12 +41,18 @@ if(PYTEST)
   set_tests_properties(e2e/test_advice e2e/test_block_types e2e/test_crashes e2e/test_debug_info
     e2e/test_figures e2e/test_generated e2e/test_injected e2e/test_types e2e/test_variables
     PROPERTIES LABELS stress)
-  # The longest starts first, so that no CPU is idle at the end.
-  set_tests_properties(e2e/test_numa PROPERTIES COST 1000)
+  # The long ones start first, so that no CPU is idle at the end even in a new build folder. A
+  # guest keeps two CPUs busy, so those that boot one alternate with those that do not.
+  set(cost 1000)
+  foreach(name numa heap try patterns placement timer formats hardware html account try_in_guest
+      code_names sites attach_in_guest crashes variables figures generated types)
+    math(EXPR cost "${cost} - 1")
+    set_tests_properties(e2e/test_${name} PROPERTIES COST ${cost})
+  endforeach()
   # Threads fight over a cache line only while they run at the same moment.
   set_tests_properties(e2e/test_sharing PROPERTIES RUN_SERIAL ON)
   # It needs its user's allowance of locked memory, which any other recorder would use up.
-  set_tests_properties(e2e/test_tasks PROPERTIES RUN_SERIAL ON)
+  set_tests_properties(e2e/test_locked_memory PROPERTIES RUN_SERIAL ON)
 else()
   add_skipped_test(e2e "python3-pytest is not installed")
 endif()

@@ -6,12 +6,13 @@ import os
 import re
 import shutil
 import sqlite3
+import subprocess
 import tarfile
 from pathlib import Path
 
 import pytest
 
-from harness import ROOT, Capture, compile_program, record, run, unprivileged
+from harness import LOADSTONE, ROOT, Capture, compile_program, record, run, started, unprivileged
 from made_up import edit, loads_and_stores
 from names_checks import assert_facts_match_samples
 
@@ -24,12 +25,29 @@ TRAITS = ("SELECT source, measures_time, counts_accesses, counts_faults,"
           " counts_exactly, sees_writes, watches_range, needs_recovery FROM events ORDER BY name")
 
 
+def unpack(version, folder):
+    with tarfile.open(ROOT / f"tests/released/format-{version}.tar.xz") as archive:
+        for member in archive:
+            (folder / member.name).write_bytes(archive.extractfile(member).read())
+
+
 @pytest.fixture(autouse=True, params=RELEASED, ids="format {}".format)
 def released(request, folder):
-    with tarfile.open(ROOT / f"tests/released/format-{request.param}.tar.xz") as archive:
-        for member in archive:
-            Path(member.name).write_bytes(archive.extractfile(member).read())
+    unpack(request.param, folder)
     assert Capture("timer.db").value("PRAGMA user_version") == request.param
+
+
+@pytest.fixture(scope="module", autouse=True)
+def blocked_upgrade(tmp_path_factory):
+    """An upgrade of a capture that is being read. It waits while the other tests run."""
+    folder = tmp_path_factory.mktemp("blocked")
+    unpack(RELEASED[0], folder)
+    path, before = folder / "faults.db", contents(folder)
+    with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT count(*) FROM samples").fetchall()
+        with started(LOADSTONE, "analyze", "-i", path, stderr=subprocess.PIPE) as upgrade:
+            yield upgrade, folder, before
 
 
 def ask(path, query, **options):
@@ -47,8 +65,8 @@ def released_queries(path):
     return queries
 
 
-def contents():
-    return {path: path.read_bytes() for path in Path().rglob("*.db*") if "-shm" not in path.name}
+def contents(folder=Path()):
+    return {path: path.read_bytes() for path in folder.rglob("*.db*") if "-shm" not in path.name}
 
 
 def schema(path):
@@ -192,13 +210,10 @@ def test_an_upgrade_keeps_the_users_own_tables_or_does_not_happen():
     assert contents() == before
 
 
-def test_an_upgrade_that_waits_in_vain_for_a_reader_changes_nothing():
-    before = contents()
-    with contextlib.closing(sqlite3.connect("faults.db", isolation_level=None)) as reader:
-        reader.execute("BEGIN")
-        reader.execute("SELECT count(*) FROM samples").fetchall()
-        assert "in use" in run("analyze", "-i", "faults.db", status=1).stderr
-    assert contents() == before
+def test_an_upgrade_that_waits_in_vain_for_a_reader_changes_nothing(blocked_upgrade):
+    upgrade, folder, before = blocked_upgrade
+    assert "in use" in upgrade.stderr.read() and upgrade.wait() == 1
+    assert contents(folder) == before
 
 
 def test_the_time_that_a_released_capture_did_not_split_is_unknown():

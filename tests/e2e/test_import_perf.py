@@ -25,6 +25,13 @@ def perf_command(*options, program=None, arguments=(500, 0, 0)):
             program or workload("accounts"), *map(str, arguments)]
 
 
+@pytest.fixture(scope="module", autouse=True)
+def early_stream():
+    """What perf wrote to a pipe, and when. It grows old while the other tests run."""
+    done = subprocess.run(perf_command(*FAULTS, "-N", "-o", "-"), capture_output=True)
+    return done, time.monotonic()
+
+
 def perf_record(*options, **program):
     done = subprocess.run(perf_command(*options, **program), capture_output=True, text=True)
     if done.returncode:
@@ -57,13 +64,6 @@ def test_straight_from_perf():
     if perf.returncode:
         pytest.skip("perf record fails here")
     assert Capture("loadstone.db").count(IN_BRANCH) == 500, done.stderr
-
-
-def test_old_stream_without_build_ids_names_nothing_from_local_files():
-    piped = subprocess.check_output(perf_command(*FAULTS, "-o", "-"))
-    time.sleep(5.5)
-    capture = imported("-", input=piped, text=False)
-    assert capture.count() > 500 and capture.count("object = 'branch' OR function NOT NULL") == 0
 
 
 def test_perf_inject_adds_build_ids_to_a_pipe():
@@ -121,3 +121,11 @@ def test_counts_are_no_samples():
     if subprocess.run(command, capture_output=True).returncode:
         pytest.skip("perf stat fails here")
     assert "perf stat" in run("import", "perf.data", status=1).stderr
+
+
+def test_old_stream_without_build_ids_names_nothing_from_local_files(early_stream):
+    done, written_at = early_stream
+    assert done.returncode == 0, done.stderr
+    time.sleep(max(written_at + 5.5 - time.monotonic(), 0))
+    capture = imported("-", input=done.stdout, text=False)
+    assert capture.count() > 500 and capture.count("object = 'branch' OR function NOT NULL") == 0

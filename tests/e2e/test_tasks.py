@@ -129,14 +129,6 @@ def test_hard_descriptor_limit_is_named_with_the_number_needed():
     assert not os.path.exists("loadstone.db")
 
 
-def test_tiny_locked_memory_gives_smaller_rings():
-    program, _, options = as_nobody()
-    capture = record("--source", "faults", "-m", 4096, "--", program, "threads", 4, PAGES,
-                     **options, preexec_fn=limited(resource.RLIMIT_MEMLOCK, 4096, 4096))
-    assert counts(capture) == [PAGES] * 4
-    assert "locked memory" in capture.done.stderr
-
-
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_signal_ends_an_attached_recording_and_spares_the_program(stop):
     with started(workload("touch"), "idle", 2, PAGES) as target:
