@@ -200,7 +200,7 @@ def test_sanitized_programs_run_untracked(sanitizer):
     if subprocess.run([program, "wrappers"], capture_output=True).returncode:
         pytest.skip(f"-fsanitize={sanitizer} does not work on this kernel")
     for command in [program], ["sh", "-c", 'ASAN_OPTIONS=verbosity=0 "$0" $1', program]:
-        capture = same_as_bare(*command, "wrappers")
+        capture = same_as_bare(*command, "wrappers", flags=["--no-analyze"])
         assert "heap was not tracked in program" in notes(capture)
         assert "sanitizer" in notes(capture)
 
@@ -249,7 +249,8 @@ def test_no_heap_preloads_nothing():
 
 
 def test_recording_inside_a_recording():
-    faults(LOADSTONE, "record", "--source", "faults", "-o", "inner.db", "--", SITES, "family")
+    faults(LOADSTONE, "record", "--source", "faults", "-o", "inner.db", "--", SITES, "family",
+           flags=["--no-analyze"])
     assert touches(Capture("inner.db")) == FAMILY
 
 

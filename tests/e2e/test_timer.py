@@ -67,7 +67,7 @@ def test_calls_that_are_bound_at_run_time_have_an_address(kernel):
 
 @pytest.mark.parametrize("name", ["xz", "sqlite3", "python3"])
 def test_three_in_four_samples_of_real_programs_have_an_address(name):
-    capture = record("--source", "timer", "-F", 8000, "--", *real_program(name))
+    capture = record("--source", "timer", "-F", 8000, "--no-analyze", "--", *real_program(name))
     assert capture.share(ADDRESSED, among="ip > 0") >= 0.75
 
 
