@@ -44,7 +44,7 @@ if(PYTEST)
   # The long ones start first, so that no CPU is idle at the end even in a new build folder. A
   # guest keeps two CPUs busy, so those that boot one alternate with those that do not.
   set(cost 1000)
-  foreach(name numa heap try patterns placement timer formats hardware html account try_in_guest
+  foreach(name numa heap host_wide try patterns placement timer formats hardware html account try_in_guest
       code_names sites attach_in_guest crashes variables figures generated types)
     math(EXPR cost "${cost} - 1")
     set_tests_properties(e2e/test_${name} PROPERTIES COST ${cost})

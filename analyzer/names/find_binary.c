@@ -189,19 +189,23 @@ static struct elf_file *find_on_disk(struct naming *naming, struct hunt *hunt, c
 }
 
 /* Containers can have different builds at one path, so the folder may hold a root for each. */
-static struct elf_file *find_in_roots(struct naming *naming, struct hunt *hunt)
+static struct elf_file *find_in_roots(struct naming *naming, struct hunt *hunt, const char **root)
 {
+	struct arena *arena = &naming->arena;
 	const char *symfs = naming->options->symfs;
 	DIR *folder = symfs ? opendir(symfs) : NULL;
 	if (!folder)
 		return NULL;
 	struct elf_file *elf = NULL;
-	for (const struct dirent *root; !elf && (root = readdir(folder));)
-		if (*root->d_name != '.' && root->d_type != DT_REG)
-			elf = verified(hunt,
-				       search_open(&naming->arena,
-						   arena_format(&naming->arena, "%s/%s/%s", symfs,
-								root->d_name, hunt->module->path)));
+	for (const struct dirent *entry; !elf && (entry = readdir(folder));) {
+		if (*entry->d_name == '.' || entry->d_type == DT_REG)
+			continue;
+		*root = arena_format(arena, "%s/%s", symfs, entry->d_name);
+		const char *path =
+			*root ? arena_format(arena, "%s/%s", *root, hunt->module->path) : NULL;
+		elf = verified(hunt, search_open(arena, path));
+	}
+	*root = elf ? *root : NULL;
 	closedir(folder);
 	return elf;
 }
@@ -245,7 +249,7 @@ struct elf_file *find_binary(struct naming *naming, struct named_module *module)
 		elf = open_stored(arena, module->image);
 	if (is_provable(module) && (id || !module->image))
 		elf = verified(&hunt, elf);
-	elf = elf ?: find_on_disk(naming, &hunt, id) ?: find_by_short_name(naming, &hunt) ?: find_in_roots(naming, &hunt);
+	elf = elf ?: find_on_disk(naming, &hunt, id) ?: find_by_short_name(naming, &hunt) ?: find_in_roots(naming, &hunt, &module->root);
 	if (!elf && !is_provable(module))
 		elf = vouched_for(naming, module);
 	if (!elf && id && text_equal(module->path, "[vdso]"))

@@ -69,7 +69,7 @@ static void open_debug_info(struct naming *naming, const struct named_module *mo
 	binary->debug_skipped = wrapper_is_module(module) && (module->share < RUNTIME_SHARE ||
 							      module->samples < RUNTIME_SAMPLES);
 	struct search search = { &naming->arena,
-				 naming->options->symfs,
+				 module->root ?: naming->options->symfs,
 				 module->path,
 				 .may_download = !binary->debug_skipped || module_is_remote(module),
 				 .find_class = class_home_find,

@@ -36,6 +36,7 @@ struct named_module {
 	const char *problem; /* why there is no binary, or what is unsure about it */
 	bool differs;	     /* another build stands at its path */
 	bool was_downloaded;
+	const char *root; /* the folder inside --symfs that had it, if that holds several roots */
 	double folded_share; /* the part of `share` that is in folded code */
 	const char *hottest_fold;
 };

@@ -154,7 +154,7 @@ const struct source_text *source_text_of(struct naming *naming, struct named_mod
 		return text;
 	}
 	hunt.built_ns = time_of_build(module);
-	find_text(&hunt, module, naming->options->symfs);
+	find_text(&hunt, module, module->root ?: naming->options->symfs);
 	return file->meaning = text;
 }
 

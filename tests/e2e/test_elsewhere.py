@@ -109,8 +109,9 @@ def test_no_analyze_names_nothing_and_says_what_to_do(host, capture):
     assert "loadstone analyze -i" not in host.at_once.done.stderr
 
 
-def test_a_copy_of_the_root_gives_the_names_of_the_host(host, capture):
-    shutil.copytree(host.kept, f"root/{host.home}")
+@pytest.mark.parametrize("root", ["root", "root/one-of-several"])
+def test_a_copy_of_the_root_gives_the_names_of_the_host(host, capture, root):
+    shutil.copytree(host.kept, f"{root}/{host.home}")
     analyze("--symfs", "root")
     assert everything(capture) == host.truth
 

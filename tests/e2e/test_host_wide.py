@@ -3,7 +3,8 @@
 import pytest
 
 import guest
-from harness import NOBODY, Capture, compile_program, run, workload
+from guest import RECORD
+from harness import NOBODY, compile_program, workload
 
 TOUCH = workload("touch")
 CONTAINER = "docker-3f9a1c77e2b04d5588aa.scope"
@@ -23,24 +24,26 @@ SERVICES = f"""
     read <ready
     echo $web $(cat /proc/$box/task/$box/children)
 
-    (enter web.service; exec loadstone record -o unconfined.db -G web --stop-after 99 --no-analyze)
+    mkdir /tmp/v1; mount -t cgroup -o none,name=systemd none /tmp/v1; mkdir /tmp/v1/old.service
+    echo $web >/tmp/v1/old.service/cgroup.procs
+    (echo $BASHPID >/tmp/v1/old.service/cgroup.procs; exec {RECORD} -o v1.db -G old --stop-after 99)
     echo +pids >/sys/fs/cgroup/cgroup.subtree_control
     loadstone record -o all.db -a --stop-after 1000
     loadstone record -o container.db -G 3f9a1c77e2b0 --stop-after 150
-    loadstone record -o cpu.db -C 0 --stop-after 150 --no-analyze
+    {RECORD} -o cpu.db -C 0 --stop-after 150
     kill -9 $web $box; wait
 
     # Children that were there and end at once, and others that enter the cgroup and exec.
     (enter job.service; exec {TOUCH} children 2 30) <go >ready & job=$!
     exec 3>go; read <ready
-    loadstone record -o job.db --source faults -G job --no-analyze -- bash -c "
+    {RECORD} -o job.db --source faults -G job -- bash -c "
         echo >&3; {TOUCH} threads 1 99
         (echo \\$BASHPID >/sys/fs/cgroup/system.slice/job.service/cgroup.procs
          exec {TOUCH} forks 3 20)
         while ! rmdir /sys/fs/cgroup/system.slice/job.service 2>/dev/null; do sleep 0.1; done
         sleep 0.3"
     rm ready go
-    loadstone record -o kernel.db -a --kernel --no-analyze -- {workload("kernel_work")} 5
+    {RECORD} -o kernel.db -a --kernel -- {workload("kernel_work")} 20
 """
 
 
@@ -59,19 +62,13 @@ def results(tmp_path_factory):
         "user": guest.Job("loadstone record -a -- true", root=False),
         "perfmon": guest.Job(f"""
             {built}/web >/dev/null & web=$!
-            {as_nobody("perfmon")} loadstone record -a --kernel --no-analyze --stop-after 300
-            {as_nobody("sys_ptrace")} loadstone record -p $web --no-analyze --stop-after 20 \\
-                -o traced.db; kill $web"""),
+            {as_nobody("perfmon")} {RECORD} -a --kernel --stop-after 300
+            {as_nobody("sys_ptrace")} {RECORD} -p $web --stop-after 20 -o traced.db
+            kill $web"""),
         "boxed": guest.Job(f"""
             {built}/web >/dev/null & web=$!
-            unshare -pf --mount-proc loadstone record -a --no-analyze --duration 0.3; kill $web"""),
+            unshare -pf --mount-proc {RECORD} -a --duration 0.3; kill $web"""),
     }, readable=[built])
-
-
-def named(results, name):
-    capture = results["services"].capture(name)
-    run("analyze", "-i", capture.path)
-    return Capture(capture.path)
 
 
 def pids(results):
@@ -118,7 +115,7 @@ def test_a_cgroup_gives_nothing_from_outside(results):
 
 def test_a_cgroup_without_the_controller_is_filtered_by_us(results):
     """The recorder runs inside it too, and is left out."""
-    capture, (web, _) = results["services"].capture("unconfined.db"), pids(results)
+    capture, (web, _) = results["services"].capture("v1.db"), pids(results)
     assert capture.rows("SELECT pid FROM samples UNION SELECT pid FROM threads") == [(web,)]
 
 
@@ -130,14 +127,14 @@ def test_chosen_cpus_give_only_what_ran_there(results):
 
 
 def test_processes_that_end_start_and_exec_keep_their_names(results):
-    capture = named(results, "job.db")
+    capture = results["services"].capture("job.db")
     assert capture.rows("SELECT comm, count(*) FROM samples WHERE object = 'pages' GROUP BY pid"
                         " ORDER BY 2") == [("touch", 20)] * 3 + [("touch", 30)] * 2
     assert "its cgroup was removed" in results["services"].stderr
 
 
 def test_the_kernels_samples_have_functions_globals_and_the_programs_buffers(results):
-    capture = named(results, "kernel.db")
+    capture = results["services"].capture("kernel.db")
     assert capture.count("ip < 0") > 200
     assert capture.share("function NOTNULL", among="ip < 0") > 0.9
     done = set(capture.rows("SELECT object, op FROM samples WHERE ip < 0"

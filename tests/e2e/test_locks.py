@@ -43,6 +43,12 @@ def test_a_lock_is_named_with_its_owner(bank, way, name):
     assert capture.report("sharing")["rows"][0]["verdict"] == "true"
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="sampling the kernel takes a right")
+def test_a_lock_keeps_its_kernel_time_when_the_kernel_is_sampled(bank):
+    lock = only_lock(recorded("--kernel", "--", bank, "global"))
+    assert "log_lock" in lock["evidence"] and "kernel putting them to sleep" in lock["evidence"]
+
+
 def test_a_lock_that_is_held_long_is_named_with_its_caller(bank):
     capture = recorded("-F", 10000, "--call-graph", "dwarf,4096", "--", bank, "held")
     evidence = only_lock(capture)["evidence"]
