@@ -83,7 +83,7 @@ static struct error *explain_failure(struct db *db, const char *script)
 	if (text_starts_with(message, "no such table"))
 		return error_new(
 			"%s; the views are samples, objects, fields, stacks, allocation_stacks, "
-			"placement, first_touches, hint_faults, threads, nodes, caches, "
+			"placement, first_touches, hint_faults, threads, processes, nodes, caches, "
 			"captures and account",
 			message);
 	if (text_starts_with(message, "no such column"))
