@@ -25,6 +25,8 @@ ODD_HOST, ODD_COMM, ODD_PATH = "=a,b", "-bash", '/x, "y"\n\\é'
 REMOTE_RAM = 0x02 | 0x02 << 5 | 13 << 33 | 1 << 37
 # The pages of `branch`, `savings` and `loans` that each host touches.
 HOSTS = {"old1": (30, 80, 10), "old2": (30, 60, 10), "new1": (30, 20, 16)}
+# Fixed, since they decide which changes a second are among the largest.
+SECONDS = {"old": 60, "new": 3, "both": 5}
 # Sums of integers have 128 bits in DuckDB, whose JSON output makes text of them.
 SUMMED = {"samples", "local", "remote", "remote_ram"}
 RELEASED = ["timer", "watch", "killed"]
@@ -46,9 +48,11 @@ def record_builds():
     for host, pages in HOSTS.items():
         capture = record("--source", "faults", "--", f"{host[:3]}/accounts", *pages,
                          output=f"{host}.db")
-        edit(capture, "UPDATE recordings SET host = ?", host)
-    record("--source", "faults", "--no-analyze", "--", "sh", "-c",
-           "old/accounts 5 0 0; new/accounts 7 0 0", output="both.db")
+        edit(capture, "UPDATE recordings SET host = ?, duration_ns = ?", host,
+             SECONDS[host[:3]] * 10**9)
+    both = record("--source", "faults", "--no-analyze", "--", "sh", "-c",
+                  "old/accounts 5 0 0; new/accounts 7 0 0", output="both.db")
+    edit(both, "UPDATE recordings SET duration_ns = ?", SECONDS["both"] * 10**9)
 
 
 def import_two_nodes(host, remote):
@@ -332,8 +336,7 @@ def test_builds_are_compared_by_their_means(captures, fleet):
                 if row["field"] == "balance"}
     assert changes(AFTER=new.upper()) == {"savings in open_books": (46.7, 10),
                                           "loans in open_books": (6.7, 8), "branch": (21.7, 18.5)}
-    seconds = sum(sums(captures[name])[0]["duration_ns"] for name in ("new1", "both")) / 1e9
-    assert changes(AFTER=new, PER="second")["branch"][1] == pytest.approx(37 / seconds, abs=0.06)
+    assert changes(AFTER=new, PER="second")["branch"] == (round(65 / 125, 1), round(37 / 8, 1))
     assert ask(fleet, "changes", BEFORE=old, AFTER="") == []
 
 
