@@ -138,13 +138,16 @@ def test_file_size_limit():
 
 
 def test_stalled_writer_does_not_stall_the_rings():
-    with started(workload("flood"), 100_000, 0, "wait") as target:
+    """Each burst fits the ring, and waits for the recorder's nap, so its speed plays no part."""
+    with started(workload("flood"), 10_000, 0, "wait") as target:
         target.stdout.readline()
         with attached(target.pid, "--source", "faults", "-m", 1024) as recorder:
             with contextlib.closing(sqlite3.connect("test.db", timeout=30)) as blocker:
                 blocker.execute("BEGIN IMMEDIATE")
-                print(file=target.stdin, flush=True)
-                target.stdout.readline()
+                for line in [""] + ["+"] * 9:
+                    print(line, file=target.stdin, flush=True)
+                    target.stdout.readline()
+                    wait_until(lambda: ") S " in Path(f"/proc/{recorder.pid}/stat").read_text())
             target.stdin.close()
             assert recorder.wait(60) == 0
     assert Capture("test.db").count("object = 'arena'") == 100_000

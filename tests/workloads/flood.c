@@ -1,7 +1,7 @@
 /*
  * flood FAULTS [MAPS [wait]]: faults on one global as fast as it can, making MAPS mappings on the
  * way, and prints the kernel's own count of the faults that it took meanwhile. With "wait" it
- * prints "ready" and reads a line before, and another after.
+ * prints "ready" and reads a line before, and another after. If that is "+", it floods again.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,15 +44,15 @@ int main(int argc, char **argv)
 	/* A rehearsal, so that nothing but the flood faults later. */
 	long before = faults_so_far();
 	flood(argc > 3, argc > 3);
-	madvise((void *)arena, sizeof(arena), MADV_DONTNEED);
 	if (argc > 3) {
 		printf("ready %ld\n", before);
 		getchar();
 	}
-	before = faults_so_far();
-	flood(faults, maps);
-	printf("%ld\n", faults_so_far() - before);
-	if (argc > 3)
-		getchar();
+	do {
+		madvise((void *)arena, sizeof(arena), MADV_DONTNEED);
+		before = faults_so_far();
+		flood(faults, maps);
+		printf("%ld\n", faults_so_far() - before);
+	} while (argc > 3 && getchar() == '+' && getchar() == '\n');
 	return 0;
 }
