@@ -178,7 +178,7 @@ static void assert_timer_because(const char *reason)
 	assert_ok(BUILD(.source = NULL));
 	assert_ptr_equal(plan.source, &source_timer);
 	if (!strstr(plan.reason, reason))
-		fail_msg("%s", plan.reason);
+		fail_msg("expected %s, got: %s", reason, plan.reason);
 }
 
 /* The probe needs a real CPU of each kind of core. */

@@ -135,9 +135,9 @@ static struct error *sample_pattern(struct probe *probe, int group_fd, int fd)
 {
 	int rounds = probe->options.thorough ? THOROUGH_ROUNDS : QUICK_ROUNDS;
 	for (int round = 0; round < rounds && !has_enough(probe); round++) {
-		ioctl(group_fd, PERF_EVENT_IOC_ENABLE, PERF_IOC_FLAG_GROUP);
+		ioctl(group_fd, PERF_EVENT_IOC_ENABLE, 0);
 		pattern_run(&probe->pattern);
-		ioctl(group_fd, PERF_EVENT_IOC_DISABLE, PERF_IOC_FLAG_GROUP);
+		ioctl(group_fd, PERF_EVENT_IOC_DISABLE, 0);
 		TRY(ring_drain(&probe->ring, count_records, probe));
 	}
 	struct event_reading reading;
@@ -153,7 +153,9 @@ static struct error *sample_pattern(struct probe *probe, int group_fd, int fd)
 static int open_event(struct probe *probe, struct perf_event_attr attr, int group_fd)
 {
 	pid_t pid = probe->plan->cpu_wide_only ? -1 : 0;
-	attr.disabled = 1;
+	/* The leader switches its group. A member that is enabled later may wait for a task switch.
+	 */
+	attr.disabled = group_fd < 0;
 	int fd = kernel_open_event(&attr, pid, probe->result->cpu, group_fd);
 	if (fd < 0)
 		kernel_find_obstacle(&attr, pid, -fd, &probe->result->obstacle);

@@ -231,7 +231,7 @@ static int open_event(const struct perf_event_attr *attr, pid_t pid, int cpu, in
 	int fd = kernel_real.open_event(&real, 0, -1, group_fd);
 	require(fd >= 0 && (size_t)fd < COUNT_OF(attr_of_fd));
 	attr_of_fd[fd] = *attr;
-	if (attr->disabled && !attr->inherit && pid == 0)
+	if (!attr->inherit && pid == 0)
 		probed[attr->config & 0xff] = *attr;
 	return fd;
 }
