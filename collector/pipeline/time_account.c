@@ -18,7 +18,10 @@ void time_account_add(struct time_account *account, const struct known_event *kn
 	if (known != account->timer)
 		return;
 	account->parts[sample->part].samples++;
-	account->parts[sample->part].cpu_ns += sample->period ?: known_event_period(known);
+	uint64_t period_ns = sample->period ?: known_event_period(known);
+	account->parts[sample->part].cpu_ns += period_ns;
+	if (sample->mode == MODE_KERNEL)
+		account->kernel_mode_ns += period_ns;
 }
 
 static uint64_t sampled_ns(const struct time_account *account)
@@ -39,7 +42,7 @@ uint64_t time_account_cpu_ns(const struct time_account *account)
 	uint64_t counted_ns = account->counted_ns, sampled = sampled_ns(account);
 	if (account->is_host_wide)
 		return sampled;
-	uint64_t in_kernel_ns = account->parts[PART_KERNEL].cpu_ns;
+	uint64_t in_kernel_ns = account->kernel_mode_ns;
 	uint64_t cpu_ns =
 		MAX(booked.user_ns, sampled - in_kernel_ns) + MAX(booked.kernel_ns, in_kernel_ns);
 	if (!counted_ns)
@@ -61,7 +64,7 @@ struct error *time_account_store(const struct time_account *account, struct writ
 		/* The books go by the scheduler's ticks, which are fewer than the samples. */
 		uint64_t booked_ns = cpu_meter_total(&account->meter).kernel_ns;
 		uint64_t kernel_ns =
-			MIN(booked_ns - MIN(parts[PART_KERNEL].cpu_ns, booked_ns), rest_ns);
+			MIN(booked_ns - MIN(account->kernel_mode_ns, booked_ns), rest_ns);
 		parts[PART_KERNEL].cpu_ns += kernel_ns;
 		rest_ns -= kernel_ns;
 		knows_kernel = true;

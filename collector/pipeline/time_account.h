@@ -11,6 +11,9 @@ struct time_account {
 	struct sampled_time {
 		uint64_t samples, cpu_ns;
 	} parts[PART_COUNT];
+	/* Of PART_KERNEL, what the books have too. The rest was sampled on the way back to user
+	 * mode. */
+	uint64_t kernel_mode_ns;
 	const struct known_event *timer; /* the first to have a sample; another would count twice */
 	struct cpu_meter meter;
 	uint64_t counted_ns; /* all the tasks' CPU time by the timer's count; 0 until known */
