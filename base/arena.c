@@ -3,6 +3,7 @@
 #include <libiberty/objalloc.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 void *arena_allocate(struct arena *arena, size_t count, size_t item_size)
@@ -25,21 +26,23 @@ void *arena_copy(struct arena *arena, const void *items, size_t count, size_t it
 
 const char *arena_text(struct arena *arena, const char *text)
 {
-	return text ? arena_copy(arena, text, strlen(text) + 1, 1) : NULL;
+	if (!text || !arena->texts.entry_size)
+		return text ? arena_copy(arena, text, strlen(text) + 1, 1) : NULL;
+	const char **known = map_insert(&arena->texts, text, NULL);
+	return arena_check(arena, known) ? *known : NULL;
 }
 
 const char *arena_format(struct arena *arena, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
-	int length = vsnprintf(NULL, 0, format, arguments);
+	char *formatted;
+	int length = vasprintf(&formatted, format, arguments);
 	va_end(arguments);
-	char *text = length < 0 ? NULL : arena_allocate(arena, (size_t)length + 1, 1);
-	if (!text)
+	if (!arena_check(arena, length >= 0))
 		return NULL;
-	va_start(arguments, format);
-	vsnprintf(text, (size_t)length + 1, format, arguments);
-	va_end(arguments);
+	const char *text = arena_text(arena, formatted);
+	free(formatted);
 	return text;
 }
 
@@ -47,5 +50,6 @@ void arena_clear(struct arena *arena)
 {
 	if (arena->blocks)
 		objalloc_free(arena->blocks);
-	*arena = (struct arena){ 0 };
+	map_clear(&arena->texts);
+	*arena = (struct arena){ .texts = arena->texts };
 }

@@ -8,11 +8,16 @@
 #include <stddef.h>
 
 #include "base/error.h"
+#include "base/map.h"
 
 struct arena {
 	struct objalloc *blocks;
+	struct map texts; /* see ARENA_OF_UNIQUE_TEXTS */
 	bool failed;
 };
+
+/* For one that lasts while the same texts are made again and again. It keeps each of them once. */
+#define ARENA_OF_UNIQUE_TEXTS ((struct arena){ .texts = MAP_OF_STRINGS(const char *) })
 
 /* Zeroed. */
 void *arena_allocate(struct arena *arena, size_t count, size_t item_size);

@@ -7,9 +7,9 @@ enum {
 	PART_BYTES = 128
 };
 
-static void (*listener)(const char *line);
-static char phase[PART_BYTES];
-static int shown_percent = -1;
+static _Thread_local void (*listener)(const char *line);
+static _Thread_local char phase[PART_BYTES];
+static _Thread_local int shown_percent = -1;
 
 void progress_listen(void (*show)(const char *line))
 {

@@ -1,6 +1,6 @@
 /*
  * How far a long job has come, as one line. Libraries tell it from wherever they are; cli/ shows
- * it. Outside a phase, details and counts are ignored. For one thread.
+ * it. Outside a phase, details and counts are ignored. Each thread has its own listener.
  */
 #pragma once
 

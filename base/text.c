@@ -68,6 +68,19 @@ char *text_lower(char *text)
 	return text;
 }
 
+char *text_trim(char *text)
+{
+	if (!text)
+		return NULL;
+	const char *start = text + strspn(text, " ");
+	size_t length = strlen(start);
+	while (length && start[length - 1] == ' ')
+		length--;
+	memmove(text, start, length);
+	text[length] = 0;
+	return text;
+}
+
 const char *text_basename(const char *path)
 {
 	const char *slash = strrchr(path, '/');

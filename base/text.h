@@ -14,6 +14,8 @@ bool text_ends_with(const char *text, const char *suffix);
 bool text_lists(const char *list, const char *word, size_t length);
 /* In place, and only ASCII. Returns its argument, which may be NULL. */
 char *text_lower(char *text);
+/* Likewise drops the blanks at both ends. */
+char *text_trim(char *text);
 /* What follows the last slash, in place. */
 const char *text_basename(const char *path);
 /* As one word for a shell, in quotes if it needs them. */

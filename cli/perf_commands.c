@@ -28,8 +28,6 @@ static const struct {
 			 " stacks for a flame graph, and 'loadstone sql' the columns you choose" },
 	{ "stat", "loadstone samples and does not count; after 'loadstone record',"
 		  " 'loadstone report' says how much of the time went to memory" },
-	{ "top", "loadstone has no live view yet; run 'loadstone record', and 'loadstone report'"
-		 " during or after it" },
 	{ "list test", "'loadstone doctor' lists and tests what this machine can sample" },
 	{ "buildid-list", "use loadstone sql 'SELECT build_id, path FROM modules'" },
 	{ "archive buildid-cache",

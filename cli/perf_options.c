@@ -88,7 +88,8 @@ static const struct perf_option perf_options[] = {
 	{ "report", "-T --threads --tasks", "use 'loadstone report threads'" },
 	{ "report", "--data-type",
 	  "use 'loadstone report layout TYPE' or 'loadstone report fields'" },
-	{ "report", "--tui --gtk", "'loadstone html -o PAGE' writes a report to browse" },
+	{ "report", "--tui --gtk",
+	  "'loadstone top -i FILE' browses a capture in the terminal, and 'loadstone html' writes a page" },
 	{ "report", "-k --vmlinux --kallsyms",
 	  "a capture holds its names; 'loadstone record --kernel' adds the kernel's" },
 	{ READERS, "--percent-limit", "--top N limits the rows, and --top all shows every one" },
@@ -101,6 +102,16 @@ static const struct perf_option perf_options[] = {
 	  "'loadstone sql' chooses any rows and columns of samples, such as module and period" },
 	{ "diff", "-s --sort", "--by chooses object, type or field" },
 	{ "diff", "-c --compute", "each row has both costs and the change; leave it out" },
+
+	{ "top", "-v --verbose --tui --no-children -K --hide_kernel_symbols" },
+	{ "top", "--count=", .same_as = "period" },
+	{ "top", "--freq=", .same_as = "frequency" },
+	{ "top", "--comms=", .same_as = "comm" },
+	{ "top", "-z --zero", "old samples always leave the screen; --window says how soon" },
+	{ "top", "-s --sort -E --entries",
+	  "in top, Tab chooses the view, and s the column to sort by" },
+	{ "top", "--stdio",
+	  "top needs a terminal; 'loadstone report' prints text, also while 'loadstone record' runs" },
 
 	/* Without a value, these leave the file to be the operand. */
 	{ "import", "-i --input -f" },

@@ -33,4 +33,7 @@ loadstone_find(Zstd libzstd-dev HEADER zstd.h LIBRARY zstd)
 loadstone_find(Zlib zlib1g-dev HEADER zlib.h LIBRARY z)
 loadstone_find(Iberty libiberty-dev HEADER libiberty/demangle.h LIBRARY iberty)
 loadstone_find(Jansson libjansson-dev HEADER jansson.h LIBRARY jansson)
+loadstone_find(Curses libncurses-dev HEADER curses.h LIBRARY ncursesw SUFFIXES ncursesw)
+# Some distributions keep this part of ncurses in a library of its own.
+loadstone_find(Tinfo libncurses-dev OPTIONAL HEADER curses.h LIBRARY tinfow tinfo SUFFIXES ncursesw)
 loadstone_find(Cmocka libcmocka-dev OPTIONAL HEADER cmocka.h LIBRARY cmocka)

@@ -12,12 +12,12 @@ started_in=$PWD
 cd "$(dirname "$0")/.."
 
 to_build=(build-essential cmake libsqlite3-dev libnuma-dev libdwarf-dev libelf-dev libzydis-dev
-	libzstd-dev zlib1g-dev libiberty-dev libjansson-dev)
+	libzstd-dev zlib1g-dev libiberty-dev libjansson-dev libncurses-dev)
 to_test=(libcmocka-dev python3-pytest sqlite3 xz-utils)
 # Tests that need one of these are skipped where the distribution lacks it.
 to_test_more=(bsdutils chromium clang debuginfod dpkg-dev dwz file gfortran git golang-go
 	iproute2 libc6-dbg libc6-i386 libjemalloc-dev libmimalloc-dev linux-perf lld llvm man-db
-	openmpi-bin python3-dbg qemu-system-x86 redis-server rustc strace zsh)
+	openmpi-bin python3-dbg qemu-system-x86 redis-server rustc strace tmux zsh)
 
 missing() {
 	local package

@@ -243,7 +243,7 @@ struct error *capture_upgrade(struct db *db, struct notes *notes)
 	if (version == CAPTURE_FORMAT_VERSION)
 		return NULL;
 	AUTO(db_close) struct db *model = NULL;
-	TRY(db_open("an empty capture", SQLITE_OPEN_READWRITE | SQLITE_OPEN_MEMORY, &model));
+	TRY(db_open_memory("an empty capture", &model));
 	TRY(capture_create_schema(model));
 	/* After a failure, closing the connection rolls this back. */
 	TRY(db_exec(db, sql_begin));

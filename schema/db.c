@@ -63,6 +63,11 @@ struct error *db_open_unlocked(const char *path, bool with_wal, struct db **db)
 			 db);
 }
 
+struct error *db_open_memory(const char *name, struct db **db)
+{
+	return open_with(name, SQLITE_OPEN_READWRITE | SQLITE_OPEN_MEMORY, "", db);
+}
+
 void db_close(struct db *db)
 {
 	if (!db)
@@ -103,6 +108,17 @@ struct error *db_exec(struct db *db, const char *script)
 {
 	return sqlite3_exec(db->handle, script, NULL, NULL, NULL) == SQLITE_OK ? NULL
 									       : db_error(db);
+}
+
+struct error *db_copy(struct db *from, const char *from_schema, struct db *to,
+		      const char *to_schema)
+{
+	sqlite3_backup *backup =
+		sqlite3_backup_init(to->handle, to_schema, from->handle, from_schema);
+	if (!backup)
+		return db_error(to);
+	sqlite3_backup_step(backup, -1);
+	return sqlite3_backup_finish(backup) == SQLITE_OK ? NULL : db_error(to);
 }
 
 int db_bind(sqlite3_stmt *statement, int index, const struct db_value *value)

@@ -45,11 +45,17 @@ struct db_value {
 MUST_CHECK struct error *db_open(const char *path, int flags, struct db **db);
 /* Read-only and without locks, for a WAL file whose side files cannot be made or written. */
 MUST_CHECK struct error *db_open_unlocked(const char *path, bool with_wal, struct db **db);
+/* An empty database that needs no file. `name` is for messages. */
+MUST_CHECK struct error *db_open_memory(const char *name, struct db **db);
 void db_close(struct db *db);
 DEFINE_AUTO(struct db, db_close);
 
 /* The connection's last failure, in the user's terms. */
 MAKES_ERROR struct error *db_error(struct db *db);
+
+/* Replaces one connection's database, such as "main", by that of another. */
+MUST_CHECK struct error *db_copy(struct db *from, const char *from_schema, struct db *to,
+				 const char *to_schema);
 
 /* For statements that are built at run time. Returns SQLite's status. */
 int db_bind(sqlite3_stmt *statement, int index, const struct db_value *value);

@@ -3,11 +3,16 @@
 #include <sys/stat.h>
 
 #include "analyzer/names/analysis.sql.h"
-#include "analyzer/names/naming.h"
+#include "analyzer/names/named_module.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "schema/capture.h"
 #include "schema/rollup.h"
+
+enum {
+	MOST_IDLE_BINARIES = 200,
+	MOST_IDLE_FILE_BYTES = 1 << 30,
+};
 
 /* Lists the recordings, and makes the rollups of those whose writer did not get that far. */
 static struct error *prepare_recordings(struct naming *naming)
@@ -46,22 +51,29 @@ static struct error *read_recorded_wrappers(struct naming *naming, wrapper_names
 	return db_rows_error(&rows);
 }
 
+/* `options` are those that the naming was started with. */
+static struct error *fill_names(struct naming *naming, struct analysis_options *options,
+				bool in_place)
+{
+	progress_phase("naming %s", text_basename(naming->db->path));
+	AUTO_VEC wrapper_names recorded = { 0 };
+	if (!options->wrapper_count) {
+		TRY(read_recorded_wrappers(naming, &recorded));
+		options->wrappers = recorded.items;
+		options->wrapper_count = recorded.count;
+	}
+	TRY(prepare_recordings(naming));
+	TRY(naming_run(naming));
+	return in_place ? mark_analysed(naming) : NULL;
+}
+
 static struct error *analyse(struct db *db, const struct analysis_options *given, bool in_place)
 {
 	struct analysis_options options = *given;
 	CLEANUP(naming_clear) struct naming naming;
 	naming_start(&naming, db, &options);
-	progress_phase("naming %s", text_basename(db->path));
-	AUTO_VEC wrapper_names recorded = { 0 };
-	if (!options.wrapper_count) {
-		TRY(read_recorded_wrappers(&naming, &recorded));
-		options.wrappers = recorded.items;
-		options.wrapper_count = recorded.count;
-	}
 	TRY(db_exec(db, in_place ? sql_forget_names : sql_borrow_rollups));
-	TRY(prepare_recordings(&naming));
-	TRY(naming_run(&naming));
-	return in_place ? mark_analysed(&naming) : NULL;
+	return fill_names(&naming, &options, in_place);
 }
 
 /* Ends the transaction that sql_begin started. */
@@ -77,6 +89,43 @@ struct error *analysis_run(struct db *db, const struct analysis_options *options
 {
 	TRY(db_exec(db, sql_begin));
 	return conclude(db, analyse(db, options, true), true);
+}
+
+/* Programs come and go, and nothing is freed one by one. So in the end it all starts again. */
+static bool holds_too_much(const struct naming *naming)
+{
+	int64_t idle = 0, idle_bytes = 0;
+	MAP_FOREACH(struct named_module, module, &naming->modules) {
+		if (!module->binary || module->samples)
+			continue;
+		idle++;
+		idle_bytes += module->size;
+	}
+	return idle > MOST_IDLE_BINARIES || idle_bytes > MOST_IDLE_FILE_BYTES;
+}
+
+struct error *analysis_run_next(struct naming **kept, struct db *db,
+				const struct analysis_options *given)
+{
+	struct analysis_options options = *given;
+	if (*kept && holds_too_much(*kept))
+		analysis_forget(TAKE(*kept));
+	if (*kept) {
+		naming_restart(*kept, db, &options);
+	} else {
+		TRY_ALLOC(*kept = malloc(sizeof(**kept)));
+		naming_start(*kept, db, &options);
+		(*kept)->lasting = ARENA_OF_UNIQUE_TEXTS;
+	}
+	TRY(db_exec(db, sql_begin));
+	return conclude(db, fill_names(*kept, &options, true), true);
+}
+
+void analysis_forget(struct naming *kept)
+{
+	if (kept)
+		naming_clear(kept);
+	free(kept);
 }
 
 static struct error *add_notes(struct db *db, const char *sql, struct notes *notes)

@@ -16,10 +16,20 @@ struct analysis_options {
 	size_t file_count;
 	const char *const *wrappers; /* to look through; if none, those that were recorded */
 	size_t wrapper_count;
+	bool symbols_only; /* quick and rough: it reads no debug information, and downloads nothing
+			    */
 };
 
 /* Replaces the names in a writable capture, in one transaction. */
 MUST_CHECK struct error *analysis_run(struct db *db, const struct analysis_options *options);
+/*
+ * The same for one capture after another of a single recording. What it has read of the binaries
+ * stays in *kept, which starts as NULL, so each run reads only the code that is new.
+ */
+struct naming;
+MUST_CHECK struct error *analysis_run_next(struct naming **kept, struct db *db,
+					   const struct analysis_options *options);
+void analysis_forget(struct naming *kept);
 /*
  * The same for a user who asks again, with notes on the outcome. Unless it is forced, it keeps the
  * old names where they are better because a file has gone since: they could not be got back.

@@ -67,7 +67,7 @@ static const struct unit_calls *calls_in(struct naming *naming, struct binary *b
 	for (struct list ranges = list_of_ranges(&unit->skeleton->root); list_next(&ranges);)
 		arena_check(&naming->arena, scan_range(binary->elf, ranges.lo, ranges.hi, &edges));
 	vec_sort(&edges, compare_edges);
-	calls->edges = arena_copy(&naming->arena, edges.items, edges.count, sizeof(*edges.items));
+	calls->edges = arena_copy(&naming->lasting, edges.items, edges.count, sizeof(*edges.items));
 	calls->count = calls->edges ? edges.count : 0;
 	return calls;
 }

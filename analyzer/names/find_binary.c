@@ -86,7 +86,7 @@ static int held_fd(const struct analysis_options *options, const struct named_mo
 static struct elf_file *open_held(struct naming *naming, const struct named_module *module)
 {
 	int fd = held_fd(naming->options, module);
-	return fd < 0 ? NULL : search_open_fd(&naming->arena, file_duplicate(fd));
+	return fd < 0 ? NULL : search_open_fd(&naming->lasting, file_duplicate(fd));
 }
 
 static struct elf_file *open_bytes(struct arena *arena, const void *bytes, size_t size)
@@ -127,11 +127,11 @@ static void explain(struct naming *naming, struct named_module *module, enum bin
 		cause = "was recorded without a build id, so the file here cannot be verified";
 	module->differs = verdict == DIFFERENT && module->recorded_here;
 	const char *download = search_is_build_id(module->build_id)
-				       ? arena_format(&naming->arena, ", or %s build id %s",
+				       ? arena_format(&naming->lasting, ", or %s build id %s",
 						      debuginfod_remedy(), module->build_id)
 				       : NULL;
 	module->problem = arena_format(
-		&naming->arena,
+		&naming->lasting,
 		"%s %s, so its code and data have no names: put the recorded file under DIR and run "
 		"`loadstone analyze --symfs DIR`%s",
 		module->path, cause, download ?: "");
@@ -157,18 +157,20 @@ static struct elf_file *verified(struct hunt *hunt, struct elf_file *elf)
 static struct elf_file *vouched_for(struct naming *naming, struct named_module *module)
 {
 	const char *symfs = naming->options->symfs;
-	const char *path = symfs ? arena_format(&naming->arena, "%s%s", symfs, module->path) : NULL;
-	struct elf_file *elf = search_open(&naming->arena, path);
+	const char *path =
+		symfs ? arena_format(&naming->lasting, "%s%s", symfs, module->path) : NULL;
+	struct elf_file *elf = search_open(&naming->lasting, path);
 	if (elf)
-		module->problem = arena_format(
-			&naming->arena, "%s was recorded without a build id: %s is taken on trust",
-			module->path, path);
+		module->problem =
+			arena_format(&naming->lasting,
+				     "%s was recorded without a build id: %s is taken on trust",
+				     module->path, path);
 	return elf;
 }
 
 static struct elf_file *find_on_disk(struct naming *naming, struct hunt *hunt, const char *id)
 {
-	struct arena *arena = &naming->arena;
+	struct arena *arena = &naming->lasting;
 	const char *path = hunt->module->path, *symfs = naming->options->symfs;
 	const char *home = getenv("HOME"), *cached = path[0] == '[' ? "vdso" : "elf";
 	const char *const places[] = {
@@ -191,7 +193,7 @@ static struct elf_file *find_on_disk(struct naming *naming, struct hunt *hunt, c
 /* Containers can have different builds at one path, so the folder may hold a root for each. */
 static struct elf_file *find_in_roots(struct naming *naming, struct hunt *hunt, const char **root)
 {
-	struct arena *arena = &naming->arena;
+	struct arena *arena = &naming->lasting;
 	const char *symfs = naming->options->symfs;
 	DIR *folder = symfs ? opendir(symfs) : NULL;
 	if (!folder)
@@ -217,8 +219,8 @@ static struct elf_file *find_by_short_name(struct naming *naming, struct hunt *h
 	struct elf_file *elf = NULL;
 	for (const char *end = strstr(name, ".so.");
 	     symfs && !elf && end && (end = strchr(end + 1, '.'));)
-		elf = verified(hunt, search_open(&naming->arena,
-						 arena_format(&naming->arena, "%s/%.*s", symfs,
+		elf = verified(hunt, search_open(&naming->lasting,
+						 arena_format(&naming->lasting, "%s/%.*s", symfs,
 							      (int)(end - name), name)));
 	return elf;
 }
@@ -231,7 +233,7 @@ static bool is_provable(const struct named_module *module)
 bool find_binary_is_only_held(struct naming *naming, const struct named_module *module)
 {
 	int fd = held_fd(naming->options, module);
-	AUTO(elf_file_close) struct elf_file *elf = search_open(&naming->arena, module->path);
+	AUTO(elf_file_close) struct elf_file *elf = search_open(&naming->lasting, module->path);
 	/* By its status, so that a large file without a build id is not read once more. */
 	return fd >= 0 && (elf && !module->build_id ? judge_by_status(module, elf_file_fd(elf))
 						    : judge(module, elf)) != SAME;
@@ -239,7 +241,7 @@ bool find_binary_is_only_held(struct naming *naming, const struct named_module *
 
 struct elf_file *find_binary(struct naming *naming, struct named_module *module)
 {
-	struct arena *arena = &naming->arena;
+	struct arena *arena = &naming->lasting;
 	struct hunt hunt = { module };
 	const char *id = search_is_build_id(module->build_id) ? module->build_id : NULL;
 
@@ -254,7 +256,7 @@ struct elf_file *find_binary(struct naming *naming, struct named_module *module)
 		elf = vouched_for(naming, module);
 	if (!elf && id && text_equal(module->path, "[vdso]"))
 		elf = verified(&hunt, open_own_vdso(arena));
-	if (!elf && id && module->path[0] == '/') {
+	if (!elf && id && module->path[0] == '/' && !naming->options->symbols_only) {
 		int fd = debuginfod_fetch("executable", id, module->path);
 		elf = verified(&hunt, search_open_fd(arena, fd));
 		module->was_downloaded = elf;

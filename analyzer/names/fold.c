@@ -134,13 +134,13 @@ static struct fold *entry_at(struct naming *naming, struct binary *binary, uint6
 	if (!fold || !added ||
 	    die_language(debug_info_function_at(binary->debug, address)) == DW_LANG_Mips_Assembler)
 		return fold;
-	struct twins twins = twins_by_symbols(&naming->arena, binary, fold->address);
+	struct twins twins = twins_by_symbols(&naming->lasting, binary, fold->address);
 	if (twins.count < 2)
 		twins = twins_by_entries(binary, fold->address);
 	if (twins.count < 2 && callers_disagree(naming, binary, fold->address))
-		twins = twins_unnamed(&naming->arena, symbol);
+		twins = twins_unnamed(&naming->lasting, symbol);
 	if (twins.count > 1)
-		name_fold(&naming->arena, &twins, fold);
+		name_fold(&naming->lasting, &twins, fold);
 	return fold;
 }
 
@@ -163,6 +163,6 @@ void fold_add(struct naming *naming, struct binary *binary, uint64_t address)
 	if (!fold || fold->name)
 		return;
 	struct twins twins =
-		twins_unnamed(&naming->arena, binary_symbol_at(binary, ELF_FUNCTION, address));
-	name_fold(&naming->arena, &twins, fold);
+		twins_unnamed(&naming->lasting, binary_symbol_at(binary, ELF_FUNCTION, address));
+	name_fold(&naming->lasting, &twins, fold);
 }

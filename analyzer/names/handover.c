@@ -58,7 +58,7 @@ struct error *handover_store(struct db *db, const struct analysis_options *optio
 	TRY(modules_load(&naming));
 	MAP_FOREACH(struct named_module, module, &naming.modules)
 		TRY(store_contents(&naming, module));
-	TRY_ALLOC(!naming.arena.failed);
+	TRY_ALLOC(!naming_ran_short(&naming));
 	return NULL;
 }
 
@@ -88,6 +88,6 @@ struct error *handover_warn(struct db *db, const struct analysis_options *option
 		if (list)
 			TRY(notes_add(notes, "%s: %s", warnings[i].text, list));
 	}
-	TRY_ALLOC(!naming.arena.failed);
+	TRY_ALLOC(!naming_ran_short(&naming));
 	return NULL;
 }

@@ -139,7 +139,7 @@ struct error *listing_add(struct listing *listing, int64_t module_id, uint64_t o
 	struct copy_walk walk = { listing, { module, arena_text(&naming->arena, function) } };
 	if (binary && elf_file_text_bias(binary->elf, offset, &walk.bias))
 		TRY(add_copy(&walk, offset + walk.bias));
-	TRY_ALLOC(!naming->arena.failed);
+	TRY_ALLOC(!naming_ran_short(naming));
 	if (binary)
 		return NULL;
 	if (!module || module->path[0] != '/')

@@ -22,6 +22,34 @@ struct module_key {
 	const char *path;
 };
 
+static bool merits_debug_info(const struct naming *naming, const struct named_module *module)
+{
+	return !naming->options->symbols_only &&
+	       (!wrapper_is_module(module) ||
+		(module->share >= RUNTIME_SHARE && module->samples >= RUNTIME_SAMPLES));
+}
+
+static void open_debug_info(struct naming *naming, const struct named_module *module)
+{
+	struct binary *binary = module->binary;
+	binary->debug_skipped = !merits_debug_info(naming, module);
+	if (naming->options->symbols_only)
+		return;
+	struct search search = { &naming->lasting,
+				 module->root ?: naming->options->symfs,
+				 module->path,
+				 .may_download = !binary->debug_skipped || module_is_remote(module),
+				 .find_class = class_home_find,
+				 .context = naming,
+				 .is_system = wrapper_is_system_module(module) };
+	progress_detail("reading %s", text_basename(module->path));
+	elf_file_close(TAKE(binary->debug_elf));
+	map_clear(&binary->folds);
+	binary->debug_elf = search_debug_file(&search, binary->elf);
+	if (!binary->debug_skipped)
+		binary->debug = debug_info_open(&search, binary->debug_elf ?: binary->elf);
+}
+
 struct error *modules_load(struct naming *naming)
 {
 	struct utsname host = { 0 };
@@ -31,14 +59,14 @@ struct error *modules_load(struct naming *naming)
 	while (db_next(&rows)) {
 		struct named_module read = {
 			.id = db_int(&rows, "id"),
-			.path = arena_text(&naming->arena, db_text(&rows, "path") ?: ""),
-			.build_id = arena_text(&naming->arena, db_text(&rows, "build_id")),
+			.path = arena_text(&naming->lasting, db_text(&rows, "path") ?: ""),
+			.build_id = arena_text(&naming->lasting, db_text(&rows, "build_id")),
 			.inode = db_int(&rows, "inode"),
 			.size = db_int(&rows, "size"),
 			.mtime_ns = db_int(&rows, "mtime_ns"),
 			.sum = { db_is_null(&rows, "checksum") ? 0 : db_int(&rows, "summed_size"),
 				 db_int(&rows, "checksum") },
-			.image = arena_text(&naming->arena, db_text(&rows, "image")),
+			.image = arena_text(&naming->lasting, db_text(&rows, "image")),
 			.is_binary = db_int(&rows, "is_binary"),
 			.recorded_at = db_int(&rows, "started_at"),
 			.recorded_here = text_equal(db_text(&rows, "host"), host.nodename),
@@ -47,7 +75,16 @@ struct error *modules_load(struct naming *naming)
 		};
 		struct named_module *module = map_insert(&naming->modules, &read.id, NULL);
 		TRY_ALLOC(module);
-		*module = read;
+		/* One that an earlier analysis has looked for keeps what that found. */
+		if (!module->sought)
+			*module = read;
+		module->samples = read.samples;
+		module->share = read.share;
+		module->folded_share = 0;
+		module->hottest_fold = NULL;
+		if (module->binary && module->binary->debug_skipped &&
+		    merits_debug_info(naming, module))
+			open_debug_info(naming, module);
 	}
 	return db_rows_error(&rows);
 }
@@ -61,25 +98,6 @@ const char *module_identity(struct naming *naming, const struct named_module *mo
 				    (long long)module->sum.size, (long long)module->sum.checksum);
 	return arena_format(&naming->arena, "%s:%lld:%lld", module->path, (long long)module->size,
 			    (long long)(module->mtime_ns ?: module->inode));
-}
-
-static void open_debug_info(struct naming *naming, const struct named_module *module)
-{
-	struct binary *binary = module->binary;
-	binary->debug_skipped = wrapper_is_module(module) && (module->share < RUNTIME_SHARE ||
-							      module->samples < RUNTIME_SAMPLES);
-	struct search search = { &naming->arena,
-				 module->root ?: naming->options->symfs,
-				 module->path,
-				 .may_download = !binary->debug_skipped || module_is_remote(module),
-				 .find_class = class_home_find,
-				 .context = naming,
-				 .is_system = wrapper_is_system_module(module) };
-	binary->debug_elf = search_debug_file(&search, binary->elf);
-	if (binary->debug_skipped)
-		return;
-	progress_detail("reading %s", text_basename(module->path));
-	binary->debug = debug_info_open(&search, binary->debug_elf ?: binary->elf);
 }
 
 struct binary *module_binary(struct naming *naming, struct named_module *module)

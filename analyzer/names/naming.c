@@ -34,7 +34,7 @@ void naming_start(struct naming *naming, struct db *db, const struct analysis_op
 		.objects = MAP_OF_STRINGS(struct object),
 		.classes = MAP_OF_STRINGS(struct class_home),
 		.parts = MAP_OF(struct part, key),
-		.layouts = { &naming->arena, MAP_OF_STRINGS(struct layout) },
+		.layouts = { &naming->lasting, MAP_OF_STRINGS(struct layout) },
 	};
 }
 
@@ -71,26 +71,42 @@ struct error *naming_run(struct naming *naming)
 			       i + 1, COUNT_OF(phases), phases[i].subject);
 		for (size_t step = 0; step < MOST_STEPS && phases[i].steps[step]; step++) {
 			TRY(phases[i].steps[step](naming));
-			TRY_ALLOC(!naming->arena.failed);
+			TRY_ALLOC(!naming_ran_short(naming));
 		}
 	}
 	return NULL;
 }
 
-void naming_clear(struct naming *naming)
+static void forget_samples(struct naming *naming)
 {
 	MAP_FOREACH(struct origin_map, origin, &naming->origins)
 		vec_free(&origin->spans);
-	MAP_FOREACH(struct binary, binary, &naming->binaries)
-		binary_close(binary);
 	map_clear(&naming->recordings);
-	map_clear(&naming->modules);
 	map_clear(&naming->instructions);
 	map_clear(&naming->origins);
-	map_clear(&naming->binaries);
 	map_clear(&naming->objects);
 	map_clear(&naming->parts);
+	arena_clear(&naming->arena);
+}
+
+void naming_restart(struct naming *naming, struct db *db, const struct analysis_options *options)
+{
+	forget_samples(naming);
+	naming->db = db;
+	naming->options = options;
+	naming->use_count = 0;
+	MAP_FOREACH(struct layout, layout, &naming->layouts.by_identity)
+		layout->is_used = layout->is_quoted = false;
+}
+
+void naming_clear(struct naming *naming)
+{
+	forget_samples(naming);
+	MAP_FOREACH(struct binary, binary, &naming->binaries)
+		binary_close(binary);
+	map_clear(&naming->modules);
+	map_clear(&naming->binaries);
 	map_clear(&naming->classes);
 	map_clear(&naming->layouts.by_identity);
-	arena_clear(&naming->arena);
+	arena_clear(&naming->lasting);
 }

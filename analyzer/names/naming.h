@@ -17,6 +17,9 @@ struct naming {
 	struct db *db;
 	const struct analysis_options *options;
 	struct arena arena;
+	/* What is read from binaries. Like modules, binaries, layouts and classes, it can serve the
+	 * next analysis too, so nothing in it may point into `arena`. */
+	struct arena lasting;
 	/* By their ids in the capture. */
 	struct map recordings, modules, instructions, origins;
 	/* By identity. */
@@ -30,9 +33,16 @@ struct naming {
 };
 
 void naming_start(struct naming *naming, struct db *db, const struct analysis_options *options);
+/* Readies one that has run for another capture, whose modules have the same ids. */
+void naming_restart(struct naming *naming, struct db *db, const struct analysis_options *options);
 /* Fills the empty tables of names.sql. `recordings` is filled in, and each has its rollups. */
 MUST_CHECK struct error *naming_run(struct naming *naming);
 void naming_clear(struct naming *naming);
+
+static inline bool naming_ran_short(const struct naming *naming)
+{
+	return naming->arena.failed || naming->lasting.failed;
+}
 
 /* Whether so many samples that lack a name are worth a note on the reason. */
 static inline bool naming_merits_note(const struct naming *naming, double samples)

@@ -145,10 +145,11 @@ const struct source_text *source_text_of(struct naming *naming, struct named_mod
 	struct line_file *file = debug ? lines_find_file(debug, path) : NULL;
 	if (file && file->meaning)
 		return file->meaning;
-	struct source_text *text = path ? ARENA_NEW(&naming->arena, struct source_text) : NULL;
+	struct arena *arena = file ? &naming->lasting : &naming->arena;
+	struct source_text *text = path ? ARENA_NEW(arena, struct source_text) : NULL;
 	if (!text)
 		return &unknown;
-	struct source_hunt hunt = { &naming->arena, file, .text = text };
+	struct source_hunt hunt = { arena, file, .text = text };
 	if (!file) {
 		refuse(&hunt, path, "cannot be verified without the binary's debug information");
 		return text;

@@ -124,7 +124,7 @@ static struct error *read_sources(struct naming *naming, struct notes *warnings)
 		if (module && module->binary)
 			TRY(read_file(naming, module, db_text(&rows, "file"), warnings));
 	}
-	TRY_ALLOC(!naming->arena.failed);
+	TRY_ALLOC(!naming_ran_short(naming));
 	return db_rows_error(&rows);
 }
 

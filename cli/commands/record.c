@@ -3,6 +3,7 @@
 
 #include "analyzer/names/handover.h"
 #include "base/clock.h"
+#include "cli/held_files.h"
 #include "cli/message.h"
 #include "cli/output_naming.h"
 #include "cli/record_options.h"
@@ -42,12 +43,9 @@ static struct error *name_samples(struct session *session, struct record_request
 {
 	AUTO_VEC open_modules modules = { 0 };
 	TRY(pipeline_open_modules(session_pipeline(session), &modules));
-	AUTO_VEC VEC(struct analysis_file) files = { 0 };
-	VEC_FOREACH(module, &modules)
-		TRY_ALLOC(vec_push(&files, (struct analysis_file){ module->id, module->fd }));
 	struct analysis_options options = request->analysis;
-	options.files = files.items;
-	options.file_count = files.count;
+	AUTO_FREE struct analysis_file *files = NULL;
+	TRY(held_files_list(&modules, &files, &options));
 	struct output *output = session_output(session);
 	TRY(handover_store(output_db(output), &options));
 	/* The signal that ended the recording must not end naming too. */

@@ -31,6 +31,7 @@ struct grid {
 	VEC(size_t) rows; /* those shown */
 	struct lanes lanes;
 	size_t width;
+	struct row_mark mark; /* of the row that is being printed */
 };
 
 /* The text of one lane in one row, and how much of it is still to be printed. */
@@ -195,6 +196,20 @@ static bool print_line(struct grid *grid, struct pieces *pieces)
 	return more;
 }
 
+static size_t position(const struct grid *grid)
+{
+	return grid->terminal->marks ? (size_t)ftell(grid->terminal->out) : 0;
+}
+
+static struct error *mark_row(struct grid *grid, size_t row, size_t start)
+{
+	grid->mark.row = row;
+	grid->mark.start = start;
+	grid->mark.end = position(grid);
+	TRY_ALLOC(!grid->terminal->marks || vec_push(&grid->terminal->marks->list, grid->mark));
+	return NULL;
+}
+
 static struct error *print_titles(struct grid *grid)
 {
 	CLEANUP(pieces_clear) struct pieces pieces = { 0 };
@@ -204,6 +219,9 @@ static struct error *print_titles(struct grid *grid)
 		any |= *title;
 		TRY(add_piece(&pieces, lane, strdup(title), INK_BOLD));
 	}
+	grid->mark = (struct row_mark){ grid->table, .titles = position(grid), .has_titles = any };
+	VEC_FOREACH(lane, &grid->lanes.list)
+		grid->mark.columns |= lane->index < 64 ? UINT64_C(1) << lane->index : 0;
 	while (any)
 		any = print_line(grid, &pieces);
 	return NULL;
@@ -278,12 +296,13 @@ static struct error *print_row(struct grid *grid, size_t row)
 		TRY(add_piece(&pieces, lane, lane_text(grid, lane, value), ink_of(lane, value)));
 	}
 	print_asides(grid, row, COLUMN_HEADING);
+	size_t start = position(grid);
 	while (print_line(grid, &pieces))
 		;
 	TRY(print_spills(grid, row));
 	print_asides(grid, row, COLUMN_DETAIL);
 	print_asides(grid, row, COLUMN_SOURCE);
-	return NULL;
+	return mark_row(grid, row, start);
 }
 
 struct error *grid_print(const struct terminal *terminal, const struct table *table, bool verbatim)
@@ -299,11 +318,15 @@ struct error *grid_print(const struct terminal *terminal, const struct table *ta
 	VEC_FOREACH(row, &grid.rows)
 		TRY(print_row(&grid, *row));
 	size_t hidden = table->row_count + table->rows_cut - grid.rows.count;
-	if (hidden) {
-		AUTO_FREE char *line = text_format("and %s more (--top N shows them)",
-						   format_count((int64_t)hidden).text);
-		TRY_ALLOC(line);
-		terminal_paragraph(terminal, INK_DIM, DETAIL_INDENT, line);
-	}
-	return NULL;
+	if (!hidden)
+		return NULL;
+	AUTO_FREE char *line =
+		text_format("and %s more (%s shows them)", format_count((int64_t)hidden).text,
+			    !terminal->marks			     ? "--top N"
+			    : table->screen_rows >= MOST_SCREEN_ROWS ? "a search"
+								     : "Enter");
+	TRY_ALLOC(line);
+	size_t start = position(&grid);
+	terminal_paragraph(terminal, INK_DIM, DETAIL_INDENT, line);
+	return mark_row(&grid, table->row_count, start);
 }

@@ -59,11 +59,11 @@ static void print_notes(const struct terminal *terminal, enum ink ink, const cha
 	}
 }
 
-static struct error *render_text(FILE *out, const struct document *document)
+struct error *render_text(const struct terminal *terminal, const struct document *document)
 {
-	struct terminal terminal = terminal_of(out);
-	print_notes(&terminal, INK_PLAIN, "", &document->headlines);
-	print_notes(&terminal, INK_WARNING, "! ", &document->warnings);
+	FILE *out = terminal->out;
+	print_notes(terminal, INK_PLAIN, "", &document->headlines);
+	print_notes(terminal, INK_WARNING, "! ", &document->warnings);
 	bool started = document->headlines.lines.count || document->warnings.lines.count;
 	VEC_FOREACH(at, &document->tables) {
 		const struct table *table = *at;
@@ -74,22 +74,23 @@ static struct error *render_text(FILE *out, const struct document *document)
 			fputc('\n', out);
 		if (table->title) {
 			text_make_printable(table->title);
-			terminal_paragraph(&terminal, INK_BOLD, "", table->title);
+			terminal_paragraph(terminal, INK_BOLD, "", table->title);
 		}
 		if (table->row_count)
-			TRY(grid_print(&terminal, table, false));
-		print_notes(&terminal, INK_PLAIN, "", &table->notes);
+			TRY(grid_print(terminal, table, false));
+		print_notes(terminal, INK_PLAIN, "", &table->notes);
 	}
 	if (started && document->notes.lines.count)
 		fputc('\n', out);
-	print_notes(&terminal, INK_DIM, "", &document->notes);
+	print_notes(terminal, INK_DIM, "", &document->notes);
 	return NULL;
 }
 
 struct error *render_document(FILE *out, enum format format, const struct document *document)
 {
+	struct terminal terminal = terminal_of(out);
 	if (format == FORMAT_TABLE)
-		return render_text(out, document);
+		return render_text(&terminal, document);
 	if (format == FORMAT_CSV)
 		return render_csv(out, document);
 	TRY(render_json(out, json_of_document(document), 2));

@@ -5,6 +5,7 @@
 
 #include "analyzer/present/json.h"
 #include "cli/command.h"
+#include "cli/render/terminal.h"
 
 enum format {
 	FORMAT_TABLE,
@@ -29,5 +30,7 @@ MUST_CHECK struct error *render_format(const struct arguments *arguments, enum f
 /* CSV holds only the main table, so its warnings go to stderr. */
 MUST_CHECK struct error *render_document(FILE *out, enum format format,
 					 const struct document *document);
+MUST_CHECK struct error *render_text(const struct terminal *terminal,
+				     const struct document *document);
 /* Consumes `value`, which may be NULL from a failure. An indent of 0 gives one line. */
 MUST_CHECK struct error *render_json(FILE *out, json_t *value, int indent);

@@ -35,6 +35,11 @@ static bool locale_is_utf8(void)
 	return locale && (strcasestr(locale, "utf-8") || strcasestr(locale, "utf8"));
 }
 
+bool terminal_wants_colour(void)
+{
+	return !setting("NO_COLOR") && !text_equal(getenv("TERM"), "dumb");
+}
+
 struct terminal terminal_of(FILE *out)
 {
 	struct winsize size;
@@ -46,13 +51,12 @@ struct terminal terminal_of(FILE *out)
 	return (struct terminal){
 		.out = out,
 		.width = MIN(MAX(width, LEAST_WIDTH), MOST_WIDTH),
-		.colour = !setting("NO_COLOR") && !text_equal(getenv("TERM"), "dumb"),
+		.colour = terminal_wants_colour(),
 		.ascii = !locale_is_utf8(),
 	};
 }
 
-/* The bytes of the character at `text`, valid or not. */
-static size_t character_length(const char *text)
+size_t character_length(const char *text)
 {
 	size_t length = 1;
 	while (length < LONGEST_CHARACTER && (uint8_t)*text >= 0xc0 &&
@@ -61,7 +65,7 @@ static size_t character_length(const char *text)
 	return length;
 }
 
-static size_t character_width(const char *text)
+size_t character_width(const char *text)
 {
 	static locale_t utf8;
 	if ((uint8_t)*text < 0x80 || !(utf8 = utf8 ?: newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL)))
@@ -140,7 +144,9 @@ static void set_ink(const struct terminal *terminal, enum ink ink, bool on)
 		[INK_BOLD] = "1", [INK_DIM] = "2",   [INK_WARNING] = "33",
 		[INK_HOT] = "31", [INK_WARM] = "33", [INK_COOL] = "36",
 	};
-	if (terminal->colour && ink != INK_PLAIN)
+	if (terminal->marks && ink != INK_PLAIN)
+		fprintf(terminal->out, SCREEN_INK "%d", on ? ink : INK_PLAIN);
+	else if (terminal->colour && ink != INK_PLAIN)
 		fprintf(terminal->out, "\033[%sm", on ? codes[ink] : "0");
 }
 

@@ -103,7 +103,7 @@ static bool has_heir(const struct cpu_meter *meter, const struct metered_process
 	return false;
 }
 
-static struct error *read_all(struct cpu_meter *meter, const struct tasks *tasks)
+struct error *cpu_meter_read(struct cpu_meter *meter, const struct tasks *tasks)
 {
 	MAP_FOREACH(struct process, process, &tasks->processes)
 		if (!process->is_hidden && !meter->has_threads)
@@ -139,7 +139,7 @@ struct error *cpu_meter_poll(struct cpu_meter *meter, const struct tasks *tasks)
 			pause_ns += PAUSE_PER_PROCESS_NS +
 				    (uint64_t)process->live_tasks * PAUSE_PER_TASK_NS;
 	meter->next_ns = now_ns + MAX(pause_ns, SHORTEST_PAUSE_NS);
-	return read_all(meter, tasks);
+	return cpu_meter_read(meter, tasks);
 }
 
 struct error *cpu_meter_stop(struct cpu_meter *meter, const struct tasks *tasks)
@@ -147,7 +147,7 @@ struct error *cpu_meter_stop(struct cpu_meter *meter, const struct tasks *tasks)
 	uint64_t stolen_ns = tasks->spaces->inspector->stolen_ns();
 	meter->stolen_ns = stolen_ns - MIN(meter->stolen_before_ns, stolen_ns);
 	meter->next_ns = UINT64_MAX;
-	return read_all(meter, tasks);
+	return cpu_meter_read(meter, tasks);
 }
 
 struct cpu_time cpu_meter_total(const struct cpu_meter *meter)

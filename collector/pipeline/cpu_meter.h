@@ -27,6 +27,7 @@ MUST_CHECK struct error *cpu_meter_adopt(struct cpu_meter *meter, const struct t
 /* Before any other call: measures only these threads, from now on. */
 MUST_CHECK struct error *cpu_meter_choose_threads(struct cpu_meter *meter,
 						  const struct tasks *tasks, const pid_list *tids);
+MUST_CHECK struct error *cpu_meter_read(struct cpu_meter *meter, const struct tasks *tasks);
 /* Reads the processes if it is time to. */
 MUST_CHECK struct error *cpu_meter_poll(struct cpu_meter *meter, const struct tasks *tasks);
 /* Reads them for the last time. */

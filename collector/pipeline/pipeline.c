@@ -7,6 +7,7 @@
 #include "collector/pipeline/time_account.h"
 #include "collector/process/heap_link.h"
 #include "collector/process/kernel/kernel_names.h"
+#include "collector/process/place.h"
 #include "collector/process/title.h"
 #include "collector/recover/kernel_access.h"
 #include "collector/resolve/touches.h"
@@ -19,6 +20,9 @@ enum {
 	/* Binaries are held open, since a container's cannot be had once its processes are gone. */
 	LEAST_OPEN_MODULES = 512,
 	MOST_OPEN_MODULES = 8192,
+	/* With a window: loops change their ways, and processes that come and go bring new ids. */
+	TURNS_PER_STEP_TALLY = 4,
+	MOST_NEW_IDS = 100000,
 };
 
 struct pipeline {
@@ -26,6 +30,7 @@ struct pipeline {
 	struct pipeline_totals totals;
 	struct imported_maps imported_maps;
 	uint64_t pushed_ns, end_ns, heap_checkpoint_ns;
+	uint64_t turns, old_ids; /* with a window */
 	bool flushing; /* the inspector may push during a flush, which must not start another */
 
 	/* The stages, each of which uses only those below it. */
@@ -53,6 +58,8 @@ struct error *pipeline_create(const struct pipeline_options *options, struct pip
 	TRY(writer_create(options->db, &pipeline->writer));
 	if (options->queue_bytes)
 		writer_set_queue_bytes(pipeline->writer, options->queue_bytes);
+	if (options->window)
+		writer_skip_rollups(pipeline->writer);
 	TRY(catalog_create(pipeline->writer, &pipeline->catalog));
 	TRY(recording_row_add(&pipeline->recording, pipeline->writer, options->notes));
 	TRY(spaces_init(&pipeline->spaces, pipeline->catalog, &pipeline->options.inspector,
@@ -319,6 +326,13 @@ struct error *pipeline_push(struct pipeline *pipeline, const void *records, size
 	return NULL;
 }
 
+static struct error *turn_window(struct pipeline *pipeline, uint64_t time_ns)
+{
+	uint64_t start_ns = catalog_start_ns(pipeline->catalog);
+	return window_turn(pipeline->options.window, pipeline->writer, &pipeline->spaces.modules,
+			   MAX(time_ns, start_ns) - start_ns);
+}
+
 struct error *pipeline_finish(struct pipeline *pipeline, bool complete)
 {
 	TRY(pipeline_flush(pipeline, UINT64_MAX));
@@ -328,6 +342,8 @@ struct error *pipeline_finish(struct pipeline *pipeline, bool complete)
 	TRY(resolver_finish(pipeline->resolver, notes));
 	TRY(known_events_finish(&pipeline->events));
 	TRY(store_totals(pipeline, complete));
+	if (pipeline->options.window)
+		TRY(turn_window(pipeline, pipeline->end_ns));
 	return writer_finish(pipeline->writer);
 }
 
@@ -416,6 +432,24 @@ struct error *pipeline_checkpoint(struct pipeline *pipeline)
 		TRY(heap_checkpoint(heap));
 	}
 	return submit(pipeline);
+}
+
+struct error *pipeline_turn(struct pipeline *pipeline, uint64_t applied_ns)
+{
+	if (pipeline->options.heap)
+		TRY(heap_checkpoint(pipeline->options.heap));
+	TRY(jit_names_store_known(pipeline->spaces.jit));
+	TRY(resolver_store_steps(pipeline->resolver,
+				 ++pipeline->turns % TURNS_PER_STEP_TALLY == 0));
+	TRY(cpu_meter_read(&pipeline->account.meter, &pipeline->tasks));
+	TRY(store_totals(pipeline, false));
+	TRY(turn_window(pipeline, applied_ns));
+	if (catalog_id_count(pipeline->catalog) - pipeline->old_ids < MOST_NEW_IDS)
+		return NULL;
+	pipeline->old_ids = catalog_id_count(pipeline->catalog);
+	catalog_forget_code(pipeline->catalog);
+	place_clear(&pipeline->spaces);
+	return window_drop_unused_ids(pipeline->writer);
 }
 
 struct error *pipeline_stop_clock(struct pipeline *pipeline)

@@ -10,6 +10,7 @@
 #include "collector/pages/node_watch.h"
 #include "collector/pipeline/recording_row.h"
 #include "collector/pipeline/sample_filter.h"
+#include "collector/pipeline/window.h"
 #include "collector/process/jit/jit_names.h"
 
 /* Only the first three are required. */
@@ -22,6 +23,7 @@ struct pipeline_options {
 	struct heap *heap;
 	struct sample_filter filter;
 	struct node_watch *node_watch; /* set if the processes' memory is to be surveyed */
+	struct window *window;	       /* set if `db` is its, and so keeps only the last seconds */
 	bool is_host_wide;	       /* the events are CPU-wide, and all their tasks are wanted */
 	size_t descriptor_limit;       /* of this process, with an inspector */
 	size_t queue_bytes;	       /* that may wait for the disk; 0 for the writer's default */
@@ -94,6 +96,8 @@ MUST_CHECK struct error *pipeline_survey(struct pipeline *pipeline, uint64_t app
 					 bool is_last);
 /* Hands what has been processed to the writer, so that a crash does not lose it. */
 MUST_CHECK struct error *pipeline_checkpoint(struct pipeline *pipeline);
+/* With a window, in its place: hands out a stretch that ends at `applied_ns`. So does finishing. */
+MUST_CHECK struct error *pipeline_turn(struct pipeline *pipeline, uint64_t applied_ns);
 
 /* The events have just been disabled, so the CPU time that is used from now on does not count. */
 MUST_CHECK struct error *pipeline_stop_clock(struct pipeline *pipeline);

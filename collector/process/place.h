@@ -4,6 +4,7 @@
 #include "collector/process/space.h"
 
 void place_init(struct spaces *all);
+/* Mappings that are placed afterwards get new origins. */
 void place_clear(struct spaces *all);
 MUST_CHECK struct error *place_mapping(struct space *space, struct mapping *mapping,
 				       struct placement *placement);

@@ -279,6 +279,14 @@ struct error *resolver_flush(struct resolver *resolver)
 	return NULL;
 }
 
+struct error *resolver_store_steps(struct resolver *resolver, bool starts_anew)
+{
+	TRY(step_tally_store(&resolver->steps, catalog_writer(resolver->catalog)));
+	if (starts_anew)
+		map_clear(&resolver->steps);
+	return NULL;
+}
+
 struct error *resolver_finish(const struct resolver *resolver, struct notes *notes)
 {
 	TRY(step_tally_store(&resolver->steps, catalog_writer(resolver->catalog)));

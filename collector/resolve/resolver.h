@@ -37,5 +37,7 @@ MUST_CHECK struct error *resolver_add(struct resolver *resolver, const struct si
 				      const struct sampled_code *code,
 				      struct decoded_sample *sample);
 MUST_CHECK struct error *resolver_flush(struct resolver *resolver);
+/* Writes the loops' steps before the end. If it starts anew, later ones owe nothing to these. */
+MUST_CHECK struct error *resolver_store_steps(struct resolver *resolver, bool starts_anew);
 /* At the end: stores the loops' steps, and adds a note if many stacks fell short. */
 MUST_CHECK struct error *resolver_finish(const struct resolver *resolver, struct notes *notes);

@@ -54,6 +54,7 @@ struct error *step_tally_store(const struct map *tally, struct writer *writer)
 	MAP_FOREACH(struct step_votes, votes, tally) {
 		if (votes->samples < FEWEST_SAMPLES)
 			continue;
+		TRY(writer_put(writer, sql_forget_steps, DB_INT(votes->instruction_id)));
 		TRY(put(writer, votes, X86_NO_REGISTER, votes->longest_way));
 		for (int reg = 0; reg < X86_REGISTERS; reg++)
 			if ((double)votes->registers[reg].lead >=

@@ -1,5 +1,7 @@
 #include "collector/session/session.h"
 
+#include <signal.h>
+
 #include "base/clock.h"
 #include "base/number.h"
 #include "collector/session/describe.h"
@@ -16,6 +18,10 @@ enum {
 	NAP_MS = 5,
 	IDLE_NAP_MS = 50,
 	IDLE_AFTER_NS = 200 * NS_PER_MS,
+	/* A window is open for hours, and waking costs more than the samples that have come. */
+	WINDOW_NAP_MS = 100,
+	ENDING_NAPS = 60,
+	FIRST_TURN_NS = 400 * NS_PER_MS,
 };
 
 struct error *session_create(const struct session_options *options, struct session **session)
@@ -31,17 +37,24 @@ static void close_events(struct session *session)
 	rings_close(&session->rings);
 }
 
-/* The program runs on unobserved, and its tracker learns that nobody listens. */
+/* The program's tracker learns that nobody listens. */
+static void close_heap(struct session *session)
+{
+	if (!session->heap)
+		return;
+	session->had_tracker = heap_tracker_was_loaded(session->heap);
+	heap_free(TAKE(session->heap));
+}
+
+/* The program runs on unobserved. */
 static void let_go(struct session *session)
 {
 	close_events(session);
-	if (session->heap) {
-		session->had_tracker = heap_tracker_was_loaded(session->heap);
-		heap_free(TAKE(session->heap));
-	}
+	close_heap(session);
 	pipeline_free(TAKE(session->pipeline));
 	size_probe_clear(&session->size_probe);
 	output_close(TAKE(session->output));
+	window_free(TAKE(session->window));
 }
 
 void session_free(struct session *session)
@@ -63,6 +76,8 @@ static int nap_ms(const struct session *session, uint64_t now_ns)
 {
 	uint64_t nap =
 		now_ns - session->active_ns < IDLE_AFTER_NS || session->heap ? NAP_MS : IDLE_NAP_MS;
+	if (session->window && !session->heap)
+		nap = WINDOW_NAP_MS;
 	uint64_t left = (session->deadline_ns - MIN(now_ns, session->deadline_ns)) / NS_PER_MS + 1;
 	return (int)MIN(session->heap_busy ? BUSY_NAP_MS : nap, left);
 }
@@ -88,6 +103,17 @@ static struct error *process_until(struct session *session, uint64_t time_ns)
 	return pipeline_flush(session->pipeline, time_ns);
 }
 
+/* The first turns come sooner, so that there is something to see. */
+static struct error *turn_if_due(struct session *session, uint64_t now_ns)
+{
+	uint64_t last_ns = MAX(session->checkpoint_ns, session->started_ns);
+	uint64_t pause_ns = MAX(last_ns - session->started_ns, FIRST_TURN_NS);
+	if (now_ns - last_ns < MIN(pause_ns, session->options.window.interval_ns))
+		return NULL;
+	session->checkpoint_ns = now_ns;
+	return pipeline_turn(session->pipeline, session->processed_ns);
+}
+
 struct error *session_step(struct session *session, bool *done)
 {
 	const struct session_options *options = &session->options;
@@ -111,6 +137,8 @@ struct error *session_step(struct session *session, bool *done)
 	TRY(pipeline_survey(session->pipeline, session->processed_ns, false));
 	TRY(session_follow_target(session, done));
 	*done |= pipeline_has_enough(session->pipeline);
+	if (session->window)
+		return turn_if_due(session, now_ns);
 	if (now_ns - session->checkpoint_ns < CHECKPOINT_NS)
 		return NULL;
 	session->checkpoint_ns = now_ns;
@@ -155,16 +183,31 @@ struct error *session_stop(struct session *session)
 	/* A CPU-wide timer counts every process's time. */
 	outcome.cpu_ns = session->counters.cpu_wide ? 0 : counted.cpu_ns;
 	close_events(session);
-	TRY(pipeline_take_census(pipeline, end_ns, outcome.cpu_ns, &outcome.census));
+	/* What the books have missed in all the run must not count for a window's last seconds. */
+	TRY(pipeline_take_census(pipeline, end_ns, session->window ? 0 : outcome.cpu_ns,
+				 &outcome.census));
 	if (session->heap)
 		TRY(heap_finish(session->heap));
 	TRY(describe_outcome(&outcome, session->options.notes));
-	return pipeline_finish(pipeline, true);
+	TRY(pipeline_finish(pipeline, true));
+	close_heap(session);
+	return NULL;
 }
 
 struct error *session_commit(struct session *session)
 {
 	return output_commit(session->output);
+}
+
+bool session_end_program(struct session *session)
+{
+	waiter_read_signals(&session->waiter);
+	if (!session_program_runs(session))
+		return false;
+	kill(session->launch.pid, session->waiter.stop_signal = SIGTERM);
+	for (int naps = 0; naps < ENDING_NAPS && !launch_has_exited(&session->launch); naps++)
+		usleep(NAP_MS * 1000);
+	return !launch_has_exited(&session->launch);
 }
 
 int session_wait(struct session *session)

@@ -18,6 +18,7 @@ enum first_touch {
 
 struct session_options {
 	const char *output;
+	struct window_options window; /* with a length, there is no output and no commit */
 	struct sampled_target target;
 	char *const *command; /* may be NULL. Beside another target, it only sets the length. */
 	struct plan_request events;
@@ -26,6 +27,7 @@ struct session_options {
 	bool track_heap, paused;
 	size_t ring_pages;		  /* a power of two, or 0 */
 	uint64_t duration_ns, stop_after; /* 0 for no limit */
+	const int *streams;		  /* of the command, as in launch_fork */
 	struct notes *notes;
 };
 
@@ -38,11 +40,13 @@ DEFINE_AUTO(struct session, session_free);
 
 /* Sampling has begun when this returns. If it fails, the output path is as it was. */
 MUST_CHECK struct error *session_start(struct session *session);
-/* Sleeps for at most 50 ms, and stores what has come. */
+/* Sleeps for at most 100 ms, and stores what has come. */
 MUST_CHECK struct error *session_step(struct session *session, bool *done);
 /* Ends sampling and writes the rest. */
 MUST_CHECK struct error *session_stop(struct session *session);
 MUST_CHECK struct error *session_commit(struct session *session);
+/* Asks a launched program to end, unless a signal has done so. True if it has not at once. */
+bool session_end_program(struct session *session);
 /* Waits for a launched program. Its status as a shell gives it, or 0 if there is none. */
 int session_wait(struct session *session);
 

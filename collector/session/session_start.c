@@ -36,7 +36,8 @@ static struct error *fork_program(struct session *session)
 	if (options->target.kind == TARGET_COMMAND && (options->track_heap || options->paused))
 		TRY(heap_create(&heap, options->notes, &session->heap));
 	return launch_fork(&session->launch, options->command,
-			   session->heap ? heap_environment(session->heap) : environ, NULL);
+			   session->heap ? heap_environment(session->heap) : environ,
+			   options->streams);
 }
 
 static uint64_t read_clock(void *context)
@@ -83,9 +84,12 @@ static struct error *open_pipeline(struct session *session)
 	const struct session_options *options = &session->options;
 	const struct sampled_target *target = &options->target;
 	session->descriptor_limit = counters_raise_limit();
-	TRY(output_create(options->output, OUTPUT_LIVE, &session->output));
+	TRY(options->window.length_ns
+		    ? window_create(&options->window, &session->window)
+		    : output_create(options->output, OUTPUT_LIVE, &session->output));
 	struct pipeline_options pipeline = {
-		.db = output_db(session->output),
+		.db = session->window ? window_db(session->window) : output_db(session->output),
+		.window = session->window,
 		.topology = session->topology,
 		.notes = options->notes,
 		.inspector = make_inspector(session),
@@ -197,8 +201,9 @@ struct error *session_start(struct session *session)
 	TRY(waiter_open(&session->waiter, session->launch.pid));
 	TRY(open_pipeline(session));
 	TRY(is_launch ? start_program(session) : start_attached(session));
-	output_confirm(session->output);
-	session->processed_ns = session->active_ns = clock_monotonic_ns();
+	if (session->output)
+		output_confirm(session->output);
+	session->started_ns = session->processed_ns = session->active_ns = clock_monotonic_ns();
 	session->deadline_ns =
 		options->duration_ns ? session->active_ns + options->duration_ns : UINT64_MAX;
 	return NULL;

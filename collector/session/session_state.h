@@ -20,7 +20,8 @@ struct session {
 	struct heap *heap;
 	struct launch launch;
 	struct waiter waiter;
-	struct output *output;
+	struct output *output; /* either this or the window */
+	struct window *window;
 	struct pipeline *pipeline;
 	struct rings rings;
 	struct counters counters;
@@ -32,7 +33,7 @@ struct session {
 		uint64_t next_ns;
 	} newcomers;
 	size_t descriptor_limit;
-	uint64_t deadline_ns, checkpoint_ns, active_ns, processed_ns;
+	uint64_t started_ns, deadline_ns, checkpoint_ns, active_ns, processed_ns;
 	bool heap_busy, had_tracker, program_ended;
 };
 

@@ -57,13 +57,14 @@ struct error *batch_write(const struct batch *batch, struct db *db, struct inser
 	struct error *error = write_contents(batch, db, inserter);
 	if (error && !sqlite3_get_autocommit(db->handle))
 		error_free(db_run(db, sql_rollback));
-	return error;
+	return error || !batch->sequel ? error : batch->sequel(db, batch->context);
 }
 
 void batch_empty(struct batch *batch)
 {
 	drop_values(batch, 0);
 	batch->statements.count = batch->rows.count = 0;
+	batch->sequel = NULL;
 }
 
 void batch_free_list(struct batch *batch)

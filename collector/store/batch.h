@@ -4,6 +4,9 @@
 #include "base/vec.h"
 #include "collector/store/inserter.h"
 
+/* Runs in the writer's thread, outside any transaction. */
+typedef struct error *batch_sequel(struct db *db, void *context);
+
 struct batch {
 	struct batch *next;
 	VEC(struct {
@@ -12,6 +15,8 @@ struct batch {
 	}) statements;
 	VEC(struct db_value) values; /* owns its texts */
 	VEC(struct sample_row) rows;
+	batch_sequel *sequel; /* follows the commit; may be NULL */
+	void *context;
 };
 
 /* `sql` is static; the values are copied. */

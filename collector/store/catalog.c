@@ -126,6 +126,18 @@ struct error *catalog_frame(struct catalog *catalog, uint32_t caller_id, uint32_
 			  DB_INT(instruction_id));
 }
 
+uint64_t catalog_id_count(const struct catalog *catalog)
+{
+	return (uint64_t)catalog->instructions.count + catalog->frames.count + catalog->origins;
+}
+
+void catalog_forget_code(struct catalog *catalog)
+{
+	map_clear(&catalog->instructions.ids);
+	map_clear(&catalog->frames.ids);
+	catalog->instructions.last = catalog->frames.last = NULL;
+}
+
 static struct db_value unless_negative(int value)
 {
 	return DB_INT_IF(value >= 0, value);

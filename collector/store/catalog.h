@@ -60,6 +60,10 @@ MUST_CHECK struct error *catalog_frame(struct catalog *catalog, uint32_t caller_
 				       uint32_t instruction_id, uint32_t *id);
 MUST_CHECK struct error *catalog_access(struct catalog *catalog, const struct access *access,
 					uint32_t *id);
+/* How many instructions, frames and origins have been written. */
+uint64_t catalog_id_count(const struct catalog *catalog);
+/* Instructions and frames get new ids from now on. */
+void catalog_forget_code(struct catalog *catalog);
 
 struct writer *catalog_writer(struct catalog *catalog);
 /* Each call makes a new row. */

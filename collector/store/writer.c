@@ -1,11 +1,9 @@
 #include "collector/store/writer.h"
 
 #include <assert.h>
-#include <pthread.h>
-#include <signal.h>
 
 #include "base/clock.h"
-#include "collector/store/batch.h"
+#include "base/thread.h"
 #include "collector/store/writer.sql.h"
 #include "schema/rollup.h"
 
@@ -84,12 +82,7 @@ static void *write_batches(void *argument)
 
 static struct error *start_thread(struct writer *writer)
 {
-	/* Signals are the main thread's business. */
-	sigset_t all, before;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	int code = pthread_create(&writer->thread, NULL, write_batches, writer);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	int code = thread_start(&writer->thread, write_batches, writer);
 	writer->running = !code;
 	return code ? error_errno(code, "cannot start the thread that writes the capture") : NULL;
 }
@@ -140,6 +133,11 @@ void writer_set_queue_bytes(struct writer *writer, size_t bytes)
 	writer->queue_limit_bytes = bytes;
 }
 
+void writer_skip_rollups(struct writer *writer)
+{
+	rollup_free(TAKE(writer->rollup));
+}
+
 struct error *writer_put_values(struct writer *writer, const char *sql,
 				const struct db_value *values, size_t count)
 {
@@ -149,7 +147,13 @@ struct error *writer_put_values(struct writer *writer, const char *sql,
 struct error *writer_sample(struct writer *writer, const struct sample_row *row)
 {
 	TRY_ALLOC(vec_push(&writer->gathering->rows, *row));
-	return rollup_add(writer->rollup, ++writer->last_row_id, row);
+	writer->last_row_id++;
+	return writer->rollup ? rollup_add(writer->rollup, writer->last_row_id, row) : NULL;
+}
+
+int64_t writer_row_count(const struct writer *writer)
+{
+	return writer->last_row_id;
 }
 
 bool writer_batch_is_full(const struct writer *writer)
@@ -171,7 +175,7 @@ struct error *writer_submit(struct writer *writer)
 	while (!writer->error && writer->queued_bytes > writer->queue_limit_bytes)
 		pthread_cond_wait(&writer->changed, &writer->mutex);
 	struct error *error = thread_error(writer);
-	if (!error && bytes) {
+	if (!error && (bytes || writer->gathering->sequel)) {
 		struct batch *next = writer->spare ? writer->spare : calloc(1, sizeof(*next));
 		if (next) {
 			writer->spare = TAKE(next->next);
@@ -188,11 +192,21 @@ struct error *writer_submit(struct writer *writer)
 	return error;
 }
 
+struct error *writer_submit_with(struct writer *writer, batch_sequel *sequel, void *context)
+{
+	writer->gathering->sequel = sequel;
+	writer->gathering->context = context;
+	return writer_submit(writer);
+}
+
 struct error *writer_finish(struct writer *writer)
 {
-	int64_t slice_ns;
-	TRY(rollup_finish(writer->rollup, &slice_ns));
-	TRY(writer_put(writer, sql_set_slice_width, DB_INT(WRITER_RECORDING_ID), DB_INT(slice_ns)));
+	if (writer->rollup) {
+		int64_t slice_ns;
+		TRY(rollup_finish(writer->rollup, &slice_ns));
+		TRY(writer_put(writer, sql_set_slice_width, DB_INT(WRITER_RECORDING_ID),
+			       DB_INT(slice_ns)));
+	}
 	TRY(writer_submit(writer));
 	stop_thread(writer);
 	inserter_free(TAKE(writer->inserter)); /* its statements would keep the file open */

@@ -34,7 +34,7 @@ static struct error *read_container(const char *path, struct notes *notes)
 static struct error *import_whole(const char *path, struct notes *notes)
 {
 	AUTO(db_close) struct db *db = NULL;
-	TRY(db_open("fuzz", SQLITE_OPEN_READWRITE | SQLITE_OPEN_MEMORY, &db));
+	TRY(db_open_memory("fuzz", &db));
 	TRY(capture_create_schema(db));
 	struct import_result result;
 	return import_run(&(struct import_options){ .path = path, .notes = notes }, db, &result);

@@ -7,7 +7,7 @@ static struct error *feed(const struct event *event, struct cursor records)
 {
 	/* One database for all runs would make each depend on the ones before. */
 	AUTO(db_close) struct db *db = NULL;
-	TRY(db_open("fuzz", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_MEMORY, &db));
+	TRY(db_open_memory("fuzz", &db));
 	TRY(capture_create_schema(db));
 	AUTO(topology_free) struct topology *topology = NULL;
 	TRY(topology_create(&topology));

@@ -25,7 +25,7 @@ struct replay {
 static struct db *empty_capture(void)
 {
 	struct db *db;
-	assert_ok(db_open("replay", SQLITE_OPEN_READWRITE | SQLITE_OPEN_MEMORY, &db));
+	assert_ok(db_open_memory("replay", &db));
 	assert_ok(capture_create_schema(db));
 	return db;
 }

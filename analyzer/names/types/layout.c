@@ -33,6 +33,13 @@ static struct layout *intern(struct layouts *layouts, struct layout model)
 	return layout;
 }
 
+static struct layout *use(struct layout *layout)
+{
+	if (layout)
+		layout->is_used = true;
+	return layout;
+}
+
 struct layout *layout_of(struct layouts *layouts, struct type *type)
 {
 	if (type && !type->layout) {
@@ -43,12 +50,12 @@ struct layout *layout_of(struct layouts *layouts, struct type *type)
 		flatten(layouts->arena, type, &model);
 		type->layout = intern(layouts, model);
 	}
-	return type ? type->layout : NULL;
+	return use(type ? type->layout : NULL);
 }
 
 struct layout *layout_of_name(struct layouts *layouts, const char *name)
 {
-	return intern(layouts, (struct layout){ .name = name });
+	return use(intern(layouts, (struct layout){ .name = arena_text(layouts->arena, name) }));
 }
 
 struct field *layout_add_member(struct layouts *layouts, struct field *whole, struct field model)
@@ -58,8 +65,9 @@ struct field *layout_add_member(struct layouts *layouts, struct field *whole, st
 		link = &(*link)->next;
 	if (!*link) {
 		model.id = ++layouts->field_count;
+		model.name = arena_text(layouts->arena, model.name);
 		model.outermost = whole->outermost;
-		*link = arena_copy(layouts->arena, &model, 1, sizeof(model));
+		*link = model.name ? arena_copy(layouts->arena, &model, 1, sizeof(model)) : NULL;
 	}
 	return *link;
 }
@@ -92,6 +100,8 @@ static struct error *store_field(struct db *db, const struct layout *layout,
 struct error *layouts_store(const struct layouts *layouts, struct db *db)
 {
 	MAP_FOREACH(struct layout, layout, &layouts->by_identity) {
+		if (!layout->is_used)
+			continue;
 		TRY(db_run(db, sql_add_type, DB_INT(layout->id), DB_TEXT(layout->identity),
 			   DB_TEXT(layout->name), DB_ID(layout->size), DB_ID(layout->alignment),
 			   DB_TEXT(layout->type ? die_language_name(layout->type->die) : NULL),

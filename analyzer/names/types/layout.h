@@ -31,6 +31,7 @@ struct layout {
 	size_t field_count;
 	struct field_range *ranges; /* by lo */
 	size_t range_count;
+	bool is_used;	/* by this analysis, so it will be stored */
 	bool is_quoted; /* its declaration has been looked for */
 };
 

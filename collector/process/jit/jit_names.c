@@ -175,6 +175,19 @@ struct error *jit_names_poll(struct jit_names *jit)
 	return NULL;
 }
 
+struct error *jit_names_store_known(struct jit_names *jit)
+{
+	size_t kept = 0;
+	VEC_FOREACH(row, &jit->waiting) {
+		if (jit->versions.items[row->version].awaits_line)
+			jit->waiting.items[kept++] = *row;
+		else
+			TRY(store(jit, *row));
+	}
+	jit->waiting.count = kept;
+	return NULL;
+}
+
 static struct error *locate_imported(const struct imported_maps *imported,
 				     struct jit_process *process)
 {
@@ -210,8 +223,7 @@ struct error *jit_names_finish(struct jit_names *jit, const struct imported_maps
 			TRY(locate_imported(imported, process));
 		TRY(settle(jit, process));
 	}
-	VEC_FOREACH(row, &jit->waiting)
-		TRY(store(jit, *row));
+	TRY(jit_names_store_known(jit));
 	if (jit->unnamed_samples < FEW_SAMPLES ||
 	    100 * jit->unnamed_samples < WORTH_SAYING_PERCENT * samples)
 		return NULL;

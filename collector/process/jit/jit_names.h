@@ -32,6 +32,8 @@ void jit_names_count_sample(struct jit_names *jit, const struct instruction *ins
 
 /* In a live recording: settles the processes that have ended, and watches the others' code. */
 MUST_CHECK struct error *jit_names_poll(struct jit_names *jit);
+/* Writes the names that have turned up since their rows were added. */
+MUST_CHECK struct error *jit_names_store_known(struct jit_names *jit);
 /* Writes the remaining names, and a note if many of the `samples` have none. */
 MUST_CHECK struct error *jit_names_finish(struct jit_names *jit,
 					  const struct imported_maps *imported, uint64_t samples,
