@@ -28,6 +28,14 @@ static inline uint64_t clock_thread_cpu_ns(void)
 	return (uint64_t)clock_ns_of(used);
 }
 
+/* The same for all threads together. */
+static inline uint64_t clock_process_cpu_ns(void)
+{
+	struct timespec used;
+	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+	return (uint64_t)clock_ns_of(used);
+}
+
 /* Since 1970, as the times of files are. */
 static inline int64_t clock_wall_ns(void)
 {

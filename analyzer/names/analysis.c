@@ -116,6 +116,7 @@ struct error *analysis_run_next(struct naming **kept, struct db *db,
 		TRY_ALLOC(*kept = malloc(sizeof(**kept)));
 		naming_start(*kept, db, &options);
 		(*kept)->lasting = ARENA_OF_UNIQUE_TEXTS;
+		(*kept)->is_one_of_many = true;
 	}
 	TRY(db_exec(db, sql_begin));
 	return conclude(db, fill_names(*kept, &options, true), true);

@@ -5,6 +5,7 @@
 #include "analyzer/names/folded_samples.h"
 #include "analyzer/names/hot_types.h"
 #include "analyzer/names/loops/hot_loops.h"
+#include "analyzer/names/loops/kept_readings.h"
 #include "analyzer/names/named_instruction.h"
 #include "analyzer/names/named_module.h"
 #include "analyzer/names/object.h"
@@ -102,6 +103,7 @@ void naming_restart(struct naming *naming, struct db *db, const struct analysis_
 void naming_clear(struct naming *naming)
 {
 	forget_samples(naming);
+	kept_readings_clear(&naming->readings);
 	MAP_FOREACH(struct binary, binary, &naming->binaries)
 		binary_close(binary);
 	map_clear(&naming->modules);

@@ -29,7 +29,9 @@ struct naming {
 	struct map parts;	 /* see origin_parts.h */
 	struct memory_use *uses; /* see uses.h */
 	size_t use_count;
-	double samples; /* of all recordings, without first touches */
+	struct map readings; /* see loops/kept_readings.h */
+	bool is_one_of_many; /* see analysis_run_next */
+	double samples;	     /* of all recordings, without first touches */
 };
 
 void naming_start(struct naming *naming, struct db *db, const struct analysis_options *options);

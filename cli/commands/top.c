@@ -11,7 +11,8 @@
 
 enum {
 	DEFAULT_DELAY_SECONDS = 2,
-	DEFAULT_WINDOW_SECONDS = 10,
+	LONGEST_DELAY_SECONDS = 4,
+	DEFAULT_WINDOW_SECONDS = 6,
 	LEAST_MS = 100,
 	MOST_SECONDS = 3600,
 };
@@ -22,8 +23,8 @@ enum {
 
 static const struct option_spec options[] = {
 	{ "input", 'i', "FILE", "browse this capture instead of sampling" },
-	{ "delay", 'd', "TIME", "refresh this often (default 2s)" },
-	{ "window", 0, "TIME", "show the samples of so long a time (default 10s)" },
+	{ "delay", 'd', "TIME", "refresh this often (default 2s; 4s if that is costly)" },
+	{ "window", 0, "TIME", "show the samples of so long a time (default 6s)" },
 	{ "output", 'o', "FILE", "where the key w offers to save (default " DEFAULT_CAPTURE ")" },
 	OPTIONS_SAMPLING,
 	OPTIONS_OTHER_FILTERS,
@@ -79,6 +80,9 @@ static struct error *read_live(const struct arguments *arguments, struct record_
 	TRY(record_request_read(arguments, request));
 	struct window_options *window = &request->session.window;
 	TRY(read_time(arguments, "delay", DEFAULT_DELAY_SECONDS, &window->interval_ns));
+	window->longest_interval_ns = arguments_has(arguments, "delay")
+					      ? window->interval_ns
+					      : LONGEST_DELAY_SECONDS * NS_PER_SECOND;
 	TRY(read_time(arguments, "window", DEFAULT_WINDOW_SECONDS, &window->length_ns));
 	const char *path = arguments_value(arguments, "output", DEFAULT_CAPTURE);
 	if (strlen(path) >= sizeof(browser->path))

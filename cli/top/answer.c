@@ -52,6 +52,15 @@ static struct error *own_up_to_roughness(struct document *document)
 		"Debug information is still being read. Until then, names are from symbols, and there are no types or findings.");
 }
 
+/* *id is 0 if this scene lacks it. */
+static struct error *find_object(struct db *db, const struct focus *focus, int64_t *id)
+{
+	AUTO(report_close) struct report *report = NULL;
+	TRY(report_open(db, NULL, NULL, &report));
+	return db_integer(db, id, sql_find_again, DB_TEXT(focus->values[FOCUS_OBJECT]),
+			  DB_TEXT(focus->object_label));
+}
+
 static struct error *build(const struct scene *scene, const struct report_terms *terms,
 			   const struct question *question, struct answer *answer)
 {
@@ -61,8 +70,7 @@ static struct error *build(const struct scene *scene, const struct report_terms 
 	char selector[24];
 	if (focus->values[FOCUS_OBJECT]) {
 		int64_t id;
-		TRY(db_integer(scene->db, &id, sql_object_by_identity,
-			       DB_TEXT(focus->values[FOCUS_OBJECT])));
+		TRY(find_object(scene->db, focus, &id));
 		if (!id)
 			return notes_add(&answer->document.warnings,
 					 "These seconds have no sample that is known to be in %s.",

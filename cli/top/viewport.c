@@ -52,12 +52,6 @@ static bool are_equal(struct db_value a, struct db_value b)
 							  : value_as_real(a) == value_as_real(b));
 }
 
-static const char *identity_of(const struct answer *answer, const struct subject *subject)
-{
-	const struct mentioned_object *object = map_find(&answer->objects, &subject->value.integer);
-	return object ? object->identity : NULL;
-}
-
 /* A row as it stands in an answer. */
 struct answer_row {
 	const struct answer *answer;
@@ -72,9 +66,12 @@ static bool have_one_subject(struct answer_row a, struct answer_row b)
 		return false;
 	if (!has_one || ours.part != theirs.part)
 		return !has_one;
-	return ours.part == FOCUS_OBJECT
-		       ? text_equal(identity_of(a.answer, &ours), identity_of(b.answer, &theirs))
-		       : are_equal(ours.value, theirs.value);
+	if (ours.part != FOCUS_OBJECT)
+		return are_equal(ours.value, theirs.value);
+	const struct mentioned_object *one = map_find(&a.answer->objects, &ours.value.integer);
+	const struct mentioned_object *other = map_find(&b.answer->objects, &theirs.value.integer);
+	return one && other &&
+	       (text_equal(one->identity, other->identity) || text_equal(one->label, other->label));
 }
 
 /* 0 unless they are about one thing; then higher for each name or place that they share. */

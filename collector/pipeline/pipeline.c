@@ -79,6 +79,8 @@ struct error *pipeline_create(const struct pipeline_options *options, struct pip
 	if (options->node_watch)
 		TRY(survey_create(&pipeline->tasks, options->heap, options->node_watch,
 				  &pipeline->survey));
+	if (pipeline->survey && options->window)
+		survey_slow_down(pipeline->survey);
 	TRY(decoder_create(&pipeline->decoder));
 	known_events_init(&pipeline->events, pipeline->writer);
 	time_account_init(&pipeline->account, options->filter.paused, options->is_host_wide);

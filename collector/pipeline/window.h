@@ -20,8 +20,9 @@ void stretch_free(struct stretch *stretch);
 DEFINE_AUTO(struct stretch, stretch_free);
 
 struct window_options {
-	uint64_t length_ns;   /* 0 to keep everything, in a file */
-	uint64_t interval_ns; /* between turns */
+	uint64_t length_ns;	      /* 0 to keep everything, in a file */
+	uint64_t interval_ns;	      /* between turns */
+	uint64_t longest_interval_ns; /* to which that may grow, to keep our use of the CPU low */
 	/* Is called in the writer's thread, and takes the stretch. */
 	void (*deliver)(void *context, struct stretch *stretch);
 	void *context;

@@ -24,6 +24,9 @@ enum {
 	FIRST_TURN_NS = 400 * NS_PER_MS,
 };
 
+/* Of one CPU, for all of our process: a turn waits until the last one has been paid for. */
+static const double WINDOW_CPU_SHARE = 0.045;
+
 struct error *session_create(const struct session_options *options, struct session **session)
 {
 	TRY_ALLOC(*session = malloc(sizeof(**session)));
@@ -103,14 +106,23 @@ static struct error *process_until(struct session *session, uint64_t time_ns)
 	return pipeline_flush(session->pipeline, time_ns);
 }
 
-/* The first turns come sooner, so that there is something to see. */
-static struct error *turn_if_due(struct session *session, uint64_t now_ns)
+static bool is_turn_due(const struct session *session, uint64_t now_ns)
 {
+	const struct window_options *window = &session->options.window;
 	uint64_t last_ns = MAX(session->checkpoint_ns, session->started_ns);
-	uint64_t pause_ns = MAX(last_ns - session->started_ns, FIRST_TURN_NS);
-	if (now_ns - last_ns < MIN(pause_ns, session->options.window.interval_ns))
-		return NULL;
+	uint64_t age_ns = last_ns - session->started_ns, pause_ns = now_ns - last_ns;
+	/* The first turns come sooner, so that there is something to see. */
+	if (age_ns < window->interval_ns)
+		return pause_ns >= MIN(MAX(age_ns, FIRST_TURN_NS), window->interval_ns);
+	double cpu_ns = (double)(clock_process_cpu_ns() - session->turn_cpu_ns);
+	return pause_ns >= window->longest_interval_ns ||
+	       (pause_ns >= window->interval_ns && cpu_ns <= WINDOW_CPU_SHARE * (double)pause_ns);
+}
+
+static struct error *turn(struct session *session, uint64_t now_ns)
+{
 	session->checkpoint_ns = now_ns;
+	session->turn_cpu_ns = clock_process_cpu_ns();
 	return pipeline_turn(session->pipeline, session->processed_ns);
 }
 
@@ -138,7 +150,7 @@ struct error *session_step(struct session *session, bool *done)
 	TRY(session_follow_target(session, done));
 	*done |= pipeline_has_enough(session->pipeline);
 	if (session->window)
-		return turn_if_due(session, now_ns);
+		return is_turn_due(session, now_ns) ? turn(session, now_ns) : NULL;
 	if (now_ns - session->checkpoint_ns < CHECKPOINT_NS)
 		return NULL;
 	session->checkpoint_ns = now_ns;

@@ -24,6 +24,7 @@ static struct error *make_plan(struct session *session)
 		options->first_touch == FIRST_TOUCH_ON ||
 		(options->first_touch == FIRST_TOUCH_ON_NUMA && !is_whole_host &&
 		 topology_node_count(session->topology) > 1);
+	options->events.is_frugal = options->window.length_ns;
 	node_watch_start(&session->node_watch, session->topology);
 	options->events.is_balanced = node_watch_is_balanced(&session->node_watch);
 	return plan_build(&options->events, options->notes, &session->plan);

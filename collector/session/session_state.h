@@ -34,6 +34,7 @@ struct session {
 	} newcomers;
 	size_t descriptor_limit;
 	uint64_t started_ns, deadline_ns, checkpoint_ns, active_ns, processed_ns;
+	uint64_t turn_cpu_ns; /* our own CPU time at the window's last turn */
 	bool heap_busy, had_tracker, program_ended;
 };
 

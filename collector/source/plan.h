@@ -21,6 +21,7 @@ struct plan_request {
 	bool kernel;		       /* sample kernel mode too */
 	bool call_chains;
 	uint32_t stack_bytes; /* with call_chains: to copy and unwind; 0 to follow frame pointers */
+	bool is_frugal; /* the samples are analysed as they come, so default rates are the lowest */
 	bool first_touch;
 	bool is_balanced; /* automatic NUMA balancing makes pages fault again */
 	bool watch;	  /* --watch was given; plan_add_watch supplies the address later */

@@ -107,7 +107,8 @@ uint64_t planner_cpu_budget_hz(const struct planner *planner)
 	struct id_set cpus = has_bystanders ? planner->plan->cpus : planner_target_cpus(planner);
 	uint64_t stack_bytes = planner->request->stack_bytes;
 	uint64_t budget_hz = MIN(COLLECTOR_BUDGET_HZ, COLLECTOR_BUDGET_BYTES / MAX(stack_bytes, 1));
-	return MAX(budget_hz / (uint64_t)MAX(id_set_count(&cpus), 1), LOWEST_BUDGET_HZ);
+	budget_hz = MAX(budget_hz / (uint64_t)MAX(id_set_count(&cpus), 1), LOWEST_BUDGET_HZ);
+	return planner->request->is_frugal ? MIN(budget_hz, LOWEST_DEFAULT_HZ) : budget_hz;
 }
 
 uint64_t planner_hardware_hz(const struct planner *planner, uint64_t spent_hz)

@@ -1,6 +1,5 @@
 #include "analyzer/names/dwarf/library.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/number.h"
@@ -8,19 +7,16 @@
 
 bool library_has_file(const char *path)
 {
-	static const char *const patterns[] = {
-		"*/include/c++/*",
-		"/usr/include/*",
-		"*/lib/gcc/*",
-		"*/lib/clang/*",
-		"/rustc/*",
-		"/rust/deps/*",
-		"*/library/alloc/src/*",
-		"*/library/core/src/*",
-		"*/library/std/src/*",
+	static const char *const starts[] = { "/usr/include/", "/rustc/", "/rust/deps/" };
+	static const char *const parts[] = {
+		"/include/c++/",       "/lib/gcc/",	     "/lib/clang/",
+		"/library/alloc/src/", "/library/core/src/", "/library/std/src/",
 	};
-	for (size_t i = 0; path && i < COUNT_OF(patterns); i++)
-		if (!fnmatch(patterns[i], path, 0))
+	for (size_t i = 0; path && i < COUNT_OF(starts); i++)
+		if (text_starts_with(path, starts[i]))
+			return true;
+	for (size_t i = 0; path && i < COUNT_OF(parts); i++)
+		if (strstr(path, parts[i]))
 			return true;
 	return false;
 }

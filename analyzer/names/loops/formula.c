@@ -52,17 +52,25 @@ static bool add_term(struct formula *sum, struct term term)
 	return true;
 }
 
+/* False if the sum has too many terms. */
+static bool add_to(struct formula *sum, int64_t factor, const struct formula *more)
+{
+	sum->constant = wrapping_add(sum->constant, factor, more->constant);
+	FORMULA_FOREACH(term, more)
+		if (!add_term(sum,
+			      (struct term){ term->symbol, wrapping_add(0, factor, term->factor) }))
+			return false;
+	return true;
+}
+
 const struct formula *formula_add(struct algebra *algebra, const struct formula *a, int64_t factor,
 				  const struct formula *b)
 {
 	struct formula sum = *a;
-	sum.constant = wrapping_add(a->constant, factor, b->constant);
-	FORMULA_FOREACH(term, b)
-		if (!add_term(&sum,
-			      (struct term){ term->symbol, wrapping_add(0, factor, term->factor) }))
-			return formula_symbol(
-				algebra, (struct symbol){ SYMBOL_COMPUTED, .inputs = { a, b } });
-	return intern(algebra, &sum);
+	return add_to(&sum, factor, b)
+		       ? intern(algebra, &sum)
+		       : formula_symbol(algebra,
+					(struct symbol){ SYMBOL_COMPUTED, .inputs = { a, b } });
 }
 
 const struct formula *formula_replace(struct algebra *algebra, const struct formula *formula,
@@ -92,6 +100,12 @@ static bool evaluate(const struct formula *formula, int depth, int64_t *value)
 bool formula_evaluate(const struct formula *formula, int64_t *value)
 {
 	return evaluate(formula, 0, value);
+}
+
+bool formula_evaluate_distance(const struct formula *from, const struct formula *to, int64_t *value)
+{
+	struct formula difference = *to;
+	return add_to(&difference, -1, from) && evaluate(&difference, 0, value);
 }
 
 void formula_learn(const struct formula *formula, int64_t value)

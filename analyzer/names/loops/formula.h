@@ -89,6 +89,9 @@ const struct formula *formula_replace(struct algebra *algebra, const struct form
 
 /* Whether its value is known, from the code or from the samples. */
 bool formula_evaluate(const struct formula *formula, int64_t *value);
+/* The same for `to` minus `from`. It is cheap, as it makes no formula. */
+bool formula_evaluate_distance(const struct formula *from, const struct formula *to,
+			       int64_t *value);
 /* Takes note that it had this value, if that settles one of its symbols. */
 void formula_learn(const struct formula *formula, int64_t value);
 

@@ -1,6 +1,7 @@
 #include "analyzer/names/loops/hot_loops.h"
 
 #include "analyzer/names/loops/hot_loops.sql.h"
+#include "analyzer/names/loops/kept_readings.h"
 #include "analyzer/names/loops/walk_store.h"
 #include "analyzer/names/wrapper.h"
 #include "base/number.h"
@@ -14,11 +15,14 @@ enum {
 
 /* Of all samples, for a function to be read. This bounds their number. */
 static const double LEAST_FUNCTION_SHARE = 0.002;
+/* Where that is done again every few seconds. */
+static const double LEAST_LIVE_FUNCTION_SHARE = 0.01;
 
 struct sampled {
 	struct named_instruction *instruction;
 	struct binary *binary;
 	double samples;
+	bool has_steps;
 };
 
 struct loop_reader {
@@ -31,7 +35,7 @@ struct loop_reader {
 };
 
 struct hot_function {
-	struct reading reading;
+	struct reading *reading;
 	const struct sampled *first, *end;
 	int64_t *loop_ids; /* by loop, and last for the whole function; 0 until it is written */
 };
@@ -46,7 +50,6 @@ static void loop_reader_clear(struct loop_reader *reader)
 
 static void hot_function_clear(struct hot_function *function)
 {
-	reading_clear(&function->reading);
 	free(function->loop_ids);
 }
 
@@ -68,7 +71,7 @@ static struct named_instruction name_at(struct loop_reader *reader,
 static struct source_frame frame_of(struct loop_reader *reader, const struct hot_function *function,
 				    const struct x86_loop *loop)
 {
-	const struct reading *reading = &function->reading;
+	const struct reading *reading = function->reading;
 	struct named_instruction best =
 		name_at(reader, function, loop ? loop->header->address : reading->code.entry);
 	if (!loop)
@@ -96,7 +99,7 @@ static struct source_frame frame_of(struct loop_reader *reader, const struct hot
 static struct error *loop_id_of(struct loop_reader *reader, struct hot_function *function,
 				const struct x86_loop *loop, int64_t *id)
 {
-	struct reading *reading = &function->reading;
+	struct reading *reading = function->reading;
 	int64_t *known = &function->loop_ids[loop ? (size_t)(loop - reading->loops.items)
 						  : reading->loops.count];
 	if ((*id = *known))
@@ -125,6 +128,8 @@ static struct error *add_samples(struct db *db, struct reading *reading,
 	if (!step)
 		return NULL;
 	step->samples += sampled->samples;
+	if (!sampled->has_steps)
+		return NULL;
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(db, &rows, sql_steps_of, DB_INT(sampled->instruction->id)));
 	while (db_next(&rows))
@@ -136,7 +141,7 @@ static struct error *add_samples(struct db *db, struct reading *reading,
 static struct error *read_instruction(struct loop_reader *reader, struct hot_function *function,
 				      const struct sampled *sampled)
 {
-	struct reading *reading = &function->reading;
+	struct reading *reading = function->reading;
 	const struct reading_step *step = reading_step_at(reading, sampled->instruction->address);
 	const struct x86_loop *loop =
 		step ? x86_loop_around(&reading->loops, step->code->address) : NULL;
@@ -167,18 +172,31 @@ static struct error *read_instruction(struct loop_reader *reader, struct hot_fun
 	return NULL;
 }
 
+static bool is_worth_reading(const struct naming *naming, const struct named_module *module,
+			     double samples)
+{
+	if (naming->is_one_of_many)
+		return samples >= LEAST_LIVE_FUNCTION_SHARE * naming->samples &&
+		       samples >= FEWEST_SYSTEM_SAMPLES;
+	return samples >= LEAST_FUNCTION_SHARE * naming->samples &&
+	       (samples >= FEWEST_SYSTEM_SAMPLES || !wrapper_is_system_module(module));
+}
+
 static struct error *read_function(struct loop_reader *reader, const struct sampled *first,
 				   const struct sampled *end, uint64_t start, uint64_t stop)
 {
-	CLEANUP(hot_function_clear) struct hot_function function = { .first = first, .end = end };
-	struct reading *reading = &function.reading;
+	struct naming *naming = reader->naming;
 	double samples = 0;
-	for (const struct sampled *each = first; each < end; each++)
+	bool has_steps = false;
+	for (const struct sampled *each = first; each < end; each++) {
 		samples += each->samples;
-	if (start < stop && samples >= LEAST_FUNCTION_SHARE * reader->naming->samples &&
-	    (samples >= FEWEST_SYSTEM_SAMPLES ||
-	     !wrapper_is_system_module(first->instruction->module)))
-		TRY(reading_make(reading, first->binary->elf, start, stop));
+		has_steps |= each->has_steps;
+	}
+	struct reading *reading = &(struct reading){ 0 };
+	if (start < stop && is_worth_reading(naming, first->instruction->module, samples))
+		TRY(kept_readings_get(&naming->readings, first->binary->elf, start, stop, has_steps,
+				      &reading));
+	CLEANUP(hot_function_clear) struct hot_function function = { reading, first, end };
 	TRY_ALLOC(function.loop_ids = calloc(reading->loops.count + 1, sizeof(int64_t)));
 	for (const struct sampled *each = first; each < end; each++)
 		TRY(add_samples(reader->naming->db, reading, each));
@@ -210,7 +228,7 @@ static struct error *list_sampled(struct loop_reader *reader)
 			&reader->sampled,
 			(struct sampled){ instruction,
 					  binary && elf_file_is_x86_64(binary->elf) ? binary : NULL,
-					  db_real(&rows, "samples") }));
+					  db_real(&rows, "samples"), db_int(&rows, "has_steps") }));
 	}
 	vec_sort(&reader->sampled, by_address);
 	return db_rows_error(&rows);
@@ -248,6 +266,9 @@ struct error *hot_loops_read(struct naming *naming)
 				      all[end].instruction->address < stop;)
 			end++;
 		TRY(read_function(&reader, all + first, all + end, start, stop));
+		if (!naming->is_one_of_many)
+			kept_readings_clear(&naming->readings);
 	}
+	kept_readings_sweep(&naming->readings);
 	return store_unread(&reader);
 }

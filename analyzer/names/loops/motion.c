@@ -100,8 +100,8 @@ static bool is_near(struct reading *reading, const struct motion *motion, const 
 		own = pace_first_value(reading, motion->scope, own);
 		other = pace_first_value(reading, motion->scope, other);
 	}
-	return formula_evaluate(formula_add(&reading->algebra, other, -1, own), distance) &&
-	       *distance > -window && *distance < window;
+	return formula_evaluate_distance(own, other, distance) && *distance > -window &&
+	       *distance < window;
 }
 
 static void find_neighbours(struct reading *reading, const struct reading_step *access,

@@ -49,12 +49,15 @@ static struct error *add_fields(struct walk_store *store, const struct walk *wal
 {
 	const struct field *last = NULL;
 	for (int64_t i = 0; layout->size > 0 && i < MIN(bytes, MOST_FIELDS_IN_ACCESS); i++) {
-		const struct field *field =
-			layout_field_at(layout, modulo(offset + i, layout->size));
-		if (field && field != last)
+		int64_t at = modulo(offset + i, layout->size);
+		const struct field_range *range = layout_range_at(layout, at);
+		if (!range)
+			continue;
+		if (TAKE_OR(last, range->field) != range->field)
 			TRY(db_run(store->naming->db, sql_add_walk_field, DB_INT(walk->id),
-				   DB_INT(field->id)));
-		last = field;
+				   DB_INT(range->field->id)));
+		/* On to the last of this field's bytes. */
+		i += MIN(range->width - (at - range->lo) % range->stride, range->hi - at) - 1;
 	}
 	return NULL;
 }

@@ -20,6 +20,7 @@ static const struct round_credit WHILE_CHANGING = { NS_PER_SECOND,
 
 enum {
 	PAUSE_PER_COST = 100,
+	LEISURELY_PAUSE_PER_COST = 500,
 	SHORTEST_PAUSE_NS = 20 * NS_PER_MS,
 	/* While memory is steady, a pause is a part of the recording so far, up to a limit. */
 	AGE_PER_PAUSE = 4,
@@ -42,6 +43,7 @@ struct survey_turn {
 struct survey {
 	struct tasks *tasks;
 	struct node_watch *nodes;
+	uint64_t pause_per_cost;
 	struct owners owners;
 	struct residents residents;
 	VEC(struct survey_turn) turns; /* of this round, the youngest address space first */
@@ -56,10 +58,15 @@ struct error *survey_create(struct tasks *tasks, struct heap *heap, struct node_
 			    struct survey **survey)
 {
 	TRY_ALLOC(*survey = malloc(sizeof(**survey)));
-	**survey = (struct survey){ tasks, nodes };
+	**survey = (struct survey){ tasks, nodes, PAUSE_PER_COST };
 	owners_init(&(*survey)->owners, heap);
 	residents_init(&(*survey)->residents, heap, tasks->spaces->catalog);
 	return NULL;
+}
+
+void survey_slow_down(struct survey *survey)
+{
+	survey->pause_per_cost = LEISURELY_PAUSE_PER_COST;
 }
 
 void survey_free(struct survey *survey)
@@ -183,7 +190,7 @@ struct error *survey_poll(struct survey *survey, uint64_t applied_ns,
 		survey->stored_ns = now;
 		TRY(residents_store(&survey->residents));
 	}
-	uint64_t debt_ns = PAUSE_PER_COST * (clock_thread_cpu_ns() - began_ns);
+	uint64_t debt_ns = survey->pause_per_cost * (clock_thread_cpu_ns() - began_ns);
 	survey->round_debt_ns += debt_ns;
 	survey->paid_ns = MAX(survey->paid_ns, now) + debt_ns;
 	return NULL;

@@ -14,6 +14,8 @@ struct survey;
 MUST_CHECK struct error *survey_create(struct tasks *tasks, struct heap *heap,
 				       struct node_watch *nodes, struct survey **survey);
 void survey_free(struct survey *survey);
+/* For a recording that stays open for hours: it then costs a fifth. */
+void survey_slow_down(struct survey *survey);
 
 /* How the processes' resident memory has changed lately. */
 struct memory_trend {
