@@ -1,8 +1,8 @@
 /*
  * A view is one file, analyzer/present/views/NAME.c, that defines `const struct view view_NAME`.
- * The build lists those files, so a view reaches `report`, its help, every format and the page by
- * itself. It queries what report.h describes, and adds tables and notes to a document. One of its
- * tables is MAIN_TABLE, even if that has no rows. threads.c is a short example.
+ * The build lists those files, so a view reaches `report`, its help, every format, `top` and the
+ * page by itself. It queries what report.h describes, and adds tables and notes to a document. One
+ * of its tables is MAIN_TABLE, even if that has no rows. threads.c is a short example.
  */
 #pragma once
 

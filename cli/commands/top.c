@@ -114,13 +114,20 @@ static _Noreturn void leave_jobs_behind(int status)
 	_exit(status);
 }
 
-static int browse_file(const struct arguments *arguments, struct browser *browser)
+static struct error *open_file(struct browser *browser)
 {
 	const struct report_terms *terms = &browser->terms;
 	browser->title = terms->input;
-	struct error *error = analysis_check_symfs(terms->symfs)
-				      ?: analysis_open_with(terms->input, terms->symfs, NULL, &browser->scene.db)
-				      ?: browser_run(browser);
+	TRY(analysis_check_symfs(terms->symfs));
+	TRY(analysis_open_with(terms->input, terms->symfs, NULL, &browser->scene.db));
+	/* A metric that it lacks would spoil every screen. */
+	AUTO(report_close) struct report *report = NULL;
+	return report_open(browser->scene.db, NULL, terms->metric, &report);
+}
+
+static int browse_file(const struct arguments *arguments, struct browser *browser)
+{
+	struct error *error = open_file(browser) ?: browser_run(browser);
 	int status = message_failure(arguments, error);
 	if (!browser_settle(browser))
 		leave_jobs_behind(status);

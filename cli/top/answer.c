@@ -61,6 +61,16 @@ static struct error *find_object(struct db *db, const struct focus *focus, int64
 			  DB_TEXT(focus->object_label));
 }
 
+/* Where there is no room for both, a live view needs the pattern more than the site. */
+static void prefer_pattern(const struct document *document)
+{
+	const struct table *table = document_table(document, MAIN_TABLE);
+	struct column *pattern = table ? table_column(table, "shown_pattern") : NULL;
+	struct column *site = pattern ? table_column(table, "allocated_in") : NULL;
+	if (site)
+		site->spare = TAKE_OR(pattern->spare, 0);
+}
+
 static struct error *build(const struct scene *scene, const struct report_terms *terms,
 			   const struct question *question, struct answer *answer)
 {
@@ -83,9 +93,13 @@ static struct error *build(const struct scene *scene, const struct report_terms 
 	/* From here on it is only shown. */
 	report->filter.object = focus->object_label ?: filter.object;
 	report->wishes = (struct view_wishes){ question->wants_all_rows ? MOST_SCREEN_ROWS : 0,
-					       .for_screen = true, .symfs = terms->symfs,
+					       .for_screen = true,
+					       .has_keys = true,
+					       .assembly = question->wants_assembly,
+					       .symfs = terms->symfs,
 					       .input = terms->input };
 	TRY(view_build(question->view, report, NULL, &answer->document));
+	prefer_pattern(&answer->document);
 	VEC_FOREACH(table, &answer->document.tables)
 		for (size_t row = 0; row < (*table)->row_count; row++)
 			TRY(mention(scene->db, table_int(*table, row, "object_id"), answer));

@@ -14,7 +14,7 @@ struct report_terms {
 struct question {
 	const struct view *view;
 	struct focus focus;
-	bool wants_all_rows;
+	bool wants_all_rows, wants_assembly;
 };
 
 struct answer {

@@ -112,7 +112,7 @@ static struct error *show_output(struct browser *browser)
 	AUTO(answer_free) struct answer *answer = answer_create();
 	TRY_ALLOC(answer);
 	TRY(program_output_describe(browser->program, &answer->document));
-	bool follows = screen->cursor + 1 >= screen->canvas.marks.list.count;
+	bool follows = !screen->answer || screen->cursor + 1 >= screen->canvas.marks.list.count;
 	TRY(viewport_show(screen, TAKE(answer)));
 	if (follows)
 		viewport_move(screen, PTRDIFF_MAX);

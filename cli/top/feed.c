@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/progress.h"
+#include "base/text.h"
 #include "cli/held_files.h"
 
 enum {
@@ -141,11 +142,10 @@ bool feed_is_spent(const struct feed *feed)
 void feed_describe_delay(const struct feed *feed, char *text, size_t size)
 {
 	pthread_mutex_lock(&progress_mutex);
-	const char *detail = strstr(progress_line, ": reading ");
-	snprintf(text, size, "%s",
-		 !is_late(feed, NS_PER_SECOND) ? ""
-		 : detail		       ? detail + strlen(": ")
-					       : "naming");
+	/* After the step comes what it waits for, or else how far it is. */
+	const char *detail = strstr(progress_line, "): ");
+	detail = detail && !text_ends_with(detail, "%") ? detail + strlen("): ") : "naming";
+	snprintf(text, size, "%s", is_late(feed, NS_PER_SECOND) ? detail : "");
 	pthread_mutex_unlock(&progress_mutex);
 }
 

@@ -14,6 +14,7 @@ static const struct {
 	{ "s > <", "sort by the next column, and by the previous one" },
 	{ "r", "reverse the order" },
 	{ "/", "show only the rows that hold a text" },
+	{ "a", "with annotate: show the assembly too" },
 	{ "p Space", "pause the screen, or go on; sampling continues" },
 	{ "w", "save the seconds that are shown as a capture" },
 	{ "o", "show what a launched program has printed" },
@@ -207,6 +208,12 @@ static struct error *command(struct browser *browser, int key)
 		break;
 	case 'r':
 		reverse(browser->screen);
+		break;
+	case 'a':
+		if (browser->screen->question.view && browser->screen->question.view->reads_code)
+			screen_toggle_assembly(browser->screen);
+		else
+			tell(browser, "a shows assembly in the view annotate; Tab leads there");
 		break;
 	case '/':
 		browser->prompt = PROMPT_SEARCH;

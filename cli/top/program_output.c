@@ -150,13 +150,13 @@ struct error *program_output_describe(struct program_output *output, struct docu
 void program_output_release(struct program_output *output)
 {
 	pthread_mutex_lock(&output->mutex);
+	if (output->kept.count)
+		fwrite(output->kept.items, 1, output->kept.count, stdout);
+	fflush(stdout);
 	if (output->dropped_bytes)
 		message_print(
 			"the first %s of the program's output are left out; to keep it all, write -- sh -c 'COMMAND > FILE'",
 			format_bytes((double)output->dropped_bytes).text);
-	if (output->kept.count)
-		fwrite(output->kept.items, 1, output->kept.count, stdout);
-	fflush(stdout);
 	output->passes_through = true;
 	pthread_mutex_unlock(&output->mutex);
 }

@@ -42,6 +42,7 @@ struct error *screen_push(struct screen **top, const struct view *view, const ch
 	struct screen *outer = *top, *screen = calloc(1, sizeof(*screen));
 	TRY_ALLOC(screen);
 	*screen = (struct screen){ outer, .question.view = view, .serial = ++last_serial };
+	screen->question.wants_assembly = outer && outer->question.wants_assembly;
 	*top = screen;
 	TRY_ALLOC(!name || (screen->name = strdup(name)));
 	return outer ? focus_copy(&outer->question.focus, &screen->question.focus) : NULL;
@@ -72,6 +73,14 @@ void screen_turn_tab(struct screen *screen, int step)
 	screen->serial = ++last_serial;
 	screen->arrangement = (struct arrangement){ 0 };
 	screen->cursor = screen->first_line = 0;
+	screen->was_moved = false;
+}
+
+void screen_toggle_assembly(struct screen *screen)
+{
+	screen->question.wants_assembly = !screen->question.wants_assembly;
+	screen->was_moved = false;
+	screen->serial = ++last_serial;
 }
 
 static char *text_of(struct db_value value)

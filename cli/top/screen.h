@@ -14,6 +14,7 @@ struct screen {
 	struct arrangement arrangement;
 	struct canvas canvas;
 	size_t cursor;	      /* a mark of the canvas, if that has any */
+	bool was_moved;	      /* else the cursor is on the hottest row */
 	size_t first_line;    /* that is visible */
 	struct terminal look; /* as it was last painted */
 	size_t height;
@@ -30,6 +31,7 @@ void screen_pop(struct screen **screen);
 /* Goes into the row under the cursor, or on to the next view of the same thing. */
 MUST_CHECK struct error *screen_enter(struct screen **screen);
 void screen_turn_tab(struct screen *screen, int step);
+void screen_toggle_assembly(struct screen *screen);
 
 /* The row under the cursor, or NULL. */
 static inline const struct row_mark *screen_row(const struct screen *screen)

@@ -35,7 +35,7 @@ static struct error *paint(struct screen *screen)
 struct error *viewport_paint(struct screen *screen, struct terminal look, size_t height)
 {
 	const struct row_mark *mark = screen_row(screen);
-	bool keeps_in_sight = mark && screen->cursor && is_visible(screen, mark);
+	bool keeps_in_sight = mark && screen->was_moved && is_visible(screen, mark);
 	screen->look = look;
 	screen->height = height;
 	if (!screen->answer)
@@ -105,15 +105,30 @@ static void follow(struct screen *screen, struct answer_row old)
 	}
 }
 
+static void choose_hottest(struct screen *screen)
+{
+	const char *key = screen->answer->document.csv_table ?: MAIN_TABLE;
+	double most = -1;
+	VEC_FOREACH(mark, &screen->canvas.marks.list) {
+		double share = table_real(mark->table, mark->row, "share");
+		if (text_equal(mark->table->key, key) && share > most) {
+			most = share;
+			screen->cursor = (size_t)(mark - screen->canvas.marks.list.items);
+		}
+	}
+}
+
 struct error *viewport_show(struct screen *screen, struct answer *answer)
 {
-	const struct row_mark *mark = screen->cursor ? screen_row(screen) : NULL;
-	bool keeps_in_sight = mark && is_visible(screen, mark);
+	const struct row_mark *mark = screen_row(screen);
+	bool keeps_in_sight = !screen->was_moved || (mark && is_visible(screen, mark));
 	AUTO(answer_free) struct answer *old_answer = TAKE_OR(screen->answer, answer);
 	CLEANUP(canvas_clear) struct canvas old = screen->canvas;
 	screen->canvas = (struct canvas){ 0 };
 	TRY(paint(screen));
-	if (mark)
+	if (!screen->was_moved && !*screen->arrangement.sort_key)
+		choose_hottest(screen);
+	else if (screen->was_moved && mark)
 		follow(screen, (struct answer_row){ old_answer, mark });
 	if (keeps_in_sight && screen_row(screen))
 		reveal(screen, screen_row(screen));
@@ -145,6 +160,7 @@ static bool step_up(struct screen *screen)
 
 void viewport_move(struct screen *screen, ptrdiff_t steps)
 {
+	screen->was_moved = true;
 	for (; steps > 0 && step_down(screen);)
 		steps--;
 	for (; steps < 0 && step_up(screen);)
@@ -154,6 +170,7 @@ void viewport_move(struct screen *screen, ptrdiff_t steps)
 void viewport_go_to_start(struct screen *screen)
 {
 	screen->cursor = screen->first_line = 0;
+	screen->was_moved = false;
 }
 
 void viewport_sort(struct screen *screen, int step)

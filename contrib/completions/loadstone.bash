@@ -31,12 +31,12 @@ _loadstone() {
 		report:-s | report:--sort) words='sym srcline symbol_daddr type mem pid tid' ;;
 		*:--top) words=all ;;
 		diff:--by) words='object type field' ;;
-		record:--call-graph) words='fp dwarf' ;;
+		record:--call-graph | top:--call-graph) words='fp dwarf' ;;
 		try:--fix) words='huge-pages align interleave bind= keep-freed' ;;
 		export:--format) words='pprof folded csv jsonl' ;;
 		export:--table) words='samples sums' ;;
 		*:--format) words='table json csv' ;;
-		record:-p | record:--pid) words=$(cd /proc && echo [0-9]*) ;;
+		record:-p | record:--pid | top:-p | top:--pid) words=$(cd /proc && echo [0-9]*) ;;
 		*:-*) ;;
 		report:*) words=$(_loadstone_listed Views "$program" report) ;;
 		sql:*) words=$(_loadstone_listed Queries "$program" sql) ;;

@@ -3,9 +3,9 @@
 
     tests/bench/run.py [PART...]
 
-The parts are overhead, volume, scale, rings, attach, heap, names and fixes; all by default. It
-needs a build in build/ (or LOADSTONE_BUILD), perf, heaptrack, 4 GB of disk and an otherwise idle
-machine.
+The parts are overhead, volume, scale, rings, attach, heap, names, fixes and top; all by default.
+It needs a build in build/ (or LOADSTONE_BUILD), perf, heaptrack, redis, tmux, 4 GB of disk and an
+otherwise idle machine.
 """
 
 import os
@@ -16,6 +16,7 @@ from collections.abc import Callable
 import attach
 import fixes
 import heap
+import live
 import names
 import overhead
 import volume
@@ -30,6 +31,7 @@ PARTS: dict[str, Callable[[], list[Figure]]] = {
     "heap": heap.measure,
     "names": names.measure,
     "fixes": fixes.measure,
+    "top": live.measure,
 }
 
 

@@ -119,7 +119,7 @@ def test_keys_without_a_view_get_a_query_that_runs(capture):
 @pytest.mark.parametrize("line, answer", [
     ("script -F ip,addr", "export --format csv"),
     ("stat -e cycles true", "does not count"),
-    ("top", "no live view"),
+    ("report --tui", "loadstone top -i"),
     ("list", "loadstone doctor"),
     ("mem", "needs record or report"),
     ("sharing", "loadstone report sharing"),

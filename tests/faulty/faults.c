@@ -152,6 +152,11 @@ WRAP(long, get_mempolicy, (int *a, void *b, long c, void *d, unsigned e), (a, b,
 WRAP(int, flock, (int a, int b), (a, b), ENOLCK, -1)
 WRAP(int, memfd_create, (const char *a, unsigned b), (a, b), EMFILE, -1)
 WRAP(int, madvise, (void *a, size_t b, int c), (a, b, c), EINVAL, -1)
+WRAP(int, eventfd, (unsigned a, int b), (a, b), EMFILE, -1)
+WRAP(int, posix_openpt, (int a), (a), EMFILE, -1)
+WRAP(FILE *, open_memstream, (char **a, size_t *b), (a, b), ENOMEM, NULL)
+WRAP(int, ppoll, (struct pollfd *a, nfds_t b, const struct timespec *c, const sigset_t *d),
+     (a, b, c, d), ENOMEM, -1)
 WRAP(int, poll, (struct pollfd *a, nfds_t b, int c), (a, b, c), ENOMEM, -1)
 WRAP(ssize_t, send, (int a, const void *b, size_t c, int d), (a, b, c, d), ENOBUFS, -1)
 WRAP(ssize_t, getrandom, (void *a, size_t b, unsigned c), (a, b, c), ENOSYS, -1)
@@ -189,6 +194,7 @@ STARVE(void *, sqlite3_aggregate_context, (sqlite3_context *a, int b), (a, b))
 STARVE(int, sqlite3_create_function, (sqlite3 *a, const char *b, int c, int d, void *e, void *f,
        void *g, void *h), (a, b, c, d, e, f, g, h))
 STARVE(sqlite3_str *, sqlite3_str_new, (sqlite3 *a), (a))
+STARVE(int, sqlite3_backup_step, (sqlite3_backup *a, int b), (a, b))
 STARVE(int, sqlite3_wal_checkpoint, (sqlite3 *a, const char *b), (a, b))
 /* clang-format on */
 /* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses) */

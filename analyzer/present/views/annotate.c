@@ -123,7 +123,8 @@ static struct error *build(struct report *report, const char *operand, struct do
 			      " source, build it with -g, or install its debug package and run"
 			      " `loadstone analyze`."));
 	else if (!instructions)
-		TRY(notes_add(&document->notes, "--asm adds the assembly."));
+		TRY(notes_add(&document->notes, "%s adds the assembly.",
+			      report->wishes.has_keys ? "The key a" : "--asm"));
 	return describe(whole, lacks_lines ? instructions : lines);
 }
 
