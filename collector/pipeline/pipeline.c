@@ -3,11 +3,8 @@
 #include <assert.h>
 
 #include "base/number.h"
-#include "collector/perf/order.h"
-#include "collector/pipeline/time_account.h"
-#include "collector/process/heap_link.h"
+#include "collector/pipeline/pipeline_state.h"
 #include "collector/process/kernel/kernel_names.h"
-#include "collector/process/place.h"
 #include "collector/process/title.h"
 #include "collector/recover/kernel_access.h"
 #include "collector/resolve/touches.h"
@@ -15,39 +12,9 @@
 enum {
 	/* Bounds our memory when nobody flushes, as in a perf.data file without rounds. */
 	MOST_WAITING_BYTES = 64 << 20,
-	/* Rewriting the totals of every allocation site costs more than a plain checkpoint. */
-	HEAP_CHECKPOINT_NS = NS_PER_SECOND,
 	/* Binaries are held open, since a container's cannot be had once its processes are gone. */
 	LEAST_OPEN_MODULES = 512,
 	MOST_OPEN_MODULES = 8192,
-	/* With a window: loops change their ways, and processes that come and go bring new ids. */
-	TURNS_PER_STEP_TALLY = 4,
-	MOST_NEW_IDS = 100000,
-};
-
-struct pipeline {
-	struct pipeline_options options;
-	struct pipeline_totals totals;
-	struct imported_maps imported_maps;
-	uint64_t pushed_ns, end_ns, heap_checkpoint_ns;
-	uint64_t turns, old_ids; /* with a window */
-	bool flushing; /* the inspector may push during a flush, which must not start another */
-
-	/* The stages, each of which uses only those below it. */
-	struct order order;
-	struct known_events events;
-	struct time_account account;
-	struct decoder *decoder;
-	struct resolver *resolver;
-	struct survey *survey; /* NULL unless the processes run here */
-	struct side_band side_band;
-	struct tasks tasks;
-	struct spaces spaces;
-	struct recording_row recording;
-	struct catalog *catalog;
-	struct writer *writer;
-
-	uint8_t trimmed[UINT16_MAX]; /* a record on its way into `order` */
 };
 
 struct error *pipeline_create(const struct pipeline_options *options, struct pipeline **out)
@@ -157,8 +124,7 @@ const struct pipeline_totals *pipeline_totals(const struct pipeline *pipeline)
 	return &pipeline->totals;
 }
 
-/* Ends a batch with the totals as of its last row, so that the file is consistent at any time. */
-static struct error *store_totals(struct pipeline *pipeline, bool complete)
+struct error *pipeline_store_totals(struct pipeline *pipeline, bool complete)
 {
 	TRY(resolver_flush(pipeline->resolver));
 	TRY(tasks_store_counts(&pipeline->tasks));
@@ -168,9 +134,9 @@ static struct error *store_totals(struct pipeline *pipeline, bool complete)
 					  complete);
 }
 
-static struct error *submit(struct pipeline *pipeline)
+struct error *pipeline_submit(struct pipeline *pipeline)
 {
-	TRY(store_totals(pipeline, false));
+	TRY(pipeline_store_totals(pipeline, false));
 	return writer_submit(pipeline->writer);
 }
 
@@ -275,7 +241,7 @@ static struct error *apply_oldest(struct pipeline *pipeline, uint64_t time_ns, s
 	       (record = order_take(&pipeline->order, time_ns))) {
 		error = apply(pipeline, record);
 		if (!error && writer_batch_is_full(pipeline->writer))
-			error = submit(pipeline);
+			error = pipeline_submit(pipeline);
 	}
 	pipeline->flushing = false;
 	pipeline->totals.tasks = pipeline->tasks.totals.seen;
@@ -328,7 +294,7 @@ struct error *pipeline_push(struct pipeline *pipeline, const void *records, size
 	return NULL;
 }
 
-static struct error *turn_window(struct pipeline *pipeline, uint64_t time_ns)
+struct error *pipeline_turn_window(struct pipeline *pipeline, uint64_t time_ns)
 {
 	uint64_t start_ns = catalog_start_ns(pipeline->catalog);
 	return window_turn(pipeline->options.window, pipeline->writer, &pipeline->spaces.modules,
@@ -343,136 +309,8 @@ struct error *pipeline_finish(struct pipeline *pipeline, bool complete)
 			     pipeline->totals.samples, notes));
 	TRY(resolver_finish(pipeline->resolver, notes));
 	TRY(known_events_finish(&pipeline->events));
-	TRY(store_totals(pipeline, complete));
+	TRY(pipeline_store_totals(pipeline, complete));
 	if (pipeline->options.window)
-		TRY(turn_window(pipeline, pipeline->end_ns));
+		TRY(pipeline_turn_window(pipeline, pipeline->end_ns));
 	return writer_finish(pipeline->writer);
-}
-
-struct error *pipeline_start(struct pipeline *pipeline)
-{
-	assert(pipeline->options.inspector.now_ns);
-	struct heap *heap = pipeline->options.heap;
-	catalog_note_time(pipeline->catalog, inspector_now_ns(&pipeline->options.inspector));
-	pipeline->side_band.own_pid = getpid();
-	if (pipeline->options.is_host_wide)
-		pipeline->side_band.coverage = COVERAGE_ALL;
-	if (pipeline->options.filter.tids)
-		TRY(cpu_meter_choose_threads(&pipeline->account.meter, &pipeline->tasks,
-					     pipeline->options.filter.tids));
-	return heap ? heap_link_connect(heap, &pipeline->tasks) : NULL;
-}
-
-struct error *pipeline_load_kernel_names(struct pipeline *pipeline)
-{
-	return kernel_names_load(pipeline->spaces.kernel_names);
-}
-
-struct error *pipeline_adopt_held(struct pipeline *pipeline, pid_t pid, enum coverage coverage)
-{
-	pipeline->side_band.coverage = coverage;
-	TRY(cpu_meter_adopt(&pipeline->account.meter, &pipeline->tasks, pid));
-	return adopt_held_process(&pipeline->side_band, pid);
-}
-
-struct error *pipeline_adopt_running(struct pipeline *pipeline, pid_t pid, enum coverage coverage)
-{
-	pipeline->side_band.coverage = coverage;
-	if (pipeline_knows_process(pipeline, pid))
-		return NULL;
-	TRY(cpu_meter_adopt(&pipeline->account.meter, &pipeline->tasks, pid));
-	pipeline->flushing = true;
-	struct error *error = adopt_running_process(&pipeline->side_band, pid, 0);
-	pipeline->flushing = false;
-	struct process *process = tasks_process(&pipeline->tasks, pid);
-	if (process)
-		process->is_in_cgroup = true;
-	pipeline->totals.tasks = pipeline->tasks.totals.seen;
-	return error;
-}
-
-bool pipeline_knows_process(struct pipeline *pipeline, pid_t pid)
-{
-	return tasks_process(&pipeline->tasks, pid) ||
-	       tasks_find(&pipeline->tasks, pid, STILL_ALIVE);
-}
-
-void pipeline_suspect_loss(struct pipeline *pipeline, uint64_t since_ns)
-{
-	spaces_suspect_loss(&pipeline->spaces, since_ns);
-}
-
-void pipeline_set_losses(struct pipeline *pipeline, uint64_t samples, uint64_t others)
-{
-	if (!pipeline_has_enough(pipeline))
-		totals_set_losses(&pipeline->totals, samples, others);
-}
-
-void pipeline_set_event_time(struct pipeline *pipeline, size_t index, struct event_time time)
-{
-	assert(index < pipeline->events.list.count);
-	pipeline->events.list.items[index]->time = time;
-}
-
-struct error *pipeline_survey(struct pipeline *pipeline, uint64_t applied_ns, bool is_last)
-{
-	assert(pipeline->survey && !pipeline->flushing);
-	pipeline->flushing = true;
-	struct error *error =
-		is_last ? survey_finish(pipeline->survey, applied_ns)
-			: survey_poll(pipeline->survey, applied_ns, &pipeline->account.meter.trend);
-	pipeline->flushing = false;
-	return error;
-}
-
-struct error *pipeline_checkpoint(struct pipeline *pipeline)
-{
-	struct heap *heap = pipeline->options.heap;
-	pipeline->end_ns = inspector_now_ns(&pipeline->options.inspector);
-	if (heap && pipeline->end_ns - pipeline->heap_checkpoint_ns >= HEAP_CHECKPOINT_NS) {
-		pipeline->heap_checkpoint_ns = pipeline->end_ns;
-		TRY(heap_checkpoint(heap));
-	}
-	return submit(pipeline);
-}
-
-struct error *pipeline_turn(struct pipeline *pipeline, uint64_t applied_ns)
-{
-	if (pipeline->options.heap)
-		TRY(heap_checkpoint(pipeline->options.heap));
-	TRY(jit_names_store_known(pipeline->spaces.jit));
-	TRY(resolver_store_steps(pipeline->resolver,
-				 ++pipeline->turns % TURNS_PER_STEP_TALLY == 0));
-	TRY(cpu_meter_read(&pipeline->account.meter, &pipeline->tasks));
-	TRY(store_totals(pipeline, false));
-	TRY(turn_window(pipeline, applied_ns));
-	if (catalog_id_count(pipeline->catalog) - pipeline->old_ids < MOST_NEW_IDS)
-		return NULL;
-	pipeline->old_ids = catalog_id_count(pipeline->catalog);
-	catalog_forget_code(pipeline->catalog);
-	place_clear(&pipeline->spaces);
-	return window_drop_unused_ids(pipeline->writer);
-}
-
-struct error *pipeline_stop_clock(struct pipeline *pipeline)
-{
-	return cpu_meter_stop(&pipeline->account.meter, &pipeline->tasks);
-}
-
-struct error *pipeline_take_census(struct pipeline *pipeline, uint64_t end_ns, uint64_t counted_ns,
-				   struct task_census *census)
-{
-	pipeline->end_ns = end_ns;
-	pipeline->account.counted_ns = counted_ns;
-	uint64_t cpu_ns = time_account_cpu_ns(&pipeline->account);
-	*census = tasks_take_census(&pipeline->tasks, end_ns, pipeline->totals.samples,
-				    counted_ns ? cpu_ns : 0);
-	return recording_row_store_cpu_time(
-		&pipeline->recording, cpu_ns,
-		counted_ns && pipeline->tasks.period_ns ? &census->unsampled_cpu_ns : NULL);
-}
-
-struct error *pipeline_open_modules(const struct pipeline *pipeline, open_modules *list)
-{
-	return modules_list_open(&pipeline->spaces.modules, list);
 }
