@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "cli/message.h"
+#include "cli/top/drawing.h"
 #include "cli/top/keys.h"
 #include "cli/top/save.h"
 #include "cli/top/status.h"
@@ -163,7 +164,7 @@ static struct error *wait_for_event(struct browser *browser, int signals, const 
 static struct error *browse(struct browser *browser, int signals, const sigset_t *mask)
 {
 	TRY(screen_push(&browser->screen, screen_tab(0), NULL));
-	TRY(viewport_paint(browser->screen, display_look(), display_height()));
+	TRY(viewport_paint(browser->screen, drawing_look(), drawing_height()));
 	for (;;) {
 		TRY(take_keys(browser));
 		/* A save that was asked for is still made. */
@@ -186,6 +187,7 @@ struct error *browser_run(struct browser *browser)
 	if (signals < 0)
 		return error_errno(errno, "cannot wait for signals");
 	TRY(display_open());
+	drawing_start();
 	struct error *error = browse(browser, signals, &mask);
 	display_close();
 	sigprocmask(SIG_SETMASK, &mask, NULL);

@@ -1,31 +1,22 @@
 #include "cli/top/display.h"
 
 #include <curses.h>
-#include <fcntl.h>
-#include <langinfo.h>
 #include <locale.h>
 #include <signal.h>
+#include <stdint.h>
+#include <term.h>
 
+#include "base/cleanup.h"
 #include "base/number.h"
-#include "base/text.h"
-
-/* As in term.h, whose macros would take common words such as `lines` and `columns`. */
-int setupterm(const char *name, int fd, int *problem);
 
 enum {
-	HEAD_LINES = 2,
-	FOOT_LINES = 1,
-	LEAST_COLUMNS = 20,
-	ESCAPE_DELAY_MS = 25,
+	ESCAPE_DELAY_MS = 25
 };
-
-#define CRUMB_GAP " > "
 
 static const int crashes[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT };
 static struct sigaction crash_actions[COUNT_OF(crashes)];
 static SCREEN *curses;
 static FILE *keyboard;
-static attr_t inks[INK_COUNT] = { [INK_BOLD] = A_BOLD, [INK_DIM] = A_DIM };
 
 struct error *display_check(void)
 {
@@ -39,7 +30,11 @@ struct error *display_check(void)
 			"top needs a terminal to read keys from, and its input is not one");
 	setlocale(LC_CTYPE, "");
 	int problem;
-	if (setupterm(NULL, STDOUT_FILENO, &problem) == ERR || !tigetstr("cup"))
+	bool is_known = setupterm(NULL, STDOUT_FILENO, &problem) == OK;
+	bool can_draw = is_known && cursor_address;
+	if (is_known)
+		del_curterm(cur_term);
+	if (!can_draw)
 		return error_new(
 			"top cannot draw on a terminal of type '%s'; set TERM to one such as xterm, or use 'loadstone report'",
 			getenv("TERM") ?: "");
@@ -62,20 +57,6 @@ static void give_back_and_crash(int number, siginfo_t *info, void *context)
 		raise(number);
 }
 
-static void choose_inks(void)
-{
-	static const short colours[INK_COUNT] = { [INK_WARNING] = COLOR_YELLOW,
-						  [INK_HOT] = COLOR_RED,
-						  [INK_WARM] = COLOR_YELLOW,
-						  [INK_COOL] = COLOR_CYAN };
-	if (!terminal_wants_colour() || !has_colors() || start_color() == ERR)
-		return;
-	short background = use_default_colors() == OK ? -1 : COLOR_BLACK;
-	for (short ink = 0; ink < INK_COUNT; ink++)
-		if (colours[ink] && init_pair(ink, colours[ink], background) == OK)
-			inks[ink] = COLOR_PAIR(ink);
-}
-
 struct error *display_open(void)
 {
 	/* With these set, ncurses would ignore the real size and every change of it. */
@@ -91,7 +72,6 @@ struct error *display_open(void)
 	keypad(stdscr, true);
 	nodelay(stdscr, true);
 	set_escdelay(ESCAPE_DELAY_MS);
-	choose_inks();
 	return NULL;
 }
 
@@ -132,154 +112,4 @@ int display_read_key(void)
 		if (key == names[i][0])
 			return names[i][1];
 	return key > UINT8_MAX ? PRESSED_OTHER : key;
-}
-
-static bool is_ascii(void)
-{
-	return !text_equal(nl_langinfo(CODESET), "UTF-8");
-}
-
-struct terminal display_look(void)
-{
-	return (struct terminal){ .width = (size_t)MAX(COLS, LEAST_COLUMNS), .ascii = is_ascii() };
-}
-
-size_t display_height(void)
-{
-	return (size_t)MAX(LINES - HEAD_LINES - FOOT_LINES, 1);
-}
-
-/* Writes printable text and tabs at the cursor, as far as the line goes. False if it is full. */
-static bool put(const char *text, size_t bytes)
-{
-	int line = getcury(stdscr);
-	bool ascii = is_ascii();
-	for (const char *end = text + bytes; text < end;) {
-		size_t length = character_length(text);
-		size_t width = ascii ? 1 : character_width(text);
-		if (getcurx(stdscr) + (int)width > COLS)
-			return false;
-		bool is_added =
-			ascii && length > 1 ? addch('?') == OK : addnstr(text, (int)length) == OK;
-		if (!is_added || getcury(stdscr) != line)
-			return false;
-		text += length;
-	}
-	return true;
-}
-
-/* Our own words, which may quote a name. */
-static void put_words(int line, int column, const char *words)
-{
-	AUTO_FREE char *text = strdup(words);
-	if (!text || move(line, column) == ERR)
-		return;
-	text_make_printable(text);
-	put(text, strlen(text));
-}
-
-static void draw_line(int line, const char *text, bool is_chosen)
-{
-	attrset(is_chosen ? A_REVERSE : A_NORMAL);
-	mvhline(line, 0, ' ' | (is_chosen ? A_REVERSE : A_NORMAL), COLS);
-	for (size_t bytes; put(text, bytes = strcspn(text, SCREEN_INK)) && text[bytes];
-	     text += bytes + 2)
-		attrset(is_chosen ? A_REVERSE : inks[text[bytes + 1] - '0']);
-	/* For terminals that cannot reverse, and for those who read the screen by other means. */
-	if (is_chosen && (mvinch(line, 0) & A_CHARTEXT) == ' ')
-		addch('>' | A_REVERSE);
-}
-
-/* The names of the screens up to this one, without those that have no room. */
-static char *trail(const struct screen *screen, const char *title, size_t width)
-{
-	AUTO_FREE char *names = strdup("");
-	for (; names && screen; screen = screen->outer) {
-		if (!screen->name)
-			continue;
-		char *longer = text_format(CRUMB_GAP "%s%s", screen->name, names);
-		free(names);
-		names = longer;
-	}
-	if (!names)
-		return NULL;
-	size_t room = width - MIN(width, width_of(names));
-	return text_format("%.*s%s", (int)bytes_within(title, room), title, names);
-}
-
-static void draw_heading(const struct screen *screen, const struct frame_texts *texts)
-{
-	attrset(A_REVERSE | A_BOLD);
-	mvhline(0, 0, ' ' | A_REVERSE, COLS);
-	int state_at = MAX(COLS - (int)width_of(texts->state) - 1, COLS / 3);
-	AUTO_FREE char *title = trail(screen, texts->title, (size_t)MAX(state_at - 3, 0));
-	put_words(0, 1, title ?: "");
-	attrset(A_REVERSE);
-	put_words(0, state_at - 1, " ");
-	put_words(0, state_at, texts->state);
-}
-
-static void draw_tabs(const struct view *present)
-{
-	size_t first = 0;
-	int used = 0;
-	/* The tabs scroll, so that the present one and the next are in sight. */
-	for (size_t i = 0; screen_tab(i) && (i < 2 || screen_tab(i - 2) != present); i++)
-		for (used += (int)strlen(screen_tab(i)->name) + 2;
-		     used > COLS - 2 && screen_tab(first) != present; first++)
-			used -= (int)strlen(screen_tab(first)->name) + 2;
-	move(1, 0);
-	for (const struct view *view; (view = screen_tab(first)); first++) {
-		attrset(view == present ? A_BOLD : A_DIM);
-		if (view != present && getcurx(stdscr) + (int)strlen(view->name) + 4 > COLS) {
-			put(" >", 2);
-			return;
-		}
-		if (!put(view == present ? "[" : " ", 1) || !put(view->name, strlen(view->name)) ||
-		    !put(view == present ? "]" : " ", 1))
-			return;
-	}
-}
-
-/* The line with the column titles of the table that the screen starts in; else its first line. */
-static size_t top_line(const struct screen *screen)
-{
-	const struct row_mark *before = NULL, *chosen = screen_row(screen);
-	VEC_FOREACH(mark, &screen->canvas.marks.list) {
-		if (mark->start > screen->first_line)
-			break;
-		before = mark;
-	}
-	bool is_inside = before && before != chosen && before->end > screen->first_line &&
-			 before->has_titles;
-	return is_inside ? before->titles : screen->first_line;
-}
-
-void display_draw(const struct screen *screen, const struct frame_texts *texts)
-{
-	erase();
-	const struct row_mark *chosen = screen_row(screen);
-	for (size_t i = 0; i < display_height() && (int)i + HEAD_LINES < LINES; i++) {
-		size_t line = i ? screen->first_line + i : top_line(screen);
-		if (line < screen->canvas.lines.count)
-			draw_line((int)i + HEAD_LINES, screen->canvas.lines.items[line],
-				  chosen && line == chosen->start);
-	}
-	draw_heading(screen, texts);
-	if (screen->question.view && LINES > 1)
-		draw_tabs(screen->question.view);
-	attrset(texts->is_alert ? inks[INK_WARNING] | A_BOLD : texts->is_prompt ? A_BOLD : A_DIM);
-	/* What is being typed is at the end. */
-	const char *foot = texts->foot;
-	while (texts->is_prompt && *foot && (int)width_of(foot) >= COLS)
-		foot += character_length(foot);
-	mvhline(LINES - 1, 0, ' ', COLS);
-	put_words(LINES - 1, 0, foot);
-	curs_set(texts->is_prompt);
-	refresh();
-}
-
-void display_wipe(void)
-{
-	clearok(curscr, true);
 }

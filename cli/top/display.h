@@ -1,7 +1,7 @@
-/* The user's terminal, through ncurses: a heading, the tabs, a screen and a line at the foot. */
+/* The user's terminal, which ncurses takes over and gives back, and its keys. */
 #pragma once
 
-#include "cli/top/screen.h"
+#include "base/error.h"
 
 /* Beside the bytes of characters, which come one by one. */
 enum named_key {
@@ -25,12 +25,6 @@ enum named_key {
 	PRESSED_OTHER, /* or the size has changed */
 };
 
-struct frame_texts {
-	const char *title, *state; /* at the left and the right of the heading */
-	const char *foot;
-	bool is_prompt, is_alert; /* the foot is */
-};
-
 /* Before any thread, and before a program is launched: says why there can be no display. */
 MUST_CHECK struct error *display_check(void);
 /* From now on even a crash gives the terminal back as it was. */
@@ -40,10 +34,3 @@ void display_close(void);
 int display_fd(void);
 /* Never waits. */
 int display_read_key(void);
-
-struct terminal display_look(void);
-/* The lines that a screen has. */
-size_t display_height(void);
-void display_draw(const struct screen *screen, const struct frame_texts *texts);
-/* The next drawing trusts nothing that is there. */
-void display_wipe(void);

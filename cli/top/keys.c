@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "cli/top/drawing.h"
 #include "cli/top/viewport.h"
 
 static const struct {
@@ -52,7 +53,7 @@ static struct error *toggle_aside(struct browser *browser, const char *name, boo
 	if (!*is_open)
 		return NULL;
 	TRY(screen_push(&browser->screen, NULL, name));
-	return viewport_paint(browser->screen, display_look(), display_height());
+	return viewport_paint(browser->screen, drawing_look(), drawing_height());
 }
 
 static struct error *list_keys(struct browser *browser)
@@ -231,7 +232,7 @@ static struct error *command(struct browser *browser, int key)
 	case PRESSED_F1:
 		return list_keys(browser);
 	case PRESSED_CTRL_L:
-		display_wipe();
+		drawing_wipe();
 		break;
 	case 'q':
 	case 'Q':
@@ -257,5 +258,5 @@ struct error *keys_press(struct browser *browser, int key)
 		return NULL;
 	else
 		TRY(command(browser, key));
-	return viewport_paint(browser->screen, display_look(), display_height());
+	return viewport_paint(browser->screen, drawing_look(), drawing_height());
 }

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
-#include "cli/top/display.h"
+#include "cli/top/drawing.h"
 #include "cli/top/viewport.h"
 
 enum {
@@ -71,7 +71,7 @@ void status_draw(const struct browser *browser)
 		snprintf(foot, sizeof(foot), "%s", browser->message);
 	else
 		describe_arrangement(screen, foot, sizeof(foot));
-	display_draw(screen, &(struct frame_texts){
+	drawing_show(screen, &(struct frame_texts){
 				     browser->title, state, *foot ? foot : usual_foot(browser),
 				     .is_prompt = browser->prompt,
 				     .is_alert = !browser->prompt && *browser->message });

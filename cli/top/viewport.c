@@ -125,11 +125,13 @@ struct error *viewport_show(struct screen *screen, struct answer *answer)
 	AUTO(answer_free) struct answer *old_answer = TAKE_OR(screen->answer, answer);
 	CLEANUP(canvas_clear) struct canvas old = screen->canvas;
 	screen->canvas = (struct canvas){ 0 };
+	size_t old_cursor = screen->cursor;
 	TRY(paint(screen));
 	if (!screen->was_moved && !*screen->arrangement.sort_key)
 		choose_hottest(screen);
 	else if (screen->was_moved && mark)
-		follow(screen, (struct answer_row){ old_answer, mark });
+		follow(screen,
+		       (struct answer_row){ old_answer, &old.marks.list.items[old_cursor] });
 	if (keeps_in_sight && screen_row(screen))
 		reveal(screen, screen_row(screen));
 	return NULL;

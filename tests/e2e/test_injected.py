@@ -17,6 +17,7 @@ from pathlib import Path
 import pytest
 from harness import (BUILD, LOADSTONE, ROOT, Capture, is_sanitized, record, run, started, tool,
                      workload)
+from tmux import top
 
 SEED = int(os.environ.get("FAULT_SEED", random.randrange(10**9)))
 TRIES = int(os.environ.get("FAULT_SWEEP", 20))
@@ -119,6 +120,27 @@ def test_each_failure_is_survived(name, capture, target):
         except (AssertionError, subprocess.TimeoutExpired) as failure:
             failures.append(f"FAULT_SEED={SEED} FAULT_AT={at}: {failure}")
     assert not failures, "\n".join(failures)
+
+
+def watch_failing(at):
+    """Goes through the screens of `top` with one failure. Gives the number of stacks."""
+    with top("--duration", 0.1, "--", workload("two_phases"), program=BUILD / "loadstone-faulty",
+             env={"FAULT_AT": at, "FAULT_LOG": "log"}) as pane:
+        for keys, sign in [([], "ended"), (["Enter"], "ended"),
+                           (["s", "/", "a", "Enter", "?"], "> keys"), (["w", "Enter"], "saved")]:
+            pane.press(*keys, "C-l")
+            pane.wait(f"{sign}|modes")
+        status = pane.quit()
+        said = pane.screen("-J", "-S", "-200")
+        assert status == 0 or status == 125 and "loadstone: " in said, f"FAULT_AT={at}: {said}"
+    assert not list(Path().glob("*.tmp*"))
+    return int(Path("log").read_text())
+
+
+def test_top_gives_the_terminal_back_after_each_failure():
+    points = range(1, watch_failing(0) + 1)
+    for at in random.Random(f"{SEED} top").sample(points, min(len(points), TRIES // 4)):
+        watch_failing(at)
 
 
 @pytest.mark.parametrize("name", ["report", "merge"])

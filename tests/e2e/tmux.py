@@ -60,7 +60,8 @@ class Pane:
         assert modes == "kept"
         flags = "#{alternate_on} #{cursor_flag} #{keypad_cursor_flag}"
         assert self.tmux("display", "-p", flags).split() == ["0", "1", "0"]
-        assert "Sanitizer" not in self.screen("-S", "-200")
+        history = self.screen("-S", "-200")
+        assert "Sanitizer" not in history, history
         return int(status)
 
     def quit(self):
