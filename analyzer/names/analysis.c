@@ -10,7 +10,7 @@
 #include "schema/rollup.h"
 
 enum {
-	MOST_IDLE_BINARIES = 200,
+	MOST_IDLE_BINARIES = 64,
 	MOST_IDLE_FILE_BYTES = 1 << 30,
 };
 
@@ -96,7 +96,7 @@ static bool holds_too_much(const struct naming *naming)
 {
 	int64_t idle = 0, idle_bytes = 0;
 	MAP_FOREACH(struct named_module, module, &naming->modules) {
-		if (!module->binary || module->samples)
+		if (!module->binary || module->is_present)
 			continue;
 		idle++;
 		idle_bytes += module->size;

@@ -54,6 +54,12 @@ struct error *modules_load(struct naming *naming)
 {
 	struct utsname host = { 0 };
 	uname(&host);
+	/* Those of an earlier analysis may have no part in this one. */
+	MAP_FOREACH(struct named_module, module, &naming->modules) {
+		module->samples = module->share = module->folded_share = 0;
+		module->hottest_fold = NULL;
+		module->is_present = module->is_binary = false;
+	}
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(naming->db, &rows, sql_modules));
 	while (db_next(&rows)) {
@@ -80,8 +86,8 @@ struct error *modules_load(struct naming *naming)
 			*module = read;
 		module->samples = read.samples;
 		module->share = read.share;
-		module->folded_share = 0;
-		module->hottest_fold = NULL;
+		module->is_binary = read.is_binary;
+		module->is_present = true;
 		if (module->binary && module->binary->debug_skipped &&
 		    merits_debug_info(naming, module))
 			open_debug_info(naming, module);
@@ -227,7 +233,7 @@ static const char *fold_problem(struct arena *arena, const struct named_module *
 
 static bool has_own_notes(const struct named_module *module)
 {
-	return module->differs || module->share >= NOTEWORTHY_SHARE;
+	return (module->differs && module->is_present) || module->share >= NOTEWORTHY_SHARE;
 }
 
 static bool is_missing_unnoted(struct naming *naming, const struct named_module *module)

@@ -26,6 +26,7 @@ struct named_module {
 	int64_t inode, size, mtime_ns; /* 0 if unknown */
 	struct file_sum sum;	       /* its size is 0 if unknown */
 	const char *image;	       /* in hex, if the capture holds the whole of it */
+	bool is_present;	       /* in this capture, and not only in an earlier one */
 	bool is_binary;		       /* its code or variables were seen: it is no mapped data */
 	int64_t recorded_at;	       /* seconds since 1970; 0 if unknown */
 	bool recorded_here;	       /* on a host of this name */

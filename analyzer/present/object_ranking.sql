@@ -74,7 +74,8 @@ LEFT JOIN types y ON y.id = iif(o.has_member_types, o.type_id,
 ORDER BY cost DESC, store_cost DESC, samples DESC, o.id;
 
 -- name: module_without_lines
--- The module with most samples in objects, if its code has no source lines.
+-- The module with most samples in objects, if its code has no source lines. With fewer than 200
+-- samples, that may be only because its debug information was not worth reading.
 SELECT basename(m.path) AS module
 FROM (SELECT instruction_id, sum(samples) AS samples FROM chosen_facts
       WHERE object_id NOTNULL GROUP BY 1) f
@@ -83,4 +84,4 @@ CROSS JOIN modules m ON m.id = i.module_id
 LEFT JOIN instruction_names n ON n.instruction_id = i.id
 WHERE m.path NOT LIKE '[%' AND n.line ISNULL
   AND m.id NOT IN (SELECT module_id FROM name_notes WHERE module_id NOTNULL)
-GROUP BY m.path HAVING sum(samples) >= ?1 ORDER BY sum(samples) DESC LIMIT 1;
+GROUP BY m.path HAVING sum(samples) >= max(?1, 200) ORDER BY sum(samples) DESC LIMIT 1;

@@ -207,23 +207,22 @@ static struct error *warn_of_few_samples(const struct trust *trust)
 		return samples ? NULL
 			       : notes_add(trust->warnings, "No samples: no such event happened in"
 							    " user mode during the recording.");
+	bool is_live = trust->report->wishes.is_live;
+	const char *remedy = is_live ? "Choose a longer --window, or sample"
+				     : "Run the program for longer, or record";
+	if (!samples && is_live)
+		return notes_add(trust->warnings, "No samples in these seconds.");
 	if (!samples)
-		return notes_add(
-			trust->warnings,
-			"No samples: too few to say anything. Run the program for longer, or"
-			" record %s.",
-			rate.text);
+		return notes_add(trust->warnings, "No samples: too few to say anything. %s %s.",
+				 remedy, rate.text);
 	if (samples < FEW_SAMPLES)
+		return notes_add(trust->warnings, "Too few samples to trust these shares. %s %s.",
+				 remedy, rate.text);
+	if (costly < FEW_SAMPLES)
 		return notes_add(
 			trust->warnings,
-			"Too few samples to trust these shares. Run the program for longer,"
-			" or record %s.",
-			rate.text);
-	if (costly < FEW_SAMPLES)
-		return notes_add(trust->warnings,
-				 "Too few samples to trust these shares: they rest on about %s. Run"
-				 " the program for longer, or record %s.",
-				 format_count(costly).text, rate.text);
+			"Too few samples to trust these shares: they rest on about %s. %s %s.",
+			format_count(costly).text, remedy, rate.text);
 	if (chosen && chosen < FEW_SAMPLES)
 		return notes_add(trust->warnings,
 				 "Too few samples pass the filter to trust these shares.");

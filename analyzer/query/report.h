@@ -68,6 +68,7 @@ struct view_wishes {
 	size_t top;	 /* rows; 0 if not given */
 	bool for_screen; /* so without `top`, only the rows that matter */
 	bool has_keys;	 /* the reader presses keys in `top`, and types no options */
+	bool is_live;	 /* and the capture is only the last seconds of a run */
 	bool assembly;
 	const char *symfs;
 	const char *input; /* the capture, for the commands that a reader is told to run; or NULL */

@@ -19,7 +19,7 @@ enum {
 
 /* With -i these choose among the samples, and else what is sampled. */
 #define SHARED_OPTIONS "pid tid cpu"
-#define FILE_OPTIONS "input time capture symfs"
+#define FILE_OPTIONS "input time capture"
 
 static const struct option_spec options[] = {
 	{ "input", 'i', "FILE", "browse this capture instead of sampling" },
@@ -28,7 +28,7 @@ static const struct option_spec options[] = {
 	{ "output", 'o', "FILE", "where the key w offers to save (default " DEFAULT_CAPTURE ")" },
 	OPTIONS_SAMPLING,
 	OPTIONS_OTHER_FILTERS,
-	{ "symfs", 0, "DIR", "with -i: look here for binaries and source" },
+	{ "symfs", 0, "DIR", "look here for binaries and source" },
 	{ 0 },
 };
 
@@ -98,6 +98,8 @@ static struct error *read_request(const struct arguments *arguments, struct reco
 	*terms = (struct report_terms){ .metric = arguments_value(arguments, "metric", NULL),
 					.symfs = arguments_value(arguments, "symfs", NULL),
 					.input = arguments_value(arguments, "input", NULL) };
+	TRY(analysis_check_symfs(terms->symfs));
+	request->analysis.symfs = terms->symfs;
 	TRY(refuse_misfits(arguments, terms->input));
 	if (!terms->input)
 		TRY(read_live(arguments, request, browser));
@@ -118,7 +120,6 @@ static struct error *open_file(struct browser *browser)
 {
 	const struct report_terms *terms = &browser->terms;
 	browser->title = terms->input;
-	TRY(analysis_check_symfs(terms->symfs));
 	TRY(analysis_open_with(terms->input, terms->symfs, NULL, &browser->scene.db));
 	/* A metric that it lacks would spoil every screen. */
 	AUTO(report_close) struct report *report = NULL;

@@ -82,9 +82,10 @@ static struct error *build(const struct scene *scene, const struct report_terms 
 		int64_t id;
 		TRY(find_object(scene->db, focus, &id));
 		if (!id)
-			return notes_add(&answer->document.warnings,
-					 "These seconds have no sample that is known to be in %s.",
-					 focus->object_label);
+			return notes_add(
+				&answer->document.warnings,
+				"These seconds have no sample in %s. If its name has changed, Esc leads back to it.",
+				focus->object_label);
 		snprintf(selector, sizeof(selector), "#%" PRId64, id);
 		filter.object = selector;
 	}
@@ -95,6 +96,7 @@ static struct error *build(const struct scene *scene, const struct report_terms 
 	report->wishes = (struct view_wishes){ question->wants_all_rows ? MOST_SCREEN_ROWS : 0,
 					       .for_screen = true,
 					       .has_keys = true,
+					       .is_live = scene->stretch,
 					       .assembly = question->wants_assembly,
 					       .symfs = terms->symfs,
 					       .input = terms->input };

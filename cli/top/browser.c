@@ -34,8 +34,13 @@ static struct error *save(void *context)
 
 static void tell_of_saving(struct browser *browser, struct error *error)
 {
-	snprintf(browser->message, sizeof(browser->message), "%s%s", error ? "not saved: " : "",
-		 error ? error->message : browser->saved);
+	/* After the cause comes advice for the command line. */
+	if (error)
+		snprintf(browser->message, sizeof(browser->message),
+			 "not saved: %.*s; w tries again", (int)strcspn(error->message, ";"),
+			 error->message);
+	else
+		snprintf(browser->message, sizeof(browser->message), "%s", browser->saved);
 	error_free(error);
 	free(TAKE(browser->saved));
 	browser->is_saving = false;

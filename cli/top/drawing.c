@@ -13,6 +13,7 @@ enum {
 };
 
 #define CRUMB_GAP " > "
+#define OMITTED ".." CRUMB_GAP
 
 static attr_t inks[INK_COUNT] = { [INK_BOLD] = A_BOLD, [INK_DIM] = A_DIM };
 
@@ -86,21 +87,28 @@ static void draw_line(int line, const char *text, bool is_chosen)
 		addch('>' | A_REVERSE);
 }
 
-/* The names of the screens up to this one, without those that have no room. */
+/* The title and the names of the screens up to this one. The oldest give way first. */
 static char *trail(const struct screen *screen, const char *title, size_t width)
 {
-	AUTO_FREE char *names = strdup("");
+	char *names = strdup("");
 	for (; names && screen; screen = screen->outer) {
-		if (!screen->name)
+		const char *name = screen->outer ? screen->name : title;
+		if (!name)
 			continue;
-		char *longer = text_format(CRUMB_GAP "%s%s", screen->name, names);
-		free(names);
-		names = longer;
+		char *longer = text_format("%s%s%s", name, *names ? CRUMB_GAP : "", names);
+		bool is_full = *names && longer &&
+			       width_of(longer) + (screen->outer ? strlen(OMITTED) : 0) > width;
+		if (is_full) {
+			free(longer);
+			longer = text_format(OMITTED "%s", names);
+		}
+		free(TAKE_OR(names, longer));
+		if (is_full)
+			break;
 	}
-	if (!names)
-		return NULL;
-	size_t room = width - MIN(width, width_of(names));
-	return text_format("%.*s%s", (int)bytes_within(title, room), title, names);
+	if (names)
+		names[bytes_within(names, width)] = 0;
+	return names;
 }
 
 static void draw_heading(const struct screen *screen, const struct frame_texts *texts)

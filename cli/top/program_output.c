@@ -117,13 +117,22 @@ static char *copy_tail(struct program_output *output)
 	return tail;
 }
 
+/* The length of the escape sequence at `at`: a colour, a title or a choice of characters. */
+static size_t sequence_length(const char *at)
+{
+	size_t length = at[1] == '['   ? 2 + strspn(at + 2, "0123456789;?")
+			: at[1] == ']' ? strcspn(at + 1, "\a\033") + 1
+				       : 1 + strspn(at + 1, "()");
+	return length + (at[length] && at[length] != '\033');
+}
+
 /* What a terminal would leave of a line: no colours, and only what follows a carriage return. */
 static void strip_controls(char *line)
 {
 	char *kept = line;
 	for (const char *at = line; *at; at++) {
-		if (*at == '\033' && at[1] == '[' && at[2 + strspn(at + 2, "0123456789;?")])
-			at += 2 + strspn(at + 2, "0123456789;?");
+		if (*at == '\033')
+			at += sequence_length(at) - 1;
 		else if (*at == '\r')
 			kept = at[1] ? line : kept;
 		else

@@ -96,40 +96,13 @@ static const struct view *view_of_finding(const struct row_mark *mark)
 	return name ? view_find(name) : NULL;
 }
 
-static struct error *enter_object(struct screen **top, const struct row_mark *mark,
-				  const struct subject *subject)
-{
-	const struct mentioned_object *object =
-		map_find(&(*top)->answer->objects, &subject->value.integer);
-	if (!object)
-		return NULL;
-	TRY(screen_push(top, view_of_finding(mark) ?: view_find(subject->view), object->label));
-	struct focus *focus = &(*top)->question.focus;
-	TRY_ALLOC((focus->values[FOCUS_OBJECT] = strdup(object->identity)) &&
-		  (focus->object_label = strdup(object->label)));
-	return NULL;
-}
-
-static struct error *enter_other(struct screen **top, const struct row_mark *mark,
-				 const struct subject *subject)
-{
-	const struct question *from = &(*top)->question;
-	bool is_task = subject->part == FOCUS_THREAD || subject->part == FOCUS_PROCESS;
-	AUTO_FREE char *value = text_of(subject->value);
-	AUTO_FREE char *name = value ? text_format("%s%s", subject->lead, value) : NULL;
-	TRY_ALLOC(name);
-	TRY(screen_push(top,
-			is_task && from->focus.values[FOCUS_OBJECT] ? neighbour(from->view, 1)
-								    : view_find(subject->view),
-			name));
-	char **values = (*top)->question.focus.values;
-	values[subject->part] = TAKE(value);
-	/* Only the rows of a merged capture show their recording. */
-	if (is_task && table_text(mark->table, mark->row, "recording") && !values[FOCUS_RECORDING])
-		TRY_ALLOC(values[FOCUS_RECORDING] =
-				  text_of(table_get(mark->table, mark->row, "capture_id")));
-	return NULL;
-}
+/* What Enter does. */
+struct entry {
+	const struct view *view;    /* that it opens; NULL for none */
+	const struct row_mark *row; /* whose subject it adds to the focus; or NULL */
+	struct subject subject;
+	bool shows_all_rows;
+};
 
 static bool is_in_focus(const struct focus *focus, const struct subject *subject)
 {
@@ -137,25 +110,90 @@ static bool is_in_focus(const struct focus *focus, const struct subject *subject
 	       (subject->part == FOCUS_TYPE && focus->values[FOCUS_OBJECT]);
 }
 
+static bool is_task(const struct subject *subject)
+{
+	return subject->part == FOCUS_THREAD || subject->part == FOCUS_PROCESS;
+}
+
+static const struct view *view_of_subject(const struct question *from, const struct row_mark *mark,
+					  const struct subject *subject)
+{
+	if (is_task(subject) && from->focus.values[FOCUS_OBJECT])
+		return neighbour(from->view, 1);
+	bool lacks_fields = table_column(mark->table, "hottest") &&
+			    !table_text(mark->table, mark->row, "hottest") &&
+			    !table_text(mark->table, mark->row, "type");
+	return view_find(lacks_fields ? "code" : subject->view);
+}
+
+static struct entry plan_entry(const struct screen *screen)
+{
+	const struct question *question = &screen->question;
+	const struct row_mark *mark = screen_row(screen);
+	struct entry entry = { 0 };
+	if (!question->view || !screen->answer)
+		return entry;
+	if (mark && mark->row == mark->table->row_count)
+		return (struct entry){ .shows_all_rows =
+					       mark->table->screen_rows < MOST_SCREEN_ROWS };
+	entry.view = mark ? view_of_finding(mark) : NULL;
+	const struct view *next = neighbour(question->view, 1);
+	if (mark && focus_find_subject(mark->table, mark->row, &entry.subject) &&
+	    !is_in_focus(&question->focus, &entry.subject)) {
+		entry.row = mark;
+		entry.view = entry.view ?: view_of_subject(question, mark, &entry.subject);
+	} else if (!entry.view && screen->outer && is_on_tour(question->view) && is_on_tour(next)) {
+		entry.view = next;
+	}
+	return entry;
+}
+
+const char *screen_describe_entry(const struct screen *screen)
+{
+	struct entry entry = plan_entry(screen);
+	return entry.shows_all_rows ? "all rows" : entry.view ? entry.view->name : NULL;
+}
+
+static struct error *enter_object(struct screen **top, const struct entry *entry)
+{
+	const struct mentioned_object *object =
+		map_find(&(*top)->answer->objects, &entry->subject.value.integer);
+	if (!object)
+		return NULL;
+	TRY(screen_push(top, entry->view, object->label));
+	struct focus *focus = &(*top)->question.focus;
+	TRY_ALLOC((focus->values[FOCUS_OBJECT] = strdup(object->identity)) &&
+		  (focus->object_label = strdup(object->label)));
+	return NULL;
+}
+
+static struct error *enter_other(struct screen **top, const struct entry *entry)
+{
+	const struct row_mark *mark = entry->row;
+	AUTO_FREE char *value = text_of(entry->subject.value);
+	AUTO_FREE char *name = value ? text_format("%s%s", entry->subject.lead, value) : NULL;
+	TRY_ALLOC(name);
+	TRY(screen_push(top, entry->view, name));
+	char **values = (*top)->question.focus.values;
+	values[entry->subject.part] = TAKE(value);
+	/* Only the rows of a merged capture show their recording. */
+	if (is_task(&entry->subject) && table_text(mark->table, mark->row, "recording") &&
+	    !values[FOCUS_RECORDING])
+		TRY_ALLOC(values[FOCUS_RECORDING] =
+				  text_of(table_get(mark->table, mark->row, "capture_id")));
+	return NULL;
+}
+
 struct error *screen_enter(struct screen **top)
 {
 	struct screen *screen = *top;
-	const struct view *view = screen->question.view;
-	const struct row_mark *mark = screen_row(screen);
-	struct subject subject;
-	if (!view || !screen->answer)
-		return NULL;
-	if (mark && mark->row == mark->table->row_count) {
+	struct entry entry = plan_entry(screen);
+	if (entry.shows_all_rows) {
 		screen->question.wants_all_rows = screen->arrangement.shows_all_rows = true;
 		screen->serial = ++last_serial;
-		return NULL;
 	}
-	if (mark && focus_find_subject(mark->table, mark->row, &subject) &&
-	    !is_in_focus(&screen->question.focus, &subject))
-		return (subject.part == FOCUS_OBJECT ? enter_object : enter_other)(top, mark,
-										   &subject);
-	const struct view *next = mark ? view_of_finding(mark) : NULL;
-	if (!next && screen->outer && is_on_tour(view) && is_on_tour(neighbour(view, 1)))
-		next = neighbour(view, 1);
-	return next ? screen_push(top, next, NULL) : NULL;
+	if (entry.row)
+		return (entry.subject.part == FOCUS_OBJECT ? enter_object : enter_other)(top,
+											 &entry);
+	return entry.view ? screen_push(top, entry.view, NULL) : NULL;
 }

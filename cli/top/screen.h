@@ -30,6 +30,8 @@ MUST_CHECK struct error *screen_push(struct screen **screen, const struct view *
 void screen_pop(struct screen **screen);
 /* Goes into the row under the cursor, or on to the next view of the same thing. */
 MUST_CHECK struct error *screen_enter(struct screen **screen);
+/* The view that this would open, or what else it would show. NULL if it would do nothing. */
+const char *screen_describe_entry(const struct screen *screen);
 void screen_turn_tab(struct screen *screen, int step);
 void screen_toggle_assembly(struct screen *screen);
 

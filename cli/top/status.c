@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analyzer/query/units.h"
 #include "base/clock.h"
 #include "cli/top/drawing.h"
 #include "cli/top/viewport.h"
@@ -9,6 +10,17 @@
 enum {
 	LINE_BYTES = 3 * TYPED_BYTES
 };
+
+static struct short_text describe_end(const struct session *session)
+{
+	struct short_text text = { "ended" };
+	if (!session_ending(session).has_ended)
+		return (struct short_text){ "sampling stopped" };
+	if (session_peek_status(session) > 0)
+		snprintf(text.text, sizeof(text.text), "ended with status %d",
+			 session_peek_status(session));
+	return text;
+}
 
 static void describe_state(const struct browser *browser, char *text, size_t size)
 {
@@ -26,7 +38,8 @@ static void describe_state(const struct browser *browser, char *text, size_t siz
 	}
 	/* "Ended" is said of a screen that will not change again. */
 	bool is_final = feed_is_spent(feed) && !browser->next.db && !browser->reader.is_busy;
-	const char *state = browser->is_paused ? "paused" : is_final ? "ended" : delay;
+	struct short_text end = is_final ? describe_end(feed->session) : (struct short_text){ "" };
+	const char *state = browser->is_paused ? "paused" : is_final ? end.text : delay;
 	snprintf(text, size, "%s%s%s", state, *state && *when ? ", " : "", when);
 }
 
@@ -44,17 +57,25 @@ static void describe_arrangement(const struct screen *screen, char *text, size_t
 		 search, *search ? "'   " : "", sorted || *search ? "Esc undoes   ? keys" : "");
 }
 
-static const char *usual_foot(const struct browser *browser)
+/* The keys that matter most here, with what Enter would do. */
+static void describe_keys(const struct browser *browser, char *text, size_t size)
 {
+	const struct screen *screen = browser->screen;
+	const char *entry = screen_describe_entry(screen);
+	bool has_output = browser->program && program_output_size(browser->program);
 	if (browser->is_saving || browser->wants_save)
-		return "saving...";
-	if (!browser->screen->answer)
-		return browser->scene.db ? "reading..." : "sampling...";
-	if (!browser->screen->question.view)
-		return "Esc back  / search  q quit";
-	return browser->feed
-		       ? "Enter open  Esc back  Tab view  s sort  / search  p pause  ? keys  q quit"
-		       : "Enter open  Esc back  Tab view  s sort  / search  ? keys  q quit";
+		snprintf(text, size, "saving...");
+	else if (!screen->answer)
+		snprintf(text, size, "%s", browser->scene.db ? "reading..." : "sampling...");
+	else if (!screen->question.view)
+		snprintf(text, size, "Esc back  / search  q quit");
+	else
+		snprintf(text, size, "%s%s%s%sTab view  s sort  / search  %s? keys  q quit",
+			 entry ? "Enter " : "", entry ?: "", entry ? "  " : "",
+			 screen->outer ? "Esc back  "
+			 : has_output  ? "o output  "
+				       : "",
+			 browser->feed && !browser->feed->has_ended ? "p pause  " : "");
 }
 
 void status_draw(const struct browser *browser)
@@ -71,8 +92,9 @@ void status_draw(const struct browser *browser)
 		snprintf(foot, sizeof(foot), "%s", browser->message);
 	else
 		describe_arrangement(screen, foot, sizeof(foot));
+	if (!*foot)
+		describe_keys(browser, foot, sizeof(foot));
 	drawing_show(screen, &(struct frame_texts){
-				     browser->title, state, *foot ? foot : usual_foot(browser),
-				     .is_prompt = browser->prompt,
+				     browser->title, state, foot, .is_prompt = browser->prompt,
 				     .is_alert = !browser->prompt && *browser->message });
 }

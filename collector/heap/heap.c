@@ -252,13 +252,19 @@ struct error *heap_checkpoint(struct heap *heap)
 	return heap->track_blocks ? heap_notes_store_totals(&heap->processes) : NULL;
 }
 
+struct error *heap_store_sites(struct heap *heap)
+{
+	if (!is_off(heap))
+		TRY(sites_store_largest(heap->context.sites));
+	return heap_checkpoint(heap);
+}
+
 struct error *heap_finish(struct heap *heap)
 {
 	if (is_off(heap))
 		return NULL;
 	TRY(heap_advance(heap, UINT64_MAX));
-	TRY(sites_store_largest(heap->context.sites));
-	TRY(heap_checkpoint(heap));
+	TRY(heap_store_sites(heap));
 	if (heap->paused && !heap->processes.saw_interest)
 		TRY(notes_add(
 			heap->notes,

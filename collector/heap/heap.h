@@ -129,5 +129,7 @@ bool heap_in_region_of_interest(const struct heap *heap, pid_t pid, uint64_t tim
 
 /* Writes the totals so far, for a capture that may never be finished. Called every second. */
 MUST_CHECK struct error *heap_checkpoint(struct heap *heap);
+/* The same, with the largest sites that no sample has hit. */
+MUST_CHECK struct error *heap_store_sites(struct heap *heap);
 /* Writes the final totals and notes. */
 MUST_CHECK struct error *heap_finish(struct heap *heap);

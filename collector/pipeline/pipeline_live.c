@@ -12,6 +12,7 @@ enum {
 	HEAP_CHECKPOINT_NS = NS_PER_SECOND,
 	/* With a window: loops change their ways, and processes that come and go bring new ids. */
 	TURNS_PER_STEP_TALLY = 4,
+	TURNS_PER_FILE_CHECK = 4,
 	MOST_NEW_IDS = 100000,
 };
 
@@ -102,10 +103,27 @@ struct error *pipeline_checkpoint(struct pipeline *pipeline)
 	return pipeline_submit(pipeline);
 }
 
+/* A build or a test loop runs new binaries without end. */
+static struct error *close_idle_files(struct pipeline *pipeline, uint64_t now_ns)
+{
+	MAP_FOREACH(struct process, process, &pipeline->tasks.processes)
+		VEC_FOREACH(mapping, &process->space->maps.current)
+			if ((*mapping)->module)
+				(*mapping)->module->mapped_ns = now_ns;
+	uint64_t since_ns = now_ns - MIN(window_reach_ns(pipeline->options.window), now_ns);
+	if (!modules_close_idle(&pipeline->spaces.modules, since_ns, now_ns))
+		return NULL;
+	resolver_forget_files(pipeline->resolver);
+	decoder_free(TAKE(pipeline->decoder));
+	return decoder_create(&pipeline->decoder);
+}
+
 struct error *pipeline_turn(struct pipeline *pipeline, uint64_t applied_ns)
 {
+	if (pipeline->turns % TURNS_PER_FILE_CHECK == 0)
+		TRY(close_idle_files(pipeline, applied_ns));
 	if (pipeline->options.heap)
-		TRY(heap_checkpoint(pipeline->options.heap));
+		TRY(heap_store_sites(pipeline->options.heap));
 	TRY(jit_names_store_known(pipeline->spaces.jit));
 	TRY(resolver_store_steps(pipeline->resolver,
 				 ++pipeline->turns % TURNS_PER_STEP_TALLY == 0));

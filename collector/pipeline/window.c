@@ -58,7 +58,7 @@ struct error *window_create(const struct window_options *options, struct window 
 	AUTO(db_close) struct db *empty = NULL;
 	TRY(db_open_memory("an empty capture", &empty));
 	TRY(capture_create_schema(empty));
-	TRY(db_open_memory("the live samples", &window->db));
+	TRY(db_open_memory("this recording", &window->db));
 	TRY(db_copy(empty, "main", window->db, "main"));
 	TRY(db_exec(window->db, sql_open_window));
 	TRY(db_copy(empty, "main", window->db, "stretch"));
@@ -78,6 +78,12 @@ void window_free(struct window *window)
 struct db *window_db(struct window *window)
 {
 	return window->db;
+}
+
+uint64_t window_reach_ns(const struct window *window)
+{
+	return window->options.length_ns + window->options.interval_ns +
+	       window->options.longest_interval_ns;
 }
 
 static struct error *hand_out(struct db *db, void *context)
@@ -106,9 +112,9 @@ struct error *window_turn(struct window *window, struct writer *writer,
 	pthread_mutex_unlock(&window->mutex);
 	TRY(error);
 	/* Turns come a little late, which must not cost the window a whole one. */
-	uint64_t reach_ns = window->options.length_ns + window->options.interval_ns / 2;
+	uint64_t length_ns = window->options.length_ns + window->options.interval_ns / 2;
 	int64_t rows = writer_row_count(writer);
-	TRY(writer_put(writer, sql_choose_start, DB_INT(time_ns - reach_ns),
+	TRY(writer_put(writer, sql_choose_start, DB_INT(time_ns - length_ns),
 		       DB_INT(rows - MOST_STRETCH_ROWS)));
 	TRY(writer_put(writer, sql_add_turn, DB_INT(time_ns), DB_INT(rows)));
 	return writer_submit_with(writer, hand_out, window);

@@ -12,7 +12,7 @@
 struct stretch {
 	struct db *db;
 	uint64_t from_ns, to_ns; /* since the start of the recording */
-	open_modules modules;	 /* open for as long as the pipeline is there */
+	open_modules modules;	 /* as of its turn: a descriptor may be another file's by now */
 };
 
 MUST_CHECK struct error *stretch_copy(const struct stretch *stretch, struct stretch **copy);
@@ -34,6 +34,8 @@ MUST_CHECK struct error *window_create(const struct window_options *options,
 				       struct window **window);
 void window_free(struct window *window);
 struct db *window_db(struct window *window);
+/* No stretch goes further back than this. */
+uint64_t window_reach_ns(const struct window *window);
 
 /* After the writer has been given all rows up to `time_ns`, and the totals. */
 MUST_CHECK struct error *window_turn(struct window *window, struct writer *writer,

@@ -68,16 +68,25 @@ FROM start CROSS JOIN regions r WHERE r.id IN (SELECT region_id FROM stretch.sam
 DELETE FROM stretch.origins;
 INSERT INTO stretch.origins
 SELECT * FROM origins WHERE id IN (SELECT origin_id FROM stretch.regions);
+-- Page faults are put down to the sites that free most, whether or not a sample hit those.
+INSERT OR IGNORE INTO stretch.origins
+SELECT * FROM origins WHERE id IN (
+    SELECT origin_id FROM (
+        SELECT origin_id, bytes - peak_bytes - (
+           SELECT total(value) FROM earlier WHERE name = 'freed_bytes' AND key = origin_id) AS freed
+        FROM sites WHERE bytes > peak_bytes)
+    WHERE freed >= 1 << 20 ORDER BY freed DESC LIMIT 32);
 DELETE FROM stretch.resident_rows;
 INSERT INTO stretch.resident_rows
-SELECT * FROM resident_rows WHERE origin_id IN (SELECT id FROM stretch.origins);
+SELECT * FROM resident_rows WHERE origin_id IN (SELECT origin_id FROM stretch.regions);
 UPDATE stretch.resident_rows SET time_ns = max(time_ns - (SELECT time_ns FROM start), 0);
 DELETE FROM stretch.sites;
 INSERT INTO stretch.sites SELECT * FROM sites WHERE origin_id IN (SELECT id FROM stretch.origins);
 UPDATE stretch.sites
 SET blocks = blocks - (SELECT total(value) FROM earlier
                        WHERE name = 'freed_blocks' AND key = origin_id),
-    bytes = bytes - (SELECT total(value) FROM earlier WHERE name = 'freed_bytes' AND key = origin_id)
+    bytes = bytes - (SELECT total(value) FROM earlier
+                     WHERE name = 'freed_bytes' AND key = origin_id)
 WHERE bytes > peak_bytes;
 
 -- Their code.
@@ -97,8 +106,6 @@ SELECT * FROM steps WHERE instruction_id IN (SELECT id FROM stretch.instructions
 DELETE FROM stretch.jit_names;
 INSERT INTO stretch.jit_names
 SELECT * FROM jit_names WHERE instruction_id IN (SELECT id FROM stretch.instructions);
-DELETE FROM stretch.modules;
-INSERT INTO stretch.modules SELECT * FROM modules;
 DELETE FROM stretch.accesses;
 INSERT INTO stretch.accesses
 SELECT * FROM accesses WHERE id IN (SELECT access_id FROM stretch.sample_rows);
@@ -111,6 +118,12 @@ DELETE FROM stretch.spaces;
 INSERT INTO stretch.spaces
 SELECT * FROM spaces
 WHERE id IN (SELECT space_id FROM stretch.phases UNION ALL SELECT space_id FROM stretch.regions);
+DELETE FROM stretch.modules;
+INSERT INTO stretch.modules
+SELECT * FROM modules
+WHERE id IN (SELECT module_id FROM stretch.instructions UNION SELECT program_id FROM stretch.spaces
+             UNION SELECT module_id FROM stretch.origins)
+   OR path GLOB '*/lib*malloc*'; -- advice depends on the allocator, sampled or not
 DELETE FROM stretch.titles;
 INSERT INTO stretch.titles SELECT * FROM titles WHERE space_id IN (SELECT id FROM stretch.spaces);
 DELETE FROM stretch.tasks;

@@ -116,6 +116,7 @@ struct error *modules_find(struct modules *modules, const struct mmap_record *ma
 	if (!module)
 		TRY(add(modules, &file, tid, key, &module));
 	*out = module;
+	module->mapped_ns = 0;
 	if (module->elf || !(map->prot & PROT_EXEC) || modules->opened >= modules->most_opened)
 		return NULL;
 	try_original(modules, module, &file, tid);
@@ -142,6 +143,31 @@ struct error *modules_list_open(const struct modules *modules, open_modules *lis
 			TRY_ALLOC(vec_push(list, (struct open_module){ module->id,
 								       elf_file_fd(module->elf) }));
 	return NULL;
+}
+
+bool modules_close_idle(struct modules *modules, uint64_t since_ns, uint64_t now_ns)
+{
+	const size_t worth_closing = 16;
+	size_t idle = 0;
+	MAP_FOREACH(struct module, module, &modules->all) {
+		if (module->elf && !module->mapped_ns)
+			module->mapped_ns = now_ns;
+		idle += module->elf && module->mapped_ns < since_ns;
+	}
+	if (idle < worth_closing)
+		return false;
+	MAP_FOREACH(struct module, module, &modules->all) {
+		if (!module->elf || module->mapped_ns >= since_ns)
+			continue;
+		if (elf_file_build_id(module->elf))
+			snprintf(module->build_id, sizeof(module->build_id), "%s",
+				 elf_file_build_id(module->elf));
+		elf_file_close(TAKE(module->elf));
+		module->open_tried = module->is_original = false;
+		module->mapped_ns = 0;
+	}
+	modules->opened -= MIN(idle, modules->opened);
+	return true;
 }
 
 struct elf_file *module_open_elf(int fd, const char *build_id)

@@ -32,6 +32,7 @@ struct module {
 	struct elf_file *elf;		    /* only ever the build that was mapped */
 	bool open_tried, is_tracker;
 	bool is_original; /* `elf` is no copy, so its size and time are those of the mapped file */
+	uint64_t mapped_ns; /* when a live process was last seen to map it; 0 for just now */
 	struct tls_slots tls;
 	struct page_history history; /* by offset, of the pages that processes have in common */
 };
@@ -84,6 +85,11 @@ MUST_CHECK struct error *modules_set_build_id(struct modules *modules, const cha
 					      const char *build_id);
 /* Appends the stored modules whose files are open. */
 MUST_CHECK struct error *modules_list_open(const struct modules *modules, open_modules *list);
+/*
+ * Closes the files whose `mapped_ns` is before `since_ns`, once there are many. True if it did, and
+ * then whatever remembers an elf_file by its address must forget it.
+ */
+bool modules_close_idle(struct modules *modules, uint64_t since_ns, uint64_t now_ns);
 
 /* Whether the path is that of the heap tracker. */
 bool module_is_tracker(const char *path);

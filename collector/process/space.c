@@ -94,8 +94,13 @@ struct error *space_end(struct space *space, uint64_t time_ns)
 	TRY_ALLOC(vec_push(&all->ended, ended));
 	space_hold(space);
 	size_t count = 0;
-	for (; all->ended_mappings > MOST_MAPPINGS_OF_ENDED; count++) {
+	for (; count + 1 < all->ended.count; count++) {
 		const struct ended_space *oldest = &all->ended.items[count];
+		/* Only an import has samples that come very late. */
+		bool is_past =
+			all->inspector->now_ns && oldest->space->ended_ns + HORIZON_NS < time_ns;
+		if (!is_past && all->ended_mappings <= MOST_MAPPINGS_OF_ENDED)
+			break;
 		all->ended_mappings -= oldest->mappings;
 		forget_mappings(oldest->space);
 		space_release(oldest->space);

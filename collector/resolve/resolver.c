@@ -279,6 +279,11 @@ struct error *resolver_flush(struct resolver *resolver)
 	return NULL;
 }
 
+void resolver_forget_files(struct resolver *resolver)
+{
+	unwinder_free(TAKE(resolver->unwinder));
+}
+
 struct error *resolver_store_steps(struct resolver *resolver, bool starts_anew)
 {
 	TRY(step_tally_store(&resolver->steps, catalog_writer(resolver->catalog)));

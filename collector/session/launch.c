@@ -83,6 +83,15 @@ bool launch_has_exited(const struct launch *launch)
 	       info.si_pid;
 }
 
+int launch_peek_status(const struct launch *launch)
+{
+	siginfo_t info = { 0 };
+	if (!launch->pid || waitid(P_PID, (id_t)launch->pid, &info, WEXITED | WNOHANG | WNOWAIT) ||
+	    !info.si_pid)
+		return -1;
+	return info.si_status + (info.si_code == CLD_EXITED ? 0 : STATUS_SIGNAL_BASE);
+}
+
 int launch_reap(struct launch *launch)
 {
 	int status = 0;

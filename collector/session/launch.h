@@ -27,6 +27,8 @@ MUST_CHECK struct error *launch_release(struct launch *launch);
 MUST_CHECK struct error *launch_check_exec(struct launch *launch);
 /* Leaves it unreaped, so that its pid stays its own. */
 bool launch_has_exited(const struct launch *launch);
+/* Likewise gives its status as a shell would, or -1 while it runs. */
+int launch_peek_status(const struct launch *launch);
 /* Waits, and gives the status as a shell would. */
 int launch_reap(struct launch *launch);
 /* A child that is still held ends without running the program. One that runs is left alone. */

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "collector/process/proc/proc.h"
 #include "collector/session/describe.h"
 #include "collector/session/session_state.h"
 
@@ -211,12 +212,25 @@ struct error *session_commit(struct session *session)
 	return output_commit(session->output);
 }
 
+/* Reaches what Ctrl-C would, since a shell does not pass the signal on. */
+static void signal_program(pid_t program, int number)
+{
+	AUTO_VEC pid_list family = { 0 };
+	if (vec_push(&family, program))
+		error_free(proc_add_descendants(&family));
+	pid_t group = getpgid(program);
+	kill(program, number);
+	VEC_FOREACH(pid, &family)
+		if (*pid != program && getpgid(*pid) == group)
+			kill(*pid, number);
+}
+
 bool session_end_program(struct session *session)
 {
 	waiter_read_signals(&session->waiter);
 	if (!session_program_runs(session))
 		return false;
-	kill(session->launch.pid, session->waiter.stop_signal = SIGTERM);
+	signal_program(session->launch.pid, session->waiter.stop_signal = SIGTERM);
 	for (int naps = 0; naps < ENDING_NAPS && !launch_has_exited(&session->launch); naps++)
 		usleep(NAP_MS * 1000);
 	return !launch_has_exited(&session->launch);
@@ -258,6 +272,11 @@ bool session_program_runs(const struct session *session)
 	       !launch_has_exited(&session->launch);
 }
 
+int session_peek_status(const struct session *session)
+{
+	return launch_peek_status(&session->launch);
+}
+
 int session_exec_status(const struct session *session)
 {
 	return session->launch.failure_status;
@@ -266,5 +285,6 @@ int session_exec_status(const struct session *session)
 struct session_ending session_ending(const struct session *session)
 {
 	return (struct session_ending){ session->launch.fatal_signal, session->had_tracker,
+					.has_ended = session->program_ended,
 					.was_stopped = session->waiter.stop_signal != 0 };
 }

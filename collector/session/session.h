@@ -56,14 +56,17 @@ bool session_read_signals(struct session *session);
 const struct pipeline *session_pipeline(const struct session *session);
 const struct source *session_source(const struct session *session);
 bool session_program_runs(const struct session *session);
+/* That of a launched program that has ended, before session_wait; else -1. */
+int session_peek_status(const struct session *session);
 /* 126 or 127 if the command could not be run, else 0. */
 int session_exec_status(const struct session *session);
 
 struct session_ending {
 	int fatal_signal; /* of the launched program, or 0 */
 	bool had_tracker; /* it, or one of its children, loaded the heap tracker */
+	bool has_ended;	  /* the target has, by itself */
 	bool was_stopped; /* we were sent a signal to stop, and so was it */
 };
 
-/* After session_wait. */
+/* Once it is done; the first two, after session_wait. */
 struct session_ending session_ending(const struct session *session);

@@ -126,7 +126,7 @@ def watch_failing(at):
     """Goes through the screens of `top` with one failure. Gives the number of stacks."""
     with top("--duration", 0.1, "--", workload("two_phases"), program=BUILD / "loadstone-faulty",
              env={"FAULT_AT": at, "FAULT_LOG": "log"}) as pane:
-        for keys, sign in [([], "ended"), (["Enter"], "ended"),
+        for keys, sign in [([], "stopped"), (["Enter"], "stopped"),
                            (["s", "/", "a", "Enter", "?"], "> keys"), (["w", "Enter"], "saved")]:
             pane.press(*keys, "C-l")
             pane.wait(f"{sign}|modes")

@@ -6,11 +6,12 @@ import re
 import signal
 import socket
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 from harness import (ROOT, Capture, compile_program, is_sanitized, record, run, started,
-                     view_names, workload)
+                     view_names, wait_until, workload)
 from made_up import edit, loads_and_stores
 from tmux import top
 
@@ -56,19 +57,23 @@ def test_the_window_follows_a_launched_program_until_it_ends():
         pid = pid_of_program(pane)
 
         pane.press("p")
-        paused = pane.wait("paused", ACCOUNTS)
+        pane.wait("paused")
+        pane.press("w")
+        paused = pane.wait("^save as: loadstone.db", ACCOUNTS).splitlines()[:-1]
+        pane.press("Escape")
         os.kill(pid, signal.SIGUSR1)
+        time.sleep(0.5)  # for two refreshes not to come
         pane.press("w", "first.db", "Enter")
-        saved = re.search(r"saved ([\d,]+) samples in first.db", pane.wait("saved "))[1]
-        assert f"{saved} samples" in paused
-        assert pane.screen().splitlines()[:-1] == paused.splitlines()[:-1]
+        *later, foot = pane.wait("saved .* in first.db").splitlines()
+        saved = foot.split()[1]
+        assert later == paused and f"{saved} samples" in "".join(paused)
 
         pane.press("p")
         pane.wait(PARCELS, without="accounts")
         pane.press("w", "second.db", "Enter")
         pane.wait("saved .* in second.db")
         os.kill(pid, signal.SIGUSR2)
-        pane.wait("ended", PARCELS)
+        pane.wait("ended with status 7", PARCELS)
         pane.press("Enter")
         pane.wait(r"\[fields\]", r"parcel\.weight")
         assert pane.quit() == 7
@@ -117,12 +122,38 @@ def test_the_end_of_an_attached_program_leaves_its_last_seconds(server):
 
 
 def test_quitting_ends_a_launched_program_and_a_flood_of_output_is_cut():
-    with top("--", PROGRAM, "chatty") as pane:
+    with top("--", "sh", "-c", f"{PROGRAM} chatty; echo never") as pane:
         pid = pid_of_program(pane)
         assert pane.quit() == 0
         assert f"{(3 << 14) - 1:063}\nI am {pid}\n" in pane.screen()
         assert re.search(r"the first [\d.]+ [KM]iB of the program's output", pane.screen())
-    assert not Path(f"/proc/{pid}").exists()
+        wait_until(lambda: not is_running(pid))
+
+
+def test_the_binaries_of_ended_programs_are_closed():
+    compile_program("brief", "two_phases.c")
+    script = "for n in $(seq 40); do cp brief $n; ./$n & sleep 0.01; kill $!; done; exec ./brief"
+    with top("-d", "100ms", "--window", "100ms", "-F", 5000, "--call-graph", "dwarf", "--", "sh",
+             "-c", script) as pane:
+        wait_until(Path("40").exists)
+
+        def held():
+            folder = Path(f"/proc/{pane.pid}/fd")
+            return [fd for fd in folder.iterdir() if fd.resolve().name.isdigit()
+                    and fd.resolve().parent == Path.cwd()]
+        pane.wait(r"^>.* accounts", "1 thread")
+        wait_until(lambda: len(held()) < 20)
+
+
+def test_page_faults_are_put_down_to_a_site_that_no_sample_hit():
+    Path("churn.c").write_text("""
+        #include <sys/mman.h>
+        int main(void) {
+            for (;;)
+                munmap(mmap(0, 1 << 22, 3, MAP_PRIVATE | MAP_ANON | MAP_POPULATE, -1, 0), 1 << 22);
+        }""")
+    with top(*QUICK, "--", compile_program("churn", Path("churn.c").resolve())) as pane:
+        pane.wait(r"at 0:00:0*[1-9]", r"page faults +main \(churn.c:5\)")
 
 
 @pytest.mark.skipif(not ctypes.util.find_library("debuginfod"),
@@ -143,17 +174,18 @@ def test_debug_information_that_never_comes_stops_nothing():
 
 def test_enter_leads_from_an_object_to_its_nodes_and_escape_leads_back(capture):
     with top("-i", capture.path) as pane:
-        first = pane.wait(ACCOUNTS)
+        first = pane.wait(ACCOUNTS, "^Enter fields .*q quit")
         for view, row in [("fields", r"account\.balance"), ("code", "sum_balances"),
                           ("annotate", r"sum \+= accounts\[i\]"), ("callers", "accounts"),
                           ("threads", "two_phases"), ("numa", "accounts")]:
+            pane.wait(f"^Enter {view} ")
             pane.press("Enter")
             pane.wait(r"\A.* > accounts", rf"\[{view}\]", "^>.*" + row)
             if view == "annotate":
                 pane.press("a")
                 pane.wait(r"add +r\w+, ")
         pane.press(*["Left"] * 6)
-        assert pane.wait(r"\[summary\]") == first
+        pane.wait(re.escape(first))
         pane.press("?")
         pane.wait("> keys", "save the seconds")
         pane.press("Escape")
@@ -167,11 +199,10 @@ def test_every_view_is_a_tab_with_the_lines_of_its_report():
     with top("-i", capture.path, size=(250, 100)) as pane:
         while len(seen) < len(view_names()):
             tabs = "|".join(set(view_names()) - seen)
-            screen = pane.wait(rf"\[({tabs})\]", "^source ")
-            view = re.search(r"\[(\w+)\]", screen)[1]
+            view = re.search(rf"\[({tabs})\]", pane.wait(rf"\[({tabs})\]"))[1]
             seen.add(view)
-            for share in re.findall(r"^ *([\d.]+%) ", capture.text(view), re.M):
-                assert share in screen, view
+            shares = re.findall(r"^ *([\d.]+%) ", capture.text(view), re.M)
+            pane.wait("^source ", *map(re.escape, shares))
             pane.press("Tab")
 
 
@@ -200,8 +231,7 @@ def test_it_fits_any_size_and_scrolls(capture):
         for width, height in [(80, 24), (1, 1), (21, 5), (300, 3), (60, 8)]:
             pane.tmux("resize-window", "-x", width, "-y", height)
         pane.press("End")
-        end = pane.wait("^Enter open", without="source timer")
-        assert len(end.splitlines()) == 8 and end.splitlines()[-1].startswith("Enter open")
+        pane.wait(r"\A .*test.db\n\[summary\].*\n(.*\n){5}Enter .*\n\Z", without="source timer")
         pane.press("Home")
         pane.wait("source timer")
         assert pane.quit() == 0

@@ -43,7 +43,10 @@ class Pane:
         self.tmux("send-keys", *keys)
 
     def wait(self, *patterns, without=None):
-        """The first screen that has all these regular expressions, and not that one."""
+        """The first screen that has all these regular expressions, and not that one.
+
+        It may be half drawn. Lines are drawn from the top, so a new last line shows that it is not.
+        """
         deadline = time.monotonic() + 90
         while True:
             text = self.screen()

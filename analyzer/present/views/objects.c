@@ -99,11 +99,9 @@ static struct error *build(struct report *report, const char *operand, struct do
 	if (report->filter.object) {
 		TRY(add_stacks(report, table, document));
 		TRY(hot_offsets_add(report, document));
-	} else if (table->row_count) {
-		TRY(notes_add(&document->notes,
-			      "%s adds that object's allocation stack and hot offsets%s.",
-			      report->wishes.has_keys ? "Enter on a row" : "--object NAME",
-			      report->wishes.has_keys ? " to this view" : ""));
+	} else if (table->row_count && !report->wishes.has_keys) {
+		TRY(notes_add(&document->notes, "--object NAME adds that object's allocation stack"
+						" and hot offsets."));
 	}
 	TRY(object_ranking_advise_names(report, document));
 	return trust_add_notes(report, document);
