@@ -1,11 +1,8 @@
 /* Documents as JSON values. Those returned are the caller's, and NULL when memory ran out. */
 #pragma once
 
-#include <jansson.h>
-
+#include "analyzer/query/auto_json.h"
 #include "analyzer/query/document.h"
-
-DEFINE_AUTO(json_t, json_decref);
 
 /* Valid UTF-8 whatever the text holds. NULL gives null. */
 json_t *json_of_text(const char *text);

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analyzer/query/cell_text.h"
 #include "base/text.h"
-#include "cli/render/cell.h"
 
 /* Spreadsheets skip blanks before they look for the sign of a formula. */
 static bool looks_like_formula(const char *text)
