@@ -67,12 +67,11 @@ static struct error *read_totals(struct report *report)
 	return db_rows_error(&rows);
 }
 
-struct error *report_open(struct db *db, const struct filter *filter, const char *metric,
-			  struct report **out)
+struct error *report_refilter(struct report *report, const struct filter *filter)
 {
-	AUTO(report_close) struct report *report = calloc(1, sizeof(*report));
-	TRY_ALLOC(report);
-	report->db = db;
+	struct db *db = report->db;
+	notes_clear(&report->filter_notes);
+	*report = (struct report){ db, .wishes = report->wishes, .metric = report->metric };
 	if (filter)
 		report->filter = *filter;
 	AUTO_FREE char *description = filter_describe(&report->filter);
@@ -81,14 +80,23 @@ struct error *report_open(struct db *db, const struct filter *filter, const char
 
 	TRY(db_exec(db, sql_remove));
 	TRY(filter_remove(db));
+	TRY(filter_apply(db, &report->filter, &report->filter_notes, &report->rereads_rows));
+	TRY(db_exec(db, sql_create));
+	return read_totals(report);
+}
+
+struct error *report_open(struct db *db, const struct filter *filter, const char *metric,
+			  struct report **out)
+{
+	AUTO(report_close) struct report *report = calloc(1, sizeof(*report));
+	TRY_ALLOC(report);
+	report->db = db;
 	TRY(metric_remove(db));
 	TRY(functions_register(report));
 	TRY(object_labels_make(db));
 	TRY(code_lines_name(report));
-	TRY(filter_apply(db, &report->filter, &report->filter_notes, &report->rereads_rows));
 	TRY(metric_choose(db, metric, &report->metric));
-	TRY(db_exec(db, sql_create));
-	TRY(read_totals(report));
+	TRY(report_refilter(report, filter));
 	*out = TAKE(report);
 	return NULL;
 }

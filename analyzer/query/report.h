@@ -37,8 +37,8 @@
  *   store_share(store_cost)         NULL unless the metric leaves stores out
  *   heaviest(id, cost, samples)     aggregate: the id with most cost in the group, and
  *   heaviest_part(id, cost, samples)    its part of the group's
- *   basename(path), percent(share), bytes(count)    for text that people read
- *   short_title(title)                              a process's, without its program's folder
+ *   basename(path), percent(share), bytes(count), offset_text(offset)    for text that people read
+ *   short_title(title)              a process's, without its program's folder
  */
 #pragma once
 
@@ -72,6 +72,7 @@ struct view_wishes {
 	bool assembly;
 	const char *symfs;
 	const char *input; /* the capture, for the commands that a reader is told to run; or NULL */
+	bool for_page;	   /* a screen on which each object is also shown alone */
 };
 
 struct report {
@@ -83,9 +84,10 @@ struct report {
 	struct metric metric;
 	struct totals totals;
 	int64_t recordings;
-	bool has_hot_offsets;	   /* see analyzer/present/hot_offsets.h */
-	bool has_hot_walks;	   /* see analyzer/diagnose/patterns/hot_walks.h */
-	struct notes filter_notes; /* filters that matched nothing */
+	bool has_hot_offsets;		       /* see analyzer/present/hot_offsets.h */
+	bool has_hot_walks;		       /* see analyzer/diagnose/patterns/hot_walks.h */
+	bool knows_call_graph, has_call_graph; /* see analyzer/present/stacks.h */
+	struct notes filter_notes;	       /* filters that matched nothing */
 };
 
 /*
@@ -94,6 +96,8 @@ struct report {
  */
 MUST_CHECK struct error *report_open(struct db *db, const struct filter *filter, const char *metric,
 				     struct report **report);
+/* Gives it another filter. That is quicker than a new report, as the metric stays. */
+MUST_CHECK struct error *report_refilter(struct report *report, const struct filter *filter);
 void report_close(struct report *report);
 DEFINE_AUTO(struct report, report_close);
 
