@@ -3,6 +3,7 @@
 #include "analyzer/names/listing.h"
 #include "analyzer/names/source_text.h"
 #include "analyzer/present/annotation.sql.h"
+#include "analyzer/present/stacks.h"
 #include "analyzer/query/function_names.h"
 #include "analyzer/query/phrase.h"
 #include "base/number.h"
@@ -49,10 +50,12 @@ static struct error *choose(struct db *db, const char *name, bool *known, int64_
 	return wanted ? settle_ambiguity(db, wanted, warnings) : NULL;
 }
 
-static struct error *gather_function(struct db *db)
+static struct error *gather_function(struct report *report)
 {
-	bool calls_libraries;
-	TRY(function_names_find_callers(db, &calls_libraries));
+	struct db *db = report->db;
+	bool has_callers, calls_libraries = false;
+	TRY(stacks_have_callers(report, &has_callers));
+	TRY(function_names_find_callers(db, has_callers ? &calls_libraries : NULL));
 	TRY(db_run(db, sql_annotate_function));
 	TRY(db_run(db, sql_add_facts));
 	if (calls_libraries)
@@ -136,7 +139,7 @@ struct error *annotation_gather(struct report *report, const char *name, bool *k
 	TRY(db_exec(db, sql_create));
 	TRY(choose(db, name, known, &nameless_id, warnings));
 	TRY(nameless_id ? db_run(db, sql_annotate_instruction, DB_INT(nameless_id))
-			: gather_function(db));
+			: gather_function(report));
 	CLEANUP(listing_clear) struct listing listing = { 0 };
 	TRY(listing_start(&listing, db, report->wishes.symfs));
 	TRY(list_code(db, &listing, warnings));

@@ -43,7 +43,7 @@ struct error *hot_offsets_add(struct report *report, struct document *document)
 		{ "samples", COLUMN_COUNT, .spare = 3 },
 		{ "object_id", COLUMN_NUMBER, .flags = DATA_ONLY },
 		OBJECT_COLUMNS("object"),
-		{ "offset", COLUMN_NUMBER },
+		{ "offset", COLUMN_OFFSET },
 		{ "stride", COLUMN_NUMBER, "mod" },
 		{ "width", COLUMN_NUMBER, "bytes", .spare = 2 },
 		{ "function", COLUMN_NAME, .flags = DATA_ONLY },

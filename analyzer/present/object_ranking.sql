@@ -58,9 +58,7 @@ SELECT share(cost) AS share, share_error(cost, variance) AS share_error,
        CASE WHEN y.id = o.type_id THEN o.type_confidence END AS type_confidence,
        CASE WHEN by_offset THEN s.offset END AS hot_offset,
        CASE WHEN by_offset THEN s.stride END AS hot_offset_stride,
-       CASE WHEN by_offset
-            THEN printf(iif(s.offset < 1024, '+%d', '+0x%x'), s.offset)
-                 || coalesce(' mod ' || s.stride, '')
+       CASE WHEN by_offset THEN offset_text(s.offset) || coalesce(' mod ' || s.stride, '')
             ELSE d.name END AS hottest,
        CASE WHEN by_offset THEN offset_share WHEN d.id THEN field_share END AS hottest_share
 FROM shown s

@@ -46,7 +46,7 @@ static struct error *add_bouncing_pages(struct report *report, struct document *
 		{ "moves", COLUMN_COUNT },
 		{ "object_id", COLUMN_NUMBER, .flags = DATA_ONLY },
 		OBJECT_COLUMNS("object"),
-		{ "object_offset", COLUMN_NUMBER, "offset" },
+		{ "object_offset", COLUMN_OFFSET, "offset" },
 		{ "page", COLUMN_HEX, .spare = 2 },
 		{ "page_size", COLUMN_BYTES, "size", .spare = 3 },
 		{ "nodes", COLUMN_JSON, "between nodes" },

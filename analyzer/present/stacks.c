@@ -1,6 +1,7 @@
 #include "analyzer/present/stacks.h"
 
 #include "analyzer/present/stacks.sql.h"
+#include "analyzer/query/spread.h"
 #include "base/arena.h"
 
 /* More than the kernel records by default. It also ends the loops of a damaged capture. */
@@ -131,12 +132,22 @@ struct stack_sum {
 	double cost, variance, store_cost;
 };
 
-/* In a map, because SQLite would sort every sample to group them. */
-static struct error *sum_rows(struct db *db)
+bool stacks_are_estimated(const struct report *report)
 {
+	return report->wishes.for_page && !report->filtered &&
+	       report->totals.samples > 2 * (int64_t)SPREAD_ROWS;
+}
+
+/* In a map, because SQLite would sort every sample to group them. */
+static struct error *sum_rows(struct report *report)
+{
+	struct db *db = report->db;
+	bool is_spread = stacks_are_estimated(report);
+	if (is_spread)
+		TRY(spread_pick(report));
 	CLEANUP(map_clear) struct map sums = MAP_OF(struct stack_sum, key);
 	AUTO_ROWS struct db_rows rows = { 0 };
-	TRY(db_query(db, &rows, sql_rows));
+	TRY(db_query(db, &rows, is_spread ? sql_spread_rows : sql_rows));
 	while (db_next(&rows)) {
 		struct stack_sum_key key = { db_int(&rows, "phase_id"), db_int(&rows, "frame_id"),
 					     db_int(&rows, "instruction_id"),
@@ -155,14 +166,20 @@ static struct error *sum_rows(struct db *db)
 			   DB_ID(it->key.instruction_id), DB_ID(it->key.object_id),
 			   DB_ID(it->key.field_id), DB_INT(it->samples), DB_REAL(it->cost),
 			   DB_REAL(it->variance), DB_REAL(it->store_cost)));
-	return NULL;
+	return is_spread ? db_run(db, sql_scale_sums, DB_INT(report->totals.samples),
+				  DB_REAL(report->totals.cost), DB_REAL(report->totals.store_cost))
+			 : NULL;
 }
 
-struct error *stacks_have_callers(struct db *db, bool *have)
+struct error *stacks_have_callers(struct report *report, bool *have)
 {
-	int64_t found;
-	TRY(db_integer(db, &found, sql_has_callers));
-	*have = found;
+	if (!report->knows_call_graph) {
+		int64_t found;
+		TRY(db_integer(report->db, &found, sql_has_callers));
+		report->has_call_graph = found;
+		report->knows_call_graph = true;
+	}
+	*have = report->has_call_graph;
 	return NULL;
 }
 
@@ -170,9 +187,9 @@ struct error *stacks_walk(struct report *report, stack_visitor *visit, void *con
 {
 	/* The facts know no callers, so with -g every sample is read. */
 	bool has_callers;
-	TRY(stacks_have_callers(report->db, &has_callers));
+	TRY(stacks_have_callers(report, &has_callers));
 	TRY(db_exec(report->db, sql_create_sums));
-	TRY(has_callers ? sum_rows(report->db) : db_exec(report->db, sql_sum_facts));
+	TRY(has_callers ? sum_rows(report) : db_exec(report->db, sql_sum_facts));
 	TRY(visit_sums(report->db, visit, context));
 	return db_exec(report->db, sql_drop_sums);
 }

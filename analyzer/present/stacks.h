@@ -30,7 +30,9 @@ struct exported_stack {
 
 typedef struct error *stack_visitor(void *context, const struct exported_stack *stack);
 
-/* Whether the capture has a call graph. */
-MUST_CHECK struct error *stacks_have_callers(struct db *db, bool *have);
+/* Whether the capture has a call graph. Finding none reads every sample, once for a report. */
+MUST_CHECK struct error *stacks_have_callers(struct report *report, bool *have);
+/* Whether a call graph is read from only SPREAD_ROWS samples, so that the page stays quick. */
+bool stacks_are_estimated(const struct report *report);
 /* From the most costly down. */
 MUST_CHECK struct error *stacks_walk(struct report *report, stack_visitor *visit, void *context);

@@ -16,6 +16,19 @@ FROM chosen_facts GROUP BY 1, 3, 4, 5;
 SELECT phase_id, frame_id, instruction_id, object_id, field_id, cost, variance, store_cost
 FROM chosen_rows;
 
+-- name: spread_rows
+SELECT phase_id, frame_id, instruction_id, object_id, field_id, cost, variance, store_cost
+FROM chosen_rows WHERE id IN spread_rows;
+
+-- name: scale_sums
+-- To the true totals of samples, cost and stores.
+UPDATE stack_sums
+SET samples = CAST(round(samples * scale) AS INTEGER), cost = cost * cost_scale,
+    variance = variance * cost_scale * cost_scale, store_cost = store_cost * store_scale
+FROM (SELECT ?1 / total(samples) AS scale, coalesce(?2 / total(cost), 0) AS cost_scale,
+             coalesce(?3 / total(store_cost), 0) AS store_scale
+      FROM stack_sums);
+
 -- name: add_sum
 INSERT INTO stack_sums VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9);
 

@@ -271,10 +271,12 @@ static struct error *warn_of_metric(const struct trust *trust)
 {
 	const struct metric *metric = &trust->report->metric;
 	if (metric->foreign_samples)
-		TRY(notes_add(trust->warnings,
-			      "%s samples measure something else and have no part in the shares."
-			      " --metric takes: %s.",
-			      format_count(metric->foreign_samples).text, metric->choices));
+		TRY(notes_add(trust->warnings, "%s %s no part in the shares. --metric takes: %s.",
+			      format_count(metric->foreign_samples).text,
+			      metric->foreign_samples == 1
+				      ? "sample measures something else and has"
+				      : "samples measure something else and have",
+			      metric->choices));
 	if (trust->traits->measures_time && total(trust, "all_addressed") >= FEW_SAMPLES &&
 	    part_of(total(trust, "stores"), total(trust, "all_addressed")) > 0.5)
 		TRY(notes_add(

@@ -30,6 +30,8 @@ static char *number_text(const struct column *column, struct db_value value)
 		return text_format("%s%s", sign, format_bytes(real).text);
 	case COLUMN_DURATION:
 		return text_format("%s%s", sign, format_duration(real).text);
+	case COLUMN_OFFSET:
+		return strdup(format_offset(whole ? value.integer : llround(real)).text);
 	case COLUMN_FLAG:
 		return strdup(real != 0 ? "yes" : "no");
 	case COLUMN_COUNT:

@@ -87,6 +87,8 @@ struct error *function_names_find_callers(struct db *db, bool *any)
 {
 	int64_t found;
 	TRY(db_exec(db, sql_find_own_callers));
+	if (!any)
+		return NULL;
 	TRY(db_integer(db, &found, sql_any_called));
 	*any = found;
 	return NULL;

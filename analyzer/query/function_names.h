@@ -22,6 +22,6 @@ MUST_CHECK struct error *function_names_match(struct db *db, const char *wanted,
 /*
  * Makes own_callers (frame_id, instruction_id): in each recorded stack, the innermost call from
  * outside the libraries, if it is in one of matched_functions. A sample in a library has that as
- * its own code. Says whether there is such a sample.
+ * its own code. Says whether there is such a sample, unless `any` is NULL.
  */
 MUST_CHECK struct error *function_names_find_callers(struct db *db, bool *any);

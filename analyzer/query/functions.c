@@ -66,6 +66,13 @@ SQL_FUNCTION(bytes)
 	give_formatted(context, values[0], format_bytes);
 }
 
+SQL_FUNCTION(offset_text)
+{
+	if (sqlite3_value_type(values[0]) != SQLITE_NULL)
+		sqlite3_result_text(context, format_offset(sqlite3_value_int64(values[0])).text, -1,
+				    SQLITE_TRANSIENT);
+}
+
 static const char *without_keyword(const char *name)
 {
 	static const char *const keywords[] = { "struct ", "class ", "union ", "enum " };
@@ -142,6 +149,7 @@ struct error *functions_register(struct report *report)
 		{ "short_title", 1, without_folder },
 		{ "percent", 1, percent },
 		{ "bytes", 1, bytes },
+		{ "offset_text", 1, offset_text },
 		{ "name_distance", 2, name_distance },
 		{ "function_distance", 2, function_distance },
 		{ "function_stem", 1, function_stem },

@@ -11,7 +11,7 @@ enum column_kind {
 	COLUMN_SITE,	 /* "function (file:line)": loses the function first */
 	COLUMN_PATH,	 /* its last component */
 	COLUMN_PROSE,	 /* wrapped within its column, never cut */
-	COLUMN_NUMBER,	 /* as it is: ids, lines, offsets */
+	COLUMN_NUMBER,	 /* as it is: ids, lines, offsets in a struct */
 	COLUMN_COUNT,	 /* 41,230 */
 	COLUMN_SHARE,	 /* from 0 to 1: 61.2% */
 	COLUMN_PERCENT,	 /* from 0 to 1: 61% */
@@ -19,6 +19,7 @@ enum column_kind {
 	COLUMN_BYTES,	 /* 8.0 MiB */
 	COLUMN_DURATION, /* nanoseconds: 1.25 s */
 	COLUMN_HEX,	 /* an integer that is a string "0x7f00" in every format */
+	COLUMN_OFFSET,	 /* into an object: +8, +0x4000 */
 	COLUMN_FLAG,	 /* yes or no; true or false in JSON */
 	COLUMN_JSON,	 /* JSON text, nested as a value in JSON; an array's items are joined */
 	COLUMN_SERIES,	 /* a JSON array of numbers from 0 to 1: a strip of bars */

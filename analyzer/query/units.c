@@ -33,18 +33,44 @@ struct short_text format_bytes(double bytes)
 	return out;
 }
 
-struct short_text format_duration(double time_ns)
+/* With as many decimals as three digits take, or if it is not 0, as `step_ns` takes. */
+static struct short_text format_time(double time_ns, double step_ns)
 {
 	static const char *const units[] = { "ns", "us", "ms", "s" };
 	if (time_ns == 0)
 		return (struct short_text){ "0 s" };
-	double time = time_ns;
+	double time = time_ns, unit_ns = 1;
+	double limit = step_ns > 0 ? 1000 : 999.5; /* what would be rounded to 1000 */
 	size_t unit = 0;
-	for (; fabs(time) >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
+	for (; fabs(time) >= limit && unit + 1 < COUNT_OF(units); unit++) {
 		time /= 1000;
+		unit_ns *= 1000;
+	}
 	int decimals = unit ? (fabs(time) < 9.995) + (fabs(time) < 99.95) : 0;
+	if (step_ns > 0)
+		decimals = (int)fmax(0, ceil(log10(unit_ns / step_ns)));
 	struct short_text out;
 	snprintf(out.text, sizeof(out.text), "%.*f %s", decimals, time, units[unit]);
+	return out;
+}
+
+struct short_text format_duration(double time_ns)
+{
+	return format_time(time_ns, 0);
+}
+
+struct short_text format_instant(double time_ns, double step_ns)
+{
+	return format_time(time_ns, step_ns);
+}
+
+struct short_text format_offset(int64_t offset)
+{
+	struct short_text out;
+	if (offset < 1024)
+		snprintf(out.text, sizeof(out.text), "%+" PRId64, offset);
+	else
+		snprintf(out.text, sizeof(out.text), "+0x%" PRIx64, (uint64_t)offset);
 	return out;
 }
 

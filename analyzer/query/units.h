@@ -10,6 +10,9 @@ struct short_text {
 struct short_text format_count(int64_t count);	   /* 41,230 */
 struct short_text format_bytes(double bytes);	   /* 8.0 MiB */
 struct short_text format_duration(double time_ns); /* 1.25 s */
+struct short_text format_offset(int64_t offset);   /* +8, +0x4000 */
+/* 10.002 s: with the digits that tell it from the times a step before and after. */
+struct short_text format_instant(double time_ns, double step_ns);
 /* 61%. Only none is 0% and only all is 100%. */
 struct short_text format_percent(double share);
 

@@ -11,10 +11,11 @@ import tempfile
 
 import pytest
 
+from harness import wait_until
+
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-         "--disable-background-networking", "--disable-component-update", "--window-size=1400,1000",
-         "--remote-debugging-pipe"]
-KEY_CODES = {"Tab": 9, "Enter": 13, "ArrowRight": 39, "ArrowDown": 40}
+         "--disable-background-networking", "--disable-component-update", "--remote-debugging-pipe"]
+KEY_CODES = {"Tab": 9, "Enter": 13, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40}
 TIMEOUT_SECONDS = 120
 
 
@@ -54,15 +55,31 @@ class Browser:
         self.call("Emulation.setEmulatedMedia",
                   features=[{"name": "prefers-color-scheme", "value": scheme}])
 
-    def open(self, path):
-        self.prefer("light")
+    def resize(self, width, height=800):
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
+                  deviceScaleFactor=1, mobile=False)
+
+    def _load(self, method, **parameters):
         self._events.clear()
-        self.call("Page.navigate", url=path.resolve().as_uri())
+        self.call(method, **parameters)
         while not self._seen("Page.loadEventFired"):
             self._receive()
 
+    def open(self, path, fragment="", width=1400):
+        """A new query makes the browser load it, even if only the fragment differs."""
+        self.prefer("light")
+        self.resize(width)
+        self._load("Page.navigate", url=f"{path.resolve().as_uri()}?{self._last_id}{fragment}")
+
+    def reload(self):
+        self._load("Page.reload")
+
+    def wait_for(self, expression, expected):
+        wait_until(lambda: self.value(expression) == expected)
+
     def value(self, expression):
-        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
+        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True,
+                           awaitPromise=True)
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
 
@@ -75,13 +92,35 @@ class Browser:
             self.call("Input.dispatchKeyEvent", type=kind, key=key, code=key,
                       windowsVirtualKeyCode=KEY_CODES[key], text="\r" if key == "Enter" else "")
 
+    def type(self, text):
+        self.call("Input.insertText", text=text)
+
+    def _middle(self, selector):
+        """Scrolls to the element, as a reader would before pointing at it."""
+        return self.value(f"""(it => {{
+            it.scrollIntoView({{ block: "nearest", inline: "nearest" }});
+            const box = it.getClientRects()[0];
+            return {{ x: box.x + box.width / 2, y: box.y + box.height / 2 }};
+        }})(document.querySelector({selector!r}))""")
+
+    def click(self, selector):
+        point = self._middle(selector)
+        for kind in ("mousePressed", "mouseReleased"):
+            self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **point)
+
+    def tap(self, selector):
+        self.call("Input.dispatchTouchEvent", type="touchStart",
+                  touchPoints=[self._middle(selector)])
+        self.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+
     def problems(self):
         """Exceptions, dialogs, and what the console got, policy violations included."""
         return self._seen("Runtime.exceptionThrown", "Log.entryAdded",
                           "Page.javascriptDialogOpening")
 
     def requests(self):
-        return [sent["request"]["url"] for sent in self._seen("Network.requestWillBeSent")]
+        return [sent["request"]["url"].split("?")[0]
+                for sent in self._seen("Network.requestWillBeSent")]
 
 
 @contextlib.contextmanager

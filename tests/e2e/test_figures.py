@@ -183,8 +183,8 @@ def report_of(sheet):
     """A sheet of the page in the form of a report's JSON."""
     report = {}
     for table in sheet["tables"]:
-        rows = Rows(dict(zip((column[0] for column in table["columns"]), cells))
-                    for cells in table["rows"])
+        rows = Rows({column[0]: cell["v"] if type(cell) is dict and "t" in cell else cell
+                     for column, cell in zip(table["columns"], cells)} for cells in table["rows"])
         rows.is_cut = table["more"] > 0
         is_single = table["key"] in ("capture", "type", "slices")
         report[table["key"]] = next(iter(rows), None) if is_single else rows
@@ -196,18 +196,22 @@ def check_heat(group, heat, undrawn):
     assert sum(cells) + undrawn == group.value("count(*)")
     assert undrawn <= group.value("total(addr_quality = 'nearby' OR object_offset ISNULL)")
     if heat:
+        offset, time = heat["offset"], heat["time"]
         true = Counter(dict(group.select(
-            f"(object_offset - {heat['start_offset']}) / {heat['row_bytes']} * {heat['columns']}"
-            f" + (elapsed_ns - {heat['start_ns']}) / {heat['column_ns']}, count(*)", "GROUP BY 1")))
+            f"(object_offset - {offset['start']}) / {offset['step']} * {len(time['labels'])}"
+            f" + (elapsed_ns - {time['start']}) / {time['step']}, count(*)", "GROUP BY 1")))
+        for axis in (offset, time):
+            assert len(set(axis["labels"])) == len(axis["labels"]) and axis["ticks"]
         assert all(count <= true[cell] for cell, count in enumerate(cells))
 
 
-def check_histogram(group, shares):
+def check_histogram(group, histogram):
+    shares = histogram["shares"] if histogram else []
     periods = Counter()
     for cycles, period in group.where("counted AND weight > 0 AND op IS NOT 'store'").select(
             "weight, total(period)", "GROUP BY 1") if group.truth.is_latency else []:
         periods[int(2 * math.log2(cycles))] += period
-    assert {bucket: share for bucket, share in enumerate(shares or []) if share} == {
+    assert {bucket: share for bucket, share in enumerate(shares) if share} == {
         bucket: close(period / sum(periods.values())) for bucket, period in periods.items()}
 
 

@@ -6,10 +6,12 @@ import io
 import re
 import shutil
 import sqlite3
+from pathlib import Path
 
 import pytest
 
 import guest
+from browser import launched
 from guest import RECORD
 from harness import BUILD, ROOT, Capture, compile_program, record, run, shared, workload
 
@@ -162,6 +164,28 @@ def test_parallel_initialisation_removes_the_finding(results, user):
     assert "in parallel, at fill (numa_first_touch.c:" in found["advice"]
     assert not findings_off_the_stack(done.capture("parallel.db"))
     assert rows_by_object(done.capture("parallel.db"))["main"]["diagnosis"] == "nothing to fix"
+
+
+def test_the_page_has_the_matrix_and_the_diagnosis(results):
+    capture = results["root_example"].capture("serial.db")
+    report = capture.report("numa")
+    grid, = (row for row in report["rows"] if row["diagnosis"] == "serial initialisation")
+    run("html", "-i", capture.path, "-o", "page.html")
+    with launched() as browser:
+        browser.open(Path("page.html"), f"#objects?object=%23{grid['object_id']}", width=390)
+        own = [line for line in report["object_matrix"] if line["object_id"] == grid["object_id"]]
+        for where, lines in (("#numa", report["matrix"]), (".object", own)):
+            shown = browser.each(f"{where} .matrix tr", "[...it.cells].map(it => it.textContent)")
+            cells = {(row[0], title): text for row in shown[1:]
+                     for title, text in zip(shown[0], row) if "memory" in title and text != "·"}
+            assert cells == {(f"CPUs of {line['cpu_node']}", f"memory of {node}"): f"{samples:,}"
+                             for line in lines for node, samples in line["memory"].items()}
+            framed = browser.each(f"{where} .local", "[it.parentNode.rowIndex, it.cellIndex]")
+            assert framed == [[1, 1], [2, 2]]
+            text, = browser.each(where)
+            assert "serial initialisation" in text and grid["advice"].replace("`", "") in text
+            assert any("--fix interleave" in it for it in browser.each(f"{where} pre"))
+        assert browser.problems() == []
 
 
 def test_a_stack_gets_advice_that_fits_a_stack(results):

@@ -1,26 +1,32 @@
 #include "analyzer/present/page/content.h"
 
-#include <assert.h>
 #include <inttypes.h>
 
+#include "analyzer/present/page/content.sql.h"
 #include "analyzer/present/page/plots.h"
 #include "analyzer/present/page/sheet.h"
 #include "analyzer/present/view.h"
+#include "analyzer/query/function_names.h"
 #include "base/arch/cache_line.h"
 #include "base/number.h"
 #include "base/text.h"
 
 /* With the plots, which take under 1 MB, the budgets keep the page below 5 MB. */
 enum {
-	VIEWS_BUDGET_BYTES = 2400000, /* in equal parts */
+	VIEWS_BUDGET_BYTES = 2200000, /* in equal parts */
 	DETAILS_BUDGET_BYTES = 1200000,
 	DETAIL_BUDGET_BYTES = 30000,
+	LISTING_BUDGET_BYTES = 40000,
+	MOST_LISTINGS = 6,
 	MOST_VIEW_ROWS = 500,
 	MOST_DETAIL_ROWS = 128,
 	MOST_DETAILED_OBJECTS = 50,
 	/* Under --time or --cpu, each object's details take a pass over the samples. */
 	MOST_DETAILED_OBJECTS_BY_ROWS = 8,
 };
+
+/* For a function to get a listing of its source. */
+static const double LEAST_LISTED_SHARE = 0.02;
 
 #define DUMP_FLAGS (JSON_COMPACT | JSON_REAL_PRECISION(5))
 #define ESCAPED_LESS_THAN "\\u003c"
@@ -82,8 +88,7 @@ static size_t view_budget_bytes(void)
 	size_t count = 0;
 	for (const struct view *const *view = views; *view; view++)
 		count += !(*view)->off_page;
-	assert(count);
-	return VIEWS_BUDGET_BYTES / count;
+	return VIEWS_BUDGET_BYTES / MAX(count, 1);
 }
 
 /* Also lists the objects that get details. */
@@ -109,22 +114,64 @@ static struct error *add_views(struct report *report, json_t *sheets, json_t *ob
 	return NULL;
 }
 
-static struct error *add_details(struct db *db, struct filter filter, const char *metric,
-				 int64_t object_id, json_t *details, size_t *spent)
+static bool has_source(const struct table *lines)
+{
+	for (size_t row = 0; row < lines->row_count; row++)
+		if (table_text(lines, row, "source"))
+			return true;
+	return false;
+}
+
+/* Of a module whose source is missing, one listing is enough to say so. */
+static struct error *add_listings(struct report *report, json_t *listings)
+{
+	AUTO(table_free) struct table *hottest = NULL;
+	TRY(table_create("hottest",
+			 (const struct column[]){ { "function" }, { "module_id" }, { 0 } },
+			 &hottest));
+	TRY(table_query(hottest, report->db, sql_listed_functions, DB_REAL(LEAST_LISTED_SHARE),
+			DB_INT(MOST_LISTINGS)));
+	int64_t sourceless_id = -1;
+	for (size_t row = 0, spent = 0; row < hottest->row_count; row++) {
+		int64_t module_id = table_int(hottest, row, "module_id");
+		if (module_id == sourceless_id)
+			continue;
+		const char *function = table_text(hottest, row, "function");
+		bool is_known; /* the view refuses a name that is not */
+		TRY(function_names_match(report->db, function, &is_known));
+		if (!is_known)
+			continue;
+		AUTO_DOCUMENT struct document document = { 0 };
+		TRY(view_find("annotate")->build(report, function, &document));
+		if (!has_source(document_table(&document, MAIN_TABLE)))
+			sourceless_id = module_id;
+		json_t *listing = json_pack("{so}", "function", json_of_name(function));
+		TRY_ALLOC(!json_array_append_new(listings, listing));
+		TRY(add_sheet(listing, "sheet", &document, MOST_DETAIL_ROWS, LISTING_BUDGET_BYTES,
+			      &spent));
+	}
+	return NULL;
+}
+
+/* Afterwards the report is good only for another filter. */
+static struct error *add_details(struct report *report, struct filter filter, int64_t object_id,
+				 json_t *details, size_t *spent)
 {
 	char selector[24];
 	snprintf(selector, sizeof(selector), "#%" PRId64, object_id);
 	filter.object = selector;
-	AUTO(report_close) struct report *report = NULL;
-	TRY(report_open(db, &filter, metric, &report));
+	TRY(report_refilter(report, &filter));
 	json_t *sheets = json_object();
 	TRY_ALLOC(!json_object_set_new(details, selector + 1, sheets));
 	for (size_t i = 0; i < COUNT_OF(object_views); i++) {
 		const struct view *view = view_find(object_views[i]);
+		bool is_layout = text_equal(view->name, "layout");
+		if (is_layout && !report->totals.typed)
+			continue;
 		AUTO_DOCUMENT struct document document = { 0 };
 		TRY(view->build(report, NULL, &document));
 		/* The page says these once, not for each object. */
-		if (!text_equal(view->name, "layout"))
+		if (!is_layout)
 			notes_clear(&document.notes);
 		TRY(add_sheet(sheets, view->name, &document, MOST_DETAIL_ROWS, DETAIL_BUDGET_BYTES,
 			      spent));
@@ -132,27 +179,30 @@ static struct error *add_details(struct db *db, struct filter filter, const char
 	return NULL;
 }
 
-struct error *content_gather(struct db *db, const struct filter *filter, const char *metric,
-			     json_t **content)
+struct error *content_gather(struct db *db, const struct page_request *request, json_t **content)
 {
 	AUTO(json_decref) json_t *sheets = json_object();
 	AUTO(json_decref) json_t *object_ids = json_array();
+	AUTO(json_decref) json_t *listings = json_array();
 	AUTO(json_decref) json_t *details = json_object();
 	AUTO(json_decref) json_t *plots = NULL;
-	TRY_ALLOC(sheets && object_ids && details);
-	{
-		AUTO(report_close) struct report *report = NULL;
-		TRY(report_open(db, filter, metric, &report));
-		TRY(add_views(report, sheets, object_ids));
-		TRY(plots_make(report, object_ids, &plots));
-	}
+	TRY_ALLOC(sheets && object_ids && listings && details);
+	AUTO(report_close) struct report *report = NULL;
+	TRY(report_open(db, &request->filter, request->metric, &report));
+	report->wishes = (struct view_wishes){ .for_screen = true,
+					       .for_page = true,
+					       .symfs = request->symfs,
+					       .input = request->input };
+	TRY(add_views(report, sheets, object_ids));
+	TRY(add_listings(report, listings));
+	TRY(plots_make(report, object_ids, &plots));
 	size_t spent = 0;
 	for (size_t i = 0; i < json_array_size(object_ids) && spent < DETAILS_BUDGET_BYTES; i++)
-		TRY(add_details(db, *filter, metric,
+		TRY(add_details(report, request->filter,
 				json_integer_value(json_array_get(object_ids, i)), details,
 				&spent));
-	TRY_ALLOC(*content = json_pack("{ss si sO sO sO}", "version", LOADSTONE_VERSION,
+	TRY_ALLOC(*content = json_pack("{ss si sO sO sO sO}", "version", LOADSTONE_VERSION,
 				       "cache_line_bytes", CACHE_LINE_BYTES, "views", sheets,
-				       "plots", plots, "details", details));
+				       "listings", listings, "plots", plots, "details", details));
 	return NULL;
 }

@@ -1,5 +1,6 @@
 /* A struct's bytes, a cache line to a row, with each field coloured by its share. */
-/* global format, html, panel, notes, heatClass, tableOf, dataTable, sheetPanels */
+/* global counted, html, panel, folded, notes, sourceText, heatClass, tableOf, dataTable */
+/* global sheetPanels */
 /* exported layoutPanel */
 
 const MOST_LINES = 10;
@@ -21,8 +22,8 @@ function piece(part, line, lineBytes, width) {
   return html("div", {
     class: `${part.className} ${(end - start) / width < 0.04 ? "narrow" : ""}`,
     style: { left: `${100 * start / width}%`, width: `${100 * (end - start) / width}%` },
-    title: `${part.field || "unused"}: ${format.bytes(part.size)} at offset ${part.offset}`,
-  }, part.field, part.share > 0 && html("small", {}, format.percent(part.share)));
+    title: `${part.field || "unused"}: ${counted(part.size, "byte")} at offset ${part.offset}`,
+  }, part.field, part.share > 0 && html("small", {}, part.shown.share));
 }
 
 function byteMap(fields, size, lineBytes) {
@@ -35,7 +36,7 @@ function byteMap(fields, size, lineBytes) {
   const lines = linesToDraw(fields, size, lineBytes);
   return html("div", { class: "lines", "aria-hidden": "true" }, lines.map((line, index) => [
     line !== (index ? lines[index - 1] + 1 : 0) && html("span", { class: "skipped" }, "⋯"),
-    html("span", {}, `+${format.count(line * lineBytes)}`),
+    html("span", {}, `line ${line}`),
     html("div", { class: "line" },
       parts.map(part => piece(part, line, lineBytes, Math.min(size, lineBytes)))),
   ]));
@@ -47,19 +48,24 @@ function withCacheLines(fields) {
     (column.key === "cache_line" ? { ...column, flags: 0 } : column));
   const rows = fields.rows.map((row, index) => {
     const starts = !index || row.cache_line !== fields.rows[index - 1].cache_line;
-    return { ...row, boundary: row.boundary || (starts ? `cache line ${row.cache_line}` : null) };
+    const boundary = row.boundary || (starts ? `cache line ${row.cache_line}` : null);
+    return { ...row, boundary, shown: { ...row.shown, boundary } };
   });
   return { ...fields, columns, rows };
 }
 
 function layoutPanel(sheet, lineBytes) {
   const fields = tableOf(sheet);
-  if (!fields || !fields.rows.length) return null;
-  const { size } = tableOf(sheet, "type").rows[0];
-  const inner = sheetPanels(sheet, {}, ["rows"]);
-  return panel("Layout", notes([fields.title], "name"), byteMap(fields.rows, size, lineBytes),
-    fields.more > 0 && notes([`The ${format.count(fields.more)} coldest fields are left out; ` +
+  if (!fields?.rows.length) return null;
+  const { size, declaration } = tableOf(sheet, "type").rows[0];
+  const shownApart = declaration ? ["rows", "declaration"] : ["rows"];
+  return panel(["Layout", html("small", {}, "shares are of this object")],
+    notes([fields.title], "name"), byteMap(fields.rows, size, lineBytes),
+    fields.more > 0 && notes([`The page leaves out the coldest ${counted(fields.more, "field")}; ` +
                               "`loadstone report layout` has them all."]),
-    html("details", {}, html("summary", {}, "Fields, and any better order"),
-      dataTable(withCacheLines(fields), { limit: 40 }), notes(fields.notes), inner));
+    folded("Fields, and any better order",
+      dataTable({ ...withCacheLines(fields), more: 0 }, { limit: 40 }), notes(fields.notes),
+      sheetPanels(sheet, {}, key => !shownApart.includes(key))),
+    declaration && folded("A better order, to paste",
+      notes([tableOf(sheet, "declaration")?.title]), sourceText(declaration)));
 }

@@ -11,17 +11,22 @@
 #include "base/number.h"
 #include "base/text.h"
 
-#include "analyzer/present/page/account.js.h"
+#include "analyzer/present/page/address.js.h"
 #include "analyzer/present/page/charts.js.h"
+#include "analyzer/present/page/code.js.h"
 #include "analyzer/present/page/dom.js.h"
-#include "analyzer/present/page/format.js.h"
+#include "analyzer/present/page/explorer.js.h"
+#include "analyzer/present/page/findings.js.h"
+#include "analyzer/present/page/fit.js.h"
 #include "analyzer/present/page/heat.js.h"
 #include "analyzer/present/page/layout.js.h"
 #include "analyzer/present/page/numa.js.h"
 #include "analyzer/present/page/object.js.h"
+#include "analyzer/present/page/overview.js.h"
 #include "analyzer/present/page/page.css.h"
 #include "analyzer/present/page/page.html.h"
 #include "analyzer/present/page/page.js.h"
+#include "analyzer/present/page/sheet.js.h"
 #include "analyzer/present/page/table.js.h"
 
 enum {
@@ -29,8 +34,9 @@ enum {
 };
 
 /* page.js comes last, since it runs the others. */
-static const char *const scripts[] = { format_js, dom_js,  table_js,  charts_js,  heat_js,
-				       layout_js, numa_js, object_js, account_js, page_js };
+static const char *const scripts[] = { dom_js,	  address_js, fit_js,	   table_js,	sheet_js,
+				       charts_js, heat_js,    layout_js,   numa_js,	findings_js,
+				       code_js,	  object_js,  explorer_js, overview_js, page_js };
 
 static void write_slot(const char *slot, const char *nonce, const json_t *content, FILE *out,
 		       bool *failed)
@@ -46,10 +52,10 @@ static void write_slot(const char *slot, const char *nonce, const json_t *conten
 			fputs(scripts[i], out);
 }
 
-struct error *page_write(struct db *db, const struct filter *filter, const char *metric, FILE *out)
+struct error *page_write(struct db *db, const struct page_request *request, FILE *out)
 {
 	AUTO(json_decref) json_t *content = NULL;
-	TRY(content_gather(db, filter, metric, &content));
+	TRY(content_gather(db, request, &content));
 
 	/* The policy admits only what carries the nonce, which no name in the capture can foresee.
 	 */

@@ -1,108 +1,100 @@
 /* Puts the sections together from the data block, which content.h describes. */
-/* global format, sum, html, panel, notes, sourceText, figures, tableOf, dataTable, sheetPanels */
-/* global objectExplorer, numaPanels, latencyChart, stackedChart, accountBar */
-
-const MOST_FINDINGS = 6;
-const TIMELINE_OBJECTS = 7;
-
-function overview(summary) {
-  const capture = tableOf(summary, "capture").rows[0];
-  const title = capture.command || (capture.recordings > 1 ? "Merged captures" : "Capture");
-  document.title = `${title} · loadstone`;
-  const chosen = capture.chosen_samples;
-  return html("section", {},
-    html("h1", {}, title),
-    figures([
-      ["source", capture.source],
-      ["shares are of", capture.share_of],
-      ["samples", format.count(capture.samples)],
-      ["lost", format.count(capture.lost)],
-      ["with an address", chosen ? format.percent(capture.addressed / chosen) : null],
-      ["threads", format.count(capture.threads)],
-      ["duration", capture.duration_ns && format.duration(capture.duration_ns)],
-      [capture.hosts > 1 ? "hosts" : "host", capture.hosts > 1 ? capture.hosts : capture.host],
-      ["only", capture.filter && `${capture.filter}: ${format.count(chosen)} samples`],
-    ]),
-    accountBar(tableOf(summary, "account")),
-    notes(summary.warnings, "warning"));
-}
-
-function findingCards(summary, link) {
-  const findings = tableOf(summary, "findings");
-  const cards = findings.rows.slice(0, MOST_FINDINGS).map(finding =>
-    html("article", { class: "panel finding" },
-      html("div", { class: "title" },
-        html("b", {}, format.share(finding.share)),
-        html("span", { class: "badge" }, finding.kind),
-        html("span", { class: "name", title: finding.label }, link(finding, finding.label))),
-      notes([finding.evidence].filter(Boolean)),
-      notes([finding.advice].filter(Boolean), "plain"),
-      sourceText(finding.declaration),
-      sourceText(finding.try)));
-  const others = findings.rows.length + findings.more - cards.length;
-  const verdict = notes([findings.title].filter(Boolean));
-  return [cards.length ? html("div", { class: "columns" }, cards) : verdict,
-          others > 0 && notes([`There are ${others} lesser ones, in the sections below.`]),
-          notes(findings.notes)];
-}
-
-function timelinePanel(timeline) {
-  const slices = tableOf(timeline, "slices").rows[0];
-  const rows = tableOf(timeline).rows.filter(row => row.slice_shares);
-  if (!rows.length) return null;
-  const series = rows.slice(0, TIMELINE_OBJECTS)
-    .map(row => ({ name: row.object_label, values: row.slice_shares }));
-  const others = rows.slice(TIMELINE_OBJECTS);
-  if (others.length) {
-    series.push({ name: `${others.length} more`, values: series[0].values.map((_, slice) =>
-      sum(others.map(row => row.slice_shares[slice]))) });
-  }
-  return panel(null, stackedChart(series, slices.start_ns, slices.width_ns * slices.count));
-}
+/* global html, panel, folded, notes, address, link, watchAddress, fitTables, tableOf */
+/* global overview, findingCards, objectIndex, objectExplorer, timelinePanel, numaPanels */
+/* global sheetPanels, sharingPanels, latencyChart, sourceListings, callersPanels, hasLatency */
 
 function latencyPanels(data, options) {
-  const measured = row => row.p50 !== null || row.l1_share !== null;
-  if (!data.plots.latency && !tableOf(data.views.latency).rows.some(measured)) return null;
+  if (!data.plots.latency && !tableOf(data.views.latency).rows.some(hasLatency)) return null;
   return [data.plots.latency && panel("All loads", latencyChart(data.plots.latency)),
           sheetPanels(data.views.latency, options)];
 }
 
-function addSection(title, ...content) {
-  if (!content.flat(Infinity).some(Boolean)) return;
-  const id = title.toLowerCase();
-  document.querySelector("nav").append(html("a", { href: `#${id}` }, title));
-  document.querySelector("main").append(html("section", { id }, html("h2", {}, title), content));
+/* For the cells that name objects. A line of code can have several, of which one is shown. */
+function objectCells(index) {
+  const others = (row, text) => folded(text, row.objects
+    .filter(use => use.object_id !== row.object_id)
+    .map(use => html("p", { class: "name" }, index.linkTo(use) ?? use.variable ?? use.object)));
+  return { object_label: index.linkTo, others };
+}
+
+function addSection(id, title, content) {
+  if (![content].flat(Infinity).some(Boolean)) return;
+  document.querySelector("nav").append(link({ section: id }, title));
+  document.querySelector("main").append(
+    html("section", { id, tabindex: -1 }, html("h2", {}, title), content));
+}
+
+/* Gives the explorer of objects and the listings, which follow the address. */
+function addSections(data) {
+  const { views } = data;
+  const { source_reason: reason } = tableOf(views.summary, "capture").rows[0];
+  const general = [reason && `Source of the samples: ${reason}`, ...views.summary.notes];
+  for (const sheet of Object.values(views)) {
+    sheet.notes = sheet.notes.filter(note => !general.includes(note));
+  }
+  const index = objectIndex(views);
+  const options = { limit: 10, cells: objectCells(index) };
+  const listings = sourceListings(data.listings, options);
+  options.cells.label = listings.linkTo;
+  const explorer = objectExplorer(data, index, options.cells);
+  const plain = view => sheetPanels(views[view], options);
+  const ifSeveral = view => tableOf(views[view]).rows.length > 1 && plain(view);
+  // These come first, in this order. Any other view follows as the terminal would show it.
+  const sections = {
+    findings: ["Findings", findingCards(tableOf(views.summary, "findings"), index.linkTo)],
+    objects: ["Objects", explorer.element],
+    patterns: ["Patterns", plain("patterns")],
+    timeline: ["Timeline", timelinePanel(views.timeline, data.plots.time, options)],
+    sharing: ["Sharing", sharingPanels(views.sharing, options)],
+    numa: ["NUMA", numaPanels(views.numa, options)],
+    latency: ["Latency", latencyPanels(data, options)],
+    code: ["Code", plain("code")],
+    source: ["Source", listings.elements],
+    callers: ["Callers", callersPanels(views.callers, options)],
+    threads: ["Threads", plain("threads")],
+    processes: ["Processes", ifSeveral("processes")],
+    programs: ["Programs", ifSeveral("programs")],
+  };
+  for (const name of Object.keys(views).filter(key => key !== "summary" && !(key in sections))) {
+    sections[name] = [name[0].toUpperCase() + name.slice(1), plain(name)];
+  }
+  sections.notes = ["Notes", notes(general)];
+  for (const [id, [title, content]] of Object.entries(sections)) addSection(id, title, content);
+  return { explorer, listings };
+}
+
+/* The header's height depends on how its links wrap. What is scrolled to has to stay below it. */
+function fitWindow() {
+  const height = document.querySelector("header").offsetHeight;
+  document.documentElement.style.setProperty("--header", `${height}px`);
+  fitTables(document.body);
 }
 
 function drawPage(data) {
-  const { views } = data;
-  const explorer = objectExplorer(data);
-  const link = (row, text) => (explorer.has && explorer.has(row.object_id)
-    ? html("button", { class: "link", click: () => explorer.show(row.object_id) }, text)
-    : text);
-  const options = { limit: 10, cells: { object_label: link } };
-  const mainTable = sheet => panel(null, dataTable(tableOf(sheet), options));
-  const capture = tableOf(views.summary, "capture").rows[0];
-  // These views come first, in this order. Any other follows as the terminal would show it.
-  const sections = {
-    summary: ["Findings", findingCards(views.summary, link)],
-    objects: ["Objects", explorer.element],
-    timeline: ["Timeline", timelinePanel(views.timeline)],
-    numa: ["NUMA", numaPanels(views.numa, options)],
-    sharing: ["Sharing", sheetPanels(views.sharing, options)],
-    latency: ["Latency", latencyPanels(data, options)],
-    code: ["Code", mainTable(views.code)],
-    threads: ["Threads", mainTable(views.threads)],
-  };
-
-  document.querySelector("main").append(overview(views.summary));
-  for (const [title, content] of Object.values(sections)) addSection(title, content);
-  for (const name of Object.keys(views).filter(key => !(key in sections))) {
-    addSection(name[0].toUpperCase() + name.slice(1), sheetPanels(views[name], options));
-  }
-  addSection("Notes", notes([capture.source_reason && `Source: ${capture.source_reason}`,
-                             ...views.summary.notes].filter(Boolean)));
+  document.querySelector("main").append(overview(data.views.summary));
+  const { explorer, listings } = addSections(data);
   document.querySelector("footer").append(`Made by loadstone ${data.version}.`);
+  fitWindow();
+  addEventListener("resize", fitWindow);
+  addEventListener("toggle", event => fitTables(event.target), { capture: true });
+
+  const draw = () => {
+    explorer.draw();
+    listings.find(address.function)?.setAttribute("open", "");
+    for (const it of document.querySelectorAll("nav a")) {
+      it.ariaCurrent = String(it.hash === `#${address.section}`);
+    }
+  };
+  const reveal = parts => {
+    const isObject = parts.object && ["", "objects"].includes(parts.section);
+    const target = isObject ? explorer.chosen
+      : listings.find(parts.function) || document.getElementById(parts.section);
+    const nav = document.querySelector("nav"); // it scrolls in a narrow window
+    nav.scrollLeft = nav.querySelector("[aria-current=true]")?.offsetLeft - innerWidth / 2;
+    target?.scrollIntoView();
+    target?.focus({ preventScroll: true });
+  };
+  watchAddress(draw, reveal);
   document.body.dataset.drawn = "true";
 }
 

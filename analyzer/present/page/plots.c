@@ -4,24 +4,19 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "analyzer/present/page/axis.h"
 #include "analyzer/present/page/plots.sql.h"
+#include "analyzer/query/cell_text.h"
 #include "base/number.h"
 
 enum {
 	MOST_SAMPLES_READ = 1000000,
-	LEAST_ROWS = 8,
-	MOST_ROWS = 48,
+	LEAST_ROWS = 18,
+	MOST_ROWS = 50,
 	COLUMNS_PER_ROW = 2,
+	MOST_COLUMNS_PER_ROW = 3, /* as round steps seldom use them all */
 	SAMPLES_PER_CELL = 3,
-	LEAST_ROW_BYTES = 4,
 	LATENCY_BUCKETS = 40,
-};
-
-/* Values from `start` on, in `count` steps. The arithmetic is unsigned, so any range will do. */
-struct plot_axis {
-	int64_t start;
-	uint64_t step;
-	size_t count;
 };
 
 struct histogram {
@@ -39,6 +34,7 @@ struct object_plot {
 
 struct plots {
 	int64_t one_in;
+	int64_t first_ns, last_ns; /* of all the samples */
 	struct map objects;
 	struct histogram latency;
 };
@@ -48,21 +44,6 @@ static void plots_clear(struct plots *plots)
 	MAP_FOREACH(struct object_plot, plot, &plots->objects)
 		free(plot->cells);
 	map_clear(&plots->objects);
-}
-
-/* At most `most` steps, which is at least 2, from `first` to `last` inclusive. */
-static struct plot_axis axis_over(int64_t first, int64_t last, size_t most, bool power_of_two)
-{
-	uint64_t span = (uint64_t)MAX(first, last) - (uint64_t)first, step = span / most + 1;
-	if (power_of_two)
-		step = UINT64_C(1) << (64 - __builtin_clzll(MAX(step, LEAST_ROW_BYTES) - 1));
-	return (struct plot_axis){ .start = first, .step = step, .count = span / step + 1 };
-}
-
-static size_t axis_index(const struct plot_axis *axis, int64_t value)
-{
-	uint64_t distance = (uint64_t)MAX(value, axis->start) - (uint64_t)axis->start;
-	return MIN(distance / axis->step, axis->count - 1);
 }
 
 /* A finer grid than the samples can fill would show only noise. */
@@ -77,12 +58,26 @@ static struct error *add_object(struct plots *plots, const struct db_rows *row)
 	plot->undrawn -= MIN(db_int(row, "samples"), plot->undrawn);
 	double cells = db_real(row, "samples") / (double)plots->one_in / SAMPLES_PER_CELL;
 	size_t rows = (size_t)fmax(LEAST_ROWS, fmin(MOST_ROWS, sqrt(cells / COLUMNS_PER_ROW)));
-	plot->offset = axis_over(db_int(row, "min_offset"), db_int(row, "max_offset"),
-				 MAX(rows, 2 * LEAST_ROWS), true);
-	plot->time = axis_over(db_int(row, "first_ns"), db_int(row, "last_ns"),
-			       MAX(rows * COLUMNS_PER_ROW, 3 * LEAST_ROWS), false);
+	plot->offset = axis_over(db_int(row, "has_addresses") ? AXIS_ADDRESSES : AXIS_OFFSETS,
+				 db_int(row, "min_offset"), db_int(row, "max_offset"), rows);
+	/* A few samples do not tell when an object was in use, so they get the whole run. */
+	bool are_few = db_int(row, "samples") < FEW_SAMPLES;
+	plot->time = axis_over(AXIS_TIMES, are_few ? plots->first_ns : db_int(row, "first_ns"),
+			       are_few ? plots->last_ns : db_int(row, "last_ns"),
+			       MOST_COLUMNS_PER_ROW * rows);
 	TRY_ALLOC(plot->cells = calloc(plot->offset.count * plot->time.count, sizeof(uint32_t)));
 	return NULL;
+}
+
+static struct error *read_span(struct plots *plots, struct db *db)
+{
+	AUTO_ROWS struct db_rows rows = { 0 };
+	TRY(db_query(db, &rows, sql_plot_span));
+	if (db_next(&rows)) {
+		plots->first_ns = db_int(&rows, "first_ns");
+		plots->last_ns = db_int(&rows, "last_ns");
+	}
+	return db_rows_error(&rows);
 }
 
 static struct error *lay_out(struct plots *plots, struct db *db, const json_t *object_ids)
@@ -129,11 +124,16 @@ static json_t *json_of_histogram(const struct histogram *histogram)
 	if (histogram->total <= 0)
 		return json_null();
 	AUTO(json_decref) json_t *shares = json_array();
-	for (size_t i = 0; i < LATENCY_BUCKETS; i++)
-		if (json_array_append_new(shares,
-					  json_real(histogram->periods[i] / histogram->total)))
+	AUTO(json_decref) json_t *texts = json_array();
+	for (size_t i = 0; i < LATENCY_BUCKETS; i++) {
+		double share = histogram->periods[i] / histogram->total;
+		AUTO_FREE char *text =
+			cell_text(&(struct column){ .kind = COLUMN_SHARE }, DB_REAL(share));
+		if (json_array_append_new(shares, json_real(share)) ||
+		    json_array_append_new(texts, json_string(text)))
 			return NULL;
-	return TAKE(shares);
+	}
+	return json_pack("{sO sO}", "shares", shares, "texts", texts);
 }
 
 static json_t *json_of_heat(const struct object_plot *plot)
@@ -144,11 +144,8 @@ static json_t *json_of_heat(const struct object_plot *plot)
 	for (size_t i = 0; i < plot->offset.count * plot->time.count; i++)
 		if (json_array_append_new(samples, json_integer(plot->cells[i])))
 			return NULL;
-	return json_pack("{sI sI si sI sI si sO}", "start_ns", (json_int_t)plot->time.start,
-			 "column_ns", (json_int_t)plot->time.step, "columns", (int)plot->time.count,
-			 "start_offset", (json_int_t)plot->offset.start, "row_bytes",
-			 (json_int_t)plot->offset.step, "rows", (int)plot->offset.count, "samples",
-			 samples);
+	return json_pack("{so so sO}", "time", json_of_axis(&plot->time), "offset",
+			 json_of_axis(&plot->offset), "samples", samples);
 }
 
 static json_t *json_of_plots(const struct plots *plots)
@@ -163,8 +160,10 @@ static json_t *json_of_plots(const struct plots *plots)
 						  json_of_histogram(&plot->latency))))
 			return NULL;
 	}
-	return json_pack("{sI so sO}", "one_in", (json_int_t)plots->one_in, "latency",
-			 json_of_histogram(&plots->latency), "objects", objects);
+	struct plot_axis time = axis_over(AXIS_TIMES, plots->first_ns, plots->last_ns, MOST_ROWS);
+	return json_pack("{sI so so sO}", "one_in", (json_int_t)plots->one_in, "time",
+			 json_of_axis(&time), "latency", json_of_histogram(&plots->latency),
+			 "objects", objects);
 }
 
 struct error *plots_make(struct report *report, const json_t *object_ids, json_t **result)
@@ -174,6 +173,7 @@ struct error *plots_make(struct report *report, const json_t *object_ids, json_t
 		.one_in = MAX(report->totals.samples - 1, 0) / MOST_SAMPLES_READ + 1,
 		.objects = MAP_OF(struct object_plot, object_id),
 	};
+	TRY(read_span(&plots, report->db));
 	TRY(lay_out(&plots, report->db, object_ids));
 	TRY(read_samples(&plots, report->db));
 	TRY_ALLOC(*result = json_of_plots(&plots));

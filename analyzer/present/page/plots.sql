@@ -1,6 +1,11 @@
+-- name: plot_span
+SELECT min(first_ns) AS first_ns, max(last_ns) AS last_ns FROM chosen_facts;
+
 -- name: plot_objects
 -- A variable is drawn whole. Of a heap site, offsets are within a block, and size is of all blocks.
-SELECT f.object_id, sum(f.samples) AS all_samples,
+-- The kernel's memory has no start that we know of, so its offsets are addresses.
+SELECT f.object_id, o.kind = 'kernel' AND min(f.min_offset) < 0 AS has_addresses,
+       sum(f.samples) AS all_samples,
        sum(f.samples) FILTER (WHERE f.min_offset NOTNULL AND i.index_lost ISNULL) AS samples,
        CASE WHEN o.kind IN ('global', 'tls', 'heap') THEN min(0, min(f.min_offset))
             ELSE min(f.min_offset) END AS min_offset,

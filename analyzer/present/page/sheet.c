@@ -1,11 +1,12 @@
 #include "analyzer/present/page/sheet.h"
 
+#include "analyzer/query/cell_text.h"
 #include "base/number.h"
 #include "base/text.h"
 
 enum {
 	LONGEST_TEXT_BYTES = 1000,
-	LONGEST_DETAIL_BYTES = 4000,
+	LONGEST_DETAIL_BYTES = 20000,
 };
 
 static const char *const kind_names[] = {
@@ -15,7 +16,7 @@ static const char *const kind_names[] = {
 	[COLUMN_BYTES] = "bytes",     [COLUMN_DURATION] = "duration", [COLUMN_HEX] = "hex",
 	[COLUMN_FLAG] = "flag",	      [COLUMN_JSON] = "json",	      [COLUMN_SERIES] = "series",
 	[COLUMN_HEADING] = "heading", [COLUMN_DETAIL] = "detail",     [COLUMN_SITE] = "name",
-	[COLUMN_SOURCE] = "source",
+	[COLUMN_SOURCE] = "source",   [COLUMN_OFFSET] = "offset",
 };
 
 static json_t *json_of_cut_text(const char *text, int length)
@@ -26,6 +27,11 @@ static json_t *json_of_cut_text(const char *text, int length)
 		length--;
 	AUTO_FREE char *cut = text_format("%.*s…", length, text);
 	return cut ? json_of_text(cut) : NULL;
+}
+
+json_t *json_of_name(const char *name)
+{
+	return json_of_cut_text(name, LONGEST_TEXT_BYTES);
 }
 
 static json_t *json_of_notes(const struct notes *notes)
@@ -43,28 +49,44 @@ static json_t *json_of_columns(const struct table *table)
 	VEC_FOREACH(column, &table->columns) {
 		const char *kind =
 			column->kind < COUNT_OF(kind_names) ? kind_names[column->kind] : "text";
-		json_t *described = json_pack("[o s o i]", json_of_text(column->key), kind,
-					      json_of_text(column->title), (int)column->flags);
+		json_t *described =
+			json_pack("[o s o i i]", json_of_text(column->key), kind,
+				  json_of_text(column->title), (int)column->flags, column->spare);
 		if (json_array_append_new(columns, described))
 			return NULL;
 	}
 	return TAKE(columns);
 }
 
+static json_t *json_of_plain_value(const struct column *column, struct db_value value)
+{
+	if (value.type != SQLITE_TEXT || column->kind == COLUMN_JSON ||
+	    column->kind == COLUMN_SERIES || column->kind == COLUMN_SOURCE)
+		return json_of_value(column->kind, value);
+	return json_of_cut_text(value.text, column->kind == COLUMN_DETAIL ? LONGEST_DETAIL_BYTES
+									  : LONGEST_TEXT_BYTES);
+}
+
+static json_t *json_of_cell(const struct column *column, struct db_value value)
+{
+	bool is_reworded = column->kind == COLUMN_JSON || column->kind == COLUMN_PATH;
+	if (value.type == SQLITE_NULL ||
+	    (value.type == SQLITE_TEXT && (!is_reworded || column->flags & DATA_ONLY)))
+		return json_of_plain_value(column, value);
+	AUTO_FREE char *text = cell_text(column, value);
+	if (!text)
+		return NULL;
+	return json_pack("{so so}", "v", json_of_plain_value(column, value), "t",
+			 json_of_cut_text(text, LONGEST_TEXT_BYTES));
+}
+
 static json_t *json_of_cells(const struct table *table, size_t row)
 {
 	AUTO(json_decref) json_t *cells = json_array();
 	const struct db_value *value = table_row(table, row);
-	VEC_FOREACH(column, &table->columns) {
-		bool is_text = value->type == SQLITE_TEXT && column->kind != COLUMN_JSON &&
-			       column->kind != COLUMN_SERIES && column->kind != COLUMN_SOURCE;
-		int longest =
-			column->kind == COLUMN_DETAIL ? LONGEST_DETAIL_BYTES : LONGEST_TEXT_BYTES;
-		if (json_array_append_new(cells, is_text ? json_of_cut_text(value->text, longest)
-							 : json_of_value(column->kind, *value)))
+	VEC_FOREACH(column, &table->columns)
+		if (json_array_append_new(cells, json_of_cell(column, *value++)))
 			return NULL;
-		value++;
-	}
 	return TAKE(cells);
 }
 

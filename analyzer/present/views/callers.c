@@ -3,16 +3,19 @@
 #include "analyzer/present/call_tree.h"
 #include "analyzer/present/view.h"
 #include "analyzer/present/views/callers.sql.h"
+#include "analyzer/query/spread.h"
+#include "analyzer/query/units.h"
 #include "base/number.h"
 #include "base/text.h"
 
 enum {
 	NODES_ON_SCREEN = 40,
+	NODES_ON_PAGE = 500,
 	LONGEST_RUN = 6,     /* of sole callers on the screen, before it skips to the last */
 	DEEPEST_INDENT = 12, /* in steps of two columns */
 };
 
-/* Of the heaviest root, for a branch to be on the screen. */
+/* Of the heaviest root, or on the page of its own, for a branch to be shown. */
 static const double LEAST_SHOWN_PART = 0.02;
 
 static const struct column columns[] = {
@@ -53,8 +56,12 @@ static bool hides_children(const struct call_tree *tree, const struct call_node 
 static bool matters(const struct call_tree *tree, const struct call_node *node)
 {
 	const struct call_node *parent = node->key.parent;
-	return node->weight >= LEAST_SHOWN_PART * tree->first_root->weight &&
-	       (!parent || (parent->is_wanted && !hides_children(tree, parent)));
+	if (parent && (!parent->is_wanted || hides_children(tree, parent)))
+		return false;
+	const struct call_node *root = tree->report->wishes.for_page ? node : tree->first_root;
+	while (root->key.parent)
+		root = root->key.parent;
+	return node->weight >= LEAST_SHOWN_PART * root->weight;
 }
 
 /* Sets is_wanted on the heaviest nodes, and is_skipped on those in the middle of a long run. */
@@ -67,7 +74,8 @@ static void choose_nodes(const struct view_wishes *wishes, struct call_tree *tre
 		if (parent)
 			parent->wanted_children += node->is_wanted;
 	}
-	size_t left = is_brief ? NODES_ON_SCREEN : wishes->top ?: SIZE_MAX;
+	size_t room = wishes->for_page ? NODES_ON_PAGE : NODES_ON_SCREEN;
+	size_t left = is_brief ? room : wishes->top ?: SIZE_MAX;
 	VEC_FOREACH(at, &tree->by_weight) {
 		struct call_node *node = *at, *parent = node->key.parent;
 		bool continues = parent && parent->place && parent->wanted_children == 1;
@@ -157,12 +165,15 @@ static struct error *build(struct report *report, const char *operand, struct do
 	if (!table->row_count)
 		return NULL;
 	bool has_callers;
-	TRY(stacks_have_callers(report->db, &has_callers));
+	TRY(stacks_have_callers(report, &has_callers));
 	if (!has_callers)
 		TRY(notes_add(
 			&document->warnings,
 			"This capture has no call graph, so it shows only inlined callers. For"
 			" the others, record with --call-graph dwarf."));
+	else if (stacks_are_estimated(report))
+		TRY(notes_add(&table->notes, "Callers are estimated from %s evenly spread samples.",
+			      format_count(SPREAD_ROWS).text));
 	if (report->filter.object || report->filter.function)
 		return NULL;
 	return notes_add(&document->notes,
@@ -173,6 +184,5 @@ static struct error *build(struct report *report, const char *operand, struct do
 const struct view view_callers = {
 	.name = "callers",
 	.summary = "who reaches each object or lock, as a tree",
-	.off_page = true,
 	.build = build,
 };

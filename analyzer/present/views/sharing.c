@@ -31,6 +31,7 @@ static const struct column columns[] = {
 	{ "evidence", COLUMN_TEXT, .flags = DATA_ONLY },
 	{ "advice", COLUMN_TEXT, .flags = DATA_ONLY },
 	{ "story", COLUMN_DETAIL, .flags = SHOW_ONLY },
+	{ "other_sides", COLUMN_DETAIL, .flags = SHOW_ONLY | DATA_ONLY }, /* its "and 6 more" */
 	{ "declaration", COLUMN_SOURCE },
 	{ 0 },
 };
@@ -124,16 +125,23 @@ static bool is_on_screen(const struct sides *sides, const struct side *side)
 	return ahead < SIDES_ON_SCREEN;
 }
 
-static char *tell_story(const struct shared_line *line, const struct sides *sides,
-			const char *remedy)
+/* A line for each side that is on the screen, or for each that is not. */
+static char *tell_sides(const struct sides *sides, bool on_screen)
 {
 	char *story = strdup("");
 	size_t label_width = 0;
 	VEC_FOREACH(side, &sides->list)
 		label_width = MAX(label_width, MIN(strlen(side->label), WIDEST_ALIGNED_LABEL));
 	VEC_FOREACH(side, &sides->list)
-		if (is_on_screen(sides, side))
+		if (is_on_screen(sides, side) == on_screen)
 			add_to_story(&story, tell_side(side, (int)label_width));
+	return story;
+}
+
+static char *tell_story(const struct shared_line *line, const struct sides *sides,
+			const char *remedy)
+{
+	char *story = tell_sides(sides, true);
 	if (sides->list.count > SIDES_ON_SCREEN)
 		add_to_story(&story,
 			     text_format("and %zu more", sides->list.count - SIDES_ON_SCREEN));
@@ -165,7 +173,8 @@ static struct error *add_line(struct report *report, const struct shared_line *l
 	AUTO_REMEDY struct remedy remedy = { 0 };
 	TRY(remedy_find(report->db, line, &sides, &remedy));
 	AUTO_FREE char *story = tell_story(line, &sides, remedy.advice);
-	TRY_ALLOC(evidence && story);
+	AUTO_FREE char *others = report->wishes.for_page ? tell_sides(&sides, false) : strdup("");
+	TRY_ALLOC(evidence && story && others);
 
 	double variance = line->cost * line->cost / (double)line->samples;
 	TRY(table_add(table, { "share", DB_REAL(sharing_share(report, line)) },
@@ -183,7 +192,8 @@ static struct error *add_line(struct report *report, const struct shared_line *l
 		      { "object_id", DB_ID(sides.busiest->object_id) },
 		      { "type", DB_TEXT(sides.busiest->type) }, { "evidence", DB_TEXT(evidence) },
 		      { "advice", DB_TEXT(remedy.advice) },
-		      { "declaration", DB_TEXT(remedy.declaration) }, { "story", DB_TEXT(story) }));
+		      { "declaration", DB_TEXT(remedy.declaration) }, { "story", DB_TEXT(story) },
+		      { "other_sides", DB_TEXT(*others ? others : NULL) }));
 	TRY(name_objects(&sides, BY_NAME, table, "object"));
 	TRY(name_objects(&sides, BY_VARIABLE, table, "variable"));
 	TRY(name_objects(&sides, BY_LABEL, table, "object_label"));
