@@ -52,15 +52,6 @@ static struct error *own_up_to_roughness(struct document *document)
 		"Debug information is still being read. Until then, names are from symbols, and there are no types or findings.");
 }
 
-/* *id is 0 if this scene lacks it. */
-static struct error *find_object(struct db *db, const struct focus *focus, int64_t *id)
-{
-	AUTO(report_close) struct report *report = NULL;
-	TRY(report_open(db, NULL, NULL, &report));
-	return db_integer(db, id, sql_find_again, DB_TEXT(focus->values[FOCUS_OBJECT]),
-			  DB_TEXT(focus->object_label));
-}
-
 /* Where there is no room for both, a live view needs the pattern more than the site. */
 static void prefer_pattern(const struct document *document)
 {
@@ -78,9 +69,13 @@ static struct error *build(const struct scene *scene, const struct report_terms 
 	struct filter filter = terms->filter;
 	focus_apply(focus, &filter);
 	char selector[24];
-	if (focus->values[FOCUS_OBJECT]) {
+	AUTO(report_close) struct report *report = NULL;
+	bool has_object = focus->values[FOCUS_OBJECT];
+	TRY(report_open(scene->db, has_object ? NULL : &filter, terms->metric, &report));
+	if (has_object) {
 		int64_t id;
-		TRY(find_object(scene->db, focus, &id));
+		TRY(db_integer(scene->db, &id, sql_find_again, DB_TEXT(focus->values[FOCUS_OBJECT]),
+			       DB_TEXT(focus->object_label)));
 		if (!id)
 			return notes_add(
 				&answer->document.warnings,
@@ -88,11 +83,9 @@ static struct error *build(const struct scene *scene, const struct report_terms 
 				focus->object_label);
 		snprintf(selector, sizeof(selector), "#%" PRId64, id);
 		filter.object = selector;
+		TRY(report_refilter(report, &filter));
+		report->filter.object = focus->object_label; /* from here on it is only shown */
 	}
-	AUTO(report_close) struct report *report = NULL;
-	TRY(report_open(scene->db, &filter, terms->metric, &report));
-	/* From here on it is only shown. */
-	report->filter.object = focus->object_label ?: filter.object;
 	report->wishes = (struct view_wishes){ question->wants_all_rows ? MOST_SCREEN_ROWS : 0,
 					       .for_screen = true,
 					       .has_keys = true,

@@ -1,9 +1,9 @@
 #include "cli/top/canvas.h"
 
+#include "analyzer/query/cell_text.h"
 #include "base/number.h"
 #include "base/sorted.h"
 #include "base/text.h"
-#include "cli/render/cell.h"
 #include "cli/render/render.h"
 
 struct sorted_row {

@@ -1,8 +1,8 @@
 #include "cli/top/screen.h"
 
+#include "analyzer/query/cell_text.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "cli/render/cell.h"
 
 /* The first tabs, through which Enter leads. Any other view follows them. */
 static const char *const tour[] = { DEFAULT_VIEW, "objects", "fields",	"code",

@@ -38,8 +38,9 @@ def test_refaulted_blocks_are_blamed_and_the_setting_keeps_them(buffers, way, so
     assert not found(after) and faults(after) < faults(before) / 3
 
 
-def test_a_mapping_gets_no_setting_of_malloc(buffers):
-    [finding] = found(record("--", buffers, "mapped"))
+@pytest.mark.parametrize("way", ["mapped", "read"])
+def test_a_mapping_gets_no_setting_of_malloc(buffers, way):
+    [finding] = found(record("--", buffers, way))
     assert blamed(finding) == {"window"}
     assert "map it once" in finding["advice"] and "GLIBC" not in finding["advice"]
 

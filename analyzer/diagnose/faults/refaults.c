@@ -20,7 +20,9 @@ static const double LEAST_FAULTED_PART = 1.0 / 4;
 static const double LEAST_TOUCHED_PART = 1.0 / 32;
 
 struct fault_budget {
-	double left; /* repeated faults that no site has yet */
+	double left;	/* repeated faults that no site has yet */
+	double doubled; /* those that surely returned pages may have had, by a read and then a write
+			 */
 	bool are_sampled;
 	bool malloc_recycles; /* a site with a larger peak than those to come */
 };
@@ -43,12 +45,13 @@ static void charge(struct fault_budget *budget, const struct db_rows *row,
 	}
 	double pages = again_bytes * db_real(row, "pages_per_byte");
 	bool is_returned = db_int(row, "is_returned");
-	if (!is_returned && budget->left < LEAST_FAULTED_PART * pages)
+	if (!is_returned && budget->left - budget->doubled < LEAST_FAULTED_PART * pages)
 		budget->malloc_recycles = true;
 	if (is_returned ? budget->left < LEAST_TOUCHED_PART * pages : budget->malloc_recycles)
 		return;
 	/* A block on huge pages still has small ones at its ends, which few samples hit. */
 	site->faults = fmin(again_bytes / base_page, budget->left);
+	budget->doubled += is_returned ? site->faults : 0;
 	site->faulted_bytes = again_bytes * fmin(site->faults / pages, 1);
 }
 
@@ -99,7 +102,8 @@ struct error *refaults_count(struct report *report, struct refaults *refaults)
 
 struct error *refaults_find_sites(struct report *report, struct refaults *refaults)
 {
-	struct fault_budget budget = { refaults->repeated_faults, refaults->are_sampled };
+	struct fault_budget budget = { refaults->repeated_faults,
+				       .are_sampled = refaults->are_sampled };
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(report->db, &rows, sql_churning_sites, DB_INT(LEAST_ROUNDS),
 		     DB_INT(ALWAYS_UNMAPPED_BYTES), DB_INT(LEAST_PEAK_BYTES)));

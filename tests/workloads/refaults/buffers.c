@@ -52,11 +52,14 @@ static __attribute__((noinline)) void trimmed(void)
 	}
 }
 
-static __attribute__((noinline)) void mapped(void)
+/* A page that is read before it is written faults twice. */
+static __attribute__((noinline)) void mapped(int reads_first)
 {
 	for (int i = 0; i < 50 * ROUNDS; i++) {
 		char *window =
 			mmap(NULL, MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		for (size_t at = 0; reads_first && at < MIB; at += 4096)
+			(void)*(volatile char *)&window[at];
 		touch(window, MIB);
 		munmap(window, MIB);
 		recycle(1);
@@ -73,8 +76,8 @@ int main(int argc, char **argv)
 		pthread_join(worker, NULL);
 	if (strcmp(way, "trimmed") == 0)
 		trimmed();
-	if (strcmp(way, "mapped") == 0)
-		mapped();
+	if (strcmp(way, "mapped") == 0 || strcmp(way, "read") == 0)
+		mapped(*way == 'r');
 	if (strcmp(way, "once") == 0) {
 		static char table[150 * MIB];
 		touch(table, sizeof(table));
