@@ -1,5 +1,6 @@
 #include "analyzer/names/analysis.h"
 
+#include <malloc.h>
 #include <sys/stat.h>
 
 #include "analyzer/names/analysis.sql.h"
@@ -108,8 +109,10 @@ struct error *analysis_run_next(struct naming **kept, struct db *db,
 				const struct analysis_options *given)
 {
 	struct analysis_options options = *given;
-	if (*kept && holds_too_much(*kept))
+	if (*kept && holds_too_much(*kept)) {
 		analysis_forget(TAKE(*kept));
+		malloc_trim(0);
+	}
 	if (*kept) {
 		naming_restart(*kept, db, &options);
 	} else {

@@ -67,7 +67,7 @@ struct short_text format_instant(double time_ns, double step_ns)
 struct short_text format_offset(int64_t offset)
 {
 	struct short_text out;
-	if (offset < 1024)
+	if (offset < LEAST_HEX_OFFSET)
 		snprintf(out.text, sizeof(out.text), "%+" PRId64, offset);
 	else
 		snprintf(out.text, sizeof(out.text), "+0x%" PRIx64, (uint64_t)offset);

@@ -3,6 +3,10 @@
 
 #include <stdint.h>
 
+enum {
+	LEAST_HEX_OFFSET = 1024
+};
+
 struct short_text {
 	char text[40];
 };

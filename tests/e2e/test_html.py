@@ -152,8 +152,7 @@ def test_source_lines_and_callers_are_the_reports(browser):
     browser.open(page_of(capture.path), link_to(label))
     tree = capture.text("callers", "--object", label).split("mostly at")[1].splitlines()[1:]
     shown = [" ".join(row) for row in words_of(browser, ".object tr:has(td.roomy)")]
-    assert [row.split(" ", 1)[1] for row in shown] == [
-        " ".join(line.split()[2:]) for line in tree if "%" in line]
+    assert shown == [" ".join(line.split()[:1] + line.split()[2:]) for line in tree if "%" in line]
     assert "- repair call_paths.c:59" in " ".join(shown) and browser.each("#callers td a")
 
     browser.click(".object a[href='#source?function=mark']")
@@ -414,6 +413,16 @@ def test_a_wide_struct_keeps_its_hot_field_under_its_own_cache_line(browser, cap
     assert {"value", "62"} <= set(browser.each(f"{fields} tbody tr:first-child td"))
 
 
+def test_no_line_of_a_long_field_looks_hot(browser, capture):
+    show(browser, altered(capture, """
+        UPDATE types SET size = 8192 WHERE id IN (SELECT type_id FROM field_rows
+                                                  WHERE name = 'value');
+        UPDATE field_rows SET offset = 640, size = 6400 WHERE name = 'value';
+    """))
+    assert browser.each(".line .h9") == browser.each(".spread .h9") == ["value100.0%"]
+    assert browser.each(".lines span:has(+ .spread)") == ["in 10–109"]
+
+
 def test_a_heat_map_says_what_it_leaves_out(browser, capture):
     show(browser, altered(capture, "UPDATE instructions SET index_lost = 1"))
     assert not browser.each(".heat")
@@ -478,6 +487,8 @@ def test_the_page_stays_small(browser, capture):
     """))
     assert page.stat().st_size < 5_000_000
     assert "The page leaves out" in browser.each("#objects")[0]
+    browser.open(page, link_to("colder"))
+    assert "--object NAME" in browser.each(".object")[0]
 
 
 def test_latencies_and_nodes_of_a_real_capture(browser):

@@ -51,6 +51,10 @@ static json_t *json_of_label(const struct plot_axis *axis, uint64_t value)
 		return json_string(format_instant((double)value, (double)axis->step).text);
 	if (axis->kind == AXIS_ADDRESSES)
 		return json_sprintf("0x%" PRIx64, value);
+	/* As in the tables, unless that would mix decimal and hex on one axis. */
+	if (axis->start >= 0 &&
+	    (uint64_t)axis->start + (axis->count - 1) * axis->step < LEAST_HEX_OFFSET)
+		return json_string(format_offset((int64_t)value).text);
 	bool is_below = (int64_t)value < 0; /* as in a stack, whose offsets count from its top */
 	return json_sprintf("%c0x%" PRIx64, is_below ? '-' : '+', is_below ? -value : value);
 }

@@ -5,6 +5,7 @@
 #include "analyzer/present/page/content.sql.h"
 #include "analyzer/present/page/plots.h"
 #include "analyzer/present/page/sheet.h"
+#include "analyzer/present/stacks.h"
 #include "analyzer/present/view.h"
 #include "analyzer/query/function_names.h"
 #include "base/arch/cache_line.h"
@@ -13,14 +14,18 @@
 
 /* With the plots, which take under 1 MB, the budgets keep the page below 5 MB. */
 enum {
-	VIEWS_BUDGET_BYTES = 2200000, /* in equal parts */
-	DETAILS_BUDGET_BYTES = 1200000,
+	VIEWS_BUDGET_BYTES = 1900000, /* in equal parts */
+	DETAILS_BUDGET_BYTES = 1700000,
 	DETAIL_BUDGET_BYTES = 30000,
 	LISTING_BUDGET_BYTES = 40000,
 	MOST_LISTINGS = 6,
 	MOST_VIEW_ROWS = 500,
 	MOST_DETAIL_ROWS = 128,
+	MOST_CALLER_ROWS = 24,
 	MOST_DETAILED_OBJECTS = 50,
+	/* With a call graph, an object's own callers take a pass over the samples. For all of them:
+	 */
+	MOST_ROWS_FOR_CALLERS = 500000,
 	/* Under --time or --cpu, each object's details take a pass over the samples. */
 	MOST_DETAILED_OBJECTS_BY_ROWS = 8,
 };
@@ -31,7 +36,7 @@ static const double LEAST_LISTED_SHARE = 0.02;
 #define DUMP_FLAGS (JSON_COMPACT | JSON_REAL_PRECISION(5))
 #define ESCAPED_LESS_THAN "\\u003c"
 
-static const char *const object_views[] = { "objects", "layout", "code", "threads" };
+static const char *const object_views[] = { "objects", "layout", "code", "threads", "callers" };
 
 struct sink {
 	FILE *out; /* NULL only counts */
@@ -155,7 +160,7 @@ static struct error *add_listings(struct report *report, json_t *listings)
 
 /* Afterwards the report is good only for another filter. */
 static struct error *add_details(struct report *report, struct filter filter, int64_t object_id,
-				 json_t *details, size_t *spent)
+				 bool with_callers, json_t *details, size_t *spent)
 {
 	char selector[24];
 	snprintf(selector, sizeof(selector), "#%" PRId64, object_id);
@@ -166,14 +171,16 @@ static struct error *add_details(struct report *report, struct filter filter, in
 	for (size_t i = 0; i < COUNT_OF(object_views); i++) {
 		const struct view *view = view_find(object_views[i]);
 		bool is_layout = text_equal(view->name, "layout");
-		if (is_layout && !report->totals.typed)
+		bool is_callers = text_equal(view->name, "callers");
+		if ((is_layout && !report->totals.typed) || (is_callers && !with_callers))
 			continue;
 		AUTO_DOCUMENT struct document document = { 0 };
 		TRY(view->build(report, NULL, &document));
 		/* The page says these once, not for each object. */
 		if (!is_layout)
 			notes_clear(&document.notes);
-		TRY(add_sheet(sheets, view->name, &document, MOST_DETAIL_ROWS, DETAIL_BUDGET_BYTES,
+		TRY(add_sheet(sheets, view->name, &document,
+			      is_callers ? MOST_CALLER_ROWS : MOST_DETAIL_ROWS, DETAIL_BUDGET_BYTES,
 			      spent));
 	}
 	return NULL;
@@ -196,11 +203,16 @@ struct error *content_gather(struct db *db, const struct page_request *request, 
 	TRY(add_views(report, sheets, object_ids));
 	TRY(add_listings(report, listings));
 	TRY(plots_make(report, object_ids, &plots));
+	bool has_callers;
+	int64_t rows;
+	TRY(stacks_have_callers(report, &has_callers));
+	TRY(db_integer(db, &rows, sql_sample_row_count));
+	size_t with_callers = has_callers ? MOST_ROWS_FOR_CALLERS / (size_t)MAX(rows, 1) : 0;
 	size_t spent = 0;
 	for (size_t i = 0; i < json_array_size(object_ids) && spent < DETAILS_BUDGET_BYTES; i++)
 		TRY(add_details(report, request->filter,
-				json_integer_value(json_array_get(object_ids, i)), details,
-				&spent));
+				json_integer_value(json_array_get(object_ids, i)), i < with_callers,
+				details, &spent));
 	TRY_ALLOC(*content = json_pack("{ss si sO sO sO sO}", "version", LOADSTONE_VERSION,
 				       "cache_line_bytes", CACHE_LINE_BYTES, "views", sheets,
 				       "listings", listings, "plots", plots, "details", details));

@@ -6,3 +6,6 @@ CROSS JOIN instruction_names USING (instruction_id)
 CROSS JOIN instructions i ON i.id = instruction_id
 WHERE own_function NOTNULL AND own_line NOTNULL
 GROUP BY 1 HAVING share(total(cost)) >= ?1 ORDER BY total(cost) DESC, 1 LIMIT ?2;
+
+-- name: sample_row_count
+SELECT max(id) FROM sample_rows;

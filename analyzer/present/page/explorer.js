@@ -1,6 +1,6 @@
 /* The list of objects with its filter, and beside or beneath it the one that the address names. */
 /* global html, panel, notes, onArrows, address, amend, follow, link, hashOf, tableOf, tableView */
-/* global fitTables, objectPanels, FLAGS */
+/* global counted, fitTables, objectPanels, FLAGS */
 /* exported objectIndex, objectExplorer */
 
 // The list's columns, each with its `spare`: see fit.js.
@@ -123,7 +123,10 @@ function scrollWithin(box, line) {
 
 function unknownObject(name, found, index) {
   if (!found.length) {
-    return panel(null, html("p", { class: "warning" }, `This page has no object named “${name}”.`));
+    return panel(null, html("p", { class: "warning" }, `This page has no object named “${name}”.`),
+      index.table.more > 0 &&
+        notes([`It leaves out the coldest ${counted(index.table.more, "object")}; ` +
+               "`loadstone html --object NAME` makes a page of any one."]));
   }
   return panel(null, html("p", { class: "warning" }, `Several objects are named “${name}”:`),
     found.map(row => html("p", { class: "name" }, index.linkTo(row))));

@@ -5,12 +5,27 @@
 
 const MOST_LINES = 10;
 
+/* The first and last line of a field; in an array of structs, of all its copies. */
+function linesOf(field, lineBytes) {
+  const end = Math.max(field.offset + field.size, field.last_end ?? 0);
+  return [field.offset, Math.max(end - 1, field.offset)].map(at => Math.floor(at / lineBytes));
+}
+
+/* Its share does not tell which of its lines were sampled, so none of them may look hot. */
+function isSpread(field, lineBytes) {
+  const [first, last] = linesOf(field, lineBytes);
+  return last > first && (field.size > lineBytes || field.last_end > field.offset + field.size);
+}
+
+function hottestOf(fields) {
+  return fields.filter(field => field.share > 0).sort((a, b) => b.share - a.share);
+}
+
 /* All lines of a small struct. Of a large one, those on which its hottest fields start. */
 function linesToDraw(fields, size, lineBytes) {
   const count = Math.ceil(size / lineBytes);
   if (count <= MOST_LINES) return Array.from({ length: count }, (_, line) => line);
-  const hottest = fields.filter(field => field.share > 0).sort((a, b) => b.share - a.share);
-  return [...new Set(hottest.map(field => Math.floor(field.offset / lineBytes)))]
+  return [...new Set(hottestOf(fields).map(field => linesOf(field, lineBytes)[0]))]
     .slice(0, MOST_LINES).sort((a, b) => a - b);
 }
 
@@ -23,22 +38,29 @@ function piece(part, line, lineBytes, width) {
     class: `${part.className} ${(end - start) / width < 0.04 ? "narrow" : ""}`,
     style: { left: `${100 * start / width}%`, width: `${100 * (end - start) / width}%` },
     title: `${part.field || "unused"}: ${counted(part.size, "byte")} at offset ${part.offset}`,
-  }, part.field, part.share > 0 && html("small", {}, part.shown.share));
+  }, part.field?.split(".").pop(), part.share > 0 && html("small", {}, part.shown.share));
 }
 
 function byteMap(fields, size, lineBytes) {
   const most = Math.max(...fields.map(field => field.share));
   // By the root, so that one dominant field does not make all the others look alike.
-  const parts = fields.flatMap(field => [
-    { ...field, className: heatClass(Math.sqrt(field.share), Math.sqrt(most)) },
+  const heatOf = field => heatClass(Math.sqrt(field.share), Math.sqrt(most));
+  const placed = fields.map(field => (isSpread(field, lineBytes) ? { ...field, share: 0 } : field));
+  const parts = placed.flatMap(field => [
+    { ...field, className: heatOf(field) },
     { offset: field.offset + field.size, size: field.hole, className: "hole" },
   ]);
-  const lines = linesToDraw(fields, size, lineBytes);
+  const lines = linesToDraw(placed, size, lineBytes);
+  const spread = hottestOf(fields).filter(field => isSpread(field, lineBytes)).slice(0, MOST_LINES);
   return html("div", { class: "lines", "aria-hidden": "true" }, lines.map((line, index) => [
     line !== (index ? lines[index - 1] + 1 : 0) && html("span", { class: "skipped" }, "⋯"),
     html("span", {}, `line ${line}`),
     html("div", { class: "line" },
       parts.map(part => piece(part, line, lineBytes, Math.min(size, lineBytes)))),
+  ]), spread.map(field => [
+    html("span", {}, `in ${linesOf(field, lineBytes).join("–")}`),
+    html("div", { class: "line spread" }, html("div", { class: heatOf(field) }, field.field,
+      html("small", {}, field.shown.share))),
   ]));
 }
 

@@ -1,7 +1,7 @@
 /* The NUMA section: the matrix of nodes as a coloured grid, and then the view's own tables. */
 /* global counted, html, panel, notes, figures, sourceText, heatClass, tableOf, rowsAbout */
 /* global dataTable, sheetPanels */
-/* exported numaPanels, placementPanel */
+/* exported numaPanels, placementPanels */
 
 const MOST_MATRICES = 8;
 // The tables that need neither samples nor several nodes.
@@ -37,7 +37,7 @@ function numaPanels(sheet, options) {
   if (!matrix.rows.length) return tableOf(sheet, "placement").rows.length ? residence() : [];
   const captures = [...new Set(matrix.rows.map(line => line.capture_id))];
   const grids = captures.slice(0, MOST_MATRICES).map(id =>
-    panel(captures.length > 1 ? `Capture ${id}` : "Whole run",
+    panel(captures.length > 1 ? `Capture ${id}` : "All objects",
       nodeMatrix(matrix.rows.filter(line => line.capture_id === id))));
   const nodes = tableOf(sheet, "nodes");
   const facts = panel("Nodes", dataTable(nodes, { limit: 8 }),
@@ -51,15 +51,17 @@ function numaPanels(sheet, options) {
 }
 
 /* Where one object lies, and on a machine of several nodes, who uses it from where. */
-function placementPanel(sheet, objectId) {
+function placementPanels(sheet, objectId) {
   const about = key => rowsAbout(tableOf(sheet, key), objectId);
-  const [verdict] = about("rows").rows;
+  const verdicts = about("rows").rows;
   const resident = dataTable(about("placement"), { omit: ["object_label"] });
   const matrix = about("object_matrix");
-  if (!verdict || matrix.hidden) return panel("Placement", resident);
-  const lines = matrix.rows.filter(line => line.capture_id === verdict.capture_id);
-  return panel("Placement",
-    figures([["diagnosis", verdict.diagnosis], ["first touch", verdict.first_touch]]),
-    lines.length && nodeMatrix(lines), resident,
-    notes([verdict.evidence, verdict.story && verdict.advice], "plain"), sourceText(verdict.try));
+  if (!verdicts.length || matrix.hidden) return [panel("Placement", resident)];
+  return verdicts.slice(0, MOST_MATRICES).map((verdict, index) => {
+    const lines = matrix.rows.filter(line => line.capture_id === verdict.capture_id);
+    return panel(verdicts.length > 1 ? `Placement in capture ${verdict.capture_id}` : "Placement",
+      figures([["diagnosis", verdict.diagnosis], ["first touch", verdict.first_touch]]),
+      lines.length && nodeMatrix(lines), !index && resident,
+      notes([verdict.evidence, verdict.story && verdict.advice], "plain"), sourceText(verdict.try));
+  });
 }

@@ -1,6 +1,6 @@
 /* Everything about one object. */
 /* global counted, html, panel, notes, figures, tableOf, rowsAbout, dataTable, FLAGS */
-/* global heatMap, latencyChart, layoutPanel, placementPanel, findingsPanel, hasCallGraph */
+/* global heatMap, latencyChart, layoutPanel, placementPanels, findingsPanel, hasCallGraph */
 /* exported objectPanels, hasLatency */
 
 // What would only repeat the object, or is too fine for its panels.
@@ -31,7 +31,7 @@ function heatPanel(object, { heat, undrawn }, oneIn) {
   return panel(`Offset × time${oneIn > 1 ? `, from one sample in ${counted(oneIn)}` : ""}`,
     heat && heatMap(heat),
     heat?.offset.start < 0 && object.object_kind === "stack" &&
-      notes(["Offsets count down from the top of the stack."]),
+      notes(["Offsets are from the top of the stack, which grows towards lower ones."]),
     undrawn > 0 && notes([`The heat map leaves out ${counted(undrawn)} of ` +
       `${counted(object.samples, "sample")}, whose offset or time is not known.`]));
 }
@@ -57,12 +57,19 @@ function tablePanel(title, whole, table, options) {
     panel([title, html("small", {}, `shares are of ${whole}`)], element, notes(table.notes));
 }
 
-/* Nothing if no function has a known caller, since Code lists the functions themselves. */
-function callersPanel(sheet, objectId) {
-  const tree = rowsAbout(tableOf(sheet), objectId);
-  const title = hasCallGraph(sheet) ? "Callers" : "Inlined callers";
-  return tree.rows.some(row => row.depth > 1) &&
-    tablePanel(title, "the whole", tree, { limit: 2 * PANEL_ROWS, fixed: true });
+/*
+ * Nothing if no function has a known caller, since Code lists the functions themselves. Without a
+ * sheet of its own, the object has its part of the one for all objects.
+ */
+function callersPanel(all, own, objectId) {
+  const tree = own ? tableOf(own) : rowsAbout(tableOf(all), objectId);
+  const title = hasCallGraph(all) ? "Callers" : "Inlined callers";
+  if (tree.rows.some(row => row.depth > 1)) {
+    return tablePanel(title, own ? "this object" : "the whole", tree,
+      { limit: 2 * PANEL_ROWS, fixed: true });
+  }
+  return !own && hasCallGraph(all) && panel(title,
+    notes([`The page has no room for them: see \`report callers --object '#${objectId}'\`.`]));
 }
 
 function stackPanel(stacks) {
@@ -91,8 +98,8 @@ function objectPanels(data, object, cells) {
     findingsPanel(tableOf(views.summary, "findings"), id),
     patterns.rows.some(row => row.pattern) && tablePanel("Patterns", "the whole", patterns),
     ofObject("Code", "code"),
-    callersPanel(views.callers, id),
-    placementPanel(views.numa, id),
+    object.samples > 0 && callersPanel(views.callers, details?.callers, id),
+    ...placementPanels(views.numa, id),
     ofObject("Threads", "threads"),
     stackPanel(tableOf(details?.objects, "stacks")),
   ];

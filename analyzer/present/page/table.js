@@ -34,10 +34,11 @@ function cellContent(column, row, custom) {
   }
   const content = custom ? custom(row, text) : text;
   if (!WORDY.includes(column.kind) || column.flags & FLAGS.attached) return content;
-  // Only a long text may wrap, and only a very long word may break.
-  const least = Math.max(Math.min(text.length, UNWRAPPED_CHARACTERS),
-                         ...text.split(" ").map(word => word.length));
-  const minWidth = `min(${least}ch, var(--unbroken))`;
+  // Only a long text may wrap, and only a very long word may break. Letters can be wider than 1ch.
+  const words = typeof content === "string" ? content : text;
+  const least = Math.max(Math.min(words.length, UNWRAPPED_CHARACTERS),
+                         ...words.split(" ").map(word => word.length));
+  const minWidth = `min(${least + (column.kind === "text" ? 1 : 0)}ch, var(--unbroken))`;
   return html("span", { class: "words", title: text, style: { minWidth } }, content);
 }
 
