@@ -75,13 +75,19 @@ static void put_words(int line, int column, const char *words)
 	put(text, strlen(text));
 }
 
+/* In reverse, a bar would look like a gap. */
+static attr_t look_of(enum ink ink, bool is_chosen)
+{
+	return is_chosen && ink < INK_HOT ? A_REVERSE : inks[ink];
+}
+
 static void draw_line(int line, const char *text, bool is_chosen)
 {
 	attrset(is_chosen ? A_REVERSE : A_NORMAL);
 	mvhline(line, 0, ' ' | (is_chosen ? A_REVERSE : A_NORMAL), COLS);
 	for (size_t bytes; put(text, bytes = strcspn(text, SCREEN_INK)) && text[bytes];
 	     text += bytes + 2)
-		attrset(is_chosen ? A_REVERSE : inks[text[bytes + 1] - '0']);
+		attrset(look_of(text[bytes + 1] - '0', is_chosen));
 	/* For terminals that cannot reverse, and for those who read the screen by other means. */
 	if (is_chosen && (mvinch(line, 0) & A_CHARTEXT) == ' ')
 		addch('>' | A_REVERSE);

@@ -116,6 +116,10 @@ static bool is_turn_due(const struct session *session, uint64_t now_ns)
 	if (age_ns < window->interval_ns)
 		return pause_ns >= MIN(MAX(age_ns, FIRST_TURN_NS), window->interval_ns);
 	double cpu_ns = (double)(clock_process_cpu_ns() - session->turn_cpu_ns);
+	double recording_ns = (double)(clock_thread_cpu_ns() - session->turn_recording_ns);
+	/* If recording alone takes most of the share, fewer turns cannot save it. */
+	if (recording_ns > WINDOW_CPU_SHARE / 2 * (double)pause_ns)
+		cpu_ns -= recording_ns;
 	return pause_ns >= window->longest_interval_ns ||
 	       (pause_ns >= window->interval_ns && cpu_ns <= WINDOW_CPU_SHARE * (double)pause_ns);
 }
@@ -124,6 +128,7 @@ static struct error *turn(struct session *session, uint64_t now_ns)
 {
 	session->checkpoint_ns = now_ns;
 	session->turn_cpu_ns = clock_process_cpu_ns();
+	session->turn_recording_ns = clock_thread_cpu_ns();
 	return pipeline_turn(session->pipeline, session->processed_ns);
 }
 

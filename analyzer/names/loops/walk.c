@@ -153,8 +153,12 @@ static const char *pattern_by_samples(const struct evidence *evidence, struct wa
 				       traits->working_set.line_bytes <= 64 * CACHE_LINE_BYTES
 			     : is_still)
 		return "fixed";
+	/* An address that is loaded anew may always be the same, and a few samples cannot tell. */
+	int64_t line_bytes = traits->working_set.line_bytes;
 	if (motion && motion->chain)
-		return "chase";
+		return !course->is_known && line_bytes && line_bytes <= 4 * CACHE_LINE_BYTES
+			       ? NULL
+			       : "chase";
 	if (!(motion && motion->is_string) && take_hidden_stride(evidence, traits))
 		return regular_pattern(traits->stride);
 	if (course->is_ordered && !is_computed && traits->spacing >= 2 * CACHE_LINE_BYTES) {

@@ -4,6 +4,7 @@
 /* exported layoutPanel */
 
 const MOST_LINES = 10;
+const NAMED_FIELDS = 6;
 
 /* The first and last line of a field; in an array of structs, of all its copies. */
 function linesOf(field, lineBytes) {
@@ -81,8 +82,14 @@ function layoutPanel(sheet, lineBytes) {
   if (!fields?.rows.length) return null;
   const { size, declaration } = tableOf(sheet, "type").rows[0];
   const shownApart = declaration ? ["rows", "declaration"] : ["rows"];
+  // On the map, a small field has no room for its name.
+  const hottest = hottestOf(fields.rows).slice(0, NAMED_FIELDS)
+    .map(field => `${field.field} ${field.shown.share}`);
   return panel(["Layout", html("small", {}, "shares are of this object")],
-    notes([fields.title], "name"), byteMap(fields.rows, size, lineBytes),
+    notes([fields.title], "name"),
+    html("div", { class: fields.more > 0 ? "in-part" : null },
+      byteMap(fields.rows, size, lineBytes)),
+    hottest.length > 1 && notes([`Hottest: ${hottest.join(" · ")}`], "name"),
     fields.more > 0 && notes([`The page leaves out the coldest ${counted(fields.more, "field")}; ` +
                               "`loadstone report layout` has them all."]),
     folded("Fields, and any better order",
