@@ -140,9 +140,9 @@ static struct error *watch(struct session *session, struct browser *browser)
 	TRY(session_start(session));
 	if (browser->program)
 		TRY(program_output_start(browser->program, browser->bell));
-	TRY(feed_start(browser->feed, session));
+	TRY(live_feed_start(browser->feed, session));
 	struct error *error = browser_run(browser);
-	return error_first(error, feed_stop(browser->feed));
+	return error_first(error, live_feed_stop(browser->feed));
 }
 
 /* The status of a program that ended by itself; else 0. */
@@ -164,8 +164,8 @@ static int browse_live(const struct arguments *arguments, struct record_request 
 	AUTO(program_output_close) struct program_output *output = NULL;
 	struct error *error = sampling->command ? program_output_open(&output) : NULL;
 	sampling->streams = output ? output->streams : NULL;
-	CLEANUP(feed_clear) struct feed feed;
-	feed_init(&feed, request, browser->bell);
+	CLEANUP(live_feed_clear) struct live_feed feed;
+	live_feed_init(&feed, request, browser->bell);
 	AUTO(session_free) struct session *session = NULL;
 	if ((error = error ?: session_create(sampling, &session)))
 		return message_failure(arguments, error);
@@ -173,7 +173,7 @@ static int browse_live(const struct arguments *arguments, struct record_request 
 	browser->feed = &feed;
 	browser->program = output;
 	int failure = message_failure(arguments, watch(session, browser));
-	bool is_settled = browser_settle(browser) && feed_settle(&feed);
+	bool is_settled = browser_settle(browser) && live_feed_settle(&feed);
 	int status = end_program(session, sampling, output);
 	status = session_exec_status(session) ?: failure ?: status;
 	if (is_settled)

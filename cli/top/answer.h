@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analyzer/present/view.h"
-#include "cli/top/feed.h"
 #include "cli/top/focus.h"
+#include "cli/top/live_feed.h"
 
 /* What the command line says about every report. */
 struct report_terms {

@@ -92,10 +92,10 @@ static struct error *advance(struct browser *browser)
 					   browser->prompt == PROMPT_SAVE);
 	if (browser->feed) {
 		bool was_signalled;
-		TRY(feed_check(browser->feed, &was_signalled));
+		TRY(live_feed_check(browser->feed, &was_signalled));
 		browser->must_quit |= was_signalled;
 		if (!holds)
-			TRY(feed_advance(browser->feed, &browser->next));
+			TRY(live_feed_advance(browser->feed, &browser->next));
 	}
 	if (browser->reader.is_busy)
 		return NULL;
@@ -156,7 +156,7 @@ static struct error *wait_for_event(struct browser *browser, int signals, const 
 				{ display_fd(), POLLIN },
 				{ browser->bell, POLLIN } };
 	bool ticks = browser->screen == browser->output_screen ||
-		     (browser->feed && !browser->is_paused && feed_is_naming(browser->feed));
+		     (browser->feed && !browser->is_paused && live_feed_is_naming(browser->feed));
 	if (ppoll(fds, COUNT_OF(fds), ticks ? &(struct timespec){ 0, TICK_NS } : NULL, mask) < 0 &&
 	    errno != EINTR)
 		return error_errno(errno, "cannot wait for keys");

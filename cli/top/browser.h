@@ -19,7 +19,7 @@ struct browser {
 	struct report_terms terms;
 	int bell;
 	struct scene scene;		/* a file's; else the feed supplies them */
-	struct feed *feed;		/* NULL for a file */
+	struct live_feed *feed;		/* NULL for a file */
 	struct program_output *program; /* NULL unless one was launched */
 	char path[TYPED_BYTES];		/* to save in */
 

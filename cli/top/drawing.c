@@ -26,8 +26,8 @@ void drawing_start(void)
 	if (!terminal_wants_colour() || !has_colors() || start_color() == ERR)
 		return;
 	short background = use_default_colors() == OK ? -1 : COLOR_BLACK;
-	for (short ink = 0; ink < INK_COUNT; ink++)
-		if (colours[ink] && init_pair(ink, colours[ink], background) == OK)
+	for (int ink = 0; ink < INK_COUNT; ink++)
+		if (colours[ink] && init_pair((short)ink, colours[ink], background) == OK)
 			inks[ink] = COLOR_PAIR(ink);
 }
 

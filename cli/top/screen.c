@@ -97,7 +97,7 @@ static const struct view *view_of_finding(const struct row_mark *mark)
 }
 
 /* What Enter does. */
-struct entry {
+struct way_in {
 	const struct view *view;    /* that it opens; NULL for none */
 	const struct row_mark *row; /* whose subject it adds to the focus; or NULL */
 	struct subject subject;
@@ -126,16 +126,16 @@ static const struct view *view_of_subject(const struct question *from, const str
 	return view_find(lacks_fields ? "code" : subject->view);
 }
 
-static struct entry plan_entry(const struct screen *screen)
+static struct way_in plan_entry(const struct screen *screen)
 {
 	const struct question *question = &screen->question;
 	const struct row_mark *mark = screen_row(screen);
-	struct entry entry = { 0 };
+	struct way_in entry = { 0 };
 	if (!question->view || !screen->answer)
 		return entry;
 	if (mark && mark->row == mark->table->row_count)
-		return (struct entry){ .shows_all_rows =
-					       mark->table->screen_rows < MOST_SCREEN_ROWS };
+		return (struct way_in){ .shows_all_rows =
+						mark->table->screen_rows < MOST_SCREEN_ROWS };
 	entry.view = mark ? view_of_finding(mark) : NULL;
 	const struct view *next = neighbour(question->view, 1);
 	if (mark && focus_find_subject(mark->table, mark->row, &entry.subject) &&
@@ -150,11 +150,11 @@ static struct entry plan_entry(const struct screen *screen)
 
 const char *screen_describe_entry(const struct screen *screen)
 {
-	struct entry entry = plan_entry(screen);
+	struct way_in entry = plan_entry(screen);
 	return entry.shows_all_rows ? "all rows" : entry.view ? entry.view->name : NULL;
 }
 
-static struct error *enter_object(struct screen **top, const struct entry *entry)
+static struct error *enter_object(struct screen **top, const struct way_in *entry)
 {
 	const struct mentioned_object *object =
 		map_find(&(*top)->answer->objects, &entry->subject.value.integer);
@@ -167,7 +167,7 @@ static struct error *enter_object(struct screen **top, const struct entry *entry
 	return NULL;
 }
 
-static struct error *enter_other(struct screen **top, const struct entry *entry)
+static struct error *enter_other(struct screen **top, const struct way_in *entry)
 {
 	const struct row_mark *mark = entry->row;
 	AUTO_FREE char *value = text_of(entry->subject.value);
@@ -187,7 +187,7 @@ static struct error *enter_other(struct screen **top, const struct entry *entry)
 struct error *screen_enter(struct screen **top)
 {
 	struct screen *screen = *top;
-	struct entry entry = plan_entry(screen);
+	struct way_in entry = plan_entry(screen);
 	if (entry.shows_all_rows) {
 		screen->question.wants_all_rows = screen->arrangement.shows_all_rows = true;
 		screen->serial = ++last_serial;

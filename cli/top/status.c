@@ -1,6 +1,7 @@
 #include "cli/top/status.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "analyzer/query/units.h"
 #include "base/clock.h"
@@ -24,20 +25,19 @@ static struct short_text describe_end(const struct session *session)
 
 static void describe_state(const struct browser *browser, char *text, size_t size)
 {
-	const struct feed *feed = browser->feed;
+	const struct live_feed *feed = browser->feed;
 	const struct answer *answer = browser->screen->answer;
 	char delay[64], when[64] = "";
-	feed_describe_delay(feed, delay, sizeof(delay));
+	live_feed_describe_delay(feed, delay, sizeof(delay));
 	if (answer && answer->to_ns) {
 		uint64_t seconds = (answer->to_ns + NS_PER_SECOND / 2) / NS_PER_SECOND;
-		snprintf(when, sizeof(when), "last %.3g s at %" PRIu64 ":%02" PRIu64 ":%02" PRIu64,
-			 (double)((answer->to_ns - answer->from_ns + 50 * NS_PER_MS) /
-				  (100 * NS_PER_MS)) /
-				 10,
-			 seconds / 3600, seconds / 60 % 60, seconds % 60);
+		double tenths =
+			round(10.0 * (double)(answer->to_ns - answer->from_ns) / NS_PER_SECOND);
+		snprintf(when, sizeof(when), "last %g s at %" PRIu64 ":%02" PRIu64 ":%02" PRIu64,
+			 tenths / 10, seconds / 3600, seconds / 60 % 60, seconds % 60);
 	}
 	/* "Ended" is said of a screen that will not change again. */
-	bool is_final = feed_is_spent(feed) && !browser->next.db && !browser->reader.is_busy;
+	bool is_final = live_feed_is_spent(feed) && !browser->next.db && !browser->reader.is_busy;
 	struct short_text end = is_final ? describe_end(feed->session) : (struct short_text){ "" };
 	const char *state = browser->is_paused ? "paused" : is_final ? end.text : delay;
 	snprintf(text, size, "%s%s%s", state, *state && *when ? ", " : "", when);

@@ -14,7 +14,7 @@ enum {
 };
 
 /* Bytes that have arrived and were not yet taken. */
-struct window {
+struct stream_window {
 	size_t start, end;
 	uint8_t bytes[WINDOW_BYTES];
 };
@@ -25,7 +25,7 @@ struct unpacker {
 	ZSTD_inBuffer input; /* into the stream's window, which rests until this is used up */
 	bool more;
 	uint64_t allowance_bytes;
-	struct window window;
+	struct stream_window window;
 };
 
 struct stream {
@@ -35,15 +35,15 @@ struct stream {
 	uint64_t limit;	  /* the offset at which the records end */
 	uint64_t payload; /* bytes still to step over */
 	struct unpacker *unpacker;
-	struct window window;
+	struct stream_window window;
 };
 
-static size_t window_size(const struct window *window)
+static size_t window_size(const struct stream_window *window)
 {
 	return window->end - window->start;
 }
 
-static void window_make_room(struct window *window)
+static void window_make_room(struct stream_window *window)
 {
 	memmove(window->bytes, window->bytes + window->start, window_size(window));
 	window->end -= window->start;
@@ -59,7 +59,8 @@ static size_t peek_record(struct cursor at, struct perf_event_header *header)
 }
 
 /* False if the window does not start with a whole record. */
-static bool take_piece(struct stream *stream, struct window *window, struct stream_piece *piece)
+static bool take_piece(struct stream *stream, struct stream_window *window,
+		       struct stream_piece *piece)
 {
 	const uint8_t *first = window->bytes + window->start;
 	struct cursor rest = cursor_over(first, window_size(window));
@@ -117,7 +118,7 @@ static struct error *start_unpacking(struct stream *stream, struct stream_piece 
 static struct error *unpack(struct stream *stream)
 {
 	struct unpacker *unpacker = stream->unpacker;
-	struct window *window = &unpacker->window;
+	struct stream_window *window = &unpacker->window;
 	window_make_room(window);
 	ZSTD_outBuffer output = { window->bytes + window->end, WINDOW_BYTES - window->end, 0 };
 	size_t status = ZSTD_decompressStream(unpacker->context, &output, &unpacker->input);
@@ -156,7 +157,7 @@ static enum stream_state state_at_end(const struct stream *stream)
 
 static struct error *read_more(struct stream *stream)
 {
-	struct window *window = &stream->window;
+	struct stream_window *window = &stream->window;
 	window_make_room(window);
 	size_t room = MIN(WINDOW_BYTES - window->end, stream->limit - stream->offset);
 	ssize_t got = TEMP_FAILURE_RETRY(read(stream->fd, window->bytes + window->end, room));

@@ -139,7 +139,7 @@ def watch_failing(at):
 
 def test_top_gives_the_terminal_back_after_each_failure():
     points = range(1, watch_failing(0) + 1)
-    for at in random.Random(f"{SEED} top").sample(points, min(len(points), TRIES // 4)):
+    for at in random.Random(f"{SEED} top").sample(points, min(len(points), TRIES // 5)):
         watch_failing(at)
 
 

@@ -15,7 +15,7 @@ static const double MOST_STRAYS = 0.02;
 static const double LEAST_NAME_SHARE = 0.1;
 
 /* Uses of one type whose offsets overlap. */
-struct stretch {
+struct offset_stretch {
 	struct pool_use **first, **end;
 	int64_t lo, hi;
 	double samples, indexed;
@@ -29,10 +29,10 @@ static int compare_places(const void *left, const void *right)
 		       ?: COMPARE(*a, *b);
 }
 
-static struct stretch stretch_from(struct pool_use **first, struct pool_use **end)
+static struct offset_stretch stretch_from(struct pool_use **first, struct pool_use **end)
 {
 	const struct layout *layout = pool_layout_of(*first);
-	struct stretch stretch = { first, first, (*first)->use->offsets.min, INT64_MIN };
+	struct offset_stretch stretch = { first, first, (*first)->use->offsets.min, INT64_MIN };
 	for (; stretch.end < end && pool_layout_of(*stretch.end) == layout; stretch.end++) {
 		const struct memory_use *use = (*stretch.end)->use;
 		const struct named_instruction *instruction = use->instruction;
@@ -49,13 +49,13 @@ static struct stretch stretch_from(struct pool_use **first, struct pool_use **en
 	return stretch;
 }
 
-static bool is_array(const struct stretch *stretch)
+static bool is_array(const struct offset_stretch *stretch)
 {
 	return 2 * stretch->indexed > stretch->samples;
 }
 
 /* Code without a type may copy an array, but between nodes it may be reading anything. */
-static bool is_alone(const struct mixed_memory *pool, const struct stretch *stretch)
+static bool is_alone(const struct mixed_memory *pool, const struct offset_stretch *stretch)
 {
 	const struct layout *layout = pool_layout_of(*stretch->first);
 	double others = 0, untyped = 0;
@@ -72,7 +72,8 @@ static bool is_alone(const struct mixed_memory *pool, const struct stretch *stre
 	       untyped <= (is_array(stretch) && !is_text ? 1 : MOST_STRAYS) * stretch->samples;
 }
 
-static struct object *object_of(const struct mixed_memory *pool, const struct stretch *stretch)
+static struct object *object_of(const struct mixed_memory *pool,
+				const struct offset_stretch *stretch)
 {
 	const struct pool_use *first = *stretch->first;
 	struct name_tally tally = { pool->naming };
@@ -93,7 +94,7 @@ static struct object *object_of(const struct mixed_memory *pool, const struct st
 	return array;
 }
 
-static void place(const struct mixed_memory *pool, const struct stretch *stretch)
+static void place(const struct mixed_memory *pool, const struct offset_stretch *stretch)
 {
 	struct span span = { stretch->lo, stretch->hi, .object = object_of(pool, stretch) };
 	if (!span.object)
@@ -120,7 +121,8 @@ void stretches_place(const struct mixed_memory *pool)
 			arena_check(&pool->naming->arena, vec_push(&typed, use));
 	vec_sort(&typed, compare_places);
 	for (size_t at = 0; at < typed.count;) {
-		struct stretch stretch = stretch_from(typed.items + at, typed.items + typed.count);
+		struct offset_stretch stretch =
+			stretch_from(typed.items + at, typed.items + typed.count);
 		if (stretch.samples >= LEAST_SAMPLES && stretch.hi - stretch.lo >= PAGE_BYTES &&
 		    is_alone(pool, &stretch))
 			place(pool, &stretch);

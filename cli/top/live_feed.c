@@ -1,4 +1,4 @@
-#include "cli/top/feed.h"
+#include "cli/top/live_feed.h"
 
 #include "base/clock.h"
 #include "base/progress.h"
@@ -25,15 +25,15 @@ void scene_clear(struct scene *scene)
 
 static void receive(void *context, struct stretch *stretch)
 {
-	struct feed *feed = context;
+	struct live_feed *feed = context;
 	stretch_free(atomic_exchange(&feed->arrived, stretch));
 	job_ring(feed->bell);
 }
 
-void feed_init(struct feed *feed, struct record_request *request, int bell)
+void live_feed_init(struct live_feed *feed, struct record_request *request, int bell)
 {
 	struct window_options *window = &request->session.window;
-	*feed = (struct feed){ .bell = bell, window->interval_ns };
+	*feed = (struct live_feed){ .bell = bell, window->interval_ns };
 	feed->thorough.options = feed->rough.options = request->analysis;
 	feed->rough.options.symbols_only = true;
 	window->deliver = receive;
@@ -42,7 +42,7 @@ void feed_init(struct feed *feed, struct record_request *request, int bell)
 
 static struct error *record(void *context)
 {
-	struct feed *feed = context;
+	struct live_feed *feed = context;
 	for (bool done = false; !done && !feed->must_stop;)
 		TRY(session_step(feed->session, &done));
 	return feed->must_stop || session_ending(feed->session).was_stopped
@@ -50,7 +50,7 @@ static struct error *record(void *context)
 		       : session_stop(feed->session);
 }
 
-struct error *feed_start(struct feed *feed, struct session *session)
+struct error *live_feed_start(struct live_feed *feed, struct session *session)
 {
 	feed->session = session;
 	return job_start(&feed->recorder, feed->bell, record, feed);
@@ -74,7 +74,7 @@ static struct error *name(void *context)
 	return analysis_run_next(&namer->kept, namer->stretch->db, &options);
 }
 
-static struct error *give_latest(struct feed *feed, struct namer *namer)
+static struct error *give_latest(struct live_feed *feed, struct namer *namer)
 {
 	if (namer->job.is_busy || namer->taken == feed->count)
 		return NULL;
@@ -83,7 +83,7 @@ static struct error *give_latest(struct feed *feed, struct namer *namer)
 	return job_start(&namer->job, feed->bell, name, namer);
 }
 
-static struct error *collect(struct feed *feed, struct namer *namer, struct scene *next)
+static struct error *collect(struct live_feed *feed, struct namer *namer, struct scene *next)
 {
 	bool is_done, is_rough = namer->options.symbols_only;
 	TRY(job_collect(&namer->job, &is_done));
@@ -99,13 +99,13 @@ static struct error *collect(struct feed *feed, struct namer *namer, struct scen
 	return NULL;
 }
 
-static bool is_late(const struct feed *feed, uint64_t patience_ns)
+static bool is_late(const struct live_feed *feed, uint64_t patience_ns)
 {
 	const struct job *job = &feed->thorough.job;
 	return job->is_busy && clock_monotonic_ns() - job->started_ns > patience_ns;
 }
 
-struct error *feed_advance(struct feed *feed, struct scene *next)
+struct error *live_feed_advance(struct live_feed *feed, struct scene *next)
 {
 	struct stretch *arrived = atomic_exchange(&feed->arrived, NULL);
 	if (arrived) {
@@ -120,7 +120,7 @@ struct error *feed_advance(struct feed *feed, struct scene *next)
 	return feed->needs_rough ? give_latest(feed, &feed->rough) : NULL;
 }
 
-struct error *feed_check(struct feed *feed, bool *was_signalled)
+struct error *live_feed_check(struct live_feed *feed, bool *was_signalled)
 {
 	bool is_done;
 	TRY(job_collect(&feed->recorder, &is_done));
@@ -129,17 +129,17 @@ struct error *feed_check(struct feed *feed, bool *was_signalled)
 	return NULL;
 }
 
-bool feed_is_naming(const struct feed *feed)
+bool live_feed_is_naming(const struct live_feed *feed)
 {
 	return feed->thorough.job.is_busy;
 }
 
-bool feed_is_spent(const struct feed *feed)
+bool live_feed_is_spent(const struct live_feed *feed)
 {
-	return feed->has_ended && !feed->arrived && !feed_is_naming(feed);
+	return feed->has_ended && !feed->arrived && !live_feed_is_naming(feed);
 }
 
-void feed_describe_delay(const struct feed *feed, char *text, size_t size)
+void live_feed_describe_delay(const struct live_feed *feed, char *text, size_t size)
 {
 	pthread_mutex_lock(&progress_mutex);
 	/* After the step comes what it waits for, or else how far it is. */
@@ -149,18 +149,18 @@ void feed_describe_delay(const struct feed *feed, char *text, size_t size)
 	pthread_mutex_unlock(&progress_mutex);
 }
 
-struct error *feed_stop(struct feed *feed)
+struct error *live_feed_stop(struct live_feed *feed)
 {
 	feed->must_stop = true;
 	return job_wait(&feed->recorder);
 }
 
-bool feed_settle(struct feed *feed)
+bool live_feed_settle(struct live_feed *feed)
 {
 	return job_settle(&feed->thorough.job) && job_settle(&feed->rough.job);
 }
 
-void feed_clear(struct feed *feed)
+void live_feed_clear(struct live_feed *feed)
 {
 	stretch_free(feed->arrived);
 	stretch_free(feed->latest);

@@ -27,7 +27,7 @@ struct namer {
 	uint64_t taken; /* the number of the last stretch that it was given */
 };
 
-struct feed {
+struct live_feed {
 	struct session *session;
 	int bell;
 	uint64_t interval_ns;
@@ -42,21 +42,21 @@ struct feed {
 	bool has_ended;	     /* sampling has, because the target has or a limit was reached */
 };
 
-void feed_init(struct feed *feed, struct record_request *request, int bell);
-MUST_CHECK struct error *feed_start(struct feed *feed, struct session *session);
+void live_feed_init(struct live_feed *feed, struct record_request *request, int bell);
+MUST_CHECK struct error *live_feed_start(struct live_feed *feed, struct session *session);
 /* If there is a newer scene, that replaces *next, which the caller owns. */
-MUST_CHECK struct error *feed_advance(struct feed *feed, struct scene *next);
+MUST_CHECK struct error *live_feed_advance(struct live_feed *feed, struct scene *next);
 /* Notices the end of sampling, or its failure. A signal that ends it may come to either thread. */
-MUST_CHECK struct error *feed_check(struct feed *feed, bool *was_signalled);
+MUST_CHECK struct error *live_feed_check(struct live_feed *feed, bool *was_signalled);
 /* Whether to advance soon even if the bell is silent. */
-bool feed_is_naming(const struct feed *feed);
+bool live_feed_is_naming(const struct live_feed *feed);
 /* Whether sampling has ended, and its last scene has been handed out. */
-bool feed_is_spent(const struct feed *feed);
+bool live_feed_is_spent(const struct live_feed *feed);
 /* What naming is held up by, or "". */
-void feed_describe_delay(const struct feed *feed, char *text, size_t size);
+void live_feed_describe_delay(const struct live_feed *feed, char *text, size_t size);
 /* Ends the recording's thread, and returns what that failed with. */
-MUST_CHECK struct error *feed_stop(struct feed *feed);
+MUST_CHECK struct error *live_feed_stop(struct live_feed *feed);
 /* As job_settle, for the namers. */
-bool feed_settle(struct feed *feed);
+bool live_feed_settle(struct live_feed *feed);
 /* After that, and after the session has gone. */
-void feed_clear(struct feed *feed);
+void live_feed_clear(struct live_feed *feed);
