@@ -99,13 +99,17 @@ static struct error *advance(struct browser *browser)
 	}
 	if (browser->reader.is_busy)
 		return NULL;
-	browser->is_paused = holds && browser->wants_pause;
 	if (browser->next.db && !holds) {
 		scene_clear(&browser->scene);
 		browser->scene = TAKE_OR(browser->next, (struct scene){ 0 });
 		browser->scene_number++;
 	}
-	return browser->scene.db ? start_reader(browser) : NULL;
+	if (browser->scene.db)
+		TRY(start_reader(browser));
+	/* A pause begins when the screen has caught up with the scene. */
+	browser->is_paused =
+		holds && browser->wants_pause && (browser->is_paused || !browser->reader.is_busy);
+	return NULL;
 }
 
 static struct error *show_output(struct browser *browser)
