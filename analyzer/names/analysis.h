@@ -16,8 +16,7 @@ struct analysis_options {
 	size_t file_count;
 	const char *const *wrappers; /* to look through; if none, those that were recorded */
 	size_t wrapper_count;
-	bool symbols_only; /* quick and rough: it reads no debug information, and downloads nothing
-			    */
+	bool symbols_only; /* quick and rough: no debug information, and no downloads */
 };
 
 /* Replaces the names in a writable capture, in one transaction. */

@@ -75,21 +75,19 @@ struct error *launch_check_exec(struct launch *launch)
 	return error_errno(code, "cannot run %s", launch->name);
 }
 
-bool launch_has_exited(const struct launch *launch)
-{
-	siginfo_t info = { 0 };
-	return !launch->pid ||
-	       waitid(P_PID, (id_t)launch->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
-	       info.si_pid;
-}
-
 int launch_peek_status(const struct launch *launch)
 {
 	siginfo_t info = { 0 };
-	if (!launch->pid || waitid(P_PID, (id_t)launch->pid, &info, WEXITED | WNOHANG | WNOWAIT) ||
-	    !info.si_pid)
+	if (!launch->pid || waitid(P_PID, (id_t)launch->pid, &info, WEXITED | WNOHANG | WNOWAIT))
+		return 0;
+	if (!info.si_pid)
 		return -1;
 	return info.si_status + (info.si_code == CLD_EXITED ? 0 : STATUS_SIGNAL_BASE);
+}
+
+bool launch_has_exited(const struct launch *launch)
+{
+	return launch_peek_status(launch) >= 0;
 }
 
 int launch_reap(struct launch *launch)

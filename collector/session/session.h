@@ -56,7 +56,7 @@ bool session_read_signals(struct session *session);
 const struct pipeline *session_pipeline(const struct session *session);
 const struct source *session_source(const struct session *session);
 bool session_program_runs(const struct session *session);
-/* That of a launched program that has ended, before session_wait; else -1. */
+/* Before session_wait: -1 while a launched program runs, and else what that will give. */
 int session_peek_status(const struct session *session);
 /* 126 or 127 if the command could not be run, else 0. */
 int session_exec_status(const struct session *session);

@@ -34,8 +34,7 @@ struct session {
 	} newcomers;
 	size_t descriptor_limit;
 	uint64_t started_ns, deadline_ns, checkpoint_ns, active_ns, processed_ns;
-	/* At the window's last turn: the CPU time of our process, and of the thread that records.
-	 */
+	/* At the window's last turn: the CPU time of our process, and of the recording thread. */
 	uint64_t turn_cpu_ns, turn_recording_ns;
 	bool heap_busy, had_tracker, program_ended;
 };

@@ -20,9 +20,9 @@ static const double LEAST_FAULTED_PART = 1.0 / 4;
 static const double LEAST_TOUCHED_PART = 1.0 / 32;
 
 struct fault_budget {
-	double left;	/* repeated faults that no site has yet */
-	double doubled; /* those that surely returned pages may have had, by a read and then a write
-			 */
+	double left; /* repeated faults that no site has yet */
+	/* Those that surely returned pages may have had, by a read and then a write. */
+	double doubled;
 	bool are_sampled;
 	bool malloc_recycles; /* a site with a larger peak than those to come */
 };

@@ -23,8 +23,8 @@ enum {
 	MOST_DETAIL_ROWS = 128,
 	MOST_CALLER_ROWS = 24,
 	MOST_DETAILED_OBJECTS = 50,
-	/* With a call graph, an object's own callers take a pass over the samples. For all of them:
-	 */
+	/* With a call graph, each object's callers take a pass over the samples. This limits the
+	 * sum of those passes. */
 	MOST_ROWS_FOR_CALLERS = 500000,
 	/* Under --time or --cpu, each object's details take a pass over the samples. */
 	MOST_DETAILED_OBJECTS_BY_ROWS = 8,

@@ -57,8 +57,7 @@ struct error *page_write(struct db *db, const struct page_request *request, FILE
 	AUTO(json_decref) json_t *content = NULL;
 	TRY(content_gather(db, request, &content));
 
-	/* The policy admits only what carries the nonce, which no name in the capture can foresee.
-	 */
+	/* The policy admits only what has the nonce, which no name in the capture can foresee. */
 	uint8_t random[NONCE_BYTES];
 	if (getentropy(random, sizeof(random)))
 		return error_errno(errno, "cannot get random bytes for the page's security policy");
