@@ -61,12 +61,27 @@ static struct error *decode(struct decoder *decoder, const struct code_place *pl
 	return NULL;
 }
 
+/*
+ * Whether an rcx of 0 means that the copy is over. Up to Linux 6.3, the copy_user routines get
+ * their count in rdx, so it may also be about to start.
+ */
+static bool ends_copy(const struct sampled_code *code, const struct decoded_sample *decoded)
+{
+	if (code->place.copy)
+		return decoded->ip_is_access;
+	return code->kernel_function && !text_starts_with(code->kernel_function, "copy_user_");
+}
+
 /* Every routine that copies to or from a program keeps its place in rdi and rsi, and rcx counts. */
-static void follow_copy(const struct kernel_view *view, struct decoded_sample *decoded)
+static void follow_copy(const struct kernel_view *view, const struct sampled_code *code,
+			struct decoded_sample *decoded)
 {
 	bool stores = is_user_address(view->rdi) && (is_kernel_address(view->rsi) || !view->rax);
 	bool loads = is_user_address(view->rsi) && is_kernel_address(view->rdi);
 	if (!(view->flags & ALIGNMENT_CHECK_FLAG) || !(stores || loads))
+		return;
+	/* Just before a buffer, or just after it, lies another object. */
+	if (!view->rcx && !ends_copy(code, decoded))
 		return;
 	decoded->op = stores ? OP_STORE : OP_LOAD;
 	decoded->addr =
@@ -121,7 +136,7 @@ struct error *kernel_access_recover(struct decoder *decoder, const struct sighti
 	if (!decoded->addr && code->place.copy)
 		TRY(decode(decoder, &code->place, &view, decoded));
 	if (!sample->addr && !is_user_address(decoded->addr))
-		follow_copy(&view, decoded);
+		follow_copy(&view, code, decoded);
 	return clears_page(code->kernel_function, &view)
 		       ? follow_fault(decoder, seen, sample, decoded)
 		       : NULL;

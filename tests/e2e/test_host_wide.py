@@ -140,7 +140,7 @@ def test_the_kernels_samples_have_functions_globals_and_the_programs_buffers(res
     done = set(capture.rows("SELECT object, op FROM samples WHERE ip < 0"
                             " AND object_kind = 'global' AND comm = 'kernel_work'"))
     assert {("inbox", "store"), ("outbox", "load"), ("fresh", "store")} <= done
-    assert not {("inbox", "load"), ("fresh", "load")} & done
+    assert not {("inbox", "load"), ("outbox", "store"), ("fresh", "load")} & done
     assert capture.count("object_kind = 'kernel' AND variable = 'init_uts_ns'") > 0
 
 
