@@ -248,6 +248,7 @@ struct error *capture_upgrade(struct db *db, struct notes *notes)
 	/* After a failure, closing the connection rolls this back. */
 	TRY(db_exec(db, sql_begin));
 	TRY(migration_rewrite(db, version, model));
+	TRY(create_temporary(db, row_views_sql));
 	TRY(stamp(db));
 	TRY(db_exec(db, sql_commit));
 	return notes_add(notes, "upgraded %s from format %" PRId64 " to %d", db->path, version,
@@ -257,5 +258,7 @@ struct error *capture_upgrade(struct db *db, struct notes *notes)
 struct error *capture_shadow_derived(struct db *db)
 {
 	TRY(create_temporary(db, rollups_sql));
-	return create_temporary(db, names_sql);
+	TRY(create_temporary(db, names_sql));
+	TRY(db_exec(db, sql_drop_named_rows));
+	return create_temporary(db, row_views_sql);
 }

@@ -123,6 +123,13 @@ static inline int64_t db_int(const struct db_rows *rows, const char *column)
 	return sqlite3_column_int64(rows->statement, db_column(rows, column));
 }
 
+/* False for NULL. */
+static inline bool db_known_int(const struct db_rows *rows, const char *column, int64_t *value)
+{
+	*value = db_int(rows, column);
+	return *value || !db_is_null(rows, column);
+}
+
 static inline double db_real(const struct db_rows *rows, const char *column)
 {
 	return sqlite3_column_double(rows->statement, db_column(rows, column));

@@ -45,6 +45,10 @@ PRAGMA journal_mode = DELETE;
 -- name: recover
 PRAGMA journal_mode = DELETE;
 
+-- name: drop_named_rows
+-- An older format's view would not read the names that are made in memory.
+DROP VIEW temp.named_rows;
+
 -- name: begin
 BEGIN;
 

@@ -4,6 +4,7 @@
  *
  *   read_format_N     a temporary view for each of today's tables that format N lacks or has in
  *                     another shape. The view has the table's name and columns, and hides it.
+ *                     If the format names samples in another way, it has its own named_rows too.
  *   retire_format_N   drops what format N has and today's has not, and all of its views.
  *
  * So a new column is one more in the view of its table in each of those files, usually `NULL AS x`.

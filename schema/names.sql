@@ -122,11 +122,9 @@ CREATE TABLE spans (
     object_id INTEGER NOT NULL REFERENCES object_rows,
     -- One line can allocate several types, such as a hash table's nodes and its buckets.
     type_id INTEGER REFERENCES types,
-    type_is_sure INTEGER,                    -- it overrides what an instruction says
     element_size INTEGER,
     typed_bytes INTEGER,                     -- the type ends here and other data follows
     type_start INTEGER,                      -- it starts here, after a header; NULL for 0
-    is_divided INTEGER,                      -- the next two tables have rows for the origin
     PRIMARY KEY (origin_id, lo)
 ) WITHOUT ROWID;
 
@@ -165,17 +163,9 @@ CREATE TABLE instruction_names (
     function TEXT,                           -- the innermost, inlined or not
     file TEXT,
     line INTEGER,
-    -- What the instruction alone says of the data. A span's sure type overrides it.
+    -- What the instruction alone says of the data. An address can override it.
     type_id INTEGER REFERENCES types,
     field_id INTEGER REFERENCES field_rows,
-    -- Instead of all else, if the address is on a stack: "(return address)" and the like.
-    stack_type_id INTEGER REFERENCES types,
-    -- The local variable that it accesses, if the address is on a stack.
-    object_id INTEGER REFERENCES object_rows,
-    object_offset INTEGER,
-    -- Its samples' addresses tell only the watched word, and so no field.
-    has_rough_addresses INTEGER,
-    has_union_members INTEGER,               -- it has rows in that table
     -- The innermost of its functions that is outside the standard and system libraries.
     own_function TEXT,
     own_file TEXT,
@@ -265,6 +255,27 @@ CREATE TABLE walk_fields (
     field_id INTEGER NOT NULL REFERENCES field_rows,
     PRIMARY KEY (walk_id, field_id)
 ) WITHOUT ROWID;
+
+-- What the samples of one instruction in one origin hit, if that is the same for all of them.
+CREATE TABLE use_names (
+    instruction_id INTEGER NOT NULL REFERENCES instructions,
+    origin_id INTEGER NOT NULL REFERENCES origins,
+    object_id INTEGER REFERENCES object_rows,
+    type_id INTEGER REFERENCES types,
+    field_id INTEGER REFERENCES field_rows,
+    base INTEGER,                            -- the offset in the origin at which the object starts
+    object_offset INTEGER,                   -- in its place, for a local variable, which moves
+    PRIMARY KEY (instruction_id, origin_id)
+) WITHOUT ROWID;
+
+-- What each of the other samples hit, if anything is known.
+CREATE TABLE row_names (
+    sample_id INTEGER PRIMARY KEY REFERENCES sample_rows,
+    object_id INTEGER REFERENCES object_rows,
+    type_id INTEGER REFERENCES types,
+    field_id INTEGER REFERENCES field_rows,
+    object_offset INTEGER
+);
 
 -- The rollups under their names: what reports read. They equal named_rows, grouped,
 -- though a key can stand in several rows.

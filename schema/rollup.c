@@ -15,6 +15,7 @@ struct rollup_sums {
 	int64_t samples;
 	uint64_t period;
 	double latency;
+	int64_t first_row, last_row;
 };
 
 struct tally {
@@ -22,7 +23,7 @@ struct tally {
 		uint32_t phase_id, access_id, instruction_id, origin_id;
 	} key;
 	struct rollup_sums sums;
-	int64_t min_offset, max_offset, first_ns, last_ns, first_row, last_row;
+	int64_t min_offset, max_offset, first_ns, last_ns;
 	uint64_t stride;
 	bool has_offset, has_time;
 };
@@ -65,6 +66,8 @@ void rollup_free(struct rollup *rollup)
 
 static void sums_add(struct rollup_sums *sums, const struct rollup_sums *more)
 {
+	sums->first_row = sums->samples ? MIN(sums->first_row, more->first_row) : more->first_row;
+	sums->last_row = MAX(sums->last_row, more->last_row);
 	sums->samples += more->samples;
 	sums->period += more->period;
 	sums->latency += more->latency;
@@ -79,8 +82,8 @@ static struct error *write_tallies(struct rollup *rollup)
 			 DB_REAL(t->sums.latency), DB_INT_IF(t->has_offset, t->min_offset),
 			 DB_INT_IF(t->has_offset, t->max_offset),
 			 DB_INT_IF(t->has_offset, t->stride), DB_INT_IF(t->has_time, t->first_ns),
-			 DB_INT_IF(t->has_time, t->last_ns), DB_INT(t->first_row),
-			 DB_INT(t->last_row)));
+			 DB_INT_IF(t->has_time, t->last_ns), DB_INT(t->sums.first_row),
+			 DB_INT(t->sums.last_row)));
 	map_clear(&rollup->tallies);
 	rollup->last_tally = NULL;
 	return NULL;
@@ -91,7 +94,8 @@ static struct error *write_slices(struct rollup *rollup)
 	MAP_FOREACH(struct slice, s, &rollup->slices)
 		TRY(EMIT(rollup, sql_insert_slice, DB_INT(s->key.event_id), DB_ID(s->key.origin_id),
 			 DB_INT(s->key.index), DB_INT(s->sums.samples), DB_INT(s->sums.period),
-			 DB_REAL(s->sums.latency)));
+			 DB_REAL(s->sums.latency), DB_INT(s->sums.first_row),
+			 DB_INT(s->sums.last_row)));
 	map_clear(&rollup->slices);
 	rollup->last_slice = NULL;
 	rollup->slices_written = true;
@@ -111,8 +115,8 @@ static void add_offset(struct tally *tally, int64_t offset)
 	tally->max_offset = MAX(tally->max_offset, offset);
 }
 
-static struct error *add_to_tally(struct rollup *rollup, int64_t row_id,
-				  const struct sample_row *row, const struct rollup_sums *sums)
+static struct error *add_to_tally(struct rollup *rollup, const struct sample_row *row,
+				  const struct rollup_sums *sums)
 {
 	struct tally_key key = { row->phase_id, row->access_id, row->instruction_id,
 				 row->origin_id };
@@ -122,9 +126,6 @@ static struct error *add_to_tally(struct rollup *rollup, int64_t row_id,
 			TRY(write_tallies(rollup));
 		TRY_ALLOC(tally = rollup->last_tally = map_insert(&rollup->tallies, &key, NULL));
 	}
-	if (!tally->sums.samples)
-		tally->first_row = row_id;
-	tally->last_row = row_id;
 	sums_add(&tally->sums, sums);
 	if (row->has_offset)
 		add_offset(tally, row->offset);
@@ -178,8 +179,9 @@ static struct error *add_to_slice(struct rollup *rollup, const struct sample_row
 struct error *rollup_add(struct rollup *rollup, int64_t row_id, const struct sample_row *row)
 {
 	uint64_t period = MAX(row->period, 1);
-	struct rollup_sums sums = { 1, period, (double)period * (double)row->weight };
-	TRY(add_to_tally(rollup, row_id, row, &sums));
+	struct rollup_sums sums = { 1, period, (double)period * (double)row->weight, row_id,
+				    row_id };
+	TRY(add_to_tally(rollup, row, &sums));
 	return row->has_time ? add_to_slice(rollup, row, &sums) : NULL;
 }
 

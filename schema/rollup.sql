@@ -4,8 +4,9 @@ INSERT INTO rollups (phase_id, access_id, instruction_id, origin_id, samples, pe
 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
 
 -- name: insert_slice
-INSERT INTO slice_rollups (event_id, origin_id, slice, samples, period, latency)
-VALUES (?, ?, ?, ?, ?, ?);
+INSERT INTO slice_rollups (event_id, origin_id, slice, samples, period, latency, first_row,
+                           last_row)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?);
 
 -- name: widen_slices
 UPDATE slice_rollups SET slice = slice >> ?1

@@ -28,5 +28,7 @@ CREATE TABLE slice_rollups (
     slice INTEGER NOT NULL,
     samples INTEGER NOT NULL,
     period INTEGER NOT NULL,
-    latency REAL NOT NULL
+    latency REAL NOT NULL,
+    first_row INTEGER REFERENCES sample_rows,
+    last_row INTEGER REFERENCES sample_rows
 );

@@ -1,47 +1,56 @@
 -- The views. All but those marked private are a public contract, described in docs/sql.md: add
 -- columns, but never remove one or change its meaning. They run in stock SQLite, from 3.34 on.
 
--- Private: samples and first touches together, spelled out.
+-- Private: samples and first touches together, spelled out. A query that groups pays for every
+-- join, but only for the subqueries whose columns it reads. So names come from subqueries.
 CREATE VIEW spelled_rows AS
-SELECT s.id AS sample_id, e.recording_id AS capture_id,
-       c.start_ns + s.time_ns AS time_ns, t.pid, t.tid, h.comm, s.cpu, a.cpu_node,
-       e.source, e.name AS event, coalesce(s.period, e.period) AS period,
-       i.ip, m.path AS module, n.function, n.file, n.line,
-       s.addr, a.addr_quality, s.phys_addr, a.mem_node,
-       a.op, a.level, a.hitm, s.weight, a.data_src,
-       o.kind AS object_kind, o.name AS object, s.object_offset, s.object_id,
-       y.name AS type, f.name AS field,
-       s.time_ns AS elapsed_ns, t.id AS thread_id, s.weight2, a.tlb_miss, a.locked, i.width,
-       a.node_gap, a.part, a.page_size,
-       s.addr & -64 AS cacheline, s.addr & -coalesce(c.page_size, 4096) AS page,
-       e.first_touch, o.variable, w.own_function, w.own_file, w.own_line, a.refault,
+SELECT s.id AS sample_id, e.recording_id AS capture_id, c.start_ns + s.time_ns AS time_ns,
+       s.time_ns AS elapsed_ns, s.cpu, e.source, e.name AS event, e.first_touch,
+       coalesce(s.period, e.period) AS period, s.weight, s.weight2,
+       s.addr, s.phys_addr, s.addr & -64 AS cacheline,
+       s.addr & -coalesce(c.page_size, 4096) AS page,
+       a.cpu_node, a.addr_quality, a.mem_node, a.op, a.level, a.hitm, a.data_src, a.tlb_miss,
+       a.locked, a.node_gap, a.part, a.page_size, a.refault,
+       h.comm, h.task_id AS thread_id, h.space_id AS process_id,
+       (SELECT pid FROM tasks WHERE id = h.task_id) AS pid,
+       (SELECT tid FROM tasks WHERE id = h.task_id) AS tid,
+       (SELECT m.path FROM spaces p JOIN modules m ON m.id = p.program_id
+        WHERE p.id = h.space_id) AS program,
+       (SELECT ip FROM instructions WHERE id = s.instruction_id) AS ip,
+       (SELECT width FROM instructions WHERE id = s.instruction_id) AS width,
+       (SELECT m.path FROM instructions i JOIN modules m ON m.id = i.module_id
+        WHERE i.id = s.instruction_id) AS module,
+       (SELECT function FROM instruction_names WHERE instruction_id = s.instruction_id) AS function,
+       (SELECT file FROM instruction_names WHERE instruction_id = s.instruction_id) AS file,
+       (SELECT line FROM instruction_names WHERE instruction_id = s.instruction_id) AS line,
+       (SELECT own_function FROM instruction_names WHERE instruction_id = s.own_id) AS own_function,
+       (SELECT own_file FROM instruction_names WHERE instruction_id = s.own_id) AS own_file,
+       (SELECT own_line FROM instruction_names WHERE instruction_id = s.own_id) AS own_line,
+       s.object_id, s.object_offset,
+       (SELECT kind FROM object_rows WHERE id = s.object_id) AS object_kind,
+       (SELECT name FROM object_rows WHERE id = s.object_id) AS object,
+       (SELECT variable FROM object_rows WHERE id = s.object_id) AS variable,
+       (SELECT name FROM types WHERE id = s.type_id) AS type,
+       (SELECT name FROM field_rows WHERE id = s.field_id) AS field,
        (SELECT touch_id FROM touch_links WHERE sample_id = s.id) AS first_touch_id,
-       h.space_id AS process_id, x.path AS program
-FROM named_rows s
+       s.phase_id, s.access_id, s.instruction_id, s.own_id, s.type_id, s.field_id
+-- In a library, the own code is the first caller outside it. Falling ids end the walk.
+FROM (SELECT *, CASE
+          WHEN frame_id NOTNULL AND (SELECT in_library FROM instruction_names
+                                     WHERE instruction_id = n.instruction_id) THEN (
+              WITH RECURSIVE walk (instruction_id, next_id) AS (
+                  SELECT n.instruction_id, n.frame_id
+                  UNION ALL
+                  SELECT f.instruction_id, CASE WHEN f.caller_id < f.id THEN f.caller_id END
+                  FROM walk k CROSS JOIN frames f ON f.id = k.next_id)
+              SELECT instruction_id FROM walk CROSS JOIN instruction_names USING (instruction_id)
+              WHERE NOT in_library LIMIT 1)
+          ELSE instruction_id END AS own_id
+      FROM named_rows n) s
 CROSS JOIN accesses a ON a.id = s.access_id
 CROSS JOIN events e ON e.id = a.event_id
 LEFT JOIN recordings c ON c.id = e.recording_id
-LEFT JOIN phases h ON h.id = s.phase_id
-LEFT JOIN tasks t ON t.id = h.task_id
-LEFT JOIN spaces p ON p.id = h.space_id
-LEFT JOIN modules x ON x.id = p.program_id
-LEFT JOIN instructions i ON i.id = s.instruction_id
-LEFT JOIN modules m ON m.id = i.module_id
-LEFT JOIN instruction_names n ON n.instruction_id = s.instruction_id
--- In a library, the own code is the first caller outside it. Falling ids end the walk.
-LEFT JOIN instruction_names w ON w.instruction_id = CASE
-    WHEN n.in_library AND s.frame_id NOTNULL THEN (
-        WITH RECURSIVE walk (instruction_id, next_id) AS (
-            SELECT s.instruction_id, s.frame_id
-            UNION ALL
-            SELECT f.instruction_id, CASE WHEN f.caller_id < f.id THEN f.caller_id END
-            FROM walk k CROSS JOIN frames f ON f.id = k.next_id)
-        SELECT instruction_id FROM walk CROSS JOIN instruction_names USING (instruction_id)
-        WHERE NOT in_library LIMIT 1)
-    ELSE s.instruction_id END
-LEFT JOIN object_rows o ON o.id = s.object_id
-LEFT JOIN types y ON y.id = s.type_id
-LEFT JOIN field_rows f ON f.id = s.field_id;
+LEFT JOIN phases h ON h.id = s.phase_id;
 
 CREATE VIEW samples AS
 SELECT sample_id, capture_id, time_ns, pid, tid, comm, cpu, cpu_node, source, event, period,

@@ -16,6 +16,8 @@ DELETE FROM loop_steps;
 DELETE FROM loops;
 DELETE FROM slice_facts;
 DELETE FROM facts;
+DELETE FROM row_names;
+DELETE FROM use_names;
 DELETE FROM union_members;
 DELETE FROM inlined_callers;
 DELETE FROM instruction_names;
@@ -43,7 +45,8 @@ SELECT DISTINCT function FROM wrappers;
 
 -- name: borrow_rollups
 INSERT INTO temp.rollups SELECT * FROM main.rollups;
-INSERT INTO temp.slice_rollups SELECT * FROM main.slice_rollups;
+INSERT INTO temp.slice_rollups (event_id, origin_id, slice, samples, period, latency)
+SELECT event_id, origin_id, slice, samples, period, latency FROM main.slice_rollups;
 
 -- name: set_slice
 UPDATE recordings SET slice_ns = ?2 WHERE id = ?1;

@@ -101,6 +101,7 @@ struct blame blame_offsets(struct naming *naming, struct origin_map *origin,
 	if (on_stack && instruction->local) {
 		int64_t offset = instruction->local_offset;
 		blame.object = instruction->local;
+		blame.is_local = true;
 		blame.offsets = (struct offsets){ offset >= 0, offset, offset };
 	} else if (origin && offsets.known) {
 		place_by_address(naming, origin, offsets, instruction->has_rough_addresses, &blame);

@@ -1,7 +1,4 @@
-/*
- * The object, type and field of a sample. The views placed_rows and named_rows in
- * schema/row_views.sql say the same in SQL, and must agree with this.
- */
+/* The object, type and field of a sample, or of a rollup's samples. */
 #pragma once
 
 #include "analyzer/names/named_instruction.h"
@@ -20,6 +17,7 @@ struct blame {
 	struct layout *layout;
 	struct field *field;
 	struct offsets offsets; /* within the object */
+	bool is_local;		/* a variable on a stack, whose offset the instruction tells */
 	bool settled;		/* it holds for all the offsets, not only for the least */
 };
 

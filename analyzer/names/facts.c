@@ -8,6 +8,7 @@
 
 #include "analyzer/names/facts.sql.h"
 #include "analyzer/names/ledger.h"
+#include "analyzer/names/sample_names.h"
 #include "base/number.h"
 #include "base/progress.h"
 
@@ -20,16 +21,10 @@ struct access_event {
 	int64_t id, event_id, period;
 };
 
-struct leftover {
-	struct leftover_key {
-		int64_t origin_id, instruction_id;
-	} key;
-};
-
 struct work {
 	struct naming *naming;
 	struct ledger ledger;
-	struct map accesses, leftovers;
+	struct map accesses, uses;
 	int64_t last_row, stretch_rows;
 	bool *wanted; /* by stretch */
 };
@@ -38,12 +33,12 @@ static void work_clear(struct work *work)
 {
 	ledger_clear(&work->ledger);
 	map_clear(&work->accesses);
-	map_clear(&work->leftovers);
+	map_clear(&work->uses);
 }
 
-static struct leftover_key key_of(const struct db_rows *rows)
+static struct use_key key_of(const struct db_rows *rows)
 {
-	return (struct leftover_key){ db_int(rows, "origin_id"), db_int(rows, "instruction_id") };
+	return (struct use_key){ db_int(rows, "origin_id"), db_int(rows, "instruction_id") };
 }
 
 static struct fact fact_of(struct work *work, const struct db_rows *rows, struct origin_map *origin,
@@ -107,13 +102,21 @@ static struct error *elect_main_object(struct work *work, const struct db_rows *
 	return NULL;
 }
 
-static struct error *find_leftover(struct work *work, const struct db_rows *rows,
-				   struct origin_map *origin, const struct fact *fact)
+static struct error *add_to_use(struct work *work, const struct db_rows *rows,
+				struct origin_map *origin, const struct fact *fact)
 {
-	struct leftover_key key = key_of(rows);
-	if (origin && (!fact->blame.settled || fact->blame.object != origin->main_object))
-		TRY_ALLOC(map_insert(&work->leftovers, &key, NULL));
+	struct use_name *use;
+	TRY(sample_names_add_rollup(&work->uses, key_of(rows), &fact->blame,
+				    db_int(rows, "min_offset"), &use));
+	use->is_reread |= origin && fact->blame.object != origin->main_object;
 	return NULL;
+}
+
+static const struct use_name *reread_use(const struct work *work, const struct db_rows *rows)
+{
+	struct use_key key = key_of(rows);
+	const struct use_name *use = map_find(&work->uses, &key);
+	return use && use->is_reread ? use : NULL;
 }
 
 static int64_t stretch_of(const struct work *work, int64_t row_id)
@@ -133,8 +136,8 @@ static struct error *take_rollup(struct work *work, const struct db_rows *rows, 
 static struct error *take_or_defer(struct work *work, const struct db_rows *rows,
 				   struct origin_map *origin, const struct fact *fact)
 {
-	struct leftover_key key = key_of(rows);
-	if (!origin || !map_find(&work->leftovers, &key))
+	(void)origin;
+	if (!reread_use(work, rows))
 		return take_rollup(work, rows, *fact);
 	int64_t first = stretch_of(work, db_int(rows, "first_row"));
 	int64_t last = stretch_of(work, db_is_null(rows, "last_row") ? INT64_MAX
@@ -144,7 +147,8 @@ static struct error *take_or_defer(struct work *work, const struct db_rows *rows
 	return NULL;
 }
 
-static struct error *take_row(struct work *work, const struct db_rows *rows)
+static struct error *take_row(struct work *work, const struct db_rows *rows,
+			      const struct use_name *use)
 {
 	struct origin_map *origin = naming_find(&work->naming->origins, rows, "origin_id");
 	const struct access_event *access = naming_find(&work->accesses, rows, "access_id");
@@ -162,7 +166,9 @@ static struct error *take_row(struct work *work, const struct db_rows *rows)
 	fact.has_time = !db_is_null(rows, "time_ns");
 	fact.first_ns = fact.last_ns = db_int(rows, "time_ns");
 	TRY(ledger_add_fact(&work->ledger, &fact));
-	if (!fact.has_time || fact.blame.object == origin->main_object)
+	if (use->is_mixed)
+		TRY(sample_names_store_row(work->naming->db, db_int(rows, "id"), &fact.blame));
+	if (!fact.has_time || !origin || fact.blame.object == origin->main_object)
 		return NULL;
 	return ledger_move_sample(&work->ledger, access->event_id, origin->main_object, &fact);
 }
@@ -174,9 +180,9 @@ static struct error *read_stretches(struct work *work, int64_t first, int64_t en
 		     DB_INT(end == STRETCHES ? INT64_MAX : end * work->stretch_rows - 1)));
 	for (uint64_t row = (uint64_t)(first * work->stretch_rows); db_next(&rows); row++) {
 		progress_count(row, (uint64_t)work->last_row);
-		struct leftover_key key = key_of(&rows);
-		if (map_find(&work->leftovers, &key))
-			TRY(take_row(work, &rows));
+		const struct use_name *use = reread_use(work, &rows);
+		if (use)
+			TRY(take_row(work, &rows, use));
 	}
 	return db_rows_error(&rows);
 }
@@ -234,7 +240,7 @@ struct error *facts_store(struct naming *naming)
 		.naming = naming,
 		.ledger = ledger_start(naming),
 		.accesses = MAP_OF(struct access_event, id),
-		.leftovers = MAP_OF(struct leftover, key),
+		.uses = MAP_OF(struct use_name, key),
 		.last_row = last_row,
 		.stretch_rows = MAX(last_row, 0) / STRETCHES + 1,
 		.wanted = arena_allocate(&naming->arena, STRETCHES, sizeof(bool)),
@@ -242,7 +248,8 @@ struct error *facts_store(struct naming *naming)
 	TRY_ALLOC(work.wanted);
 	TRY(load_accesses(&work));
 	TRY(for_each_rollup(&work, elect_main_object));
-	TRY(for_each_rollup(&work, find_leftover));
+	TRY(for_each_rollup(&work, add_to_use));
+	TRY(sample_names_store_uses(naming->db, &work.uses));
 	TRY(for_each_rollup(&work, take_or_defer));
 	TRY(read_leftovers(&work));
 	TRY(take_slices(&work));

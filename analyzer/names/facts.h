@@ -1,4 +1,4 @@
-/* Turns the rollups into facts and slice_facts, reading as few samples as it can. */
+/* Names the samples, and turns the rollups into facts and slice_facts. It reads few samples. */
 #pragma once
 
 #include "analyzer/names/naming.h"

@@ -14,7 +14,7 @@ FROM accesses a JOIN events e ON e.id = a.event_id;
 SELECT max(id) FROM sample_rows;
 
 -- name: rows
-SELECT r.origin_id, s.instruction_id, s.phase_id, s.access_id, s.offset, s.time_ns, s.period,
+SELECT s.id, r.origin_id, s.instruction_id, s.phase_id, s.access_id, s.offset, s.time_ns, s.period,
        s.weight, r.size
-FROM sample_rows s CROSS JOIN regions r ON r.id = s.region_id
+FROM sample_rows s LEFT JOIN regions r ON r.id = s.region_id
 WHERE s.id BETWEEN ? AND ?;

@@ -236,13 +236,8 @@ struct error *instructions_store(struct naming *naming)
 		TRY(db_run(naming->db, sql_add_instruction_name, DB_INT(instruction->id),
 			   DB_TEXT(frame->function), DB_TEXT(frame->file), DB_ID(frame->line),
 			   ID_OF(instruction->layout), ID_OF(instruction->field),
-			   ID_OF(instruction->stack_layout), ID_OF(instruction->local),
-			   DB_INT_IF(instruction->local && instruction->local_offset >= 0,
-				     instruction->local_offset),
-			   DB_ID(instruction->has_rough_addresses),
-			   DB_ID(instruction->unions != NULL), DB_TEXT(own.function),
-			   DB_TEXT(own.file), DB_ID(own.line), DB_INT(!found),
-			   DB_TEXT(die_language_name(own.die ?: frame->die))));
+			   DB_TEXT(own.function), DB_TEXT(own.file), DB_ID(own.line),
+			   DB_INT(!found), DB_TEXT(die_language_name(own.die ?: frame->die))));
 		for (const struct union_use *use = instruction->unions; use; use = use->next)
 			TRY(db_run(naming->db, sql_add_union_member, DB_INT(instruction->id),
 				   DB_INT(use->whole->id), DB_INT(use->member->id)));

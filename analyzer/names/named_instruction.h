@@ -35,7 +35,7 @@ struct named_instruction {
 	struct layout *stack_layout;	   /* instead, if the address is on a stack */
 	struct object *local;	  /* the variable that it accesses, if the address is on a stack */
 	int64_t local_offset;	  /* negative if it varies */
-	bool has_rough_addresses; /* see instruction_names in schema/names.sql */
+	bool has_rough_addresses; /* they tell only the watched word, and so no field */
 };
 
 /* The function that has the code, which the others were inlined into. */

@@ -13,10 +13,9 @@ SELECT count(*) FROM instructions;
 
 -- name: add_instruction_name
 INSERT INTO instruction_names
-    (instruction_id, function, file, line, type_id, field_id, stack_type_id, object_id,
-     object_offset, has_rough_addresses, has_union_members, own_function, own_file, own_line,
+    (instruction_id, function, file, line, type_id, field_id, own_function, own_file, own_line,
      in_library, language)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
 
 -- name: add_inlined_caller
 INSERT INTO inlined_callers (instruction_id, depth, function, file, line) VALUES (?, ?, ?, ?, ?);

@@ -254,9 +254,9 @@ static struct error *store_span(struct db *db, const struct origin_map *origin,
 	const struct typing *typing = origin_typing(origin, span);
 	return db_run(db, sql_add_span, DB_INT(origin->id), DB_INT(span->lo), DB_INT(span->hi),
 		      DB_INT(span->base), DB_INT(span->object->id), ID_OF(typing->layout),
-		      DB_INT_IF(typing->layout, typing->sure), DB_ID(typing->element_size),
+		      DB_ID(typing->element_size),
 		      DB_INT_IF(typing->layout && typing->hi != INT64_MAX, typing->hi),
-		      DB_ID(typing->start), DB_ID(origin->is_divided));
+		      DB_ID(typing->start));
 }
 
 struct error *spans_store(struct naming *naming)

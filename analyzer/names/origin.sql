@@ -82,6 +82,6 @@ LEFT JOIN programs p ON p.space_id = s.space_id
 LEFT JOIN likenesses k ON k.id = g.id AND p.program NOTNULL;
 
 -- name: add_span
-INSERT INTO spans (origin_id, lo, hi, base, object_id, type_id, type_is_sure, element_size,
-                   typed_bytes, type_start, is_divided)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+INSERT INTO spans (origin_id, lo, hi, base, object_id, type_id, element_size, typed_bytes,
+                   type_start)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?);

@@ -55,7 +55,7 @@ WITH moves AS (
            iif(g.shared, -g.id, h.space_id) AS memory,
            iif(g.shared, s.offset, s.addr) & -coalesce(a.page_size, 4096) AS place
     FROM (SELECT 1 FROM accesses WHERE refault = 'return' LIMIT 1)
-    CROSS JOIN placed_rows s
+    CROSS JOIN named_rows s
     CROSS JOIN accesses a ON a.id = s.access_id
     JOIN events e ON e.id = a.event_id
     JOIN phases h ON h.id = s.phase_id

@@ -6,35 +6,6 @@
 #include "base/number.h"
 #include "base/vec.h"
 
-struct stride {
-	bool started;
-	int64_t first;
-	uint64_t divisor;
-};
-
-SQL_FUNCTION(stride_step)
-{
-	if (sqlite3_value_type(values[0]) == SQLITE_NULL)
-		return;
-	struct stride *stride = sqlite3_aggregate_context(context, sizeof(*stride));
-	if (!stride) {
-		sqlite3_result_error_nomem(context);
-		return;
-	}
-	int64_t offset = sqlite3_value_int64(values[0]);
-	if (!stride->started)
-		*stride = (struct stride){ true, offset };
-	stride->divisor = gcd(stride->divisor, (uint64_t)MAX(offset, stride->first) -
-						       (uint64_t)MIN(offset, stride->first));
-}
-
-static void stride_finish(sqlite3_context *context)
-{
-	const struct stride *stride = sqlite3_aggregate_context(context, 0);
-	if (stride)
-		sqlite3_result_int64(context, (int64_t)stride->divisor);
-}
-
 /* Sums by key, of costs and, for where nothing has a cost, of samples. */
 struct weight {
 	int64_t key;
@@ -154,7 +125,6 @@ static void percentile_finish(sqlite3_context *context)
 }
 
 const struct sql_function aggregates[] = {
-	{ "common_stride", 1, stride_step, stride_finish },
 	{ "heaviest", 3, weigh_step, heaviest_finish },
 	{ "heaviest_part", 3, weigh_step, heaviest_part_finish },
 	{ "percentile", 3, percentile_step, percentile_finish },

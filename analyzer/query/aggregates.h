@@ -1,7 +1,6 @@
 /*
  * SQL aggregates: heaviest() and heaviest_part() of report.h, and
  *
- *   common_stride(offset)              what divides the distance between any two
  *   percentile(value, weight, part)    the least value up to which that part of the weight lies
  */
 #pragma once

@@ -2,15 +2,12 @@
 
 #include "analyzer/query/filter.sql.h"
 #include "analyzer/query/function_names.h"
+#include "analyzer/query/row_sums.h"
 #include "analyzer/query/units.h"
 #include "base/id_set.h"
 #include "base/number.h"
 #include "base/quantity.h"
 #include "base/text.h"
-
-enum {
-	ROWS_AT_ONCE = 500000
-};
 
 struct time_range {
 	int64_t from_ns, to_ns;
@@ -123,18 +120,6 @@ static struct error *note_late_start(struct db *db, struct time_range range, str
 			 format_duration((double)duration_ns).text);
 }
 
-/* A part at a time, because SQLite sorts in memory what it groups. */
-static struct error *keep_from_rows(struct db *db)
-{
-	for (int64_t first, last = 0;;) {
-		TRY(db_integer(db, &first, sql_next_row, DB_INT(last)));
-		if (!first)
-			return NULL;
-		last = MIN(first, INT64_MAX - ROWS_AT_ONCE) + ROWS_AT_ONCE;
-		TRY(db_run(db, sql_keep_from_rows, DB_INT(first), DB_INT(last)));
-	}
-}
-
 static struct error *choose_tasks(struct db *db, const struct filter *filter, struct notes *notes)
 {
 	TRY(db_run(db, sql_choose_phases, DB_TEXT(filter->captures), DB_TEXT(filter->pids),
@@ -208,7 +193,9 @@ struct error *filter_apply(struct db *db, const struct filter *filter, struct no
 	if (!*read_rows)
 		return db_run(db, sql_keep_from_facts);
 	TRY(note_late_start(db, range, notes));
-	return keep_from_rows(db);
+	if (filter->time)
+		TRY(db_run(db, sql_narrow_to_time));
+	return row_sums_keep(db);
 }
 
 struct error *filter_remove(struct db *db)

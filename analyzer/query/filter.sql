@@ -12,7 +12,7 @@ DROP TABLE IF EXISTS temp.chosen_cpus;
 
 -- name: create
 CREATE TEMP TABLE filter (from_ns, to_ns, by_time, by_task, by_object, by_type,
-                          by_function, by_cpu);
+                          by_function, by_cpu, first_row INTEGER, last_row INTEGER);
 CREATE TEMP TABLE chosen_phases (id INTEGER PRIMARY KEY, task_id INTEGER, recording_id INTEGER);
 CREATE TEMP TABLE chosen_objects (id INTEGER PRIMARY KEY);
 CREATE TEMP TABLE chosen_types (id INTEGER PRIMARY KEY);
@@ -21,7 +21,18 @@ CREATE TEMP TABLE chosen_frames (id INTEGER PRIMARY KEY);
 CREATE TEMP TABLE chosen_cpus (id INTEGER PRIMARY KEY);
 
 -- name: describe
-INSERT INTO filter VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8);
+INSERT INTO filter VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, (SELECT min(id) FROM sample_rows),
+                           (SELECT max(id) FROM sample_rows));
+
+-- name: narrow_to_time
+-- Slice 0 also has any samples from before the start. Older formats do not know a slice's rows.
+UPDATE filter SET (first_row, last_row) = (
+    SELECT min(coalesce(s.first_row, filter.first_row)), max(coalesce(s.last_row, filter.last_row))
+    FROM slice_rollups s
+    CROSS JOIN events e ON e.id = s.event_id
+    CROSS JOIN recordings c ON c.id = e.recording_id
+    WHERE (slice + 1) * slice_ns > from_ns AND (slice * slice_ns < to_ns OR slice = 0))
+WHERE NOT EXISTS (SELECT 1 FROM recordings WHERE slice_ns ISNULL);
 
 -- name: choose_phases
 -- The kernel keeps only the first 15 bytes of a task's name. A name that no task has may be the
@@ -81,7 +92,8 @@ CREATE TEMP VIEW filtered_rows AS SELECT * FROM named_rows;
 -- name: pass_some
 CREATE TEMP VIEW filtered_rows AS
 SELECT s.* FROM filter f CROSS JOIN named_rows s
-WHERE (NOT by_time OR (s.time_ns >= from_ns AND s.time_ns < to_ns))
+WHERE s.id BETWEEN first_row AND last_row
+  AND (NOT by_time OR (s.time_ns >= from_ns AND s.time_ns < to_ns))
   AND (NOT by_task OR s.phase_id IN (SELECT id FROM chosen_phases))
   AND (NOT by_cpu OR s.cpu IN chosen_cpus)
   AND (NOT by_function OR s.instruction_id IN chosen_instructions
@@ -99,23 +111,6 @@ WHERE (NOT by_task OR s.phase_id IN (SELECT id FROM chosen_phases))
   AND (NOT by_function OR s.instruction_id IN chosen_instructions)
   AND (NOT by_object OR s.object_id IN chosen_objects)
   AND (NOT by_type OR s.type_id IN chosen_types);
-
--- name: keep_from_rows
-INSERT INTO kept_facts (phase_id, access_id, instruction_id, object_id, type_id, field_id, samples,
-                        period, latency, min_offset, max_offset, stride, first_ns, last_ns)
-SELECT s.phase_id, s.access_id, s.instruction_id, s.object_id, s.type_id, s.field_id, count(*),
-       total(coalesce(s.period, e.period, 1)),
-       total(1.0 * coalesce(s.period, e.period, 1) * s.weight),
-       min(s.object_offset), max(s.object_offset), common_stride(s.object_offset),
-       min(s.time_ns), max(s.time_ns)
-FROM filtered_rows s
-CROSS JOIN accesses a ON a.id = s.access_id
-CROSS JOIN events e ON e.id = a.event_id
-WHERE s.id BETWEEN ?1 AND ?2
-GROUP BY 1, 2, 3, 4, 5, 6;
-
--- name: next_row
-SELECT min(id) FROM sample_rows WHERE id > ?1;
 
 -- name: longest_recording
 SELECT coalesce(max(duration_ns), (SELECT max(last_ns) FROM facts)) FROM recordings;

@@ -112,7 +112,44 @@ SELECT id, identity, kind, name,
        NULL AS stacks, NULL AS processes, NULL AS distinction, NULL AS bounds
 FROM main.objects;
 
-CREATE TEMP VIEW spans AS SELECT *, NULL AS type_start, NULL AS is_divided FROM main.spans;
+CREATE TEMP VIEW spans AS
+SELECT origin_id, lo, hi, base, object_id, type_id, element_size, typed_bytes, NULL AS type_start
+FROM main.spans;
+
+-- Format 1 stored no names of samples, but the rules that give them. The address decides type and
+-- field where the span's type is sure, or the instruction says nothing; else the instruction does.
+CREATE TEMP VIEW named_rows AS
+SELECT s.*, r.origin_id, coalesce(r.base, 0) + s.offset AS addr,
+       coalesce(l.object_id, p.object_id) AS object_id,
+       iif(l.object_id ISNULL, s.offset - p.base, l.object_offset) AS object_offset,
+       coalesce(l.stack_type_id, y.id, n.type_id) AS type_id,
+       CASE WHEN l.stack_type_id NOTNULL THEN NULL WHEN y.id ISNULL THEN n.field_id ELSE (
+           SELECT field_id
+           FROM (SELECT *, coalesce((s.offset - p.base) % p.element_size, s.offset - p.base) AS x
+                 FROM main.field_ranges)
+           WHERE type_id = y.id AND lo <= x AND hi > x AND (x - lo) % stride < width
+           ORDER BY lo DESC LIMIT 1)
+       END AS field_id
+FROM main.sample_rows s
+LEFT JOIN main.regions r ON r.id = s.region_id
+LEFT JOIN main.origins g ON g.id = r.origin_id
+LEFT JOIN main.instruction_names l ON l.instruction_id = s.instruction_id AND g.kind = 'stack'
+LEFT JOIN main.spans p ON p.origin_id = r.origin_id AND s.offset < p.hi AND p.lo = (
+    SELECT max(lo) FROM main.spans WHERE origin_id = r.origin_id AND lo <= s.offset)
+LEFT JOIN main.instruction_names n ON n.instruction_id = s.instruction_id
+LEFT JOIN main.types y ON y.id = p.type_id AND (p.type_is_sure OR n.type_id ISNULL)
+    AND (p.typed_bytes ISNULL OR s.offset - p.base < p.typed_bytes);
+
+CREATE TEMP VIEW use_names AS
+SELECT NULL AS instruction_id, NULL AS origin_id, NULL AS object_id, NULL AS type_id,
+       NULL AS field_id, NULL AS base, NULL AS object_offset WHERE 0;
+
+CREATE TEMP VIEW row_names AS
+SELECT id AS sample_id, object_id, type_id, field_id, object_offset FROM named_rows
+WHERE coalesce(object_id, type_id) NOTNULL;
+
+CREATE TEMP VIEW slice_rollups AS
+SELECT *, NULL AS first_row, NULL AS last_row FROM main.slice_rollups;
 
 CREATE TEMP VIEW instruction_parts AS
 SELECT NULL AS origin_id, NULL AS instruction_id, NULL AS object_id WHERE 0;
@@ -121,7 +158,7 @@ CREATE TEMP VIEW size_parts AS SELECT NULL AS origin_id, NULL AS size, NULL AS o
 
 -- The libraries are known here only by their usual paths. `analyze` knows them better.
 CREATE TEMP VIEW instruction_names AS
-SELECT n.*, NULL AS has_rough_addresses, NULL AS has_union_members,
+SELECT n.instruction_id, n.function, n.file, n.line, n.type_id, n.field_id,
        iif(k.depth, c.function, iif(k.depth = 0, n.function, NULL)) AS own_function,
        iif(k.depth, c.file, iif(k.depth = 0, n.file, NULL)) AS own_file,
        iif(k.depth, c.line, iif(k.depth = 0, n.line, NULL)) AS own_line,
@@ -178,6 +215,7 @@ CREATE TEMP VIEW steps AS SELECT NULL AS instruction_id, NULL AS register, NULL 
 CREATE TEMP VIEW jit_names AS SELECT NULL AS instruction_id, NULL AS function WHERE 0;
 
 -- name: retire_format_1
+DROP VIEW temp.named_rows;
 DROP VIEW IF EXISTS main.placed_rows;
 DROP VIEW IF EXISTS main.named_rows;
 DROP VIEW IF EXISTS main.spelled_rows;

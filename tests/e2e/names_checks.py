@@ -16,7 +16,7 @@ def assert_facts_match_samples(capture):
         "GROUP BY 1, 2, 3 ORDER BY 1, 2, 3"
     ) == capture.rows(
         "SELECT e.id, s.object_id, max(s.time_ns, 0) / c.slice_ns * c.slice_ns, count(*), "
-        "sum(coalesce(s.period, e.period, 1)) FROM placed_rows s "
+        "sum(coalesce(s.period, e.period, 1)) FROM named_rows s "
         "JOIN accesses a ON a.id = s.access_id JOIN events e ON e.id = a.event_id "
         "JOIN recordings c ON c.id = e.recording_id WHERE s.time_ns NOT NULL "
         "GROUP BY 1, 2, 3 ORDER BY 1, 2, 3")

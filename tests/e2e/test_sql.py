@@ -89,8 +89,7 @@ def test_each_query_answers_alike_in_stock_sqlite_and_by_name(rich, path):
 def test_the_docs_cover_every_view_column_and_query(rich):
     page = (ROOT / "docs/sql.md").read_text()
     views = {name for name, in rich.rows("SELECT name FROM sqlite_schema WHERE type = 'view'")}
-    for view in views - {"placed_rows", "typed_rows", "named_rows", "spelled_rows",
-                         "source_frames", "process_rows"}:
+    for view in views - {"named_rows", "spelled_rows", "source_frames", "process_rows"}:
         assert view in run("sql", "--help").stdout
         assert view in ask(rich, "SELECT * FROM nowhere", status=1).stderr
         section = page.split(f"## `{view}`")[1].split("\n## ")[0]

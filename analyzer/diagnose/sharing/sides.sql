@@ -17,8 +17,15 @@ SELECT s.object_id, o.name AS object, o.variable, l.label AS object_label, o.kin
                 y.language) AS language,
        -- An instruction alone tells the field, but not which of an array's elements.
        s.type_id = s.span_type_id AS is_placed,
-       iif(s.type_id = s.span_type_id, s.element_offset, f.offset) AS type_offset
-FROM named_rows s
+       iif(s.type_id = s.span_type_id, coalesce(s.typed_offset % s.element_size, s.typed_offset),
+           f.offset) AS type_offset
+FROM (SELECT s.*, p.element_size, coalesce(p.type_start, 0) AS type_start,
+             CASE WHEN p.typed_bytes ISNULL OR s.offset - p.base < p.typed_bytes THEN p.type_id END
+                 AS span_type_id,
+             s.offset - p.base - coalesce(p.type_start, 0) AS typed_offset
+      FROM named_rows s
+      LEFT JOIN spans p ON p.origin_id = s.origin_id AND s.offset < p.hi AND p.lo = (
+          SELECT max(lo) FROM spans WHERE origin_id = s.origin_id AND lo <= s.offset)) s
 LEFT JOIN regions r ON r.id = s.region_id
 LEFT JOIN sites t ON t.origin_id = s.origin_id
 LEFT JOIN object_rows o ON o.id = s.object_id
