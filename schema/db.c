@@ -83,7 +83,14 @@ void db_close(struct db *db)
 struct error *db_error(struct db *db)
 {
 	int cause = sqlite3_system_errno(db->handle);
-	switch (sqlite3_errcode(db->handle) & 0xff) {
+	int code = sqlite3_extended_errcode(db->handle);
+	if (sqlite3_db_readonly(db->handle, "main") == 1 &&
+	    (code == SQLITE_FULL || code == SQLITE_IOERR_WRITE || code == SQLITE_IOERR_GETTEMPPATH))
+		return error_code(
+			ENOSPC,
+			"cannot write the temporary files that reading %s needs; set TMPDIR to a folder with room",
+			db->path);
+	switch (code & 0xff) {
 	case SQLITE_NOMEM:
 		return &error_no_memory;
 	case SQLITE_FULL:

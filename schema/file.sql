@@ -10,7 +10,8 @@ PRAGMA user_version;
 PRAGMA locking_mode = EXCLUSIVE;
 
 -- name: read_settings
-PRAGMA temp_store = MEMORY;
+-- Temporary tables stay in memory up to 256 MiB. Large sorts go through files, which is faster.
+PRAGMA temp.cache_size = -262144;
 PRAGMA cell_size_check = ON;
 BEGIN;
 

@@ -194,7 +194,7 @@ struct error *filter_apply(struct db *db, const struct filter *filter, struct no
 		return db_run(db, sql_keep_from_facts);
 	TRY(note_late_start(db, range, notes));
 	if (filter->time)
-		TRY(db_run(db, sql_narrow_to_time));
+		TRY(db_exec(db, sql_narrow_to_time));
 	return row_sums_keep(db);
 }
 

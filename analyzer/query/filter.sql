@@ -25,6 +25,7 @@ INSERT INTO filter VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, (SELECT min(id) FROM 
                            (SELECT max(id) FROM sample_rows));
 
 -- name: narrow_to_time
+-- To the rows of the slices in that time, and then to the first and last row that are in it.
 -- Slice 0 also has any samples from before the start. Older formats do not know a slice's rows.
 UPDATE filter SET (first_row, last_row) = (
     SELECT min(coalesce(s.first_row, filter.first_row)), max(coalesce(s.last_row, filter.last_row))
@@ -33,6 +34,11 @@ UPDATE filter SET (first_row, last_row) = (
     CROSS JOIN recordings c ON c.id = e.recording_id
     WHERE (slice + 1) * slice_ns > from_ns AND (slice * slice_ns < to_ns OR slice = 0))
 WHERE NOT EXISTS (SELECT 1 FROM recordings WHERE slice_ns ISNULL);
+UPDATE filter SET
+    first_row = (SELECT id FROM sample_rows WHERE id BETWEEN first_row AND last_row
+                 AND time_ns >= from_ns AND time_ns < to_ns ORDER BY id LIMIT 1),
+    last_row = (SELECT id FROM sample_rows WHERE id BETWEEN first_row AND last_row
+                AND time_ns >= from_ns AND time_ns < to_ns ORDER BY id DESC LIMIT 1);
 
 -- name: choose_phases
 -- The kernel keeps only the first 15 bytes of a task's name. A name that no task has may be the

@@ -29,7 +29,8 @@
  *   object_labels    what people call each object: see object_labels.h
  *   line_names       what people call each instruction: see code_lines.h
  *   filter           one row: from_ns <= time_ns < to_ns, and which filters were given: by_time,
- *                    by_task, by_object, by_type, by_function and by_cpu
+ *                    by_task, by_object, by_type, by_function and by_cpu. The samples of that time
+ *                    lie from first_row to last_row.
  *   filtered_facts   the rows of `facts` that pass the filter, first touches included
  *
  *   share(cost)                     cost as a part of all that is chosen, from 0 to 1

@@ -12,6 +12,7 @@
 #include "cli/output_path.h"
 #include "cli/pager.h"
 #include "cli/render/row_writer.h"
+#include "cli/sample_csv.h"
 #include "schema/capture.h"
 
 enum export_format {
@@ -77,6 +78,8 @@ static struct error *write_export(struct report *report, const struct export_req
 	case EXPORT_FOLDED:
 		return folded_write(report, out, notes);
 	case EXPORT_CSV:
+		if (request->table == EXPORT_SAMPLES)
+			return sample_csv_write(report, out);
 		return write_table(report, request->table, FORMAT_CSV, out);
 	default:
 		return write_table(report, request->table, FORMAT_JSON_LINES, out);

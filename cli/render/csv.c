@@ -1,6 +1,5 @@
 #include "cli/render/csv.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "analyzer/query/cell_text.h"
@@ -51,12 +50,33 @@ static struct error *write_text(FILE *out, const char *text)
 	return NULL;
 }
 
-static struct error *write_value(FILE *out, enum column_kind kind, struct db_value value)
+/* printf would take most of an export's time. */
+char *csv_put_integer(char *out, enum column_kind kind, int64_t value)
 {
-	if (value.type == SQLITE_INTEGER && kind == COLUMN_HEX)
-		fprintf(out, "0x%" PRIx64, (uint64_t)value.integer);
-	else if (value.type == SQLITE_INTEGER)
-		fprintf(out, "%" PRId64, value.integer);
+	char digits[CSV_LONGEST_INTEGER], *end = digits + sizeof(digits), *start = end;
+	uint64_t rest = (uint64_t)value;
+	if (kind == COLUMN_HEX) {
+		out = mempcpy(out, "0x", 2);
+		do
+			*--start = "0123456789abcdef"[rest % 16];
+		while (rest /= 16);
+	} else {
+		if (value < 0) {
+			*out++ = '-';
+			rest = -rest;
+		}
+		do
+			*--start = (char)('0' + rest % 10);
+		while (rest /= 10);
+	}
+	return mempcpy(out, start, (size_t)(end - start));
+}
+
+struct error *csv_write_cell(FILE *out, enum column_kind kind, struct db_value value)
+{
+	char text[CSV_LONGEST_INTEGER];
+	if (value.type == SQLITE_INTEGER)
+		fwrite(text, 1, (size_t)(csv_put_integer(text, kind, value.integer) - text), out);
 	else if (value.type == SQLITE_FLOAT && isfinite(value.real))
 		fprintf(out, "%.15g", value.real);
 	if (value.type != SQLITE_TEXT || !value.text)
@@ -78,7 +98,7 @@ static struct error *write_line(FILE *out, const struct column *columns,
 			continue;
 		if (!TAKE_OR(first, false))
 			fputc(',', out);
-		TRY(values ? write_value(out, columns[i].kind, values[i])
+		TRY(values ? csv_write_cell(out, columns[i].kind, values[i])
 			   : write_text(out, columns[i].key));
 	}
 	fputc('\n', out);

@@ -35,7 +35,7 @@ LEFT JOIN field_rows f ON f.id = s.field_id
 LEFT JOIN types w ON w.id = (SELECT min(inner_type_id) FROM inner_parts
                              WHERE type_id IN (s.type_id, s.span_type_id) AND element_size ISNULL)
 -- The id is repeated so that SQLite works out only that row of the view.
-LEFT JOIN (SELECT * FROM line_names
+LEFT JOIN (SELECT * FROM lead_names
            WHERE instruction_id = (SELECT instruction_id FROM sample_rows WHERE id = ?1)) n
 WHERE s.id = ?1;
 

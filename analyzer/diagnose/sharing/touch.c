@@ -67,8 +67,8 @@ struct error *touches_read(struct report *report, int64_t most_rows, struct touc
 	TRY(db_query(report->db, &span, sql_row_span));
 	if (!db_next(&span))
 		return db_rows_error(&span);
-	uint64_t first = db_int(&span, "first_id"),
-		 count = (uint64_t)db_int(&span, "last_id") - first + 1;
+	uint64_t first = db_int(&span, "first_row"),
+		 count = (uint64_t)db_int(&span, "last_row") - first + 1;
 
 	touches->part_read = 1;
 	if (count <= (uint64_t)most_rows) {

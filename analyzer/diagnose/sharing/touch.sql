@@ -1,10 +1,5 @@
 -- name: row_span
-SELECT (SELECT min(id) FROM sample_rows) AS first_id, (SELECT max(id) FROM sample_rows) AS last_id
-FROM filter WHERE NOT by_time
-UNION ALL
-SELECT (SELECT min(id) FROM sample_rows WHERE time_ns >= from_ns AND time_ns < to_ns),
-       (SELECT max(id) FROM sample_rows WHERE time_ns >= from_ns AND time_ns < to_ns) FROM filter
-WHERE by_time;
+SELECT first_row, last_row FROM filter;
 
 -- name: touches
 -- Rows ?1 to ?2. Only the time filter removes samples: the other side of a chosen thread, CPU,
