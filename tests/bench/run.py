@@ -19,12 +19,14 @@ import heap
 import live
 import names
 import overhead
+import queries
 import volume
 from figures import Figure
 
 PARTS: dict[str, Callable[[], list[Figure]]] = {
     "overhead": overhead.measure,
     "volume": volume.measure,
+    "queries": queries.measure,
     "scale": volume.measure_scale,
     "rings": volume.measure_rings,
     "attach": attach.measure,

@@ -1,5 +1,5 @@
 """
-many_loads.py CAPTURE MAPS SAMPLES OUTPUT: writes a perf.data of PEBS-like samples of a real program.
+many_loads.py CAPTURE MAPS SAMPLES OUTPUT: writes a perf.data with PEBS-like samples of a program.
 
 The instructions and addresses are drawn from a timer's capture of it, and the mappings come from a
 copy of its /proc/PID/maps. Threads, cache levels and latencies are made up.

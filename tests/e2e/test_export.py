@@ -63,6 +63,19 @@ def test_csv_has_a_row_for_each_sample():
     assert len(export("csv", "--object", "branch").stdout.splitlines()) == 1 + 300
 
 
+def test_csv_equals_the_view_in_every_column():
+    """Two recordings, with callers, libraries, first touches and several processes."""
+    program = compile_program("call_paths", "call_paths.c")
+    record("-g", "--first-touch", "-F", 20000, "--", program, 20_000_000, output="timer.db")
+    record("-g", "--source", "faults", "--", "sh", "-c", f"{program}; {program}",
+           output="faults.db")
+    run("merge", "-o", "test.db", "timer.db", "faults.db")
+    for options, condition in (([], "1"), (["--capture", 2], "capture_id = 2")):
+        view = run("sql", "-i", "test.db", "--format", "csv",
+                   f"SELECT * FROM samples WHERE {condition}").stdout
+        assert view.count("\n") > 200 and export("csv", *options).stdout == view
+
+
 def test_latency_weighs_the_stacks_and_hostile_names_stay_names():
     loads = Event("cpu/mem-loads/pp", 4, 0x1cd, BASIC | WEIGHT | DATA_SRC, 10, 2)
     path = '/a;b\n\x1b[2J,"c" 7'

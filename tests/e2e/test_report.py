@@ -10,7 +10,7 @@ from pytest import approx
 from harness import Capture, record, run, shared, view_names
 from made_up import (A, B, C, FAULTS, LOAD_L1, LOADS, STORE_L1, STORES, by_object, capture_of, edit,
                      loads_and_stores)
-from perf_data import imported
+from perf_data import ROUND, SECOND, file_form, imported
 
 LATENCY_A, LATENCY_B = sum(range(101)), 20 * 500
 
@@ -242,6 +242,25 @@ def test_first_touches_are_no_samples():
         for arguments in ([], ["--time", "0,"]):
             rows = capture.report(view, *arguments)["rows"]
             assert sum(row["samples"] for row in rows) == capture.count()
+
+
+@pytest.mark.parametrize("has_slices", [True, False])
+def test_a_stretch_of_time_has_its_late_samples_too(has_slices):
+    """They come seconds after their neighbours in time, and so lie far from them in the file."""
+    records = [LOADS.mmap(SECOND, A, 1 << 20, "/data/a")]
+    for n in range(3000):
+        late_ms = 2000 if n > 2000 and n % 7 == 0 else 0
+        records += [LOADS.sample(SECOND + (n - late_ms) * 10**6, A + 8 * n, weight=n, period=1 + n,
+                                 data_src=LOAD_L1), ROUND]
+    capture = imported(file_form([LOADS], records))
+    assert capture.value("SELECT max(sample_id) FROM samples WHERE elapsed_ns < 2e8") > 2000
+    if not has_slices:
+        edit(capture, "UPDATE slice_rollups SET first_row = NULL, last_row = NULL")
+    for first_ms, end_ms in (0, 2), (100, 200), (995, 1003), (2990, 9000):
+        row, = capture.report("latency", "--time", f"{first_ms}ms,{end_ms}ms")["rows"]
+        assert (row["samples"], approx(row["mean"], abs=0.5)) == capture.rows(
+            "SELECT count(*), total(weight * period) / sum(period * (weight > 0)) FROM samples"
+            " WHERE elapsed_ns >= ? * 1e6 AND elapsed_ns < ? * 1e6", first_ms, end_ms)[0]
 
 
 def test_the_summary_says_how_far_to_trust_it():

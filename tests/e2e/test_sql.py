@@ -1,10 +1,14 @@
 """`loadstone sql`, the ready queries, and the documentation of the views."""
 
+import contextlib
 import csv
 import io
 import json
 import os
 import re
+import resource
+import signal
+import sqlite3
 import subprocess
 
 import pytest
@@ -61,9 +65,10 @@ def rich(tmp_path_factory):
             " (2, 1, 'key', 0, 8, 'key', 0, 8, 1)",
             "INSERT INTO frames SELECT 1, NULL, id FROM instructions WHERE ip = 0x401000",
             "UPDATE object_rows SET frame_id = 1 WHERE name = '/data/a'",
-            "INSERT OR REPLACE INTO instruction_names"
-            " (instruction_id, function, type_id, field_id, in_library)"
-            " SELECT id, 'scan', 1, 1, 0 FROM instructions WHERE ip = 0x401000"):
+            "UPDATE use_names SET type_id = 1, field_id = 1"
+            " WHERE instruction_id = (SELECT id FROM instructions WHERE ip = 0x401000)",
+            "INSERT OR REPLACE INTO instruction_names (instruction_id, function, in_library)"
+            " SELECT id, 'scan', 0 FROM instructions WHERE ip = 0x401000"):
         edit(capture, statement)
     return capture
 
@@ -154,3 +159,31 @@ def test_nothing_can_be_written(rich, statement):
 ])
 def test_mistakes_are_explained(rich, query, status, words):
     assert words in ask(rich, "--", query, status=status).stderr
+
+
+def test_a_query_pays_only_for_the_names_that_it_reads(rich):
+    """By SQLite's own count of its steps, against plain joins that need no rule of ours."""
+    def steps(query):
+        with contextlib.closing(sqlite3.connect(rich.path)) as db:
+            db.execute("SELECT * FROM samples LIMIT 0")
+            counted = []
+            db.set_progress_handler(lambda: counted.append(1), 1)
+            db.execute(query).fetchall()
+        return len(counted)
+
+    plain = steps("SELECT o.name, f.name, n.function, count(*) FROM sample_rows s"
+                  " LEFT JOIN object_rows o ON o.id = s.region_id"
+                  " LEFT JOIN field_rows f ON f.id = s.access_id"
+                  " LEFT JOIN instruction_names n USING (instruction_id) GROUP BY 1, 2, 3")
+    grouping = steps("SELECT object, field, function, count(*) FROM samples GROUP BY 1, 2, 3")
+    assert grouping < 2.5 * plain
+    assert steps("SELECT count(*) FROM samples WHERE object = '/data/a'") < grouping
+
+
+def test_a_sort_without_room_says_where_it_wanted_some(rich):
+    def forbid_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+
+    query = "SELECT zeroblob(1000) || a.sample_id AS x FROM samples a, samples b ORDER BY x"
+    assert "set TMPDIR" in ask(rich, query, status=1, preexec_fn=forbid_files).stderr

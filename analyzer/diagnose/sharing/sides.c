@@ -71,8 +71,8 @@ static struct error *find_levels(struct db *db, const struct db_rows *names, str
 static struct error *name_side(struct db *db, struct side *side)
 {
 	AUTO_ROWS struct db_rows row = { 0 };
-	TRY(db_query(db, &row, sql_names, DB_INT(side->touch->sample_id),
-		     DB_INT(CACHE_LINE_BYTES)));
+	TRY(db_query(db, &row, sql_names, DB_INT(side->touch->sample_id), DB_INT(CACHE_LINE_BYTES),
+		     DB_INT(side->touch->instruction_id)));
 	if (!db_next(&row))
 		return error_first(db_rows_error(&row), error_new("a sample has disappeared"));
 	side->object_id = db_int(&row, "object_id");

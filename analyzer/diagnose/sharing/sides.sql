@@ -1,5 +1,5 @@
 -- name: names
--- Of sample ?1; ?2 is the size of a cache line.
+-- Of sample ?1, whose instruction is ?3. ?2 is the size of a cache line.
 SELECT s.object_id, o.name AS object, o.variable, l.label AS object_label, o.kind, y.name AS type,
        f.name AS field, n.lead_function AS function, n.lead_file AS file,
        n.lead_line AS source_line, n.own_function NOTNULL AS is_own_code,
@@ -34,9 +34,8 @@ LEFT JOIN types y ON y.id = s.type_id
 LEFT JOIN field_rows f ON f.id = s.field_id
 LEFT JOIN types w ON w.id = (SELECT min(inner_type_id) FROM inner_parts
                              WHERE type_id IN (s.type_id, s.span_type_id) AND element_size ISNULL)
--- The id is repeated so that SQLite works out only that row of the view.
-LEFT JOIN (SELECT * FROM lead_names
-           WHERE instruction_id = (SELECT instruction_id FROM sample_rows WHERE id = ?1)) n
+-- As a parameter, the id lets SQLite work out only that row of the view.
+LEFT JOIN (SELECT * FROM lead_names WHERE instruction_id = ?3) n
 WHERE s.id = ?1;
 
 -- name: levels

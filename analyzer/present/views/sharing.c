@@ -7,7 +7,7 @@
 #include "base/text.h"
 
 enum {
-	MOST_ROWS = 1 << 19, /* about 50 MB */
+	MOST_ROWS = 1 << 18, /* a line with a ten-thousandth of the samples still gets 26 */
 	LINES_ON_SCREEN = 5,
 	SIDES_ON_SCREEN = 12,
 	WIDEST_ALIGNED_LABEL = 32,
