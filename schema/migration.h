@@ -17,7 +17,7 @@ enum {
 	CAPTURE_FORMAT_VERSION = 2
 };
 
-/* Makes the file look like one of today's format to this connection. It copies no rows. */
+/* Makes the file look like one of today's format to this connection. It copies no samples. */
 MUST_CHECK struct error *migration_disguise(struct db *db, int64_t version);
 /*
  * Gives the file the schema of `model`, an empty capture, inside the caller's transaction. It ends

@@ -156,8 +156,14 @@ SELECT NULL AS origin_id, NULL AS instruction_id, NULL AS object_id WHERE 0;
 
 CREATE TEMP VIEW size_parts AS SELECT NULL AS origin_id, NULL AS size, NULL AS object_id WHERE 0;
 
--- The libraries are known here only by their usual paths. `analyze` knows them better.
-CREATE TEMP VIEW instruction_names AS
+-- The libraries are known here only by their usual paths. `analyze` knows them better. The rows
+-- are stored, as SQLite would work all of them out for each query that joins them.
+CREATE TEMP TABLE format_1_names (
+    instruction_id INTEGER PRIMARY KEY, function TEXT, file TEXT, line INTEGER, type_id INTEGER,
+    field_id INTEGER, own_function TEXT, own_file TEXT, own_line INTEGER, in_library INTEGER,
+    language TEXT);
+CREATE TEMP VIEW instruction_names AS SELECT * FROM format_1_names;
+INSERT INTO format_1_names
 SELECT n.instruction_id, n.function, n.file, n.line, n.type_id, n.field_id,
        iif(k.depth, c.function, iif(k.depth = 0, n.function, NULL)) AS own_function,
        iif(k.depth, c.file, iif(k.depth = 0, n.file, NULL)) AS own_file,
