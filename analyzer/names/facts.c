@@ -1,8 +1,8 @@
 /*
- * A rollup whose offsets all have one object and field becomes a fact as it is. The time slices
- * know only the origin, so they go to the origin's main object. What is left (rollups that span
- * several names, and those of other objects) is read again from the rows, and moved from the main
- * object's slices to its own.
+ * Where all the offsets of a use have one object and field, its rollups become facts as they are.
+ * The samples of other uses are read again from the rows. The time slices know only the origin, so
+ * they go to the origin's main object. Samples of other objects are read again too, to be moved
+ * from the main object's slices to their own.
  */
 #include "analyzer/names/facts.h"
 
@@ -112,11 +112,10 @@ static struct error *add_to_use(struct work *work, const struct db_rows *rows,
 	return NULL;
 }
 
-static const struct use_name *reread_use(const struct work *work, const struct db_rows *rows)
+static const struct use_name *use_of(const struct work *work, const struct db_rows *rows)
 {
 	struct use_key key = key_of(rows);
-	const struct use_name *use = map_find(&work->uses, &key);
-	return use && use->is_reread ? use : NULL;
+	return map_find(&work->uses, &key);
 }
 
 static int64_t stretch_of(const struct work *work, int64_t row_id)
@@ -137,8 +136,11 @@ static struct error *take_or_defer(struct work *work, const struct db_rows *rows
 				   struct origin_map *origin, const struct fact *fact)
 {
 	(void)origin;
-	if (!reread_use(work, rows))
-		return take_rollup(work, rows, *fact);
+	const struct use_name *use = use_of(work, rows);
+	if (!use->is_mixed)
+		TRY(take_rollup(work, rows, *fact));
+	if (!use->is_reread)
+		return NULL;
 	int64_t first = stretch_of(work, db_int(rows, "first_row"));
 	int64_t last = stretch_of(work, db_is_null(rows, "last_row") ? INT64_MAX
 								     : db_int(rows, "last_row"));
@@ -154,20 +156,24 @@ static struct error *take_row(struct work *work, const struct db_rows *rows,
 	const struct access_event *access = naming_find(&work->accesses, rows, "access_id");
 	if (!access)
 		return NULL;
-	int64_t offset = db_int(rows, "offset");
-	struct offsets offsets = { !db_is_null(rows, "offset"), offset, offset,
-				   .block_size = db_int(rows, "size") };
-	struct fact fact = fact_of(work, rows, origin, offsets);
-	uint64_t period =
-		(uint64_t)(db_is_null(rows, "period") ? access->period : db_int(rows, "period"))
-			?: 1;
-	fact.sums = (struct fact_sums){ 1, period,
-					(double)period * (double)(uint64_t)db_int(rows, "weight") };
-	fact.has_time = !db_is_null(rows, "time_ns");
-	fact.first_ns = fact.last_ns = db_int(rows, "time_ns");
-	TRY(ledger_add_fact(&work->ledger, &fact));
-	if (use->is_mixed)
+	int64_t period, offset;
+	if (!db_known_int(rows, "period", &period))
+		period = access->period;
+	struct fact fact = { .blame = use->blame };
+	if (use->is_mixed) {
+		bool has_offset = db_known_int(rows, "offset", &offset);
+		fact = fact_of(work, rows, origin,
+			       (struct offsets){ has_offset, offset, offset,
+						 .block_size = db_int(rows, "size") });
+	}
+	fact.sums = (struct fact_sums){ 1, (uint64_t)period ?: 1 };
+	fact.sums.latency = (double)fact.sums.period * (double)(uint64_t)db_int(rows, "weight");
+	fact.has_time = db_known_int(rows, "time_ns", &fact.first_ns);
+	fact.last_ns = fact.first_ns;
+	if (use->is_mixed) {
+		TRY(ledger_add_fact(&work->ledger, &fact));
 		TRY(sample_names_store_row(work->naming->db, db_int(rows, "id"), &fact.blame));
+	}
 	if (!fact.has_time || !origin || fact.blame.object == origin->main_object)
 		return NULL;
 	return ledger_move_sample(&work->ledger, access->event_id, origin->main_object, &fact);
@@ -180,8 +186,8 @@ static struct error *read_stretches(struct work *work, int64_t first, int64_t en
 		     DB_INT(end == STRETCHES ? INT64_MAX : end * work->stretch_rows - 1)));
 	for (uint64_t row = (uint64_t)(first * work->stretch_rows); db_next(&rows); row++) {
 		progress_count(row, (uint64_t)work->last_row);
-		const struct use_name *use = reread_use(work, &rows);
-		if (use)
+		const struct use_name *use = use_of(work, &rows);
+		if (use && use->is_reread)
 			TRY(take_row(work, &rows, use));
 	}
 	return db_rows_error(&rows);
