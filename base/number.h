@@ -25,6 +25,12 @@ static inline int64_t modulo(int64_t number, int64_t divisor)
 	return (number % divisor + divisor) % divisor;
 }
 
+/* 0 of nothing. */
+static inline double part_of(int64_t part, int64_t whole)
+{
+	return whole ? (double)part / (double)whole : 0;
+}
+
 /* gcd(0, x) is x, so 0 starts a running divisor. */
 static inline uint64_t gcd(uint64_t a, uint64_t b)
 {

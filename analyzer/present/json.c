@@ -61,7 +61,7 @@ static json_t *json_of_table_row(const struct table *table, size_t row)
 	return json_of_row(table->columns.items, table_row(table, row), table->columns.count);
 }
 
-json_t *json_of_table(const struct table *table)
+static json_t *json_of_table(const struct table *table)
 {
 	if (table->single)
 		return table->row_count ? json_of_table_row(table, 0) : json_null();

@@ -28,10 +28,6 @@ SELECT count(*) AS recordings, count(DISTINCT host) AS hosts,
        ?5 AS metric, ?6 AS share_of, ?7 AS cost, nullif(?8, '') AS filter
 FROM recordings;
 
--- name: note_on_topic
-SELECT upper(substr(note, 1, 1)) || substr(note, 2) || '.' AS sentence FROM recording_notes
-WHERE instr(note, ?1) AND (SELECT count(*) FROM recordings) = 1;
-
 -- name: notes
 -- Missing names first: they are what the reader is looking at.
 SELECT note, upper(substr(note, 1, 1)) || substr(note, 2) || '.' AS sentence

@@ -31,6 +31,13 @@ enum {
 	{ "share", COLUMN_SHARE, .flags = WITH_BAR },                                              \
 	{ "share_error", COLUMN_MARGIN, "", ATTACHED | DIM, 1 },                                   \
 	{ "store_share", COLUMN_SHARE, "of stores", RESCUES }
+
+/* Those that end a table of threads, processes or programs. */
+#define TASK_DATA_COLUMNS                                                                          \
+	{ "remote_share", COLUMN_PERCENT, "remote", .spare = 3 },                                  \
+	{ "object_id", COLUMN_NUMBER, .flags = DATA_ONLY },                                        \
+	OBJECT_COLUMNS("hottest object"),                                                          \
+	{ "object_share", COLUMN_PERCENT, "", ATTACHED | DIM }
 /* clang-format on */
 
 /* Ends with NULL. */

@@ -65,13 +65,6 @@ static struct error *put_row(struct row_writer *writer, const struct db_value *v
 	}
 }
 
-struct error *row_writer_put(struct row_writer *writer, const struct db_value *values)
-{
-	TRY(put_row(writer, values));
-	writer->rows++;
-	return ferror(writer->out) ? error_errno(errno, "cannot write the output") : NULL;
-}
-
 struct error *row_writer_put_all(struct row_writer *writer, struct db_rows *rows)
 {
 	size_t count = writer->table->columns.count;
@@ -80,7 +73,10 @@ struct error *row_writer_put_all(struct row_writer *writer, struct db_rows *rows
 	while (db_next(rows)) {
 		for (size_t i = 0; i < count; i++)
 			values[i] = value_of_column(rows->statement, (int)i);
-		TRY(row_writer_put(writer, values));
+		TRY(put_row(writer, values));
+		writer->rows++;
+		if (ferror(writer->out))
+			return error_errno(errno, "cannot write the output");
 	}
 	return db_rows_error(rows);
 }

@@ -13,9 +13,7 @@ struct row_writer;
 MUST_CHECK struct error *row_writer_create(FILE *out, enum format format,
 					   const struct column *columns, size_t count,
 					   struct row_writer **writer);
-/* One value for each column. Fails once the output does. */
-MUST_CHECK struct error *row_writer_put(struct row_writer *writer, const struct db_value *values);
-/* The remaining rows of a statement that has as many columns. */
+/* The remaining rows of a statement that has as many columns. Fails once the output does. */
 MUST_CHECK struct error *row_writer_put_all(struct row_writer *writer, struct db_rows *rows);
 MUST_CHECK struct error *row_writer_finish(struct row_writer *writer);
 void row_writer_free(struct row_writer *writer);

@@ -133,21 +133,6 @@ static void undo_or_go_back(struct browser *browser)
 		go_back(browser);
 }
 
-static void reverse(struct screen *screen)
-{
-	struct arrangement *arrangement = &screen->arrangement;
-	const struct row_mark *mark = screen_row(screen);
-	if (mark && !*arrangement->sort_key) {
-		arrangement->is_reversed = false;
-		snprintf(arrangement->sort_key, sizeof(arrangement->sort_key), "%s",
-			 mark->table->columns
-				 .items[__builtin_ctzll(mark->columns | 1ULL << 63) %
-					mark->table->columns.count]
-				 .key);
-	}
-	arrangement->is_reversed = !arrangement->is_reversed;
-}
-
 static void pause_or_save(struct browser *browser, int key)
 {
 	if (!browser->feed)
@@ -208,7 +193,7 @@ static struct error *command(struct browser *browser, int key)
 		viewport_sort(browser->screen, key == '<' ? -1 : 1);
 		break;
 	case 'r':
-		reverse(browser->screen);
+		viewport_reverse(browser->screen);
 		break;
 	case 'a':
 		if (browser->screen->question.view && browser->screen->question.view->reads_code)

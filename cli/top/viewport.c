@@ -175,6 +175,12 @@ void viewport_go_to_start(struct screen *screen)
 	screen->was_moved = false;
 }
 
+static void sort_by(struct arrangement *arrangement, const char *key)
+{
+	snprintf(arrangement->sort_key, sizeof(arrangement->sort_key), "%s", key);
+	arrangement->is_reversed = false;
+}
+
 void viewport_sort(struct screen *screen, int step)
 {
 	const struct row_mark *mark = screen_row(screen);
@@ -191,9 +197,17 @@ void viewport_sort(struct screen *screen, int step)
 	while (at >= 0 && at < count &&
 	       !(mark->columns >> at & 1 && *columns[at].title &&
 		 (at || !mark->table->screen_rows)));
-	snprintf(arrangement->sort_key, sizeof(arrangement->sort_key), "%s",
-		 at >= 0 && at < count ? columns[at].key : "");
-	arrangement->is_reversed = false;
+	sort_by(arrangement, at >= 0 && at < count ? columns[at].key : "");
+}
+
+void viewport_reverse(struct screen *screen)
+{
+	struct arrangement *arrangement = &screen->arrangement;
+	const struct row_mark *mark = screen_row(screen);
+	if (mark && mark->columns && !*arrangement->sort_key)
+		sort_by(arrangement,
+			mark->table->columns.items[__builtin_ctzll(mark->columns)].key);
+	arrangement->is_reversed = !arrangement->is_reversed;
 }
 
 const struct column *viewport_sorted_by(const struct screen *screen)

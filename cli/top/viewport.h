@@ -13,5 +13,7 @@ void viewport_move(struct screen *screen, ptrdiff_t steps);
 void viewport_go_to_start(struct screen *screen);
 /* By the next or the previous column that is shown; past the last, in the report's own order. */
 void viewport_sort(struct screen *screen, int step);
+/* In the report's own order, this sorts by the first column that is shown. */
+void viewport_reverse(struct screen *screen);
 /* The column that the rows are sorted by, or NULL. */
 const struct column *viewport_sorted_by(const struct screen *screen);

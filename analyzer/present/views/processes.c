@@ -18,10 +18,7 @@ static const struct column columns[] = {
 	{ "shown_title", COLUMN_NAME, "process", SHOW_ONLY | ROOMY },
 	{ "cgroup", COLUMN_TEXT, .flags = DATA_ONLY },
 	{ "shown_cgroup", COLUMN_TEXT, "cgroup", SHOW_ONLY | YIELDS, 2 },
-	{ "remote_share", COLUMN_PERCENT, "remote", .spare = 3 },
-	{ "object_id", COLUMN_NUMBER, .flags = DATA_ONLY },
-	OBJECT_COLUMNS("hottest object"),
-	{ "object_share", COLUMN_PERCENT, "", ATTACHED | DIM },
+	TASK_DATA_COLUMNS,
 	{ 0 },
 };
 

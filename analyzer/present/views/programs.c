@@ -10,10 +10,7 @@ static const struct column columns[] = {
 	{ "label", COLUMN_TEXT, "program", SHOW_ONLY },
 	{ "program", COLUMN_TEXT, "path", DIM | YIELDS, 6 },
 	{ "build_id", COLUMN_TEXT, .flags = DATA_ONLY },
-	{ "remote_share", COLUMN_PERCENT, "remote", .spare = 3 },
-	{ "object_id", COLUMN_NUMBER, .flags = DATA_ONLY },
-	OBJECT_COLUMNS("hottest object"),
-	{ "object_share", COLUMN_PERCENT, "", ATTACHED | DIM },
+	TASK_DATA_COLUMNS,
 	{ 0 },
 };
 

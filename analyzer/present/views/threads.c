@@ -14,10 +14,7 @@ static const struct column columns[] = {
 	{ "title", COLUMN_TEXT, .flags = DATA_ONLY },
 	{ "name", COLUMN_NAME, "comm", SHOW_ONLY },
 	{ "lifetime_ns", COLUMN_DURATION, "lived", .spare = 5 },
-	{ "remote_share", COLUMN_PERCENT, "remote", .spare = 3 },
-	{ "object_id", COLUMN_NUMBER, .flags = DATA_ONLY },
-	OBJECT_COLUMNS("hottest object"),
-	{ "object_share", COLUMN_PERCENT, "", ATTACHED | DIM },
+	TASK_DATA_COLUMNS,
 	{ 0 },
 };
 
