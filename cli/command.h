@@ -78,6 +78,10 @@ struct command {
 	{                                                                                          \
 		"input", 'i', "FILE", "the capture to read (default " DEFAULT_CAPTURE ")"          \
 	}
+#define OPTION_READ_DEBUG_INFO                                                                     \
+	{                                                                                          \
+		"read-debug-info", 0, NULL, "read even large debug info that few samples need"     \
+	}
 
 /* Ends with NULL. */
 extern const struct command *const commands[];

@@ -168,6 +168,7 @@ struct error *record_request_read(const struct arguments *arguments, struct reco
 	TRY(arguments_values(arguments, "wrapper", &request->wrappers,
 			     &request->analysis.wrapper_count));
 	request->analysis.wrappers = request->wrappers;
+	request->analysis.reads_all_debug_info = arguments_has(arguments, "read-debug-info");
 	request->skips_naming = arguments_has(arguments, "no-analyze");
 	request->session.output = request->output;
 	return NULL;

@@ -29,6 +29,7 @@ struct record_request {
 	{ "no-heap", 0, NULL, "do not track heap blocks" },                                        \
 	{ "wrapper", 0, "FUNCTION", "name heap blocks by this function's caller; repeatable",      \
 	  .repeatable = true },                                                                    \
+	OPTION_READ_DEBUG_INFO,                                                                    \
 	{ "first-touch", 0, NULL, "also record who placed each page (default with NUMA)" },        \
 	{ "no-first-touch", 0, NULL, "do not" },                                                   \
 	{ "paused", 0, NULL, "sample only inside the regions marked with loadstone.h" },           \

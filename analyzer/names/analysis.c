@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "analyzer/names/analysis.sql.h"
-#include "analyzer/names/named_module.h"
+#include "analyzer/names/debug_worth.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "schema/capture.h"
@@ -73,6 +73,7 @@ static struct error *analyse(struct db *db, const struct analysis_options *given
 	struct analysis_options options = *given;
 	CLEANUP(naming_clear) struct naming naming;
 	naming_start(&naming, db, &options);
+	TRY(debug_worth_recall(&naming));
 	TRY(db_exec(db, in_place ? sql_forget_names : sql_borrow_rollups));
 	return fill_names(&naming, &options, in_place);
 }

@@ -16,7 +16,8 @@ struct analysis_options {
 	size_t file_count;
 	const char *const *wrappers; /* to look through; if none, those that were recorded */
 	size_t wrapper_count;
-	bool symbols_only; /* quick and rough: no debug information, and no downloads */
+	bool reads_all_debug_info; /* also what too few samples need */
+	bool symbols_only;	   /* quick and rough: no debug information, and no downloads */
 };
 
 /* Replaces the names in a writable capture, in one transaction. */

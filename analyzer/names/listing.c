@@ -1,5 +1,6 @@
 #include "analyzer/names/listing.h"
 
+#include "analyzer/names/debug_worth.h"
 #include "analyzer/names/dwarf/lines.h"
 #include "analyzer/names/dwarf/lists.h"
 #include "analyzer/names/named_instruction.h"
@@ -33,6 +34,7 @@ struct error *listing_start(struct listing *listing, struct db *db, const char *
 	*listing = (struct listing){ .options.symfs = symfs,
 				     .listed = MAP_OF(struct listed_copy, key) };
 	naming_start(&listing->naming, db, &listing->options);
+	TRY(debug_worth_recall(&listing->naming));
 	return modules_load(&listing->naming);
 }
 

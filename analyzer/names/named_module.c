@@ -4,6 +4,7 @@
 
 #include "analyzer/names/callers.h"
 #include "analyzer/names/class_home.h"
+#include "analyzer/names/debug_worth.h"
 #include "analyzer/names/find_binary.h"
 #include "analyzer/names/fold.h"
 #include "analyzer/names/named_module.sql.h"
@@ -15,24 +16,15 @@
 
 /* A module with less than this share of the samples is not worth a note. */
 static const double NOTEWORTHY_SHARE = 0.02;
-/* Below these, the C library and its like get symbols only: unpacking their DWARF is slow. */
-static const double RUNTIME_SHARE = 0.01, RUNTIME_SAMPLES = 200;
 
 struct module_key {
 	const char *path;
 };
 
-static bool merits_debug_info(const struct naming *naming, const struct named_module *module)
-{
-	return !naming->options->symbols_only &&
-	       (!wrapper_is_module(module) ||
-		(module->share >= RUNTIME_SHARE && module->samples >= RUNTIME_SAMPLES));
-}
-
 static void open_debug_info(struct naming *naming, const struct named_module *module)
 {
 	struct binary *binary = module->binary;
-	binary->debug_skipped = !merits_debug_info(naming, module);
+	binary->debug_skipped = !debug_is_worth_reading(naming, module);
 	if (naming->options->symbols_only)
 		return;
 	struct search search = { &naming->lasting,
@@ -46,8 +38,11 @@ static void open_debug_info(struct naming *naming, const struct named_module *mo
 	elf_file_close(TAKE(binary->debug_elf));
 	map_clear(&binary->folds);
 	binary->debug_elf = search_debug_file(&search, binary->elf);
+	struct elf_file *file = binary->debug_elf ?: binary->elf;
+	binary->debug_bytes = sections_measure(&naming->lasting, elf_file_fd(file));
+	binary->debug_skipped = !debug_is_worth_reading(naming, module);
 	if (!binary->debug_skipped)
-		binary->debug = debug_info_open(&search, binary->debug_elf ?: binary->elf);
+		binary->debug = debug_info_open(&search, file);
 }
 
 struct error *modules_load(struct naming *naming)
@@ -89,8 +84,10 @@ struct error *modules_load(struct naming *naming)
 		module->is_binary = read.is_binary;
 		module->is_present = true;
 		if (module->binary && module->binary->debug_skipped &&
-		    merits_debug_info(naming, module))
+		    debug_is_worth_reading(naming, module)) {
 			open_debug_info(naming, module);
+			map_clear(&naming->classes); /* it may define those that were not found */
+		}
 	}
 	return db_rows_error(&rows);
 }
@@ -233,7 +230,8 @@ static const char *fold_problem(struct arena *arena, const struct named_module *
 
 static bool has_own_notes(const struct named_module *module)
 {
-	return (module->differs && module->is_present) || module->share >= NOTEWORTHY_SHARE;
+	return (module->differs && module->is_present) || module->share >= NOTEWORTHY_SHARE ||
+	       debug_was_too_large(module);
 }
 
 static bool is_missing_unnoted(struct naming *naming, const struct named_module *module)
@@ -272,6 +270,7 @@ struct error *modules_store_notes(struct naming *naming)
 	vec_sort(&modules, compare_shares);
 	VEC_FOREACH(module, &modules) {
 		const char *notes[] = { (*module)->problem, debug_problem(&naming->arena, *module),
+					debug_worth_note(naming, *module),
 					fold_problem(&naming->arena, *module) };
 		for (size_t i = 0; i < COUNT_OF(notes); i++)
 			if (notes[i])

@@ -11,8 +11,9 @@ struct binary {
 	struct elf_file *elf;
 	struct elf_file *debug_elf; /* its separate debug file, or NULL */
 	struct debug_info *debug;   /* or NULL */
-	bool debug_skipped;
-	struct map folds, calls; /* what fold.c and callers.c have worked out */
+	uint64_t debug_bytes;	    /* unpacked; 0 until it has been found */
+	bool debug_skipped;	    /* see debug_worth.h */
+	struct map folds, calls;    /* what fold.c and callers.c have worked out */
 };
 
 /* What recognises a copy of a file that has no build id. */

@@ -109,6 +109,7 @@ void naming_clear(struct naming *naming)
 	map_clear(&naming->modules);
 	map_clear(&naming->binaries);
 	map_clear(&naming->classes);
+	map_clear(&naming->described);
 	map_clear(&naming->layouts.by_identity);
 	arena_clear(&naming->lasting);
 }

@@ -26,6 +26,7 @@ struct naming {
 	struct map binaries, objects;
 	struct layouts layouts;
 	struct map classes;	 /* see class_home.h */
+	struct map described;	 /* paths; see debug_worth_recall */
 	struct map parts;	 /* see origin_parts.h */
 	struct memory_use *uses; /* see uses.h */
 	size_t use_count;

@@ -1,5 +1,6 @@
 #include "analyzer/names/untyped.h"
 
+#include "analyzer/names/debug_worth.h"
 #include "analyzer/names/dwarf/library.h"
 #include "analyzer/names/untyped.sql.h"
 #include "analyzer/names/uses.h"
@@ -78,7 +79,16 @@ static bool is_unexplained(struct naming *naming, const struct memory_use *use)
 	       (use->origin->site || blame.object->is_mixed || blame.object->processes);
 }
 
-static char *explain(enum untyped_cause cause, const struct named_instruction *code)
+static bool left_some_unread(const struct naming *naming)
+{
+	MAP_FOREACH(struct named_module, module, &naming->modules)
+		if (debug_was_too_large(module))
+			return true;
+	return false;
+}
+
+static char *explain(const struct naming *naming, enum untyped_cause cause,
+		     const struct named_instruction *code)
 {
 	switch (cause) {
 	case CAUSE_ONLY_LINES:
@@ -87,6 +97,11 @@ static char *explain(enum untyped_cause cause, const struct named_instruction *c
 			"not -g1 or -gline-tables-only",
 			code->module->path);
 	case CAUSE_ONLY_DECLARED:
+		if (left_some_unread(naming))
+			return text_format("%s only declares %s, which debug information that was "
+					   "not read may define: %s",
+					   code->module->path, undefined_class(code),
+					   debug_worth_remedy(naming));
 		return text_format(
 			"%s only declares %s, and no module defines it: install the debug "
 			"information of the one that does, or build with gcc's "
@@ -118,7 +133,8 @@ struct error *untyped_explain(struct naming *naming)
 	for (enum untyped_cause cause = 0; cause < CAUSES; cause++) {
 		if (!naming_merits_note(naming, tallies[cause].samples))
 			continue;
-		AUTO_FREE char *reason = explain(cause, tallies[cause].hottest->instruction);
+		AUTO_FREE char *reason =
+			explain(naming, cause, tallies[cause].hottest->instruction);
 		TRY_ALLOC(reason);
 		TRY(db_run(naming->db, sql_add_cause, DB_TEXT(reason),
 			   DB_REAL(tallies[cause].samples / naming->samples)));

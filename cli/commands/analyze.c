@@ -30,7 +30,8 @@ static struct error *analyze(const struct arguments *arguments)
 {
 	struct analyze_request request = {
 		arguments_value(arguments, "input", DEFAULT_CAPTURE),
-		{ .symfs = arguments_value(arguments, "symfs", NULL) },
+		{ .symfs = arguments_value(arguments, "symfs", NULL),
+		  .reads_all_debug_info = arguments_has(arguments, "read-debug-info") },
 		arguments_has(arguments, "force"),
 	};
 	TRY(analysis_check_symfs(request.options.symfs));
@@ -61,14 +62,17 @@ static int run(const struct arguments *arguments)
 const struct command command_analyze = {
 	.name = "analyze",
 	.summary = "Name a capture's code and data, once the symbols are at hand",
-	.usage = "[-i FILE] [--symfs DIR] [--wrapper NAME]... [--force]",
+	.usage = "[-i FILE] [--symfs DIR] [--wrapper NAME]... [--read-debug-info] [--force]",
 	.details =
 		"`record` and `import` end by doing this, unless they are given --no-analyze.\n"
 		"Run it again after installing debug information, or to look through other\n"
 		"allocator wrappers. Only files that are the recorded builds are used. With\n"
 		"DEBUGINFOD_URLS set, what is missing is fetched from those servers. Ctrl-C\n"
 		"leaves the capture with the names that it had. A capture of an older format is\n"
-		"upgraded in place, which needs no binaries.",
+		"upgraded in place, which needs no binaries.\n"
+		"\n"
+		"Debug information of 100 MiB or more, and that of libc and its like, is read\n"
+		"only if enough samples need it. --read-debug-info reads it all.",
 	.examples = "loadstone analyze\n"
 		    "loadstone analyze -i server.db --symfs ./sysroot\n"
 		    "loadstone analyze --wrapper pool_get --wrapper grow_array",
@@ -79,6 +83,7 @@ const struct command command_analyze = {
 			{ "wrapper", 0, "NAME",
 			  "name heap blocks by this function's callers (repeatable)",
 			  .repeatable = true },
+			OPTION_READ_DEBUG_INFO,
 			{ "force", 0, NULL,
 			  "replace the names even if a file that gave them has gone" },
 			{ 0 },

@@ -59,14 +59,15 @@ static struct error *prepare_input(const char *input, const char *path, bool *is
 struct import_request {
 	const char *output;
 	struct import_options options;
-	bool skips_naming, was_stopped;
+	bool reads_all_debug_info, skips_naming, was_stopped;
 };
 
 /* Or readies the capture to be named later, if the user asks for that or stops it. */
 static struct error *name_samples(struct output *output, struct import_request *request,
 				  uint64_t samples)
 {
-	struct analysis_options options = { .symfs = request->options.symfs };
+	struct analysis_options options = { .symfs = request->options.symfs,
+					    .reads_all_debug_info = request->reads_all_debug_info };
 	TRY(handover_store(output_db(output), &options));
 	if (!request->skips_naming)
 		TRY(output_naming_run(output, &options, &request->was_stopped));
@@ -106,6 +107,7 @@ static int run_import(const struct arguments *arguments)
 		path,
 		{ arguments->operands[0], arguments_value(arguments, "symfs", NULL), &notes,
 		  show_progress, &due_ns },
+		.reads_all_debug_info = arguments_has(arguments, "read-debug-info"),
 		.skips_naming = arguments_has(arguments, "no-analyze"),
 	};
 	struct import_result result;
@@ -125,7 +127,7 @@ static int run_import(const struct arguments *arguments)
 const struct command command_import = {
 	.name = "import",
 	.summary = "Make a capture from a perf.data file",
-	.usage = "PERF_DATA [-o FILE] [--symfs DIR] [--no-analyze]",
+	.usage = "PERF_DATA [-o FILE] [--symfs DIR] [--read-debug-info | --no-analyze]",
 	.details = "PERF_DATA is perf's file or pipe form, compressed or not, a directory from\n"
 		   "'perf record --threads', or - for standard input. Every sample becomes a row.\n"
 		   "A truncated file gives what it holds, marked incomplete.",
@@ -138,6 +140,7 @@ const struct command command_import = {
 			  "the capture to write (default " DEFAULT_CAPTURE ")" },
 			{ "symfs", 0, "DIR",
 			  "a copy of the recording machine's binaries, by their paths" },
+			OPTION_READ_DEBUG_INFO,
 			{ "no-analyze", 0, NULL,
 			  "leave naming to 'loadstone analyze', here or elsewhere" },
 			{ 0 },

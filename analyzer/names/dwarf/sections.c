@@ -94,6 +94,17 @@ void sections_close(struct debug_sections *sections)
 	*sections = (struct debug_sections){ 0 };
 }
 
+uint64_t sections_measure(struct arena *arena, int fd)
+{
+	CLEANUP(sections_close) struct debug_sections sections;
+	sections_open(&sections, arena, fd);
+	uint64_t bytes = 0;
+	VEC_FOREACH(section, &sections.list)
+		if (!text_starts_with(section->name, ".debug_mac")) /* macros are never read */
+			bytes += section->size;
+	return bytes;
+}
+
 struct debug_section *sections_find(const struct debug_sections *sections, const char *name)
 {
 	VEC_FOREACH(section, &sections->list) {

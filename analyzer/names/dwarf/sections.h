@@ -27,6 +27,8 @@ struct debug_sections {
 /* Does not keep `fd`. A file that cannot be read has no sections. Takes 64-bit little-endian. */
 void sections_open(struct debug_sections *sections, struct arena *arena, int fd);
 void sections_close(struct debug_sections *sections);
+/* How many bytes a file's DWARF has once it is unpacked. This reads only headers. */
+uint64_t sections_measure(struct arena *arena, int fd);
 
 /* By its name without ".dwo", or NULL. */
 struct debug_section *sections_find(const struct debug_sections *sections, const char *name);

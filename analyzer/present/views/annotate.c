@@ -89,7 +89,8 @@ static struct error *describe(const struct table *whole, struct table *table)
 static struct error *build(struct report *report, const char *operand, struct document *document)
 {
 	static const struct column whole_columns[] = {
-		{ "function" }, { "module" }, { "share" }, { "samples" }, { "has_lines" }, { 0 },
+		{ "function" },	 { "module" },	    { "share" }, { "samples" },
+		{ "has_lines" }, { "unread_note" }, { 0 },
 	};
 	const char *name = operand ?: report->filter.function;
 	bool known;
@@ -117,11 +118,15 @@ static struct error *build(struct report *report, const char *operand, struct do
 						 report->filtered ? "chosen " : "", name)
 				     : NULL;
 	lines->data_only = lacks_lines;
-	if (lacks_lines)
+	const char *unread = table_text(whole, 0, "unread_note");
+	if (lacks_lines && unread)
+		TRY(notes_add(&document->warnings, "Here are only the instructions, since %s.",
+			      unread));
+	else if (lacks_lines)
 		TRY(notes_add(&document->warnings,
 			      "This code has no line numbers, so here are its instructions. For"
 			      " source, build it with -g, or install its debug package and run"
-			      " `loadstone analyze`."));
+			      " `loadstone analyze --read-debug-info`."));
 	else if (!instructions)
 		TRY(notes_add(&document->notes, "%s adds the assembly.",
 			      report->wishes.has_keys ? "The key a" : "--asm"));

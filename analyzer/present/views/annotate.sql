@@ -35,5 +35,7 @@ ORDER BY c.module_id, c.offset;
 SELECT share(total(cost)) AS share, sum(samples) AS samples, max(a.line) > 0 AS has_lines,
        CASE WHEN count(DISTINCT function) > 1 THEN function_stem(min(function))
             ELSE min(function) END AS function,
-       basename((SELECT path FROM modules WHERE id = module_id)) AS module
+       basename((SELECT path FROM modules WHERE id = module_id)) AS module,
+       (SELECT note FROM name_notes n
+        WHERE n.module_id = a.module_id AND instr(note, '--read-debug-info')) AS unread_note
 FROM annotated_facts JOIN annotated a USING (instruction_id);
