@@ -40,8 +40,11 @@ static bool narrow(struct lookup *lookup, uint64_t start, uint64_t size)
 static void narrow_by_symbols(struct lookup *lookup, struct elf_file *elf)
 {
 	size_t count = 0;
-	const struct elf_symbol *symbols = elf ? elf_file_symbols(elf, lookup->kind, &count) : NULL;
-	for (size_t i = 0; i < count && (int64_t)symbols[i].address < lookup->span.hi; i++)
+	const struct elf_symbol *symbols =
+		elf ? elf_file_symbols_near(elf, lookup->kind, (uint64_t)MAX(lookup->address, 0),
+					    &count)
+		    : NULL;
+	for (size_t i = 0; i < count; i++)
 		narrow(lookup, symbols[i].address, symbols[i].size);
 }
 

@@ -40,6 +40,7 @@ struct site_traits {
 	const char *identity;
 	bool is_followed; /* it matters enough for its code to be analysed */
 	bool is_crowded;
+	size_t last_container; /* of its stacks that may be a container's, counted from 1; or 0 */
 };
 
 /* One allocation stack, before it is known which object it belongs to. */
@@ -50,6 +51,7 @@ struct sited_stack {
 	struct receipt receipt;
 	struct holder holder;
 	bool is_sampled;
+	size_t earlier_container; /* likewise, if this is one */
 };
 
 typedef VEC(struct sited_stack) sited_stacks;
@@ -147,6 +149,9 @@ static struct error *add_stack(struct naming *naming, const struct db_rows *rows
 					 origin->blocks.count > 1);
 		receipt_assume(&stack.receipt, stack.holder.element, allocator);
 	}
+	const struct type *slot = stack.receipt.type;
+	if (type_is_record(slot) && slot->is_library && !is_crowd(&origin->blocks))
+		stack.earlier_container = TAKE_OR(site->last_container, stacks->count + 1);
 	TRY_ALLOC(vec_push(stacks, stack));
 	return NULL;
 }
@@ -158,10 +163,10 @@ static void tell_targets_from_container(struct naming *naming, const sited_stack
 	struct variable_name *name = &target->holder.far;
 	if (!name->text || !is_notable(target) || !is_crowd(&target->origin->blocks))
 		return;
-	VEC_FOREACH(other, stacks) {
-		const struct type *slot = other->receipt.type;
-		if (other->site == target->site && type_is_record(slot) && slot->is_library &&
-		    !type_alike(slot, target->receipt.type) && !is_crowd(&other->origin->blocks) &&
+	for (size_t number = target->site->last_container; number;) {
+		const struct sited_stack *other = &stacks->items[number - 1];
+		number = other->earlier_container;
+		if (!type_alike(other->receipt.type, target->receipt.type) &&
 		    text_equal(other->holder.far.key, name->key)) {
 			name->text = arena_format(&naming->arena, "%s[]", name->text);
 			name->key = arena_format(&naming->arena, "%s[]", name->key);

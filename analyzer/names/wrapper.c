@@ -155,12 +155,14 @@ static bool has_vanished_twin(const struct die *inlined)
 	struct die *own = die_is(inlined, DW_TAG_inlined_subroutine) ? die_origin(inlined) : NULL;
 	if (!own || !wrapper_returns_untyped(own))
 		return false;
+	if (TAKE_OR(own->twin_sought, true))
+		return own->has_twin;
 	DIE_FOREACH(other, own->parent)
 		if (other != own && other->tag == DW_TAG_subprogram &&
 		    !die_with(other, DW_AT_declaration) && !die_with(other, DW_AT_inline) &&
 		    !die_attribute(other, DW_AT_low_pc) && !die_attribute(other, DW_AT_ranges) &&
 		    have_one_signature(own, other))
-			return true;
+			return own->has_twin = true;
 	return false;
 }
 

@@ -74,6 +74,9 @@ const struct elf_symbol *elf_file_aliases_at(struct elf_file *file, uint64_t add
 /* All defined symbols of a kind, by address, aliases included. */
 const struct elf_symbol *elf_file_symbols(struct elf_file *file, enum elf_symbol_kind kind,
 					  size_t *count);
+/* A run of those that includes the nearest start or end of any on each side of `address`. */
+const struct elf_symbol *elf_file_symbols_near(struct elf_file *file, enum elf_symbol_kind kind,
+					       uint64_t address, size_t *count);
 /* The function around `address`, by symbols or .eh_frame, so stripped files work too. */
 bool elf_file_function_range(struct elf_file *file, uint64_t address, uint64_t *start,
 			     uint64_t *end);

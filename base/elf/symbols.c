@@ -197,6 +197,23 @@ const struct elf_symbol *elf_file_symbols(struct elf_file *file, enum elf_symbol
 	return table->symbols.items;
 }
 
+const struct elf_symbol *elf_file_symbols_near(struct elf_file *file, enum elf_symbol_kind kind,
+					       uint64_t address, size_t *count)
+{
+	const struct symbol_table *table = table_of(file, kind);
+	const struct elf_symbol *all = table->symbols.items;
+	size_t first = count_up_to(table, address), end = first;
+	while (end < table->symbols.count && !all[end++].size)
+		;
+	while (first && !all[--first].size)
+		;
+	/* An earlier symbol may reach over that one's start. */
+	for (size_t nearest = first; first && table->reach[first - 1] > all[nearest].address;)
+		first--;
+	*count = end - first;
+	return *count ? all + first : NULL;
+}
+
 bool elf_file_function_range(struct elf_file *file, uint64_t address, uint64_t *start,
 			     uint64_t *end)
 {

@@ -277,7 +277,7 @@ static void read_units(struct debug_file *file, bool in_types_section)
 			.start = start,
 			.end = end,
 			.signature = signature,
-			.type_offset = start + type_offset,
+			.type_offset = type_offset ? start + type_offset : 0,
 			.version = version,
 			.offset_size = offset_size,
 			.in_types_section = in_types_section,

@@ -1,13 +1,15 @@
 /*
  * Units are found by the ranges in their roots. Variables and types have no such table, so units
  * are indexed one after another until the wanted one turns up; those with samples come first, and
- * usually hold it.
+ * usually hold it. For a variable, address_hints.h then says which to try next.
  */
 #include "analyzer/names/dwarf/debug_info.h"
 
 #include "analyzer/names/dwarf/adapter.h"
+#include "analyzer/names/dwarf/address_hints.h"
 #include "analyzer/names/dwarf/location.h"
 #include "analyzer/names/dwarf/package.h"
+#include "analyzer/names/dwarf/scopes.h"
 #include "base/number.h"
 #include "base/sorted.h"
 #include "base/text.h"
@@ -49,6 +51,7 @@ struct debug_info {
 	const char *missing;
 	code_ranges units;
 	struct map index;
+	struct address_hints hints;
 	size_t next_file, next_unit; /* to be indexed */
 	uint64_t indexed_bytes;
 };
@@ -128,6 +131,7 @@ void debug_info_close(struct debug_info *info)
 	sections_close(&info->package);
 	vec_free(&info->files);
 	vec_free(&info->units);
+	vec_free(&info->hints.list);
 	map_clear(&info->index);
 }
 
@@ -327,7 +331,18 @@ bool debug_info_omits(const char *symbol)
 struct die *debug_info_variable_at(struct debug_info *info, uint64_t address, bool thread_local,
 				   enum debug_effort effort)
 {
-	return look_up(info, key_of_place(address, thread_local, false), effort);
+	struct index_key key = key_of_place(address, thread_local, false);
+	if (info && effort == DEBUG_THOROUGH && !map_find(&info->index, &key)) {
+		size_t count;
+		const struct address_hint *hints =
+			address_hints_at(&info->hints, info->main, address, &count);
+		for (size_t i = 0; i < count && !map_find(&info->index, &key); i++)
+			index_unit(info, contents_of(info, hints[i].unit));
+		/* Without a hint it most likely has no entry, as it came from a static library. */
+		if (info->hints.cover_all_units)
+			effort = DEBUG_MODEST;
+	}
+	return look_up(info, key, effort);
 }
 
 struct die *debug_info_piece_at(struct debug_info *info, uint64_t address, bool thread_local,
@@ -427,20 +442,7 @@ bool debug_info_defines(struct debug_info *info, const char *name)
 		       info && debug_info_is_system(info) ? DEBUG_AT_HAND : DEBUG_THOROUGH);
 }
 
-static struct die *inner_scope(struct die *scope, uint64_t address)
-{
-	DIE_FOREACH(child, scope)
-		if ((child->tag == DW_TAG_lexical_block ||
-		     child->tag == DW_TAG_inlined_subroutine) &&
-		    die_covers(child, address))
-			return child;
-	return NULL;
-}
-
 struct die *debug_info_scope_at(struct debug_info *info, uint64_t address)
 {
-	struct die *scope = debug_info_function_at(info, address);
-	for (struct die *inner; (inner = inner_scope(scope, address));)
-		scope = inner;
-	return scope;
+	return scopes_innermost(debug_info_function_at(info, address), address);
 }

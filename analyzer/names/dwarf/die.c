@@ -55,6 +55,7 @@ void debug_file_close(struct debug_file *file)
 	sections_close(&file->sections);
 	vec_free(&file->units);
 	map_clear(&file->signatures);
+	map_clear(&file->scopes);
 }
 
 struct unit *debug_file_unit(const struct debug_file *file, uint64_t signature)

@@ -44,6 +44,7 @@ struct die {
 	uint16_t tag;
 	uint8_t attribute_count;
 	bool children_read;
+	bool twin_sought, has_twin; /* for wrapper.c */
 	/* What the layers above have made of it: of a type, or of a function's code. */
 	bool interpreted;
 	void *meaning;
@@ -52,9 +53,9 @@ struct die {
 struct unit {
 	struct debug_file *file;
 	struct die root;
-	uint64_t start, end; /* in its section */
-	uint64_t signature;  /* of a type unit, or what pairs a skeleton with its split unit */
-	uint64_t type_offset;
+	uint64_t start, end;  /* in its section */
+	uint64_t signature;   /* of a type unit, or what pairs a skeleton with its split unit */
+	uint64_t type_offset; /* of a type unit's type; else 0 */
 	uint16_t version, offset_size;
 	bool in_types_section;
 	struct unit *skeleton; /* the part in the binary: itself, unless it is split */
@@ -75,6 +76,7 @@ struct debug_file {
 	VEC(struct unit *) units; /* by offset: those of .debug_info, then of .debug_types */
 	size_t info_unit_count;
 	struct map signatures;
+	struct map scopes; /* see scopes.c */
 	struct debug_file *alternate;
 };
 
