@@ -2,6 +2,7 @@
 
 #include <complex.h>
 #include <math.h>
+#include <pthread.h>
 
 #include "base/number.h"
 
@@ -15,6 +16,7 @@ enum {
 	FIRST_GLANCE_STEPS = 24,
 	SECOND_GLANCE_STEPS = 128,
 	MOST_CANDIDATES = 100000,
+	CIRCLE_POINTS = 2048, /* a power of two */
 };
 
 /* Chance passes this once in e^20 tries. It is the count of steps, times their coherence squared.
@@ -70,16 +72,29 @@ static struct error *list_steps(const footprint_list *footprints, timed_step_lis
 	return NULL;
 }
 
+/* The search for a stride needs millions of sines, but none exactly. */
+static float complex circle[CIRCLE_POINTS];
+
+static void draw_circle(void)
+{
+	for (int i = 0; i < CIRCLE_POINTS; i++)
+		circle[i] = cexpf(2 * (float)M_PI * I * (float)i / CIRCLE_POINTS);
+}
+
 /* Each step as an angle: the mean of those points on a circle. */
 static double complex mean_phase(const struct course *course, double period, size_t most)
 {
 	size_t count = MIN(course->steps.count, most);
-	double complex sum = 0;
-	for (size_t i = 0; i < count; i++) {
-		double turns = (double)course->steps.items[i] / period;
-		sum += cexpf(2 * (float)M_PI * I * (float)(turns - floor(turns)));
-	}
-	return sum / (double)MAX(count, 1);
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, draw_circle);
+	/* As a fraction of 2^64, so that whole turns overflow and are dropped. */
+	uint64_t turns_per_byte = period > 1 ? (uint64_t)(0x1p64 / period) : 0;
+	const uint64_t point = UINT64_MAX / CIRCLE_POINTS + 1;
+	float complex sum = 0;
+	for (size_t i = 0; i < count; i++)
+		sum += circle[((uint64_t)course->steps.items[i] * turns_per_byte + point / 2) /
+			      point];
+	return (double complex)sum / (double)MAX(count, 1);
 }
 
 bool course_drifts(const struct course *course, int64_t stride)

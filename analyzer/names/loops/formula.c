@@ -14,6 +14,8 @@ void algebra_clear(struct algebra *algebra)
 
 static const struct formula *intern(struct algebra *algebra, const struct formula *model)
 {
+	if (!model->constant && formula_sole_symbol(model))
+		return &formula_sole_symbol(model)->alone;
 	const struct formula *formula = map_insert(&algebra->formulas, model, NULL);
 	return arena_check(&algebra->arena, formula) ? formula : &ZERO;
 }
@@ -28,7 +30,10 @@ const struct formula *formula_symbol(struct algebra *algebra, struct symbol mode
 	model.number = ++algebra->symbols;
 	model.block = algebra->block;
 	struct symbol *symbol = arena_copy(&algebra->arena, &model, 1, sizeof(model));
-	return symbol ? intern(algebra, &(struct formula){ .terms = { { symbol, 1 } } }) : &ZERO;
+	if (!symbol)
+		return &ZERO;
+	symbol->alone = (struct formula){ .terms = { { symbol, 1 } } };
+	return &symbol->alone;
 }
 
 /* Keeps the terms in the order of their symbols, so that equal sums have equal bytes. */

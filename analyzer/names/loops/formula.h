@@ -58,6 +58,7 @@ struct symbol {
 	const struct x86_instruction *code;	     /* of a load or a call */
 	bool has_value; /* the samples have shown that it is always `value` */
 	int64_t value;
+	struct formula alone; /* the formula that is just this symbol */
 	/* Scratch for those who walk the symbols. */
 	const void *paced_for;
 	struct pace pace;
@@ -67,7 +68,7 @@ struct symbol {
 /* When memory runs out, the arena says so, and the formulas that are returned mean nothing. */
 struct algebra {
 	struct arena arena;
-	struct map formulas;
+	struct map formulas; /* all but those that symbols hold */
 	size_t symbols;
 	const struct x86_block *block; /* for new symbols */
 };
@@ -76,6 +77,11 @@ struct algebra {
 	((struct algebra){ .formulas = { sizeof(struct formula), sizeof(struct formula) } })
 
 void algebra_clear(struct algebra *algebra);
+
+static inline size_t algebra_formula_count(const struct algebra *algebra)
+{
+	return map_count(&algebra->formulas) + algebra->symbols;
+}
 
 const struct formula *formula_constant(struct algebra *algebra, int64_t constant);
 /* A new symbol, as a formula. */

@@ -9,8 +9,9 @@
 
 enum {
 	MOST_JUMPS = 16, /* that are looked up to find a loop's line */
-	/* For a system library's function. The loader's are long, and most runs touch them. */
-	FEWEST_SYSTEM_SAMPLES = 8,
+	/* With fewer, a function must be short for its samples, and in no system library. */
+	ENOUGH_SAMPLES = 8,
+	MOST_BYTES_PER_SAMPLE = 512,
 };
 
 /* Of all samples, for a function to be read. This bounds their number. */
@@ -173,13 +174,14 @@ static struct error *read_instruction(struct loop_reader *reader, struct hot_fun
 }
 
 static bool is_worth_reading(const struct naming *naming, const struct named_module *module,
-			     double samples)
+			     double samples, uint64_t bytes)
 {
 	if (naming->is_one_of_many)
 		return samples >= LEAST_LIVE_FUNCTION_SHARE * naming->samples &&
-		       samples >= FEWEST_SYSTEM_SAMPLES;
+		       samples >= ENOUGH_SAMPLES;
 	return samples >= LEAST_FUNCTION_SHARE * naming->samples &&
-	       (samples >= FEWEST_SYSTEM_SAMPLES || !wrapper_is_system_module(module));
+	       (samples >= ENOUGH_SAMPLES || ((double)bytes <= samples * MOST_BYTES_PER_SAMPLE &&
+					      !wrapper_is_system_module(module)));
 }
 
 static struct error *read_function(struct loop_reader *reader, const struct sampled *first,
@@ -193,7 +195,8 @@ static struct error *read_function(struct loop_reader *reader, const struct samp
 		has_steps |= each->has_steps;
 	}
 	struct reading *reading = &(struct reading){ 0 };
-	if (start < stop && is_worth_reading(naming, first->instruction->module, samples))
+	if (start < stop &&
+	    is_worth_reading(naming, first->instruction->module, samples, stop - start))
 		TRY(kept_readings_get(&naming->readings, first->binary->elf, start, stop, has_steps,
 				      &reading));
 	CLEANUP(hot_function_clear) struct hot_function function = { reading, first, end };

@@ -24,8 +24,8 @@ struct error *kept_readings_get(struct map *kept, struct elf_file *elf, uint64_t
 	TRY_ALLOC(entry);
 	*reading = &entry->reading;
 	entry->idle_rounds = 0;
-	const struct map *formulas = &entry->reading.algebra.formulas;
-	if (!will_learn && map_count(formulas) < entry->most_formulas) {
+	const struct algebra *algebra = &entry->reading.algebra;
+	if (!will_learn && algebra_formula_count(algebra) < entry->most_formulas) {
 		SCOPE_FOREACH(step, *reading, NULL)
 			step->samples = 0;
 		return NULL;
@@ -34,7 +34,7 @@ struct error *kept_readings_get(struct map *kept, struct elf_file *elf, uint64_t
 	**reading = (struct reading){ 0 };
 	entry->most_formulas = 0;
 	TRY(reading_make(*reading, elf, start, end));
-	entry->most_formulas = will_learn ? 0 : MOST_GROWTH * map_count(formulas) + 1;
+	entry->most_formulas = will_learn ? 0 : MOST_GROWTH * algebra_formula_count(algebra) + 1;
 	return NULL;
 }
 
