@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 
 #include "analyzer/names/dwarf/lines.h"
+#include "analyzer/names/dwarf/location.h"
 #include "analyzer/names/dwarf/package.h"
 #include "analyzer/names/flow/flow.h"
 #include "analyzer/names/types/layout.h"
@@ -10,6 +11,8 @@
 enum {
 	MOST_SYMBOLS = 16,
 	MOST_CODE_BYTES = 128,
+	DEEPEST_ENTRY = 4,
+	INDEX_HEADER_BYTES = 16,
 };
 
 static void name_code(struct debug_info *info, struct elf_file *elf, struct layouts *layouts)
@@ -43,11 +46,34 @@ static void name_data(struct debug_info *info, struct elf_file *elf, struct layo
 	}
 }
 
+static void read_lists(struct die *parent, int depth)
+{
+	DIE_FOREACH(child, parent) {
+		die_covers(child, 0);
+		for (struct list list = list_of_locations(child, DW_AT_location); list_next(&list);)
+			for (struct location piece = { 0 }; location_next(&list, &piece);)
+				;
+		if (depth < DEEPEST_ENTRY)
+			read_lists(child, depth + 1);
+	}
+}
+
+/* Takes the file for a .dwp, and reads the first unit that its index lists. */
 static void cut_package(struct arena *arena, int fd)
 {
-	CLEANUP(sections_close) struct debug_sections package, unit;
+	CLEANUP(sections_close) struct debug_sections package;
 	sections_open(&package, arena, fd);
-	package_cut(&package, 0, &unit);
+	struct cursor slots = sections_read(&package, ".debug_cu_index", INDEX_HEADER_BYTES);
+	uint64_t signature = 0;
+	while (!signature && cursor_left(&slots))
+		signature = cursor_u64(&slots);
+	struct debug_sections sections;
+	package_cut(&package, signature, &sections);
+	struct debug_file *file = debug_file_open(NULL, &sections);
+	struct unit *unit = debug_file_unit(file, signature);
+	if (unit)
+		read_lists(&unit->root, 0);
+	debug_file_close(file);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -56,6 +82,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (fd < 0 || write(fd, data, size) != (ssize_t)size)
 		abort();
 	CLEANUP(arena_clear) struct arena arena = { 0 };
+	sections_measure(&arena, fd);
 	cut_package(&arena, fd);
 	AUTO(elf_file_close) struct elf_file *elf = search_open_fd(&arena, fd);
 	struct debug_info *info =

@@ -25,9 +25,24 @@ static const char *read_bounds(struct arena *arena, const struct token *open)
 	return bounds && *bounds ? bounds : NULL;
 }
 
-const char *allocated_bounds(struct naming *naming, const struct object *object)
+const char *allocated_bounds_in(struct arena *arena, const char *line, const char *name)
 {
 	static const struct syntax fortran = { "!", "\"'", .is_fortran = true };
+	CLEANUP(tokens_clear) struct tokens tokens = { 0 };
+	if (!arena_check(arena,
+			 tokens_read(&(struct source_text){ &line, 1 }, 1, &fortran, &tokens)))
+		return NULL;
+	bool allocates = false;
+	VEC_FOREACH(token, &tokens.list) {
+		allocates |= token_is_in_any_case(token, "allocate");
+		if (allocates && token_is_in_any_case(token, name) && token_is(token + 1, "("))
+			return read_bounds(arena, token + 1);
+	}
+	return NULL;
+}
+
+const char *allocated_bounds(struct naming *naming, const struct object *object)
+{
 	const char *extension = object->file ? strrchr(object->file, '.') : NULL;
 	if (!object->variable || !object->blocks || !extension ||
 	    strncasecmp(extension, ".f", 2) != 0)
@@ -37,15 +52,5 @@ const char *allocated_bounds(struct naming *naming, const struct object *object)
 		name--;
 	const char *line =
 		source_text_line(naming, object->source_module, object->file, object->line);
-	CLEANUP(tokens_clear) struct tokens tokens = { 0 };
-	if (!line || !arena_check(&naming->arena, tokens_read(&(struct source_text){ &line, 1 }, 1,
-							      &fortran, &tokens)))
-		return NULL;
-	bool allocates = false;
-	VEC_FOREACH(token, &tokens.list) {
-		allocates |= token_is_in_any_case(token, "allocate");
-		if (allocates && token_is_in_any_case(token, name) && token_is(token + 1, "("))
-			return read_bounds(&naming->arena, token + 1);
-	}
-	return NULL;
+	return line ? allocated_bounds_in(&naming->arena, line, name) : NULL;
 }

@@ -59,11 +59,18 @@ static bool list_members(struct quotation *quotation)
 	return quotation->members && list.count && list.count <= MOST_MEMBERS;
 }
 
-/* How many declarations in the file fit. The first that does is kept in `found`. */
-static int search_file(const struct source_text *source, size_t lines,
-		       const struct dialect *dialect, const struct quotation *model,
-		       struct quotation *found)
+static const struct dialect *dialect_of(const struct type *type)
 {
+	for (size_t i = 0; i < COUNT_OF(dialects); i++)
+		if (text_equal(dialects[i].language, die_language_name(type->die)))
+			return &dialects[i];
+	return NULL;
+}
+
+int quotation_search(const struct source_text *source, size_t lines, const struct quotation *model,
+		     struct quotation *found)
+{
+	const struct dialect *dialect = dialect_of(model->type);
 	CLEANUP(tokens_clear) struct tokens tokens = { 0 };
 	if (!arena_check(model->arena, tokens_read(source, lines, &dialect->syntax, &tokens)))
 		return 0;
@@ -112,8 +119,7 @@ static bool may_declare(const struct unit *unit, const struct quotation *model)
 
 /* Only C and C++ compilers say where a type is. For the others, just one declaration must fit. */
 static int search_build(struct naming *naming, struct named_module *module,
-			const struct dialect *dialect, const struct quotation *model,
-			struct quotation *found)
+			const struct quotation *model, struct quotation *found)
 {
 	AUTO_VEC VEC(const char *) paths = { 0 };
 	int count = 0;
@@ -130,7 +136,7 @@ static int search_build(struct naming *naming, struct named_module *module,
 				continue;
 			const struct source_text *source = source_text_of(naming, module, path);
 			if (mentions(source, model->name))
-				count += search_file(source, SIZE_MAX, dialect, model, found);
+				count += quotation_search(source, SIZE_MAX, model, found);
 		}
 	}
 	return count;
@@ -149,10 +155,7 @@ static const char *bare_name(struct arena *arena, const struct die *type)
 bool quotation_make(struct naming *naming, const struct type *type, struct quotation *quotation)
 {
 	struct quotation model = { &naming->arena, type, bare_name(&naming->arena, type->die) };
-	const struct dialect *dialect = NULL;
-	for (size_t i = 0; i < COUNT_OF(dialects); i++)
-		if (text_equal(dialects[i].language, die_language_name(type->die)))
-			dialect = &dialects[i];
+	const struct dialect *dialect = dialect_of(type);
 	struct named_module *module = NULL;
 	MAP_FOREACH(struct named_module, it, &naming->modules)
 		if (it->binary && it->binary->debug == type->die->unit->file->info)
@@ -160,9 +163,9 @@ bool quotation_make(struct naming *naming, const struct type *type, struct quota
 	if (!dialect || !module || type->kind != TYPE_STRUCT || !list_members(&model))
 		return false;
 	if (dialect->quote != quote_c)
-		return model.name && search_build(naming, module, dialect, &model, quotation) == 1;
+		return model.name && search_build(naming, module, &model, quotation) == 1;
 	const struct source_text *source =
 		source_text_of(naming, module, lines_declared(type->die).file);
 	size_t lines = (size_t)model.members[model.count - 1].line + MOST_LINES_AFTER;
-	return search_file(source, lines, dialect, &model, quotation) == 1;
+	return quotation_search(source, lines, &model, quotation) == 1;
 }

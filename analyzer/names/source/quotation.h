@@ -30,6 +30,12 @@ struct quotation {
 
 /* False if the source is not at hand, or is not understood. */
 bool quotation_make(struct naming *naming, const struct type *type, struct quotation *quotation);
+/*
+ * How many declarations in a file's first lines fit the model, whose type is of one of the five
+ * languages. The first that does is kept in `found`.
+ */
+int quotation_search(const struct source_text *source, size_t lines, const struct quotation *model,
+		     struct quotation *found);
 
 /* For each language: whether the declaration is the one whose keyword or name is at the token. */
 bool quote_c(struct quotation *quotation, const struct token *at);
