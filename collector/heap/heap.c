@@ -208,7 +208,7 @@ static struct memory *live_memory(const struct heap *heap, pid_t pid)
 bool heap_is_tracking(const struct heap *heap, pid_t pid)
 {
 	const struct memory *memory = live_memory(heap, pid);
-	return memory && (memory->changed || memory->blocks);
+	return memory && (memory->changed || memory->blocks.was_used);
 }
 
 struct error *heap_find_holder(struct heap *heap, pid_t pid, uint64_t address,

@@ -59,3 +59,19 @@ size_t heap_event_parse(const volatile uint64_t *words, size_t left, uint64_t he
 		return length;
 	}
 }
+
+size_t heap_event_peek_frees(const struct event_run *run, uint64_t *addresses, size_t most,
+			     size_t *count)
+{
+	size_t at = 0, found = 0;
+	while (found < most && at + 4 <= run->left && run->words[at] <= run->until) {
+		uint64_t head = run->words[at + 1], kind = head >> EVENT_KIND_SHIFT;
+		if (kind != EVENT_FREE && kind != EVENT_ALLOCATE)
+			break;
+		addresses[found] = head & EVENT_ADDRESS_MASK;
+		found += kind == EVENT_FREE;
+		at += kind == EVENT_FREE ? 2 : 4;
+	}
+	*count = found;
+	return at;
+}

@@ -52,15 +52,12 @@ static inline void heap_event_clamp(uint64_t address, uint64_t size, uint64_t *s
 	*length = size < EVENT_ADDRESS_LIMIT - *start ? size : EVENT_ADDRESS_LIMIT - *start;
 }
 
-/* A guess at the address of the allocation or free that lies that many words ahead, or 0. */
-static inline uint64_t heap_event_address_ahead(const struct event_run *run, size_t words)
-{
-	if (run->left < words + 4)
-		return 0;
-	uint64_t head = run->words[words + 1], kind = head >> EVENT_KIND_SHIFT;
-	return (kind == EVENT_FREE || kind == EVENT_ALLOCATE ? head : run->words[words + 3]) &
-	       EVENT_ADDRESS_MASK;
-}
+/*
+ * Looks ahead through allocations and frees, and gives the addresses of up to `most` frees.
+ * Returns how many words it passed. Only for hints, as nothing is checked.
+ */
+size_t heap_event_peek_frees(const struct event_run *run, uint64_t *addresses, size_t most,
+			     size_t *count);
 
 /* False at the end of the run, and where it is damaged. */
 static inline bool heap_event_next(struct event_run *run, struct heap_event *event)

@@ -7,27 +7,27 @@
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
 enum {
-	LOOKAHEAD_WORDS = 12,
-	SLOTS_PER_ARRIVAL = 8, /* that a search of the nursery may look at */
-	PREPARED_LIMIT = 1024, /* threads that are inside a slow allocation at one moment */
+	CACHED_BLOCKS = 1 << 16, /* a table of more has outgrown the CPU's nearer caches */
+	SLOTS_PER_ARRIVAL = 8,	 /* that a search of the nursery may look at */
+	PREPARED_LIMIT = 1024,	 /* threads that are inside a slow allocation at one moment */
 };
 
-void memory_init(struct memory *memory, struct memory_context *context, const struct memory *parent,
+void memory_init(struct memory *memory, struct memory_context *context, struct memory *parent,
 		 uint64_t born)
 {
 	*memory = (struct memory){ context, born, .regions = MAP_OF(struct sampled_block, key) };
 	if (parent) {
-		memory->blocks = block_table_share(parent->blocks);
-		memory->mappings = block_table_share(parent->mappings);
-		memory->ranges = block_table_share(parent->ranges);
+		memory->blocks = block_table_share(&parent->blocks);
+		memory->mappings = block_table_share(&parent->mappings);
+		memory->ranges = block_table_share(&parent->ranges);
 	}
 }
 
 void memory_clear(struct memory *memory)
 {
-	block_table_release(TAKE(memory->blocks));
-	block_table_release(TAKE(memory->mappings));
-	block_table_release(TAKE(memory->ranges));
+	block_table_clear(&memory->blocks);
+	block_table_clear(&memory->mappings);
+	block_table_clear(&memory->ranges);
 	vec_free(&memory->prepared);
 	map_clear(&memory->regions);
 }
@@ -37,10 +37,12 @@ static struct block_key key_of(const struct block *block)
 	return (struct block_key){ block->start, block->size, block->born };
 }
 
-struct sampled_block *memory_mark_sampled(struct memory *memory, struct block *block)
+struct sampled_block *memory_mark_sampled(struct memory *memory, struct block_table *table,
+					  const struct block *block)
 {
 	struct block_key key = key_of(block);
-	block->sampled = true;
+	if (!block->sampled)
+		block_table_mark_sampled(table, block);
 	return map_insert(&memory->regions, &key, NULL);
 }
 
@@ -75,9 +77,8 @@ static struct error *promote(struct memory *memory, struct block *young)
 {
 	struct block gone;
 	TRY(memory_end_overlapped(memory, young));
+	TRY_ALLOC(block_table_add(&memory->blocks, young, &gone));
 	uint64_t born = TAKE_OR(young->born, 0);
-	TRY_ALLOC(block_table_add(&memory->blocks, young->start, young->size, born, young->site,
-				  &gone));
 	return gone.born ? retire(memory, &gone, born) : NULL;
 }
 
@@ -95,10 +96,9 @@ struct error *memory_settle_at(struct memory_context *context, uint64_t address)
 	if (TAKE_OR(nursery->arrivals, 0) < nursery->used_count / SLOTS_PER_ARRIVAL + 1)
 		return memory_settle(context);
 	/* One that lies elsewhere in the block that the table has there disproves it. */
-	const struct block *found =
-		nursery->used_count ? block_table_find(nursery->owner->blocks, address, UINT64_MAX)
-				    : NULL;
-	struct block old = found ? *found : (struct block){ 0 };
+	if (!nursery->used_count)
+		return NULL;
+	struct block old = block_table_find(&nursery->owner->blocks, address, UINT64_MAX);
 	for (size_t i = 0; i < nursery->used_count; i++) {
 		struct block *young = &nursery->slots[nursery->used[i]];
 		if ((block_holds(young, address) || block_holds(&old, young->start)) && young->born)
@@ -117,7 +117,7 @@ static ALWAYS_INLINE struct error *free_block(struct memory *memory, uint64_t st
 		if (!gone->born)
 			return NULL;
 	}
-	if (memory->ranges)
+	if (memory->ranges.was_used)
 		TRY(memory_end_ranges(memory, start, start + gone->size, true, born_by, now));
 	TRY(retire(memory, gone, now));
 	gone->born = 0;
@@ -173,9 +173,10 @@ static struct error *replace_block(struct memory *memory, const struct heap_even
 	if (!region_id)
 		return NULL;
 	TRY(memory_settle(memory->context));
-	struct block *block = block_table_find(memory->blocks, event->address, event->time);
-	if (block) {
-		struct sampled_block *sampled = memory_mark_sampled(memory, block);
+	struct block block = block_table_find(&memory->blocks, event->address, event->time);
+	if (block.born) {
+		struct sampled_block *sampled =
+			memory_mark_sampled(memory, &memory->blocks, &block);
 		TRY_ALLOC(sampled);
 		sampled->region_id = region_id;
 	}
@@ -194,6 +195,15 @@ static struct error *apply_rare(struct memory *memory, const struct heap_event *
 	}
 }
 
+/* Starts to fetch what the next frees will need. Returns how many words that has looked at. */
+static size_t prefetch_frees(const struct memory *memory, struct event_run run)
+{
+	uint64_t starts[SMALL_PREFETCH_LIMIT];
+	size_t count = 0, words = heap_event_peek_frees(&run, starts, COUNT_OF(starts), &count);
+	small_blocks_prefetch(&memory->blocks.small, starts, count);
+	return words;
+}
+
 struct error *memory_apply(struct memory *memory, struct event_run *run, struct heap_event *event,
 			   bool *pending)
 {
@@ -201,15 +211,15 @@ struct error *memory_apply(struct memory *memory, struct event_run *run, struct 
 	if (nursery->owner != memory) {
 		TRY(memory_settle(memory->context));
 		nursery->owner = memory;
+		nursery->turn++;
 	}
 	memory->changed = true;
 	struct event_run rest = *run; /* a copy can stay in registers */
-	bool is_large = block_table_is_large(memory->blocks);
+	/* When fewer words than these are left, it is time to look ahead again. */
+	size_t unseen = memory->blocks.small_count > CACHED_BLOCKS ? SIZE_MAX : 0;
 	do {
-		if (is_large)
-			block_table_prefetch(
-				memory->blocks, heap_event_address_ahead(&rest, LOOKAHEAD_WORDS),
-				heap_event_address_ahead(&rest, 2 * (size_t)LOOKAHEAD_WORDS));
+		if (rest.left < unseen)
+			unseen = rest.left - prefetch_frees(memory, rest);
 		/*
 		 * Volatile, or gcc loads it together with the next member, and that wide load
 		 * has to wait until both were stored.
@@ -226,22 +236,23 @@ struct error *memory_apply(struct memory *memory, struct event_run *run, struct 
 	return NULL;
 }
 
-static void discount_block(void *memory, const struct block *block)
+static bool discount_block(void *memory, const struct block *block)
 {
 	memory_discount(memory, block, block->size);
+	return true;
 }
 
 struct error *memory_end(struct memory *memory, uint64_t died)
 {
 	TRY(memory_settle(memory->context));
+	memory->context->nursery.owner = NULL; /* another process may get this one's address */
 	if (memory->died)
 		return NULL;
 	memory->died = MAX(died, 1);
-	if (memory->changed) {
-		block_table_visit(memory->blocks, discount_block, memory);
-		block_table_visit(memory->mappings, discount_block, memory);
-		block_table_visit(memory->ranges, discount_block, memory);
-	}
+	struct block_search own = { 0, UINT64_MAX, true, discount_block, memory };
+	block_table_search(&memory->blocks, 0, &own);
+	block_table_search(&memory->mappings, 0, &own);
+	block_table_search(&memory->ranges, 0, &own);
 	struct memory_context *context = memory->context;
 	uint64_t died_ns = ticks_to_ns(&context->ticks, died);
 	MAP_FOREACH(struct sampled_block, sampled, &memory->regions)

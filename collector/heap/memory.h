@@ -10,6 +10,16 @@
 #include "collector/heap/nursery.h"
 #include "collector/heap/ticks.h"
 
+enum {
+	CLEARINGS = 1024
+};
+
+/* Addresses that were found free of blocks above level 0. */
+struct clearing {
+	uint64_t start, end;
+	uint64_t turn; /* the nursery's at the time */
+};
+
 /* What all processes have in common. */
 struct memory_context {
 	struct catalog *catalog;
@@ -20,6 +30,7 @@ struct memory_context {
 	uint64_t last_end;		       /* of any block, mapping or range */
 	uint64_t queries, queries_in_mappings; /* the latter: private ones of the program's own */
 	struct nursery nursery;
+	struct clearing clearings[CLEARINGS]; /* see memory_end_overlapped */
 };
 
 /* A block whose allocation has begun: only the allocating thread can know its address yet. */
@@ -34,10 +45,7 @@ struct memory {
 	struct memory_context *context;
 	uint64_t born; /* older blocks were inherited */
 	uint64_t died; /* 0 while it lives */
-	struct block_table *blocks, *mappings, *ranges;
-	struct address_span {
-		uint64_t start, end;
-	} without_large_blocks; /* as last found in `blocks` */
+	struct block_table blocks, mappings, ranges;
 	VEC(struct prepared_block) prepared;
 	struct map regions; /* of the live blocks that samples have hit */
 	bool changed;	    /* since it was born */
@@ -48,7 +56,7 @@ MUST_CHECK struct error *memory_settle(struct memory_context *context);
 /* The same, at least for the blocks that hold one address. */
 MUST_CHECK struct error *memory_settle_at(struct memory_context *context, uint64_t address);
 /* `parent` may be NULL. */
-void memory_init(struct memory *memory, struct memory_context *context, const struct memory *parent,
+void memory_init(struct memory *memory, struct memory_context *context, struct memory *parent,
 		 uint64_t born);
 void memory_clear(struct memory *memory);
 

@@ -10,8 +10,9 @@ struct sampled_block {
 	uint32_t region_id;
 };
 
-/* For a block in one of the tables. NULL when memory ran out. */
-struct sampled_block *memory_mark_sampled(struct memory *memory, struct block *block);
+/* For a block in that table. NULL when memory ran out. */
+struct sampled_block *memory_mark_sampled(struct memory *memory, struct block_table *table,
+					  const struct block *block);
 /* For a block that has been taken out of its table. */
 MUST_CHECK struct error *memory_retire(struct memory *memory, const struct block *block,
 				       uint64_t died);

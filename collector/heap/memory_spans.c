@@ -1,11 +1,11 @@
 /* The part of memory.h that keeps mappings and named ranges. */
 #include "collector/heap/memory_parts.h"
 
-static struct error *add_span(struct memory *memory, struct block_table **table,
+static struct error *add_span(struct memory *memory, struct block_table *table,
 			      const struct block *span, uint64_t now)
 {
 	struct block gone;
-	TRY_ALLOC(block_table_add(table, span->start, span->size, span->born, span->site, &gone));
+	TRY_ALLOC(block_table_add(table, span, &gone));
 	return gone.born ? memory_retire(memory, &gone, now) : NULL;
 }
 
@@ -13,7 +13,7 @@ struct error *memory_end_ranges(struct memory *memory, uint64_t start, uint64_t 
 				bool only_within, uint64_t born_by, uint64_t now)
 {
 	AUTO_VEC block_list ranges = { 0 };
-	TRY_ALLOC(block_table_list(memory->ranges, start, end, &ranges));
+	TRY_ALLOC(block_table_list(&memory->ranges, 0, start, end, &ranges));
 	VEC_FOREACH(range, &ranges) {
 		bool within = range->start >= start && range->start + range->size <= end;
 		if (range->born > born_by || (only_within && !within))
@@ -46,7 +46,7 @@ struct error *memory_unmap(struct memory *memory, uint64_t start, uint64_t size,
 {
 	TRY(memory_end_blocks(memory, start, size, born_by, now));
 	AUTO_VEC block_list mappings = { 0 };
-	TRY_ALLOC(block_table_list(memory->mappings, start, start + size, &mappings));
+	TRY_ALLOC(block_table_list(&memory->mappings, 0, start, start + size, &mappings));
 	VEC_FOREACH(mapping, &mappings) {
 		if (mapping->born > born_by)
 			continue;
@@ -80,9 +80,8 @@ static struct error *map_new(struct memory *memory, const struct heap_event *eve
 
 static struct error *remap(struct memory *memory, const struct heap_event *event)
 {
-	const struct block *old =
-		block_table_find(memory->mappings, event->old_address, event->entered);
-	bool is_private = old && !old->site->shared_base;
+	struct block old = block_table_find(&memory->mappings, event->old_address, event->entered);
+	bool is_private = old.born && !old.site->shared_base;
 	TRY(memory_unmap(memory, event->old_address, event->old_size, event->entered, event->time));
 	return map(memory, event,
 		   is_private ? sites_find(memory->context->sites, event->stack) : NULL);

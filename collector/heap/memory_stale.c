@@ -6,7 +6,7 @@
 #include "collector/heap/memory_parts.h"
 
 enum {
-	NEIGHBOURHOOD_BYTES = 4096, /* the next small block is likely to lie in the same one */
+	CLEARING_BYTES = 1 << BLOCK_CELL_BITS, /* the blocks that start within so many share one */
 };
 
 /* For a block in the table that was released unseen. */
@@ -24,7 +24,7 @@ struct error *memory_end_blocks(struct memory *memory, uint64_t start, uint64_t 
 {
 	AUTO_VEC block_list blocks = { 0 };
 	TRY(memory_settle(memory->context));
-	TRY_ALLOC(block_table_list_large(memory->blocks, start, start + size, &blocks));
+	TRY_ALLOC(block_table_list(&memory->blocks, 1, start, start + size, &blocks));
 	VEC_FOREACH(block, &blocks)
 		if (block->born <= born_by)
 			TRY(end_stale(memory, block, born_by, now));
@@ -41,29 +41,71 @@ static bool may_nest(const struct block *inner, const struct block *outer)
 	       allocator != site_allocator(outer->site);
 }
 
+static struct clearing *clearing_at(struct memory_context *context, uint64_t address)
+{
+	return &context->clearings[address / CLEARING_BYTES % CLEARINGS];
+}
+
+/* Those that a new large block may reach into. A clearing can be twice CLEARING_BYTES long. */
+static void forget_clearings(struct memory_context *context, const struct block *large)
+{
+	for (uint64_t i = 0; i < MIN(large->size / CLEARING_BYTES + 3, CLEARINGS); i++)
+		clearing_at(context, large->start + (i - 1) * CLEARING_BYTES)->end = 0;
+}
+
+struct overlap_search {
+	const struct block *young;
+	struct clearing around; /* shrinks until it touches no large block */
+	block_list stale;
+};
+
+static bool note_neighbour(void *context, const struct block *old)
+{
+	struct overlap_search *search = context;
+	const struct block *young = search->young;
+	uint64_t old_end = old->start + old->size;
+	if (old_end <= young->start) {
+		search->around.start = MAX(search->around.start, old_end);
+		return true;
+	}
+	search->around.end = MIN(search->around.end, old->start);
+	return old->start >= young->start + young->size || old->born >= young->born ||
+	       may_nest(young, old) || vec_push(&search->stale, *old);
+}
+
+static struct error *seek_overlapped(struct memory *memory, const struct block *young)
+{
+	struct memory_context *context = memory->context;
+	bool is_large = block_level(young->size);
+	uint64_t start = is_large ? young->start : align_down(young->start, CLEARING_BYTES);
+	uint64_t end = start + (is_large ? young->size : 2 * (uint64_t)CLEARING_BYTES);
+	struct overlap_search search = { young, { start, end, context->nursery.turn } };
+	bool is_complete = block_table_search(
+		&memory->blocks, 1,
+		&(struct block_search){ start, end, false, note_neighbour, &search });
+	AUTO_VEC block_list stale = search.stale;
+	TRY_ALLOC(is_complete);
+	if (is_large)
+		forget_clearings(context, young);
+	else
+		*clearing_at(context, start) = search.around;
+	VEC_FOREACH(old, &stale)
+		TRY(end_stale(memory, old, young->born, young->born));
+	return NULL;
+}
+
 /*
  * No allocator hands out memory twice, so the older blocks under a new one are gone. Small ones are
- * not sought, as that would double the cost: the new one hides most of what it overlaps.
+ * not sought, as that would double the cost: the new one hides most of what it overlaps. A search
+ * leaves a clearing, which spares the small block's neighbours theirs.
  */
 struct error *memory_end_overlapped(struct memory *memory, const struct block *young)
 {
-	struct address_span *clear = &memory->without_large_blocks;
-	uint64_t end = young->start + young->size;
-	if (block_level(young->size))
-		*clear = (struct address_span){ 0 };
-	else if (young->start >= clear->start && end <= clear->end)
-		return NULL;
-	struct address_span near = { align_down(young->start, NEIGHBOURHOOD_BYTES),
-				     align_up(end, NEIGHBOURHOOD_BYTES) };
-	AUTO_VEC block_list large = { 0 };
-	TRY_ALLOC(block_table_list_large(memory->blocks, near.start, near.end, &large));
-	if (!large.count && !block_level(young->size))
-		*clear = near;
-	VEC_FOREACH(old, &large)
-		if (old->born < young->born && old->start < end &&
-		    young->start < old->start + old->size && !may_nest(young, old))
-			TRY(end_stale(memory, old, young->born, young->born));
-	return NULL;
+	const struct clearing *clearing = clearing_at(memory->context, young->start);
+	bool is_clear = !block_level(young->size) && young->start >= clearing->start &&
+			young->start + young->size <= clearing->end &&
+			clearing->turn == memory->context->nursery.turn;
+	return is_clear ? NULL : seek_overlapped(memory, young);
 }
 
 /*
@@ -74,12 +116,13 @@ static bool disproves_holder(const struct memory *memory, const struct heap_rene
 			     uint64_t born_by)
 {
 	uint64_t page = (uint64_t)getpagesize(), middle = renewal->start + renewal->size / 2;
-	const struct block *holder = block_table_find(memory->blocks, middle, born_by)
-					     ?: block_table_find(memory->mappings, middle, born_by);
+	struct block holder = block_table_find(&memory->blocks, middle, born_by);
+	if (!holder.born)
+		holder = block_table_find(&memory->mappings, middle, born_by);
 	/* realloc moves memory without a record, so the guess may have taken it for new. */
-	return holder && align_down(holder->start, page) <= renewal->start &&
-	       renewal->start + renewal->size <= align_up(holder->start + holder->size, page) &&
-	       !(renewal->is_guess && site_allocator(holder->site) == ALLOCATOR_REALLOC);
+	return holder.born && align_down(holder.start, page) <= renewal->start &&
+	       renewal->start + renewal->size <= align_up(holder.start + holder.size, page) &&
+	       !(renewal->is_guess && site_allocator(holder.site) == ALLOCATOR_REALLOC);
 }
 
 struct error *memory_renew(struct memory *memory, const struct heap_renewal *renewal,

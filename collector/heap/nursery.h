@@ -15,6 +15,7 @@ enum {
 /* All zeros is empty. */
 struct nursery {
 	struct memory *owner; /* of all its blocks; may be NULL when there are none */
+	uint64_t turn;	      /* counts the changes of owner */
 	size_t arrivals;      /* since the last sample */
 	size_t used_count;
 	uint16_t used[NURSERY_SLOTS]; /* the slots that have held a block since it was emptied */
@@ -28,7 +29,7 @@ static inline struct block *nursery_slot(struct nursery *nursery, uint64_t start
 	/* Within a stretch of the heap, blocks of 32 bytes or more never compete for a slot. */
 	uint64_t place = start & (uint64_t)(NURSERY_SLOTS - 1) << NURSERY_SPACING_BITS;
 	uint64_t stretch = ((start - place) * 0x9e3779b97f4a7c15) >> (64 - NURSERY_BITS);
-	return &nursery->slots[place >> NURSERY_SPACING_BITS ^ stretch];
+	return &nursery->slots[((place >> NURSERY_SPACING_BITS) + stretch) % NURSERY_SLOTS];
 }
 
 /* For a slot that has been filled. */

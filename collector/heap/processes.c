@@ -105,7 +105,7 @@ static struct error *end(struct processes *processes, pid_t pid, uint64_t time, 
 
 /* A process as it is after exec, or as a copy of `parent`. NULL when memory ran out. */
 static struct heap_process *process_create(struct processes *processes, pid_t pid,
-					   const struct heap_process *parent, uint64_t time)
+					   struct heap_process *parent, uint64_t time)
 {
 	struct heap_process *process = malloc(sizeof(*process));
 	if (!process)
@@ -142,7 +142,7 @@ struct error *processes_fork(struct processes *processes, pid_t parent_pid, pid_
 	const struct heap_process *known = find_live(processes, child);
 	if (known && known->memory.born >= time)
 		return NULL;
-	const struct heap_process *parent = find_live(processes, parent_pid);
+	struct heap_process *parent = find_live(processes, parent_pid);
 	if (!parent || parent->memory.born > time)
 		return end(processes, child, time, false);
 	TRY(memory_settle(processes->context));

@@ -123,6 +123,15 @@ def test_forked_children_inherit_blocks_and_share_mappings():
     assert capture.value("SELECT count(*) FROM origins WHERE kind = 'block' AND shared") == 1
 
 
+def test_many_children_of_a_large_heap():
+    capture = faults(workload("heap_forks"), 100_000, 100)
+    assert touches(capture) == {"inherited_site": 2, "worker_site": 1}
+    totals = capture.rows("SELECT blocks, bytes, peak_bytes FROM sites")
+    # What a child frees of its inheritance stays live in the parent.
+    assert {(100_000, 800_000, 800_000), (1, BYTES, BYTES)} <= set(totals)
+    assert capture.value("SELECT tracked_processes FROM heap_runs") == 101
+
+
 def test_child_in_a_new_pid_namespace_is_untracked_and_costs_its_parent_nothing():
     capture = same_as_bare(SITES, "namespace")
     if capture.done.returncode == 77:
