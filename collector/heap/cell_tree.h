@@ -40,13 +40,25 @@ struct cell_tree {
 struct cell_tree cell_tree_share(struct cell_tree *tree);
 void cell_tree_clear(struct cell_tree *tree);
 
-/* The cell's leaf, or NULL. It may be shared. Cells are below 2^54. */
-static inline void *cell_tree_find(const struct cell_tree *tree, uint64_t cell)
+/* Where the cell's leaf would be, or NULL. Cells are below 2^54. */
+static inline struct cell_node *const *cell_tree_slot(const struct cell_tree *tree, uint64_t cell)
 {
 	const struct cell_branch *branch = (const struct cell_branch *)tree->root;
-	while (branch && branch->shift)
+	while (branch && branch->shift > CELL_FAN_BITS)
 		branch = (const void *)branch->children[(cell >> branch->shift) % CELL_FAN];
-	return branch && cell - branch->first < CELL_FAN ? branch->children[cell % CELL_FAN] : NULL;
+	if (!branch || (cell - branch->first) >> branch->shift >= CELL_FAN)
+		return NULL;
+	/* The lowest branches are many, and to read their heads too would double the misses. */
+	if (branch->shift)
+		branch = (const void *)branch->children[cell / CELL_FAN % CELL_FAN];
+	return branch ? &branch->children[cell % CELL_FAN] : NULL;
+}
+
+/* The cell's leaf, or NULL. It may be shared. */
+static inline void *cell_tree_find(const struct cell_tree *tree, uint64_t cell)
+{
+	struct cell_node *const *slot = cell_tree_slot(tree, cell);
+	return slot ? *slot : NULL;
 }
 
 /* The slow half of cell_tree_edit. */

@@ -4,9 +4,9 @@
 
 /* The words of each kind, without its `word_count`. */
 static const uint8_t fixed_words[EVENT_KIND_LIMIT] = {
-	[EVENT_START] = 2,  [EVENT_STACK] = 5,	  [EVENT_PREPARE] = 4, [EVENT_REPLACE] = 6,
-	[EVENT_MAP] = 5,    [EVENT_UNMAP] = 3,	  [EVENT_REMAP] = 7,   [EVENT_NAME] = 4,
-	[EVENT_FORGET] = 3, [EVENT_INTEREST] = 2,
+	[EVENT_START] = 2,  [EVENT_STACK] = 5,	  [EVENT_PREPARE] = 4,	[EVENT_REPLACE] = 6,
+	[EVENT_MAP] = 5,    [EVENT_UNMAP] = 3,	  [EVENT_REMAP] = 7,	[EVENT_NAME] = 4,
+	[EVENT_FORGET] = 3, [EVENT_INTEREST] = 2, [EVENT_ALLOCATE] = 4, [EVENT_FREE] = 2,
 };
 
 static size_t parse_tail(const volatile uint64_t *words, size_t left, uint64_t count, size_t limit,
@@ -21,10 +21,10 @@ static size_t parse_tail(const volatile uint64_t *words, size_t left, uint64_t c
 	return length + count;
 }
 
-size_t heap_event_parse(const volatile uint64_t *words, size_t left, uint64_t head,
-			struct heap_event *event)
+/* The event's length in words, or 0. */
+static size_t parse(const volatile uint64_t *words, size_t left, struct heap_event *event)
 {
-	uint64_t kind = head >> EVENT_KIND_SHIFT;
+	uint64_t head = words[1], kind = head >> EVENT_KIND_SHIFT;
 	size_t length = kind < EVENT_KIND_LIMIT ? fixed_words[kind] : 0;
 	if (!length || length > left)
 		return 0;
@@ -41,6 +41,7 @@ size_t heap_event_parse(const volatile uint64_t *words, size_t left, uint64_t he
 			       : 0;
 	case EVENT_NAME:
 		return parse_tail(words, left, words[3], COUNT_OF(event->words), event);
+	case EVENT_ALLOCATE:
 	case EVENT_PREPARE:
 		event->stack = words[3];
 		return length;
@@ -60,18 +61,17 @@ size_t heap_event_parse(const volatile uint64_t *words, size_t left, uint64_t he
 	}
 }
 
-size_t heap_event_peek_frees(const struct event_run *run, uint64_t *addresses, size_t most,
-			     size_t *count)
+bool heap_event_next(struct event_run *run, struct heap_event *event)
 {
-	size_t at = 0, found = 0;
-	while (found < most && at + 4 <= run->left && run->words[at] <= run->until) {
-		uint64_t head = run->words[at + 1], kind = head >> EVENT_KIND_SHIFT;
-		if (kind != EVENT_FREE && kind != EVENT_ALLOCATE)
-			break;
-		addresses[found] = head & EVENT_ADDRESS_MASK;
-		found += kind == EVENT_FREE;
-		at += kind == EVENT_FREE ? 2 : 4;
-	}
-	*count = found;
-	return at;
+	if (!run->left)
+		return false;
+	event->time = run->words[0];
+	if (event->time > run->until)
+		return false;
+	size_t length = run->left >= 2 && event->time ? parse(run->words, run->left, event) : 0;
+	run->damaged |= !length;
+	run->words += length;
+	run->left -= length;
+	run->events += length != 0;
+	return length;
 }

@@ -40,10 +40,6 @@ static inline bool heap_event_is_of_blocks(const struct heap_event *event)
 	return event->kind >= EVENT_ALLOCATE && event->kind <= EVENT_REPLACE;
 }
 
-/* The part of heap_event_next for all but the two commonest kinds. Its length in words, or 0. */
-size_t heap_event_parse(const volatile uint64_t *words, size_t left, uint64_t head,
-			struct heap_event *event);
-
 /* A program may name or forget "everything"; no real block is cut by this. */
 static inline void heap_event_clamp(uint64_t address, uint64_t size, uint64_t *start,
 				    uint64_t *length)
@@ -52,39 +48,35 @@ static inline void heap_event_clamp(uint64_t address, uint64_t size, uint64_t *s
 	*length = size < EVENT_ADDRESS_LIMIT - *start ? size : EVENT_ADDRESS_LIMIT - *start;
 }
 
-/*
- * Looks ahead through allocations and frees, and gives the addresses of up to `most` frees.
- * Returns how many words it passed. Only for hints, as nothing is checked.
- */
-size_t heap_event_peek_frees(const struct event_run *run, uint64_t *addresses, size_t most,
-			     size_t *count);
+/* An ALLOCATE or a FREE. Nearly all events are, and unlike a heap_event this fits in registers. */
+struct quick_event {
+	bool is_free;
+	uint64_t time, address, size, stack;
+};
 
-/* False at the end of the run, and where it is damaged. */
-static inline bool heap_event_next(struct event_run *run, struct heap_event *event)
+/* False, and nothing is read, unless the run's next event is of those kinds. */
+static inline bool heap_event_next_quick(struct event_run *run, struct quick_event *event)
 {
 	const volatile uint64_t *words = run->words;
-	uint64_t time = run->left ? words[0] : 0;
-	if (!run->left || time > run->until)
+	if (run->left < 2)
 		return false;
-	uint64_t head = run->left >= 2 && time ? words[1] : 0;
-	size_t length;
-	event->time = time;
-	if (head >> EVENT_KIND_SHIFT == EVENT_FREE) {
-		event->kind = EVENT_FREE;
-		event->address = head & EVENT_ADDRESS_MASK;
-		length = 2;
-	} else if (head >> EVENT_KIND_SHIFT == EVENT_ALLOCATE && run->left >= 4) {
-		event->kind = EVENT_ALLOCATE;
-		heap_event_clamp(head & EVENT_ADDRESS_MASK, words[2], &event->address,
-				 &event->size);
-		event->stack = words[3];
+	uint64_t time = words[0], head = words[1], kind = head >> EVENT_KIND_SHIFT;
+	size_t length = 2;
+	if (!time || time > run->until)
+		return false;
+	*event = (struct quick_event){ kind == EVENT_FREE, time, head & EVENT_ADDRESS_MASK };
+	if (kind != EVENT_FREE) {
 		length = 4;
-	} else if (!(length = heap_event_parse(words, run->left, head, event))) {
-		run->damaged = true;
-		return false;
+		if (kind != EVENT_ALLOCATE || run->left < length)
+			return false;
+		heap_event_clamp(event->address, words[2], &event->address, &event->size);
+		event->stack = words[3];
 	}
 	run->words += length;
 	run->left -= length;
 	run->events++;
 	return true;
 }
+
+/* Reads an event of any kind. False at the end of the run, and where it is damaged. */
+bool heap_event_next(struct event_run *run, struct heap_event *event);

@@ -60,12 +60,9 @@ void memory_init(struct memory *memory, struct memory_context *context, struct m
 		 uint64_t born);
 void memory_clear(struct memory *memory);
 
-/*
- * Applies `event`, and goes on through `run` for as long as it holds allocations and frees. If that
- * ends at an event of another kind, it is left in `event` for the caller, and `pending` is set.
- */
-MUST_CHECK struct error *memory_apply(struct memory *memory, struct event_run *run,
-				      struct heap_event *event, bool *pending);
+/* Applies `event`, and the plain allocations and frees that follow it in `run`. */
+MUST_CHECK struct error *memory_apply(struct memory *memory, const struct heap_event *event,
+				      struct event_run *run);
 /* See heap_memory_renewed. It spares what is younger than `born_by`. */
 MUST_CHECK struct error *memory_renew(struct memory *memory, const struct heap_renewal *renewal,
 				      uint64_t born_by, uint64_t now);

@@ -13,9 +13,9 @@ struct sampled_block {
 /* For a block in that table. NULL when memory ran out. */
 struct sampled_block *memory_mark_sampled(struct memory *memory, struct block_table *table,
 					  const struct block *block);
-/* For a block that has been taken out of its table. */
-MUST_CHECK struct error *memory_retire(struct memory *memory, const struct block *block,
-				       uint64_t died);
+/* For one that was marked so, and has been taken out of its table. */
+MUST_CHECK struct error *memory_end_region(struct memory *memory, const struct block *block,
+					   uint64_t died);
 
 /* memory_spans.c */
 MUST_CHECK struct error *memory_apply_to_spans(struct memory *memory,
@@ -38,4 +38,13 @@ static inline void memory_discount(const struct memory *memory, const struct blo
 {
 	if (block->site && block->born >= memory->born)
 		block->site->live_bytes -= bytes;
+}
+
+/* For a block that has been taken out of its table. */
+MUST_CHECK static inline struct error *memory_retire(struct memory *memory,
+						     const struct block *block, uint64_t died)
+{
+	memory_discount(memory, block, block->size);
+	memory->context->last_end = MAX(memory->context->last_end, died);
+	return block->sampled ? memory_end_region(memory, block, died) : NULL;
 }

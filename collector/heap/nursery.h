@@ -9,6 +9,7 @@
 enum {
 	NURSERY_BITS = 13,
 	NURSERY_SPACING_BITS = 5,
+	NURSERY_STRETCH_BITS = 22,
 	NURSERY_SLOTS = 1 << NURSERY_BITS,
 };
 
@@ -16,7 +17,10 @@ enum {
 struct nursery {
 	struct memory *owner; /* of all its blocks; may be NULL when there are none */
 	uint64_t turn;	      /* counts the changes of owner */
-	size_t arrivals;      /* since the last sample */
+	uint64_t arrivals;
+	uint64_t arrivals_at_sample,
+		arrivals_at_look; /* the last sample, and look at `evictions` */
+	size_t evictions;	  /* of one block by another, since it was emptied */
 	size_t used_count;
 	uint16_t used[NURSERY_SLOTS]; /* the slots that have held a block since it was emptied */
 	bool is_used[NURSERY_SLOTS];
@@ -26,10 +30,20 @@ struct nursery {
 /* Where a block with this start would be. */
 static inline struct block *nursery_slot(struct nursery *nursery, uint64_t start)
 {
-	/* Within a stretch of the heap, blocks of 32 bytes or more never compete for a slot. */
-	uint64_t place = start & (uint64_t)(NURSERY_SLOTS - 1) << NURSERY_SPACING_BITS;
-	uint64_t stretch = ((start - place) * 0x9e3779b97f4a7c15) >> (64 - NURSERY_BITS);
-	return &nursery->slots[((place >> NURSERY_SPACING_BITS) + stretch) % NURSERY_SLOTS];
+	/* Nearby blocks of 32 bytes or more never compete, and each stretch starts somewhere else.
+	 */
+	uint64_t shift =
+		((start >> NURSERY_STRETCH_BITS) * 0x9e3779b97f4a7c15) >> (64 - NURSERY_BITS);
+	return &nursery->slots[((start >> NURSERY_SPACING_BITS) + shift) % NURSERY_SLOTS];
+}
+
+/* The block with this start, or NULL. */
+static inline struct block *nursery_find(struct nursery *nursery, uint64_t start)
+{
+	struct block *slot = nursery_slot(nursery, start);
+	/* The flags are likelier to be in the cache. */
+	return nursery->is_used[slot - nursery->slots] && slot->start == start && slot->born ? slot
+											     : NULL;
 }
 
 /* For a slot that has been filled. */

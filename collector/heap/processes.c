@@ -281,10 +281,10 @@ struct error *processes_apply(struct processes *processes, struct event_run *run
 		TRY(hooks->thread_pointer(hooks->context, owner->pid, owner->tid,
 					  owner->thread_pointer));
 	}
-	for (bool pending = true; pending;) {
+	do {
 		if (!heap_event_is_of_blocks(&event))
 			TRY(apply_outside(processes, process, &event));
-		TRY(memory_apply(&process->memory, run, &event, &pending));
-	}
+		TRY(memory_apply(&process->memory, &event, run));
+	} while (heap_event_next(run, &event));
 	return NULL;
 }

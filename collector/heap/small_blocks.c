@@ -128,15 +128,20 @@ bool small_blocks_search(const struct cell_tree *tree, const struct block_search
 /* Each step is taken for all the blocks before the next, so that their cache misses overlap. */
 void small_blocks_prefetch(const struct cell_tree *tree, const uint64_t *starts, size_t count)
 {
+	struct cell_node *const *slots[SMALL_PREFETCH_LIMIT];
 	const struct small_leaf *leaves[SMALL_PREFETCH_LIMIT];
 	assert(count <= SMALL_PREFETCH_LIMIT);
-	for (size_t i = 0; i < count; i++)
-		leaves[i] = cell_tree_find(tree, starts[i] / CELL_BYTES);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		slots[i] = cell_tree_slot(tree, starts[i] / CELL_BYTES);
+		__builtin_prefetch(slots[i]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		leaves[i] = slots[i] ? (const void *)*slots[i] : NULL;
 		if (leaves[i]) {
 			__builtin_prefetch(leaves[i]);
 			__builtin_prefetch(&leaves[i]->numbers[place_of(starts[i])]);
 		}
+	}
 	for (size_t i = 0; i < count; i++)
 		if (leaves[i])
 			__builtin_prefetch(leaves[i]->entries +
