@@ -15,6 +15,7 @@ INLINE struct call blocks_enter(const struct entry_frame *entry, enum allocator 
 				size_t size, const void *old)
 {
 	blocks_last_reported = NULL;
+	unwind_prefetch(entry);
 	bool quick = size < QUICK_BLOCK_BYTES && !old;
 	return (struct call){ entry, allocator, quick ? 0 : channel_ticks() };
 }

@@ -39,7 +39,7 @@ struct extent {
 };
 
 struct unwind_tables {
-	uint64_t rules[RULE_SLOTS];
+	struct rule_tables rules;
 	struct memo memos[1 << MEMO_BITS];
 };
 
@@ -52,7 +52,7 @@ static THREAD_LOCAL unsigned walks;
 void unwind_start(void *memory)
 {
 	struct unwind_tables *tables = memory;
-	rules_start(tables->rules);
+	rules_start(&tables->rules);
 	memos = tables->memos;
 }
 
@@ -135,12 +135,10 @@ INLINE bool step(struct unwind_walk *walk, struct frame_rule rule)
 }
 
 /* Recursion would fill the stack, and make a new one of each path through a tree. */
-INLINE bool repeats(uintptr_t ip, const uint64_t *addresses, size_t count)
+INLINE bool repeats(uintptr_t ip, const uintptr_t *recent, size_t count)
 {
-	if (count < RECURSION_WINDOW)
-		return false;
-	const uint64_t *recent = addresses + count - RECURSION_WINDOW;
-	return (recent[0] == ip) | (recent[1] == ip) | (recent[2] == ip) | (recent[3] == ip);
+	return ((recent[0] == ip) | (recent[1] == ip) | (recent[2] == ip) | (recent[3] == ip)) &&
+	       count >= RECURSION_WINDOW;
 }
 
 INLINE uint64_t walk_stack(const struct entry_frame *entry, unsigned reach, struct memo *memo,
@@ -150,14 +148,16 @@ INLINE uint64_t walk_stack(const struct entry_frame *entry, unsigned reach, stru
 				    readable_end(entry), memo };
 	walk.ip = read_word(&walk, &entry->return_address);
 	uint64_t hash = 0;
+	uintptr_t recent[RECURSION_WINDOW] = { 0 }; /* `addresses` may not be in the cache yet */
 	size_t count = 0, substantial = 0;
 	for (int steps = 0; steps < STEP_LIMIT; steps++) {
 		struct frame_rule rule = rules_find(walk.ip);
 		if (UNLIKELY(rule.is_tracker)) {
 			/* One allocation function called another: start again outside. */
 			hash = count = substantial = 0;
-		} else if (!repeats(walk.ip, addresses, count)) {
+		} else if (!repeats(walk.ip, recent, count)) {
 			hash = unwind_mix(hash, walk.ip);
+			recent[count % RECURSION_WINDOW] = walk.ip;
 			addresses[count++] = walk.ip;
 			substantial += rule.is_substantial;
 		}
@@ -204,6 +204,13 @@ uint64_t unwind(const struct entry_frame *entry, uint64_t generation, unsigned r
 	memo->hash = hash;
 	atomic_store_explicit(&memo->version, version + 2, memory_order_release);
 	return hash;
+}
+
+void unwind_prefetch(const struct entry_frame *entry)
+{
+	const char *memo = (const char *)memo_for(entry);
+	__builtin_prefetch(memo);
+	__builtin_prefetch(memo + CACHE_LINE_BYTES);
 }
 
 uint64_t unwind_recognise(const struct entry_frame *entry, uint64_t generation)

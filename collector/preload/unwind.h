@@ -26,6 +26,8 @@ void unwind_start(void *memory);
  */
 uint64_t unwind(const struct entry_frame *entry, uint64_t generation, unsigned reach,
 		uint64_t *addresses, size_t *count);
+/* Starts to fetch what unwind_recognise will need. */
+void unwind_prefetch(const struct entry_frame *entry);
 /* The hash that a recent walk gave this stack; else 0. */
 uint64_t unwind_recognise(const struct entry_frame *entry, uint64_t generation);
 
