@@ -24,7 +24,7 @@ def slowdown(name: str, program: str) -> Figure:
     control, ours, perf = (paired_ratio(runs, bare) - 1 for runs in others)
     return Figure(f"Slowdown of `{name}`, heap tracking on, median of {ROUNDS} pairs",
                   f"{ours:+.1%}", f"`perf record` {perf:+.1%}; bare against bare {control:+.1%}",
-                  f"{1 + ours:.3f} x bare", "at most 3%", ours <= 0.03)
+                  f"{1 + ours:.3f} x bare", "under 2%", ours < 0.02)
 
 
 def measure() -> list[Figure]:

@@ -1,7 +1,7 @@
 /*
- * heap_forks BLOCKS CHILDREN: a server that fills its heap and then forks idle workers. Each worker
- * frees one inherited block and allocates one, and the server allocates one after each fork. All
- * the workers are alive at once.
+ * heap_forks BLOCKS WORKERS [SECONDS]: a server that fills its heap and then forks idle workers.
+ * Each worker frees one inherited block and allocates one, and the server allocates one after each
+ * fork. All the workers are alive at once, for so many seconds.
  */
 #include <stdbool.h>
 
@@ -44,7 +44,7 @@ static void work(struct link *list, void *inherited, int release, bool is_last)
 
 int main(int count, char **arguments)
 {
-	EXPECT(count == 3);
+	EXPECT(count > 2);
 	size_t blocks = strtoul(arguments[1], NULL, 10), workers = strtoul(arguments[2], NULL, 10);
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	void *inherited = inherited_site();
@@ -62,6 +62,7 @@ int main(int count, char **arguments)
 		}
 		list = filling_site(list);
 	}
+	sleep(count > 3 ? (unsigned)strtoul(arguments[3], NULL, 10) : 0);
 	close(release[1]);
 	for (int status; workers--;)
 		EXPECT(wait(&status) > 0 && status == 0);
