@@ -4,6 +4,14 @@
 
 #include "collector/heap/sorted_blocks.h"
 
+struct block_table block_table_empty(struct node_pool *pool)
+{
+	struct block_table table = { .small.pool = pool };
+	for (unsigned level = 0; level < BLOCK_LEVELS; level++)
+		table.levels[level].pool = pool;
+	return table;
+}
+
 struct block_table block_table_share(struct block_table *table)
 {
 	struct block_table copy = { table->was_used, table->small_count,
@@ -18,7 +26,7 @@ void block_table_clear(struct block_table *table)
 	cell_tree_clear(&table->small);
 	for (unsigned level = 0; level < BLOCK_LEVELS; level++)
 		cell_tree_clear(&table->levels[level]);
-	*table = (struct block_table){ 0 };
+	*table = block_table_empty(table->small.pool);
 }
 
 bool block_table_add(struct block_table *table, const struct block *block, struct block *gone)

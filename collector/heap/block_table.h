@@ -1,7 +1,7 @@
 /*
  * A set of blocks that may overlap, found by their start or by any address in them. Adding and
  * removing take constant time. A copy for a forked child is free, and the two sides then share all
- * but the few KiB around what either changes. All zeros is an empty table.
+ * but the few KiB around what either changes.
  */
 #pragma once
 
@@ -13,6 +13,8 @@ struct block_table {
 	struct cell_tree small, levels[BLOCK_LEVELS];
 };
 
+/* The pool must outlive the table and its copies. */
+struct block_table block_table_empty(struct node_pool *pool);
 struct block_table block_table_share(struct block_table *table);
 void block_table_clear(struct block_table *table);
 

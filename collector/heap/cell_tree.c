@@ -1,7 +1,6 @@
 #include "collector/heap/cell_tree.h"
 
 #include <assert.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/number.h"
@@ -11,23 +10,23 @@ struct cell_tree cell_tree_share(struct cell_tree *tree)
 	if (tree->root)
 		tree->root->users++;
 	tree->epoch++;
-	return (struct cell_tree){ tree->root, tree->epoch, tree->epoch };
+	return (struct cell_tree){ tree->pool, tree->root, tree->epoch, tree->epoch };
 }
 
-static void release(struct cell_node *node, bool is_leaf)
+static void release(struct node_pool *pool, struct cell_node *node, bool is_leaf)
 {
 	if (!node || --node->users)
 		return;
 	const struct cell_branch *branch = (const struct cell_branch *)node;
 	for (size_t i = 0; !is_leaf && i < CELL_FAN; i++)
-		release(branch->children[i], !branch->shift);
-	free(node);
+		release(pool, branch->children[i], !branch->shift);
+	node_pool_give(pool, node, node->bytes);
 }
 
 void cell_tree_clear(struct cell_tree *tree)
 {
-	release(tree->root, false);
-	*tree = (struct cell_tree){ 0 };
+	release(tree->pool, tree->root, false);
+	*tree = (struct cell_tree){ tree->pool };
 }
 
 /* Makes the node in a slot of the tree's own, which may be empty, its own too and large enough. */
@@ -37,12 +36,12 @@ static bool claim(const struct cell_tree *tree, struct cell_node **slot, size_t 
 	size_t old_bytes = old ? old->bytes : 0;
 	bytes = MAX(bytes, old_bytes);
 	if (!old || old->users > 1 || bytes > old_bytes) {
-		if (!(node = malloc(bytes)))
+		if (!(node = node_pool_take(tree->pool, bytes)))
 			return false;
 		if (old)
 			memcpy(node, old, old_bytes);
 		memset((char *)node + old_bytes, 0, bytes - old_bytes);
-		release(old, true);
+		release(tree->pool, old, true);
 	}
 	*node = (struct cell_node){ tree->epoch, 1, (uint32_t)bytes };
 	*slot = node;
@@ -115,23 +114,24 @@ void *cell_tree_claim(struct cell_tree *tree, uint64_t cell, size_t bytes)
 }
 
 /* Also frees the branches that this leaves empty. */
-static void remove_below(struct cell_node **slot, uint64_t cell, bool is_leaf)
+static void remove_below(struct node_pool *pool, struct cell_node **slot, uint64_t cell,
+			 bool is_leaf)
 {
 	assert((*slot)->users == 1);
 	if (!is_leaf) {
 		struct cell_branch *branch = (struct cell_branch *)*slot;
 		struct cell_node **child = child_for(branch, cell);
-		remove_below(child, cell, !branch->shift);
+		remove_below(pool, child, cell, !branch->shift);
 		if (*child || --branch->count)
 			return;
 	}
-	free(*slot);
+	node_pool_give(pool, *slot, (*slot)->bytes);
 	*slot = NULL;
 }
 
 void cell_tree_remove(struct cell_tree *tree, uint64_t cell)
 {
-	remove_below(&tree->root, cell, false);
+	remove_below(tree->pool, &tree->root, cell, false);
 }
 
 static bool search_branch(const struct cell_branch *branch, const struct cell_search *search,

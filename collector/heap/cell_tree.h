@@ -2,13 +2,15 @@
  * A radix tree from the number of a cell, which is a piece of an address space, to a leaf of the
  * caller's own making. A copy for a forked child costs nothing. Afterwards, a side that changes a
  * leaf copies only that leaf and the few branches above it, so lookups never depend on how many
- * copies there are. All zeros is an empty tree.
+ * copies there are. An empty tree has only its pool set.
  */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "collector/heap/node_pool.h"
 
 enum {
 	CELL_FAN_BITS = 6,
@@ -32,6 +34,7 @@ struct cell_branch {
 };
 
 struct cell_tree {
+	struct node_pool *pool;
 	struct cell_node *root;
 	uint64_t epoch;	      /* rises with each copy, so a node of this epoch is not shared */
 	uint64_t first_epoch; /* nodes of earlier ones are as the tree inherited them */

@@ -84,6 +84,7 @@ void heap_free(struct heap *heap)
 	if (!heap)
 		return;
 	processes_clear(&heap->processes);
+	node_pool_clear(&heap->context.pool);
 	sites_free(heap->context.sites);
 	inbox_free(heap->context.inbox);
 	environment_clear(&heap->variables);

@@ -7,6 +7,7 @@ void memory_init(struct memory *memory, struct memory_context *context, struct m
 		 uint64_t born)
 {
 	*memory = (struct memory){ context, born, .regions = MAP_OF(struct sampled_block, key) };
+	memory->blocks = memory->mappings = memory->ranges = block_table_empty(&context->pool);
 	if (parent) {
 		memory->blocks = block_table_share(&parent->blocks);
 		memory->mappings = block_table_share(&parent->mappings);

@@ -29,6 +29,7 @@ struct memory_context {
 	struct ticks ticks;
 	uint64_t last_end;		       /* of any block, mapping or range */
 	uint64_t queries, queries_in_mappings; /* the latter: private ones of the program's own */
+	struct node_pool pool;
 	struct nursery nursery;
 	struct clearing clearings[CLEARINGS]; /* see memory_end_overlapped */
 };

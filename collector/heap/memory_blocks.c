@@ -5,12 +5,11 @@
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
 enum {
-	CACHED_BLOCKS = 1 << 16, /* a table of more has outgrown the CPU's nearer caches */
-	SLOTS_PER_ARRIVAL = 8,	 /* that a search of the nursery may look at */
-	EVICTIONS_PER_LOOK = 256,
-	ARRIVALS_PER_EVICTION = 32, /* with fewer, evictions count as frequent */
-	PREFETCHED_WORDS = 64,
-	PREPARED_LIMIT = 1024, /* threads that are inside a slow allocation at one moment */
+	CACHED_BLOCKS = 1 << 16,  /* a table of more has outgrown the CPU's nearer caches */
+	SLOTS_PER_ARRIVAL = 8,	  /* that a search of the nursery may look at */
+	EVICTIONS_PER_LOOK = 256, /* at whether the heap is growing */
+	PREFETCHED_WORDS = 64,	  /* how far ahead events are fetched */
+	PREPARED_LIMIT = 1024,	  /* threads that are inside a slow allocation at one moment */
 };
 
 /* Moves a block from the nursery to the table. */
@@ -28,7 +27,6 @@ struct error *memory_settle(struct memory_context *context)
 	for (struct block *young; (young = nursery_pop(&context->nursery));)
 		TRY(promote(context->nursery.owner, young));
 	context->nursery.evictions = 0;
-	context->nursery.arrivals_at_look = context->nursery.arrivals;
 	return NULL;
 }
 
@@ -36,13 +34,11 @@ struct error *memory_settle_at(struct memory_context *context, uint64_t address)
 {
 	/* A search is far cheaper than moving them all, unless samples come faster than blocks. */
 	struct nursery *nursery = &context->nursery;
-	uint64_t arrivals =
-		nursery->arrivals - TAKE_OR(nursery->arrivals_at_sample, nursery->arrivals);
-	if (arrivals < nursery->used_count / SLOTS_PER_ARRIVAL + 1)
+	if (TAKE_OR(nursery->arrivals, 0) < nursery->used_count / SLOTS_PER_ARRIVAL + 1)
 		return memory_settle(context);
-	/* One that lies elsewhere in the block that the table has there disproves it. */
 	if (!nursery->used_count)
 		return NULL;
+	/* One that lies elsewhere in the block that the table has there disproves it. */
 	struct block old = block_table_find(&nursery->owner->blocks, address, UINT64_MAX);
 	for (size_t i = 0; i < nursery->used_count; i++) {
 		struct block *young = &nursery->slots[nursery->used[i]];
@@ -70,19 +66,19 @@ static ALWAYS_INLINE struct error *free_block(struct memory *memory, uint64_t st
 }
 
 /*
- * Frequent evictions mean that the heap is growing. Then it is cheaper to move all the blocks, as
- * that takes neighbours in a row.
+ * While the heap grows, the rest of the nursery will follow. It is cheaper to move it all at once,
+ * as that takes neighbours in a row.
  */
 static struct error *evict(struct memory *memory, struct block *young)
 {
 	struct nursery *nursery = &memory->context->nursery;
-	if (++nursery->evictions % EVICTIONS_PER_LOOK)
+	size_t count = memory->blocks.small_count;
+	if (nursery->evictions++ % EVICTIONS_PER_LOOK)
 		return promote(memory, young);
-	uint64_t arrivals =
-		nursery->arrivals - TAKE_OR(nursery->arrivals_at_look, nursery->arrivals);
-	return arrivals < (uint64_t)EVICTIONS_PER_LOOK * ARRIVALS_PER_EVICTION
-		       ? memory_settle(memory->context)
-		       : promote(memory, young);
+	bool is_growing =
+		nursery->evictions > 1 && count > nursery->table_count + EVICTIONS_PER_LOOK / 2;
+	nursery->table_count = count;
+	return is_growing ? memory_settle(memory->context) : promote(memory, young);
 }
 
 static ALWAYS_INLINE struct error *add_block(struct memory *memory, uint64_t start, uint64_t size,
@@ -91,11 +87,12 @@ static ALWAYS_INLINE struct error *add_block(struct memory *memory, uint64_t sta
 	if (site)
 		site_count(site, size);
 	struct nursery *nursery = &memory->context->nursery;
-	struct block *slot = nursery_slot(nursery, start);
+	size_t index = nursery_index(start);
+	struct block *slot = &nursery->slots[index];
 	if (slot->born)
 		TRY(evict(memory, slot));
 	block_set(slot, start, size, now, site);
-	nursery_note(nursery, slot);
+	nursery_note(nursery, index);
 	return NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "collector/heap/small_blocks.h"
 
 #include <assert.h>
+#include <stdalign.h>
 
 #include "base/number.h"
 
@@ -25,7 +26,7 @@ struct small_leaf {
 	uint16_t largest; /* of the blocks that it has had */
 	uint8_t live, used, first_vacant;
 	uint8_t numbers[PLACES];
-	struct small_entry entries[];
+	alignas(sizeof(struct small_entry)) struct small_entry entries[]; /* none spans two lines */
 };
 
 static size_t place_of(uint64_t start)

@@ -1,8 +1,6 @@
 /* The block table against a plain list, through random changes and copies. */
 #include "collector/heap/block_table.h"
 
-#include <malloc.h>
-
 #include "tests/unit/support/check.h"
 
 enum {
@@ -11,6 +9,8 @@ enum {
 	INHERITED = 200000,
 	FORKS = 100,
 };
+
+static struct node_pool pool;
 
 struct pair {
 	struct block_table table;
@@ -106,6 +106,8 @@ static void copy(struct pair *to, struct pair *from, uint64_t time)
 TEST(agrees_with_a_list)
 {
 	struct pair pairs[COPIES] = { 0 };
+	for (int i = 0; i < COPIES; i++)
+		pairs[i].table = block_table_empty(&pool);
 	uint64_t seed = 1;
 	for (uint64_t time = 1; time < STEPS; time++) {
 		struct pair *pair = &pairs[check_random(&seed) % COPIES];
@@ -128,7 +130,7 @@ TEST(agrees_with_a_list)
 
 TEST(holds_a_block_at_every_address_of_a_stretch)
 {
-	struct block_table table = { 0 };
+	struct block_table table = block_table_empty(&pool);
 	struct block gone;
 	for (uint64_t step = 1; step <= SMALL_ALIGNMENT; step *= SMALL_ALIGNMENT) {
 		for (uint64_t at = 0; at < 5000; at += step)
@@ -141,7 +143,7 @@ TEST(holds_a_block_at_every_address_of_a_stretch)
 			require(block_table_remove(&table, at, UINT64_MAX, &gone));
 			assert_true(gone.born == at + 1 && gone.sampled);
 		}
-		assert_true(!table.small.root && !table.levels[0].root);
+		assert_int_equal(pool.used_bytes, 0);
 	}
 }
 
@@ -151,14 +153,13 @@ static void add_nth(struct block_table *table, uint64_t number, uint64_t size, u
 	require(block_table_add(table, &(struct block){ number * size, born, NULL, size }, &gone));
 }
 
-/* Where malloc is a sanitizer's, glibc knows of no bytes, and only the counts are checked. */
 static void fork_many(uint64_t size, bool in_a_chain)
 {
 	static struct block_table tables[FORKS + 1];
-	size_t empty_bytes = mallinfo2().uordblks;
+	tables[0] = block_table_empty(&pool);
 	for (uint64_t i = 0; i < INHERITED; i++)
 		add_nth(tables, i, size, 1);
-	size_t one_bytes = mallinfo2().uordblks - empty_bytes;
+	size_t one_bytes = pool.used_bytes;
 	for (uint64_t i = 1; i <= FORKS; i++) {
 		struct block_table *parent = &tables[in_a_chain ? i - 1 : 0];
 		struct block gone;
@@ -167,7 +168,7 @@ static void fork_many(uint64_t size, bool in_a_chain)
 		require(block_table_remove(&tables[i], i * 1000 * size, 1, &gone) && gone.born);
 		add_nth(&tables[i], i * 1000 + 1, size, 2);
 	}
-	assert_true(mallinfo2().uordblks - empty_bytes <= one_bytes + one_bytes / 2);
+	assert_true(pool.used_bytes <= one_bytes + one_bytes / 2);
 	for (uint64_t i = 0; i <= FORKS; i++) {
 		assert_int_equal(block_table_find(&tables[i], 1000 * size, 2).born,
 				 i != 1 && !(i && in_a_chain));
@@ -175,6 +176,8 @@ static void fork_many(uint64_t size, bool in_a_chain)
 		assert_true(!i || (changed.own == 1 && changed.visited <= 200));
 		block_table_clear(&tables[i]);
 	}
+	assert_int_equal(pool.used_bytes, 0);
+	node_pool_clear(&pool);
 }
 
 TEST(forks_cost_what_they_change)
