@@ -70,9 +70,12 @@ def run_batch(prefix: Command, command: Command) -> tuple[Cost, Cost]:
 
 
 def recorder_cost(command: Command) -> Cost:
-    """Its CPU time includes the naming. Its peak is the program's, if that is higher."""
-    inside, whole = run_batch([*RECORD, "--"], command)
-    return Cost(whole.wall_s, whole.cpu_s - inside.cpu_s, whole.peak_mb)
+    """CPU time with the naming, and the recorder's own peak memory when the program has ended."""
+    look = '"$@" && grep VmHWM /proc/$RECORDER/status >peak'
+    inside, whole = run_batch([*RECORD, "--", "sh", "-c", 'exec env RECORDER=$PPID "$@"', "sh"],
+                              ["sh", "-c", look, "sh", *command])
+    peak_mb = int(Path("peak").read_text().split()[1]) / 1024
+    return Cost(whole.wall_s, whole.cpu_s - inside.cpu_s, peak_mb)
 
 
 def forks() -> list[Figure]:

@@ -5,6 +5,7 @@
 enum {
 	PARENT = 100,
 	CHILD = 101,
+	GRANDCHILD = 102,
 	A = 0x10000,
 	B = 0x20000,
 };
@@ -149,6 +150,60 @@ TEST(parent_and_child_go_their_own_ways)
 	rig_close(&rig);
 }
 
+TEST(a_grandchild_keeps_its_inheritance_when_its_elders_exit)
+{
+	struct chunk *parent = start(), *child = thread_of(CHILD, getpid());
+	for (uint64_t i = 0; i < 3; i++)
+		WRITE(parent, EVENT_ALLOCATE, A + i * 128, 100, SITE(1));
+	uint64_t time = moment();
+	uint32_t first_site = locate(A, time).origin_id;
+	assert_ok(heap_process_forked(rig.heap, PARENT, CHILD, time));
+	WRITE(parent, EVENT_ALLOCATE, B, 100, SITE(1));
+	WRITE(child, EVENT_FREE, A + 128, );
+	WRITE(child, EVENT_REPLACE, A + 256, 120, SITE(2), now(), A + 256);
+	time = moment();
+	uint32_t second_site = locate_in(CHILD, CHILD, A + 256, time).origin_id;
+	assert_true(first_site && second_site && first_site != second_site);
+	assert_int_equal(locate(A + 256, time).origin_id, first_site);
+	assert_ok(heap_process_forked(rig.heap, CHILD, GRANDCHILD, time));
+	assert_ok(heap_process_exited(rig.heap, PARENT, moment()));
+	assert_ok(heap_process_exited(rig.heap, CHILD, moment()));
+
+	time = moment();
+	assert_int_equal(locate_in(GRANDCHILD, GRANDCHILD, A, time).origin_id, first_site);
+	assert_int_equal(locate_in(GRANDCHILD, GRANDCHILD, A + 128, time).origin_id, 0);
+	assert_int_equal(locate_in(GRANDCHILD, GRANDCHILD, A + 375, time).origin_id, second_site);
+	assert_int_equal(locate_in(GRANDCHILD, GRANDCHILD, B, time).origin_id, 0);
+	rig_close(&rig);
+}
+
+/* Brings the blocks to the table, and says where the one that holds the address starts. */
+static uint64_t holder_in(pid_t pid, uint64_t address)
+{
+	struct heap_holder holder;
+	assert_ok(heap_advance(rig.heap, moment()));
+	assert_ok(heap_find_holder(rig.heap, pid, address, &holder));
+	return holder.start;
+}
+
+TEST(a_small_block_ends_a_large_one_where_there_was_none_before)
+{
+	struct chunk *parent = start();
+	WRITE(parent, EVENT_ALLOCATE, A, 16, SITE(1));
+	assert_int_equal(holder_in(PARENT, A), A);
+	WRITE(parent, EVENT_ALLOCATE, A + 1024, 5000, SITE(2));
+	assert_int_equal(holder_in(PARENT, A + 4000), A + 1024);
+	assert_ok(heap_process_forked(rig.heap, PARENT, CHILD, moment()));
+	WRITE(parent, EVENT_ALLOCATE, A + 1008, 100, SITE(3));
+	assert_int_equal(holder_in(PARENT, A + 4000), 0);
+
+	WRITE(parent, EVENT_ALLOCATE, A + 2048, 100, SITE(3));
+	assert_int_equal(holder_in(CHILD, A + 4000), A + 1024);
+	WRITE(thread_of(CHILD, getpid()), EVENT_ALLOCATE, A + 2048, 100, SITE(3));
+	assert_int_equal(holder_in(CHILD, A + 4000), 0);
+	rig_close(&rig);
+}
+
 TEST(a_lost_exec_record_does_not_keep_the_old_heap)
 {
 	WRITE(start(), EVENT_ALLOCATE, A, 100, SITE(1));
@@ -183,6 +238,8 @@ int main(void)
 			a_late_sample_of_a_freed_block_is_unknown_not_the_enclosing_mapping),
 		cmocka_unit_test(realloc_spares_a_block_that_took_its_old_address),
 		cmocka_unit_test(parent_and_child_go_their_own_ways),
+		cmocka_unit_test(a_grandchild_keeps_its_inheritance_when_its_elders_exit),
+		cmocka_unit_test(a_small_block_ends_a_large_one_where_there_was_none_before),
 		cmocka_unit_test(a_lost_exec_record_does_not_keep_the_old_heap),
 		cmocka_unit_test(overwritten_events_cast_doubt_on_what_came_before),
 	};
