@@ -4,6 +4,7 @@
 #include "analyzer/names/flow/locals.h"
 #include "analyzer/names/flow/stack_top.h"
 #include "analyzer/names/types/inside.h"
+#include "base/elf/demangle.h"
 
 static bool is_thread_pointer(const struct x86_memory *memory)
 {
@@ -141,11 +142,14 @@ static struct root made_by_call(const struct flow_machine *machine, int reg)
 /* NULL if several may have been folded into one there, each with a result of its own. */
 static const struct die *only_function_at(struct debug_info *info, uint64_t address)
 {
-	size_t symbols;
-	elf_file_aliases_at(debug_info_symbols(info), address, &symbols);
+	size_t count;
+	const struct elf_symbol *aliases =
+		elf_file_aliases_at(debug_info_symbols(info), address, &count);
+	for (size_t i = 1; i < count; i++)
+		if (!symbols_are_one_function(aliases[0].name, aliases[i].name))
+			return NULL;
 	struct die *found[2];
-	return symbols < 2 && debug_info_functions_at(info, address, found, 2) == 1 ? found[0]
-										    : NULL;
+	return debug_info_functions_at(info, address, found, 2) == 1 ? found[0] : NULL;
 }
 
 /*
