@@ -95,8 +95,8 @@ WHERE y.id = ?1;
 -- name: fields
 -- `weight` is a field's part of the type: of its cost, or of its stores where those have none.
 -- `heat` is that, but NULL if it has no samples, and 0 with too few to matter: an array that spans
--- lines of ?2 bytes has some just from being filled once. Only the first access to a line waits, so
--- a field that a main loop touches is hot whatever its samples.
+-- lines of ?2 bytes, or a field that is only written, has some just from being filled once. Only the
+-- first access to a line waits, so a field that a main loop touches is hot whatever its samples.
 -- The bounds keep a damaged capture's numbers out of the arithmetic on offsets.
 WITH weighed AS (
 SELECT d.id, share(u.cost) AS share, CASE WHEN u.samples THEN share(u.cost) END AS shown_share,
@@ -125,7 +125,7 @@ LEFT JOIN (SELECT field_id, sum(samples) AS samples, total(cost) AS cost,
            FROM type_uses GROUP BY 1) u ON u.field_id = d.id
 WHERE y.id = ?1 AND d.offset BETWEEN 0 AND 1 << 40 AND d.size BETWEEN 0 AND 1 << 40)
 SELECT *, CASE WHEN samples = 0 THEN NULL
-               WHEN samples < 3 OR (last_end - offset > ?2 AND weight < 0.05) THEN 0.0
+               WHEN samples < 3 OR ((last_end - offset > ?2 OR NOT loads) AND weight < 0.05) THEN 0.0
                ELSE weight END AS heat
 FROM weighed ORDER BY offset, id;
 
