@@ -1,122 +1,241 @@
+/*
+ * Open addressing. A slot holds its entry's hash, so a search reads no entry but the one that it
+ * finds, and growing reads none. In a large map, each entry that is read is a cache miss.
+ */
 #include "base/map.h"
 
-#include <libiberty/hashtab.h>
-#include <stdalign.h>
+#include <assert.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Stands before each entry, since hashtab's callbacks get no context. Also serves as a probe. */
-struct map_node {
-	alignas(max_align_t) const void *key;
-	uint32_t key_size;
-	hashval_t hash;
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+enum {
+	FIRST_SLOTS = 8,
+	/* How many slots ahead a walk over the map asks the cache for entries. */
+	WALK_AHEAD = 16,
 };
 
-static hashval_t hash_bytes(const uint8_t *bytes, size_t size)
+struct map_slot {
+	uint64_t hash; /* 0 if the slot was never used; it stays when the entry is removed */
+	void *entry;
+};
+
+struct map_table {
+	size_t count;
+	size_t used; /* slots with a hash */
+	size_t mask; /* the number of slots, a power of two, minus one */
+	struct map_slot slots[];
+};
+
+struct probe {
+	const uint8_t *key;
+	size_t size;
+	uint64_t hash;
+};
+
+static inline uint64_t word_at(const uint8_t *bytes, size_t size)
+{
+	uint64_t word = 0;
+	memcpy(&word, bytes, size);
+	return word;
+}
+
+static inline uint64_t mix(uint64_t hash, uint64_t word)
 {
 	const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-	uint64_t hash = size, word;
-	for (; size >= sizeof(word); bytes += sizeof(word), size -= sizeof(word)) {
-		memcpy(&word, bytes, sizeof(word));
-		hash = (hash ^ word) * golden_ratio;
-		hash ^= hash >> 32;
+	hash = (hash ^ word) * golden_ratio;
+	return hash ^ hash >> 32;
+}
+
+static inline struct probe probe_of_size(const uint8_t *key, size_t size)
+{
+	uint64_t hash = size;
+	size_t at = 0;
+	for (; at + sizeof(uint64_t) <= size; at += sizeof(uint64_t))
+		hash = mix(hash, word_at(key + at, sizeof(uint64_t)));
+	return (struct probe){ key, size,
+			       mix(hash, word_at(key + at, size - at)) | UINT64_C(1) << 63 };
+}
+
+static struct probe probe_for(const struct map *map, const void *key)
+{
+	return probe_of_size(key, map->key_size ?: strlen(key) + 1);
+}
+
+/* A string lies behind its entry. */
+static inline uint8_t *key_of(const struct map *map, void *entry)
+{
+	return (uint8_t *)entry + (map->key_size ? 0 : map->entry_size);
+}
+
+static inline bool has_key(const struct map *map, void *entry, struct probe probe)
+{
+	return map->key_size ? memcmp(entry, probe.key, probe.size) == 0
+			     : strcmp((char *)key_of(map, entry), (const char *)probe.key) == 0;
+}
+
+/* Steps of 1, 2, 3 and so on reach every slot, and soon leave a crowd behind. */
+#define SLOT_FOREACH(at, table, hash)                                                              \
+	for (size_t step = 1, (at) = (hash) & (table)->mask;;                                      \
+	     (at) = ((at) + step++) & (table)->mask)
+
+static ALWAYS_INLINE void *find(const struct map *map, struct probe probe)
+{
+	SLOT_FOREACH(at, map->table, probe.hash) {
+		const struct map_slot *slot = &map->table->slots[at];
+		if (slot->hash == probe.hash && slot->entry && has_key(map, slot->entry, probe))
+			return slot->entry;
+		if (!slot->hash)
+			return NULL;
 	}
-	for (word = 0; size; size--)
-		word = word << 8 | *bytes++;
-	return (hashval_t)(((hash ^ word) * golden_ratio) >> 32);
-}
-
-static hashval_t node_hash(const void *node)
-{
-	return ((const struct map_node *)node)->hash;
-}
-
-static int node_equal(const void *left, const void *right)
-{
-	const struct map_node *a = left, *b = right;
-	return a->hash == b->hash && a->key_size == b->key_size &&
-	       memcmp(a->key, b->key, a->key_size) == 0;
-}
-
-static struct map_node probe_for(const struct map *map, const void *key)
-{
-	size_t size = map->key_size ? map->key_size : strlen(key) + 1;
-	return (struct map_node){ key, (uint32_t)size, hash_bytes(key, size) };
-}
-
-static void *find(const struct map *map, const struct map_node *probe)
-{
-	struct map_node *node =
-		map->table ? htab_find_with_hash(map->table, probe, probe->hash) : NULL;
-	return node ? node + 1 : NULL;
 }
 
 void *map_find(const struct map *map, const void *key)
 {
-	struct map_node probe = probe_for(map, key);
-	return find(map, &probe);
+	if (!map->table)
+		return NULL;
+	/* With a constant size, hashing and comparing need neither loops nor calls. */
+	switch (map->key_size) {
+	case 4:
+		return find(map, probe_of_size(key, 4));
+	case 8:
+		return find(map, probe_of_size(key, 8));
+	case 12:
+		return find(map, probe_of_size(key, 12));
+	case 16:
+		return find(map, probe_of_size(key, 16));
+	case 24:
+		return find(map, probe_of_size(key, 24));
+	default:
+		return find(map, probe_for(map, key));
+	}
 }
 
-static struct map_node *node_create(const struct map *map, const struct map_node *probe)
+static void place(struct map_table *table, struct map_slot new)
 {
-	size_t extra = map->key_size ? 0 : probe->key_size;
-	struct map_node *node = calloc(1, sizeof(*node) + map->entry_size + extra);
-	if (!node)
+	SLOT_FOREACH(at, table, new.hash) {
+		if (table->slots[at].entry)
+			continue;
+		table->used += !table->slots[at].hash;
+		table->count++;
+		table->slots[at] = new;
+		return;
+	}
+}
+
+/* A table is replaced when it is three quarters used, by one that is at most half full. */
+static bool make_room(struct map *map)
+{
+	struct map_table *old = map->table;
+	if (old && 4 * old->used < 3 * (old->mask + 1))
+		return true;
+	size_t slots = FIRST_SLOTS;
+	while (slots < 2 * map_count(map))
+		slots *= 2;
+	struct map_table *table = calloc(1, sizeof(*table) + slots * sizeof(*table->slots));
+	if (!table)
+		return false;
+	table->mask = slots - 1;
+	for (size_t at = 0; old && at <= old->mask; at++)
+		if (old->slots[at].entry)
+			place(table, old->slots[at]);
+	free(old);
+	map->table = table;
+	return true;
+}
+
+/* Not inlined, so that finding a known key does not pay for this one's registers. */
+static __attribute__((noinline)) void *add(struct map *map, const void *wanted)
+{
+	struct probe probe = probe_for(map, wanted);
+	size_t size = map->entry_size + (map->key_size ? 0 : probe.size);
+	void *entry = make_room(map) ? calloc(1, size) : NULL;
+	if (!entry)
 		return NULL;
-	char *entry = (char *)(node + 1);
-	char *key = map->key_size ? entry : entry + map->entry_size;
-	memcpy(key, probe->key, probe->key_size);
+	uint8_t *key = memcpy(key_of(map, entry), probe.key, probe.size);
 	if (!map->key_size)
 		memcpy(entry, &key, sizeof(key));
-	*node = (struct map_node){ key, probe->key_size, probe->hash };
-	return node;
+	place(map->table, (struct map_slot){ probe.hash, entry });
+	return entry;
 }
 
 void *map_insert(struct map *map, const void *key, bool *added)
 {
-	struct map_node probe = probe_for(map, key);
-	void *entry = find(map, &probe);
+	void *entry = map_find(map, key);
 	if (added)
 		*added = !entry;
-	if (entry)
-		return entry;
-	if (!map->table)
-		map->table = htab_create_alloc(8, node_hash, node_equal, free, calloc, free);
-	struct map_node *node = map->table ? node_create(map, &probe) : NULL;
-	void **slot = node ? htab_find_slot_with_hash(map->table, node, node->hash, INSERT) : NULL;
-	if (!slot) {
-		free(node);
-		return NULL;
+	return entry ?: add(map, key);
+}
+
+/* Unless this is inlined first, gcc finds that it has no effect and drops the calls. */
+static ALWAYS_INLINE void prefetch_entry(const struct map *map, const uint8_t *entry)
+{
+	if (!entry)
+		return;
+	__builtin_prefetch(entry);
+	__builtin_prefetch(entry + map->entry_size / 2);
+	__builtin_prefetch(entry + map->entry_size - 1);
+}
+
+void map_prefetch(const struct map *map, const void *keys, size_t count)
+{
+	const struct map_table *table = map->table;
+	uint64_t hashes[MAP_MOST_PREFETCHED];
+	assert(map->key_size && count <= MAP_MOST_PREFETCHED);
+	if (!table)
+		return;
+	for (size_t i = 0; i < count; i++) {
+		hashes[i] = probe_for(map, (const uint8_t *)keys + i * map->key_size).hash;
+		__builtin_prefetch(&table->slots[hashes[i] & table->mask]);
 	}
-	*slot = node;
-	return node + 1;
+	for (size_t i = 0; i < count; i++) {
+		SLOT_FOREACH(at, table, hashes[i]) {
+			const struct map_slot *slot = &table->slots[at];
+			if (slot->hash && slot->hash != hashes[i])
+				continue;
+			prefetch_entry(map, slot->entry);
+			break;
+		}
+	}
 }
 
 void map_remove(struct map *map, void *entry)
 {
-	struct map_node *node = (struct map_node *)entry - 1;
-	htab_remove_elt_with_hash(map->table, node, node->hash);
+	struct map_table *table = map->table;
+	SLOT_FOREACH(at, table, probe_for(map, key_of(map, entry)).hash) {
+		if (table->slots[at].entry != entry)
+			continue;
+		table->slots[at].entry = NULL;
+		table->count--;
+		free(entry);
+		return;
+	}
 }
 
 size_t map_count(const struct map *map)
 {
-	return map->table ? htab_elements(map->table) : 0;
+	return map->table ? map->table->count : 0;
 }
 
 void map_clear(struct map *map)
 {
-	if (map->table)
-		htab_delete(map->table);
+	size_t position = 0;
+	for (void *entry; (entry = map_next(map, &position));)
+		free(entry);
+	free(map->table);
 	map->table = NULL;
 }
 
 void *map_next(const struct map *map, size_t *position)
 {
-	while (map->table && *position < map->table->size) {
-		struct map_node *node = map->table->entries[(*position)++];
-		if (node != HTAB_EMPTY_ENTRY && node != HTAB_DELETED_ENTRY)
-			return node + 1;
+	const struct map_table *table = map->table;
+	while (table && *position <= table->mask) {
+		prefetch_entry(map, table->slots[(*position + WALK_AHEAD) & table->mask].entry);
+		void *entry = table->slots[(*position)++].entry;
+		if (entry)
+			return entry;
 	}
 	return NULL;
 }

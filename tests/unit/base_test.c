@@ -62,6 +62,29 @@ TEST(map_finds_what_is_left_after_removals)
 	assert_int_equal(found->value, 64);
 }
 
+/* Each size of key has code of its own, and removals leave marks that must not fill the table. */
+TEST(map_survives_churn_with_keys_of_any_size)
+{
+	const uint16_t kept = 100, all = 2000;
+	for (size_t size = sizeof(uint16_t); size <= 32; size++) {
+		CLEANUP(map_clear) struct map map = { size, size };
+		uint8_t key[32] = { 0 }, *number = key + size - sizeof(uint16_t);
+		for (uint16_t i = 0; i < all; i++) {
+			bool added;
+			memcpy(number, &i, sizeof(i));
+			require(map_insert(&map, key, &added) && added);
+			map_prefetch(&map, key, 1);
+			memcpy(number, &(uint16_t){ (uint16_t)(i - kept) }, sizeof(i));
+			void *old = map_find(&map, key);
+			assert_int_equal(old != NULL, i >= kept);
+			if (old)
+				map_remove(&map, old);
+			assert_null(map_find(&map, key));
+		}
+		assert_int_equal(map_count(&map), kept);
+	}
+}
+
 TEST(map_copies_string_keys)
 {
 	struct word {
@@ -101,6 +124,7 @@ int main(void)
 		cmocka_unit_test(cursor_stays_failed),
 		cmocka_unit_test(id_lists_round_trip),
 		cmocka_unit_test(map_finds_what_is_left_after_removals),
+		cmocka_unit_test(map_survives_churn_with_keys_of_any_size),
 		cmocka_unit_test(map_copies_string_keys),
 		cmocka_unit_test(vec_inserts_and_removes),
 		cmocka_unit_test(text_cannot_drive_a_terminal),
