@@ -16,6 +16,8 @@ PRAGMA cell_size_check = ON;
 BEGIN;
 
 -- name: bulk_settings
+-- Each page costs system calls, and each table has at least one. This size is a compromise.
+PRAGMA page_size = 16384;
 -- Defensive mode forbids journal_mode = OFF. A journal in memory holds no appended page.
 PRAGMA journal_mode = MEMORY;
 PRAGMA synchronous = OFF;

@@ -9,6 +9,7 @@
 enum {
 	MOST_KEYS = 390000, /* in each map: at most 60 MB */
 	MOST_SLICES = 256,
+	CACHED_KEYS = 2048, /* so few stay in the cache, and need no prefetching */
 };
 
 struct rollup_sums {
@@ -115,11 +116,16 @@ static void add_offset(struct tally *tally, int64_t offset)
 	tally->max_offset = MAX(tally->max_offset, offset);
 }
 
+static struct tally_key tally_key_of(const struct sample_row *row)
+{
+	return (struct tally_key){ row->phase_id, row->access_id, row->instruction_id,
+				   row->origin_id };
+}
+
 static struct error *add_to_tally(struct rollup *rollup, const struct sample_row *row,
 				  const struct rollup_sums *sums)
 {
-	struct tally_key key = { row->phase_id, row->access_id, row->instruction_id,
-				 row->origin_id };
+	struct tally_key key = tally_key_of(row);
 	struct tally *tally = rollup->last_tally;
 	if (!tally || memcmp(&tally->key, &key, sizeof(key)) != 0) {
 		if (map_count(&rollup->tallies) >= MOST_KEYS)
@@ -176,13 +182,30 @@ static struct error *add_to_slice(struct rollup *rollup, const struct sample_row
 	return NULL;
 }
 
-struct error *rollup_add(struct rollup *rollup, int64_t row_id, const struct sample_row *row)
+static struct error *add_row(struct rollup *rollup, int64_t row_id, const struct sample_row *row)
 {
 	uint64_t period = MAX(row->period, 1);
 	struct rollup_sums sums = { 1, period, (double)period * (double)row->weight, row_id,
 				    row_id };
 	TRY(add_to_tally(rollup, row, &sums));
 	return row->has_time ? add_to_slice(rollup, row, &sums) : NULL;
+}
+
+struct error *rollup_add(struct rollup *rollup, int64_t first_id, const struct sample_row *rows,
+			 size_t count)
+{
+	for (size_t done = 0; done < count;) {
+		struct tally_key keys[MAP_MOST_PREFETCHED];
+		size_t group = MIN(count - done, COUNT_OF(keys));
+		if (map_count(&rollup->tallies) > CACHED_KEYS) {
+			for (size_t i = 0; i < group; i++)
+				keys[i] = tally_key_of(&rows[done + i]);
+			map_prefetch(&rollup->tallies, keys, group);
+		}
+		for (; group; group--, done++)
+			TRY(add_row(rollup, first_id + (int64_t)done, &rows[done]));
+	}
+	return NULL;
 }
 
 struct error *rollup_finish(struct rollup *rollup, int64_t *slice_ns)
@@ -220,7 +243,7 @@ struct error *rollup_rebuild(struct db *db, int64_t recording_id, int64_t *slice
 			.event_id = (uint32_t)db_int(&rows, "event_id"),
 			.origin_id = (uint32_t)db_int(&rows, "origin_id"),
 		};
-		TRY(rollup_add(rollup, db_int(&rows, "id"), &row));
+		TRY(rollup_add(rollup, db_int(&rows, "id"), &row, 1));
 	}
 	TRY(db_rows_error(&rows));
 	return rollup_finish(rollup, slice_ns);

@@ -11,8 +11,9 @@ typedef struct error *rollup_sink(void *context, const char *sql, const struct d
 				  size_t count);
 
 MUST_CHECK struct error *rollup_create(rollup_sink *sink, void *context, struct rollup **rollup);
-MUST_CHECK struct error *rollup_add(struct rollup *rollup, int64_t row_id,
-				    const struct sample_row *row);
+/* The rows have consecutive ids. */
+MUST_CHECK struct error *rollup_add(struct rollup *rollup, int64_t first_id,
+				    const struct sample_row *rows, size_t count);
 /* Writes what is left, and gives the final width of a time slice. */
 MUST_CHECK struct error *rollup_finish(struct rollup *rollup, int64_t *slice_ns);
 void rollup_free(struct rollup *rollup);

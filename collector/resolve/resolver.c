@@ -178,7 +178,7 @@ static uint8_t magnitude_of(uint64_t period)
 /* 0 for what is no size of a page, as a damaged file may give. */
 static uint8_t shift_of(uint64_t page_size)
 {
-	bool is_size = __builtin_popcountll(page_size) == 1 && page_size <= INT64_MAX;
+	bool is_size = page_size && !(page_size & (page_size - 1)) && page_size <= INT64_MAX;
 	return is_size ? (uint8_t)__builtin_ctzll(page_size) : 0;
 }
 
@@ -259,7 +259,6 @@ struct error *resolver_flush(struct resolver *resolver)
 		return NULL;
 	TRY(page_nodes_resolve(resolver->page_nodes, resolver->pages, count,
 			       inspector_now_ns(resolver->tasks->spaces->inspector)));
-	struct writer *writer = catalog_writer(resolver->catalog);
 	for (size_t i = 0; i < count; i++) {
 		const struct page_query *page = &resolver->pages[i];
 		struct access *access = &resolver->accesses[i];
@@ -270,13 +269,12 @@ struct error *resolver_flush(struct resolver *resolver)
 		TRY(touches_conclude(touch, access->mem_node));
 		access->refault = touch->refault;
 		TRY(catalog_access(resolver->catalog, access, &resolver->rows[i].access_id));
-		TRY(writer_sample(writer, &resolver->rows[i]));
 		resolver->written_rows++;
 		if (touch->first_touch_id)
 			TRY(catalog_link_touch(resolver->catalog, resolver->written_rows,
 					       touch->first_touch_id));
 	}
-	return NULL;
+	return writer_samples(catalog_writer(resolver->catalog), resolver->rows, count);
 }
 
 void resolver_forget_files(struct resolver *resolver)

@@ -1,5 +1,6 @@
 #include "collector/store/batch.h"
 
+#include "collector/store/inserter.h"
 #include "schema/file.sql.h"
 
 static void drop_values(struct batch *batch, size_t keep)
@@ -37,8 +38,7 @@ size_t batch_bytes(const struct batch *batch)
 	       batch->statements.count * sizeof(*batch->statements.items);
 }
 
-static struct error *write_contents(const struct batch *batch, struct db *db,
-				    struct inserter *inserter)
+static struct error *write_contents(const struct batch *batch, struct db *db)
 {
 	size_t first = 0;
 	TRY(db_run(db, sql_begin));
@@ -48,13 +48,13 @@ static struct error *write_contents(const struct batch *batch, struct db *db,
 				  count));
 		first += count;
 	}
-	TRY(inserter_insert(inserter, batch->rows.items, batch->rows.count));
+	TRY(inserter_insert(db, batch->rows.items, batch->rows.count));
 	return db_run(db, sql_commit);
 }
 
-struct error *batch_write(const struct batch *batch, struct db *db, struct inserter *inserter)
+struct error *batch_write(const struct batch *batch, struct db *db)
 {
-	struct error *error = write_contents(batch, db, inserter);
+	struct error *error = write_contents(batch, db);
 	if (error && !sqlite3_get_autocommit(db->handle))
 		error_free(db_run(db, sql_rollback));
 	return error || !batch->sequel ? error : batch->sequel(db, batch->context);

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/vec.h"
-#include "collector/store/inserter.h"
+#include "schema/db.h"
+#include "schema/row.h"
 
 /* Runs in the writer's thread, outside any transaction. */
 typedef struct error *batch_sequel(struct db *db, void *context);
@@ -23,8 +24,7 @@ struct batch {
 MUST_CHECK struct error *batch_add_statement(struct batch *batch, const char *sql,
 					     const struct db_value *values, size_t count);
 size_t batch_bytes(const struct batch *batch);
-MUST_CHECK struct error *batch_write(const struct batch *batch, struct db *db,
-				     struct inserter *inserter);
+MUST_CHECK struct error *batch_write(const struct batch *batch, struct db *db);
 /* Keeps the arrays, for the batch's next use. */
 void batch_empty(struct batch *batch);
 /* Frees the batch and all that follow it. */

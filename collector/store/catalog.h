@@ -72,6 +72,6 @@ MUST_CHECK struct error *catalog_add_origin(struct catalog *catalog, const struc
 MUST_CHECK struct error *catalog_add_region(struct catalog *catalog, const struct region *region,
 					    uint32_t *id);
 MUST_CHECK struct error *catalog_end_region(struct catalog *catalog, uint32_t id, uint64_t died_ns);
-/* The ids are those of rows, which count from 1 in the order of writer_sample. */
+/* The ids are those of rows, which count from 1 in the order of writer_samples. */
 MUST_CHECK struct error *catalog_link_touch(struct catalog *catalog, uint64_t sample_id,
 					    uint64_t touch_id);

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
+#include "collector/store/inserter.h"
 #include "collector/store/writer.sql.h"
 #include "schema/rollup.h"
 
@@ -20,10 +21,10 @@ struct writer {
 	size_t queue_limit_bytes;
 	pthread_t thread;
 	bool running;
+	bool is_finishing; /* only rollups are still to come */
 
 	/* The thread's. */
 	struct db *db;
-	struct inserter *inserter;
 	uint64_t checkpointed_ns;
 
 	/* Shared. */
@@ -63,7 +64,7 @@ static void *write_batches(void *argument)
 		pthread_mutex_unlock(&writer->mutex);
 
 		size_t bytes = batch_bytes(batch);
-		struct error *error = batch_write(batch, writer->db, writer->inserter);
+		struct error *error = batch_write(batch, writer->db);
 		if (!error)
 			error = checkpoint_if_due(writer);
 		batch_empty(batch);
@@ -99,9 +100,13 @@ static void stop_thread(struct writer *writer)
 	writer->running = false;
 }
 
-static struct error *put_rollup(void *writer, const char *sql, const struct db_value *values,
+static struct error *put_rollup(void *context, const char *sql, const struct db_value *values,
 				size_t count)
 {
+	struct writer *writer = context;
+	/* Until then, only the caller knows where a batch may end. */
+	if (writer->is_finishing && writer_batch_is_full(writer))
+		TRY(writer_submit(writer));
 	return writer_put_values(writer, sql, values, count);
 }
 
@@ -122,7 +127,7 @@ struct error *writer_create(struct db *db, struct writer **out)
 	};
 	TRY_ALLOC(writer->gathering);
 	TRY(rollup_create(put_rollup, writer, &writer->rollup));
-	TRY(inserter_create(db, &writer->inserter));
+	TRY(inserter_register(db));
 	TRY(start_thread(writer));
 	*out = TAKE(writer);
 	return NULL;
@@ -144,11 +149,15 @@ struct error *writer_put_values(struct writer *writer, const char *sql,
 	return batch_add_statement(writer->gathering, sql, values, count);
 }
 
-struct error *writer_sample(struct writer *writer, const struct sample_row *row)
+struct error *writer_samples(struct writer *writer, const struct sample_row *rows, size_t count)
 {
-	TRY_ALLOC(vec_push(&writer->gathering->rows, *row));
-	writer->last_row_id++;
-	return writer->rollup ? rollup_add(writer->rollup, writer->last_row_id, row) : NULL;
+	struct batch *batch = writer->gathering;
+	TRY_ALLOC(vec_reserve(&batch->rows, batch->rows.count + count));
+	memcpy(&batch->rows.items[batch->rows.count], rows, count * sizeof(*rows));
+	batch->rows.count += count;
+	int64_t first_id = writer->last_row_id + 1;
+	writer->last_row_id += (int64_t)count;
+	return writer->rollup ? rollup_add(writer->rollup, first_id, rows, count) : NULL;
 }
 
 int64_t writer_row_count(const struct writer *writer)
@@ -203,13 +212,13 @@ struct error *writer_finish(struct writer *writer)
 {
 	if (writer->rollup) {
 		int64_t slice_ns;
+		writer->is_finishing = true;
 		TRY(rollup_finish(writer->rollup, &slice_ns));
 		TRY(writer_put(writer, sql_set_slice_width, DB_INT(WRITER_RECORDING_ID),
 			       DB_INT(slice_ns)));
 	}
 	TRY(writer_submit(writer));
 	stop_thread(writer);
-	inserter_free(TAKE(writer->inserter)); /* its statements would keep the file open */
 	return thread_error(writer);
 }
 
@@ -218,7 +227,6 @@ void writer_free(struct writer *writer)
 	if (!writer)
 		return;
 	stop_thread(writer);
-	inserter_free(writer->inserter);
 	rollup_free(writer->rollup);
 	batch_free_list(writer->gathering);
 	batch_free_list(writer->first);

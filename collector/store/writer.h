@@ -24,7 +24,9 @@ void writer_skip_rollups(struct writer *writer);
 MUST_CHECK struct error *writer_put_values(struct writer *writer, const char *sql,
 					   const struct db_value *values, size_t count);
 #define writer_put(writer, sql, ...) writer_put_values(writer, sql, DB_VALUES(__VA_ARGS__))
-MUST_CHECK struct error *writer_sample(struct writer *writer, const struct sample_row *row);
+/* Copies one row or more. */
+MUST_CHECK struct error *writer_samples(struct writer *writer, const struct sample_row *rows,
+					size_t count);
 int64_t writer_row_count(const struct writer *writer);
 
 /* Whether enough has gathered for a batch. */

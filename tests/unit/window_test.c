@@ -72,10 +72,11 @@ static void turn(struct rig *rig, int rows, bool is_brief)
 	if (is_brief)
 		add_brief_process(rig->writer, (int)id, from_ns);
 	for (int i = 0; i < rows; i++)
-		assert_ok(writer_sample(rig->writer,
-					&(struct sample_row){ from_ns + i, .phase_id = id,
-							      .access_id = 1, .instruction_id = id,
-							      .region_id = id, .has_time = true }));
+		assert_ok(writer_samples(rig->writer,
+					 &(struct sample_row){ from_ns + i, .phase_id = id,
+							       .access_id = 1, .instruction_id = id,
+							       .region_id = id, .has_time = true },
+					 1));
 	assert_ok(writer_put(rig->writer, "UPDATE time_parts SET cpu_ns = cpu_ns + 1000"));
 	assert_ok(writer_put(rig->writer, "UPDATE recordings SET lost = lost + 2"));
 	assert_ok(writer_put(rig->writer,
