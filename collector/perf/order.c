@@ -2,10 +2,12 @@
 
 #include <assert.h>
 
+#include "base/arch/cache_line.h"
 #include "base/number.h"
 
 enum {
 	CHUNK_BYTES = 120 << 10, /* holds any record, and is too small for malloc to mmap */
+	LINES_AHEAD = 2,
 };
 
 struct order_chunk {
@@ -32,9 +34,11 @@ static struct ordered_record *record_at(struct order_chunk *chunk, uint32_t at)
 	return (void *)&chunk->bytes[at];
 }
 
-static bool precedes(const struct order_run *a, const struct order_run *b)
+/* Without a branch, which for interleaved runs would be mispredicted half the time. */
+static inline bool precedes(const struct order_run *a, const struct order_run *b)
 {
-	return a->time_ns != b->time_ns ? a->time_ns < b->time_ns : a->serial < b->serial;
+	return ((unsigned __int128)a->time_ns << 64 | a->serial) <
+	       ((unsigned __int128)b->time_ns << 64 | b->serial);
 }
 
 /* Room in the heap was reserved when the run was opened. */
@@ -54,9 +58,10 @@ static void close_run(struct order *order)
 static void replace_first(struct order *order, struct order_run run)
 {
 	struct order_run *heap = order->heap.items;
-	size_t at = 0;
-	for (size_t child; (child = 2 * at + 1) < order->heap.count; at = child) {
-		child += child + 1 < order->heap.count && precedes(&heap[child + 1], &heap[child]);
+	size_t at = 0, count = order->heap.count;
+	for (size_t child; (child = 2 * at + 1) < count; at = child) {
+		if (child + 1 < count)
+			child += precedes(&heap[child + 1], &heap[child]);
 		if (!precedes(&heap[child], &run))
 			break;
 		heap[at] = heap[child];
@@ -109,6 +114,10 @@ const struct ordered_record *order_take(struct order *order, uint64_t limit_ns)
 	run.at += stored_size(record->size);
 	if (run.at < run.end) {
 		run.time_ns = record_at(run.chunk, run.at)->time_ns;
+		/* The hardware cannot follow hundreds of runs, so ask for what comes next. */
+		for (uint32_t line = 1; line <= LINES_AHEAD; line++)
+			__builtin_prefetch(
+				&run.chunk->bytes[MIN(run.at + line * CACHE_LINE_BYTES, run.end)]);
 	} else {
 		order->spent = run.chunk;
 		run = order->heap.items[--order->heap.count];

@@ -193,13 +193,24 @@ static void parse_fork_or_exit(struct cursor *cursor, struct perf_record *record
 	record->parent.tid = (int32_t)cursor_u32(cursor);
 }
 
+/* For so many bytes at once gcc would use `rep stos`, which takes as long as the parsing. */
+static void clear(struct perf_record *record)
+{
+	const size_t piece = 64;
+#pragma GCC unroll 4
+	for (size_t at = 0; at < sizeof(*record); at += piece)
+		memset((char *)record + at, 0, MIN(piece, sizeof(*record) - at));
+}
+
 bool perf_record_parse(const struct perf_event_attr *attr, const void *bytes, size_t size,
 		       struct perf_record *record)
 {
 	struct cursor cursor = cursor_over(bytes, size);
 	struct perf_event_header header;
 	cursor_copy(&cursor, &header, sizeof(header));
-	*record = (struct perf_record){ .type = header.type, .misc = header.misc, .sample = { 0 } };
+	clear(record);
+	record->type = header.type;
+	record->misc = header.misc;
 	if (header.type == PERF_RECORD_SAMPLE)
 		return parse_sample(attr, cursor, record, false) ||
 		       parse_sample(attr, cursor, record, true);

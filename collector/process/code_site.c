@@ -2,7 +2,6 @@
 
 #include <sys/mman.h>
 
-#include "base/text.h"
 #include "collector/process/jit/jit_names.h"
 #include "collector/process/kernel/kernel_names.h"
 #include "collector/process/text_copy.h"
@@ -27,8 +26,8 @@ bool code_site_is_generated(struct space *space, const struct mapping *mapping)
 		return true;
 	/* Some JIT compilers map their code twice, to write it here and run it there. */
 	struct module *module = mapping->module;
-	return text_starts_with(module->path->text, "/memfd:") && !*module->build_id &&
-	       !*module->path->build_id && !module_elf(&space->all->modules, module, space->pid);
+	return module->is_memfd && !*module->build_id && !*module->path->build_id &&
+	       !module_elf(&space->all->modules, module, space->pid);
 }
 
 struct error *code_site_identify(struct space *space, const struct mapping *mapping,

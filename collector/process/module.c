@@ -80,6 +80,7 @@ static struct error *add(struct modules *modules, const struct mapped_file *file
 	TRY_ALLOC(*module = map_insert(&modules->all, key, NULL));
 	(*module)->path = path;
 	(*module)->is_tracker = module_is_tracker(text);
+	(*module)->is_memfd = text_starts_with(text, "/memfd:");
 	(*module)->inode = file->inode;
 	snprintf((*module)->build_id, sizeof((*module)->build_id), "%s", file->build_id);
 	return NULL;

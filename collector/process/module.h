@@ -30,7 +30,7 @@ struct module {
 	uint64_t inode;			    /* 0 if unknown */
 	uint32_t id;			    /* 0 until something refers to it */
 	struct elf_file *elf;		    /* only ever the build that was mapped */
-	bool open_tried, is_tracker;
+	bool open_tried, is_tracker, is_memfd;
 	bool is_original; /* `elf` is no copy, so its size and time are those of the mapped file */
 	uint64_t mapped_ns; /* when a live process was last seen to map it; 0 for just now */
 	struct tls_slots tls;

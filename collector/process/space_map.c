@@ -220,7 +220,7 @@ static bool is_listed_program(const struct space *space, const struct mapping *c
 {
 	const char *path = code->module->path->text;
 	if (space->all->inspector->read_maps || space->pid < 0 || code->born_ns || *path != '/' ||
-	    text_starts_with(path, "/memfd:") || strstr(text_basename(path), ".so"))
+	    code->module->is_memfd || strstr(text_basename(path), ".so"))
 		return false;
 	VEC_FOREACH(below, &space->maps.current)
 		if ((*below)->kind == MAPPING_FILE && ((*below)->prot & PROT_EXEC))

@@ -26,22 +26,31 @@ void decoder_free(struct decoder *decoder)
 	free(decoder);
 }
 
-static void describe(const struct replay_outcome *outcome, uint64_t bias,
-		     struct decoded_access *access)
+static void describe_instruction(const struct x86_instruction *instruction, bool writes_back,
+				 uint64_t bias, struct decoded_access *access)
 {
-	const struct x86_memory *memory = &outcome->instruction.memory;
+	const struct x86_memory *memory = &instruction->memory;
 	*access = (struct decoded_access){
-		.found = outcome->is_located,
-		.ip = outcome->is_located ? outcome->instruction.address + bias : 0,
+		.found = true,
+		.ip = instruction->address + bias,
 		.op = !memory->writes ? OP_LOAD
 		      : memory->reads ? OP_UPDATE
 				      : OP_STORE,
 		.width = memory->width,
-		.writes_back = outcome->writes_back,
-		.locked = outcome->instruction.locked,
-		.prefetches = outcome->instruction.prefetches,
-		.is_call = outcome->instruction.flow == X86_FLOW_CALL,
+		.writes_back = writes_back,
+		.locked = instruction->locked,
+		.prefetches = instruction->prefetches,
+		.is_call = instruction->flow == X86_FLOW_CALL,
 	};
+}
+
+static void describe(const struct replay_outcome *outcome, uint64_t bias,
+		     struct decoded_access *access)
+{
+	describe_instruction(&outcome->instruction, outcome->writes_back, bias, access);
+	access->found = outcome->is_located;
+	if (!access->found)
+		access->ip = 0;
 }
 
 static void set_address(const struct snapshot *snapshot, struct decoded_access *access,
@@ -259,13 +268,13 @@ struct error *decoder_describe(struct decoder *decoder, const struct code_place 
 		return NULL;
 	const struct cached_instruction *cached;
 	TRY(instruction_cache_get(&decoder->cache, place, ip - place->bias, false, &cached));
-	struct replay_outcome outcome = outcome_at(cached);
-	if (outcome.has_access)
-		describe(&outcome, place->bias, access);
+	const struct x86_instruction *instruction = &cached->instruction;
+	if (cached->is_decoded && x86_accesses_memory(instruction))
+		describe_instruction(instruction, cached->writes_back, place->bias, access);
 	/* It has two accesses, and only the sample can say which this was. */
-	if (outcome.instruction.two_strings ||
-	    (outcome.instruction.memory.reads &&
-	     (outcome.instruction.flow == X86_FLOW_CALL || outcome.instruction.stack_change < 0)))
+	if (instruction->two_strings ||
+	    (instruction->memory.reads &&
+	     (instruction->flow == X86_FLOW_CALL || instruction->stack_change < 0)))
 		access->op = OP_UNKNOWN;
 	return NULL;
 }

@@ -46,7 +46,11 @@ static struct error *locate_sample_in_kernel(struct spaces *all, struct sampled_
 struct error *sampled_code_locate(const struct sighting *seen, const struct decoded_sample *sample,
 				  struct sampled_code *code)
 {
-	*code = (struct sampled_code){ .instruction.ip = sample->ip };
+	/* In parts, or gcc would clear the whole with a slow `rep stos`. */
+	code->instruction = (struct instruction){ sample->ip };
+	code->place = (struct code_place){ 0 };
+	code->kernel_function = NULL;
+	code->is_tracker = code->is_generated = false;
 	if (!sample->ip)
 		return NULL;
 	if (sample->mode == MODE_KERNEL)
@@ -54,7 +58,7 @@ struct error *sampled_code_locate(const struct sighting *seen, const struct deco
 	struct mapping *mapping = NULL;
 	if (sample->mode == MODE_USER)
 		TRY(sighting_mapping(seen, sample->ip, USE_CODE, &mapping));
-	if (mapping && (mapping->prot & PROT_EXEC))
+	if (mapping && (mapping->prot & PROT_EXEC) && !mapping->original_sought)
 		TRY(code_site_mapping(seen->space, sample->ip, seen->time_ns, &mapping));
 	if (!mapping)
 		return NULL;

@@ -23,24 +23,20 @@ struct page_entry {
 	struct page_past past;
 };
 
-static struct page_entry find_entry(struct space *space, const struct mapping *mapping,
-				    uint64_t address, uint64_t page_size)
+static void find_entry(struct space *space, const struct mapping *mapping, uint64_t address,
+		       uint64_t page_size, struct page_entry *entry)
 {
-	struct page_entry entry = { space->all, mapping->serial <= space->adopted_serial,
-				    &space->history, address };
 	struct module *module = mapping->module;
+	entry->all = space->all;
+	entry->predates_attach = mapping->serial <= space->adopted_serial;
 	/* Without an inode, one module stands for all pieces of anonymous shared memory. */
-	entry.is_common = module && (module->inode || mapping->kind == MAPPING_FILE) &&
-			  (mapping->shared || !(mapping->prot & PROT_WRITE));
-	if (entry.is_common) {
-		entry.history = &module->history;
-		entry.place -= mapping->base;
-	}
-	entry.place = align_down(entry.place, page_size ?: 1);
-	entry.past = page_history_get(entry.history, entry.place);
-	if (!entry.is_common && entry.past.serial < mapping->serial)
-		entry.past = (struct page_past){ 0 };
-	return entry;
+	entry->is_common = module && (module->inode || mapping->kind == MAPPING_FILE) &&
+			   (mapping->shared || !(mapping->prot & PROT_WRITE));
+	entry->history = entry->is_common ? &module->history : &space->history;
+	entry->place = align_down(address - (entry->is_common ? mapping->base : 0), page_size ?: 1);
+	entry->past = page_history_get(entry->history, entry->place);
+	if (!entry->is_common && entry->past.serial < mapping->serial)
+		entry->past = (struct page_past){ 0 };
 }
 
 static struct error *amend(struct page_entry *entry, uint64_t page_size)
@@ -58,7 +54,8 @@ struct error *touches_begin_fault(const struct sighting *seen, uint64_t address,
 		mapping_set_find(&seen->space->maps, address, seen->time_ns);
 	if (!mapping || __builtin_popcountll(page_size) > 1)
 		return NULL;
-	struct page_entry entry = find_entry(seen->space, mapping, address, page_size);
+	struct page_entry entry;
+	find_entry(seen->space, mapping, address, page_size, &entry);
 	if (page_size) {
 		entry.past.is_probed = true;
 		return amend(&entry, page_size);
@@ -131,8 +128,9 @@ struct error *touches_judge(const struct tasks *tasks, const struct sighting *se
 	*judged = (struct judged_touch){ 0 };
 	if (!touch->mapping)
 		return NULL;
-	struct page_entry entry = find_entry(seen->space, touch->mapping, touch->address,
-					     touch->is_fault ? touch->page_size : 0);
+	struct page_entry entry;
+	find_entry(seen->space, touch->mapping, touch->address,
+		   touch->is_fault ? touch->page_size : 0, &entry);
 	if (!touch->is_fault) {
 		judged->first_touch_id = entry.past.touch_id;
 		judged->page_size = entry.past.touch_id
