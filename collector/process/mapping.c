@@ -1,6 +1,7 @@
 #include "collector/process/mapping.h"
 
 #include <assert.h>
+#include <sys/mman.h>
 
 #include "base/number.h"
 
@@ -59,11 +60,42 @@ struct mapping *mapping_set_find(struct mapping_set *set, uint64_t address, uint
 	return found;
 }
 
+struct error *mapping_set_list_code(struct mapping_set *set)
+{
+	if (set->listed_changes == set->code_changes)
+		return NULL;
+	mapping_list_clear(&set->code);
+	VEC_FOREACH(each, &set->current)
+		if ((*each)->kind == MAPPING_FILE && ((*each)->prot & PROT_EXEC))
+			TRY_ALLOC(mapping_list_insert(&set->code, set->code.count, *each));
+	set->listed_changes = set->code_changes;
+	return NULL;
+}
+
 bool mapping_set_has_guard(struct mapping_set *set, const struct mapping *mapping, uint64_t time_ns)
 {
 	const struct mapping *guard = mapping_set_find(set, mapping->start - 1, time_ns);
 	return guard && guard->kind == MAPPING_ANON && !guard->prot &&
 	       guard->end - guard->start <= LARGEST_GUARD;
+}
+
+/* For a mapping that has just been added or ended. */
+static void note_change(struct mapping_set *set, const struct mapping *mapping)
+{
+	if (!(mapping->prot & PROT_EXEC))
+		return;
+	set->code_changes++;
+	set->code_changed_ns =
+		MAX(set->code_changed_ns,
+		    mapping->died_ns == STILL_ALIVE ? mapping->born_ns : mapping->died_ns);
+}
+
+void mapping_set_expire(struct mapping_set *set, struct mapping *mapping, uint64_t time_ns)
+{
+	if (time_ns >= mapping->died_ns)
+		return;
+	mapping->died_ns = time_ns;
+	note_change(set, mapping);
 }
 
 static struct mapping *copy_part(const struct mapping *mapping, uint64_t start, uint64_t end)
@@ -97,6 +129,7 @@ static struct error *bury(struct mapping_set *set, const struct mapping *mapping
 	struct mapping *part = copy_part(mapping, start, end);
 	TRY_ALLOC(part);
 	part->died_ns = MIN(part->died_ns, time_ns);
+	note_change(set, part);
 	set->last_end_ns = MAX(set->last_end_ns, part->died_ns);
 	set->ended.items[set->ended.count++] = part;
 	return NULL;
@@ -105,9 +138,12 @@ static struct error *bury(struct mapping_set *set, const struct mapping *mapping
 static struct error *insert_part(struct mapping_set *set, size_t index,
 				 const struct mapping *mapping, uint64_t start, uint64_t end)
 {
-	assert(index <= set->current.count);
-	AUTO_FREE struct mapping *part = copy_part(mapping, start, end);
-	TRY_ALLOC(part && vec_insert(&set->current, index, TAKE(part)));
+	struct mapping *part = copy_part(mapping, start, end);
+	if (!part || !mapping_list_insert(&set->current, index, part)) {
+		free(part);
+		return &error_no_memory;
+	}
+	note_change(set, part);
 	return NULL;
 }
 
@@ -130,8 +166,7 @@ struct error *mapping_set_remove(struct mapping_set *set, struct catalog *catalo
 		} else {
 			uint32_t region_id = old->placement.region_id;
 			free(old);
-			index--;
-			vec_remove(&set->current, index, 1);
+			mapping_list_remove(&set->current, --index);
 			if (region_id)
 				TRY(catalog_end_region(catalog, region_id, time_ns));
 		}
@@ -171,6 +206,7 @@ struct error *mapping_set_change(struct mapping_set *set, struct catalog *catalo
 		return mapping_set_add(set, catalog, piece);
 	TRY(mapping_set_remove(set, catalog, piece->start, piece->end, piece->born_ns));
 	below->end = piece->end;
+	note_change(set, piece);
 	return NULL;
 }
 
@@ -196,6 +232,8 @@ void mapping_set_clear(struct mapping_set *set)
 		free(*mapping);
 	VEC_FOREACH(mapping, &set->ended)
 		free(*mapping);
-	vec_free(&set->current);
+	mapping_list_clear(&set->current);
+	mapping_list_clear(&set->code);
 	vec_free(&set->ended);
+	set->code_changes++;
 }

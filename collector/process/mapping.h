@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/vec.h"
+#include "collector/process/mapping_list.h"
 #include "collector/process/module.h"
 #include "collector/store/catalog.h"
 
@@ -47,15 +48,23 @@ struct mapping {
 
 /* Starts zeroed. */
 struct mapping_set {
-	VEC(struct mapping *) current; /* by address, without overlaps */
-	VEC(struct mapping *) ended;   /* oldest first */
-	uint64_t last_end_ns;	       /* later samples need not look among those */
-	size_t last_found[2];	       /* code and data take turns */
+	struct mapping_list current; /* by address, without overlaps */
+	VEC(struct mapping *) ended; /* oldest first */
+	uint64_t last_end_ns;	     /* later samples need not look among those */
+	size_t last_found[2];	     /* code and data take turns */
+
+	/* How often executable mappings have come or gone, and the latest time of that. */
+	uint64_t code_changes, code_changed_ns;
+	struct mapping_list code; /* see mapping_set_list_code */
+	uint64_t listed_changes;
 };
 
 /* The index in `current` of the first mapping that ends above `address`. */
 size_t mapping_set_index(const struct mapping_set *set, uint64_t address);
 struct mapping *mapping_set_find(struct mapping_set *set, uint64_t address, uint64_t time_ns);
+
+/* Brings `code` up to date: those of `current` that are executable parts of files. */
+MUST_CHECK struct error *mapping_set_list_code(struct mapping_set *set);
 
 /* Whether a few pages without rights lie just below it, as they do below a thread's stack. */
 bool mapping_set_has_guard(struct mapping_set *set, const struct mapping *mapping,
@@ -64,6 +73,8 @@ bool mapping_set_has_guard(struct mapping_set *set, const struct mapping *mappin
 /* Ends what lies in the range, except what is younger than `time_ns`. Sampled regions end too. */
 MUST_CHECK struct error *mapping_set_remove(struct mapping_set *set, struct catalog *catalog,
 					    uint64_t start, uint64_t end, uint64_t time_ns);
+/* A current mapping was gone by that time. It stays in `current` until another takes its place. */
+void mapping_set_expire(struct mapping_set *set, struct mapping *mapping, uint64_t time_ns);
 /* Adds a copy in place of what was there when it was born. */
 MUST_CHECK struct error *mapping_set_add(struct mapping_set *set, struct catalog *catalog,
 					 const struct mapping *mapping);

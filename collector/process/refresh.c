@@ -90,7 +90,7 @@ static void expire_missing(struct space *space, const struct refresh *refresh)
 		while (line < end && line->start + line->size <= known->start)
 			line++;
 		if (line == end || line->start >= known->end)
-			known->died_ns = MIN(known->died_ns, refresh->read_ns);
+			mapping_set_expire(&space->maps, known, refresh->read_ns);
 	}
 }
 

@@ -1,7 +1,5 @@
 #include "collector/process/thread_memory.h"
 
-#include <sys/mman.h>
-
 #include "base/number.h"
 #include "collector/process/tls.h"
 
@@ -109,10 +107,11 @@ static struct error *add_block(struct thread_memory *memory, struct space *space
 static struct error *add_blocks(struct thread_memory *memory, const struct thread_look *look)
 {
 	struct space *space = look->space;
-	VEC_FOREACH(each, &space->maps.current) {
+	/* Each thread has mappings of its own, so a walk over all of them would be quadratic. */
+	TRY(mapping_set_list_code(&space->maps));
+	VEC_FOREACH(each, &space->maps.code) {
 		struct mapping *code = *each;
-		if (code->kind != MAPPING_FILE || !(code->prot & PROT_EXEC) ||
-		    code->died_ns != STILL_ALIVE)
+		if (code->died_ns != STILL_ALIVE)
 			continue;
 		/* A library's block may have been the heap's for long before we looked. */
 		struct mapping block = { .born_ns = code->module == space->program ? look->born_ns

@@ -204,6 +204,19 @@ TEST(an_area_of_very_many_pieces_becomes_one_mapping)
 	expect("1 p:anon1+0, 1 p:anon2+20480");
 }
 
+TEST(mappings_are_found_in_whatever_order_they_come_and_go)
+{
+	const uint64_t count = 101, slot = 4 * PAGE;
+	exec(1, PID, "a");
+	for (uint64_t i = 0; i < count; i++)
+		map(2, PID, ADDRESS + i * 37 % count * slot, 1, "/old");
+	for (uint64_t i = 0; i < count; i++)
+		map(3, PID, ADDRESS + i * 59 % count * slot, 2, "/new");
+	for (uint64_t i = 0; i < count; i += 50)
+		sample(4, PID, ADDRESS + i * slot + PAGE + i);
+	expect("1 a:/new+4096, 1 a:/new+4146, 1 a:/new+4196");
+}
+
 TEST(an_arena_that_grows_by_mprotect_stays_one_object)
 {
 	exec(1, PID, "p");
@@ -255,6 +268,7 @@ int main(void)
 		RIGGED(children_copy_mappings_and_reused_ids_are_new_tasks),
 		RIGGED(only_the_latest_ended_processes_keep_their_mappings),
 		RIGGED(an_area_of_very_many_pieces_becomes_one_mapping),
+		RIGGED(mappings_are_found_in_whatever_order_they_come_and_go),
 		RIGGED(an_arena_that_grows_by_mprotect_stays_one_object),
 		RIGGED(merged_anonymous_neighbours_stay_apart),
 		RIGGED(rollups_sum_the_rows_and_keep_their_stride),
