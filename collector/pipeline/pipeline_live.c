@@ -134,6 +134,7 @@ struct error *pipeline_turn(struct pipeline *pipeline, uint64_t applied_ns)
 		return NULL;
 	pipeline->old_ids = catalog_id_count(pipeline->catalog);
 	catalog_forget_code(pipeline->catalog);
+	resolver_forget_frames(pipeline->resolver);
 	place_clear(&pipeline->spaces);
 	return window_drop_unused_ids(pipeline->writer);
 }

@@ -39,6 +39,8 @@ MUST_CHECK struct error *resolver_add(struct resolver *resolver, const struct si
 MUST_CHECK struct error *resolver_flush(struct resolver *resolver);
 /* After binaries have been closed. */
 void resolver_forget_files(struct resolver *resolver);
+/* After catalog_forget_code. */
+void resolver_forget_frames(struct resolver *resolver);
 /* Writes the loops' steps before the end. If it starts anew, later ones owe nothing to these. */
 MUST_CHECK struct error *resolver_store_steps(struct resolver *resolver, bool starts_anew);
 /* At the end: stores the loops' steps, and adds a note if many stacks fell short. */

@@ -8,10 +8,6 @@
 #include "collector/process/jit/jit_names.h"
 #include "collector/process/kernel/kernel_names.h"
 
-enum {
-	MOST_CALLS_BEFORE_INTERRUPT = 2,
-};
-
 static struct error *locate_in_kernel(struct spaces *all, struct instruction *instruction,
 				      struct kernel_function *function)
 {
@@ -21,14 +17,16 @@ static struct error *locate_in_kernel(struct spaces *all, struct instruction *in
 	return kernel_names_identify(all->kernel_names, instruction, function);
 }
 
-/* From the records alone: a call chain holds too much rubbish to ask the inspector about. */
-static struct error *locate_as_recorded(const struct sighting *seen,
-					struct instruction *instruction, bool *is_code)
+struct error *sampled_code_locate_caller(const struct sighting *seen, bool in_kernel,
+					 struct instruction *caller, bool *is_code)
 {
+	*is_code = true;
+	if (in_kernel)
+		return locate_in_kernel(seen->space->all, caller, NULL);
 	struct mapping *mapping;
-	TRY(code_site_mapping(seen->space, instruction->ip, seen->time_ns, &mapping));
+	TRY(code_site_mapping(seen->space, caller->ip, seen->time_ns, &mapping));
 	*is_code = mapping;
-	return code_site_identify(seen->space, mapping, seen->time_ns, instruction);
+	return code_site_identify(seen->space, mapping, seen->time_ns, caller);
 }
 
 static struct error *locate_sample_in_kernel(struct spaces *all, struct sampled_code *code)
@@ -94,7 +92,7 @@ static struct error *blame_caller_of_libc(const struct sighting *seen, uint64_t 
 		return NULL;
 	struct instruction caller = { return_address, .role = ROLE_RETURN };
 	bool is_code;
-	TRY(locate_as_recorded(seen, &caller, &is_code));
+	TRY(sampled_code_locate_caller(seen, false, &caller, &is_code));
 	if (is_code && caller.module_id != instruction->module_id)
 		*instruction = caller;
 	return NULL;
@@ -123,76 +121,4 @@ struct error *sampled_code_store(const struct sighting *seen, const struct decod
 	if (is_counted)
 		jit_names_count_sample(all->jit, &instruction);
 	return code_site_store(all, &instruction, instruction_id);
-}
-
-/* Without the binary, the whole mapping has to stand for the function. */
-static bool is_in_sampled_function(const struct sampled_code *code, uint64_t ip)
-{
-	const struct code_place *place = &code->place;
-	uint64_t sampled = code->instruction.ip, start, end;
-	if (ip == sampled || !place->end)
-		return (int64_t)(ip ^ sampled) >= 0; /* both are in the kernel, or neither */
-	if (place->elf && elf_file_function_range(place->elf, sampled - place->bias, &start, &end))
-		return ip - place->bias >= start && ip - place->bias < end;
-	return ip >= place->start && ip < place->end;
-}
-
-/*
- * How many of the chain's addresses are no callers. PEBS and IBS unwind from an interrupt that
- * comes a little after the sampled instruction. By then the thread may have called another
- * function, or have returned: then the first address is already the caller's.
- */
-static size_t count_own_addresses(struct cursor chain, const struct sampled_code *code)
-{
-	size_t in_kernel = 0, count = 0;
-	while (cursor_left(&chain) && count <= MOST_CALLS_BEFORE_INTERRUPT) {
-		uint64_t ip = cursor_u64(&chain);
-		if (ip >= (uint64_t)PERF_CONTEXT_MAX)
-			continue;
-		if (is_in_sampled_function(code, ip))
-			return in_kernel + count + 1;
-		if ((int64_t)ip < 0)
-			in_kernel++;
-		else
-			count++;
-	}
-	return in_kernel;
-}
-
-struct error *sampled_code_store_callers(const struct sighting *seen,
-					 const struct decoded_sample *sample,
-					 const struct sampled_code *code, uint32_t *frame_id)
-{
-	struct catalog *catalog = seen->space->all->catalog;
-	struct cursor chain =
-		cursor_over(sample->call_chain, sample->call_chain_length * sizeof(uint64_t));
-	uint32_t ids[DEEPEST_STACK];
-	size_t depth = 0, own = count_own_addresses(chain, code);
-	bool in_kernel = false, first_of_context = true;
-	while (cursor_left(&chain) && depth < DEEPEST_STACK) {
-		uint64_t ip = cursor_u64(&chain);
-		if (ip >= (uint64_t)PERF_CONTEXT_MAX) {
-			in_kernel = ip != (uint64_t)PERF_CONTEXT_USER;
-			first_of_context = true;
-			continue;
-		}
-		/* Each context starts with the IP at which it was interrupted. */
-		struct instruction caller = { ip, .role = first_of_context ? ROLE_SAMPLED
-									   : ROLE_RETURN };
-		first_of_context = false;
-		if (own) {
-			own--;
-			continue;
-		}
-		bool is_code = true;
-		TRY(in_kernel ? locate_in_kernel(seen->space->all, &caller, NULL)
-			      : locate_as_recorded(seen, &caller, &is_code));
-		/* Without frame pointers the kernel walks into rubbish that would fill the file. */
-		if (!is_code)
-			break;
-		TRY(code_site_store(seen->space->all, &caller, &ids[depth++]));
-	}
-	for (*frame_id = 0; depth;)
-		TRY(catalog_frame(catalog, *frame_id, ids[--depth], frame_id));
-	return NULL;
 }

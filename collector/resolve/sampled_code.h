@@ -1,4 +1,4 @@
-/* The code behind a sample: the instruction that made the access, and its callers. */
+/* The code behind a sample: the instruction that made the access, and where its callers lie. */
 #pragma once
 
 #include "collector/process/sighting.h"
@@ -28,8 +28,6 @@ MUST_CHECK struct error *sampled_code_store(const struct sighting *seen,
 					    const struct decoded_sample *sample,
 					    const struct sampled_code *code, bool is_counted,
 					    uint32_t *instruction_id);
-/* Stores the call chain. `frame_id` is that of the innermost caller, or 0. */
-MUST_CHECK struct error *sampled_code_store_callers(const struct sighting *seen,
-						    const struct decoded_sample *sample,
-						    const struct sampled_code *code,
-						    uint32_t *frame_id);
+/* From the records alone: a call chain holds too much rubbish to ask the inspector about. */
+MUST_CHECK struct error *sampled_code_locate_caller(const struct sighting *seen, bool in_kernel,
+						    struct instruction *caller, bool *is_code);

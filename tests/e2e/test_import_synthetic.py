@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from harness import LOADSTONE, tool
-from perf_data import (BASIC, DATA_SRC, PHYS_ADDR, RAW, ROUND, SECOND, WEIGHT, WEIGHT_STRUCT,
-                       Event, build_id, compressed, file_form, imported, machine, pipe_form,
-                       record, zstd_frame)
+from perf_data import (BASIC, CALLCHAIN, DATA_SRC, PHYS_ADDR, RAW, ROUND, SECOND, WEIGHT,
+                       WEIGHT_STRUCT, Event, build_id, compressed, file_form, imported, machine,
+                       pipe_form, record, zstd_frame)
 from test_import_captures import assert_rows_equal_perfs
 
 FAULTS = Event()
@@ -188,3 +188,23 @@ def test_the_first_growth_of_the_heap_is_recognised_at_any_random_address(progra
     records = [bytes(starts), event.mmap(2, program, 0x1000, "/bin/program", prot=5),
                event.mmap(3, memory, 0x21000, "//anon"), event.sample(4, memory + 8, ip=program)]
     assert imported(file_form([event], records)).value("SELECT object FROM samples") == name
+
+
+def test_a_repeated_chain_has_the_callers_that_were_mapped_at_its_time():
+    event = Event(fields=BASIC | CALLCHAIN)
+    user, library = 2**64 - 512, 0x7f0000000000
+
+    def samples(*times):
+        return [event.sample(time, chain=[user, 0x401000, library + 5]) for time in times]
+
+    # The last ones come late, and on either side of the second mapping.
+    capture = imported(file_form([event], [
+        event.mmap(1, 0x400000, 0x2000, "/bin/program", prot=5), *samples(2, 3),
+        event.mmap(10, library, 0x1000, "/lib/first", prot=5), *samples(11, 12),
+        event.mmap(20, library, 0x1000, "/lib/second", prot=5), *samples(21, 22),
+        ROUND, ROUND, *samples(13, 23)]))
+    assert [path for path, in capture.rows(
+        "SELECT m.path FROM sample_rows s LEFT JOIN frames f ON f.id = s.frame_id"
+        " LEFT JOIN instructions i ON i.id = f.instruction_id"
+        " LEFT JOIN modules m ON m.id = i.module_id ORDER BY s.id")] == [
+            None, None, *["/lib/first"] * 2, *["/lib/second"] * 2, "/lib/first", "/lib/second"]
