@@ -29,8 +29,8 @@ struct map_table {
 	struct map_slot slots[];
 };
 
-struct probe {
-	const uint8_t *key;
+struct hashed_key {
+	const uint8_t *bytes;
 	size_t size;
 	uint64_t hash;
 };
@@ -49,19 +49,19 @@ static inline uint64_t mix(uint64_t hash, uint64_t word)
 	return hash ^ hash >> 32;
 }
 
-static inline struct probe probe_of_size(const uint8_t *key, size_t size)
+static inline struct hashed_key hash_bytes(const uint8_t *key, size_t size)
 {
 	uint64_t hash = size;
 	size_t at = 0;
 	for (; at + sizeof(uint64_t) <= size; at += sizeof(uint64_t))
 		hash = mix(hash, word_at(key + at, sizeof(uint64_t)));
-	return (struct probe){ key, size,
-			       mix(hash, word_at(key + at, size - at)) | UINT64_C(1) << 63 };
+	return (struct hashed_key){ key, size,
+				    mix(hash, word_at(key + at, size - at)) | UINT64_C(1) << 63 };
 }
 
-static struct probe probe_for(const struct map *map, const void *key)
+static struct hashed_key hash_key(const struct map *map, const void *key)
 {
-	return probe_of_size(key, map->key_size ?: strlen(key) + 1);
+	return hash_bytes(key, map->key_size ?: strlen(key) + 1);
 }
 
 /* A string lies behind its entry. */
@@ -70,10 +70,10 @@ static inline uint8_t *key_of(const struct map *map, void *entry)
 	return (uint8_t *)entry + (map->key_size ? 0 : map->entry_size);
 }
 
-static inline bool has_key(const struct map *map, void *entry, struct probe probe)
+static inline bool has_key(const struct map *map, void *entry, struct hashed_key sought)
 {
-	return map->key_size ? memcmp(entry, probe.key, probe.size) == 0
-			     : strcmp((char *)key_of(map, entry), (const char *)probe.key) == 0;
+	return map->key_size ? memcmp(entry, sought.bytes, sought.size) == 0
+			     : strcmp((char *)key_of(map, entry), (const char *)sought.bytes) == 0;
 }
 
 /* Steps of 1, 2, 3 and so on reach every slot, and soon leave a crowd behind. */
@@ -81,11 +81,11 @@ static inline bool has_key(const struct map *map, void *entry, struct probe prob
 	for (size_t step = 1, (at) = (hash) & (table)->mask;;                                      \
 	     (at) = ((at) + step++) & (table)->mask)
 
-static ALWAYS_INLINE void *find(const struct map *map, struct probe probe)
+static ALWAYS_INLINE void *find(const struct map *map, struct hashed_key sought)
 {
-	SLOT_FOREACH(at, map->table, probe.hash) {
+	SLOT_FOREACH(at, map->table, sought.hash) {
 		const struct map_slot *slot = &map->table->slots[at];
-		if (slot->hash == probe.hash && slot->entry && has_key(map, slot->entry, probe))
+		if (slot->hash == sought.hash && slot->entry && has_key(map, slot->entry, sought))
 			return slot->entry;
 		if (!slot->hash)
 			return NULL;
@@ -99,17 +99,17 @@ void *map_find(const struct map *map, const void *key)
 	/* With a constant size, hashing and comparing need neither loops nor calls. */
 	switch (map->key_size) {
 	case 4:
-		return find(map, probe_of_size(key, 4));
+		return find(map, hash_bytes(key, 4));
 	case 8:
-		return find(map, probe_of_size(key, 8));
+		return find(map, hash_bytes(key, 8));
 	case 12:
-		return find(map, probe_of_size(key, 12));
+		return find(map, hash_bytes(key, 12));
 	case 16:
-		return find(map, probe_of_size(key, 16));
+		return find(map, hash_bytes(key, 16));
 	case 24:
-		return find(map, probe_of_size(key, 24));
+		return find(map, hash_bytes(key, 24));
 	default:
-		return find(map, probe_for(map, key));
+		return find(map, hash_key(map, key));
 	}
 }
 
@@ -149,15 +149,15 @@ static bool make_room(struct map *map)
 /* Not inlined, so that finding a known key does not pay for this one's registers. */
 static __attribute__((noinline)) void *add(struct map *map, const void *wanted)
 {
-	struct probe probe = probe_for(map, wanted);
-	size_t size = map->entry_size + (map->key_size ? 0 : probe.size);
+	struct hashed_key sought = hash_key(map, wanted);
+	size_t size = map->entry_size + (map->key_size ? 0 : sought.size);
 	void *entry = make_room(map) ? calloc(1, size) : NULL;
 	if (!entry)
 		return NULL;
-	uint8_t *key = memcpy(key_of(map, entry), probe.key, probe.size);
+	uint8_t *key = memcpy(key_of(map, entry), sought.bytes, sought.size);
 	if (!map->key_size)
 		memcpy(entry, &key, sizeof(key));
-	place(map->table, (struct map_slot){ probe.hash, entry });
+	place(map->table, (struct map_slot){ sought.hash, entry });
 	return entry;
 }
 
@@ -187,7 +187,7 @@ void map_prefetch(const struct map *map, const void *keys, size_t count)
 	if (!table)
 		return;
 	for (size_t i = 0; i < count; i++) {
-		hashes[i] = probe_for(map, (const uint8_t *)keys + i * map->key_size).hash;
+		hashes[i] = hash_key(map, (const uint8_t *)keys + i * map->key_size).hash;
 		__builtin_prefetch(&table->slots[hashes[i] & table->mask]);
 	}
 	for (size_t i = 0; i < count; i++) {
@@ -204,7 +204,7 @@ void map_prefetch(const struct map *map, const void *keys, size_t count)
 void map_remove(struct map *map, void *entry)
 {
 	struct map_table *table = map->table;
-	SLOT_FOREACH(at, table, probe_for(map, key_of(map, entry)).hash) {
+	SLOT_FOREACH(at, table, hash_key(map, key_of(map, entry)).hash) {
 		if (table->slots[at].entry != entry)
 			continue;
 		table->slots[at].entry = NULL;

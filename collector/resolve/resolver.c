@@ -5,7 +5,7 @@
 #include "collector/pages/page_nodes.h"
 #include "collector/process/kernel/kernel_names.h"
 #include "collector/process/place.h"
-#include "collector/resolve/callers.h"
+#include "collector/resolve/call_chains.h"
 #include "collector/resolve/page_sizes.h"
 #include "collector/resolve/stack_census.h"
 #include "collector/resolve/step_tally.h"
@@ -24,7 +24,7 @@ struct resolver {
 	struct page_nodes *page_nodes;
 	struct page_sizes page_sizes;
 	struct unwinder *unwinder; /* NULL until it is needed */
-	struct callers callers;
+	struct call_chains chains;
 	struct stack_census stacks;
 	struct map steps;
 	uint64_t written_rows;
@@ -63,7 +63,7 @@ void resolver_free(struct resolver *resolver)
 	page_sizes_clear(&resolver->page_sizes);
 	map_clear(&resolver->steps);
 	unwinder_free(resolver->unwinder);
-	callers_clear(&resolver->callers);
+	call_chains_clear(&resolver->chains);
 	free(resolver);
 }
 
@@ -164,7 +164,7 @@ static struct error *add_callers(struct resolver *resolver, const struct sightin
 	}
 	if (!sample->call_chain_length)
 		return NULL;
-	TRY(callers_store(&resolver->callers, seen, sample, code, frame_id));
+	TRY(call_chains_store(&resolver->chains, seen, sample, code, frame_id));
 	if (!sample->to_unwind && !event->is_first_touch && sample->mode == MODE_USER) {
 		census->walked++;
 		census->without_callers += !*frame_id;
@@ -287,7 +287,7 @@ void resolver_forget_files(struct resolver *resolver)
 
 void resolver_forget_frames(struct resolver *resolver)
 {
-	callers_clear(&resolver->callers);
+	call_chains_clear(&resolver->chains);
 }
 
 struct error *resolver_store_steps(struct resolver *resolver, bool starts_anew)

@@ -1,4 +1,4 @@
-#include "collector/resolve/callers.h"
+#include "collector/resolve/call_chains.h"
 
 #include "base/number.h"
 #include "collector/process/code_site.h"
@@ -9,7 +9,7 @@ enum {
 };
 
 /* What is left of a chain. */
-struct chain {
+struct chain_rest {
 	struct cursor ips;
 	bool in_kernel, first_of_context;
 };
@@ -26,12 +26,12 @@ struct known_chain {
 	void *ips;
 };
 
-void callers_clear(struct callers *callers)
+void call_chains_clear(struct call_chains *chains)
 {
-	MAP_FOREACH(struct known_chain, known, &callers->chains)
+	MAP_FOREACH(struct known_chain, known, &chains->known)
 		free(known->ips);
-	map_clear(&callers->chains);
-	callers->bytes = 0;
+	map_clear(&chains->known);
+	chains->bytes = 0;
 }
 
 /* Without the binary, the whole mapping has to stand for the function. */
@@ -69,7 +69,7 @@ static size_t count_own_addresses(struct cursor chain, const struct sampled_code
 }
 
 /* False at the end. */
-static bool next_caller(struct chain *chain, struct instruction *caller)
+static bool next_caller(struct chain_rest *chain, struct instruction *caller)
 {
 	while (cursor_left(&chain->ips)) {
 		uint64_t ip = cursor_u64(&chain->ips);
@@ -88,7 +88,7 @@ static bool next_caller(struct chain *chain, struct instruction *caller)
 }
 
 /* *is_generated: some of it is, so the same addresses may be other code the next time. */
-static struct error *store_frames(const struct sighting *seen, struct chain chain,
+static struct error *store_frames(const struct sighting *seen, struct chain_rest chain,
 				  uint32_t *frame_id, bool *is_generated)
 {
 	struct spaces *all = seen->space->all;
@@ -109,7 +109,7 @@ static struct error *store_frames(const struct sighting *seen, struct chain chai
 	return NULL;
 }
 
-static struct chain_key key_of(const struct space *space, struct chain chain)
+static struct chain_key key_of(const struct space *space, struct chain_rest chain)
 {
 	struct chain_key key = {
 		.code_changes =
@@ -123,17 +123,17 @@ static struct chain_key key_of(const struct space *space, struct chain chain)
 	return key;
 }
 
-static struct error *remember(struct callers *callers, const struct chain_key *key,
+static struct error *remember(struct call_chains *chains, const struct chain_key *key,
 			      struct cursor ips, uint32_t frame_id)
 {
-	if (callers->bytes > MOST_REMEMBERED_BYTES)
-		callers_clear(callers);
-	if (!callers->bytes)
-		callers->chains = MAP_OF(struct known_chain, key);
+	if (chains->bytes > MOST_REMEMBERED_BYTES)
+		call_chains_clear(chains);
+	if (!chains->bytes)
+		chains->known = MAP_OF(struct known_chain, key);
 	size_t size = cursor_left(&ips);
-	callers->bytes += sizeof(struct known_chain) + size;
+	chains->bytes += sizeof(struct known_chain) + size;
 	AUTO_FREE void *copy = malloc(size);
-	struct known_chain *known = copy ? map_insert(&callers->chains, key, NULL) : NULL;
+	struct known_chain *known = copy ? map_insert(&chains->known, key, NULL) : NULL;
 	TRY_ALLOC(known);
 	memcpy(copy, ips.at, size);
 	free(known->ips);
@@ -141,13 +141,13 @@ static struct error *remember(struct callers *callers, const struct chain_key *k
 	return NULL;
 }
 
-struct error *callers_store(struct callers *callers, const struct sighting *seen,
-			    const struct decoded_sample *sample, const struct sampled_code *code,
-			    uint32_t *frame_id)
+struct error *call_chains_store(struct call_chains *chains, const struct sighting *seen,
+				const struct decoded_sample *sample,
+				const struct sampled_code *code, uint32_t *frame_id)
 {
-	struct chain chain = { cursor_over(sample->call_chain,
-					   sample->call_chain_length * sizeof(uint64_t)),
-			       .first_of_context = true };
+	struct chain_rest chain = { cursor_over(sample->call_chain,
+						sample->call_chain_length * sizeof(uint64_t)),
+				    .first_of_context = true };
 	for (size_t own = count_own_addresses(chain.ips, code); own; own--)
 		next_caller(&chain, &(struct instruction){ 0 });
 	size_t size = cursor_left(&chain.ips);
@@ -158,11 +158,11 @@ struct error *callers_store(struct callers *callers, const struct sighting *seen
 	/* A sample from before the last change may have run other code at the same addresses. */
 	bool is_current = seen->time_ns >= seen->space->maps.code_changed_ns, is_generated;
 	const struct chain_key key = key_of(seen->space, chain);
-	const struct known_chain *known = is_current ? map_find(&callers->chains, &key) : NULL;
+	const struct known_chain *known = is_current ? map_find(&chains->known, &key) : NULL;
 	if (known && known->size == size && memcmp(known->ips, chain.ips.at, size) == 0) {
 		*frame_id = known->frame_id;
 		return NULL;
 	}
 	TRY(store_frames(seen, chain, frame_id, &is_generated));
-	return is_current && !is_generated ? remember(callers, &key, chain.ips, *frame_id) : NULL;
+	return is_current && !is_generated ? remember(chains, &key, chain.ips, *frame_id) : NULL;
 }
