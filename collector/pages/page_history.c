@@ -43,6 +43,13 @@ void page_history_clear(struct page_history *history)
 		*history->used_bytes -= STRETCH_COST_BYTES;
 	}
 	map_clear(&history->stretches);
+	history->last_opened = NULL;
+}
+
+static struct page_stretch *find_stretch(const struct page_history *history, uint64_t number)
+{
+	bool is_last = history->last_opened && history->last_opened->number == number;
+	return is_last ? history->last_opened : map_find(&history->stretches, &number);
 }
 
 /* *stretch is NULL if there is no room for it. */
@@ -52,11 +59,12 @@ static struct error *open_stretch(struct page_history *history, size_t *used_byt
 	if (!history->stretches.entry_size)
 		history->stretches = MAP_OF(struct page_stretch, number);
 	history->used_bytes = used_bytes;
-	*stretch = map_find(&history->stretches, &number);
-	if (*stretch || *used_bytes >= MOST_USED_BYTES)
-		return NULL;
-	TRY_ALLOC(*stretch = map_insert(&history->stretches, &number, NULL));
-	*used_bytes += STRETCH_COST_BYTES;
+	*stretch = find_stretch(history, number);
+	if (!*stretch && *used_bytes < MOST_USED_BYTES) {
+		TRY_ALLOC(*stretch = map_insert(&history->stretches, &number, NULL));
+		*used_bytes += STRETCH_COST_BYTES;
+	}
+	history->last_opened = *stretch;
 	return NULL;
 }
 
@@ -77,12 +85,6 @@ struct error *page_history_fork(struct page_history *child, struct page_history 
 	return NULL;
 }
 
-static const struct page_stretch *find_stretch(const struct page_history *history, uint64_t address)
-{
-	uint64_t number = address / STRETCH_BYTES;
-	return history->stretches.entry_size ? map_find(&history->stretches, &number) : NULL;
-}
-
 static size_t index_of(uint64_t address)
 {
 	return address % STRETCH_BYTES / SMALLEST_PAGE_BYTES;
@@ -90,7 +92,7 @@ static size_t index_of(uint64_t address)
 
 struct page_past page_history_get(const struct page_history *history, uint64_t address)
 {
-	const struct page_stretch *stretch = find_stretch(history, address);
+	const struct page_stretch *stretch = find_stretch(history, address / STRETCH_BYTES);
 	if (!stretch)
 		return (struct page_past){ 0 };
 	return stretch->small ? stretch->small->pages[index_of(address)] : stretch->whole;
@@ -98,7 +100,7 @@ struct page_past page_history_get(const struct page_history *history, uint64_t a
 
 uint64_t page_history_huge_size(const struct page_history *history, uint64_t address)
 {
-	const struct page_stretch *stretch = find_stretch(history, address);
+	const struct page_stretch *stretch = find_stretch(history, address / STRETCH_BYTES);
 	return stretch && !stretch->small && stretch->whole.touch_id ? STRETCH_BYTES : 0;
 }
 
@@ -146,7 +148,7 @@ struct error *page_history_put(struct page_history *history, size_t *used_bytes,
 struct error *page_history_amend(struct page_history *history, size_t *used_bytes, uint64_t address,
 				 uint64_t page_size, struct page_past past)
 {
-	const struct page_stretch *stretch = find_stretch(history, address);
+	const struct page_stretch *stretch = find_stretch(history, address / STRETCH_BYTES);
 	bool was_joined = page_size >= STRETCH_BYTES && stretch && stretch->small;
 	return page_history_put(history, used_bytes,
 				was_joined ? align_down(address, STRETCH_BYTES) : address,

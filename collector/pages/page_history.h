@@ -23,8 +23,9 @@ struct page_past {
 /* Starts zeroed. */
 struct page_history {
 	struct map stretches;
-	size_t *used_bytes; /* by all histories; NULL while this one is empty */
-	uint8_t forks;	    /* that it has been on either side of; may wrap */
+	struct page_stretch *last_opened; /* faults often follow one another through a stretch */
+	size_t *used_bytes;		  /* by all histories; NULL while this one is empty */
+	uint8_t forks;			  /* that it has been on either side of; may wrap */
 };
 
 void page_history_clear(struct page_history *history);

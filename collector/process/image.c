@@ -11,10 +11,17 @@ enum {
 
 struct elf_file *image_elf(struct space *space, const struct image *image, uint64_t *bias)
 {
-	struct elf_file *elf = module_elf(&space->all->modules, image->module, space->pid);
-	if (!elf || !elf_file_text_bias(elf, image->text_offset, bias))
+	struct module *module = image->module;
+	struct elf_file *elf = module_elf(&space->all->modules, module, space->pid);
+	if (!elf)
 		return NULL;
-	*bias = image->base - *bias;
+	if (!module->last_text.is_known || module->last_text.offset != image->text_offset) {
+		if (!elf_file_text_bias(elf, image->text_offset, &module->last_text.bias))
+			return NULL;
+		module->last_text.offset = image->text_offset;
+		module->last_text.is_known = true;
+	}
+	*bias = image->base - module->last_text.bias;
 	return elf;
 }
 

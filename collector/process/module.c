@@ -164,7 +164,7 @@ bool modules_close_idle(struct modules *modules, uint64_t since_ns, uint64_t now
 			snprintf(module->build_id, sizeof(module->build_id), "%s",
 				 elf_file_build_id(module->elf));
 		elf_file_close(TAKE(module->elf));
-		module->open_tried = module->is_original = false;
+		module->open_tried = module->is_original = module->last_text.is_known = false;
 		module->mapped_ns = 0;
 	}
 	modules->opened -= MIN(idle, modules->opened);

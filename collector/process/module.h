@@ -33,6 +33,10 @@ struct module {
 	bool open_tried, is_tracker, is_memfd;
 	bool is_original; /* `elf` is no copy, so its size and time are those of the mapped file */
 	uint64_t mapped_ns; /* when a live process was last seen to map it; 0 for just now */
+	struct {
+		bool is_known;
+		uint64_t offset, bias;
+	} last_text; /* what elf_file_text_bias last said, since each sample asks */
 	struct tls_slots tls;
 	struct page_history history; /* by offset, of the pages that processes have in common */
 };

@@ -23,40 +23,46 @@ static const char *const column_names[COLUMNS] = {
 	"offset",  "phys_addr", "period", "weight",    "weight2",	 "frame_id",
 };
 
-/* One row, by column. */
-struct cells {
-	int64_t values[COLUMNS];
-	bool known[COLUMNS];
-};
-
 struct row_cursor {
 	sqlite3_vtab_cursor base;
 	struct row_range rest;
-	struct cells cells;
-	bool is_past_end;
 };
 
-static inline void put(struct cells *cells, int column, bool known, int64_t value)
-{
-	cells->values[column] = known ? value : 0;
-	cells->known[column] = known;
-}
+struct cell {
+	int64_t value;
+	bool known;
+};
 
-static inline void spread(const struct sample_row *row, struct cells *cells)
+static inline struct cell cell_of(const struct sample_row *row, int column)
 {
-	int column = 0;
-	put(cells, column++, row->has_time, row->time_ns);
-	put(cells, column++, true, row->phase_id);
-	put(cells, column++, row->cpu >= 0, row->cpu);
-	put(cells, column++, true, row->access_id);
-	put(cells, column++, row->instruction_id, row->instruction_id);
-	put(cells, column++, row->region_id, row->region_id);
-	put(cells, column++, row->has_offset, row->offset);
-	put(cells, column++, row->phys_addr, (int64_t)row->phys_addr);
-	put(cells, column++, row->own_period, (int64_t)row->period);
-	put(cells, column++, row->weight, (int64_t)row->weight);
-	put(cells, column++, row->weight2, row->weight2);
-	put(cells, column, row->frame_id, row->frame_id);
+	switch (column) {
+	case 0:
+		return (struct cell){ row->time_ns, row->has_time };
+	case 1:
+		return (struct cell){ row->phase_id, true };
+	case 2:
+		return (struct cell){ row->cpu, row->cpu >= 0 };
+	case 3:
+		return (struct cell){ row->access_id, true };
+	case 4:
+		return (struct cell){ row->instruction_id, row->instruction_id };
+	case 5:
+		return (struct cell){ row->region_id, row->region_id };
+	case 6:
+		return (struct cell){ row->offset, row->has_offset };
+	case 7:
+		return (struct cell){ (int64_t)row->phys_addr, row->phys_addr };
+	case 8:
+		return (struct cell){ (int64_t)row->period, row->own_period };
+	case 9:
+		return (struct cell){ (int64_t)row->weight, row->weight };
+	case 10:
+		return (struct cell){ row->weight2, row->weight2 };
+	case 11:
+		return (struct cell){ row->frame_id, row->frame_id };
+	default:
+		return (struct cell){ 0 };
+	}
 }
 
 static int connect_table(sqlite3 *handle, void *context, int count, const char *const *arguments,
@@ -98,12 +104,14 @@ static int close_cursor(sqlite3_vtab_cursor *cursor)
 	return SQLITE_OK;
 }
 
-static int next_row(sqlite3_vtab_cursor *base)
+static struct row_range *rest_of(sqlite3_vtab_cursor *cursor)
 {
-	struct row_cursor *cursor = (struct row_cursor *)base;
-	cursor->is_past_end = cursor->rest.next == cursor->rest.end;
-	if (!cursor->is_past_end)
-		spread(cursor->rest.next++, &cursor->cells);
+	return &((struct row_cursor *)cursor)->rest;
+}
+
+static int next_row(sqlite3_vtab_cursor *cursor)
+{
+	rest_of(cursor)->next++;
 	return SQLITE_OK;
 }
 
@@ -112,21 +120,21 @@ static int first_row(sqlite3_vtab_cursor *cursor, int plan, const char *plan_nam
 {
 	(void)plan, (void)plan_name, (void)count;
 	const struct row_range *rows = sqlite3_value_pointer(arguments[0], pointer_type);
-	((struct row_cursor *)cursor)->rest = rows ? *rows : (struct row_range){ 0 };
-	return next_row(cursor);
+	*rest_of(cursor) = rows ? *rows : (struct row_range){ 0 };
+	return SQLITE_OK;
 }
 
 static int is_past_end(sqlite3_vtab_cursor *cursor)
 {
-	return ((struct row_cursor *)cursor)->is_past_end;
+	return rest_of(cursor)->next == rest_of(cursor)->end;
 }
 
 /* Without a result, the value is NULL. */
 static int read_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int column)
 {
-	const struct cells *cells = &((struct row_cursor *)cursor)->cells;
-	if (column < COLUMNS && cells->known[column])
-		sqlite3_result_int64(result, cells->values[column]);
+	struct cell cell = cell_of(rest_of(cursor)->next, column);
+	if (cell.known)
+		sqlite3_result_int64(result, cell.value);
 	return SQLITE_OK;
 }
 
@@ -147,33 +155,27 @@ struct error *inserter_register(struct db *db)
 	return status == SQLITE_OK ? NULL : db_error(db);
 }
 
-static void find_varying(const struct cells *first, const struct sample_row *rows, size_t count,
-			 bool varies[COLUMNS])
+static inline bool column_varies(const struct sample_row *rows, size_t count, int column)
 {
-	uint64_t differences[COLUMNS] = { 0 };
-	for (size_t i = 0; i < count; i++) {
-		struct cells cells;
-		spread(&rows[i], &cells);
-#pragma GCC unroll COLUMNS
-		for (int column = 0; column < COLUMNS; column++)
-			differences[column] |=
-				(uint64_t)(cells.values[column] ^ first->values[column]) |
-				(cells.known[column] ^ first->known[column]);
+	struct cell first = cell_of(rows, column);
+	for (size_t i = 1; i < count; i++) {
+		struct cell cell = cell_of(&rows[i], column);
+		if (cell.known != first.known || (cell.known && cell.value != first.value))
+			return true;
 	}
-	for (int column = 0; column < COLUMNS; column++)
-		varies[column] = differences[column];
+	return false;
 }
 
 /* For sqlite3_free. NULL when memory ran out. */
 static char *statement_for(struct db *db, const struct sample_row *rows, size_t count)
 {
-	struct cells first;
 	bool varies[COLUMNS];
-	spread(rows, &first);
-	find_varying(&first, rows, count, varies);
+#pragma GCC unroll COLUMNS
+	for (int column = 0; column < COLUMNS; column++)
+		varies[column] = column_varies(rows, count, column);
 	/* If the named columns are the table's first ones, SQLite need not copy their values. */
 	int named = COLUMNS;
-	while (!varies[named - 1] && !first.known[named - 1])
+	while (!varies[named - 1] && !cell_of(rows, named - 1).known)
 		named--;
 	sqlite3_str *text = sqlite3_str_new(db->handle);
 	sqlite3_str_appendall(text, sql_insert_rows);
@@ -181,10 +183,11 @@ static char *statement_for(struct db *db, const struct sample_row *rows, size_t 
 		sqlite3_str_appendf(text, ", %s", column_names[column]);
 	sqlite3_str_appendall(text, ") SELECT NULL");
 	for (int column = 0; column < named; column++) {
+		struct cell first = cell_of(rows, column);
 		if (varies[column])
 			sqlite3_str_appendf(text, ", %s", column_names[column]);
-		else if (first.known[column])
-			sqlite3_str_appendf(text, ", %lld", (long long)first.values[column]);
+		else if (first.known)
+			sqlite3_str_appendf(text, ", %lld", (long long)first.value);
 		else
 			sqlite3_str_appendall(text, ", NULL");
 	}
