@@ -1,6 +1,7 @@
 #include "collector/store/writer.h"
 
 #include <assert.h>
+#include <fcntl.h>
 
 #include "base/clock.h"
 #include "base/thread.h"
@@ -37,6 +38,18 @@ struct writer {
 	struct error *error; /* set once */
 };
 
+/* A checkpoint waits until the WAL is on the disk. This lets the disk work while we go on. */
+static void start_writeback(struct db *db)
+{
+	const char *path = sqlite3_db_filename(db->handle, "main");
+	if (!path || !*path)
+		return;
+	AUTO_CLOSE int fd =
+		open(sqlite3_filename_wal(path), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	if (fd >= 0)
+		sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
 /* Does nothing without a WAL. A reader may hold it up; the next one then catches up. */
 static struct error *checkpoint_if_due(struct writer *writer)
 {
@@ -65,6 +78,8 @@ static void *write_batches(void *argument)
 
 		size_t bytes = batch_bytes(batch);
 		struct error *error = batch_write(batch, writer->db);
+		if (!error && bytes >= BATCH_BYTES)
+			start_writeback(writer->db);
 		if (!error)
 			error = checkpoint_if_due(writer);
 		batch_empty(batch);
