@@ -5,10 +5,13 @@ import sqlite3
 import subprocess
 from pathlib import Path
 
+import pebs_file
 from figures import BUILD, LOADSTONE, Command, Cost, Figure, cost, interleaved, median, workload
 
 FAULTS = 2_000_000
 ROUNDS = 5
+IMPORT_SPEED_UP = 6
+RING_SAMPLES_A_SECOND = 1.5e6
 VIEWS = ["summary", "objects", "code", "threads", "fields", "latency", "timeline", "numa",
          "sharing", "layout"]
 PERF_RECORD: Command = ["perf", "record", "-N", "-e", "minor-faults:u", "-c", 1, "-d",
@@ -66,14 +69,22 @@ def measure_recording() -> list[Figure]:
                size <= 48)]
 
 
-def measure() -> list[Figure]:
-    figures = measure_recording()
-    ours, theirs = map(median, interleaved(ROUNDS, lambda: fresh("imported.db", IMPORT),
+def measure_import(samples: str, rounds: int) -> Figure:
+    ours, theirs = map(median, interleaved(rounds, lambda: fresh("imported.db", IMPORT),
                                            lambda: cost(PERF_SCRIPT)))
-    return figures + [Figure("Importing and naming perf's 2 M samples", f"{ours.wall_s:.2f} s",
-                             f"`perf script` {theirs.wall_s:.2f} s",
-                             f"{theirs.wall_s / ours.wall_s:.1f} x faster", "3 x",
-                             theirs.wall_s >= 3 * ours.wall_s)]
+    return Figure(f"Importing and naming {samples}", f"{ours.wall_s:.2f} s",
+                  f"`perf script` {theirs.wall_s:.2f} s",
+                  f"{theirs.wall_s / ours.wall_s:.1f} x the speed", f"{IMPORT_SPEED_UP} x",
+                  theirs.wall_s >= IMPORT_SPEED_UP * ours.wall_s)
+
+
+def measure() -> list[Figure]:
+    figures = [*measure_recording(), measure_import("perf's 2 M faults", ROUNDS)]
+    for with_callers, samples in ((False, "2 M PEBS-like samples of 64 threads"),
+                                  (True, "the same with call chains")):
+        pebs_file.write(Path("perf.data"), LOADSTONE, FAULTS, with_callers)
+        figures.append(measure_import(samples, 3))
+    return figures
 
 
 def stages(faults: int) -> dict[str, Cost]:
@@ -110,7 +121,8 @@ def measure_rings() -> list[Figure]:
     size, record_bytes = Path("replayed.db").stat().st_size / 5e6, 80
     return [Figure("PEBS-like samples taken from 256 replayed rings",
                    f"{many / 1e6:.2f} M a second", f"from 2 rings: {few / 1e6:.2f} M",
-                   f"{many / few:.2f} x"),
+                   f"{many / few:.2f} x", f"{RING_SAMPLES_A_SECOND / 1e6} M",
+                   many >= RING_SAMPLES_A_SECOND),
             Figure("Their file, rollups included", f"{size:.1f} bytes a sample",
                    f"the records, as perf.data has them: {record_bytes}",
                    f"{size / record_bytes:.2f} x", "no larger", size <= record_bytes),
