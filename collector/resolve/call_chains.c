@@ -152,7 +152,7 @@ struct error *call_chains_store(struct call_chains *chains, const struct sightin
 		next_caller(&chain, &(struct instruction){ 0 });
 	size_t size = cursor_left(&chain.ips);
 	*frame_id = 0;
-	if (!size)
+	if (!size || !chain.ips.at)
 		return NULL;
 
 	/* A sample from before the last change may have run other code at the same addresses. */
