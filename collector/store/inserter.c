@@ -95,7 +95,9 @@ static int plan_query(sqlite3_vtab *table, sqlite3_index_info *plan)
 static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor)
 {
 	(void)table;
-	return (*cursor = calloc(1, sizeof(struct row_cursor))) ? SQLITE_OK : SQLITE_NOMEM;
+	struct row_cursor *made = calloc(1, sizeof(*made));
+	*cursor = (sqlite3_vtab_cursor *)made;
+	return made ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 static int close_cursor(sqlite3_vtab_cursor *cursor)
