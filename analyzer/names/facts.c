@@ -84,13 +84,8 @@ static struct error *for_each_rollup(struct work *work, rollup_step *step)
 }
 
 /* Boyer and Moore's majority vote. Any winner gives right results; the true one is fastest. */
-static struct error *elect_main_object(struct work *work, const struct db_rows *rows,
-				       struct origin_map *origin, const struct fact *fact)
+static void elect_main_object(struct origin_map *origin, const struct fact *fact, uint64_t samples)
 {
-	(void)work;
-	if (!origin || !fact->blame.settled)
-		return NULL;
-	uint64_t samples = (uint64_t)db_int(rows, "samples");
 	if (origin->main_object == fact->blame.object) {
 		origin->main_lead += samples;
 	} else if (origin->main_lead >= samples) {
@@ -99,17 +94,20 @@ static struct error *elect_main_object(struct work *work, const struct db_rows *
 		origin->main_object = fact->blame.object;
 		origin->main_lead = samples - origin->main_lead;
 	}
-	return NULL;
 }
 
 static struct error *add_to_use(struct work *work, const struct db_rows *rows,
 				struct origin_map *origin, const struct fact *fact)
 {
-	struct use_name *use;
-	TRY(sample_names_add_rollup(&work->uses, key_of(rows), &fact->blame,
-				    db_int(rows, "min_offset"), &use));
-	use->is_reread |= origin && fact->blame.object != origin->main_object;
-	return NULL;
+	if (origin && fact->blame.settled)
+		elect_main_object(origin, fact, (uint64_t)db_int(rows, "samples"));
+	return sample_names_add_rollup(&work->uses, key_of(rows), &fact->blame,
+				       db_int(rows, "min_offset"));
+}
+
+static bool is_reread(const struct use_name *use, const struct origin_map *origin)
+{
+	return use->is_mixed || (origin && use->blame.object != origin->main_object);
 }
 
 static const struct use_name *use_of(const struct work *work, const struct db_rows *rows)
@@ -135,11 +133,10 @@ static struct error *take_rollup(struct work *work, const struct db_rows *rows, 
 static struct error *take_or_defer(struct work *work, const struct db_rows *rows,
 				   struct origin_map *origin, const struct fact *fact)
 {
-	(void)origin;
 	const struct use_name *use = use_of(work, rows);
 	if (!use->is_mixed)
 		TRY(take_rollup(work, rows, *fact));
-	if (!use->is_reread)
+	if (!is_reread(use, origin))
 		return NULL;
 	int64_t first = stretch_of(work, db_int(rows, "first_row"));
 	int64_t last = stretch_of(work, db_is_null(rows, "last_row") ? INT64_MAX
@@ -150,9 +147,8 @@ static struct error *take_or_defer(struct work *work, const struct db_rows *rows
 }
 
 static struct error *take_row(struct work *work, const struct db_rows *rows,
-			      const struct use_name *use)
+			      struct origin_map *origin, const struct use_name *use)
 {
-	struct origin_map *origin = naming_find(&work->naming->origins, rows, "origin_id");
 	const struct access_event *access = naming_find(&work->accesses, rows, "access_id");
 	if (!access)
 		return NULL;
@@ -187,8 +183,9 @@ static struct error *read_stretches(struct work *work, int64_t first, int64_t en
 	for (uint64_t row = (uint64_t)(first * work->stretch_rows); db_next(&rows); row++) {
 		progress_count(row, (uint64_t)work->last_row);
 		const struct use_name *use = use_of(work, &rows);
-		if (use && use->is_reread)
-			TRY(take_row(work, &rows, use));
+		struct origin_map *origin = naming_find(&work->naming->origins, &rows, "origin_id");
+		if (use && is_reread(use, origin))
+			TRY(take_row(work, &rows, origin, use));
 	}
 	return db_rows_error(&rows);
 }
@@ -253,7 +250,6 @@ struct error *facts_store(struct naming *naming)
 	};
 	TRY_ALLOC(work.wanted);
 	TRY(load_accesses(&work));
-	TRY(for_each_rollup(&work, elect_main_object));
 	TRY(for_each_rollup(&work, add_to_use));
 	TRY(sample_names_store_uses(naming->db, &work.uses));
 	TRY(for_each_rollup(&work, take_or_defer));

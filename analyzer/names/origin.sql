@@ -18,15 +18,18 @@ stack_like AS (
     SELECT origin_id, born_ns FROM uses JOIN sizes USING (origin_id)
     GROUP BY 1 HAVING size >= 65536 AND min(lowest) >= size / 4
                   AND max(highest) >= size - min(size / 8, 65536)),
+threads AS (
+    SELECT id, pid, tid, parent_tid, born_ns,
+           max(born_ns) OVER (PARTITION BY recording_id, pid, parent_tid ORDER BY born_ns
+                              RANGE BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS sibling_born_ns
+    FROM tasks WHERE EXISTS (SELECT 1 FROM origins WHERE kind = 'guarded')),
 dwellers AS (
     SELECT u.origin_id, t.id AS task_id,
            row_number() OVER (PARTITION BY t.id ORDER BY u.born_ns DESC, u.samples DESC) AS rank,
            iif(u.born_ns < 0, highest > lowest,
-               t.born_ns = (SELECT min(born_ns) FROM tasks
-                            WHERE recording_id = t.recording_id AND pid = t.pid
-                              AND parent_tid = t.parent_tid AND born_ns >= u.born_ns)) AS is_owner
+               t.parent_tid NOTNULL AND coalesce(t.sibling_born_ns, -1) < u.born_ns) AS is_owner
     FROM (SELECT * FROM uses JOIN stack_like USING (origin_id)) u
-    JOIN tasks t ON t.id = u.task_id
+    JOIN threads t ON t.id = u.task_id
     WHERE t.tid != t.pid AND coalesce(t.born_ns, -1) >= u.born_ns
       AND t.id NOT IN (SELECT task_id FROM origins WHERE task_id NOTNULL)),
 stacks_by_use AS (

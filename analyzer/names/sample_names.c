@@ -19,21 +19,19 @@ static bool is_like(const struct use_name *use, const struct blame *blame, int64
 }
 
 struct error *sample_names_add_rollup(struct map *uses, struct use_key key,
-				      const struct blame *blame, int64_t min_offset,
-				      struct use_name **result)
+				      const struct blame *blame, int64_t min_offset)
 {
 	int64_t base = has_base(blame)
 			       ? (int64_t)((uint64_t)min_offset - (uint64_t)blame->offsets.min)
 			       : 0;
 	bool added;
-	struct use_name *use = *result = map_insert(uses, &key, &added);
+	struct use_name *use = map_insert(uses, &key, &added);
 	TRY_ALLOC(use);
 	if (added)
 		*use = (struct use_name){ key, *blame, base };
 	bool lacks_key = !key.origin_id || !key.instruction_id;
 	use->is_mixed |=
 		!blame->settled || !is_like(use, blame, base) || (lacks_key && has_name(blame));
-	use->is_reread |= use->is_mixed;
 	return NULL;
 }
 

@@ -16,14 +16,12 @@ struct use_name {
 	struct use_key key;
 	struct blame blame; /* of its first rollup */
 	int64_t base;
-	bool is_mixed;	/* its samples need names of their own */
-	bool is_reread; /* for that reason or another, they are read one by one */
+	bool is_mixed; /* its samples need names of their own */
 };
 
 /* `uses` is a map of struct use_name. The rollup's offsets start at `min_offset`. */
 MUST_CHECK struct error *sample_names_add_rollup(struct map *uses, struct use_key key,
-						 const struct blame *blame, int64_t min_offset,
-						 struct use_name **use);
+						 const struct blame *blame, int64_t min_offset);
 MUST_CHECK struct error *sample_names_store_uses(struct db *db, const struct map *uses);
 MUST_CHECK struct error *sample_names_store_row(struct db *db, int64_t sample_id,
 						const struct blame *blame);
