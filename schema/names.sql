@@ -295,6 +295,7 @@ CREATE TABLE facts (
     first_ns INTEGER,
     last_ns INTEGER
 );
+CREATE INDEX facts_by_object ON facts (object_id);
 
 CREATE TABLE slice_facts (
     event_id INTEGER NOT NULL REFERENCES events,

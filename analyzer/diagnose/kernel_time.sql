@@ -1,7 +1,8 @@
 -- name: sampled
 -- The kernel's costliest function, and the program's object that it works on most.
 WITH in_kernel AS (
-    SELECT f.* FROM chosen_facts f CROSS JOIN instructions i ON i.id = f.instruction_id
+    SELECT instruction_id, object_id, cost
+    FROM chosen_sums f CROSS JOIN instructions i ON i.id = f.instruction_id
     WHERE i.ip < 0),
 functions AS (
     SELECT function, total(cost) AS cost

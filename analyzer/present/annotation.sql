@@ -7,7 +7,7 @@ DROP TABLE IF EXISTS temp.listed_code;
 
 CREATE TEMP TABLE instruction_costs (instruction_id INTEGER PRIMARY KEY, cost, samples);
 INSERT INTO instruction_costs
-SELECT instruction_id, total(cost), sum(samples) FROM chosen_facts
+SELECT instruction_id, total(cost), sum(samples) FROM chosen_sums
 WHERE instruction_id NOTNULL GROUP BY 1;
 
 -- The recordings of a merged capture share a build under its first id. Code in no module has 0,
@@ -75,7 +75,7 @@ WHERE (module_id, offset) IN (SELECT module_id, offset FROM listed_code);
 INSERT INTO annotated_facts
 SELECT instruction_id, object_id, type_id, field_id, op, samples, relative_period, cost, variance,
        store_cost, NULL, NULL
-FROM chosen_facts WHERE instruction_id IN (SELECT instruction_id FROM annotated);
+FROM chosen_sums WHERE instruction_id IN (SELECT instruction_id FROM annotated);
 
 -- name: add_library_calls
 INSERT INTO annotated_facts

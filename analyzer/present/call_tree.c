@@ -156,7 +156,7 @@ struct error *call_tree_build(struct report *report, struct call_tree *tree)
 		.places = MAP_OF_STRINGS(struct call_place),
 		.code_lines = { sizeof(void *), sizeof(struct known_code_line) },
 	};
-	TRY(stacks_walk(report, add_stack, tree));
+	TRY(stacks_walk(report, false, add_stack, tree));
 	vec_sort(&tree->by_weight, heaviest_first);
 	for (size_t i = tree->by_weight.count; i--;) {
 		struct call_node *node = tree->by_weight.items[i], *parent = node->key.parent;

@@ -5,20 +5,22 @@ DROP TABLE IF EXISTS temp.hot_offsets;
 
 CREATE TEMP VIEW IF NOT EXISTS untyped_facts AS
 SELECT * FROM chosen_facts WHERE type_id ISNULL AND object_id NOTNULL AND min_offset NOTNULL;
+CREATE TEMP VIEW IF NOT EXISTS untyped_sums AS
+SELECT * FROM chosen_sums WHERE type_id ISNULL AND object_id NOTNULL AND min_offset NOTNULL;
 
 CREATE TEMP TABLE untyped_objects (id INTEGER PRIMARY KEY, samples, cost, is_settled);
 INSERT INTO untyped_objects
-SELECT object_id, total(samples), total(cost), min(min_offset = max_offset)
-FROM untyped_facts GROUP BY 1;
+SELECT object_id, total(samples), total(cost), min(only_offset NOTNULL)
+FROM untyped_sums GROUP BY 1;
 
 -- A `nearby` address is in another element, so it tells the offset within a stride and no more.
 -- `seen` is the samples that were read, and `samples` those that they stand for.
 CREATE TEMP TABLE offset_sums (object_id INTEGER, offset INTEGER, is_nearby, instruction_id,
                                seen, samples, cost, variance, store_cost);
 INSERT INTO offset_sums
-SELECT object_id, min_offset, addr_quality = 'nearby', instruction_id, samples, samples, cost,
+SELECT object_id, only_offset, addr_quality = 'nearby', instruction_id, samples, samples, cost,
        variance, store_cost
-FROM untyped_facts WHERE object_id IN (SELECT id FROM untyped_objects WHERE is_settled);
+FROM untyped_sums WHERE object_id IN (SELECT id FROM untyped_objects WHERE is_settled);
 
 -- The test of the instruction spares most other rows the joins that name them.
 CREATE TEMP VIEW IF NOT EXISTS unsettled_rows AS
@@ -26,7 +28,7 @@ SELECT s.id, object_id, object_offset, s.addr_quality = 'nearby' AS is_nearby, i
        variance, store_cost
 FROM chosen_rows s
 WHERE coalesce(instruction_id, 0) IN (
-          SELECT coalesce(instruction_id, 0) FROM untyped_facts
+          SELECT coalesce(instruction_id, 0) FROM untyped_sums
           WHERE object_id IN (SELECT id FROM untyped_objects WHERE NOT is_settled))
   AND +object_id IN (SELECT id FROM untyped_objects WHERE NOT is_settled)
   AND type_id ISNULL AND object_offset NOTNULL;

@@ -3,11 +3,21 @@ SELECT DISTINCT mem_node FROM numa_facts WHERE mem_node IS NOT NULL ORDER BY 1;
 
 -- name: matrix
 -- A row for each CPU node within each whole run (?1 = 0), object (1) or thread (2).
-WITH cells AS (
-    SELECT recording_id, CASE ?1 WHEN 1 THEN object_id WHEN 2 THEN task_id ELSE 0 END AS scope_id,
-           cpu_node, mem_node, is_local, sum(samples) AS samples, total(cost) AS cost,
-           sum(latency) AS latency, total(period) FILTER (WHERE latency IS NOT NULL) AS timed
-    FROM numa_facts GROUP BY 1, 2, 3, 4),
+-- Each scope has a query of its own, so that only the last one reads each thread's sums.
+WITH scoped (scope_id, recording_id, cpu_node, mem_node, samples, cost, latency, period) AS (
+    SELECT 0, recording_id, cpu_node, mem_node, samples, cost, latency, period
+    FROM numa_facts WHERE ?1 = 0
+    UNION ALL
+    SELECT object_id, recording_id, cpu_node, mem_node, samples, cost, latency, period
+    FROM numa_facts WHERE ?1 = 1
+    UNION ALL
+    SELECT task_id, recording_id, cpu_node, mem_node, samples, cost, latency, period
+    FROM numa_facts WHERE ?1 = 2),
+cells AS (
+    SELECT recording_id, scope_id, cpu_node, mem_node, mem_node = cpu_node AS is_local,
+           sum(samples) AS samples, total(cost) AS cost, sum(latency) AS latency,
+           total(period) FILTER (WHERE latency IS NOT NULL) AS timed
+    FROM scoped GROUP BY 1, 2, 3, 4),
 lines AS (
     SELECT recording_id, scope_id, cpu_node,
            json_group_object(CAST(mem_node AS TEXT), samples) FILTER (WHERE mem_node IS NOT NULL)

@@ -26,22 +26,22 @@ WITH sums AS (
            sum(samples * (op IN ('load', 'update'))) AS loads,
            sum(samples * (op IN ('store', 'update'))) AS stores,
            total(samples * remote) / sum(samples * (remote NOTNULL)) AS remote_share,
-           count(DISTINCT h.task_id) AS threads,
            min(recording_id) AS first_recording, max(recording_id) AS last_recording,
            heaviest(field_id, cost, samples) AS field_id,
            heaviest_part(field_id, cost, samples) AS field_share,
            CASE WHEN heaviest_part(type_id, cost, samples) >= 0.5
                 THEN heaviest(type_id, cost, samples) END AS type_id
-    FROM chosen_facts f CROSS JOIN phases h ON h.id = f.phase_id
-    WHERE object_id NOTNULL GROUP BY object_id),
+    FROM chosen_sums WHERE object_id NOTNULL GROUP BY object_id),
+crews AS (SELECT object_id, count(DISTINCT task_id) AS threads FROM chosen_sums GROUP BY 1),
 offsets AS (
     SELECT *, row_number() OVER (PARTITION BY object_id
                                  ORDER BY cost DESC, samples DESC, stride, offset) AS rank
     FROM hot_offsets),
 weighed AS (
-    SELECT s.*, h.offset, h.stride,
+    SELECT s.*, c.threads, h.offset, h.stride,
            iif(s.cost > 0, h.cost / s.cost, h.samples / s.samples) AS offset_share
-    FROM sums s LEFT JOIN offsets h ON h.object_id = s.object_id AND h.rank = 1),
+    FROM sums s LEFT JOIN crews c USING (object_id)
+    LEFT JOIN offsets h ON h.object_id = s.object_id AND h.rank = 1),
 shown AS (SELECT *, coalesce(field_share, 0) < 0.1 AND offset_share >= 0.1 AS by_offset FROM weighed)
 SELECT share(cost) AS share, share_error(cost, variance) AS share_error,
        store_share(store_cost) AS store_share, samples, loads, stores, threads, remote_share,
@@ -75,7 +75,7 @@ ORDER BY cost DESC, store_cost DESC, samples DESC, o.id;
 -- The module with most samples in objects, if its code has no source lines. With fewer than 200
 -- samples, that may be only because its debug information was not worth reading.
 SELECT basename(m.path) AS module
-FROM (SELECT instruction_id, sum(samples) AS samples FROM chosen_facts
+FROM (SELECT instruction_id, sum(samples) AS samples FROM chosen_sums
       WHERE object_id NOTNULL GROUP BY 1) f
 CROSS JOIN instructions i ON i.id = f.instruction_id
 CROSS JOIN modules m ON m.id = i.module_id

@@ -10,16 +10,24 @@ enum {
 
 static const double SOLE_PROGRAM_SHARE = 0.95;
 
+static struct error *name_programs(struct db *db)
+{
+	int64_t is_named;
+	TRY(db_integer(db, &is_named, sql_is_named));
+	return is_named ? NULL : db_exec(db, sql_name_programs);
+}
+
 struct error *program_sums_add(struct report *report, bool by_program, struct table *table)
 {
-	TRY(db_run(report->db, sql_name_programs));
-	return table_query(table, report->db, sql_sums, DB_INT(by_program),
-			   DB_INT(report->recordings > 1));
+	TRY(name_programs(report->db));
+	TRY(db_exec(report->db, sql_create_sums));
+	TRY(db_exec(report->db, by_program ? sql_sum_programs : sql_sum_processes));
+	return table_query(table, report->db, sql_sums, DB_INT(report->recordings > 1));
 }
 
 struct error *program_sums_add_headline(struct report *report, struct document *document)
 {
-	TRY(db_run(report->db, sql_name_programs));
+	TRY(name_programs(report->db));
 	AUTO_FREE char *line = NULL;
 	int64_t others = 0;
 	AUTO_ROWS struct db_rows rows = { 0 };

@@ -1,60 +1,78 @@
+-- name: is_named
+SELECT count(*) FROM temp.sqlite_master WHERE name = 'program_names';
+
 -- name: name_programs
+-- A copy of process_rows, which has no index. program_id is as in chosen_sums.
+CREATE TEMP TABLE sampled_processes AS
+SELECT p.*, coalesce(s.program_id, -s.id) AS program_id
+FROM process_rows p CROSS JOIN spaces s ON s.id = p.process_id;
+CREATE INDEX temp.sampled_processes_by_id ON sampled_processes (process_id);
+
+CREATE TEMP TABLE program_keys (program_id INTEGER PRIMARY KEY, program_key);
+INSERT OR IGNORE INTO program_keys SELECT program_id, program_key FROM sampled_processes;
+
 -- Programs of one name are told apart by their builds.
-CREATE TEMP VIEW IF NOT EXISTS program_names AS
+CREATE TEMP TABLE program_names (program_key PRIMARY KEY, name, label);
+INSERT INTO program_names
 SELECT program_key, name,
        name || iif(count(*) OVER (PARTITION BY name) > 1,
-                   coalesce(' ' || substr(build_id, 1, 7), ''), '') AS label
+                   coalesce(' ' || substr(build_id, 1, 7), ''), '')
 FROM (SELECT program_key, min(coalesce(basename(program), comm)) AS name, build_id
-      FROM process_rows GROUP BY 1);
+      FROM sampled_processes GROUP BY 1);
+
+-- name: create_sums
+-- A row for each process, or for each program with its costliest process.
+DROP TABLE IF EXISTS temp.process_sums;
+CREATE TEMP TABLE process_sums (samples, cost, variance, store_cost, remote_share, object_id,
+                                object_share, processes, threads, process_id INTEGER);
+
+-- name: sum_processes
+INSERT INTO process_sums
+SELECT sum(samples), total(cost), total(variance), total(store_cost),
+       total(samples * remote) / sum(samples * (remote NOTNULL)),
+       heaviest(object_id, cost, samples), heaviest_part(object_id, cost, samples),
+       1, count(DISTINCT task_id), space_id
+FROM chosen_sums GROUP BY space_id;
+
+-- name: sum_programs
+-- The bare column is that of the costliest process.
+DROP TABLE IF EXISTS temp.program_members;
+CREATE TEMP TABLE program_members (program_key PRIMARY KEY, processes, threads, cost, process_id);
+INSERT INTO program_members
+SELECT program_key, count(*), sum(threads), max(cost), space_id
+FROM (SELECT space_id, program_id, total(cost) AS cost, count(DISTINCT task_id) AS threads
+      FROM chosen_sums GROUP BY 1)
+CROSS JOIN program_keys USING (program_id) GROUP BY 1;
+
+INSERT INTO process_sums
+SELECT sum(samples), total(f.cost), total(variance), total(store_cost),
+       total(samples * remote) / sum(samples * (remote NOTNULL)),
+       heaviest(object_id, f.cost, samples), heaviest_part(object_id, f.cost, samples),
+       m.processes, m.threads, m.process_id
+FROM chosen_sums f CROSS JOIN program_keys USING (program_id)
+CROSS JOIN program_members m USING (program_key)
+GROUP BY program_key;
 
 -- name: sums
--- ?1 groups by program, and ?2 says that the capture has several recordings. The bare columns are
--- those of the costliest process.
-WITH uses AS (
-    SELECT h.space_id, f.object_id, sum(samples) AS samples, total(cost) AS cost,
-           total(variance) AS variance, total(store_cost) AS store_cost,
-           sum(samples * remote) AS remote, sum(samples) FILTER (WHERE remote NOTNULL) AS placed
-    FROM chosen_facts f CROSS JOIN phases h ON h.id = f.phase_id GROUP BY 1, 2),
-keys AS (SELECT process_id, iif(?1, program_key, process_id) AS key FROM process_rows),
-grouped AS (
-    SELECT key, object_id, sum(samples) AS samples, total(cost) AS cost,
-           total(variance) AS variance, total(store_cost) AS store_cost, total(remote) AS remote,
-           sum(placed) AS placed
-    FROM uses JOIN keys ON process_id = space_id GROUP BY 1, 2),
-sums AS (
-    SELECT key, sum(samples) AS samples, total(cost) AS cost, total(variance) AS variance,
-           total(store_cost) AS store_cost, total(remote) / sum(placed) AS remote_share,
-           heaviest(object_id, cost, samples) AS object_id,
-           heaviest_part(object_id, cost, samples) AS object_share
-    FROM grouped GROUP BY 1),
-members AS (
-    SELECT key, count(*) AS processes, sum(threads) AS threads, max(cost), process_id
-    FROM (SELECT space_id, total(cost) AS cost FROM uses GROUP BY 1)
-    JOIN (SELECT space_id, count(DISTINCT task_id) AS threads FROM phases
-          WHERE id IN (SELECT phase_id FROM chosen_facts) GROUP BY 1) USING (space_id)
-    JOIN keys ON process_id = space_id GROUP BY 1)
+-- ?1 says that the capture has several recordings.
 SELECT share(s.cost) AS share, share_error(s.cost, s.variance) AS share_error,
-       store_share(s.store_cost) AS store_share, s.samples, m.processes, m.threads, p.process_id,
-       p.capture_id, r.host, CASE WHEN ?2 THEN r.id || coalesce(' ' || r.host, '') END AS recording,
+       store_share(s.store_cost) AS store_share, s.samples, s.processes, s.threads, p.process_id,
+       p.capture_id, r.host, CASE WHEN ?1 THEN r.id || coalesce(' ' || r.host, '') END AS recording,
        p.pid, p.inner_pid, p.comm, p.program, p.build_id, p.title, p.cgroup,
        n.name, n.label, coalesce(short_title(p.title), p.comm) AS shown_title,
-       iif((SELECT min(cgroup) < max(cgroup) FROM process_rows),
+       iif((SELECT min(cgroup) < max(cgroup) FROM sampled_processes),
            replace(p.cgroup, '/system.slice/', ''), NULL) AS shown_cgroup,
        s.remote_share, s.object_id, o.name AS object, o.variable, o.label AS object_label,
        s.object_share
-FROM sums s
-JOIN members m ON m.key = s.key
-JOIN process_rows p ON p.process_id = m.process_id
-JOIN program_names n ON n.program_key = p.program_key
-JOIN recordings r ON r.id = p.capture_id
+FROM process_sums s
+CROSS JOIN sampled_processes p ON p.process_id = s.process_id
+CROSS JOIN program_names n ON n.program_key = p.program_key
+CROSS JOIN recordings r ON r.id = p.capture_id
 LEFT JOIN object_labels o ON o.id = s.object_id
 ORDER BY share DESC, store_share DESC, s.samples DESC, p.process_id;
 
 -- name: headline
 SELECT label AS name, share(total(cost)) AS share, count(*) OVER () AS programs
-FROM process_rows p
-JOIN program_names USING (program_key)
-JOIN (SELECT h.space_id, total(cost) AS cost
-      FROM chosen_facts f CROSS JOIN phases h ON h.id = f.phase_id GROUP BY 1) f
-    ON f.space_id = p.process_id
+FROM chosen_sums CROSS JOIN program_keys USING (program_id)
+CROSS JOIN program_names USING (program_key)
 GROUP BY program_key ORDER BY share DESC, label LIMIT ?1;

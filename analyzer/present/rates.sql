@@ -5,10 +5,9 @@
 -- stands in for it. That takes enough samples, and a thread that sleeps makes the rate seem low.
 WITH spans AS (
     SELECT recording_id, sum(span_ns) AS span_ns
-    FROM (SELECT t.recording_id, max(last_ns) - min(first_ns) AS span_ns, sum(f.samples) AS samples
-          FROM facts f CROSS JOIN phases h ON h.id = f.phase_id
-          CROSS JOIN tasks t ON t.id = h.task_id
-          WHERE EXISTS (SELECT 1 FROM recordings WHERE cpu_ns ISNULL) GROUP BY t.id)
+    FROM (SELECT recording_id, max(last_ns) - min(first_ns) AS span_ns, sum(samples) AS samples
+          FROM (SELECT 1 FROM recordings WHERE cpu_ns ISNULL LIMIT 1) CROSS JOIN capture_sums
+          GROUP BY task_id)
     GROUP BY 1 HAVING sum(samples) >= 10 * count(*) + 100),
 stored AS (SELECT event_id, sum(samples) AS samples FROM access_sums GROUP BY 1),
 event_rates AS (

@@ -4,22 +4,22 @@
 DROP TABLE IF EXISTS temp.numa_recordings;
 CREATE TEMP TABLE numa_recordings AS
 SELECT id, numa_balancing, machine_moved_pages, label,
-       iif(numa_balancing, CAST(max(
-           (SELECT total(moved_pages - moved_before) FROM task_settings
-            JOIN tasks t ON t.id = task_id WHERE t.recording_id = c.id),
-           (SELECT total(moved_bytes) / c.page_size FROM numa_residence WHERE recording_id = c.id))
-           AS INTEGER), NULL) AS moved_pages,
-       iif(numa_balancing AND EXISTS (SELECT 1 FROM events WHERE recording_id = c.id
-                                                             AND counts_faults),
-           (SELECT CAST(total(f.period) AS INTEGER)
-            FROM facts f CROSS JOIN accesses a ON a.id = f.access_id
-            JOIN events e ON e.id = a.event_id
-            WHERE e.recording_id = c.id AND a.refault IN ('hint', 'move', 'return')), NULL)
-           AS hint_faults,
-       (SELECT total(moved_before) FROM task_settings JOIN tasks t ON t.id = task_id
-        WHERE t.recording_id = c.id) AS moved_before
+       iif(numa_balancing, CAST(max(coalesce(by_threads, 0),
+                                    coalesce(moved_bytes, 0) / page_size) AS INTEGER), NULL)
+           AS moved_pages,
+       iif(numa_balancing AND id IN (SELECT recording_id FROM events WHERE counts_faults),
+           CAST(coalesce(hint_faults, 0) AS INTEGER), NULL) AS hint_faults,
+       coalesce(moved_before, 0) AS moved_before
 FROM (SELECT *, iif((SELECT count(*) FROM recordings) > 1, ' in capture ' || id, '') AS label
-      FROM recordings) c
+      FROM recordings)
+LEFT JOIN (SELECT recording_id AS id, total(moved_pages - moved_before) AS by_threads,
+                  total(moved_before) AS moved_before
+           FROM task_settings JOIN tasks t ON t.id = task_id GROUP BY 1) USING (id)
+LEFT JOIN (SELECT recording_id AS id, total(moved_bytes) AS moved_bytes FROM numa_residence
+           GROUP BY 1) USING (id)
+LEFT JOIN (SELECT recording_id AS id, total(period) AS hint_faults FROM capture_sums
+           WHERE access_id IN (SELECT id FROM accesses WHERE refault IN ('hint', 'move', 'return'))
+           GROUP BY 1) USING (id)
 WHERE id IN (SELECT recording_id FROM chosen_phases)
    OR NOT (SELECT by_task FROM filter);
 

@@ -139,7 +139,7 @@ bool stacks_are_estimated(const struct report *report)
 }
 
 /* In a map, because SQLite would sort every sample to group them. */
-static struct error *sum_rows(struct report *report)
+static struct error *sum_rows(struct report *report, bool by_task)
 {
 	struct db *db = report->db;
 	bool is_spread = stacks_are_estimated(report);
@@ -149,7 +149,8 @@ static struct error *sum_rows(struct report *report)
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(db, &rows, is_spread ? sql_spread_rows : sql_rows));
 	while (db_next(&rows)) {
-		struct stack_sum_key key = { db_int(&rows, "phase_id"), db_int(&rows, "frame_id"),
+		struct stack_sum_key key = { by_task ? db_int(&rows, "phase_id") : 0,
+					     db_int(&rows, "frame_id"),
 					     db_int(&rows, "instruction_id"),
 					     db_int(&rows, "object_id"),
 					     db_int(&rows, "field_id") };
@@ -183,13 +184,15 @@ struct error *stacks_have_callers(struct report *report, bool *have)
 	return NULL;
 }
 
-struct error *stacks_walk(struct report *report, stack_visitor *visit, void *context)
+struct error *stacks_walk(struct report *report, bool by_task, stack_visitor *visit, void *context)
 {
 	/* The facts know no callers, so with -g every sample is read. */
 	bool has_callers;
 	TRY(stacks_have_callers(report, &has_callers));
 	TRY(db_exec(report->db, sql_create_sums));
-	TRY(has_callers ? sum_rows(report) : db_exec(report->db, sql_sum_facts));
+	TRY(has_callers
+		    ? sum_rows(report, by_task)
+		    : db_exec(report->db, by_task ? sql_sum_facts : sql_sum_facts_of_all_tasks));
 	TRY(visit_sums(report->db, visit, context));
 	return db_exec(report->db, sql_drop_sums);
 }

@@ -35,4 +35,6 @@ MUST_CHECK struct error *stacks_have_callers(struct report *report, bool *have);
 /* Whether a call graph is read from only SPREAD_ROWS samples, so that the page stays quick. */
 bool stacks_are_estimated(const struct report *report);
 /* From the most costly down. */
-MUST_CHECK struct error *stacks_walk(struct report *report, stack_visitor *visit, void *context);
+/* Without `by_task`, a stack is of all threads, and has no host, comm, pid or tid. */
+MUST_CHECK struct error *stacks_walk(struct report *report, bool by_task, stack_visitor *visit,
+				     void *context);

@@ -10,7 +10,13 @@ CREATE TEMP TABLE stack_sums (phase_id, frame_id, instruction_id, object_id, fie
 INSERT INTO stack_sums
 SELECT phase_id, NULL, instruction_id, object_id, field_id, sum(samples), total(cost),
        total(variance), total(store_cost)
-FROM chosen_facts GROUP BY 1, 3, 4, 5;
+FROM chosen_sums GROUP BY 1, 3, 4, 5;
+
+-- name: sum_facts_of_all_tasks
+INSERT INTO stack_sums
+SELECT NULL, NULL, instruction_id, object_id, field_id, sum(samples), total(cost), total(variance),
+       total(store_cost)
+FROM chosen_sums GROUP BY 3, 4, 5;
 
 -- name: rows
 SELECT phase_id, frame_id, instruction_id, object_id, field_id, cost, variance, store_cost

@@ -13,9 +13,27 @@ struct weight {
 };
 
 struct weighing {
-	struct map weights;
+	struct weight
+		first[16]; /* most groups have few keys, and a map would cost more than they */
+	size_t first_count;
+	struct map others;
 	struct weight all;
 };
+
+/* NULL when memory ran out. */
+static struct weight *weight_of(struct weighing *weighing, int64_t key)
+{
+	for (size_t i = 0; i < weighing->first_count; i++)
+		if (weighing->first[i].key == key)
+			return &weighing->first[i];
+	if (weighing->first_count < COUNT_OF(weighing->first)) {
+		weighing->first[weighing->first_count].key = key;
+		return &weighing->first[weighing->first_count++];
+	}
+	if (!weighing->others.entry_size)
+		weighing->others = MAP_OF(struct weight, key);
+	return map_insert(&weighing->others, &key, NULL);
+}
 
 SQL_FUNCTION(weigh_step)
 {
@@ -29,10 +47,7 @@ SQL_FUNCTION(weigh_step)
 	weighing->all.samples += samples;
 	if (sqlite3_value_type(values[0]) == SQLITE_NULL)
 		return;
-	if (!weighing->weights.entry_size)
-		weighing->weights = MAP_OF(struct weight, key);
-	int64_t key = sqlite3_value_int64(values[0]);
-	struct weight *weight = map_insert(&weighing->weights, &key, NULL);
+	struct weight *weight = weight_of(weighing, sqlite3_value_int64(values[0]));
 	if (!weight) {
 		sqlite3_result_error_nomem(context);
 		return;
@@ -53,10 +68,13 @@ static bool take_heaviest(sqlite3_context *context, int64_t *key, double *part)
 	if (!weighing)
 		return false;
 	struct weight best = { 0 }, all = weighing->all;
-	MAP_FOREACH(struct weight, weight, &weighing->weights)
+	for (size_t i = 0; i < weighing->first_count; i++)
+		if (is_heavier(&weighing->first[i], &best))
+			best = weighing->first[i];
+	MAP_FOREACH(struct weight, weight, &weighing->others)
 		if (is_heavier(weight, &best))
 			best = *weight;
-	map_clear(&weighing->weights);
+	map_clear(&weighing->others);
 	if (best.samples <= 0)
 		return false;
 	*key = best.key;

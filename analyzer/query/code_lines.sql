@@ -1,13 +1,21 @@
 -- name: create_names
+-- On the right of a LEFT JOIN, a view that joins tables would be worked out for every instruction.
 CREATE TEMP VIEW IF NOT EXISTS lead_names AS
-SELECT i.id AS instruction_id, i.ip, i.offset, i.role, m.path AS module,
-       n.function, n.file, n.line, n.own_function, n.own_file, n.own_line,
-       coalesce(n.own_function, n.function) AS lead_function,
-       iif(n.own_function ISNULL AND n.own_file ISNULL, n.file, n.own_file) AS lead_file,
-       iif(n.own_function ISNULL AND n.own_file ISNULL, n.line, n.own_line) AS lead_line
-FROM instructions i
-LEFT JOIN instruction_names n ON n.instruction_id = i.id
-LEFT JOIN modules m ON m.id = i.module_id;
+SELECT id AS instruction_id, ip, offset, role,
+       (SELECT path FROM modules WHERE id = i.module_id) AS module,
+       (SELECT function FROM instruction_names WHERE instruction_id = i.id) AS function,
+       (SELECT file FROM instruction_names WHERE instruction_id = i.id) AS file,
+       (SELECT line FROM instruction_names WHERE instruction_id = i.id) AS line,
+       (SELECT own_function FROM instruction_names WHERE instruction_id = i.id) AS own_function,
+       (SELECT own_file FROM instruction_names WHERE instruction_id = i.id) AS own_file,
+       (SELECT own_line FROM instruction_names WHERE instruction_id = i.id) AS own_line,
+       (SELECT coalesce(own_function, function) FROM instruction_names WHERE instruction_id = i.id)
+           AS lead_function,
+       (SELECT iif(own_function ISNULL AND own_file ISNULL, file, own_file)
+        FROM instruction_names WHERE instruction_id = i.id) AS lead_file,
+       (SELECT iif(own_function ISNULL AND own_file ISNULL, line, own_line)
+        FROM instruction_names WHERE instruction_id = i.id) AS lead_line
+FROM instructions i;
 
 CREATE TEMP VIEW IF NOT EXISTS line_names AS
 SELECT *, coalesce(lead_function,

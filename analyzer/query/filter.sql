@@ -111,11 +111,15 @@ CREATE TEMP TABLE kept_facts AS SELECT * FROM facts WHERE 0;
 CREATE TEMP VIEW filtered_facts AS SELECT * FROM kept_facts;
 
 -- name: keep_from_facts
+-- The page asks for one object after another, so those are found by their index.
 INSERT INTO kept_facts
-SELECT s.* FROM filter f CROSS JOIN facts s
+SELECT s.*
+FROM (SELECT s.* FROM filter CROSS JOIN facts s WHERE NOT by_object
+      UNION ALL
+      SELECT * FROM facts WHERE object_id IN chosen_objects) s
+CROSS JOIN filter
 WHERE (NOT by_task OR s.phase_id IN (SELECT id FROM chosen_phases))
   AND (NOT by_function OR s.instruction_id IN chosen_instructions)
-  AND (NOT by_object OR s.object_id IN chosen_objects)
   AND (NOT by_type OR s.type_id IN chosen_types);
 
 -- name: longest_recording

@@ -10,7 +10,7 @@ CREATE TEMP TABLE access_sums AS
 SELECT a.id AS access_id, a.event_id, a.op, a.addr_quality IS NOT NULL AS addressed,
        f.samples, f.period, f.latency
 FROM (SELECT access_id, sum(samples) AS samples, total(period) AS period, total(latency) AS latency
-      FROM facts GROUP BY 1) f
+      FROM capture_sums GROUP BY 1) f
 JOIN accesses a ON a.id = f.access_id
 JOIN events e ON e.id = a.event_id AND NOT e.first_touch;
 
@@ -41,9 +41,10 @@ SELECT event_id, source, samples, addressed, iif(measures_time, 2, 1), 2,
             WHEN only NOTNULL THEN only || ', weighted by period'
             WHEN counts_accesses THEN 'watched accesses'
             WHEN counts_faults THEN 'page faults' ELSE event || ' events' END
-FROM sums s
-WHERE only IS (SELECT only FROM sums WHERE source = s.source AND (only ISNULL) = (s.only ISNULL)
-               ORDER BY samples = 0, only LIMIT 1)
+FROM (SELECT *, first_value(only) OVER (PARTITION BY source, only ISNULL ORDER BY samples = 0, only)
+                    AS foremost
+      FROM sums)
+WHERE only IS foremost
 UNION ALL
 SELECT event_id, source, samples, addressed, 1, 3 + (only = 'loads'), only,
        only || ', weighted by period'
@@ -88,13 +89,12 @@ CREATE TEMP TABLE chosen_accesses (
     mean_period REAL, page_size INTEGER);
 
 CREATE TEMP VIEW recording_traits AS
-SELECT r.id AS recording_id,
-       EXISTS (SELECT 1 FROM chosen_accesses WHERE recording_id = r.id AND sees_writes)
-           AS sees_writes,
-       EXISTS (SELECT 1 FROM events WHERE recording_id = r.id AND counts_faults AND NOT first_touch)
-           AND NOT EXISTS (SELECT 1 FROM chosen_accesses WHERE recording_id = r.id
-                           AND addr_quality NOTNULL AND NOT counts_faults) AS only_faults
-FROM recordings r;
+SELECT id AS recording_id,
+       id IN (SELECT recording_id FROM chosen_accesses WHERE sees_writes) AS sees_writes,
+       id IN (SELECT recording_id FROM events WHERE counts_faults AND NOT first_touch)
+           AND id NOT IN (SELECT recording_id FROM chosen_accesses
+                          WHERE addr_quality NOTNULL AND NOT counts_faults) AS only_faults
+FROM recordings;
 
 -- name: choose_accesses
 -- ?1 is the metric's name, ?2 its source and ?3 its unit.

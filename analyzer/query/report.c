@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analyzer/query/code_lines.h"
+#include "analyzer/query/fact_tables.h"
 #include "analyzer/query/functions.h"
 #include "analyzer/query/report.sql.h"
 
@@ -71,7 +72,8 @@ struct error *report_refilter(struct report *report, const struct filter *filter
 {
 	struct db *db = report->db;
 	notes_clear(&report->filter_notes);
-	*report = (struct report){ db, .wishes = report->wishes, .metric = report->metric };
+	*report = (struct report){ db, .wishes = report->wishes, .metric = report->metric,
+				   .facts = report->facts };
 	if (filter)
 		report->filter = *filter;
 	AUTO_FREE char *description = filter_describe(&report->filter);
@@ -82,6 +84,7 @@ struct error *report_refilter(struct report *report, const struct filter *filter
 	TRY(filter_remove(db));
 	TRY(filter_apply(db, &report->filter, &report->filter_notes, &report->rereads_rows));
 	TRY(db_exec(db, sql_create));
+	TRY(fact_store_choose(report->facts, db, report->filtered));
 	return read_totals(report);
 }
 
@@ -95,7 +98,10 @@ struct error *report_open(struct db *db, const struct filter *filter, const char
 	TRY(functions_register(report));
 	TRY(object_labels_make(db));
 	TRY(code_lines_name(report));
+	TRY(fact_store_open(db, &report->facts));
+	TRY(fact_tables_register(db, report->facts));
 	TRY(metric_choose(db, metric, &report->metric));
+	TRY(fact_store_describe_accesses(report->facts, db));
 	TRY(report_refilter(report, filter));
 	*out = TAKE(report);
 	return NULL;
@@ -105,6 +111,7 @@ void report_close(struct report *report)
 {
 	if (!report)
 		return;
+	fact_store_close(report->facts);
 	metric_clear(&report->metric);
 	notes_clear(&report->filter_notes);
 	free(report);

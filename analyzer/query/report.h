@@ -12,10 +12,24 @@
  *                                   samples have tiny periods, and are no evidence
  *                      is_store_event   its event counts only stores, beside one for loads
  *                      remote       0 or 1; NULL if unknown, or the machine has one node
- *                      recording_id, event_id, op, level, hitm, tlb_miss, locked, addr_quality,
- *                      cpu_node, mem_node, part
+ *                      placed_node  mem_node, unless the address is only `nearby`
+ *                      is_cached    a cache of the CPU's node served it; 0 also without a level;
+ *                                   NULL for one such as LFB or "L1 miss", which leaves that open
+ *                      places_page  it is a page fault that gave a page its memory
+ *                      program_id   its process's executable; if unknown, space_id negated
+ *                      only_offset  the offset, if all its samples have the same one
+ *                      task_id, space_id, recording_id, event_id, op, level, hitm, tlb_miss,
+ *                      locked, addr_quality, cpu_node, mem_node, node_gap, page_size, part,
+ *                      writes_back
  *   chosen_rows      the same for `named_rows`, with `true_period`, the first four of those
  *                    and most of the access's columns. Slow: it reads every sample.
+ *   chosen_sums      chosen_facts, but those that agree in every id and attribute that the query
+ *                    reads come as one row. That is much quicker. It gives the same result if the
+ *                    query only adds amounts, takes the least or most of offsets and times, and
+ *                    tests whether there is a cost, a latency or an offset.
+ *   capture_sums     such sums of all `facts`, first touches included, without costs or hiding.
+ *                    These two and chosen_facts have no index (see fact_tables.h): put them first
+ *                    in a join, and never in a correlated subquery.
  *   chosen_accesses  `accesses`, with recording_id, event_period, weight_kind, the traits of its
  *                    event (see `events` in recording.sql), and the factors of cost = samples x
  *                    per_sample + period x per_period + latency x per_latency.
@@ -73,6 +87,7 @@ struct view_wishes {
 	bool assembly;
 	const char *symfs;
 	const char *input; /* the capture, for the commands that a reader is told to run; or NULL */
+	size_t most_rows;  /* of a ranking, past which a view need only count them; 0 for all */
 	bool for_page;	   /* a screen on which each object is also shown alone */
 };
 
@@ -83,10 +98,12 @@ struct report {
 	bool rereads_rows; /* the facts could not answer the filter, so opening it is slow */
 	struct view_wishes wishes; /* none, until the report's owner sets them */
 	struct metric metric;
+	struct fact_store *facts; /* behind chosen_facts and the sums */
 	struct totals totals;
 	int64_t recordings;
 	bool has_hot_offsets;		       /* see analyzer/present/hot_offsets.h */
 	bool has_hot_walks;		       /* see analyzer/diagnose/patterns/hot_walks.h */
+	bool has_placements;		       /* see analyzer/diagnose/numa/placement.h */
 	bool knows_call_graph, has_call_graph; /* see analyzer/present/stacks.h */
 	struct notes filter_notes;	       /* filters that matched nothing */
 };

@@ -1,5 +1,4 @@
 -- name: remove
-DROP VIEW IF EXISTS temp.chosen_facts;
 DROP VIEW IF EXISTS temp.chosen_rows;
 DROP TABLE IF EXISTS temp.hidden_objects;
 
@@ -9,25 +8,6 @@ DROP TABLE IF EXISTS temp.hidden_objects;
 CREATE TEMP TABLE hidden_objects (id INTEGER PRIMARY KEY);
 INSERT INTO hidden_objects
 SELECT id FROM object_rows WHERE name = '[loadstone''s heap tracker]' AND id NOT IN chosen_objects;
-
--- A fact's samples are taken to cost the same, which is true but for their latencies. An event that
--- counts exactly has no sampling error at a period of 1.
-CREATE TEMP VIEW chosen_facts AS
-SELECT *, cost * cost / samples * (1 - counts_exactly * min(1.0, 1.0 * samples / max(period, 1)))
-              AS variance,
-       min(samples, relative_period) AS even_samples
-FROM (SELECT iif(f.object_id IN hidden_objects, NULL, f.object_id) AS object_id,
-             iif(f.object_id IN hidden_objects, NULL, f.type_id) AS type_id,
-             iif(f.object_id IN hidden_objects, NULL, f.field_id) AS field_id,
-             f.object_id IN hidden_objects AS is_hidden,
-             f.*, a.recording_id, a.event_id, a.op, a.level, a.hitm, a.tlb_miss, a.locked,
-             a.addr_quality, a.cpu_node, a.mem_node, a.remote, a.part, a.counts_exactly,
-             a.page_size,
-             a.counts_accesses AND a.sees_writes AND NOT a.watches_range AS is_store_event,
-             f.period / a.mean_period AS relative_period,
-             f.samples * a.per_sample + f.period * a.per_period + f.latency * a.per_latency AS cost,
-             f.period * a.per_store AS store_cost
-      FROM filtered_facts f CROSS JOIN chosen_accesses a ON a.id = f.access_id);
 
 CREATE TEMP VIEW chosen_rows AS
 SELECT *, cost * cost * (1 - 1.0 * counts_exactly / true_period) AS variance,
@@ -54,4 +34,4 @@ SELECT total(samples) AS samples,
        (SELECT total(s.samples * per_sample + s.period * per_period + s.latency * per_latency)
         FROM access_sums s JOIN chosen_accesses a ON a.id = s.access_id) AS whole_cost,
        (SELECT count(*) FROM recordings) AS recordings
-FROM chosen_facts;
+FROM chosen_sums;

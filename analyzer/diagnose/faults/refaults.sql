@@ -3,8 +3,7 @@
 -- takes as it fills a buffer.
 SELECT total(page_faults) AS all_faults, total(repeated_faults) AS repeated_faults,
        EXISTS (SELECT 1 FROM heap_runs WHERE tracked_processes AND events) AS knows_sites,
-       2 * (SELECT total(f.period) FROM events e
-            CROSS JOIN accesses a ON a.event_id = e.id CROSS JOIN facts f ON f.access_id = a.id
+       2 * (SELECT total(f.period) FROM capture_sums f CROSS JOIN events e ON e.id = f.event_id
             WHERE e.counts_faults) > total(page_faults) AS are_sampled,
        EXISTS (SELECT 1 FROM modules WHERE basename(path) GLOB 'lib*malloc*') AS has_other_malloc
 FROM recordings;

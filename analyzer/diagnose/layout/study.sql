@@ -35,13 +35,11 @@ WHERE type_id = ?1 OR (at >= 0 AND at < (SELECT size FROM types WHERE id = ?1));
 -- name: gather_type
 -- A union is laid out as a whole, so the uses of its members are its own.
 INSERT INTO type_uses
-SELECT m.field_id, h.task_id, f.object_id, f.type_id, sum(samples), total(cost), total(variance),
+SELECT m.field_id, f.task_id, f.object_id, f.type_id, sum(samples), total(cost), total(variance),
        total(store_cost), sum(samples * (op IN ('load', 'update'))),
        sum(samples * (op IN ('store', 'update'))),
-       total(samples * (op IN ('store', 'update') OR i.writes_back)), min(first_ns), max(last_ns)
-FROM chosen_facts f
-CROSS JOIN phases h ON h.id = f.phase_id
-LEFT JOIN instructions i ON i.id = f.instruction_id
+       total(samples * (op IN ('store', 'update') OR writes_back)), min(first_ns), max(last_ns)
+FROM chosen_sums f
 LEFT JOIN type_fields m ON m.host_field_id = coalesce(
     (SELECT min(union_id) FROM union_members
      WHERE instruction_id = f.instruction_id AND field_id = f.field_id), f.field_id)
@@ -152,7 +150,7 @@ SELECT EXISTS (
 -- are larger than ?3 bytes, and lie within type ?4 unless that is NULL.
 WITH RECURSIVE costs AS (
     SELECT f.type_id, f.offset, cost
-    FROM (SELECT field_id, total(cost) AS cost FROM chosen_facts WHERE field_id NOTNULL GROUP BY 1)
+    FROM (SELECT field_id, total(cost) AS cost FROM chosen_sums WHERE field_id NOTNULL GROUP BY 1)
     CROSS JOIN field_rows f ON f.id = field_id),
 down (type_id, offset, cost, depth, is_within) AS (
     SELECT *, 0, ?4 ISNULL FROM costs

@@ -85,25 +85,79 @@ static struct error *ranges_are_disjoint(struct db *db, const struct usage *usag
 	return NULL;
 }
 
-static struct error *pages_are_disjoint(struct db *db, const struct usage *usage, bool by_thread,
-					bool *disjoint)
+struct page_sample {
+	int64_t page, task_id, cpu_node;
+};
+
+struct page_samples {
+	int64_t object_and_recording[2];
+	VEC(struct page_sample) list;
+};
+
+static struct error *read_page_samples(struct parts *parts)
 {
+	parts->samples = MAP_OF(struct page_samples, object_and_recording);
 	AUTO_ROWS struct db_rows rows = { 0 };
-	TRY(db_query(db, &rows, sql_page_pairs, DB_INT(usage->object_id),
-		     DB_INT(usage->recording_id), DB_INT(by_thread)));
-	*disjoint = false;
-	if (db_next(&rows)) {
-		double pairs = db_real(&rows, "pairs"), mixed = db_real(&rows, "mixed_pairs");
-		double expected = pairs * db_real(&rows, "mixed_by_chance");
-		*disjoint = pairs >= LEAST_PAGE_PAIRS && mixed < MOST_MEETING * expected;
+	TRY(db_query(parts->db, &rows, sql_page_samples, DB_INT(MOST_ROWS_READ)));
+	while (db_next(&rows)) {
+		int64_t key[] = { db_int(&rows, "object_id"), db_int(&rows, "recording_id") };
+		struct page_samples *samples = map_insert(&parts->samples, key, NULL);
+		struct page_sample sample = { db_int(&rows, "page"), db_int(&rows, "task_id") };
+		if (!db_known_int(&rows, "cpu_node", &sample.cpu_node))
+			sample.cpu_node = -1;
+		TRY_ALLOC(samples && vec_push(&samples->list, sample));
 	}
 	return db_rows_error(&rows);
 }
 
-struct error *parts_start(struct parts *parts, struct db *db)
+struct like_samples {
+	int64_t key[2];
+	double count;
+};
+
+/* Counts the ordered pairs of samples that have one key. */
+struct pair_count {
+	struct map groups;
+	double pairs;
+};
+
+static bool count_sample(struct pair_count *count, int64_t page, int64_t owner)
 {
-	*parts = (struct parts){ .db = db };
-	return db_exec(db, sql_create_pages);
+	struct like_samples *group = map_insert(&count->groups, (int64_t[]){ page, owner }, NULL);
+	if (group)
+		count->pairs += 2 * group->count++;
+	return group;
+}
+
+static void count_clear(struct pair_count *count)
+{
+	map_clear(&count->groups);
+}
+
+static struct error *pages_are_disjoint(const struct page_samples *samples, bool by_thread,
+					bool *disjoint)
+{
+	CLEANUP(count_clear) struct pair_count by_page = { MAP_OF(struct like_samples, key) };
+	CLEANUP(count_clear) struct pair_count by_owner = by_page;
+	CLEANUP(count_clear) struct pair_count by_both = by_page;
+	VEC_FOREACH(sample, &samples->list) {
+		int64_t owner = by_thread ? sample->task_id : sample->cpu_node;
+		TRY_ALLOC(count_sample(&by_page, sample->page, 0) &&
+			  count_sample(&by_owner, 0, owner) &&
+			  count_sample(&by_both, sample->page, owner));
+	}
+	double all = (double)samples->list.count;
+	double mixed_by_chance = 1 - (by_owner.pairs + all) / (all * all);
+	*disjoint = by_page.pairs >= LEAST_PAGE_PAIRS &&
+		    by_page.pairs - by_both.pairs < MOST_MEETING * by_page.pairs * mixed_by_chance;
+	return NULL;
+}
+
+void parts_clear(struct parts *parts)
+{
+	MAP_FOREACH(struct page_samples, samples, &parts->samples)
+		vec_free(&samples->list);
+	map_clear(&parts->samples);
 }
 
 /* By node, threads of one node may share a part. By thread, they may move between nodes. */
@@ -115,9 +169,11 @@ struct error *parts_are_disjoint(struct parts *parts, const struct usage *usage,
 	if (*disjoint)
 		return NULL;
 	if (!parts->pages_read)
-		TRY(db_run(parts->db, sql_fill_pages, DB_INT(MOST_ROWS_READ)));
+		TRY(read_page_samples(parts));
 	parts->pages_read = true;
-	for (int by_thread = 0; by_thread < 2 && !*disjoint; by_thread++)
-		TRY(pages_are_disjoint(parts->db, usage, by_thread, disjoint));
+	const struct page_samples *samples =
+		map_find(&parts->samples, (int64_t[]){ usage->object_id, usage->recording_id });
+	for (int by_thread = 0; samples && by_thread < 2 && !*disjoint; by_thread++)
+		TRY(pages_are_disjoint(samples, by_thread, disjoint));
 	return NULL;
 }

@@ -3,14 +3,15 @@
 
 #include "analyzer/diagnose/numa/usage.h"
 
+/* Starts with only `db`. */
 struct parts {
 	struct db *db;
 	bool pages_read;
+	struct map samples; /* their pages and users, by object and recording */
 };
 
-/* Before usage_visit_all. */
-MUST_CHECK struct error *parts_start(struct parts *parts, struct db *db);
-/* Within it. The first object that its offset ranges do not settle costs a pass over the samples.
+/* Within usage_visit_all. The first object that its offset ranges do not settle has samples read.
  */
 MUST_CHECK struct error *parts_are_disjoint(struct parts *parts, const struct usage *usage,
 					    bool *disjoint);
+void parts_clear(struct parts *parts);

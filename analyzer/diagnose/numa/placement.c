@@ -37,11 +37,14 @@ static struct error *diagnose(void *context, const struct usage *usage)
 
 struct error *placement_diagnose_all(struct report *report)
 {
-	struct parts parts;
+	if (report->has_placements)
+		return NULL;
+	CLEANUP(parts_clear) struct parts parts = { report->db };
 	TRY(db_exec(report->db, sql_create_diagnoses));
-	TRY(parts_start(&parts, report->db));
 	TRY(usage_visit_all(report, diagnose, &parts));
-	return db_run(report->db, sql_choose_diagnoses);
+	TRY(db_run(report->db, sql_choose_diagnoses));
+	report->has_placements = true;
+	return NULL;
 }
 
 struct error *placement_doubt(struct report *report, struct notes *notes)

@@ -17,12 +17,17 @@ CREATE TEMP TABLE numa_diagnoses (
 ) WITHOUT ROWID;
 
 -- name: add_diagnosis
-INSERT INTO numa_diagnoses VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, NULL);
+INSERT INTO numa_diagnoses VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, 0);
 
 -- name: choose_diagnoses
-UPDATE numa_diagnoses SET speaks = recording_id = (
-    SELECT recording_id FROM numa_diagnoses d WHERE d.object_id = numa_diagnoses.object_id
-    ORDER BY is_fault DESC, remote_cost DESC, samples DESC LIMIT 1);
+UPDATE numa_diagnoses SET speaks = 1
+WHERE (object_id, recording_id) IN (
+    SELECT object_id, recording_id
+    FROM (SELECT object_id, recording_id, row_number() OVER (
+              PARTITION BY object_id
+              ORDER BY is_fault DESC, remote_cost DESC, samples DESC, recording_id) AS rank
+          FROM numa_diagnoses)
+    WHERE rank = 1);
 
 -- name: doubt
 -- Why remote memory could have gone unseen, if the machine may have several nodes. ?1 samples with
@@ -36,8 +41,8 @@ WITH machines AS (
 gaps AS (
     SELECT CASE WHEN a.mem_node IS NULL THEN coalesce(a.node_gap, 'the page''s node is unknown')
                 WHEN a.cpu_node IS NULL THEN 'the CPU''s node is unknown' END AS gap,
-           total(f.samples) AS samples
-    FROM filtered_facts f CROSS JOIN chosen_accesses a ON a.id = f.access_id
+           total(a.samples) AS samples
+    FROM chosen_sums a
     WHERE a.addr_quality IN ('exact', 'derived')
       AND a.recording_id IN (SELECT recording_id FROM machines WHERE node_count > 1)
     GROUP BY 1)

@@ -4,9 +4,9 @@ DROP TABLE IF EXISTS temp.numa_residence;
 
 CREATE TEMP TABLE numa_residence AS
 WITH parts AS (
-    SELECT f.object_id, e.recording_id, 0 AS bytes, NULL AS policy, 0 AS shifted,
+    SELECT f.object_id, f.recording_id, 0 AS bytes, NULL AS policy, 0 AS shifted,
            1.0 * f.period * coalesce(a.page_size, 4096) AS hinted, a.refault, f.period AS faults
-    FROM facts f CROSS JOIN accesses a ON a.id = f.access_id JOIN events e ON e.id = a.event_id
+    FROM capture_sums f CROSS JOIN accesses a ON a.id = f.access_id
     WHERE EXISTS (SELECT 1 FROM recordings WHERE numa_balancing)
       AND a.refault IN ('hint', 'move', 'return') AND f.object_id IS NOT NULL
     UNION ALL

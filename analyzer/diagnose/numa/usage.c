@@ -1,6 +1,6 @@
 #include "analyzer/diagnose/numa/usage.h"
 
-#include "analyzer/diagnose/numa/placers.sql.h"
+#include "analyzer/diagnose/numa/placers.h"
 #include "analyzer/diagnose/numa/residence.sql.h"
 #include "analyzer/diagnose/numa/usage.sql.h"
 
@@ -61,11 +61,13 @@ static struct usage read_usage(const struct db_rows *rows)
 
 struct error *usage_visit_all(struct report *report, usage_visitor *visit, void *context)
 {
-	TRY(db_exec(report->db, sql_remove_usage));
-	TRY(db_exec(report->db, sql_create_facts));
-	TRY(db_exec(report->db, placers_sql));
+	TRY(db_exec(report->db, sql_create_usage));
+	TRY(placers_find(report));
 	TRY(db_exec(report->db, residence_sql));
-	TRY(db_exec(report->db, sql_create_uses));
+	int64_t has_one_node;
+	TRY(db_integer(report->db, &has_one_node, sql_has_one_node));
+	if (!has_one_node)
+		TRY(db_exec(report->db, sql_fill_uses));
 	AUTO_ROWS struct db_rows rows = { 0 };
 	TRY(db_query(report->db, &rows, sql_list_usages));
 	while (db_next(&rows)) {

@@ -40,7 +40,7 @@ struct usage {
 	/*
 	 * The rest is about its use: the placed samples, less those `not_beyond` and less its
 	 * initialisation, which is the local writes that its first toucher finished before any
-	 * other thread came. They count as even samples.
+	 * other thread came. They count as even samples. On a machine with one node, it is all 0.
 	 */
 	double used, remote;
 	int64_t threads;
@@ -65,7 +65,7 @@ struct usage {
 /* The usage and its text last until the visitor returns. */
 typedef struct error *usage_visitor(void *context, const struct usage *usage);
 
-/* Makes numa_facts, numa_uses (usage.sql), numa_placers (placers.sql) and numa_residence
+/* Makes numa_facts, numa_uses (usage.sql), numa_placers (placers.h) and numa_residence
  * (residence.sql), and visits each usage. */
 MUST_CHECK struct error *usage_visit_all(struct report *report, usage_visitor *visit,
 					 void *context);

@@ -1,71 +1,95 @@
--- name: remove_usage
-DROP TABLE IF EXISTS temp.numa_facts;
+-- name: create_usage
+DROP TABLE IF EXISTS temp.numa_open_levels;
 DROP TABLE IF EXISTS temp.numa_initialisers;
-DROP VIEW IF EXISTS temp.numa_placed;
-DROP TABLE IF EXISTS temp.numa_uses;
+DROP TABLE IF EXISTS temp.numa_placed;
+DROP TABLE IF EXISTS temp.numa_routes;
 
--- name: create_facts
--- A `nearby` address may lie on another page than the access did, so it places nothing.
--- `is_cached` is 0 if the data came from beyond the node's caches, or its level is unknown.
--- It is NULL for a level such as LFB or "L1 miss", which leaves that open.
-CREATE TEMP TABLE numa_facts AS
-SELECT *, mem_node = cpu_node AS is_local, iif(is_cached = 0, load_latency, NULL) AS latency,
-       1.0 - is_cached AS beyond
-FROM (SELECT f.object_id, f.recording_id, h.task_id, f.cpu_node,
-             CASE WHEN f.addr_quality IN ('exact', 'derived') THEN f.mem_node END AS mem_node,
-             CASE WHEN f.level IN ('L0', 'L1', 'L2', 'L3', 'L4', 'cache', 'peer cache') THEN 1
-                  WHEN f.level IN ('LFB', 'L2 miss buffer', 'L1 miss', 'L2 miss') THEN NULL
-                  ELSE 0 END AS is_cached,
-             f.op IN ('store', 'update') OR i.writes_back IS 1 AS writes,
-             f.level, f.samples, f.even_samples, f.period, f.cost, f.store_cost, f.variance,
-             CASE WHEN a.per_latency AND f.latency > 0 AND f.op IS NOT 'store' THEN f.latency END
-                 AS load_latency,
-             f.min_offset, f.max_offset, f.first_ns, f.last_ns
-      FROM chosen_facts f
-      JOIN chosen_accesses a ON a.id = f.access_id
-      JOIN chosen_phases h ON h.id = f.phase_id
-      LEFT JOIN instructions i ON i.id = f.instruction_id);
+-- A stream mostly shows as LFB, so a level that leaves open whether the data came from beyond the
+-- caches is split like the object's other misses of L1, if there are a few.
+CREATE TEMP TABLE numa_open_levels (id INTEGER PRIMARY KEY, beyond REAL);
+INSERT INTO numa_open_levels
+SELECT object_id, total(samples * NOT is_cached) / total(samples) FROM chosen_sums
+WHERE object_id NOTNULL AND is_cached NOTNULL AND level NOT IN ('L0', 'L1')
+GROUP BY 1 HAVING sum(samples) >= 5;
 
--- `beyond` is the part of a fact that came from there. A stream mostly shows as LFB, so an open
--- level is split like the object's other misses of L1, if there are a few.
-UPDATE numa_facts SET beyond = known.part
-FROM (SELECT object_id AS id, total(samples * beyond) / total(samples) AS part FROM numa_facts
-      WHERE is_cached NOTNULL AND level NOT IN ('L0', 'L1') GROUP BY 1 HAVING sum(samples) >= 5)
-     known
-WHERE is_cached ISNULL AND known.id = object_id;
+-- `beyond` is the part of a row that came from beyond the caches. Rows are as in chosen_sums.
+CREATE TEMP VIEW IF NOT EXISTS numa_facts AS
+SELECT object_id, recording_id, task_id, cpu_node, placed_node AS mem_node,
+       placed_node = cpu_node AS is_local, is_cached,
+       coalesce(1.0 - is_cached, (SELECT beyond FROM numa_open_levels WHERE id = object_id))
+           AS beyond,
+       samples, period, cost, store_cost, variance, first_ns,
+       CASE WHEN latency > 0 AND is_cached = 0 AND op IS NOT 'store'
+                 AND event_id IN (SELECT event_id FROM chosen_accesses WHERE per_latency)
+            THEN latency END AS latency
+FROM chosen_sums;
 
--- name: create_uses
+CREATE TEMP TABLE numa_initialisers (
+    object_id INTEGER, task_id INTEGER, until_ns INTEGER, PRIMARY KEY (object_id, task_id)
+) WITHOUT ROWID;
+
+-- Samples with both nodes, less the local writes of the initialisation, which covers all of an
+-- object and so would hide how it is used. `used` and the offsets are of those that came from
+-- beyond the caches, for which it matters where the page lies.
+CREATE TEMP TABLE numa_placed (
+    object_id INTEGER, recording_id INTEGER, task_id INTEGER, cpu_node INTEGER, mem_node INTEGER,
+    samples, even_samples, even_writes, write_period, read_period, used, min_offset, max_offset,
+    PRIMARY KEY (object_id, recording_id, task_id, cpu_node, mem_node)
+) WITHOUT ROWID;
+
+CREATE TEMP VIEW IF NOT EXISTS numa_uses AS
+SELECT object_id, recording_id, task_id, cpu_node, mem_node, used AS samples, min_offset, max_offset
+FROM numa_placed WHERE used NOTNULL;
+
+-- numa_placed over all threads.
+CREATE TEMP TABLE numa_routes (
+    object_id INTEGER, recording_id INTEGER, cpu_node INTEGER, mem_node INTEGER, even_samples,
+    even_writes, write_period, read_period, used, min_offset, max_offset);
+
+-- name: has_one_node
+-- Then no verdict depends on how an object is used.
+SELECT NOT EXISTS (SELECT 1 FROM recordings c
+                   WHERE (SELECT count(*) FROM node_rows WHERE recording_id = c.id) != 1)
+   AND NOT EXISTS (SELECT 1 FROM accesses
+                   WHERE cpu_node <> mem_node OR refault IN ('hint', 'move', 'return'));
+
+-- name: fill_uses
 -- An object's first user is initialising it until a second one comes (another thread, or itself on
 -- another node), if the pages are on its node, and it first touched them or, where no touch was
 -- seen, is a main thread.
-CREATE TEMP TABLE numa_initialisers AS
-SELECT object_id, task_id, until_ns
-FROM (SELECT object_id, recording_id, task_id, row_number() OVER users AS turn,
-             lead(min(first_ns)) OVER users AS until_ns,
-             total(samples * is_local) >= 5 * total(samples * NOT is_local) AS at_home
-      FROM numa_facts WHERE object_id IS NOT NULL
-      GROUP BY object_id, recording_id, task_id, cpu_node
-      WINDOW users AS (PARTITION BY object_id, recording_id ORDER BY min(first_ns)))
-WHERE turn = 1 AND at_home AND until_ns IS NOT NULL AND CASE
-    WHEN (object_id, recording_id) IN (SELECT object_id, recording_id FROM numa_placers)
-    THEN (object_id, task_id) IN (SELECT object_id, task_id FROM numa_touches)
-    ELSE task_id IN (SELECT id FROM tasks WHERE tid = pid) END;
-CREATE INDEX numa_initialisers_by_object ON numa_initialisers (object_id, task_id);
+INSERT OR IGNORE INTO numa_initialisers
+WITH firsts AS (
+    SELECT object_id, recording_id, task_id, cpu_node, min(first_ns) FROM chosen_sums
+    WHERE object_id NOTNULL GROUP BY 1, 2),
+turns AS (
+    SELECT f.object_id, f.recording_id, u.task_id,
+           min(f.first_ns) FILTER (WHERE f.task_id != u.task_id OR f.cpu_node IS NOT u.cpu_node)
+               AS until_ns,
+           total(f.samples * iif(f.placed_node = f.cpu_node, 1, -5))
+               FILTER (WHERE f.task_id = u.task_id AND f.cpu_node = u.cpu_node
+                         AND f.placed_node NOTNULL) >= 0 AS at_home
+    FROM chosen_sums f CROSS JOIN firsts u USING (object_id, recording_id) GROUP BY 1, 2)
+SELECT object_id, u.task_id, until_ns
+FROM turns u LEFT JOIN numa_placers p USING (object_id, recording_id)
+WHERE at_home AND until_ns NOTNULL
+  AND coalesce(instr(p.task_ids, ',' || u.task_id || ','),
+               (SELECT tid = pid FROM tasks WHERE id = u.task_id));
 
--- Samples with both nodes, less the local writes of the initialisation, which covers all of an
--- object and so would hide how it is used.
-CREATE TEMP VIEW numa_placed AS
-SELECT * FROM numa_facts LEFT JOIN numa_initialisers USING (object_id, task_id)
-WHERE object_id IS NOT NULL AND is_local IS NOT NULL
-  AND (is_local AND writes AND last_ns < until_ns) IS NOT 1;
-
--- Those of them for which it matters where the page lies.
-CREATE TEMP TABLE numa_uses AS
-SELECT object_id, recording_id, task_id, cpu_node, mem_node, total(even_samples) AS samples,
-       min(min_offset) AS min_offset, max(max_offset) AS max_offset
-FROM numa_placed WHERE is_cached = 0
+INSERT OR IGNORE INTO numa_placed
+SELECT object_id, recording_id, task_id, cpu_node, placed_node, sum(samples), total(even_samples),
+       total(even_samples) FILTER (WHERE writes), total(period) FILTER (WHERE writes),
+       total(period) FILTER (WHERE writes IS NOT 1), sum(even_samples) FILTER (WHERE is_cached = 0),
+       min(min_offset) FILTER (WHERE is_cached = 0), max(max_offset) FILTER (WHERE is_cached = 0)
+FROM (SELECT *, op IN ('store', 'update') OR writes_back AS writes FROM chosen_facts)
+LEFT JOIN numa_initialisers USING (object_id, task_id)
+WHERE object_id NOTNULL AND placed_node NOTNULL AND cpu_node NOTNULL
+  AND (last_ns < until_ns AND placed_node = cpu_node AND writes) IS NOT 1
 GROUP BY 1, 2, 3, 4, 5;
-CREATE INDEX numa_uses_by_object ON numa_uses (object_id, recording_id);
+
+INSERT INTO numa_routes
+SELECT object_id, recording_id, cpu_node, mem_node, total(even_samples), total(even_writes),
+       total(write_period), total(read_period), sum(used), min(min_offset), max(max_offset)
+FROM numa_placed GROUP BY 1, 2, 3, 4;
 
 -- name: list_usages
 -- One row for each object in each recording. `struct usage` describes the columns.
@@ -83,30 +107,32 @@ WITH wholes AS (
 -- of the writes. Below it, the share of samples has to do.
 writing AS (
     SELECT object_id, recording_id,
-           min(total(even_samples * writes) / total(even_samples),
-               coalesce(total(period * writes) / total(period * (writes IS NOT 1)), 1))
-               AS write_share
-    FROM numa_placed GROUP BY 1, 2),
+           min(total(even_writes) / total(even_samples),
+               coalesce(total(write_period) / total(read_period), 1)) AS write_share
+    FROM numa_routes GROUP BY 1, 2),
+uses AS (
+    SELECT object_id, recording_id, cpu_node, mem_node, used AS samples, min_offset, max_offset
+    FROM numa_routes WHERE used NOTNULL),
 sums AS (
     SELECT object_id, u.recording_id, sum(samples) AS used,
            total(samples) FILTER (WHERE cpu_node <> mem_node) AS remote,
-           count(DISTINCT task_id) AS threads, max(max_offset) - min(min_offset) AS extent
-    FROM numa_uses u GROUP BY 1, 2),
+           max(max_offset) - min(min_offset) AS extent
+    FROM uses u GROUP BY 1, 2),
 cpus AS (
     SELECT object_id, recording_id, cpu_node AS node, max(samples) AS samples
     FROM (SELECT object_id, recording_id, cpu_node, sum(samples) AS samples
-          FROM numa_uses GROUP BY 1, 2, 3)
+          FROM uses GROUP BY 1, 2, 3)
     GROUP BY 1, 2),
 users AS (
     SELECT object_id, recording_id, count(*) AS nodes, group_concat(cpu_node) AS list
     FROM (SELECT object_id, recording_id, cpu_node
-          FROM numa_uses JOIN sums USING (object_id, recording_id)
+          FROM uses JOIN sums USING (object_id, recording_id)
           GROUP BY 1, 2, 3 HAVING sum(samples) * 50 >= used ORDER BY 1, 2, 3)
     GROUP BY 1, 2),
 node_memories AS (
     SELECT object_id, u.recording_id, mem_node, sum(samples) AS samples,
            n.node IS NOT NULL AND n.cpus IS NULL AS cpuless
-    FROM numa_uses u
+    FROM uses u
     LEFT JOIN node_rows n ON n.recording_id = u.recording_id AND n.node = u.mem_node
     GROUP BY 1, 2, 3),
 memories AS (
@@ -116,7 +142,8 @@ far_memories AS (
     SELECT object_id, recording_id, mem_node AS node, max(samples), sum(samples) AS samples
     FROM node_memories WHERE cpuless GROUP BY 1, 2),
 workers AS (
-    SELECT object_id, recording_id, max(samples) AS busiest, sum(samples - at_home) AS away
+    SELECT object_id, recording_id, count(*) AS threads, max(samples) AS busiest,
+           sum(samples - at_home) AS away
     FROM (SELECT object_id, recording_id, sum(samples) AS samples, max(samples) AS at_home
           FROM (SELECT object_id, recording_id, task_id, sum(samples) AS samples
                 FROM numa_uses GROUP BY 1, 2, 3, cpu_node)
@@ -129,7 +156,7 @@ machines AS (
     FROM recordings c JOIN recording_traits t ON t.recording_id = c.id)
 SELECT w.object_id, w.recording_id, w.samples, w.placed, w.remote_cost,
        w.remote_store_cost, w.not_beyond, w.cached, w.cached_share,
-       s.used, s.remote, s.threads, s.extent AS extent_bytes,
+       s.used, s.remote, k.threads, s.extent AS extent_bytes,
        c.node AS cpu_node, 1.0 * c.samples / s.used AS cpu_share,
        u.nodes AS user_count, u.list AS users,
        m.node AS memory_node, 1.0 * m.samples / s.used AS memory_share,
@@ -150,8 +177,8 @@ FROM wholes w
 JOIN machines h USING (recording_id)
 LEFT JOIN object_rows o ON o.id = w.object_id
 LEFT JOIN (SELECT object_id, language, max(samples)
-           FROM (SELECT facts.object_id, language, sum(samples) AS samples
-                 FROM facts JOIN instruction_names n USING (instruction_id)
+           FROM (SELECT f.object_id, language, sum(samples) AS samples
+                 FROM capture_sums f CROSS JOIN instruction_names n USING (instruction_id)
                  WHERE language NOTNULL AND NOT in_library GROUP BY 1, 2)
            GROUP BY 1) g USING (object_id)
 LEFT JOIN sums s USING (object_id, recording_id)

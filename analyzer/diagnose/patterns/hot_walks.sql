@@ -40,7 +40,7 @@ WITH sums AS (
            total(cost * straddling) AS split, total(cost * straddling * locked) AS locked_split,
            heaviest(page_size, cost, samples) AS page_size,
            heaviest(f.instruction_id, cost, samples) AS instruction_id
-    FROM chosen_facts f
+    FROM chosen_sums f
     CROSS JOIN walk_steps s ON s.instruction_id = f.instruction_id AND s.object_id = f.object_id
     WHERE f.part IS NOT 'spin' GROUP BY 1),
 sized AS (

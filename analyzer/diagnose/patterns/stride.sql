@@ -2,17 +2,19 @@
 -- A loop that comes back for the bytes in between (`revisits`) is fine while the lines stay in the
 -- first cache until then, which they share with the loop's other data. Where a core runs ahead of
 -- its loads, their wait lands anywhere in the loop, so a tight loop puts half its time at stake.
-WITH strided AS (
+WITH loop_costs AS (
+    SELECT loop_id, total(cost) AS loop_cost
+    FROM chosen_sums CROSS JOIN loop_steps USING (instruction_id) GROUP BY 1),
+strided AS (
     SELECT w.*, y.size AS element_bytes, w.spacing < w.stride AS revisits,
            w.stride % line_bytes = 0 AND w.laps > first_ways * first_sets
                / min((w.stride & -w.stride) / line_bytes, first_sets) AS overfills_sets,
            w.laps_to_reuse * max(coalesce(lap_lines / strides_in_lap, 1), 1) * line_bytes
                > first_bytes / 2 AS is_long,
            first_sets, first_ways, line_bytes,
-           (SELECT total(f.cost) FROM chosen_facts f CROSS JOIN loop_steps s USING (instruction_id)
-            WHERE s.loop_id = w.loop_id)
-               * is_leaf * min(0.5, 4.0 * strides_in_lap / instructions) AS in_loop
+           loop_cost * is_leaf * min(0.5, 4.0 * strides_in_lap / instructions) AS in_loop
     FROM machine, hot_walks w LEFT JOIN types y ON y.id = w.type_id
+    LEFT JOIN loop_costs USING (loop_id)
     WHERE pattern = 'stride' AND w.laps NOTNULL AND w.spacing NOTNULL AND share(cost) >= ?1 / 8
       AND working_set > min(own_bytes, 1 << 20) AND used_bytes <= line_bytes
       -- A scan of an array of structs is another problem.

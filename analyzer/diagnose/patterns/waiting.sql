@@ -1,12 +1,12 @@
 -- name: waiting_sums
 -- A timer's other samples are arithmetic and the like. All of the hardware's are accesses.
-SELECT (SELECT total(cost) FROM chosen_facts WHERE coalesce(part = 'data', NOT ?1)) AS data,
-       (SELECT total(cost) FROM chosen_facts WHERE part = 'kernel' AND addr_quality NOTNULL)
+SELECT (SELECT total(cost) FROM chosen_sums WHERE coalesce(part = 'data', NOT ?1)) AS data,
+       (SELECT total(cost) FROM chosen_sums WHERE part = 'kernel' AND addr_quality NOTNULL)
            AS kernel_data,
-       (SELECT total(cost) FROM chosen_facts WHERE ?1 AND part ISNULL) AS unknown,
+       (SELECT total(cost) FROM chosen_sums WHERE ?1 AND part ISNULL) AS unknown,
        total(waiting) AS waiting, total(cost - unjudged) AS judged,
        -- A load that no prefetcher follows can hold up the arithmetic after it instead of itself.
-       (SELECT total(cost) FROM chosen_facts CROSS JOIN loop_steps USING (instruction_id)
+       (SELECT total(cost) FROM chosen_sums CROSS JOIN loop_steps USING (instruction_id)
         WHERE part = 'compute' AND loop_id IN (SELECT loop_id FROM hot_walks WHERE is_leaf
                                                AND pattern IS NOT 'sequential' AND samples >= 10
                                                AND waiting > cost / 2)) AS delayed

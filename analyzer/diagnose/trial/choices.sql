@@ -14,7 +14,7 @@ FROM ranked;
 -- The costliest; or with ?1, those that allocate most beyond what they hold at once.
 SELECT group_concat(id) AS ids FROM (
     SELECT o.id FROM object_rows o
-    LEFT JOIN (SELECT object_id, total(cost) AS cost FROM chosen_facts GROUP BY 1) f
+    LEFT JOIN (SELECT object_id, total(cost) AS cost FROM chosen_sums GROUP BY 1) f
         ON f.object_id = o.id
     WHERE iif(?1, o.bytes > o.size, f.cost > 0)
     ORDER BY iif(?1, o.bytes - o.size, f.cost) DESC, o.id LIMIT 5);

@@ -5,9 +5,10 @@ SELECT count(*) FROM chosen_accesses WHERE part = 'spin';
 -- A row for each variable that is waited on, and for each line that waits on an unknown one. All
 -- waits in an OpenMP runtime are one row: its variables mean nothing to the program's author.
 WITH spins AS (
-    SELECT f.*, line_id, coalesce(basename(n.module) GLOB 'lib[gi]omp*'
-                                  OR basename(n.module) GLOB 'libomp*', 0) AS is_openmp
-    FROM chosen_facts f JOIN code_lines USING (instruction_id)
+    SELECT object_id, field_id, samples, cost, min_offset, max_offset, line_id,
+           coalesce(basename(n.module) GLOB 'lib[gi]omp*' OR basename(n.module) GLOB 'libomp*', 0)
+               AS is_openmp
+    FROM chosen_sums f JOIN code_lines USING (instruction_id)
     JOIN line_names n USING (instruction_id)
     WHERE f.part = 'spin'),
 waits AS (

@@ -1,7 +1,7 @@
 -- name: create_program_facts
 -- The heap tracker's own buffer is touched more or less by how fast it is drained.
 CREATE TEMP VIEW IF NOT EXISTS program_facts AS
-SELECT *, cost * (part IS 'spin') AS spin_cost FROM chosen_facts WHERE is_hidden IS NOT TRUE;
+SELECT *, cost * (part IS 'spin') AS spin_cost FROM chosen_sums WHERE is_hidden IS NOT TRUE;
 
 -- name: total
 SELECT sum(samples) AS samples, total(cost) AS cost, total(variance) AS variance,

@@ -72,7 +72,7 @@ struct error *folded_write(struct report *report, FILE *out, struct notes *notes
 	CLEANUP(folding_clear)
 	struct folding folding = { MAP_OF_STRINGS(struct folded_line), .by_samples = equal_costs,
 				   .with_host = hosts > 1 };
-	TRY(stacks_walk(report, fold, &folding));
+	TRY(stacks_walk(report, true, fold, &folding));
 
 	AUTO_VEC VEC(struct folded_line) sorted = { 0 };
 	MAP_FOREACH(struct folded_line, line, &folding.lines)

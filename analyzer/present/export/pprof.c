@@ -242,6 +242,6 @@ struct error *pprof_write(struct report *report, FILE *out)
 	if (pprof.with_cost) /* the last type is the one that pprof shows */
 		add_sample_type(&pprof, report->metric.name, report->metric.unit);
 	TRY(add_time_span(&pprof, report->db));
-	TRY(stacks_walk(report, write_sample, &pprof));
+	TRY(stacks_walk(report, true, write_sample, &pprof));
 	return gzip_write(pprof.gzip, &pprof.profile, true);
 }

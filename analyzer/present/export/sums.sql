@@ -22,12 +22,12 @@ INSERT INTO exported_recordings
 SELECT id, printf('%s/', host) || CASE
            WHEN mode != 'import' THEN printf('%d/%d', started_at, start_ns)
            WHEN start_ns NOTNULL THEN printf('%d/%d/%d', start_ns, duration_ns, samples)
-           ELSE printf('%d/%s', samples, (
-               SELECT printf('%.0f/%.0f', total(1.0 * t.tid * f.samples), total(f.period))
-               FROM facts f JOIN phases h ON h.id = f.phase_id JOIN tasks t ON t.id = h.task_id
-               WHERE t.recording_id = recordings.id)) END,
+           ELSE printf('%d/%.0f/%.0f', samples, tids, periods) END,
        nullif(?1, '')
-FROM recordings;
+FROM recordings
+LEFT JOIN (SELECT t.recording_id AS id, total(1.0 * t.tid * f.samples) AS tids,
+                  total(f.period) AS periods
+           FROM capture_sums f CROSS JOIN tasks t ON t.id = f.task_id GROUP BY 1) USING (id);
 
 -- name: choose_metrics
 -- ?1 is the report's metric, ?2 its source and ?3 its unit. Where a report gives an event no cost,
@@ -45,7 +45,6 @@ FROM (SELECT *, row_number() OVER (
 WHERE choice = 1;
 
 -- name: sums
--- A `nearby` address may lie on another page than the access did, so it has no node.
 -- No text is empty, because Spark's CSV reader cannot tell that from NULL.
 WITH named AS (
     SELECT f.event_id,
@@ -57,7 +56,7 @@ WITH named AS (
            nullif(o.key, '') AS object_key,
            y.name AS type, y.size AS type_size, d.name AS field, d.offset AS field_offset,
            f.part, f.op, f.level, f.hitm, f.tlb_miss, f.cpu_node,
-           CASE WHEN f.addr_quality IN ('exact', 'derived') THEN f.mem_node END AS mem_node,
+           f.placed_node AS mem_node,
            sum(f.samples) AS samples, total(f.period) AS period, total(f.latency) AS latency
     FROM chosen_facts f
     LEFT JOIN phases h ON h.id = f.phase_id
@@ -70,7 +69,7 @@ WITH named AS (
     LEFT JOIN types y ON y.id = f.type_id
     LEFT JOIN field_rows d ON d.id = f.field_id
     GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23),
-totals AS (SELECT recording_id, sum(samples) AS samples FROM chosen_facts GROUP BY 1)
+totals AS (SELECT recording_id, sum(samples) AS samples FROM chosen_sums GROUP BY 1)
 SELECT x.recording, c.id AS capture_id, nullif(c.host, '') AS host,
        nullif(c.cpu_model, '') AS cpu_model, c.started_at, c.duration_ns, c.complete, c.lost,
        x.filters, t.samples AS recording_samples,

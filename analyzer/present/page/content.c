@@ -198,6 +198,7 @@ struct error *content_gather(struct db *db, const struct page_request *request, 
 	TRY(report_open(db, &request->filter, request->metric, &report));
 	report->wishes = (struct view_wishes){ .for_screen = true,
 					       .for_page = true,
+					       .most_rows = MOST_VIEW_ROWS,
 					       .symfs = request->symfs,
 					       .input = request->input };
 	TRY(add_views(report, sheets, object_ids));
@@ -208,6 +209,7 @@ struct error *content_gather(struct db *db, const struct page_request *request, 
 	TRY(stacks_have_callers(report, &has_callers));
 	TRY(db_integer(db, &rows, sql_sample_row_count));
 	size_t with_callers = has_callers ? MOST_ROWS_FOR_CALLERS / (size_t)MAX(rows, 1) : 0;
+	report->wishes.most_rows = MOST_DETAIL_ROWS;
 	size_t spent = 0;
 	for (size_t i = 0; i < json_array_size(object_ids) && spent < DETAILS_BUDGET_BYTES; i++)
 		TRY(add_details(report, request->filter,

@@ -1,5 +1,5 @@
 -- name: plot_span
-SELECT min(first_ns) AS first_ns, max(last_ns) AS last_ns FROM chosen_facts;
+SELECT min(first_ns) AS first_ns, max(last_ns) AS last_ns FROM chosen_sums;
 
 -- name: plot_objects
 -- A variable is drawn whole. Of a heap site, offsets are within a block, and size is of all blocks.
@@ -13,7 +13,7 @@ SELECT f.object_id, o.kind = 'kernel' AND min(f.min_offset) < 0 AS has_addresses
             THEN max(coalesce(o.size, 0) - 1, max(f.max_offset)) ELSE max(f.max_offset) END
            AS max_offset,
        min(f.first_ns) AS first_ns, max(f.last_ns) AS last_ns
-FROM chosen_facts f JOIN object_rows o ON o.id = f.object_id
+FROM chosen_sums f JOIN object_rows o ON o.id = f.object_id
 LEFT JOIN instructions i ON i.id = f.instruction_id
 WHERE f.object_id IN (SELECT value FROM json_each(?1))
 GROUP BY 1;

@@ -3,7 +3,7 @@ SELECT r.id, share(f.cost) AS share, coalesce(f.samples, 0) AS samples, lost, th
        complete, duration_ns, host, source, command, mode, kernel, cpu_model
 FROM recordings r
 LEFT JOIN (SELECT recording_id, sum(samples) AS samples, total(cost) AS cost
-           FROM chosen_facts GROUP BY 1) f ON f.recording_id = r.id
+           FROM chosen_sums GROUP BY 1) f ON f.recording_id = r.id
 WHERE f.samples OR NOT ?1
 ORDER BY share DESC, r.id;
 
@@ -11,7 +11,7 @@ ORDER BY share DESC, r.id;
 SELECT e.recording_id AS capture_id, coalesce(f.samples, 0) AS samples, e.name AS event, e.period,
        e.frequency_hz, e.weight_kind
 FROM events e
-LEFT JOIN (SELECT event_id, sum(samples) AS samples FROM chosen_facts GROUP BY 1) f
+LEFT JOIN (SELECT event_id, sum(samples) AS samples FROM chosen_sums GROUP BY 1) f
     ON f.event_id = e.id
 WHERE NOT e.first_touch AND (f.samples OR NOT ?1)
 ORDER BY e.recording_id, e.id;

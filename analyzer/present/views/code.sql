@@ -2,7 +2,7 @@
 CREATE TEMP VIEW line_facts AS
 SELECT coalesce(l.line_id, 0) AS line_id, f.instruction_id, object_id, type_id, field_id, op,
        samples, relative_period, cost, variance, store_cost
-FROM chosen_facts f LEFT JOIN code_lines l ON l.instruction_id = f.instruction_id;
+FROM chosen_sums f LEFT JOIN code_lines l ON l.instruction_id = f.instruction_id;
 
 -- name: code
 -- The innermost frame and the outermost are those of the line's hottest instruction.

@@ -43,7 +43,7 @@ WITH by_level AS (
            sum(1.0 * period * hitm) FILTER (WHERE op IS NOT 'store') AS hitm_period
     -- The period of an event of stores counts something else than that of the loads.
     FROM (SELECT *, iif(is_store_event, 0.0, period) AS weighed
-          FROM chosen_facts) f
+          FROM chosen_sums) f
     LEFT JOIN code_lines l ON l.instruction_id = f.instruction_id
     WHERE key NOTNULL GROUP BY 1, 2),
 sums AS (
@@ -66,7 +66,7 @@ sums AS (
 -- Only a line with inlined library code has several innermost frames to choose from.
 hottest AS (
     SELECT line_id AS key, heaviest(instruction_id, cost, samples) AS instruction_id
-    FROM chosen_facts CROSS JOIN code_lines USING (instruction_id)
+    FROM chosen_sums CROSS JOIN code_lines USING (instruction_id)
     WHERE ?1 AND EXISTS (SELECT 1 FROM instruction_names WHERE own_file != file) GROUP BY 1),
 spreads AS (
     SELECT CASE WHEN ?1 THEN coalesce(l.line_id, 0) ELSE s.object_id END AS key,

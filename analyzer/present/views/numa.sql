@@ -58,9 +58,9 @@ ORDER BY sum(v.samples) - max(v.samples) DESC, t.id;
 -- name: numa_gaps
 SELECT CASE WHEN f.addr_quality IS NULL THEN 'no address'
             WHEN f.addr_quality = 'nearby' THEN 'only a nearby address'
-            ELSE coalesce(a.node_gap, 'unknown') END AS reason,
+            ELSE coalesce(f.node_gap, 'unknown') END AS reason,
        sum(f.samples) AS samples
-FROM chosen_facts f JOIN chosen_accesses a ON a.id = f.access_id
+FROM chosen_sums f
 WHERE f.mem_node IS NULL OR f.addr_quality = 'nearby'
 GROUP BY 1 ORDER BY 2 DESC;
 
@@ -79,8 +79,8 @@ SELECT CASE mode WHEN 'launch' THEN 'To see who placed each object, record with 
                  END
 FROM machines
 WHERE node_count > 1 AND NOT only_faults AND (mode = 'attach' OR (mode = 'launch'
-    AND NOT EXISTS (SELECT 1 FROM events WHERE recording_id = machines.id AND first_touch)))
+    AND id NOT IN (SELECT recording_id FROM events WHERE first_touch)))
 UNION ALL
 SELECT printf('By the hardware''s account, %,d of the samples without a node went to remote'
               || ' memory.', sum(samples))
-FROM chosen_facts WHERE mem_node IS NULL AND level = 'remote RAM' GROUP BY level;
+FROM chosen_sums WHERE mem_node IS NULL AND level = 'remote RAM' GROUP BY level;

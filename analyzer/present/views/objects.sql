@@ -10,7 +10,7 @@ FROM filter CROSS JOIN listed_objects o LEFT JOIN types y ON y.id = o.type_id
 WHERE NOT (by_time OR by_task OR by_type OR by_function OR by_cpu)
   AND CASE WHEN by_object THEN o.id IN chosen_objects
            ELSE o.kind IN ('heap', 'global') AND o.size >= ?1 END
-  AND o.id NOT IN (SELECT object_id FROM chosen_facts WHERE object_id NOTNULL)
+  AND o.id NOT IN (SELECT object_id FROM chosen_sums WHERE object_id NOTNULL)
 ORDER BY o.size DESC, o.id;
 
 -- name: stack

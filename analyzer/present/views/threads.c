@@ -1,5 +1,6 @@
 #include "analyzer/present/view.h"
 #include "analyzer/present/views/threads.sql.h"
+#include "base/number.h"
 
 static const struct column columns[] = {
 	SHARE_COLUMNS,
@@ -23,7 +24,13 @@ static struct error *build(struct report *report, const char *operand, struct do
 	(void)operand;
 	struct table *table;
 	TRY(view_add_ranking(document, MAIN_TABLE, columns, SCREEN_ROWS, &table));
-	return table_query(table, report->db, sql_threads, DB_INT(report->recordings > 1));
+	TRY(db_exec(report->db, sql_sum_tasks));
+	int64_t tasks;
+	TRY(db_integer(report->db, &tasks, sql_count_tasks));
+	size_t rows = MIN((size_t)tasks, report->wishes.most_rows ?: SIZE_MAX);
+	table->rows_cut = (size_t)tasks - rows;
+	return table_query(table, report->db, sql_threads, DB_INT(report->recordings > 1),
+			   DB_INT(rows));
 }
 
 const struct view view_threads = {

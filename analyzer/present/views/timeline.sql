@@ -3,7 +3,7 @@
 SELECT CASE WHEN by_time THEN max(from_ns, 0) ELSE 0 END AS first_ns,
        CASE WHEN by_time THEN min(to_ns - 1, last_ns) ELSE last_ns END AS last_ns,
        (SELECT max(width_ns) FROM slice_facts) AS unit_ns
-FROM filter, (SELECT max(last_ns) AS last_ns FROM facts)
+FROM filter, (SELECT max(last_ns) AS last_ns FROM capture_sums)
 WHERE last_ns NOTNULL;
 
 -- name: objects
@@ -13,7 +13,7 @@ SELECT share(cost) AS share, share_error(cost, variance) AS share_error,
        o.label AS object_label
 FROM (SELECT object_id, sum(samples) AS samples, total(cost) AS cost, total(variance) AS variance,
              total(store_cost) AS store_cost, min(first_ns) AS first_ns, max(last_ns) AS last_ns
-      FROM chosen_facts GROUP BY 1) f
+      FROM chosen_sums GROUP BY 1) f
 CROSS JOIN object_labels o ON o.id = f.object_id
 ORDER BY cost DESC, store_cost DESC, samples DESC, o.id;
 
