@@ -3,9 +3,9 @@
 
     tests/bench/run.py [PART...]
 
-The parts are overhead, volume, scale, rings, attach, heap, names, fixes and top; all by default.
-It needs a build in build/ (or LOADSTONE_BUILD), perf, heaptrack, redis, tmux, 4 GB of disk and an
-otherwise idle machine.
+The parts are overhead, volume, scale, crowds, rings, attach, heap, names, fixes and top; all by
+default. It needs a build in build/ (or LOADSTONE_BUILD), perf, heaptrack, redis, tmux, 4 GB of disk
+and an otherwise idle machine.
 """
 
 import os
@@ -14,6 +14,7 @@ import tempfile
 from collections.abc import Callable
 
 import attach
+import crowds
 import fixes
 import heap
 import live
@@ -28,6 +29,7 @@ PARTS: dict[str, Callable[[], list[Figure]]] = {
     "volume": volume.measure,
     "queries": queries.measure,
     "scale": volume.measure_scale,
+    "crowds": crowds.measure,
     "rings": volume.measure_rings,
     "attach": attach.measure,
     "heap": heap.measure,
