@@ -10,7 +10,8 @@ struct error *object_ranking_add(struct report *report, struct table *table)
 {
 	TRY(hot_offsets_find(report));
 	TRY(db_exec(report->db, sql_create_list));
-	TRY(table_query(table, report->db, sql_rank, DB_INT(report->recordings > 1)));
+	TRY(table_query(table, report->db, sql_rank, DB_INT(report->recordings > 1),
+			DB_INT(table_column(table, "threads") != NULL)));
 	double hidden = report_share(report, report->totals.hidden_cost);
 	if (hidden >= LEAST_NOTED_SHARE)
 		TRY(notes_add(

@@ -18,6 +18,7 @@ FROM (SELECT o.id, o.kind, o.name, o.variable, module, function, file, line, siz
       FROM object_rows o CROSS JOIN object_labels USING (id));
 
 -- name: rank
+-- ?1 says that the capture has several recordings, and ?2 that the threads are to be counted.
 -- A stack or an arena holds many types: it is shown with one only if that is a good part of it.
 -- The hottest field is not shown where it would put its type in the place of a more common one.
 WITH sums AS (
@@ -32,7 +33,8 @@ WITH sums AS (
            CASE WHEN heaviest_part(type_id, cost, samples) >= 0.5
                 THEN heaviest(type_id, cost, samples) END AS type_id
     FROM chosen_sums WHERE object_id NOTNULL GROUP BY object_id),
-crews AS (SELECT object_id, count(DISTINCT task_id) AS threads FROM chosen_sums GROUP BY 1),
+crews AS (
+    SELECT object_id, count(DISTINCT task_id) AS threads FROM chosen_sums WHERE ?2 GROUP BY 1),
 offsets AS (
     SELECT *, row_number() OVER (PARTITION BY object_id
                                  ORDER BY cost DESC, samples DESC, stride, offset) AS rank

@@ -135,8 +135,11 @@ static int plan_query(sqlite3_vtab *table, sqlite3_index_info *query)
 static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **out)
 {
 	(void)table;
-	*out = calloc(1, sizeof(struct fact_cursor));
-	return *out ? SQLITE_OK : SQLITE_NOMEM;
+	struct fact_cursor *cursor = calloc(1, sizeof(*cursor));
+	if (!cursor)
+		return SQLITE_NOMEM;
+	*out = &cursor->base;
+	return SQLITE_OK;
 }
 
 static int close_cursor(sqlite3_vtab_cursor *base)
