@@ -84,7 +84,7 @@ struct error *db_error(struct db *db)
 {
 	int cause = sqlite3_system_errno(db->handle);
 	int code = sqlite3_extended_errcode(db->handle);
-	if (sqlite3_db_readonly(db->handle, "main") == 1 &&
+	if (db->handle && sqlite3_db_readonly(db->handle, "main") == 1 &&
 	    (code == SQLITE_FULL || code == SQLITE_IOERR_WRITE || code == SQLITE_IOERR_GETTEMPPATH))
 		return error_code(
 			ENOSPC,

@@ -18,7 +18,7 @@ struct data_parts {
 	double waiting, unjudged;
 	double delayed;	   /* arithmetic that may be waiting for its loads */
 	double of_samples; /* that time, as a share of the chosen samples */
-	double in_kernel;  /* the same for the kernel's own accesses, which are not judged */
+	double in_kernel;  /* the same for the kernel's samples, which are not judged */
 	double unknown;	   /* and for a timer's samples in code that could not be read */
 };
 
@@ -27,10 +27,11 @@ static struct error *divide_data(struct report *report, double contended, struct
 	TRY(hot_walks_find(report));
 	AUTO_ROWS struct db_rows sums = { 0 };
 	TRY(db_query(report->db, &sums, sql_waiting_sums,
-		     DB_INT(report->metric.traits.measures_time)));
+		     DB_INT(report->metric.traits.measures_time),
+		     DB_INT(report->metric.samples_kernel)));
 	if (!db_next(&sums))
 		return db_rows_error(&sums);
-	parts->in_kernel = report_share(report, db_real(&sums, "kernel_data"));
+	parts->in_kernel = report_share(report, db_real(&sums, "kernel"));
 	parts->unknown = report_share(report, db_real(&sums, "unknown"));
 	double data = db_real(&sums, "data");
 	if (data <= 0)

@@ -1,8 +1,8 @@
 -- name: waiting_sums
 -- A timer's other samples are arithmetic and the like. All of the hardware's are accesses.
+-- ?1 is whether the source is a timer, and ?2 whether it samples the kernel.
 SELECT (SELECT total(cost) FROM chosen_sums WHERE coalesce(part = 'data', NOT ?1)) AS data,
-       (SELECT total(cost) FROM chosen_sums WHERE part = 'kernel' AND addr_quality NOTNULL)
-           AS kernel_data,
+       (SELECT total(cost) FROM chosen_sums WHERE ?2 AND part = 'kernel') AS kernel,
        (SELECT total(cost) FROM chosen_sums WHERE ?1 AND part ISNULL) AS unknown,
        total(waiting) AS waiting, total(cost - unjudged) AS judged,
        -- A load that no prefetcher follows can hold up the arithmetic after it instead of itself.
