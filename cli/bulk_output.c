@@ -17,8 +17,7 @@ struct error *bulk_output_create(const char *path, struct output **output)
 
 struct error *bulk_output_commit(struct output *output)
 {
-	/* Between its two renames there is no file at the path. Naming may have held some already.
-	 */
+	/* Between its two renames there is no file at the path. Naming may hold some already. */
 	sigset_t before;
 	pthread_sigmask(SIG_BLOCK, NULL, &before);
 	temporary_file_hold_signals(SIG_BLOCK);

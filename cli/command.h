@@ -51,8 +51,7 @@ struct invocation {
 	const struct command *command;
 	int argc;
 	char **argv;
-	/* For one of perf's commands: the first operand that it implies, and whose options it has.
-	 */
+	/* For one of perf's commands: the operand that it implies, and whose options it has. */
 	const char *view, *dialect;
 };
 

@@ -1,5 +1,4 @@
-/* Where -o sends a command's result: standard output, or a file that appears whole or not at all.
- */
+/* Where -o sends a command's result: stdout, or a file that appears whole or not at all. */
 #pragma once
 
 #include <stdio.h>

@@ -40,8 +40,7 @@ MUST_CHECK struct error *analysis_repeat(struct db *db, const struct analysis_op
 MUST_CHECK struct error *analysis_summarise(struct db *db, struct notes *notes);
 /* Opens a capture for reading. If it was not analysed, that is done now, in memory. */
 MUST_CHECK struct error *analysis_open(const char *path, struct db **db);
-/* The same, with a folder of binaries, and with notes on those that are missing. Both may be NULL.
- */
+/* The same, with a folder of binaries and notes on those that are missing. Both may be NULL. */
 MUST_CHECK struct error *analysis_open_with(const char *path, const char *symfs,
 					    struct notes *notes, struct db **db);
 /* Refuses a value of --symfs that is no folder. */

@@ -99,8 +99,7 @@ static bool moves_buckets(const struct named_instruction *instruction)
 	       instruction->frame_count > 1 && wrapper_is_flat_table(&instruction->frames[1]);
 }
 
-/* One pointer leads to a table's buckets, which are aligned, and its control bytes, which are not.
- */
+/* One pointer leads to a table's aligned buckets, and to its unaligned control bytes. */
 static bool misreads_table(const struct ballot *ballot)
 {
 	if (!ballot->instruction || !ballot->instruction->type ||

@@ -64,8 +64,7 @@ static bool supports(const struct ballot *ballot, const struct claim *claim)
 	       ballot->offsets.stride % (uint64_t)claim->type->size == 0;
 }
 
-/* Code that indexes an array inside a struct may fold its offset, and so seem to mean a neighbour.
- */
+/* Code that indexes an array in a struct may fold its offset, and so seem to mean a neighbour. */
 static bool runs_inside(const struct ballot *ballot, const struct claim *claim)
 {
 	return !claim->repeats && type_alike(ballot->instruction->type, claim->type) &&

@@ -16,8 +16,7 @@ enum {
 struct ballot {
 	struct brood *brood;
 	struct named_instruction *instruction; /* NULL if it has no type */
-	/* What its code shows, type or no type. NULL for the runtime's, and for a copy of memory.
-	 */
+	/* What its code shows, type or no type. NULL for the runtime's, or for a memory copy. */
 	const struct deduction *code;
 	const struct type *refuted; /* its pointer had this type, but its code cannot */
 	double samples;

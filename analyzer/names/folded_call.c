@@ -20,8 +20,7 @@ static const struct deduction *direct_call(const struct named_instruction *folde
 	return call && call->target == folded->fold->address ? call : NULL;
 }
 
-/* LLVM merges functions before it describes their calls, so in Rust all name the one that it kept.
- */
+/* LLVM merges functions before it describes their calls, so in Rust all name the one it kept. */
 static const struct die *callee_of(const struct deduction *call)
 {
 	return call && die_language(call->callee) != DW_LANG_Rust ? call->callee : NULL;

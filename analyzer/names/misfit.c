@@ -18,8 +18,7 @@ static bool is_out_of_step(const struct ballot *ballot, const struct type *type,
 {
 	const struct deduction *code = ballot->code;
 	uint64_t step = code->loop_step, size = (uint64_t)type->size;
-	/* A pointer's stride only divides the true one. The samples tell, unless they are faults.
-	 */
+	/* A pointer's stride only divides the true one. Samples tell, unless they are faults. */
 	uint64_t seen = ballot->offsets.stride;
 	if (!step && ballot->instruction && code->stride > 1 &&
 	    (seen % size || (seen && seen % PAGE_BYTES == 0)))

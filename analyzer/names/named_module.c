@@ -246,8 +246,7 @@ static struct error *note_other_missing(struct naming *naming)
 	enum {
 		MOST_NOTED = 12
 	};
-	/* What the recorder itself could not open, as of a brief process, is hardly worth a search.
-	 */
+	/* What the recorder could not open, as of a brief process, is hardly worth a search. */
 	const char *list = naming->options->file_count
 				   ? NULL
 				   : modules_list(naming, MOST_NOTED, is_missing_unnoted);

@@ -10,8 +10,7 @@ static const double NEARLY_ALL = 0.95;
 
 enum {
 	LARGE_OBJECT_BYTES = 1000000, /* 1 MiB, less the pages at its ends */
-	/* Each look for a variable makes an object of it, so only large ones are sure to be found.
-	 */
+	/* Each look for a variable makes an object of it, so only large ones are surely found. */
 	LOOK_STEP_BYTES = 1 << 20,
 	MOST_LOOKS = 64,
 	ROWS_PER_SPAN = 4, /* with fewer, a guess at the span's ends would matter */

@@ -125,8 +125,7 @@ static void find_text(struct source_hunt *hunt, const struct named_module *modul
 	/* Only a checksum shows that a relative path means the same from here. */
 	if ((path[0] == '/' || hunt->wanted->md5) && try_path(hunt, path))
 		return;
-	/* The tree may have moved. Without a checksum, a namesake must not replace a changed file.
-	 */
+	/* The tree may have moved. Without a checksum, no namesake may replace a changed file. */
 	for (const char *tail = path; symfs && *tail && (tail = strchr(tail + 1, '/'));)
 		if ((hunt->wanted->md5 || !hunt->refused_one) &&
 		    try_path(hunt, arena_format(hunt->arena, "%s%s", symfs, tail)))

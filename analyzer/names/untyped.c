@@ -66,8 +66,7 @@ static enum untyped_cause cause_of(const struct named_instruction *instruction)
 		       : CAUSE_NO_POINTER;
 }
 
-/* Missing debug information, folded code and blocks that are partly typed have notes of their own.
- */
+/* Missing debug information, folded code and partly typed blocks have notes of their own. */
 static bool is_unexplained(struct naming *naming, const struct memory_use *use)
 {
 	struct named_instruction *instruction = use->instruction;

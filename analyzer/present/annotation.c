@@ -33,8 +33,7 @@ static struct error *settle_ambiguity(struct db *db, const char *name, struct no
 	return db_run(db, sql_keep_stem, DB_TEXT(hottest));
 }
 
-/* Fills matched_functions. Code without a name has *nameless_id, its hottest instruction, instead.
- */
+/* Fills matched_functions. Nameless code has *nameless_id, its hottest instruction, instead. */
 static struct error *choose(struct db *db, const char *name, bool *known, int64_t *nameless_id,
 			    struct notes *warnings)
 {

@@ -62,8 +62,7 @@ static struct error *extend_path(struct call_tree *tree, const struct call_place
 	if (earlier < tree->path.count &&
 	    tree->path.items[earlier].place->function == place->function &&
 	    (!is_unnamed || earlier + 1 == tree->path.count)) {
-		/* Nameless code may be any function of its module, so only neighbours are merged.
-		 */
+		/* Nameless code may be any function of its module, so only neighbours merge. */
 		tree->path.count = earlier + 1;
 		tree->path.items[earlier].recurses = !is_unnamed;
 		return NULL;

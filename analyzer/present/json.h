@@ -8,8 +8,7 @@
 json_t *json_of_text(const char *text);
 json_t *json_of_value(enum column_kind kind, struct db_value value);
 json_t *json_of_row(const struct column *columns, const struct db_value *values, size_t count);
-/* Each table under its key, as an array or if `single` as one object; then "warnings" and "notes".
- */
+/* Each table under its key, an array or if `single` one object; then "warnings" and "notes". */
 json_t *json_of_document(const struct document *document);
 
 /* Sets a cell of a JSON or series column. Consumes `value`, which may be NULL from a failure. */

@@ -143,8 +143,7 @@ static struct error *match_absolute(const struct dispatch *dispatch, size_t load
 	return NULL;
 }
 
-/* trail[sum] adds two registers. This tries `distance` as the one that was loaded from the table.
- */
+/* trail[sum] adds two registers. This tries `distance` as the one loaded from the table. */
 static struct error *match_relative(const struct dispatch *dispatch, size_t sum, int distance,
 				    int base, struct x86_table *table)
 {

@@ -38,8 +38,7 @@ static bool find_distant_part(const struct x86_function *function, struct elf_fi
 	return false;
 }
 
-/* If another piece jumps to the start of the first, the first is the cold part, and is not called.
- */
+/* If another piece jumps to the start of the first, that is the cold part, and is not called. */
 static uint64_t find_entry(const struct x86_function *function)
 {
 	const struct x86_piece *first = function->pieces.items;

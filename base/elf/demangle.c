@@ -45,8 +45,7 @@ const char *demangle(struct arena *arena, const char *symbol)
 	return name || *stub ? arena_format(arena, "%s%s", name ?: stem, stub) : stem;
 }
 
-/* With its parameters, which tell overloads apart. Rust's hash stays, which tells instances apart.
- */
+/* With its parameters, which tell overloads apart, and with Rust's hash for instances. */
 static char *signature_of(const char *symbol)
 {
 	AUTO_FREE char *stem = strndup(symbol, stem_length(symbol));

@@ -1,5 +1,4 @@
-/* Work in a thread of its own, which the screen's thread starts and collects but never waits for.
- */
+/* Work in a thread of its own, which the screen starts and collects but never waits for. */
 #pragma once
 
 #include <pthread.h>

@@ -14,8 +14,7 @@ static bool is_visible(const struct screen *screen, const struct row_mark *mark)
 	       mark->start < screen->first_line + screen->height;
 }
 
-/* One line above it stays free, as the column titles cover the first once they have scrolled off.
- */
+/* One line above it stays free, as the column titles cover the first once they scroll off. */
 static void reveal(struct screen *screen, const struct row_mark *mark)
 {
 	if (mark->end > screen->first_line + screen->height)

@@ -10,8 +10,7 @@ struct sample_filter {
 	bool memory_only;     /* of a source that samples any instruction, only count the others */
 	uint64_t stop_after;  /* samples; 0 for no limit */
 	const pid_list *tids; /* keep only these threads' samples; NULL for any */
-	/* If set, keep only the samples of a cgroup's members. It may leave the answer as it was.
-	 */
+	/* If set, keep only the samples of a cgroup's members. It may leave the answer alone. */
 	void (*ask_member)(const void *context, pid_t pid, bool *is_member);
 	const void *context;
 };

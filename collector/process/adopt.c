@@ -60,8 +60,7 @@ struct error *adopt_running_process(struct side_band *band, pid_t pid, uint64_t 
 		struct proc_stat stat;
 		if (!inspector->read_stat(pid, *tid, &stat) || (*tid != pid && stat.has_exited))
 			continue;
-		/* Its name, like its mappings, may be that of a program which it has exec'd since.
-		 */
+		/* Its name, like its mappings, may be that of a program that it exec'd since. */
 		if (!task)
 			TRY(inspector->catch_up(inspector->context));
 		bool has_execed =

@@ -63,8 +63,7 @@ struct modules {
 	struct module_finder finder;
 	struct map paths, all;
 	uint32_t stored;
-	/* Each costs a descriptor. Beyond the most, a file is opened only when a sample needs it.
-	 */
+	/* Each costs a descriptor. Beyond the most, a file is opened when a sample needs it. */
 	size_t opened, most_opened;
 };
 

@@ -99,8 +99,7 @@ struct task *tasks_find(struct tasks *tasks, pid_t tid, uint64_t time_ns);
 /* A process with tasks that have not ended, or NULL. */
 struct process *tasks_process(const struct tasks *tasks, pid_t pid);
 
-/* Goes round and round the live tasks that are not hidden, from *position. NULL if there is none.
- */
+/* Goes round the live tasks that are not hidden, from *position. NULL if there is none. */
 struct task *tasks_next_live(const struct tasks *tasks, size_t *position);
 /* A thread of the process that has not ended: the main one, if that has not. */
 pid_t tasks_live_tid(struct tasks *tasks, pid_t pid);

@@ -1,5 +1,4 @@
-/* Follows values round one lap of a loop: which change from lap to lap, and what each load is for.
- */
+/* Follows values round one lap of a loop: which change from lap to lap, and what loads are for. */
 #pragma once
 
 #include "base/arch/function.h"

@@ -6,8 +6,7 @@
 enum {
 	WINDOW_STRETCHES = 64,
 	MOST_WINDOWS = 16384, /* 2 TiB of memory, in 9 MiB */
-	/* The kernel joins and splits pages as the program runs, so an answer lasts only so long.
-	 */
+	/* The kernel joins and splits pages as the program runs, so an answer soon expires. */
 	FRESH_MS = 100,
 	/* Neighbours get a question in each such span of time, and can save up for a burst. */
 	NEIGHBOUR_NS = NS_PER_MS / 5,

@@ -4,8 +4,7 @@
 
 /* The chance of a false verdict: in all, and at the looks before the limit together. */
 static const double ERROR_IN_ALL = 0.045, EARLY_ERROR = 0.02;
-/* The arms differ a little in more than the fix, as in where blocks land. Pairs cannot cure that.
- */
+/* The arms differ in more than the fix, as in where blocks land. Pairs cannot cure that. */
 static const double BIAS = 0.005;
 /* An interval within this of no change is answer enough. */
 static const double TRIFLE = 0.02;

@@ -1,5 +1,4 @@
-/* Blocks and loops of code that is assembled into this executable, generated, or the C library's.
- */
+/* Blocks and loops of code assembled into this executable, generated, or the C library's. */
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>

@@ -10,8 +10,7 @@
 enum {
 	FEW = 60, /* more objects than the page gives details */
 	TIMES = 4,
-	/* A statement's steps may grow a little faster than the job, and quadratic ones 16 times.
-	 */
+	/* Steps may grow a little faster than the job, and quadratic ones 16 times. */
 	MOST_GROWTH = 6,
 	LEAST_COUNTED_STEPS = 2000,
 };

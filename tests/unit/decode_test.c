@@ -1,5 +1,4 @@
-/* Each case is a piece of code in this executable, never run, and the registers of a sample in it.
- */
+/* Each case is some code in this executable, never run, and the registers of a sample in it. */
 #include <fcntl.h>
 #include <link.h>
 #include <linux/hw_breakpoint.h>

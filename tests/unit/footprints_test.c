@@ -63,8 +63,7 @@ static void lines_that_lie_far_apart_fit_in_a_cache(void **state)
 	assert_in_range(working_set_of(&list, 0).line_bytes, 400 * 64, 600 * 64);
 }
 
-/* Samples of a loop that makes about so many accesses between them, down the columns of a matrix.
- */
+/* Samples of a loop, with about so many accesses between them, down the columns of a matrix. */
 static struct course walk(uint64_t rows, uint64_t columns, uint64_t accesses)
 {
 	AUTO_VEC footprint_list list = { 0 };

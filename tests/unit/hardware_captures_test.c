@@ -145,8 +145,7 @@ TEST(our_attrs_are_those_that_worked)
 						 ~ours->attr.sample_type,
 					 0);
 			assert_true(ours->attr.sample_type & PERF_SAMPLE_WEIGHT_TYPE);
-			/* We open ibs_op itself, where perf let the kernel forward precise cycles.
-			 */
+			/* We open ibs_op itself, where perf had precise cycles forwarded. */
 			if (theirs->source == &source_pebs) {
 				assert_int_equal(ours->attr.type, theirs->attr.type);
 				assert_int_equal(ours->attr.precise_ip, theirs->attr.precise_ip);

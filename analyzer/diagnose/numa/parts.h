@@ -10,8 +10,7 @@ struct parts {
 	struct map samples; /* their pages and users, by object and recording */
 };
 
-/* Within usage_visit_all. The first object that its offset ranges do not settle has samples read.
- */
+/* Within usage_visit_all. The first object whose offset ranges leave a doubt has samples read. */
 MUST_CHECK struct error *parts_are_disjoint(struct parts *parts, const struct usage *usage,
 					    bool *disjoint);
 void parts_clear(struct parts *parts);

@@ -87,8 +87,7 @@ static int by_start(const void *left, const void *right)
 	return COMPARE(a->first_ns, b->first_ns) ?: COMPARE(a, b);
 }
 
-/* `covered` is the dense touches that began earlier, and its last_ns when the first of them ended.
- */
+/* `covered` is the dense touches that began earlier, and its last_ns when the first one ended. */
 static bool revisits(const struct placing_touch *touch, const struct placing_touch *covered)
 {
 	if (covered->min_offset == FACT_UNKNOWN || touch->min_offset == FACT_UNKNOWN ||

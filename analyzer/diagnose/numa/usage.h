@@ -32,8 +32,7 @@ struct usage {
 
 	double resident_bytes; /* 0 if unknown */
 	const char *policy;    /* "bind:1"; NULL if it is unknown or the default */
-	/* What automatic balancing moved, and the moves that took a page back to where it had been.
-	 */
+	/* What balancing moved, and the moves that took a page back to an earlier node. */
 	double moved_bytes, returned_bytes;
 	int64_t returns;
 

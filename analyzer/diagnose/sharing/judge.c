@@ -125,8 +125,7 @@ bool handovers_keep_apart(const struct handovers *handovers)
 	return by_chance >= margin * (double)MAX(handovers->same, 1);
 }
 
-/* Fisher's exact test: that `hits` samples among those of two alike threads all fall to the first.
- */
+/* Fisher's exact test: that `hits` samples among those of two like threads all go to the first. */
 static double chance_of_one_sidedness(double hits, double first, double second)
 {
 	return exp(lgamma(first + 1) - lgamma(first - hits + 1) - lgamma(first + second + 1) +

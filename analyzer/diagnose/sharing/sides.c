@@ -6,8 +6,7 @@
 #include "base/text.h"
 
 enum {
-	/* Among more, a side with one sample is a passer-by, such as the thread that initialises.
-	 */
+	/* Among more, a side with one sample is a passer-by, like the thread that sets up. */
 	MANY_TOUCHES = 2 * CACHE_LINE_BYTES
 };
 

@@ -145,8 +145,7 @@ static struct error *add_unnamed(struct sleep_cost cost, struct findings *findin
 struct error *lock_findings_add(struct report *report, const struct sharing *sharing,
 				struct contended_locks *locks, struct findings *findings)
 {
-	/* A lock that is held for long has too few samples to show a fight, but sleeping shows it.
-	 */
+	/* A lock held for long has too few samples to show a fight, but sleeping shows it. */
 	struct sleep_cost on_any;
 	TRY(weigh_sleeping(report, NULL, &on_any));
 	if (on_any.kernel >= LEAST_SHARE)

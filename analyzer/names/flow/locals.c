@@ -5,11 +5,9 @@
 #include "base/number.h"
 
 enum {
-	/* Code indexes an array as b[i - 3] about as readily as it indexes its neighbour as a[i].
-	 */
+	/* Code indexes an array as b[i - 3] as readily as it indexes its neighbour as a[i]. */
 	USUAL_SHIFT_ELEMENTS = 3,
-	/* a[i + 1] is likelier than b[i - k] only if k is more than this, and so on for a[i + 2].
-	 */
+	/* a[i + 1] is likelier than b[i - k] only if k exceeds this, and so on for a[i + 2]. */
 	CLEAR_MARGIN = 16,
 };
 

@@ -181,8 +181,7 @@ static void add_store(struct tracker *tracker, const struct moment *moment, stru
 	if (!value_may_hold(pointer) || pointer.root.kind == ROOT_LOAD)
 		return;
 	struct lvalue to = destination_at(moment, address);
-	/* A pointer at a varying place in a new block is an element, though nothing gives its type.
-	 */
+	/* A pointer at a varying place in a new block is an element, even without a known type. */
 	to.indexed |= !to.type && to.root.kind == ROOT_CALL && to.root.shifted;
 	if (to.root.kind)
 		add_move(tracker, moment, pointer, (struct pointer_move){ MOVE_STORED, .to = to });

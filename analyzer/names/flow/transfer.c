@@ -164,8 +164,7 @@ static void call(struct flow_machine *machine)
 	if (!callee && debug_info_unit_at(routine->info, target) == routine->function->unit)
 		callee = only_function_at(routine->info, target);
 	struct state *state = machine->at.state;
-	/* `new Derived` may go straight into a Base *, so that only the constructor has its type.
-	 */
+	/* `new Derived` may go straight into a Base *, so only the constructor has its type. */
 	struct value self = state->registers[X86_RDI];
 	if (self.source && routine_step(routine, self.source - 1)->flow == X86_FLOW_CALL)
 		inference_learn(machine, self, type_constructed_by(callee));

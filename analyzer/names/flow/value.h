@@ -55,8 +55,7 @@ bool value_join(struct value *value, struct value other);
 /* The value, given that debug information says that it is `claim`, a pointer. */
 struct value value_refine(struct value value, struct value claim);
 
-/* Whether whatever gets it may be what holds its root's memory. One into an array's middle is not.
- */
+/* Whether what gets it may hold its root's memory. One into an array's middle cannot. */
 static inline bool value_may_hold(struct value pointer)
 {
 	return pointer.root.kind && pointer.root.kind != ROOT_VARIABLE &&

@@ -19,8 +19,7 @@ enum {
 	CIRCLE_POINTS = 2048, /* a power of two */
 };
 
-/* Chance passes this once in e^20 tries. It is the count of steps, times their coherence squared.
- */
+/* Chance passes this once in e^20 tries. It is the steps times their coherence squared. */
 static const double LEAST_STRIDE_EVIDENCE = 20;
 
 static const double STRICT_ORDER = 0.7;
@@ -116,8 +115,7 @@ static void find_order(struct course *course)
 		lead += COMPARE(*step, 0) / count;
 	double bar = fmax(0.3, 3 / sqrt(count));
 	course->direction = fabs(lead) < bar ? 0 : lead > 0 ? 1 : -1;
-	/* Steps between unrelated addresses are as often up as down, and more often short than not.
-	 */
+	/* Steps between unrelated addresses go up as often as down, and are mostly short. */
 	double complex phase = mean_phase(course, (double)course->span + 1, MOST_STEPS);
 	bool goes_round = creal(phase) < -bar || fabs(cimag(phase)) > bar;
 	course->is_ordered = course->direction || goes_round;

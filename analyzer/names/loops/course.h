@@ -5,8 +5,7 @@
 
 struct course {
 	bool is_known; /* else there are too few samples for the rest */
-	/* The addresses keep to an order, though they may go round several times between samples.
-	 */
+	/* The addresses keep to an order, but may go round several times between samples. */
 	bool is_ordered;
 	bool is_strict;	     /* nearly all do */
 	int direction;	     /* 1 or -1 where most steps go one way; else 0 */

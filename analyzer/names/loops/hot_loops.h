@@ -1,5 +1,4 @@
-/* Reads the loops of the functions that have samples, and writes how each walks through its data.
- */
+/* Reads the loops of the sampled functions, and writes how each walks through its data. */
 #pragma once
 
 #include "analyzer/names/naming.h"

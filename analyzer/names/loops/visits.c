@@ -44,8 +44,7 @@ static struct error *take_row(struct naming *naming, const struct db_rows *row, 
 		return NULL;
 	/* Addresses of the kernel lose their top bits, so that differences cannot overflow. */
 	uint64_t address = ((uint64_t)db_int(row, "base") + (uint64_t)offset) << 4 >> 4;
-	/* An address that was read from a variable afterwards is the same for a batch of samples.
-	 */
+	/* An address read from a variable afterwards is the same for a batch of samples. */
 	const footprint_list *seen = &visit->footprints;
 	if (db_int(row, "is_nearby") && seen->count &&
 	    seen->items[seen->count - 1].address == address)

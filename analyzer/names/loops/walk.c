@@ -42,8 +42,7 @@ static const char *regular_pattern(struct source_stride stride)
 		       : "stride";
 }
 
-/* Where the code does not say, the loop is taken to cross the whole array, unless it looks blocked.
- */
+/* Where the code does not say, a loop is taken to cross the whole array unless it looks blocked. */
 static int64_t count_laps(const struct evidence *evidence, const struct walk_traits *traits)
 {
 	const struct motion *motion = evidence->walk->motion;

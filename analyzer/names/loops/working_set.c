@@ -112,8 +112,7 @@ struct working_set working_set_of(footprint_list *footprints, int64_t most_bytes
 	double low = PAGE_BYTES * pairs / count_bound(collisions, true);
 	double high = PAGE_BYTES * pairs / count_bound(collisions, false);
 
-	/* Larger grains have more collisions. They count the gaps too, so they give an upper bound.
-	 */
+	/* Larger grains have more collisions. They count gaps too, so they give an upper bound. */
 	uint64_t grain = PAGE_BYTES;
 	while (collisions < ENOUGH_COLLISIONS && (double)grain * COARSER * COARSER < most) {
 		collisions = count_pairs(footprints, grain *= COARSER);

@@ -99,8 +99,7 @@ static void place(const struct mixed_memory *pool, const struct offset_stretch *
 	struct span span = { stretch->lo, stretch->hi, .object = object_of(pool, stretch) };
 	if (!span.object)
 		return;
-	/* Samples seldom hit an array's very ends, so one that nearly fills a mapping is taken to.
-	 */
+	/* Samples seldom hit an array's ends: one that nearly fills a mapping is taken to. */
 	if (span.object->size > pool->whole->size / 10 * 9)
 		span.object->size = pool->whole->size;
 	else if (span.object->size)

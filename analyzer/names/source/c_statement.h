@@ -1,5 +1,4 @@
-/* Divides the body of a C or C++ struct into statements, and finds the members that each declares.
- */
+/* Divides the body of a C or C++ struct into statements, and finds the members of each. */
 #pragma once
 
 #include "analyzer/names/source/quotation.h"

@@ -65,8 +65,7 @@ static void repeat(struct flattener *flattener, size_t first, int64_t count, int
 			flattener->ranges.items[first].hi += (count - 1) * size;
 			continue;
 		}
-		/* A range has one stride, so one of two nested arrays is spelled out: the shorter.
-		 */
+		/* A range has one stride, so the shorter of two nested arrays is spelled out. */
 		struct field_range range = inner;
 		int64_t copies = MIN(places, count), step = size;
 		if (places <= count) {

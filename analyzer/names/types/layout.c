@@ -79,8 +79,7 @@ static struct error *store_field(struct db *db, const struct layout *layout,
 	const struct member *leaf = field->leaf, *outer = field->outermost;
 	const char *outer_type = spelling_as_declared(outer->declared);
 	const char *outer_name = outer->name ?: outer == whole->leaf ? whole->name : outer_type;
-	/* In a packed struct, and among bit fields, a member has only the alignment it was given.
-	 */
+	/* In a packed struct or among bit fields, a member has only the alignment it was given. */
 	int64_t alignment = MIN(outer->alignment, layout->alignment);
 	if (outer->offset % alignment || (outer->bit_size && outer->size % alignment))
 		alignment = 1;

@@ -139,8 +139,7 @@ static int64_t stated_alignment(const struct die *die)
 
 static bool read_member(struct die *die, int depth, struct member *member)
 {
-	/* A static member is only declared, and a virtual base's place is known only at run time.
-	 */
+	/* A static member is only declared, and only a run knows a virtual base's place. */
 	const struct attribute *place = die_attribute(die, DW_AT_data_member_location);
 	if ((die->tag != DW_TAG_member && die->tag != DW_TAG_inheritance) ||
 	    die_attribute(die, DW_AT_declaration) || (place && place->kind != ATTRIBUTE_NUMBER))
@@ -182,8 +181,7 @@ static bool join_bit_field(struct arena *arena, struct member *last, const struc
 	return true;
 }
 
-/* Whether it takes more room than `members` will show: an empty class, a descriptor, the unknown.
- */
+/* Whether it takes more room than `members` shows: an empty class, a descriptor, the unknown. */
 static bool is_understated(struct die *die, int depth)
 {
 	if (die->tag == DW_TAG_inheritance)

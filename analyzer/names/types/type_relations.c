@@ -1,5 +1,4 @@
-/* What type.h tells of finished types: what they are made of, whose they are, and which are alike.
- */
+/* What type.h tells of finished types: their parts, whose they are, and which are alike. */
 #include "analyzer/names/dwarf/debug_info.h"
 #include "analyzer/names/dwarf/library.h"
 #include "analyzer/names/dwarf/lines.h"

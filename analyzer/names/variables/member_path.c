@@ -172,8 +172,7 @@ bool member_path_prepend(struct arena *arena, struct member_path *path, const st
 			 const struct type *wanted)
 {
 	struct member_search search = { arena, type_is_record(wanted) ? wanted : NULL };
-	/* Somewhere in a block, a pointer or a container is an element. A struct may be anything.
-	 */
+	/* Inside a block, a pointer or container is an element. A struct may be anything. */
 	if (at->type && (at->offset < 0 || (at->root.shifted && !type_is_foreign(at->type))))
 		return false;
 	/* Through a void *, only the start of a struct is known. */
@@ -184,8 +183,7 @@ bool member_path_prepend(struct arena *arena, struct member_path *path, const st
 		       at->type->size < wanted->size && inside_part(wanted, 0, at->type) == 0;
 	if (at->type && !is_base && !descend(&search, at->type, at->offset, path))
 		return false;
-	/* A block of pointers is an array, though a peeled loop reaches its first without an index.
-	 */
+	/* A block of pointers is an array, though a peeled loop has no index for its first. */
 	bool is_first_pointer = at->type && at->type->kind == TYPE_POINTER &&
 				at->root.kind != ROOT_VARIABLE && at->root.kind != ROOT_ARGUMENT;
 	if (at->indexed || at->root.shifted || is_first_pointer)

@@ -24,6 +24,5 @@ void reach_count(struct name_tally *tally, const struct memory_use *use);
 /* Ends the tally. The best name that has at least `share` of the samples, or NULL. */
 const struct variable_name *reach_choose(struct name_tally *tally, double share);
 
-/* Gives each heap site that is still without a variable one of these, or else its line of source.
- */
+/* Gives each heap site still without a variable one of these, or else its line of source. */
 MUST_CHECK struct error *reach_name_objects(struct naming *naming);

@@ -17,8 +17,7 @@ struct receiver_search {
 	const struct type *wanted;
 	struct receivers found;
 	int64_t local_rank;
-	/* The pointer's root; then the variables that hold it, which stand for it where paths meet.
-	 */
+	/* The pointer's root; then its variables, which stand for it where paths meet. */
 	struct root roots[1 + MOST_ALIASES];
 	size_t root_count;
 };

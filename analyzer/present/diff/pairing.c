@@ -171,8 +171,7 @@ static struct error *pool(struct pairing *pairing, const struct group *group, bo
 	for (enum diff_side side = BEFORE; side < SIDE_COUNT; side++)
 		for (struct pair_candidate *it = group->first[side]; it; it = it->next_in_group)
 			join(pair, side, it);
-	/* The parts of one site or heap are pooled by type, so unlike several sites they keep it.
-	 */
+	/* The parts of one site or heap are pooled by type, so unlike sites they keep it. */
 	bool is_part = is_one_place || after->is_arena;
 	pair->name = is_part ? after->name : after->pool_name;
 	if (!is_part || has_other_variable(group, pair->variable))

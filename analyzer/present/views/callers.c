@@ -79,8 +79,7 @@ static void choose_nodes(const struct view_wishes *wishes, struct call_tree *tre
 	VEC_FOREACH(at, &tree->by_weight) {
 		struct call_node *node = *at, *parent = node->key.parent;
 		bool continues = parent && parent->place && parent->wanted_children == 1;
-		/* However deep the kernel's frames are, the program's own are what is looked for.
-		 */
+		/* However deep the kernel's frames are, it is the program's own that matter. */
 		bool leaves_kernel =
 			continues && parent->place->in_kernel && !node->place->in_kernel;
 		node->run = leaves_kernel ? 1 : continues ? parent->run + 1 : 0;

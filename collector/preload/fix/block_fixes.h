@@ -17,8 +17,7 @@ struct block_wish {
 /* NULL if memory ran out, or for a small block in a run that only looks. */
 void *block_fix_allocate(const struct block_wish *wish);
 
-/* The rest take any block. These two are realloc: to a block that is fixed, and to one that is not.
- */
+/* The rest take any block. These two are realloc: to a fixed block, and to any other. */
 void *block_fix_resize(void *old, size_t size);
 void *block_fix_resize_away(void *old, size_t size);
 void block_fix_free(void *block);

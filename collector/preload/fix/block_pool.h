@@ -13,8 +13,7 @@ enum {
 
 /* False if there is no memory for its tables. */
 bool pool_start(void);
-/* `alignment` is a power of two, or 0. NULL if memory ran out. A block that is not reused is zero.
- */
+/* `alignment` is a power of two, or 0. NULL if memory ran out. A block not reused is zero. */
 void *pool_allocate(size_t size, size_t alignment, bool *is_reused);
 /* Whole pages of zeros, which the program will unmap itself. NULL if memory ran out. */
 void *pool_map(size_t size);

@@ -72,8 +72,7 @@ static void *fixed_pvalloc(size_t size)
 	return fixed_blocks_allocate(ENTRY_FRAME, whole, PAGE_BYTES) ?: fixer.real.pvalloc(size);
 }
 
-/* As in a capture, the block that comes back belongs to this call's site, and not to the old one.
- */
+/* As in a capture, the block that comes back belongs to this call's site, not to the old one. */
 static void *resize(const struct entry_frame *entry, void *old, size_t size)
 {
 	if (!old)

@@ -1,6 +1,5 @@
 /* Globals under a fix. */
 #pragma once
 
-/* Looks for the plan's modules among those loaded, and fixes their globals. No thread may run yet.
- */
+/* Fixes the globals of those of the plan's modules that are loaded. No thread may run yet. */
 void fixed_globals_start(void);

@@ -58,8 +58,7 @@ uintptr_t page_fix_arena(size_t size)
 	system_call(SYS_munmap, (long)mapped, (long)(pages.start - mapped), 0, 0);
 	system_call(SYS_munmap, (long)(pages.start + size), (long)(mapped + size - pages.start), 0,
 		    0);
-	/* A heap that grows in small steps has small pages, and another fix must not gain by that.
-	 */
+	/* A heap that grows in small steps has small pages. No other fix must gain by that. */
 	if (fixer.kind != FIX_HUGE_PAGES)
 		advise(pages, MADV_NOHUGEPAGE);
 	page_fix_apply(pages);

@@ -29,8 +29,7 @@ void jit_process_init(struct jit_process *process, struct map *names)
 	if (!inspector->open_temporary_folder)
 		return;
 	inspector->open_temporary_folder(space->pid, &file->folder);
-	/* Of a process that was there before us, and has gone, only the recording's start is known.
-	 */
+	/* Of a process that came before us and has gone, only the recording's start is known. */
 	uint64_t born_ns = space->born_ns ?: catalog_start_ns(space->all->catalog);
 	bool is_older = !space->born_ns && file->folder.started_ns;
 	file->earliest_ns =

@@ -105,8 +105,7 @@ uint64_t smaps_page_size(struct smaps *smaps, const struct size_question *questi
 	uint64_t first = align_up(area->start, huge), end = align_down(area->end, huge);
 	if (!area->huge_bytes || question->start < first || question->start >= end)
 		return area->page_size;
-	/* The ends of the area, which are too short for a huge page, explain this many small ones.
-	 */
+	/* The area's ends, which are too short for a huge page, explain this many small ones. */
 	uint64_t end_bytes = (first - area->start) + (area->end - end);
 	return area->resident_bytes <= area->huge_bytes + end_bytes ? huge : 0;
 }

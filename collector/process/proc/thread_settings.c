@@ -31,8 +31,7 @@ static struct cursor read_head(pid_t pid, pid_t tid, const char *name, char *buf
 	return cursor_over(buffer, got > 0 ? (size_t)got : 0);
 }
 
-/* Whether the lowest areas are small parts of files, as a program's are, which follow the thread.
- */
+/* Whether the lowest areas are small parts of files, like a program's: they follow the thread. */
 static bool starts_with_program(pid_t pid, pid_t tid)
 {
 	char buffer[MAPS_HEAD_BYTES];

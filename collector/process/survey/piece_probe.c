@@ -13,8 +13,7 @@ enum {
 	SWEEPS_PER_PROBE = 4,
 	SWEEPS_AT_ONCE = 64,
 	POINTS_PER_MIXED_PAGE = 2, /* at which its owners are looked up */
-	/* An owner's bytes are kept by offset, since the analyzer may find several objects there.
-	 */
+	/* An owner's bytes are kept by offset, as the analyzer may find several objects there. */
 	CELLS_PER_OWNER = 64,
 	LEAST_CELL_BYTES = 1 << 20,
 };

@@ -11,8 +11,7 @@ static const double CLEARLY_LARGER = 1.1;
 static const double MOST_ERROR = 0.2;
 
 enum {
-	/* An object can be made of many origins, so they are kept well below a large object's size.
-	 */
+	/* An object can be made of many origins, so they are kept far below a large one's size. */
 	LEAST_KEPT_BYTES = 32 << 10,
 	LEAST_NEW_SITE_BYTES = 256 << 10,
 };

@@ -43,8 +43,7 @@ static struct error *add_timer(struct planner *planner, const struct pmu *pmu, s
 		attr->sample_type |= PERF_SAMPLE_REGS_INTR;
 		attr->sample_regs_intr = SAMPLE_GENERAL_REGISTERS_MASK;
 	}
-	/* Nobody keeps books of the kernel's time for some CPUs' or cgroups' tasks, less our own.
-	 */
+	/* Nothing counts the kernel's time for some CPUs' or cgroups' tasks, less our own. */
 	if (planner->request->cpu_wide) {
 		event->only_counts_kernel = attr->exclude_kernel;
 		attr->exclude_kernel = 0;

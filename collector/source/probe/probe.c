@@ -153,8 +153,7 @@ static struct error *sample_pattern(struct probe *probe, int group_fd, int fd)
 static int open_event(struct probe *probe, struct perf_event_attr attr, int group_fd)
 {
 	pid_t pid = probe->plan->cpu_wide_only ? -1 : 0;
-	/* The leader switches its group. A member that is enabled later may wait for a task switch.
-	 */
+	/* The leader switches its group. A member enabled later may wait for a task switch. */
 	attr.disabled = group_fd < 0;
 	int fd = kernel_open_event(&attr, pid, probe->result->cpu, group_fd);
 	if (fd < 0)

@@ -7,8 +7,7 @@
 
 extern struct plan plan;
 
-/* Also checks what every plan promises, and that the kernel takes each event on each of its CPUs.
- */
+/* Also checks what every plan promises, and that the kernel takes each event on its CPUs. */
 MUST_CHECK struct error *plans_build(struct plan_request request);
 #define BUILD(...) plans_build((struct plan_request){ __VA_ARGS__ })
 #define EVENTS(...)                                                                                \

@@ -1,5 +1,4 @@
-/* Generates code, and lists it in a perf map in many ways. Usage: jit WAY [wait]; prints its pid.
- */
+/* Generates code, and lists it in a perf map in many ways. jit WAY [wait] prints its pid. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,4 @@
-/* Usage: fill|make|alone PAGES, or live: a few faults in the library until the file "busy" exists.
- */
+/* fill|make|alone PAGES, or live: a few faults in the library until the file "busy" exists. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
