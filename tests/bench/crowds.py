@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from figures import LOADSTONE, ROOT, Command, Cost, Figure, cost, interleaved, median
+from figures import LOADSTONE, ROOT, VIEWS, Command, Cost, Figure, cost, interleaved, median
 from volume import PERF_RECORD, PERF_REPORT
 
 MANY = 5000
@@ -17,7 +17,6 @@ ROUNDS = 3
 LEAST_CPU_S = 0.02
 # Ten times the job, with room for a sort's logarithm and for data that outgrows the caches.
 MOST_GROWTH = 15
-VIEWS = sorted(path.stem for path in (ROOT / "analyzer" / "present" / "views").glob("*.c"))
 QUERIES = sorted((ROOT / "contrib" / "queries").glob("*.sql"))
 
 PRELUDE = """

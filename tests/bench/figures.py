@@ -13,6 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("LOADSTONE_BUILD", ROOT / "build")).resolve()
 LOADSTONE = BUILD / "loadstone"
+VIEWS = sorted(path.stem for path in (ROOT / "analyzer" / "present" / "views").glob("*.c"))
 
 Command = Sequence[str | int | Path]
 

@@ -1,23 +1,17 @@
 """Asking about millions of samples: SQL, exports and reports."""
 
 import contextlib
-import shutil
 import sqlite3
-import sys
 from functools import partial
 from pathlib import Path
 
-import names
-from figures import LOADSTONE, ROOT, Command, Figure, cost, interleaved, median, workload
+import pebs_file
+from figures import LOADSTONE, VIEWS, Command, Figure, cost, interleaved, median, workload
 from volume import FAULTS, PERF_RECORD, PERF_REPORT, PERF_SCRIPT
 
 ROUNDS = 3
-VIEWS = ["summary", "objects", "code", "threads", "fields", "latency", "timeline", "numa",
-         "sharing", "layout", "patterns", "callers", "annotate", "processes"]
 GROUPING = "SELECT object, field, function, count(*) FROM samples GROUP BY 1, 2, 3"
 CHOOSING = "SELECT count(*), sum(period), max(function) FROM samples WHERE object = '{}'"
-# The files that the samples lie in are those of this machine.
-IMPORT: Command = [LOADSTONE, "import", "perf.data", "--symfs", "/"]
 
 
 def cpu_seconds(commands: dict[str, Command]) -> dict[str, float]:
@@ -33,7 +27,7 @@ def faster(work: str, ours: float, peer: str, theirs: float, target: float) -> F
 def compare(kind: str) -> list[Figure]:
     """On the perf.data in the current folder, by CPU time."""
     Path("loadstone.db").unlink(missing_ok=True)
-    cost(IMPORT)
+    cost([LOADSTONE, "import", "perf.data"])
     with contextlib.closing(sqlite3.connect("loadstone.db")) as db:
         start, length = db.execute("SELECT start_ns / 1e9, duration_ns / 1e9"
                                    " FROM captures").fetchone()
@@ -63,18 +57,8 @@ def compare(kind: str) -> list[Figure]:
         faster(f"Their slowest unfiltered view (`{slowest}`)", spent[slowest], *report, 20)]
 
 
-def write_loads() -> None:
-    """PEBS-like samples at the instructions and addresses of a real run of Python."""
-    python = shutil.which("python3-dbg") or sys.executable
-    keep_maps = "import shutil; shutil.copyfile('/proc/self/maps', 'maps')"
-    cost([LOADSTONE, "record", "--source", "timer", "--no-heap", "-F", 4000, "-o", "timer.db",
-          "--", python, "-c", names.SCRIPT + keep_maps])
-    cost(["/usr/bin/python3", "-B", ROOT / "tests/e2e/many_loads.py", "timer.db", "maps", FAULTS,
-          "perf.data"])
-
-
 def measure() -> list[Figure]:
     cost([*PERF_RECORD, workload("flood"), FAULTS])
     figures = compare("page faults")
-    write_loads()
-    return figures + compare("PEBS-like samples")
+    pebs_file.write(Path("perf.data"), LOADSTONE, FAULTS, with_callers=False)
+    return figures + compare("PEBS-like samples of 64 threads")

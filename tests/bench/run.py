@@ -3,9 +3,9 @@
 
     tests/bench/run.py [PART...]
 
-The parts are overhead, volume, scale, crowds, rings, attach, heap, names, fixes and top; all by
-default. It needs a build in build/ (or LOADSTONE_BUILD), perf, heaptrack, redis, tmux, 4 GB of disk
-and an otherwise idle machine.
+The parts are overhead, volume, queries, scale, crowds, rings, attach, heap, names, fixes and top;
+all by default. It needs a build in build/ (or LOADSTONE_BUILD), perf, heaptrack, redis, sqlite3,
+tmux, 4 GB of disk and an otherwise idle machine.
 """
 
 import os

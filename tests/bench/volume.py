@@ -12,8 +12,6 @@ FAULTS = 2_000_000
 ROUNDS = 5
 IMPORT_SPEED_UP = 6
 RING_SAMPLES_A_SECOND = 1.5e6
-VIEWS = ["summary", "objects", "code", "threads", "fields", "latency", "timeline", "numa",
-         "sharing", "layout"]
 PERF_RECORD: Command = ["perf", "record", "-N", "-e", "minor-faults:u", "-c", 1, "-d",
                         "--phys-data", "-W", "-m", 4096, "--"]
 PERF_REPORT: Command = ["perf", "report", "--mem-mode", "--stdio"]
@@ -48,10 +46,8 @@ def measure_recording() -> list[Figure]:
     ours, theirs = map(median, interleaved(
         ROUNDS, record, lambda: fresh("perf.data", [*PERF_RECORD, *flood])))
     their_report = median([cost(PERF_REPORT) for _ in range(3)]).wall_s
-    reports = {view: median([cost([LOADSTONE, "report", view]) for _ in range(9)]).wall_s
-               for view in VIEWS}
-    slowest = max(reports, key=reports.__getitem__)
-    both, their_both = ours.wall_s + reports["summary"], theirs.wall_s + their_report
+    report = median([cost([LOADSTONE, "report"]) for _ in range(9)]).wall_s
+    both, their_both = ours.wall_s + report, theirs.wall_s + their_report
     size = Path("loadstone.db").stat().st_size / FAULTS
     their_size = Path("perf.data").stat().st_size / FAULTS
     return [
@@ -59,11 +55,6 @@ def measure_recording() -> list[Figure]:
                f"`perf record`, `perf report` {their_both:.2f} s",
                f"{both / their_both:.2f} x the time", "no slower, none lost",
                both <= their_both and not sum(losses)),
-        Figure(f"The slowest unfiltered report on them (`{slowest}`)",
-               f"{reports[slowest] * 1000:.0f} ms",
-               f"`perf report --mem-mode` {their_report:.2f} s",
-               f"{their_report / reports[slowest]:.0f} x faster", "20 x",
-               their_report >= 20 * reports[slowest]),
         Figure("Their file, rollups included", f"{size:.1f} bytes a sample",
                f"perf.data {their_size:.1f}", f"{size / their_size:.2f} x", "at most 48",
                size <= 48)]
