@@ -1,4 +1,5 @@
 // Two threads take one kind of lock, which the argument chooses.
+#include <atomic>
 #include <cstring>
 #include <memory>
 #include <mutex>
@@ -66,22 +67,33 @@ static void take_cpu(int number)
 	sched_setaffinity(0, sizeof(one), &one);
 }
 
+static void do_batch(const char *way, Account *account)
+{
+	for (int i = 0; i < (*way == 'h' ? 300 : 4000); i++) {
+		if (*way == 'g')
+			add_line();
+		else if (*way == 'r')
+			look_up();
+		else if (*way == 'h')
+			audit(*account);
+		else
+			deposit(*account);
+	}
+}
+
 static void work(int number, const char *way, Account *account)
 {
+	alignas(64) static std::atomic<int> begun[16];
 	take_cpu(number);
-	for (int batch = 0; batch < 250; batch++) {
-		// So that they run side by side, even on a busy machine.
+	for (int round = 1; round <= 200; round++) {
+		// So that they run side by side, even on a busy machine where one wakes late.
 		pthread_barrier_wait(&together);
-		for (int i = 0; i < (*way == 'h' ? 300 : 4000); i++) {
-			if (*way == 'g')
-				add_line();
-			else if (*way == 'r')
-				look_up();
-			else if (*way == 'h')
-				audit(*account);
-			else
-				deposit(*account);
-		}
+		begun[number] = round;
+		bool is_joined;
+		do {
+			is_joined = begun[!number] == round;
+			do_batch(way, account);
+		} while (!is_joined);
 	}
 }
 
