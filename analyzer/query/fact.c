@@ -1,7 +1,5 @@
 #include "analyzer/query/fact.h"
 
-#include "base/cleanup.h"
-#include "base/map.h"
 #include "base/number.h"
 
 const struct fact_column_kind fact_columns[FACT_COLUMN_COUNT] = {
@@ -77,6 +75,59 @@ static int64_t what_it_has(const struct loaded_fact *fact)
 	       4 * (FACT_CELL(fact, FACT_MIN_OFFSET).integer != FACT_UNKNOWN);
 }
 
+/* Finds the sum that has a key. With base/map.h, a report of many facts takes a fifth longer. */
+struct sum_index {
+	VEC(int64_t) keys; /* `width` words for each sum */
+	size_t width;
+	uint32_t *slots;   /* a sum's position plus 1, or 0 */
+	size_t slot_count; /* a power of two */
+};
+
+static void index_clear(struct sum_index *index)
+{
+	vec_free(&index->keys);
+	free(index->slots);
+}
+
+/* memcmp's wide loads would wait for the key's words, which were only just stored. */
+static bool has_key(const struct sum_index *index, size_t position, const int64_t *key)
+{
+	const int64_t *stored = &index->keys.items[position * index->width];
+	for (size_t i = 0; i < index->width; i++)
+		if (stored[i] != key[i])
+			return false;
+	return true;
+}
+
+/* The slot that has the key, or else the empty one where it belongs. */
+static uint32_t *find_slot(const struct sum_index *index, const int64_t *key)
+{
+	const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+	uint64_t hash = 0;
+	for (size_t i = 0; i < index->width; i++)
+		hash = (hash ^ hash >> 32 ^ (uint64_t)key[i]) * golden_ratio;
+	for (hash >>= 32;; hash++) {
+		uint32_t *slot = &index->slots[hash & (index->slot_count - 1)];
+		if (!*slot || has_key(index, *slot - 1, key))
+			return slot;
+	}
+}
+
+/* For one more than `count` sums. At least half of the slots stay empty. */
+static bool make_room(struct sum_index *index, size_t count)
+{
+	if (!vec_reserve(&index->keys, (count + 1) * index->width))
+		return false;
+	if (2 * count < index->slot_count)
+		return true;
+	free(index->slots);
+	index->slot_count = MAX(4 * index->slot_count, 256);
+	index->slots = count < INT32_MAX / 4 ? calloc(index->slot_count, sizeof(uint32_t)) : NULL;
+	for (size_t i = 0; index->slots && i < count; i++)
+		*find_slot(index, &index->keys.items[i * index->width]) = (uint32_t)i + 1;
+	return index->slots;
+}
+
 static void divide_columns(uint64_t columns, struct column_list *keys, struct column_list *amounts)
 {
 	if (columns & FACT_BIT(FACT_ONLY_OFFSET))
@@ -95,27 +146,25 @@ bool fact_add_up(const struct fact_list *facts, uint64_t columns, bool chosen_on
 {
 	struct column_list keys = { 0 }, amounts = { 0 };
 	divide_columns(columns, &keys, &amounts);
-	/* An entry is a key, and then the position of its sum. */
-	size_t width = keys.count + 1;
-	CLEANUP(map_clear)
-	struct map positions = { .key_size = width * sizeof(int64_t),
-				 .entry_size = (width + 1) * sizeof(int64_t) };
+	CLEANUP(index_clear) struct sum_index index = { .width = keys.count + 1 };
 	VEC_FOREACH(fact, &facts->rows) {
 		if (chosen_only && !fact->access->is_chosen)
 			continue;
-		int64_t key[FACT_COLUMN_COUNT + 1];
+		if (!make_room(&index, sums->rows.count))
+			return false;
+		/* The key is built where it stays if it is new. */
+		int64_t *key = &index.keys.items[sums->rows.count * index.width];
 		for (size_t i = 0; i < keys.count; i++)
 			key[i] = fact_read(fact, keys.columns[i], chosen_only).integer;
 		key[keys.count] = what_it_has(fact);
-		bool is_new;
-		int64_t *entry = map_insert(&positions, key, &is_new);
-		if (!entry || (is_new && !vec_push(&sums->rows, *fact)))
-			return false;
-		if (is_new) {
-			entry[width] = (int64_t)sums->rows.count - 1;
+		uint32_t *slot = find_slot(&index, key);
+		if (!*slot) {
+			if (!vec_push(&sums->rows, *fact))
+				return false;
+			*slot = (uint32_t)sums->rows.count;
 			continue;
 		}
-		struct loaded_fact *sum = &sums->rows.items[entry[width]];
+		struct loaded_fact *sum = &sums->rows.items[*slot - 1];
 		for (size_t i = 0; i < amounts.count; i++) {
 			int column = amounts.columns[i];
 			add_cell(&FACT_CELL(sum, column), FACT_CELL(fact, column),
