@@ -1,5 +1,6 @@
 """`loadstone top`, in a real terminal."""
 
+import contextlib
 import ctypes.util
 import os
 import re
@@ -138,9 +139,11 @@ def test_the_binaries_of_ended_programs_are_closed():
         wait_until(Path("40").exists)
 
         def held():
-            folder = Path(f"/proc/{pane.pid}/fd")
-            return [fd for fd in folder.iterdir() if fd.resolve().name.isdigit()
-                    and fd.resolve().parent == Path.cwd()]
+            files = []
+            for fd in Path(f"/proc/{pane.pid}/fd").iterdir():
+                with contextlib.suppress(FileNotFoundError):  # it has just been closed
+                    files.append(fd.readlink())
+            return [it for it in files if it.name.isdigit() and it.parent == Path.cwd()]
         pane.wait(r"^>.* accounts", "1 thread")
         wait_until(lambda: len(held()) < 20)
 
