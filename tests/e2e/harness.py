@@ -109,6 +109,14 @@ def record(*arguments, output="test.db", **options):
     return Capture(output, run("record", "-o", output, *arguments, **options))
 
 
+def open_files(pid):
+    files = []
+    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):  # it has just been closed
+            files.append(descriptor.readlink())
+    return files
+
+
 def wait_until(condition):
     for _ in range(6000):
         if condition():

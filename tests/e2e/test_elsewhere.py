@@ -17,8 +17,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from harness import (LOADSTONE, ROOT, Capture, compile_program, record, run, started, tool,
-                     wait_until)
+from harness import (LOADSTONE, ROOT, Capture, compile_program, open_files, record, run, started,
+                     tool, wait_until)
 from perf_data import imported
 
 TABLES = ["samples", "objects", "fields", "stacks", "allocation_stacks", "declared_members"]
@@ -182,8 +182,7 @@ def test_a_deleted_binary_without_a_build_id_is_known_by_its_contents():
     original = program.read_bytes()
     with started(LOADSTONE, "record", "-o", "test.db", "--no-analyze", "--source", "faults", "--",
                  "sh", "-c", "./program; read line", stderr=subprocess.PIPE) as recorder:
-        wait_until(lambda: program in [it.resolve() for it in
-                                       Path(f"/proc/{recorder.pid}/fd").iterdir()])
+        wait_until(lambda: program in open_files(recorder.pid))
         forged = copy(program, "forged/program")
         forged.write_bytes(original.replace(b"pages", b"cages"))
         shutil.copystat(program, forged)

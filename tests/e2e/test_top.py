@@ -1,6 +1,5 @@
 """`loadstone top`, in a real terminal."""
 
-import contextlib
 import ctypes.util
 import os
 import re
@@ -11,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import (ROOT, Capture, compile_program, is_sanitized, record, run, started,
+from harness import (ROOT, Capture, compile_program, is_sanitized, open_files, record, run, started,
                      view_names, wait_until, workload)
 from made_up import edit, loads_and_stores
 from tmux import top
@@ -139,11 +138,8 @@ def test_the_binaries_of_ended_programs_are_closed():
         wait_until(Path("40").exists)
 
         def held():
-            files = []
-            for fd in Path(f"/proc/{pane.pid}/fd").iterdir():
-                with contextlib.suppress(FileNotFoundError):  # it has just been closed
-                    files.append(fd.readlink())
-            return [it for it in files if it.name.isdigit() and it.parent == Path.cwd()]
+            return [it for it in open_files(pane.pid)
+                    if it.name.isdigit() and it.parent == Path.cwd()]
         pane.wait(r"^>.* accounts", "1 thread")
         wait_until(lambda: len(held()) < 20)
 
