@@ -43,7 +43,7 @@ def results(tmp_path_factory):
     return guest.boot(folder, {
         "setup": guest.Job(SETUP),
         "kinds": guest.Job(f"{RECORD} -- {RESIDENTS} kinds", root=False),
-        "family": guest.Job(f"{RECORD} -- {RESIDENTS} family", root=False),
+        "family": guest.Job(f"{RECORD} -F 4000 -- {RESIDENTS} family", root=False),
         "mixed": guest.Job(f"{RECORD} -F 4000 -- {SUBJECTS} chase 128 1", root=False),
         "fill": guest.Job(FILL_NODE_2),
         "balanced": guest.Job(f"{RECORD} --no-heap -- {BALANCED}", balancing=True),
