@@ -72,6 +72,12 @@ class Browser:
         self._load("Page.navigate", url=f"{path.resolve().as_uri()}?{self._last_id}{fragment}")
 
     def reload(self):
+        def known_address():
+            history = self.call("Page.getNavigationHistory")
+            return history["entries"][history["currentIndex"]]["url"]
+
+        # The browser learns of a page's new address a moment later, and reloads the one it knows.
+        wait_until(lambda: known_address() == self.value("location.href"))
         self._load("Page.reload")
 
     def wait_for(self, expression, expected):
