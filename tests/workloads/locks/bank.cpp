@@ -67,9 +67,10 @@ static void take_cpu(int number)
 	sched_setaffinity(0, sizeof(one), &one);
 }
 
+// Long, so that the kernel's time for the barrier between batches is small beside the lock's.
 static void do_batch(const char *way, Account *account)
 {
-	for (int i = 0; i < (*way == 'h' ? 300 : 4000); i++) {
+	for (int i = 0; i < (*way == 'h' ? 300 : 25000); i++) {
 		if (*way == 'g')
 			add_line();
 		else if (*way == 'r')
