@@ -37,10 +37,17 @@ struct cells {
 	size_t size;
 };
 
+/* Of a line: a number, or a run of neighbouring columns of one group. */
+struct piece {
+	int source;
+	enum column_kind kind;
+};
+
 struct sample_writer {
 	struct db *db;
 	struct table *shape;
 	int *sources; /* for each column of `samples`: the one of sql_numbers that it comes from */
+	VEC(struct piece) pieces;
 	struct map cells[GROUPS];
 	const struct cells *latest[GROUPS];
 	char *line;
@@ -56,6 +63,7 @@ static void writer_clear(struct sample_writer *writer)
 	}
 	table_free(writer->shape);
 	free(writer->sources);
+	vec_free(&writer->pieces);
 	free(writer->line);
 }
 
@@ -72,7 +80,11 @@ static struct error *writer_start(struct sample_writer *writer, const struct db_
 		int group = 0;
 		while (group < GROUPS && !text_lists(groups[group], name, strlen(name)))
 			group++;
-		writer->sources[i] = group < GROUPS ? group : db_column(numbers, name);
+		struct piece piece = { group < GROUPS ? group : db_column(numbers, name),
+				       writer->shape->columns.items[i].kind };
+		writer->sources[i] = piece.source;
+		if (!i || writer->sources[i - 1] != piece.source)
+			TRY_ALLOC(vec_push(&writer->pieces, piece));
 	}
 	return NULL;
 }
@@ -136,18 +148,16 @@ static struct error *write_sample(struct sample_writer *writer, const struct db_
 	}
 	TRY(make_room(writer));
 	char *end = writer->line;
-	for (size_t i = 0; i < writer->shape->columns.count; i++) {
-		int source = writer->sources[i];
-		if (source >= GROUPS) {
-			int64_t value = sqlite3_column_int64(row->statement, source);
-			if (value || sqlite3_column_type(row->statement, source) != SQLITE_NULL)
-				end = csv_put_integer(end, writer->shape->columns.items[i].kind,
-						      value);
+	VEC_FOREACH(piece, &writer->pieces) {
+		if (piece->source >= GROUPS) {
+			sqlite3_value *value = sqlite3_column_value(row->statement, piece->source);
+			if (sqlite3_value_type(value) != SQLITE_NULL)
+				end = csv_put_integer(end, piece->kind, sqlite3_value_int64(value));
 			*end++ = ',';
-		} else if (!i || writer->sources[i - 1] != source) {
+		} else {
 			const char *start = end;
-			end = stpcpy(end, runs[source]);
-			runs[source] += end - start + 1;
+			end = stpcpy(end, runs[piece->source]);
+			runs[piece->source] += end - start + 1;
 		}
 	}
 	assert(end > writer->line);

@@ -2,7 +2,8 @@
 -- columns, but never remove one or change its meaning. They run in stock SQLite, from 3.34 on.
 
 -- Private: samples and first touches together, spelled out. A query that groups pays for every
--- join, but only for the subqueries whose columns it reads. So names come from subqueries.
+-- join, but only for the subqueries whose columns it reads, each of which costs about three joins.
+-- So the names that most queries read are joined, and the rest come from subqueries.
 CREATE VIEW spelled_rows AS
 SELECT s.id AS sample_id, e.recording_id AS capture_id, c.start_ns + s.time_ns AS time_ns,
        s.time_ns AS elapsed_ns, s.cpu, e.source, e.name AS event, e.first_touch,
@@ -20,19 +21,14 @@ SELECT s.id AS sample_id, e.recording_id AS capture_id, c.start_ns + s.time_ns A
        (SELECT width FROM instructions WHERE id = s.instruction_id) AS width,
        (SELECT m.path FROM instructions i JOIN modules m ON m.id = i.module_id
         WHERE i.id = s.instruction_id) AS module,
-       (SELECT function FROM instruction_names WHERE instruction_id = s.instruction_id) AS function,
-       (SELECT file FROM instruction_names WHERE instruction_id = s.instruction_id) AS file,
-       (SELECT line FROM instruction_names WHERE instruction_id = s.instruction_id) AS line,
+       n.function, n.file, n.line,
        (SELECT own_function FROM instruction_names WHERE instruction_id = s.own_id) AS own_function,
        (SELECT own_file FROM instruction_names WHERE instruction_id = s.own_id) AS own_file,
        (SELECT own_line FROM instruction_names WHERE instruction_id = s.own_id) AS own_line,
-       s.object_id, s.object_offset,
-       (SELECT kind FROM object_rows WHERE id = s.object_id) AS object_kind,
-       (SELECT name FROM object_rows WHERE id = s.object_id) AS object,
-       (SELECT variable FROM object_rows WHERE id = s.object_id) AS variable,
-       (SELECT name FROM types WHERE id = s.type_id) AS type,
-       (SELECT name FROM field_rows WHERE id = s.field_id) AS field,
-       (SELECT touch_id FROM touch_links WHERE sample_id = s.id) AS first_touch_id,
+       s.object_id, s.object_offset, o.kind AS object_kind, o.name AS object, o.variable,
+       (SELECT name FROM types WHERE id = s.type_id) AS type, f.name AS field,
+       CASE WHEN EXISTS (SELECT 1 FROM touch_links)
+            THEN (SELECT touch_id FROM touch_links WHERE sample_id = s.id) END AS first_touch_id,
        s.phase_id, s.access_id, s.instruction_id, s.own_id, s.type_id, s.field_id
 -- In a library, the own code is the first caller outside it. Falling ids end the walk.
 FROM (SELECT *, CASE
@@ -50,7 +46,10 @@ FROM (SELECT *, CASE
 CROSS JOIN accesses a ON a.id = s.access_id
 CROSS JOIN events e ON e.id = a.event_id
 LEFT JOIN recordings c ON c.id = e.recording_id
-LEFT JOIN phases h ON h.id = s.phase_id;
+LEFT JOIN phases h ON h.id = s.phase_id
+LEFT JOIN instruction_names n ON n.instruction_id = s.instruction_id
+LEFT JOIN object_rows o ON o.id = s.object_id
+LEFT JOIN field_rows f ON f.id = s.field_id;
 
 CREATE VIEW samples AS
 SELECT sample_id, capture_id, time_ns, pid, tid, comm, cpu, cpu_node, source, event, period,
