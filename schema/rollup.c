@@ -74,8 +74,46 @@ static void sums_add(struct rollup_sums *sums, const struct rollup_sums *more)
 	sums->latency += more->latency;
 }
 
+static void add_offset(struct tally *tally, int64_t offset)
+{
+	if (!tally->has_offset)
+		tally->min_offset = tally->max_offset = offset;
+	tally->has_offset = true;
+	uint64_t distance =
+		(uint64_t)MAX(offset, tally->min_offset) - (uint64_t)MIN(offset, tally->min_offset);
+	if (!tally->stride || distance % tally->stride)
+		tally->stride = gcd(tally->stride, distance);
+	tally->min_offset = MIN(tally->min_offset, offset);
+	tally->max_offset = MAX(tally->max_offset, offset);
+}
+
+static struct error *write_uses(struct rollup *rollup)
+{
+	CLEANUP(map_clear) struct map uses = MAP_OF(struct tally, key);
+	MAP_FOREACH(struct tally, t, &rollup->tallies) {
+		struct tally_key key = t->key;
+		key.phase_id = 0;
+		struct tally *use = map_insert(&uses, &key, NULL);
+		TRY_ALLOC(use);
+		use->sums.samples += t->sums.samples;
+		if (t->has_offset) {
+			add_offset(use, t->min_offset);
+			add_offset(use, t->max_offset);
+			use->stride = gcd(use->stride, t->stride);
+		}
+	}
+	MAP_FOREACH(struct tally, t, &uses)
+		TRY(EMIT(rollup, sql_insert_use, DB_INT(t->key.access_id),
+			 DB_ID(t->key.instruction_id), DB_ID(t->key.origin_id),
+			 DB_INT(t->sums.samples), DB_INT_IF(t->has_offset, t->min_offset),
+			 DB_INT_IF(t->has_offset, t->max_offset),
+			 DB_INT_IF(t->has_offset, t->stride)));
+	return NULL;
+}
+
 static struct error *write_tallies(struct rollup *rollup)
 {
+	TRY(write_uses(rollup));
 	MAP_FOREACH(struct tally, t, &rollup->tallies)
 		TRY(EMIT(rollup, sql_insert_rollup, DB_INT(t->key.phase_id),
 			 DB_INT(t->key.access_id), DB_ID(t->key.instruction_id),
@@ -101,19 +139,6 @@ static struct error *write_slices(struct rollup *rollup)
 	rollup->last_slice = NULL;
 	rollup->slices_written = true;
 	return NULL;
-}
-
-static void add_offset(struct tally *tally, int64_t offset)
-{
-	if (!tally->has_offset)
-		tally->min_offset = tally->max_offset = offset;
-	tally->has_offset = true;
-	uint64_t distance =
-		(uint64_t)MAX(offset, tally->min_offset) - (uint64_t)MIN(offset, tally->min_offset);
-	if (!tally->stride || distance % tally->stride)
-		tally->stride = gcd(tally->stride, distance);
-	tally->min_offset = MIN(tally->min_offset, offset);
-	tally->max_offset = MAX(tally->max_offset, offset);
 }
 
 static struct tally_key tally_key_of(const struct sample_row *row)
@@ -224,6 +249,7 @@ static struct error *run_directly(void *db, const char *sql, const struct db_val
 struct error *rollup_rebuild(struct db *db, int64_t recording_id, int64_t *slice_ns)
 {
 	TRY(db_run(db, sql_forget_rollups, DB_INT(recording_id)));
+	TRY(db_run(db, sql_forget_uses, DB_INT(recording_id)));
 	TRY(db_run(db, sql_forget_slices, DB_INT(recording_id)));
 	AUTO(rollup_free) struct rollup *rollup = NULL;
 	TRY(rollup_create(run_directly, db, &rollup));

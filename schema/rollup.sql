@@ -3,6 +3,11 @@ INSERT INTO rollups (phase_id, access_id, instruction_id, origin_id, samples, pe
                      min_offset, max_offset, stride, first_ns, last_ns, first_row, last_row)
 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
 
+-- name: insert_use
+INSERT INTO use_rollups (access_id, instruction_id, origin_id, samples, min_offset, max_offset,
+                         stride)
+VALUES (?, ?, ?, ?, ?, ?, ?);
+
 -- name: insert_slice
 INSERT INTO slice_rollups (event_id, origin_id, slice, samples, period, latency, first_row,
                            last_row)
@@ -15,6 +20,10 @@ WHERE event_id IN (SELECT id FROM events
 
 -- name: forget_rollups
 DELETE FROM rollups WHERE access_id IN (
+    SELECT a.id FROM accesses a JOIN events e ON e.id = a.event_id WHERE e.recording_id = ?1);
+
+-- name: forget_uses
+DELETE FROM use_rollups WHERE access_id IN (
     SELECT a.id FROM accesses a JOIN events e ON e.id = a.event_id WHERE e.recording_id = ?1);
 
 -- name: forget_slices

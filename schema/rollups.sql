@@ -21,6 +21,17 @@ CREATE TABLE rollups (
     last_row INTEGER REFERENCES sample_rows
 );
 
+-- The same over all threads, and so far fewer: what naming reads wherever it can.
+CREATE TABLE use_rollups (
+    access_id INTEGER NOT NULL REFERENCES accesses,
+    instruction_id INTEGER REFERENCES instructions,
+    origin_id INTEGER REFERENCES origins,
+    samples INTEGER NOT NULL,
+    min_offset INTEGER,
+    max_offset INTEGER,
+    stride INTEGER
+);
+
 -- Slice n starts at n x recordings.slice_ns. A recording has at most 256 slices.
 CREATE TABLE slice_rollups (
     event_id INTEGER NOT NULL REFERENCES events,

@@ -45,6 +45,9 @@ SELECT DISTINCT function FROM wrappers;
 
 -- name: borrow_rollups
 INSERT INTO temp.rollups SELECT * FROM main.rollups;
+INSERT INTO temp.use_rollups
+SELECT access_id, instruction_id, origin_id, samples, min_offset, max_offset, stride
+FROM main.rollups;
 INSERT INTO temp.slice_rollups (event_id, origin_id, slice, samples, period, latency)
 SELECT event_id, origin_id, slice, samples, period, latency FROM main.slice_rollups;
 

@@ -16,7 +16,7 @@ copies AS (
     WHERE own.id = ?1),
 code AS (SELECT id FROM instructions WHERE module_id IN copies),
 calls (origin_id, frame_id) AS (
-    SELECT origin_id, frame_id FROM sites WHERE origin_id IN (SELECT origin_id FROM rollups)
+    SELECT origin_id, frame_id FROM sites WHERE origin_id IN (SELECT origin_id FROM use_rollups)
     UNION
     SELECT c.origin_id, f.caller_id FROM calls c JOIN frames f ON f.id = c.frame_id),
 data AS (

@@ -4,6 +4,7 @@
 
 #include "analyzer/names/ledger.sql.h"
 #include "base/number.h"
+#include "base/vec.h"
 
 enum {
 	MOST_KEYS = 200000, /* in each map: about 50 MB of facts */
@@ -59,10 +60,31 @@ static void sums_add(struct fact_sums *sums, const struct fact_sums *more)
 	sums->latency += more->latency;
 }
 
+struct fact_place {
+	uint64_t order;
+	const struct fact *fact;
+};
+
+static int compare_places(const void *a, const void *b)
+{
+	return COMPARE(((const struct fact_place *)a)->order,
+		       ((const struct fact_place *)b)->order);
+}
+
+/* By object and instruction, so that the index, and each later join, stays on one page for long. */
 static struct error *write_facts(struct ledger *ledger)
 {
+	AUTO_VEC VEC(struct fact_place) places = { 0 };
 	MAP_FOREACH(struct fact_entry, entry, &ledger->facts) {
 		const struct fact *fact = &entry->fact;
+		uint64_t object_id = fact->blame.object ? (uint64_t)fact->blame.object->id : 0;
+		struct fact_place place = { object_id << 32 | (uint32_t)fact->instruction_id,
+					    fact };
+		TRY_ALLOC(vec_push(&places, place));
+	}
+	vec_sort(&places, compare_places);
+	VEC_FOREACH(place, &places) {
+		const struct fact *fact = place->fact;
 		const struct blame *blame = &fact->blame;
 		const struct offsets *offsets = &blame->offsets;
 		TRY(db_run(ledger->naming->db, sql_add_fact, DB_INT(fact->phase_id),

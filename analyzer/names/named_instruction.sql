@@ -3,7 +3,7 @@
 SELECT id, ip, module_id, offset, role, j.function AS jit_name,
        id IN (SELECT r.instruction_id
               FROM events e
-              CROSS JOIN rollups r
+              CROSS JOIN use_rollups r
               CROSS JOIN accesses a ON a.id = r.access_id AND a.event_id = e.id
               WHERE e.watches_range AND a.addr_quality = 'nearby') AS has_rough_addresses
 FROM instructions LEFT JOIN jit_names j ON j.instruction_id = id ORDER BY module_id, offset;

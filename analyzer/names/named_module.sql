@@ -1,8 +1,8 @@
 -- name: modules
 WITH hits AS (
-    SELECT i.module_id, r.samples FROM rollups r JOIN instructions i ON i.id = r.instruction_id
+    SELECT i.module_id, r.samples FROM use_rollups r JOIN instructions i ON i.id = r.instruction_id
     UNION ALL
-    SELECT g.module_id, r.samples FROM rollups r JOIN origins g ON g.id = r.origin_id
+    SELECT g.module_id, r.samples FROM use_rollups r JOIN origins g ON g.id = r.origin_id
     WHERE g.kind IN ('image', 'tls')),
 totals AS (SELECT module_id, total(samples) AS samples FROM hits GROUP BY module_id)
 SELECT m.id, m.path, m.build_id, m.inode, m.size, m.mtime_ns, c.started_at, c.host,

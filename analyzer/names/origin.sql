@@ -7,17 +7,17 @@ WITH sizes AS (
     SELECT origin_id, max(size) AS size, min(coalesce(born_ns, -1)) AS born_ns,
            min(space_id) AS space_id, min(base) AS base
     FROM regions GROUP BY origin_id),
+stack_like AS (
+    SELECT origin_id, born_ns FROM use_rollups JOIN sizes USING (origin_id)
+    WHERE origin_id IN (SELECT id FROM origins WHERE kind = 'guarded')
+    GROUP BY 1 HAVING size >= 65536 AND min(min_offset) >= size / 4
+                  AND max(max_offset) >= size - min(size / 8, 65536)),
 uses AS (
     SELECT r.origin_id, h.task_id, sum(r.samples) AS samples, min(min_offset) AS lowest,
            max(max_offset) AS highest
     FROM rollups r CROSS JOIN phases h ON h.id = r.phase_id
-    WHERE EXISTS (SELECT 1 FROM origins WHERE kind = 'guarded')
-      AND r.origin_id IN (SELECT id FROM origins WHERE kind = 'guarded')
+    WHERE EXISTS (SELECT 1 FROM stack_like) AND r.origin_id IN (SELECT origin_id FROM stack_like)
     GROUP BY 1, 2),
-stack_like AS (
-    SELECT origin_id, born_ns FROM uses JOIN sizes USING (origin_id)
-    GROUP BY 1 HAVING size >= 65536 AND min(lowest) >= size / 4
-                  AND max(highest) >= size - min(size / 8, 65536)),
 threads AS (
     SELECT id, pid, tid, parent_tid, born_ns,
            max(born_ns) OVER (PARTITION BY recording_id, pid, parent_tid ORDER BY born_ns

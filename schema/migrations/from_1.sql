@@ -148,6 +148,10 @@ CREATE TEMP VIEW row_names AS
 SELECT id AS sample_id, object_id, type_id, field_id, object_offset FROM named_rows
 WHERE coalesce(object_id, type_id) NOTNULL;
 
+CREATE TEMP VIEW use_rollups AS
+SELECT access_id, instruction_id, origin_id, samples, min_offset, max_offset, stride
+FROM main.rollups;
+
 CREATE TEMP VIEW slice_rollups AS
 SELECT *, NULL AS first_row, NULL AS last_row FROM main.slice_rollups;
 

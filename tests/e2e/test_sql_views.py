@@ -95,7 +95,7 @@ def test_frames_that_form_a_ring_end_the_walk():
 def test_analyze_keeps_the_names_from_a_missing_file_that_has_no_samples():
     capture = recorded("--source", "faults", "-g")
     # As if the program had only allocated, and a library had done all the work.
-    for table in ("sample_rows", "rollups", "slice_rollups", "facts"):
+    for table in ("sample_rows", "rollups", "use_rollups", "slice_rollups", "facts"):
         edit(capture, f"DELETE FROM {table}")
     query = "SELECT function FROM allocation_stacks ORDER BY object_id, depth"
     before = capture.rows(query)

@@ -83,11 +83,35 @@ TEST(rollups_that_fill_several_batches_are_whole)
 			 keys);
 }
 
+TEST(the_rollups_of_all_threads_make_one_use)
+{
+	static const struct {
+		uint32_t phase_id;
+		int64_t offset;
+	} hits[] = { { 1, 200 }, { 1, 104 }, { 2, 8 }, { 2, 152 }, { 3, 392 } };
+	AUTO(db_close) struct db *db = empty_capture();
+	struct writer *writer;
+	assert_ok(writer_create(db, &writer));
+	for (size_t i = 0; i < COUNT_OF(hits); i++) {
+		struct sample_row row = { .phase_id = hits[i].phase_id,
+					  .access_id = 1,
+					  .has_offset = true,
+					  .offset = hits[i].offset };
+		assert_ok(writer_samples(writer, &row, 1));
+	}
+	assert_ok(writer_finish(writer));
+	writer_free(writer);
+	assert_int_equal(integer(db, "SELECT count(*) FROM rollups"), 3);
+	assert_true(integer(db, "SELECT count(*) = 1 AND samples = 5 AND min_offset = 8"
+				" AND max_offset = 392 AND stride = 48 FROM use_rollups"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(constant_and_varying_columns_keep_their_values),
 		cmocka_unit_test(rollups_that_fill_several_batches_are_whole),
+		cmocka_unit_test(the_rollups_of_all_threads_make_one_use),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

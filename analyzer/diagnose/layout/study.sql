@@ -39,7 +39,7 @@ SELECT m.field_id, f.task_id, f.object_id, f.type_id, sum(samples), total(cost),
        total(store_cost), sum(samples * (op IN ('load', 'update'))),
        sum(samples * (op IN ('store', 'update'))),
        total(samples * (op IN ('store', 'update') OR writes_back)), min(first_ns), max(last_ns)
-FROM chosen_sums f
+FROM chosen_facts f
 LEFT JOIN type_fields m ON m.host_field_id = coalesce(
     (SELECT min(union_id) FROM union_members
      WHERE instruction_id = f.instruction_id AND field_id = f.field_id), f.field_id)

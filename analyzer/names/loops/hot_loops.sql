@@ -1,7 +1,7 @@
 -- name: sampled_instructions
 SELECT r.instruction_id, total(r.samples) AS samples,
        r.instruction_id IN (SELECT instruction_id FROM steps) AS has_steps
-FROM rollups r
+FROM use_rollups r
 CROSS JOIN accesses a ON a.id = r.access_id
 CROSS JOIN events e ON e.id = a.event_id AND NOT e.first_touch
 GROUP BY 1;
