@@ -134,7 +134,7 @@ struct error *annotation_gather(struct report *report, const char *name, bool *k
 				struct notes *warnings)
 {
 	struct db *db = report->db;
-	int64_t nameless_id;
+	int64_t nameless_id = 0;
 	TRY(db_exec(db, sql_create));
 	TRY(choose(db, name, known, &nameless_id, warnings));
 	TRY(nameless_id ? db_run(db, sql_annotate_instruction, DB_INT(nameless_id))

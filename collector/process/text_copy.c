@@ -139,7 +139,7 @@ static bool find_beside(struct space *space, const struct mapping *copy, const s
 	if (part->kind != MAPPING_FILE || part->shared || part->module == copy->module)
 		return false;
 	struct elf_file *elf = module_elf(&space->all->modules, part->module, space->pid);
-	uint64_t bias, page_size = (uint64_t)getpagesize();
+	uint64_t bias = 0, page_size = (uint64_t)getpagesize();
 	if (!elf || !find_bias(elf, part, &bias))
 		return false;
 	size_t count;
