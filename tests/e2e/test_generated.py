@@ -10,7 +10,7 @@ import pytest
 from harness import LOADSTONE, ROOT, tool
 
 SEEDS = {"c": "7,13,21,25,31,39,397,5759", "c++": "5,34,77,553,4500,7335",
-         "rust": "15,22,116,119"}
+         "rust": "15,22,54,70,116,119"}
 COMPILERS = {"c": ["gcc", "clang"], "c++": ["g++", "clang++"], "rust": ["rustc"]}
 
 

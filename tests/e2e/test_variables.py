@@ -44,6 +44,14 @@ def test_each_block_has_the_variable_that_holds_it(source, build):
     assert_facts_match_samples(capture)
 
 
+@pytest.mark.parametrize("level", [1, 2])
+def test_neither_an_iterator_nor_a_variable_of_rustc_holds_a_block(level):
+    program = built("iterators.rs", f"rustc -g -Copt-level={level}")
+    capture = record("--source", "faults", "--", program)
+    assert capture.rows("SELECT variable FROM objects WHERE blocks AND size > ? ORDER BY size",
+                        UNIT_BYTES) == [("ring",), ("queue",), ("found",), ("val",), (None,)]
+
+
 def test_a_container_of_owners_and_what_they_own_are_two_objects():
     Path("owners.cpp").write_text("""
         #include <memory>

@@ -238,6 +238,44 @@ bool die_is_self(const struct die *variable)
 	       (die_language(variable) == DW_LANG_Rust || die_with(variable, DW_AT_artificial));
 }
 
+/* Whether a block beside the variable's own declares another name on the same line. */
+static bool shares_line(const struct die *variable)
+{
+	if (!die_is(variable->parent, DW_TAG_lexical_block))
+		return false;
+	int64_t line = die_number(variable, DW_AT_decl_line, 0);
+	DIE_FOREACH(block, variable->parent->parent) {
+		struct die *other =
+			block->tag == DW_TAG_lexical_block ? die_first_child(block) : NULL;
+		if (die_is(other, DW_TAG_variable) &&
+		    die_number(other, DW_AT_decl_line, 0) == line &&
+		    !text_equal(die_name(other), die_name(variable)))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * rustc makes `iter` for each `for`, and `val` and `residual` for each `?`, without marking them as
+ * artificial. Authors write `val` too, but seldom beside another variable of the same line.
+ */
+static bool is_made_by_rustc(const struct die *variable, const char *name)
+{
+	return die_is(variable, DW_TAG_variable) && die_language(variable) == DW_LANG_Rust &&
+	       (text_equal(name, "iter") ||
+		((text_equal(name, "val") || text_equal(name, "residual")) &&
+		 shares_line(variable)));
+}
+
+bool die_is_from_source(const struct die *variable)
+{
+	/* The compiler's own have names such as __for_range, D.3012 or .omp_data_i. */
+	const char *name = die_name(variable);
+	return name && !text_starts_with(name, "__") && !strchr(name, '.') &&
+	       (die_is_self(variable) || !die_with(variable, DW_AT_artificial)) &&
+	       !is_made_by_rustc(variable, name);
+}
+
 const struct die *die_outside_blocks(const struct die *scope)
 {
 	while (die_is(scope, DW_TAG_lexical_block))

@@ -133,6 +133,8 @@ static inline bool die_is_record(const struct die *die)
 
 /* Whether it is the parameter through which a method has its object: `this` or `self`. */
 bool die_is_self(const struct die *variable);
+/* Whether the source declares the variable, rather than the compiler. */
+bool die_is_from_source(const struct die *variable);
 /* Itself, unless it is a block: then what holds it, such as a function or an inlined call. */
 const struct die *die_outside_blocks(const struct die *scope);
 /* The namespace, class or function in which it was declared; NULL at the top level. */

@@ -41,6 +41,16 @@ bool library_has_function(const char *name)
 	return false;
 }
 
+bool library_is_iterator(const char *name)
+{
+	/* As in core::slice::iter::Chunks, hash::map::IterMut and std::_Deque_iterator. */
+	static const char *const parts[] = { "::iter", "::Iter", "_iterator" };
+	for (size_t i = 0; name && i < COUNT_OF(parts); i++)
+		if (memmem(name, strcspn(name, "<"), parts[i], strlen(parts[i])))
+			return true;
+	return false;
+}
+
 bool library_has_go_name(const char *name)
 {
 	/* "map" and "noalg" are the compiler's own. */

@@ -57,7 +57,5 @@ static inline bool routine_is_left_by(const struct routine *routine,
 	       (code->flow == X86_FLOW_JUMP && !die_covers(routine->function, code->target));
 }
 
-/* Whether the source declares it, rather than the compiler. */
-bool routine_is_own_variable(const struct die *variable);
 /* For routine_read: adds the bindings, and the callee of each call that DWARF describes. */
 void routine_read_variables(struct routine *routine);

@@ -155,7 +155,7 @@ static struct value value_of_self(const struct moment *moment, const struct loca
 static struct lvalue implicit_target(const struct binding *self)
 {
 	const struct die *target = die_at(self->variable->unit, self->location.target);
-	bool is_own = routine_is_own_variable(target) &&
+	bool is_own = die_is_from_source(target) &&
 		      !library_has_file(lines_declared(target).file) && self->location.offset >= 0;
 	return is_own ? lvalue_in_variable(target, self->location.offset) : (struct lvalue){ 0 };
 }

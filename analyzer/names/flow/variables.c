@@ -4,7 +4,6 @@
 #include "analyzer/names/flow/routine.h"
 #include "analyzer/names/types/inside.h"
 #include "base/number.h"
-#include "base/text.h"
 
 enum {
 	DEEPEST_SCOPE = 128,
@@ -68,18 +67,10 @@ static void add_binding(struct routine *routine, struct binding binding, bool is
 		arena_check(routine->arena, vec_push(&routine->selves, binding));
 }
 
-bool routine_is_own_variable(const struct die *variable)
-{
-	/* The compiler's own have names such as __for_range, D.3012 or .omp_data_i. */
-	const char *name = die_name(variable);
-	return name && !text_starts_with(name, "__") && !strchr(name, '.') &&
-	       (die_is_self(variable) || !die_with(variable, DW_AT_artificial));
-}
-
 static void add_variable(struct routine *routine, struct die *variable,
 			 const struct variable_scope *scope)
 {
-	bool is_own = !scope->in_library && routine_is_own_variable(variable);
+	bool is_own = !scope->in_library && die_is_from_source(variable);
 	bool is_self = scope->in_library && die_is_self(variable);
 	for (struct list list = list_of_locations(variable, DW_AT_location); list_next(&list);) {
 		for (struct location piece = { 0 }; location_next(&list, &piece);) {

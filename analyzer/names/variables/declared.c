@@ -40,8 +40,9 @@ static void search_scope(struct line_variables *found, struct die *scope, int de
 	DIE_FOREACH(child, scope) {
 		if (child->tag == DW_TAG_lexical_block && depth < DEEPEST_BLOCK)
 			search_scope(found, child, depth + 1);
-		if (child->tag != DW_TAG_variable || die_with(child, DW_AT_artificial) ||
+		if (child->tag != DW_TAG_variable ||
 		    die_number(child, DW_AT_decl_line, 0) != found->frame->line ||
+		    !die_is_from_source(child) ||
 		    !text_equal(lines_declared(child).file, found->frame->file))
 			continue;
 		const struct type *type = type_of_value(child);

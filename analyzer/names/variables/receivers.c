@@ -1,5 +1,6 @@
 #include "analyzer/names/variables/receivers.h"
 
+#include "analyzer/names/dwarf/library.h"
 #include "analyzer/names/dwarf/lines.h"
 #include "analyzer/names/dwarf/lists.h"
 #include "analyzer/names/dwarf/location.h"
@@ -69,6 +70,13 @@ static void add_alias(struct receiver_search *search, const struct lvalue *local
 		search->roots[search->root_count++] = alias;
 }
 
+/* An iterator only visits a block, though optimised code may show no other variable that has it. */
+static bool is_iterator(const struct type *type)
+{
+	return type_is_record(type) && type->is_library &&
+	       library_is_iterator(die_qualified_name(type->die));
+}
+
 /*
  * An outer function knows better than one inlined into it what the block is for. Within one, the
  * variable that the line declares comes first, and then the first to get the block's very start.
@@ -82,7 +90,8 @@ static void consider_local(struct receiver_search *search, const struct pointer_
 		return;
 	if (move->from.kind == ROOT_CALL)
 		add_alias(search, &move->to);
-	if (frame < instruction->frames + search->scene->wrappers)
+	if (frame < instruction->frames + search->scene->wrappers ||
+	    (search->roots[0].kind == ROOT_CALL && is_iterator(move->to.type)))
 		return;
 	bool is_declared_here = lines_declared(variable).line == frame->line;
 	int64_t rank = 4 * (frame - instruction->frames) + 2 * is_declared_here + move->is_start;
