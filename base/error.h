@@ -1,8 +1,8 @@
 /* The one error type. A function that can fail returns NULL or an error that its caller owns. */
 #pragma once
 
-#define MUST_CHECK __attribute__((warn_unused_result))
-#define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
+#include "base/attributes.h"
+
 #define MAKES_ERROR __attribute__((warn_unused_result, returns_nonnull))
 
 struct error {

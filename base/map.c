@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ALWAYS_INLINE inline __attribute__((always_inline))
+#include "base/attributes.h"
 
 enum {
 	FIRST_SLOTS = 8,

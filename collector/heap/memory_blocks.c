@@ -1,8 +1,7 @@
 /* The part of memory.h that applies allocations and frees, by way of the nursery. */
 #include "collector/heap/memory_parts.h"
 
-/* For the path that every allocation takes. */
-#define ALWAYS_INLINE inline __attribute__((always_inline))
+#include "base/attributes.h"
 
 enum {
 	CACHED_BLOCKS = 1 << 16,  /* a table of more has outgrown the CPU's nearer caches */

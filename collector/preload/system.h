@@ -12,8 +12,10 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
+#include "base/attributes.h"
+
 #define EXPORT __attribute__((visibility("default")))
-#define INLINE static inline __attribute__((always_inline))
+#define INLINE static ALWAYS_INLINE
 #define COLD __attribute__((cold, noinline))
 /* The default model could call malloc. */
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
