@@ -109,11 +109,11 @@ def record(*arguments, output="test.db", **options):
     return Capture(output, run("record", "-o", output, *arguments, **options))
 
 
-def open_files(pid):
+def open_files(pid, describe=Path.readlink):
     files = []
     for descriptor in Path(f"/proc/{pid}/fd").iterdir():
         with contextlib.suppress(FileNotFoundError):  # it has just been closed
-            files.append(descriptor.readlink())
+            files.append(describe(descriptor))
     return files
 
 

@@ -1,6 +1,5 @@
 """Finding binaries and their debug information, and refusing what is not the recorded build."""
 
-import contextlib
 import ctypes.util
 import os
 import random
@@ -11,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (LOADSTONE, ROOT, Capture, compile_program, record, run, started, tool,
-                     wait_until)
+from harness import (LOADSTONE, ROOT, Capture, compile_program, open_files, record, run, started,
+                     tool, wait_until)
 from names_checks import assert_facts_match_samples
 
 SOURCE = "names/declarations.c"
@@ -189,14 +188,6 @@ def test_analysing_again_does_not_throw_good_names_away():
     assert capture.count(NAMED)
 
 
-def has_open(pid, path):
-    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
-        with contextlib.suppress(OSError):
-            if descriptor.samefile(path):
-                return True
-    return False
-
-
 def test_a_program_in_another_mount_namespace(folder):
     if subprocess.run([tool("unshare"), "-m", "true"], stderr=subprocess.DEVNULL).returncode:
         pytest.skip("a mount namespace needs root")
@@ -211,7 +202,9 @@ def test_a_program_in_another_mount_namespace(folder):
     build("-Dpages=impostor", "-O1", output="outer/program")
     with started(LOADSTONE, "record", "-o", "test.db", "--source", "faults", "--", tool("unshare"),
                  "-m", "sh", "-c", "mount --bind inner outer && outer/program") as recorder:
-        wait_until(lambda: has_open(recorder.pid, inner))
+        # Inside the namespace it has the other file's path, so only its inode tells them apart.
+        wait_until(lambda: any(os.path.samestat(it, inner.stat())
+                               for it in open_files(recorder.pid, Path.stat)))
         recorder.stdin.close()
         assert recorder.wait() == 0
     capture = Capture("test.db")
