@@ -6,6 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/cleanup.h"
+
 enum {
 	STATUS_NEVER_RELEASED = 125,
 	STATUS_NOT_EXECUTABLE = 126,
@@ -75,14 +77,18 @@ struct error *launch_check_exec(struct launch *launch)
 	return error_errno(code, "cannot run %s", launch->name);
 }
 
+/* As a shell would give it. */
+static int status_of(const siginfo_t *end)
+{
+	return end->si_status + (end->si_code == CLD_EXITED ? 0 : STATUS_SIGNAL_BASE);
+}
+
 int launch_peek_status(const struct launch *launch)
 {
 	siginfo_t info = { 0 };
 	if (!launch->pid || waitid(P_PID, (id_t)launch->pid, &info, WEXITED | WNOHANG | WNOWAIT))
 		return 0;
-	if (!info.si_pid)
-		return -1;
-	return info.si_status + (info.si_code == CLD_EXITED ? 0 : STATUS_SIGNAL_BASE);
+	return info.si_pid ? status_of(&info) : -1;
 }
 
 bool launch_has_exited(const struct launch *launch)
@@ -92,13 +98,13 @@ bool launch_has_exited(const struct launch *launch)
 
 int launch_reap(struct launch *launch)
 {
-	int status = 0;
-	if (launch->pid)
-		TEMP_FAILURE_RETRY(waitpid(launch->pid, &status, 0));
-	launch->pid = 0;
-	if (WIFSIGNALED(status))
-		launch->fatal_signal = WTERMSIG(status);
-	return WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+	siginfo_t info = { 0 };
+	pid_t pid = TAKE_OR(launch->pid, 0);
+	if (!pid || TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)pid, &info, WEXITED)))
+		return 0;
+	if (info.si_code != CLD_EXITED)
+		launch->fatal_signal = info.si_status;
+	return status_of(&info);
 }
 
 void launch_clear(struct launch *launch)
