@@ -133,14 +133,6 @@ int topology_only_memory_node(const struct topology *topology)
 	return MAX(topology->only_memory_node, NO_NODE);
 }
 
-int topology_distance(const struct topology *topology, int from, int to)
-{
-	VEC_FOREACH(known, &topology->distances)
-		if (known->from == from && known->to == to)
-			return known->distance;
-	return -1;
-}
-
 static int compare_starts(const void *left, const void *right)
 {
 	const struct memory_range *a = left, *b = right;

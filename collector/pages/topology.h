@@ -36,6 +36,5 @@ int topology_cpu_node(const struct topology *topology, int cpu);
 int topology_memory_node(struct topology *topology, uint64_t phys_addr);
 /* The node that has all the memory, or -1 if several may have some. */
 int topology_only_memory_node(const struct topology *topology);
-int topology_distance(const struct topology *topology, int from, int to);
 
 MUST_CHECK struct error *topology_store(const struct topology *topology, struct writer *writer);

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "collector/pages/topology.h"
+#include "schema/capture.h"
 #include "tests/unit/support/check.h"
 
 #define MIB (UINT64_C(1) << 20)
@@ -51,16 +52,35 @@ static void put_file(const char *root, const char *relative, const char *text)
 	fclose(file);
 }
 
+/* As a capture has it, or -1. */
+static int64_t stored_distance(const struct topology *topology, int from, int to)
+{
+	AUTO(db_close) struct db *db = NULL;
+	assert_ok(db_open_memory("scratch", &db));
+	assert_ok(capture_create_schema(db));
+	struct writer *writer;
+	assert_ok(writer_create(db, &writer));
+	assert_ok(topology_store(topology, writer));
+	assert_ok(writer_finish(writer));
+	writer_free(writer);
+	int64_t distance;
+	assert_ok(db_integer(db, &distance,
+			     "SELECT coalesce(max(distance), -1) FROM node_distances"
+			     " WHERE from_node = ?1 AND to_node = ?2",
+			     DB_INT(from), DB_INT(to)));
+	return distance;
+}
+
 TEST(sparse_node_ids_keep_their_distances)
 {
 	AUTO(topology_free) struct topology *amd = read_machine("sparse-8node-amd");
 	assert_int_equal(topology_node_count(amd), 8);
 	assert_int_equal(topology_cpu_node(amd, 18), 33);
 	assert_int_equal(topology_cpu_node(amd, 47), 73);
-	assert_int_equal(topology_distance(amd, 0, 33), 22);
-	assert_int_equal(topology_distance(amd, 0, 34), 16);
-	assert_int_equal(topology_distance(amd, 73, 73), 10);
-	assert_int_equal(topology_distance(amd, 0, 3), -1);
+	assert_int_equal(stored_distance(amd, 0, 33), 22);
+	assert_int_equal(stored_distance(amd, 0, 34), 16);
+	assert_int_equal(stored_distance(amd, 73, 73), 10);
+	assert_int_equal(stored_distance(amd, 0, 3), -1);
 }
 
 TEST(nodes_need_no_cpus)
@@ -68,10 +88,10 @@ TEST(nodes_need_no_cpus)
 	AUTO(topology_free) struct topology *power = read_machine("cpuless-gpu-nodes-power9");
 	assert_int_equal(topology_node_count(power), 8);
 	assert_int_equal(topology_cpu_node(power, 88), 8);
-	assert_int_equal(topology_distance(power, 0, 255), 80);
+	assert_int_equal(stored_distance(power, 0, 255), 80);
 	AUTO(topology_free) struct topology *tiers = read_machine("emulated-memory-tiers-7node");
 	assert_int_equal(topology_node_count(tiers), 7);
-	assert_int_equal(topology_distance(tiers, 9, 9), 10);
+	assert_int_equal(stored_distance(tiers, 9, 9), 10);
 	assert_int_equal(topology_memory_node(tiers, 4096), -1); /* blocks, but no block size */
 }
 
@@ -81,7 +101,7 @@ TEST(old_kernels_have_only_cpu_masks)
 	assert_int_equal(topology_node_count(ia64), 64);
 	for (int cpu = 0; cpu < 256; cpu++)
 		assert_int_equal(topology_cpu_node(ia64, cpu), cpu / 4);
-	assert_int_equal(topology_distance(ia64, 0, 63), 34);
+	assert_int_equal(stored_distance(ia64, 0, 63), 34);
 }
 
 TEST(cpus_may_interleave)
@@ -89,7 +109,7 @@ TEST(cpus_may_interleave)
 	AUTO(topology_free)
 	struct topology *intel = read_machine("memside-cache-4node-cascadelake");
 	assert_int_equal(topology_cpu_node(intel, 76), 0);
-	assert_int_equal(topology_distance(intel, 0, 2), 11);
+	assert_int_equal(stored_distance(intel, 0, 2), 11);
 	AUTO(topology_free) struct topology *arm = read_machine("4node-arm64-128cpu");
 	assert_int_equal(topology_cpu_node(arm, 127), 3);
 	assert_int_equal(topology_cpu_node(arm, 128), -1);
@@ -99,7 +119,7 @@ TEST(distances_may_count_offline_nodes)
 {
 	AUTO(topology_free) struct topology *haswell = read_machine("offline-cpu0-node0-haswell");
 	assert_int_equal(topology_node_count(haswell), 1);
-	assert_int_equal(topology_distance(haswell, 1, 1), 10);
+	assert_int_equal(stored_distance(haswell, 1, 1), 10);
 	assert_int_equal(topology_cpu_node(haswell, 0), -1);
 }
 
@@ -138,7 +158,7 @@ TEST(a_partial_tree_leaves_gaps)
 	AUTO(topology_free) struct topology *partial = read_tree(root);
 	assert_int_equal(topology_cpu_node(partial, 0), -1);
 	assert_int_equal(topology_cpu_node(partial, 1), 2);
-	assert_int_equal(topology_distance(partial, 0, 2), -1);
+	assert_int_equal(stored_distance(partial, 0, 2), -1);
 	assert_int_equal(topology_only_memory_node(partial), 2);
 	assert_fails(topology_add_memory(partial, 5000, 0, 1), "cannot be a NUMA node 5000");
 }
