@@ -13,35 +13,34 @@ static inline int64_t clock_ns_of(struct timespec time)
 	return (int64_t)((uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec);
 }
 
-static inline uint64_t clock_monotonic_ns(void)
+static inline int64_t clock_read_ns(clockid_t clock)
 {
 	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)clock_ns_of(now);
+	clock_gettime(clock, &now);
+	return clock_ns_of(now);
+}
+
+static inline uint64_t clock_monotonic_ns(void)
+{
+	return (uint64_t)clock_read_ns(CLOCK_MONOTONIC);
 }
 
 /* The CPU time of the calling thread. Unlike the time of day, it leaves out waiting for a CPU. */
 static inline uint64_t clock_thread_cpu_ns(void)
 {
-	struct timespec used;
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return (uint64_t)clock_ns_of(used);
+	return (uint64_t)clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 /* The same for all threads together. */
 static inline uint64_t clock_process_cpu_ns(void)
 {
-	struct timespec used;
-	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-	return (uint64_t)clock_ns_of(used);
+	return (uint64_t)clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 /* Since 1970, as the times of files are. */
 static inline int64_t clock_wall_ns(void)
 {
-	struct timespec now;
-	clock_gettime(CLOCK_REALTIME, &now);
-	return clock_ns_of(now);
+	return clock_read_ns(CLOCK_REALTIME);
 }
 
 /*
