@@ -7,10 +7,17 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "base/cursor.h"
 #include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "collector/source/pmu/event_spelling.h"
+
+/* Where a term's value goes: into the set bits of `mask`, lowest first. */
+struct pmu_format {
+	unsigned word; /* 0 for config, 1 for config1, 2 for config2 */
+	uint64_t mask;
+};
 
 static const char *const word_names[] = { "config", "config1", "config2" };
 
@@ -86,7 +93,8 @@ struct error *pmu_list_cores(const struct id_set *online, struct pmus *pmus)
 	return NULL;
 }
 
-bool pmu_parse_format(struct cursor text, struct pmu_format *format)
+/* From a format file's text, such as "config:8-15,40-47". */
+static bool parse_format(struct cursor text, struct pmu_format *format)
 {
 	struct cursor line = cursor_until(&text, '\n');
 	*format = (struct pmu_format){ 0 };
@@ -118,7 +126,7 @@ static struct error *read_format(const struct pmu *pmu, const char *term, struct
 				 pmu->name, term, sysfs_root(), pmu->name);
 	AUTO_FREE char *text = NULL;
 	TRY(file_read(&text, NULL, PMU_FOLDER "/%s/format/%s", sysfs_root(), pmu->name, term));
-	if (!pmu_parse_format(cursor_over(text, strlen(text)), format))
+	if (!parse_format(cursor_over(text, strlen(text)), format))
 		return error_new(PMU_FOLDER "/%s/format/%s is not a format such as config:0-7",
 				 sysfs_root(), pmu->name, term);
 	return NULL;

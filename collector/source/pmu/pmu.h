@@ -3,7 +3,6 @@
 
 #include <linux/perf_event.h>
 
-#include "base/cursor.h"
 #include "base/id_set.h"
 #include "base/vec.h"
 
@@ -24,12 +23,6 @@ struct pmus {
 	VEC(struct pmu) list;
 };
 
-/* Where a term's value goes: into the set bits of `mask`, lowest first. */
-struct pmu_format {
-	unsigned word; /* 0 for config, 1 for config1, 2 for config2 */
-	uint64_t mask;
-};
-
 bool pmu_exists(const char *name);
 MUST_CHECK struct error *pmu_read(const char *name, const struct id_set *online, struct pmu *pmu);
 /* "cpu", or on a hybrid part "cpu_core", "cpu_atom" and whatever else there is. */
@@ -39,8 +32,6 @@ MUST_CHECK struct error *pmu_list_cores(const struct id_set *online, struct pmus
 
 /* `folder` is "format", "events" or "caps". */
 bool pmu_has(const struct pmu *pmu, const char *folder, const char *name);
-/* From a format file's text, such as "config:8-15,40-47". */
-bool pmu_parse_format(struct cursor text, struct pmu_format *format);
 MUST_CHECK struct error *pmu_set(const struct pmu *pmu, const char *term, uint64_t value,
 				 struct perf_event_attr *attr);
 /* 0 if the PMU has no such term. */
