@@ -82,14 +82,14 @@ static void read_sample_tail(const struct perf_event_attr *attr, struct cursor *
 	}
 	sample->weight = word_if(cursor, type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT));
 	sample->data_src = word_if(cursor, type & PERF_SAMPLE_DATA_SRC);
-	sample->transaction = word_if(cursor, type & PERF_SAMPLE_TRANSACTION);
+	word_if(cursor, type & PERF_SAMPLE_TRANSACTION);
 	if (type & PERF_SAMPLE_REGS_INTR)
 		sample->interrupt_regs =
 			take_registers(cursor, attr->sample_regs_intr, &sample->interrupt_abi);
 	sample->phys_addr = word_if(cursor, type & PERF_SAMPLE_PHYS_ADDR);
-	sample->cgroup = word_if(cursor, type & PERF_SAMPLE_CGROUP);
+	word_if(cursor, type & PERF_SAMPLE_CGROUP);
 	sample->data_page_size = word_if(cursor, type & PERF_SAMPLE_DATA_PAGE_SIZE);
-	sample->code_page_size = word_if(cursor, type & PERF_SAMPLE_CODE_PAGE_SIZE);
+	word_if(cursor, type & PERF_SAMPLE_CODE_PAGE_SIZE);
 	if (type & PERF_SAMPLE_AUX)
 		cursor_take(cursor, cursor_u64(cursor));
 }

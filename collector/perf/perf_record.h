@@ -16,7 +16,7 @@ enum {
 struct sample {
 	uint64_t ip, addr, period, phys_addr, data_src;
 	uint64_t weight; /* WEIGHT, or the whole of WEIGHT_STRUCT */
-	uint64_t transaction, cgroup, data_page_size, code_page_size;
+	uint64_t data_page_size;
 	const void *call_chain; /* u64s, context markers included */
 	uint64_t call_chain_length;
 	const void *raw;

@@ -128,13 +128,13 @@ static void write_tail(struct trial *trial)
 		sample->user_stack_size = 8 * count(trial, stack_words + 1, 8);
 	sample->weight = field(trial, PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT);
 	sample->data_src = field(trial, PERF_SAMPLE_DATA_SRC);
-	sample->transaction = field(trial, PERF_SAMPLE_TRANSACTION);
+	field(trial, PERF_SAMPLE_TRANSACTION);
 	if ((attr->sample_type & PERF_SAMPLE_REGS_INTR) && count(trial, 3, 1))
 		filler(trial, (uint64_t)__builtin_popcountll(attr->sample_regs_intr));
 	sample->phys_addr = field(trial, PERF_SAMPLE_PHYS_ADDR);
-	sample->cgroup = field(trial, PERF_SAMPLE_CGROUP);
+	field(trial, PERF_SAMPLE_CGROUP);
 	sample->data_page_size = field(trial, PERF_SAMPLE_DATA_PAGE_SIZE);
-	sample->code_page_size = field(trial, PERF_SAMPLE_CODE_PAGE_SIZE);
+	field(trial, PERF_SAMPLE_CODE_PAGE_SIZE);
 	if (attr->sample_type & PERF_SAMPLE_AUX)
 		filler(trial, count(trial, 4, 8));
 }

@@ -37,7 +37,7 @@ struct loop_reader {
 
 struct hot_function {
 	struct reading *reading;
-	const struct sampled *first, *end;
+	const struct sampled *first;
 	int64_t *loop_ids; /* by loop, and last for the whole function; 0 until it is written */
 };
 
@@ -199,7 +199,7 @@ static struct error *read_function(struct loop_reader *reader, const struct samp
 	    is_worth_reading(naming, first->instruction->module, samples, stop - start))
 		TRY(kept_readings_get(&naming->readings, first->binary->elf, start, stop, has_steps,
 				      &reading));
-	CLEANUP(hot_function_clear) struct hot_function function = { reading, first, end };
+	CLEANUP(hot_function_clear) struct hot_function function = { reading, first };
 	TRY_ALLOC(function.loop_ids = calloc(reading->loops.count + 1, sizeof(int64_t)));
 	for (const struct sampled *each = first; each < end; each++)
 		TRY(add_samples(reader->naming->db, reading, each));
