@@ -100,6 +100,7 @@ def test_the_loops_of_other_builds_read_alike(runs, build):
 
 @pytest.mark.parametrize("mode, stride, words", [
     ("product", 4000, "Swap the loops at slow.c:"),
+    ("unrolled", 4000, "Swap the loops at slow.c:"),
     ("transposition", 12000, "Swapping them would only move the stride"),
     ("rows_apart", 12016, "Swap the loops"),  # the stride has malloc's header in it
     ("short_rows_apart", 96, "Swap the loops at slow.c:"),

@@ -89,17 +89,34 @@ static void find_reuser(struct reading *reading, const struct reading_step *acce
 					is_large(pace_of(reading, loop, step->address));
 }
 
-/* Compilers may keep several pointers into one array, so those are compared where they start. */
+/*
+ * Compilers may keep several pointers into one array, so those are compared where they start. Outer
+ * loops may each have such pointers too, which stay as far apart while they move alike.
+ */
+static void rewind_both(struct reading *reading, const struct x86_loop *loop,
+			const struct formula **a, const struct formula **b)
+{
+	for (;;) {
+		*a = pace_first_value(reading, loop, *a);
+		*b = pace_first_value(reading, loop, *b);
+		loop = loop->parent;
+		if (!loop || !loop->header || formula_is_beside(*a, *b))
+			return;
+		struct pace first = pace_of(reading, loop, *a), second = pace_of(reading, loop, *b);
+		if (first.kind > PACE_CONSTANT || first.kind != second.kind ||
+		    first.step != second.step)
+			return;
+	}
+}
+
 static bool is_near(struct reading *reading, const struct motion *motion, const struct formula *own,
 		    const struct formula *other, int64_t window, int64_t *distance)
 {
 	struct pace pace = pace_of(reading, motion->scope, other);
 	if (pace.kind != motion->pace.kind || pace.step != motion->pace.step)
 		return false;
-	if (motion->scope && pace.kind == PACE_CONSTANT) {
-		own = pace_first_value(reading, motion->scope, own);
-		other = pace_first_value(reading, motion->scope, other);
-	}
+	if (motion->scope && pace.kind == PACE_CONSTANT)
+		rewind_both(reading, motion->scope, &own, &other);
 	return formula_evaluate_distance(own, other, distance) && *distance > -window &&
 	       *distance < window;
 }
@@ -131,14 +148,13 @@ static int count_copies(struct reading *reading, const struct x86_loop *loop,
 			const struct formula *address)
 {
 	const struct formula *step = pace_step(reading, loop, address);
-	const struct formula *own = pace_first_value(reading, loop, address);
 	int64_t copies = 1;
 	SCOPE_FOREACH(other, reading, loop) {
 		if (!other->address || pace_step(reading, loop, other->address) != step)
 			continue;
-		const struct formula *apart =
-			formula_add(&reading->algebra,
-				    pace_first_value(reading, loop, other->address), -1, own);
+		const struct formula *from = address, *to = other->address;
+		rewind_both(reading, loop, &from, &to);
+		const struct formula *apart = formula_add(&reading->algebra, to, -1, from);
 		for (int64_t times = -MOST_UNROLLED; times <= MOST_UNROLLED; times++)
 			if (!formula_is_constant(apart) &&
 			    wrapping_add(step->terms[0].factor, times, apart->terms[0].factor) ==

@@ -54,9 +54,11 @@ static struct pace increment(struct pacer pacer, const struct symbol *lap,
 		struct pace ways[2];
 		for (int i = 0; i < 2; i++)
 			ways[i] = increment(pacer, lap, choice->inputs[i], choices + 1);
-		/* An index into a ring starts again now and then. */
+		/* An index into a ring starts again now and then, and a spilled value is reloaded.
+		 */
 		for (int i = 0; i < 2; i++)
-			if (formula_is_constant(choice->inputs[i]))
+			if (formula_is_constant(choice->inputs[i]) ||
+			    choice->inputs[i] == lap->inputs[0])
 				ways[i] = ways[!i];
 		return pace_add(either(ways[0], ways[1]), 1, by(next->constant));
 	}

@@ -115,6 +115,25 @@ static void product(void)
 	free(grid);
 }
 
+/* As clang 19 unrolls that: each copy has a pointer of its own, which the outer loop moves on. */
+KERNEL long down_four_rows(const long *grid, long side)
+{
+	long sum = 0;
+	const long *a = grid, *b = HIDE(a + side), *c = HIDE(b + side), *d = HIDE(c + side);
+	for (; a != grid + side; a++, b = HIDE(b + 1), c = HIDE(c + 1), d = HIDE(d + 1))
+#pragma GCC unroll 1
+		for (long at = 0; at < side * side; at += 4 * side)
+			sum += a[at] + b[at] + c[at] + d[at];
+	return sum;
+}
+
+static void unrolled(void)
+{
+	long *grid = make_grid();
+	REPEAT(down_four_rows(grid, HIDE(SIDE / 3L)));
+	free(grid);
+}
+
 KERNEL long turn(long *restrict to, const long *from, long side)
 {
 	for (long row = 0; row < side; row++)
@@ -283,6 +302,7 @@ int main(int argc, char **argv)
 		{ "rows_apart", rows_apart },
 		{ "short_rows_apart", short_rows_apart },
 		{ "product", product },
+		{ "unrolled", unrolled },
 		{ "transposition", transposition },
 		{ "pitch", pitch },
 		{ "thin_scan", thin_scan },
