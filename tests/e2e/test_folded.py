@@ -1,5 +1,8 @@
 """Functions that a linker or a compiler has folded into one never lend each other their types."""
 
+import re
+import subprocess
+
 import pytest
 
 from harness import compile_program, record, tool
@@ -30,6 +33,11 @@ def profile(source, build, *options):
     return record("--source", "faults", *options, "--", program)
 
 
+def share_an_address(*functions):
+    symbols = subprocess.check_output(["nm", "-C", "twins"], text=True)
+    return len({re.search(rf"(\w+) t {name}\(", symbols)[1] for name in functions}) == 1
+
+
 @pytest.mark.parametrize("build", BUILDS)
 def test_the_allocation_stack_tells_twins_apart(build):
     capture = profile("twins.c", build)
@@ -37,8 +45,13 @@ def test_the_allocation_stack_tells_twins_apart(build):
     assert pages == (100, 200, 300)
     assert fields == ("struct invoice.amount", "struct invoice.amount", "struct sensor.reading")
     assert [name.partition(" via ")[2] for name in names] == ["new_invoices", "", "new_sensors"]
-    assert capture.count("function IN ('bill or measure', 'measure or bill') AND line ISNULL") > 390
-    assert "were folded into" in capture.text()
+    if "-fuse-ld" not in build and not share_an_address("bill", "measure"):
+        # gcc 14 no longer folds functions that read different types.
+        assert capture.count("function = 'bill'") == 100
+        assert capture.count("function = 'measure'") == 300
+    else:
+        folded = "function IN ('bill or measure', 'measure or bill') AND line ISNULL"
+        assert capture.count(folded) > 390 and "were folded into" in capture.text()
     assert_facts_match_samples(capture)
 
 

@@ -1,6 +1,6 @@
 /*
  * kernel_work ROUNDS: has the kernel fill one global, copy from another, clear the pages of a
- * third, and read a global of its own, which holds the system's names.
+ * third, and lock and read a global of its own, which holds the system's names.
  */
 #include <fcntl.h>
 #include <stdlib.h>
