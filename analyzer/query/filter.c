@@ -126,7 +126,8 @@ static struct error *choose_tasks(struct db *db, const struct filter *filter, st
 		   DB_TEXT(filter->tids), DB_TEXT(filter->comm), DB_TEXT(filter->program)));
 	if (!chooses_tasks(filter) || sqlite3_changes(db->handle))
 		return NULL;
-	return notes_add(notes, "No such task: `loadstone report threads` lists them.");
+	return notes_add(notes, "No such task: `loadstone report %s` lists them.",
+			 filter->program ? "programs" : "threads");
 }
 
 /* *by_callers is set if some samples pass only by their stacks, which the facts do not have. */

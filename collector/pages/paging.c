@@ -65,8 +65,12 @@ static unsigned entries_by_extended_leaf(void)
 	if (!__get_cpuid(0x80000006, &eax, &ebx, &ecx, &edx))
 		return 0;
 	unsigned entries = ebx >> 16 & 0xfff;
-	/* Zen 5 has more than the field holds, and says that it counts in units of 32. */
-	bool is_scaled = __get_cpuid(0x80000021, &eax, &ebx, &ecx, &edx) && eax >> 14 & 1;
+	/*
+	 * Zen 5 has more than the field holds, and says that it counts in units of 32. A hypervisor
+	 * may hide that, but no 64-bit core has had fewer than 512 entries.
+	 */
+	bool is_scaled =
+		entries < 512 || (__get_cpuid(0x80000021, &eax, &ebx, &ecx, &edx) && eax >> 14 & 1);
 	return is_scaled ? 32 * entries : entries;
 }
 

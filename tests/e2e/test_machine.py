@@ -42,6 +42,13 @@ def test_a_hybrid_machine_is_described_by_a_large_core():
     assert capture.value("SELECT huge_pages FROM captures") == "madvise"
 
 
+@pytest.mark.skipif("AuthenticAMD" not in Path("/proc/cpuinfo").read_text(), reason="not AMD")
+def test_amds_tlb_is_counted_in_entries_whatever_the_hypervisor_hides():
+    capture = record("--source", "faults", "--", "true")
+    entries = capture.value("SELECT tlb_entries FROM captures")
+    assert entries is None or 512 <= entries <= 16384
+
+
 def test_an_import_has_the_caches_of_its_header_and_a_merge_keeps_them():
     features = machine([FAULTS])
     features[20] = struct.pack("<II", 1, len(HYBRID)) + b"".join(

@@ -69,3 +69,13 @@ def test_the_advice_works_in_each_language(compiler, source, flags, keep, words)
     [finding] = found(before)
     assert words in finding["advice"] and "8 times" in finding["evidence"]
     assert not found(after) and after.done.stdout == before.done.stdout
+
+
+def test_shares_of_the_samples_are_told_from_that_of_all_time():
+    program = compile_program("vector", "refaults/vector.cpp", compiler="g++", flags=["-O2", "-g"])
+    capture = record("--source", "timer", "-F", 10000, "--", program)
+    faulting, *others = capture.report()["findings"]
+    notes = re.findall(r"That of `(.*)` is of the samples, and is <?(\d+)%", capture.text())
+    assert faulting["kind"] == "page faults"
+    assert [kind for kind, _ in notes] == [it["kind"] for it in others[:1]]
+    assert all(int(percent) < 90 * others[0]["share"] for _, percent in notes)

@@ -52,5 +52,5 @@ SELECT CASE WHEN max(node_count) < 2 THEN 'the capture does not list the machine
                   ORDER BY samples DESC LIMIT 1)
             WHEN min(only_faults) THEN 'page faults show who placed a page, not who uses it'
             WHEN (SELECT total(samples) FROM gaps WHERE gap ISNULL) < ?1
-            THEN 'too few samples have a node' END AS doubt
+            THEN 'too few samples have a node to say how much is remote' END AS doubt
 FROM machines WHERE node_count != 1 GROUP BY 'all or no row';

@@ -9,6 +9,7 @@
 #include "analyzer/present/trust.h"
 #include "analyzer/present/view.h"
 #include "analyzer/present/views/summary.sql.h"
+#include "analyzer/query/units.h"
 #include "base/text.h"
 
 enum {
@@ -65,6 +66,24 @@ static char *tell_story(const struct finding *it, const char *command)
 			   lead);
 }
 
+/* Where much of the time is the kernel's, the two kinds of share would mislead side by side. */
+static struct error *note_mixed_shares(const struct findings *findings, struct notes *notes)
+{
+	const struct finding *of_time = NULL, *of_samples = NULL;
+	VEC_FOREACH(it, &findings->list) {
+		if (it->is_of_all_time)
+			of_time = of_time ?: it;
+		else if (it->time_share < 0.9 * it->share)
+			of_samples = of_samples ?: it;
+	}
+	if (!of_time || !of_samples)
+		return NULL;
+	return notes_add(
+		notes,
+		"The share of `%s` is of all CPU time. That of `%s` is of the samples, and is %s of all CPU time.",
+		of_time->kind, of_samples->kind, format_percent(of_samples->time_share).text);
+}
+
 static struct error *add_findings(struct report *report, const struct findings *findings,
 				  struct document *document)
 {
@@ -90,6 +109,7 @@ static struct error *add_findings(struct report *report, const struct findings *
 			{ "declaration", DB_TEXT(it->declaration) },
 			{ "fix", DB_TEXT(command ? it->fix : NULL) }, { "try", DB_TEXT(command) }));
 	}
+	TRY(note_mixed_shares(findings, &table->notes));
 	VEC_FOREACH(doubt, &findings->doubts.lines)
 		TRY(notes_add(&table->notes, "%s", *doubt));
 	return NULL;
