@@ -45,6 +45,7 @@ SELECT DISTINCT function FROM wrappers;
 
 -- name: borrow_rollups
 INSERT INTO temp.rollups SELECT * FROM main.rollups;
+-- Format 1 has no table of those.
 INSERT INTO temp.use_rollups
 SELECT access_id, instruction_id, origin_id, samples, min_offset, max_offset, stride
 FROM main.rollups;

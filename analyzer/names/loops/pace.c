@@ -54,8 +54,7 @@ static struct pace increment(struct pacer pacer, const struct symbol *lap,
 		struct pace ways[2];
 		for (int i = 0; i < 2; i++)
 			ways[i] = increment(pacer, lap, choice->inputs[i], choices + 1);
-		/* An index into a ring starts again now and then, and a spilled value is reloaded.
-		 */
+		/* It may start again, as an index into a ring or a reloaded value does. */
 		for (int i = 0; i < 2; i++)
 			if (formula_is_constant(choice->inputs[i]) ||
 			    choice->inputs[i] == lap->inputs[0])
