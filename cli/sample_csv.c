@@ -38,7 +38,7 @@ struct cells {
 };
 
 /* Of a line: a number, or a run of neighbouring columns of one group. */
-struct piece {
+struct csv_piece {
 	int source;
 	enum column_kind kind;
 };
@@ -47,7 +47,7 @@ struct sample_writer {
 	struct db *db;
 	struct table *shape;
 	int *sources; /* for each column of `samples`: the one of sql_numbers that it comes from */
-	VEC(struct piece) pieces;
+	VEC(struct csv_piece) pieces;
 	struct map cells[GROUPS];
 	const struct cells *latest[GROUPS];
 	char *line;
@@ -80,8 +80,8 @@ static struct error *writer_start(struct sample_writer *writer, const struct db_
 		int group = 0;
 		while (group < GROUPS && !text_lists(groups[group], name, strlen(name)))
 			group++;
-		struct piece piece = { group < GROUPS ? group : db_column(numbers, name),
-				       writer->shape->columns.items[i].kind };
+		struct csv_piece piece = { group < GROUPS ? group : db_column(numbers, name),
+					   writer->shape->columns.items[i].kind };
 		writer->sources[i] = piece.source;
 		if (!i || writer->sources[i - 1] != piece.source)
 			TRY_ALLOC(vec_push(&writer->pieces, piece));
