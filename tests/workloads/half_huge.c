@@ -1,10 +1,11 @@
 /*
- * A short chase through one mapping whose lower half is on huge pages. With an argument, it first
+ * A chase through one mapping whose lower half is on huge pages. With an argument, it first
  * waits for a line. It prints the address at which the halves meet.
  */
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <time.h>
 
 enum {
 	LINKS = 16 << 20
@@ -26,7 +27,9 @@ int main(int argc, char **argv)
 	if (argc > 1)
 		getchar();
 	unsigned at = 0;
-	for (int i = 0; i < 500000; i++)
-		at = links[at];
+	/* So long that even a slow recorder gets to see the mapping filled. */
+	for (clock_t end = clock() + CLOCKS_PER_SEC / 2; clock() < end;)
+		for (int i = 0; i < 100000; i++)
+			at = links[at];
 	return at == LINKS;
 }
