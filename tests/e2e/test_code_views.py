@@ -189,11 +189,10 @@ def test_a_checksum_decides_where_there_is_one():
 
 
 def test_code_without_names_gets_its_assembly():
-    capture = call_paths(flags=["-O2", "-s"])
+    capture = call_paths(flags=["-O2", "-fno-unroll-loops", "-s"])
     label = re.search(r"paths\+0x\w+", capture.text("code"))[0]
     report = capture.report("annotate", label)
-    sampled = hot(report["instructions"], "offset")  # two, if the compiler unrolls the loop
-    assert label.split("+")[1] in sampled and sum(sampled.values()) == 40
+    assert hot(report["instructions"], "offset") == {label.split("+")[1]: 40}
     assert len(report["instructions"]) > 5
     assert any("no line numbers" in it for it in report["warnings"])
 

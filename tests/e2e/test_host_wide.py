@@ -141,8 +141,10 @@ def test_the_kernels_samples_have_functions_globals_and_the_programs_buffers(res
                             " AND object_kind = 'global' AND comm = 'kernel_work'"))
     assert {("inbox", "store"), ("outbox", "load"), ("fresh", "store")} <= done
     assert not {("inbox", "load"), ("outbox", "store"), ("fresh", "load")} & done
-    # Newer kernels copy the names with one instruction, whose samples go to the copy.
-    assert capture.count("object_kind = 'kernel' AND variable IN ('init_uts_ns', 'uts_sem')") > 0
+    # Later kernels may copy the names with one instruction, whose samples go to the copy.
+    is_early = capture.value("SELECT kernel GLOB '6.1.*' FROM captures")
+    variable = "init_uts_ns" if is_early else "uts_sem"
+    assert capture.count(f"object_kind = 'kernel' AND variable = '{variable}'") > 0
 
 
 def test_a_missing_right_names_the_least_change(results):
